@@ -1,0 +1,11 @@
+/* The host's PNG encoder: codec_encode_bytes() and codec_encode() for this format. */
+#pragma once
+
+#include "codec/codec.h"
+
+size_t png_encode_bytes(struct shape shape, const struct output_options *options,
+                        const struct colour_info *colour, unsigned lanes);
+
+bool png_encode(const struct image *image, const struct output_options *options,
+                const struct colour_info *colour, struct work *work, struct buffer *file,
+                struct error *error);

@@ -1,0 +1,11 @@
+/* Reads JSON as people really save it, for specs, settings and kernel files. Any thread. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "core/error.h"
+
+/* One JSON value with nothing after it; the caller frees it with cJSON_Delete(). A UTF-8 BOM is
+ * passed over. A failure is ERROR_BAD_SPEC, and its detail gives the line, the column and the
+ * likely cause (single quotes, a trailing comma, a comment, UTF-16). */
+cJSON *json_parse(struct bytes text, struct error *error);

@@ -1,0 +1,31 @@
+/* The process's one memory budget, and the large blocks that spend it. Any thread.
+ *
+ * Reserving and allocating are apart, so that a job can claim its peak in one step and then never
+ * fail halfway. Freed blocks are kept for reuse, since faulting in fresh pages costs as much as a
+ * blur. They stay within the part of the budget that is not reserved, and go back to the system
+ * after a second or two unused. */
+#pragma once
+
+#include "core/base.h"
+
+/* Unlimited until set. */
+void memory_set_limit(size_t bytes);
+size_t memory_limit(void);
+size_t memory_reserved(void);
+
+/* Never waits: false if the budget cannot cover `bytes` now. */
+bool memory_reserve(size_t bytes);
+void memory_release(size_t bytes);
+
+/* 64-byte aligned and not cleared; NULL if the system refuses. memory_free() accepts NULL. */
+void *memory_alloc(size_t bytes);
+void memory_free(void *block);
+
+/* Gives back all but the first `bytes` of a block, in place. */
+void memory_shrink(void *block, size_t bytes);
+
+/* Owned bytes from memory_alloc(). */
+struct buffer {
+    uint8_t *data;
+    size_t size;
+};

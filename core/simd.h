@@ -1,0 +1,12 @@
+/* Which vector instructions this processor has. Code in a file named *_avx2.c or *_avx512.c is
+ * built on x86-64 only, and may be called only at that level or above. */
+#pragma once
+
+enum simd_level {
+    SIMD_NONE,   /* Plain C: the reference that every other level must equal. */
+    SIMD_AVX2,   /* With FMA, BMI1, BMI2 and POPCNT. */
+    SIMD_AVX512, /* F, BW, DQ and VL. */
+};
+
+enum simd_level simd_best(void);
+const char *simd_name(enum simd_level level);

@@ -1,0 +1,31 @@
+/* What each primitive of filter/plan.h provides on the host. */
+#pragma once
+
+#include "cpu/cpu.h"
+
+struct cpu_pass {
+    const struct pass *pass;
+    struct image source, target;
+    enum simd_level simd;
+    struct work *work;
+    unsigned lanes; /* The most threads to use. */
+    void *scratch;  /* scratch_bytes() for that many, 64-byte aligned and not cleared. */
+};
+
+struct cpu_primitive {
+    /* Enough for any of the pass's windows at any SIMD level. May be NULL for none. */
+    size_t (*scratch_bytes)(const struct pass *pass, unsigned lanes);
+    /* Computes one window of the target, and allocates nothing. False if it was stopped. */
+    bool (*run)(const struct cpu_pass *call, struct rect window);
+};
+
+extern const struct cpu_primitive cpu_separable, cpu_dense, cpu_box, cpu_resample, cpu_block_mean,
+    cpu_median, cpu_extreme, cpu_bilateral, cpu_gradient, cpu_mix, cpu_remap, cpu_depth,
+    cpu_flatten;
+
+/* Cuts `window` into tiles of at most this size, and computes them on up to call->lanes threads.
+ * `context` is passed through. False if it was stopped. */
+typedef void cpu_tile_task(const struct cpu_pass *call, struct rect tile, unsigned lane,
+                           void *context);
+bool cpu_for_each_tile(const struct cpu_pass *call, struct rect window, int tile_width,
+                       int tile_height, cpu_tile_task *task, void *context);

@@ -1,0 +1,101 @@
+/* Takes a job from bytes to bytes: admission, the choice of back end, fallback and deadlines.
+ *
+ * Each admitted job has a thread of its own, but only `threads` of them compute at once, shortest
+ * first. Any thread may call these functions. */
+#pragma once
+
+#include "core/memory.h"
+#include "filter/spec.h"
+
+struct engine;
+
+struct engine_options {
+    enum backend backend;
+    int gpu_device;
+    size_t gpu_memory; /* 0 for a share of what is free. */
+    unsigned threads;
+    unsigned queue; /* Jobs admitted beyond those that can run. */
+    size_t max_pixels;
+    double deadline;                      /* Seconds from engine_submit(). */
+    const struct kernel_library *kernels; /* Must outlive the engine. */
+    /* Called once, on a job's thread, when the GPU is lost for good. Jobs still finish on the CPU,
+     * but the process should drain and exit with a failure. */
+    void (*on_gpu_lost)(void *context);
+    void *context;
+};
+
+/* Logs which back end it uses, and why. With BACKEND_GPU it fails if there is no usable GPU. */
+struct engine *engine_create(const struct engine_options *options, struct error *error);
+
+/* Stops the jobs in hand, which finish with ERROR_DRAINING, and refuses new ones. Never waits. */
+void engine_abort(struct engine *engine);
+
+/* Waits for every job's finish() to return. */
+void engine_destroy(struct engine *engine);
+
+struct job_input {
+    enum spec_route route;
+    struct spec_keys *keys; /* The engine's; read() adds to it. */
+    struct bytes image;
+    struct bytes kernel_file; /* Empty unless one was uploaded. */
+    size_t held_bytes;        /* What the client has reserved for this request. */
+};
+
+enum stage { STAGE_QUEUE, STAGE_DECODE, STAGE_FILTER, STAGE_ENCODE, STAGE_COUNT };
+
+struct job_result {
+    struct error error;   /* ERROR_NONE on success. */
+    enum backend backend; /* BACKEND_AUTO if it failed before one was chosen. */
+    double seconds[STAGE_COUNT];
+    /* The rest is set on success. `file` passes to the client with file.size bytes still
+     * reserved: once it is sent, memory_free() it and memory_release() them. */
+    struct buffer file;
+    const char *media_type;
+    int width, height;
+    bool animated; /* Only the first frame was read. */
+};
+
+/* The engine calls these on the job's threads, one at a time. */
+struct job_client {
+    /* Fills `input`, whose bytes must last until finish(). Splitting a large body takes time, so it
+     * happens here and not on an HTTP thread. */
+    bool (*read)(void *context, struct job_input *input, struct error *error);
+    /* Asked about ten times a second. True stops the job with ERROR_STOPPED. */
+    bool (*has_left)(void *context);
+    /* Called exactly once, last; the engine never touches `context` afterwards. */
+    void (*finish)(void *context, const struct job_result *result);
+    void *context;
+};
+
+/* Never waits. After false (ERROR_OVERLOADED or ERROR_DRAINING) no callback is made. */
+bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error);
+
+enum engine_health {
+    ENGINE_HEALTHY,
+    ENGINE_STUCK,    /* A job has run on for seconds after it should have stopped. */
+    ENGINE_GPU_LOST, /* See on_gpu_lost. */
+};
+
+struct engine_status {
+    enum engine_health health;
+    bool full; /* engine_submit() would refuse. */
+    unsigned jobs_queued, jobs_running;
+    /* Totals since the start. */
+    uint64_t pixels, gpu_fallbacks, mask_slot_hits, mask_slot_misses;
+};
+
+/* Cheap, and never waits for pixel work. */
+struct engine_status engine_status(struct engine *engine);
+
+/* Fixed at start. The lists end with NULL. */
+struct engine_info {
+    enum backend backend;     /* BACKEND_GPU or BACKEND_CPU. */
+    const char *device;       /* The GPU's name, or the processor's SIMD level. */
+    const char *jpeg_decoder; /* Such as "nvJPEG hardware" or "libjpeg-turbo". */
+    size_t gpu_memory;        /* The device buffers' size; 0 on the CPU. */
+    const char *const *input_formats, *const *output_formats;
+    int max_jpeg_scans;
+    size_t max_profile_bytes;
+};
+
+const struct engine_info *engine_info(const struct engine *engine);

@@ -1,0 +1,206 @@
+/* A plan: a checked spec, lowered for one source image into passes over a few primitives.
+ *
+ * This header and arithmetic.h are the whole contract between the planner and the back ends. They
+ * fix every weight, and the order and rounding of every operation, which is why the GPU and the
+ * CPU give the same pixels. A plan never changes once made, so any thread may read it. */
+#pragma once
+
+#include "core/image.h"
+
+C_API_BEGIN
+
+/* Floating-point sums.
+ *
+ * A *chain* is `sum = 0; sum = fmaf(weight[i], value[i], sum)` for i ascending. A *weighted sum*
+ * cuts its terms into chains of SUM_RUN, counted from the first term, and adds their results in
+ * order; this holds the error of 4095 terms under one level at 16 bits. A term whose weight is
+ * zero may be skipped or added, since neither changes a bit. */
+enum { SUM_RUN = 128 };
+
+enum border { BORDER_CLAMP, BORDER_REFLECT, BORDER_MIRROR, BORDER_WRAP, BORDER_ZERO };
+
+/* The source pixels behind one target pixel: (x, y) reads (x + left + i, y + top + j) for i below
+ * `width` and j below `height`, through border_index(). The kernel may be larger than the image. */
+struct footprint {
+    int left, top;
+    int width, height;
+    int anchor_x, anchor_y; /* The (i, j) whose alpha ALPHA_KEEP copies. */
+    enum border border;
+};
+
+/* An image without alpha always has ALPHA_STRAIGHT. */
+enum alpha_rule { ALPHA_STRAIGHT, ALPHA_PREMULTIPLY, ALPHA_KEEP };
+
+enum { FROM_LINEAR_STEPS = 4096 };
+
+/* How samples become the values that a primitive sums, and its sums become samples again: see
+ * load_pixel() and store_pixel(). Levels here are on the image's own scale, 0 to shape_top(). */
+struct levels {
+    enum alpha_rule alpha;
+    /* Both NULL, or the sRGB curve. to_linear[sample] is a multiple of 2^(depth - 24), so that
+     * box sums are exact. from_linear[k] is the level of light (k / FROM_LINEAR_STEPS)^2, for k
+     * up to FROM_LINEAR_STEPS + 1. */
+    const float *to_linear, *from_linear;
+    bool absolute;
+    float offset;
+    /* Unsharp masking: the sum is the blur, to be taken from the source pixel at (x, y). Only on
+     * separable and resample passes that keep the size, and never with the four above. */
+    bool sharpen;
+    float amount, threshold;
+};
+
+enum primitive {
+    /* A weighted sum along each row by `x_weights`, then of those down each column by
+     * `y_weights`, with no rounding between. Uses footprint and levels. */
+    PRIMITIVE_SEPARABLE,
+    /* Up to SUM_RUN weights: one chain in reading order. More: a weighted sum for each kernel
+     * row; the rows are then added in order in runs of SUM_RUN, and the runs in order. Past 961
+     * weights any method within the API's accuracy will do. Uses footprint and levels. */
+    PRIMITIVE_DENSE,
+    /* The exact integer sum of load_whole() over the footprint, then whole_mean(). The size is
+     * kept. Uses footprint and levels. */
+    PRIMITIVE_BOX,
+    /* The stages in order, with no rounding between. Uses levels; ALPHA_KEEP copies the alpha at
+     * (x, y), and comes only when the size is kept. */
+    PRIMITIVE_RESAMPLE,
+    /* As a box, over each `block` square counted from the top left. Uses levels. */
+    PRIMITIVE_BLOCK_MEAN,
+    /* Each channel's median over the footprint, a centred square of 3 to 63 a side. */
+    PRIMITIVE_MEDIAN,
+    /* Each channel's least or greatest sample over some runs of the footprint. */
+    PRIMITIVE_EXTREME,
+    /* bilateral_add() over the footprint in reading order, then bilateral_level(). Alpha is
+     * copied. */
+    PRIMITIVE_BILATERAL,
+    /* gradient_level() of the Sobel sums over the 3x3 footprint. Alpha is copied. */
+    PRIMITIVE_GRADIENT,
+    /* mix_pixel() of the source over what the target already holds, by the regions' coverage. */
+    PRIMITIVE_MIX,
+    /* Copies pixels from elsewhere: a crop, or an EXIF orientation. */
+    PRIMITIVE_REMAP,
+    /* depth_convert() of each sample, from the source's depth to the target's. */
+    PRIMITIVE_DEPTH,
+    /* flatten_level(): 8-bit colour and alpha onto a background. The target has 3 channels, or 1
+     * if the source and the background are both grey. */
+    PRIMITIVE_FLATTEN,
+    PRIMITIVE_COUNT,
+};
+
+enum axis { AXIS_X, AXIS_Y };
+
+/* A banded matrix along one axis: output o is the weighted sum, over t below `taps`, of
+ * weights[o * taps + t] and input first[o] + t. Borders are folded into the weights. */
+struct resample_stage {
+    enum axis axis;
+    int in_size, out_size;
+    int taps; /* At most in_size. */
+    /* False: first[o] + taps <= in_size, and first[] never falls. True: first[o] < in_size, and an
+     * index past the end continues from 0. */
+    bool wraps;
+    const int32_t *first;
+    const float *weights;
+};
+
+/* A resize has a stage for each axis that changes. A wide Gaussian has three for each wide axis
+ * (shrink, blur, enlarge) and one for a narrow one, shrinks first and enlarges last, so that its
+ * cost is flat in sigma. With both axes wide the order is y, x, x, y, x, y: only the stages that
+ * work on whole rows see the full resolution. */
+enum { RESAMPLE_MAX_STAGES = 6 };
+
+/* Footprint entries (i, j) to (i + length - 1, j). Sorted by j, then i. */
+struct run {
+    uint8_t i, j, length;
+};
+
+struct region {
+    double centre_x, centre_y;
+    double half_width, half_height;
+    double feather;
+    bool ellipse;
+    struct rect bounds; /* Within the image; this region covers no pixel outside it. */
+};
+
+struct pass {
+    enum primitive primitive;
+    int from, to; /* Which of the plan's buffers; never the same one. */
+    struct shape source, target;
+    /* The parts of the target to compute: one, the whole of it, unless the step has regions. They
+     * do not overlap and none is empty. A back end may also compute pixels outside them, except
+     * in a mix; and it may cut them up as it likes, since no pixel depends on the cut. */
+    const struct rect *windows;
+    int window_count;
+    struct footprint footprint;
+    struct levels levels;
+    union {
+        struct {
+            const float *x_weights, *y_weights; /* footprint.width and .height of them. */
+        } separable;
+        struct {
+            const float *weights; /* In reading order, already divided. */
+        } dense;
+        struct {
+            struct resample_stage stages[RESAMPLE_MAX_STAGES];
+            int stage_count;
+        } resample;
+        struct {
+            int block;
+        } block_mean;
+        struct {
+            bool greatest;
+            bool rectangle; /* The runs fill the footprint. */
+            const struct run *runs;
+            int run_count;
+        } extreme;
+        struct {
+            const float *distance_terms; /* log2 of each footprint entry's spatial weight. */
+            float range_scale;           /* log2 of the weight for each squared level. */
+        } bilateral;
+        struct {
+            const struct region *regions;
+            int region_count;
+            bool invert;
+        } mix;
+        struct {
+            /* Target (x, y) is source (origin_x + step_x * u, origin_y + step_y * v), where
+             * (u, v) is (x, y), or (y, x) if `transpose`. Steps are 1 or -1. */
+            int origin_x, origin_y, step_x, step_y;
+            bool transpose;
+        } remap;
+        struct {
+            uint8_t background[3];
+        } flatten;
+    };
+};
+
+/* Every array that a pass points to, `windows` aside, starts one of the plan's tables, so a back
+ * end with memory of its own can copy them all to one block, each at its `offset`. */
+struct plan_table {
+    const void *data;
+    size_t bytes;
+    size_t offset; /* A multiple of 16. */
+};
+
+enum { PLAN_BUFFERS = 3 };
+
+struct plan {
+    struct shape source, result;
+    const struct pass *passes; /* None if the result is the source. */
+    int pass_count;
+    /* Buffer 0 starts with the source, and any buffer may be overwritten. Each size is the
+     * greatest shape_bytes() that the buffer holds, or 0 if it is not used. */
+    size_t buffer_bytes[PLAN_BUFFERS];
+    int result_buffer;
+    const struct plan_table *tables;
+    int table_count;
+    size_t table_bytes;
+};
+
+/* Roughly what one target pixel of a pass costs, and what a whole plan does, in multiply-adds.
+ * For scheduling only. */
+double pass_pixel_cost(const struct pass *pass);
+double plan_cost(const struct plan *plan);
+
+/* Accepts NULL. */
+void plan_destroy(struct plan *plan);
+
+C_API_END

@@ -1,0 +1,43 @@
+/* What each primitive of filter/plan.h provides on the device. Only the worker thread launches. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "filter/plan.h"
+
+C_API_BEGIN
+
+struct gpu_pass {
+    const struct plan *plan; /* Host memory, as is `pass`. */
+    const struct pass *pass;
+    struct image source, target; /* Device memory, 256-byte aligned, as are the next two. */
+    const uint8_t *tables;       /* The plan's tables, each at its offset. */
+    void *scratch;               /* scratch_bytes(), not cleared. */
+    /* The same stream for every pass of every job: that is what keeps a mask slot from being
+     * rewritten under a running kernel. */
+    cudaStream_t stream;
+};
+
+struct gpu_primitive {
+    /* Enough for any part of any of the pass's windows. May be NULL for none. */
+    size_t (*scratch_bytes)(const struct pass *pass);
+    /* Enqueues the kernels for one rectangle of the target, and neither waits nor allocates.
+     * Returns launch errors only; a fault shows at the next wait. */
+    cudaError_t (*launch)(const struct gpu_pass *call, struct rect window);
+    /* Whether its cost is so flat that cutting a window into bands would only repeat work. */
+    bool whole_windows;
+};
+
+extern const struct gpu_primitive gpu_separable, gpu_dense, gpu_box, gpu_resample, gpu_block_mean,
+    gpu_median, gpu_extreme, gpu_bilateral, gpu_gradient, gpu_mix, gpu_remap, gpu_depth,
+    gpu_flatten;
+
+const struct gpu_primitive *gpu_primitive_of(const struct pass *pass);
+
+/* The device's copy of an array that the pass points to; NULL for NULL. */
+const void *gpu_table(const struct gpu_pass *call, const void *host_table);
+
+/* The pass's levels, pointing to the device's tables. */
+struct levels gpu_levels(const struct gpu_pass *call);
+
+C_API_END

@@ -1,0 +1,75 @@
+# Compiles and links. Every source file in a module's folder is part of the program.
+
+MODULES := core config filter codec cpu engine server
+PACKAGES := libmicrohttpd libcjson libjpeg libpng libdeflate zlib libwebp libwebpdemux libwebpmux
+
+CFLAGS ?= -O3 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
+# With contraction off, a * b + c rounds twice everywhere, as the same-pixels promise needs.
+C_OPTIONS = -std=c11 -pthread -ffp-contract=off -fno-math-errno $(WARNINGS)
+DEFINES = -I. -D_GNU_SOURCE -DBLURD_VERSION='"$(VERSION)"'
+LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lgif -lm -pthread
+
+AVX2_OPTIONS := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
+AVX512_OPTIONS := $(AVX2_OPTIONS) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+simd_options = $(if $(filter %_avx2.c,$1),$(AVX2_OPTIONS))$(if $(filter %_avx512.c,$1),$(AVX512_OPTIONS))
+
+ifdef SANITIZE
+C_OPTIONS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+
+SOURCES := $(filter-out server/main.c,$(wildcard $(MODULES:=/*.c) $(MODULES:=/*/*.c)))
+ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)
+SOURCES := $(filter-out %_avx2.c %_avx512.c,$(SOURCES))
+endif
+
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+CUDA ?= $(if $(NVCC),1,0)
+ifeq ($(CUDA),1)
+# Machine code for each, and PTX of the last for newer devices.
+CUDA_ARCHS ?= 75 80 90
+# nvcc may be a wrapper or a link, so ask it where its headers and libraries are.
+nvcc_setting = $(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/^.. $1=//p' | tr -d '"')
+CUDA_INCLUDES := $(patsubst -I%,%,$(call nvcc_setting,INCLUDES)) $(CUDA_EXTRAS:=/include)
+CUDA_LIBRARY_PATH := $(call nvcc_setting,LIBRARIES) $(CUDA_EXTRAS:%=-L%/lib)
+cuda_has = $(wildcard $(CUDA_INCLUDES:=/$1) /usr/include/$1)
+NVCC_OPTIONS = -std=c++17 -O3 -fmad=false $(if $(WERROR),-Werror all-warnings) \
+	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
+	-Xfatbin -compress-all -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics
+DEFINES += -DBLURD_CUDA $(if $(call cuda_has,nvjpeg.h),-DBLURD_NVJPEG)
+C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
+# Static, so that the program starts on a host with no driver.
+LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt
+SOURCES += $(wildcard gpu/*.c gpu/*.cu)
+endif
+
+OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
+LINK = $(CC) $(C_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES)
+
+# Changes when the options do, and so rebuilds everything.
+OPTIONS_TEXT := $(CC) $(C_OPTIONS) $(CFLAGS) $(DEFINES) $(NVCC_OPTIONS)
+ifneq ($(strip $(file <$(BUILD)/options)),$(strip $(OPTIONS_TEXT)))
+.PHONY: $(BUILD)/options
+endif
+$(BUILD)/options:
+	$(shell mkdir -p $(@D))$(file >$@,$(OPTIONS_TEXT))
+
+# The compiler does not list what core/embed.h pulls in, so sed adds it to the dependencies.
+$(BUILD)/%.c.o: %.c $(BUILD)/options
+	@mkdir -p $(@D) && echo "  CC    $<"
+	@$(CC) $(C_OPTIONS) $(call simd_options,$<) $(CFLAGS) $(DEFINES) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+	@sed -n 's|^EMBED_FILE([^"]*"\(.*\)").*|$@: \1\n\1:|p' $< >>$(@:.o=.d)
+
+$(BUILD)/%.cu.o: %.cu $(BUILD)/options
+	@mkdir -p $(@D) && echo "  NVCC  $<"
+	@$(NVCC) $(NVCC_OPTIONS) $(DEFINES) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libblurd.a: $(OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/blurd: $(BUILD)/server/main.c.o $(BUILD)/libblurd.a
+	@echo "  LINK  $@"
+	@$(LINK)
+
+-include $(shell find $(BUILD) -name '*.c.d' -o -name '*.cu.d' 2>/dev/null)

@@ -1,0 +1,54 @@
+#include "tests/unit/plans.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/text.h"
+#include "cpu/cpu.h"
+
+struct plan *plan_from_json(const char *json, struct shape source, int orientation)
+{
+    struct error error;
+    struct kernel_library *library = kernel_library_create();
+    struct spec_keys *keys = spec_keys_create();
+    struct spec *spec = spec_keys_add_json(keys, text_of(json), &error)
+                            ? spec_parse(SPEC_PROCESS, keys, NULL, library, &error)
+                            : NULL;
+    struct plan *plan = spec ? spec_plan(spec, source, orientation, SIZE_MAX, &error) : NULL;
+    spec_destroy(spec);
+    spec_keys_destroy(keys);
+    kernel_library_destroy(library);
+    if (!plan)
+        fail_msg("%.300s was refused: %s", json, error.detail);
+    return plan;
+}
+
+struct image result_on_cpu(const struct plan *plan, const struct image *source,
+                           enum simd_level simd, struct work *work)
+{
+    struct error error;
+    struct image image = image_at(memory_alloc(plan->buffer_bytes[0]), source->shape);
+    memcpy(image.pixels, source->pixels, shape_bytes(source->shape));
+    assert_true(cpu_run(plan, &image, simd, work, &error));
+    return image;
+}
+
+void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation)
+{
+    struct plan *plan = plan_from_json(json, source, orientation);
+    struct image image = random_image(source);
+    struct image want = result_on_cpu(plan, &image, SIMD_NONE, NULL);
+    for (enum simd_level simd = SIMD_NONE; simd <= simd_best(); simd++) {
+        for (unsigned lanes = simd == SIMD_NONE ? 3 : 1; lanes <= 3; lanes += 2) {
+            struct test_work work;
+            test_work_init(&work, lanes, LONG_MAX);
+            struct image got = result_on_cpu(plan, &image, simd, &work.work);
+            assert_images_match(&got, &want, 0, json);
+            image_free(&got);
+        }
+    }
+    image_free(&want);
+    image_free(&image);
+    plan_destroy(plan);
+}

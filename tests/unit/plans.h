@@ -1,0 +1,16 @@
+/* Plans from spec text, for the back ends' tests. */
+#pragma once
+
+#include "core/simd.h"
+#include "filter/spec.h"
+#include "tests/unit/support.h"
+
+/* `json` is the body of a /process request. Fails the test if it is refused. */
+struct plan *plan_from_json(const char *json, struct shape source, int orientation);
+
+/* The plan's result on the CPU, leaving `source` as it is. Free it with image_free(). */
+struct image result_on_cpu(const struct plan *plan, const struct image *source,
+                           enum simd_level simd, struct work *work);
+
+/* Holds every SIMD level, on one thread and on three, against plain C on a random image. */
+void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation);
