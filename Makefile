@@ -11,6 +11,7 @@ BUILD ?= build
 PYTHON ?= /usr/bin/python3
 
 .DEFAULT_GOAL := all
+MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 

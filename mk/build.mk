@@ -1,6 +1,6 @@
 # Compiles and links. Every source file in a module's folder is part of the program.
 
-MODULES := core config filter codec cpu engine server
+MODULES := core config filter codec cpu gpu engine server
 PACKAGES := libmicrohttpd libcjson libjpeg libpng libdeflate zlib libwebp libwebpdemux libwebpmux
 
 CFLAGS ?= -O3 -g
@@ -16,11 +16,6 @@ simd_options = $(if $(filter %_avx2.c,$1),$(AVX2_OPTIONS))$(if $(filter %_avx512
 
 ifdef SANITIZE
 C_OPTIONS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
-endif
-
-SOURCES := $(filter-out server/main.c,$(wildcard $(MODULES:=/*.c) $(MODULES:=/*/*.c)))
-ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)
-SOURCES := $(filter-out %_avx2.c %_avx512.c,$(SOURCES))
 endif
 
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
@@ -41,9 +36,18 @@ DEFINES += -DBLURD_CUDA $(if $(call cuda_has,nvjpeg.h),-DBLURD_NVJPEG)
 C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
 # Static, so that the program starts on a host with no driver.
 LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt
-SOURCES += $(wildcard gpu/*.c gpu/*.cu)
+else
+UNBUILDABLE += gpu/% tests/unit/gpu/% bench/kernels%
 endif
 
+ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)
+UNBUILDABLE += %_avx2.c %_avx512.c
+endif
+# Those of the given files that this compiler and toolkit can build.
+buildable = $(filter-out $(UNBUILDABLE),$1)
+
+SOURCES := $(wildcard $(MODULES:=/*.c) $(MODULES:=/*/*.c) gpu/*.cu)
+SOURCES := $(call buildable,$(filter-out server/main.c,$(SOURCES)))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
 LINK = $(CC) $(C_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES)
 

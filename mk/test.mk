@@ -1,9 +1,6 @@
 # Each tests/unit/**/test_*.c is a cmocka program; the other C files there are what they share.
 
-UNIT_FILES := $(wildcard tests/unit/*.c tests/unit/*/*.c)
-ifneq ($(CUDA),1)
-UNIT_FILES := $(filter-out tests/unit/gpu/%,$(UNIT_FILES))
-endif
+UNIT_FILES := $(call buildable,$(wildcard tests/unit/*.c tests/unit/*/*.c))
 UNIT_MAINS := $(foreach file,$(UNIT_FILES),$(if $(filter test_%,$(notdir $(file))),$(file)))
 UNIT_TESTS := $(UNIT_MAINS:%.c=$(BUILD)/%)
 

@@ -1,0 +1,30 @@
+# Each tests/fuzz/fuzz_NAME.c is a libFuzzer target, started from tests/fuzz/seeds/NAME/.
+#
+# make fuzz [FUZZ="NAME..."] [FUZZ_SECONDS=60]    keeps its corpus and findings in $(BUILD)/fuzz/
+# make fuzz-seeds                                 runs the seeds once
+
+FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
+FUZZ ?= $(FUZZ_NAMES)
+FUZZ_SECONDS ?= 60
+
+FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang CUDA=0 CFLAGS='-O1 -g' \
+	SANITIZE=fuzzer-no-link,address,undefined
+
+.PHONY: fuzz fuzz-seeds
+fuzz:
+	+@$(FUZZ_MAKE) FUZZ_LIMIT=-max_total_time=$(FUZZ_SECONDS) $(FUZZ:%=run-fuzzer-%)
+
+fuzz-seeds:
+	+@$(FUZZ_MAKE) FUZZ_LIMIT='-runs=0 -verbosity=0' $(FUZZ:%=run-fuzzer-%)
+
+$(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/tests/fuzz/%.c.o \
+		$(FUZZ_SUPPORT:%=$(BUILD)/%.o) $(BUILD)/libblurd.a
+	@echo "  LINK  $@"
+	@$(LINK) -fsanitize=fuzzer
+
+.PHONY: $(FUZZ_NAMES:%=run-fuzzer-%)
+$(FUZZ_NAMES:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/fuzz_%
+	@mkdir -p $(BUILD)/corpus/$* && echo "  FUZZ  $*"
+	@$< $(FUZZ_LIMIT) -timeout=25 -artifact_prefix=$(BUILD)/$*- \
+		$(BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)
