@@ -1,10 +1,15 @@
-# make run    build and start the server        make test    build and run the tests
+# make run         install what is missing, build, and start the server (PORT=8080, ARGS=--flags)
+# make test        the same, then run the unit and HTTP tests
+# make             only build
+# make install, make uninstall, make deb         see mk/package.mk
+# make lint, make format, make fuzz              see mk/lint.mk and mk/fuzz.mk
 #
-# BUILD=dir            where everything built goes
-# CUDA=0               build without CUDA even though nvcc is there
-# CUDA_ARCHS="90"      build for these compute capabilities only
-# CUDA_EXTRAS=dir      look here too for nvJPEG and NPP (dir/include and dir/lib)
+# BUILD=dir        where everything built goes
+# CUDA=0           build without CUDA even though nvcc is there
+# CUDA_ARCHS="90"  build for these compute capabilities only
+# CUDA_EXTRAS=dir  look here too for nvJPEG and NPP (dir/include and dir/lib)
 # SANITIZE=address,undefined or thread
+# WERROR=1         make warnings errors
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -15,11 +20,28 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
+# A target that installs packages then builds in a second make, which sees what was installed.
+INSTALL_PACKAGES = scripts/install-packages.sh build $(if $(filter 1,$(CUDA)),cuda)
+PARALLEL_MAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
 include mk/build.mk
 include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
 
-.PHONY: all clean
+.PHONY: all run clean help
 all: $(BUILD)/blurd
+	@:
+
+run:
+	@$(INSTALL_PACKAGES) run
+	+@$(PARALLEL_MAKE) all
+	@port=$${BLURD_PORT:-$${PORT:-8080}}; \
+	printf '\n%s\n\n    %s\n\n' \
+		"Open http://localhost:$$port/, or paste this into another terminal:" \
+		"curl -fsS --data-binary '@$$PWD/server/playground/sample.jpg' 'localhost:$$port/blur?sigma=6' -o blurred.png"
+	@exec $(BUILD)/blurd $(ARGS)
 
 clean:
 	rm -rf $(BUILD)
+
+help:
+	@sed -n '/^$$/q; s/^# \?//p' Makefile

@@ -3,7 +3,8 @@
 MODULES := core config filter codec cpu gpu engine server
 PACKAGES := libmicrohttpd libcjson libjpeg libpng libdeflate zlib libwebp libwebpdemux libwebpmux
 
-CFLAGS ?= -O3 -g
+CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 # With contraction off, a * b + c rounds twice everywhere, as the same-pixels promise needs.
 C_OPTIONS = -std=c11 -pthread -ffp-contract=off -fno-math-errno $(WARNINGS)

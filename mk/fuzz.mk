@@ -8,14 +8,16 @@ FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
 
-FUZZ_MAKE = $(MAKE) BUILD=$(BUILD)/fuzz CC=clang CUDA=0 CFLAGS='-O1 -g' \
+FUZZ_MAKE = $(PARALLEL_MAKE) BUILD=$(BUILD)/fuzz CC=clang CUDA=0 CFLAGS='-O1 -g' \
 	SANITIZE=fuzzer-no-link,address,undefined
 
 .PHONY: fuzz fuzz-seeds
 fuzz:
+	@$(INSTALL_PACKAGES) fuzz
 	+@$(FUZZ_MAKE) FUZZ_LIMIT=-max_total_time=$(FUZZ_SECONDS) $(FUZZ:%=run-fuzzer-%)
 
 fuzz-seeds:
+	@$(INSTALL_PACKAGES) fuzz
 	+@$(FUZZ_MAKE) FUZZ_LIMIT='-runs=0 -verbosity=0' $(FUZZ:%=run-fuzzer-%)
 
 $(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/tests/fuzz/%.c.o \

@@ -7,7 +7,7 @@ LINT_FILES := $(if $(filter lint% format,$(MAKECMDGOALS)),$(FILES))
 
 LINT_C := $(filter %.c %.h %.cu %.cuh,$(LINT_FILES))
 LINT_PYTHON := $(filter %.py,$(LINT_FILES))
-LINT_SHELL := $(filter %.sh .ci/run,$(LINT_FILES))
+LINT_SHELL := $(filter %.sh .ci/run packaging/debian/p%,$(LINT_FILES))
 TIDY_STAMPS := $(patsubst %,$(BUILD)/%.tidy,$(call buildable,$(filter %.c,$(LINT_FILES))))
 
 # $(call on_files,command,files) runs the command unless there are none.

@@ -1,4 +1,10 @@
 # Each tests/unit/**/test_*.c is a cmocka program; the other C files there are what they share.
+#
+# make unit-tests [UNIT="cpu codec"] [EMULATOR=qemu-aarch64]
+# make http-tests [PYTEST="tests/http -k png"]
+
+UNIT ?= $(patsubst tests/unit/%/,%,$(wildcard tests/unit/*/))
+PYTEST ?= tests/http
 
 UNIT_FILES := $(call buildable,$(wildcard tests/unit/*.c tests/unit/*/*.c))
 UNIT_MAINS := $(foreach file,$(UNIT_FILES),$(if $(filter test_%,$(notdir $(file))),$(file)))
@@ -11,10 +17,20 @@ $(UNIT_TESTS): %: %.c.o $(BUILD)/libsupport.a $(BUILD)/libblurd.a
 	@echo "  LINK  $@"
 	@$(LINK) -lcmocka
 
-.PHONY: unit-tests http-tests
-unit-tests: $(UNIT_TESTS)
+.PHONY: test test-programs unit-tests http-tests
+test:
+	@$(INSTALL_PACKAGES) test
+	+@$(PARALLEL_MAKE) test-programs
+	+@$(MAKE) unit-tests
+	+@$(MAKE) http-tests
+
+test-programs: $(BUILD)/blurd $(UNIT_TESTS)
+	@:
+
+unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TESTS))
 	@$(if $(filter 1,$(CUDA)),:,echo "skipped: the GPU tests, in a build without CUDA")
-	@set -e; for test in $^; do echo "$$test"; $$test; done
+	@failed=; for test in $^; do echo "$$test"; $(EMULATOR) $$test || failed="$$failed $$test"; done; \
+		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 http-tests: $(BUILD)/blurd
-	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/http
+	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(PYTEST)
