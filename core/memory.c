@@ -102,6 +102,8 @@ static void start_janitor(void)
 
 void memory_set_limit(size_t bytes)
 {
+    /* Left to itself, malloc raises this and then hoards what the codec libraries free. */
+    mallopt(M_MMAP_THRESHOLD, (int)MIB);
     pthread_mutex_lock(&pool.lock);
     pool.limit = bytes;
     unlock_and_evict(0);

@@ -19,9 +19,3 @@ bool work_parallel(struct work *work, size_t count, unsigned lanes, work_task *t
         task(context, index, 0);
     return work_continue(work);
 }
-
-void work_set_waiting(struct work *work, bool waiting)
-{
-    if (work && work->set_waiting)
-        work->set_waiting(work, waiting);
-}

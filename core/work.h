@@ -17,7 +17,6 @@ struct work {
     bool (*proceed)(struct work *work);
     bool (*parallel)(struct work *work, size_t count, unsigned lanes, work_task *task,
                      void *context);
-    void (*set_waiting)(struct work *work, bool waiting);
 };
 
 /* Call at least every few milliseconds of computing, from any lane; it costs some tens of
@@ -31,6 +30,3 @@ unsigned work_lanes(const struct work *work);
 /* Runs task(context, 0..count-1), started in order, on this thread and on up to `lanes` - 1 idle
  * cores, with work_continue() before each. False if it stopped early. Does not nest. */
 bool work_parallel(struct work *work, size_t count, unsigned lanes, work_task *task, void *context);
-
-/* Brackets a wait for something other than the processor, to free the core meanwhile. */
-void work_set_waiting(struct work *work, bool waiting);

@@ -91,7 +91,7 @@ struct engine_status engine_status(struct engine *engine);
 struct engine_info {
     enum backend backend;     /* BACKEND_GPU or BACKEND_CPU. */
     const char *device;       /* The GPU's name, or the processor's SIMD level. */
-    const char *jpeg_decoder; /* Such as "nvJPEG hardware" or "libjpeg-turbo". */
+    const char *jpeg_decoder; /* Where plain baseline files are decoded: "device" or "host". */
     size_t gpu_memory;        /* The device buffers' size; 0 on the CPU. */
     const char *const *input_formats, *const *output_formats;
     int max_jpeg_scans;

@@ -1,0 +1,229 @@
+#include "engine/engine.h"
+
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/log.h"
+#include "core/simd.h"
+#include "engine/job.h"
+
+/* Work stops within a second of its deadline, so a job this late is not coming back. */
+#define STUCK_SECONDS 5.0
+
+/* A job from admission until just before its client hears of it. */
+struct ticket {
+    struct engine *engine;
+    struct job_client client;
+    struct schedule schedule;
+    struct ticket *next;
+};
+
+struct engine {
+    struct job_context shared;
+    struct scheduler scheduler;
+    struct engine_info info;
+    const char *input_formats[FORMAT_COUNT + 1], *output_formats[FORMAT_WRITABLE_COUNT + 1];
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    struct ticket *tickets;
+    unsigned ticket_count;
+    bool aborted;
+};
+
+static bool choose_backend(struct engine *engine, struct error *error)
+{
+    const struct engine_options *options = &engine->shared.options;
+    struct error why = {.detail = "the backend setting is cpu"};
+    struct gpu *gpu = options->backend == BACKEND_CPU
+                          ? NULL
+                          : gpu_open(options->gpu_device, options->gpu_memory, &why);
+    if (!gpu && options->backend == BACKEND_GPU)
+        return fail(error, ERROR_GPU_UNAVAILABLE, "backend is gpu, but %s", why.detail);
+
+    struct engine_info *info = &engine->info;
+    engine->shared.gpu = gpu;
+    info->backend = gpu ? BACKEND_GPU : BACKEND_CPU;
+    info->device = gpu ? gpu->name : simd_name(simd_best());
+    info->jpeg_decoder = gpu ? "device" : "host";
+    info->gpu_memory = gpu ? gpu->memory : 0;
+    if (gpu)
+        log_message(LOG_LEVEL_INFO, "using the GPU (%s) with %zu MiB of buffers", info->device,
+                    info->gpu_memory / MIB);
+    else
+        log_message(LOG_LEVEL_INFO, "using the CPU (%s) because %s", info->device, why.detail);
+    return true;
+}
+
+static void describe_codecs(struct engine *engine)
+{
+    for (int format = 0; format < FORMAT_COUNT; format++) {
+        engine->input_formats[format] = format_name((enum format)format);
+        if (format < FORMAT_WRITABLE_COUNT)
+            engine->output_formats[format] = engine->input_formats[format];
+    }
+    engine->info.input_formats = engine->input_formats;
+    engine->info.output_formats = engine->output_formats;
+    engine->info.max_jpeg_scans = CODEC_MAX_JPEG_SCANS;
+    engine->info.max_profile_bytes = CODEC_MAX_PROFILE_BYTES;
+}
+
+struct engine *engine_create(const struct engine_options *options, struct error *error)
+{
+    struct engine *engine = calloc(1, sizeof *engine);
+    if (!engine) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
+    engine->shared.options = *options;
+    if (!choose_backend(engine, error)) {
+        free(engine);
+        return NULL;
+    }
+    describe_codecs(engine);
+    pthread_mutex_init(&engine->lock, NULL);
+    cores_init(&engine->scheduler.cores, options->threads);
+    threads_init(&engine->scheduler.threads);
+    return engine;
+}
+
+void engine_abort(struct engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->aborted = true;
+    for (struct ticket *ticket = engine->tickets; ticket; ticket = ticket->next)
+        schedule_stop(&ticket->schedule, ERROR_DRAINING);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+void engine_destroy(struct engine *engine)
+{
+    if (!engine)
+        return;
+    threads_destroy(&engine->scheduler.threads);
+    cores_destroy(&engine->scheduler.cores);
+    if (engine->shared.gpu)
+        engine->shared.gpu->close(engine->shared.gpu);
+    pthread_mutex_destroy(&engine->lock);
+    free(engine);
+}
+
+static bool fail_draining(struct error *error)
+{
+    return fail(error, ERROR_DRAINING, "the server is shutting down; send the request again");
+}
+
+/* Expects the lock. */
+static bool is_full(const struct engine *engine)
+{
+    return engine->ticket_count >= engine->shared.options.threads + engine->shared.options.queue;
+}
+
+static bool add_ticket(struct engine *engine, struct ticket *ticket, struct error *error)
+{
+    pthread_mutex_lock(&engine->lock);
+    const bool aborted = engine->aborted, full = is_full(engine);
+    if (!aborted && !full) {
+        ticket->next = engine->tickets;
+        engine->tickets = ticket;
+        engine->ticket_count++;
+    }
+    pthread_mutex_unlock(&engine->lock);
+    if (aborted)
+        return fail_draining(error);
+    return !full || fail(error, ERROR_OVERLOADED, "the queue is full; try again shortly");
+}
+
+static void remove_ticket(struct engine *engine, const struct ticket *ticket)
+{
+    pthread_mutex_lock(&engine->lock);
+    struct ticket **link = &engine->tickets;
+    while (*link != ticket)
+        link = &(*link)->next;
+    *link = ticket->next;
+    engine->ticket_count--;
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static void explain_stop(const struct ticket *ticket, struct error *error)
+{
+    if (ticket->schedule.stop_reason == ERROR_DEADLINE_EXCEEDED)
+        fail(error, ERROR_DEADLINE_EXCEEDED,
+             "the work was not done within the deadline of %g s; try a smaller image or a "
+             "lighter filter",
+             ticket->engine->shared.options.deadline);
+    else if (ticket->schedule.stop_reason == ERROR_DRAINING)
+        fail_draining(error);
+}
+
+static void serve_ticket(void *argument)
+{
+    struct ticket *ticket = argument;
+    struct job_result result = {0};
+    if (schedule_begin(&ticket->schedule))
+        job_run(&ticket->engine->shared, &ticket->client, &ticket->schedule, &result);
+    else
+        fail_stopped(&result.error);
+    schedule_pause(&ticket->schedule);
+    if (result.error.code == ERROR_STOPPED)
+        explain_stop(ticket, &result.error);
+
+    /* The place is freed first, so that a client that waits for each reply is never refused. */
+    remove_ticket(ticket->engine, ticket);
+    ticket->client.finish(ticket->client.context, &result);
+    free(ticket);
+}
+
+bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error)
+{
+    struct ticket *ticket = calloc(1, sizeof *ticket);
+    if (!ticket)
+        return fail_out_of_memory(error);
+    ticket->engine = engine;
+    ticket->client = *client;
+    struct schedule *schedule = &ticket->schedule;
+    schedule->work.lanes = 1;
+    schedule->scheduler = &engine->scheduler;
+    schedule->has_left = client->has_left;
+    schedule->context = client->context;
+    schedule->arrival = clock_now();
+    schedule->deadline = schedule->arrival + engine->shared.options.deadline;
+    schedule->waiting = true;
+
+    if (add_ticket(engine, ticket, error)) {
+        if (threads_run(&engine->scheduler.threads, serve_ticket, ticket))
+            return true;
+        remove_ticket(engine, ticket);
+        fail(error, ERROR_OVERLOADED, "the server can start no more threads; try again shortly");
+    }
+    free(ticket);
+    return false;
+}
+
+struct engine_status engine_status(struct engine *engine)
+{
+    const struct job_context *shared = &engine->shared;
+    struct engine_status status = {
+        .health = shared->gpu_lost ? ENGINE_GPU_LOST : ENGINE_HEALTHY,
+        .pixels = shared->pixels,
+        .gpu_fallbacks = shared->gpu_fallbacks,
+    };
+    if (shared->gpu)
+        shared->gpu->count_mask_slots(&status.mask_slot_hits, &status.mask_slot_misses);
+
+    const double now = clock_now();
+    pthread_mutex_lock(&engine->lock);
+    status.full = is_full(engine);
+    for (const struct ticket *ticket = engine->tickets; ticket; ticket = ticket->next) {
+        status.jobs_queued += ticket->schedule.waiting;
+        if (now > ticket->schedule.deadline + STUCK_SECONDS)
+            status.health = ENGINE_STUCK;
+    }
+    status.jobs_running = engine->ticket_count - status.jobs_queued;
+    pthread_mutex_unlock(&engine->lock);
+    return status;
+}
+
+const struct engine_info *engine_info(const struct engine *engine)
+{
+    return &engine->info;
+}

@@ -1,0 +1,10 @@
+/* The whole of gpu/ in a build without CUDA. */
+#include "gpu/gpu.h"
+
+struct gpu *gpu_open(int device, size_t memory, struct error *error)
+{
+    (void)device;
+    (void)memory;
+    fail(error, ERROR_GPU_UNAVAILABLE, "this program was built without CUDA");
+    return NULL;
+}
