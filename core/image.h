@@ -76,6 +76,15 @@ SHARED_INLINE struct rect shape_rect(struct shape shape)
     return whole;
 }
 
+/* If the two do not meet, a side of the result is 0 or less. */
+SHARED_INLINE struct rect rect_overlap(struct rect a, struct rect b)
+{
+    const int x = MAX(a.x, b.x), y = MAX(a.y, b.y);
+    const struct rect overlap = {x, y, MIN(a.x + a.width, b.x + b.width) - x,
+                                 MIN(a.y + a.height, b.y + b.height) - y};
+    return overlap;
+}
+
 /* Views `pixels`, which hold shape_bytes(shape), as an image. */
 SHARED_INLINE struct image image_at(void *pixels, struct shape shape)
 {

@@ -7,7 +7,8 @@ CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 # With contraction off, a * b + c rounds twice everywhere, as the same-pixels promise needs.
-C_OPTIONS = -std=c11 -pthread -ffp-contract=off -fno-math-errno $(WARNINGS)
+# Nothing reads errno or the exception flags after arithmetic; saying so lets loops vectorise.
+C_OPTIONS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(WARNINGS)
 DEFINES = -I. -D_GNU_SOURCE -DBLURD_VERSION='"$(VERSION)"'
 LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lgif -lm -pthread
 
