@@ -1,0 +1,249 @@
+/* `fast`: one block of codec/deflate_block.h for each strip, made in four passes that stay in the
+ * cache: filter, find runs, count, pack. This is the body of png_encode_fast.c and of
+ * png_encode_fast_avx2.c, which each compile it for their own processor. */
+#pragma once
+
+#include <libdeflate.h>
+#include <string.h>
+
+#include "codec/deflate_block.h"
+#include "codec/png_encode_rows.h"
+
+enum {
+    STRIP_BYTES = 192 << 10,
+    GROUP = 64,         /* Bytes that one word of flags describes. */
+    SLACK = 3 * GROUP,  /* What finding runs may touch past the end of the bytes or the tokens. */
+    SAMPLE_BYTES = 128, /* Taken from one row of a band before moving to the next. */
+    COUNTERS = 4,       /* For each token, so that equal neighbours do not wait on each other. */
+};
+
+/* The including file defines this: bit i says that bytes[i] == bytes[i - 1], for GROUP bytes. */
+static inline uint64_t repeats_at(const uint8_t *bytes);
+
+static inline uint8_t residual_cost(uint8_t residual)
+{
+    const uint8_t magnitude = png_magnitude(residual);
+    const uint8_t capped = MIN(magnitude, PNG_COST_CAP),
+                  surcharge = residual ? PNG_COST_SURCHARGE : 0;
+    return capped + surcharge;
+}
+
+static inline __attribute__((always_inline)) uint32_t sample_cost(const uint8_t *row,
+                                                                  const uint8_t *above,
+                                                                  ptrdiff_t pixel, ptrdiff_t size,
+                                                                  enum png_filter filter)
+{
+    uint16_t cost = 0;
+    for (ptrdiff_t i = 0; i < size; i++)
+        cost +=
+            residual_cost(row[i] - png_predict(filter, row[i - pixel], above[i], above[i - pixel]));
+    return cost;
+}
+
+static enum png_filter choose_filter(const struct png_strip *strip, int top, int rows)
+{
+    const ptrdiff_t size = (ptrdiff_t)shape_row_bytes(strip->image->shape);
+    const ptrdiff_t pixel = shape_pixel_bytes(strip->image->shape);
+    uint32_t costs[PNG_FILTERS] = {0};
+    int y = top + rows - 1;
+    for (ptrdiff_t x = pixel; x<size; x += SAMPLE_BYTES, y = y> top ? y - 1 : top + rows - 1) {
+        const uint8_t *row = image_row(strip->image, y) + x, *above = png_row_above(strip, y) + x;
+        const ptrdiff_t sample = MIN(size - x, SAMPLE_BYTES);
+        costs[PNG_SUB] += sample_cost(row, above, pixel, sample, PNG_SUB);
+        costs[PNG_UP] += sample_cost(row, above, pixel, sample, PNG_UP);
+        costs[PNG_AVERAGE] += sample_cost(row, above, pixel, sample, PNG_AVERAGE);
+        costs[PNG_PAETH] += sample_cost(row, above, pixel, sample, PNG_PAETH);
+    }
+    return png_cheapest_filter(costs);
+}
+
+static void filter_strip(uint8_t *out, const struct png_strip *strip)
+{
+    const int bottom = strip->top + strip->rows;
+    for (int top = strip->top; top < bottom; top += PNG_BAND_ROWS) {
+        const int rows = MIN(bottom - top, PNG_BAND_ROWS);
+        const enum png_filter filter = choose_filter(strip, top, rows);
+        for (int y = top; y < top + rows; y++, out += png_filtered_row_bytes(strip->image->shape))
+            png_filter_row(out, strip, y, filter);
+    }
+}
+
+/* Copies a whole group whatever `count` is, which costs less than a loop that mispredicts. */
+static inline uint16_t *put_literals(uint16_t *restrict out, const uint8_t *bytes, int count)
+{
+    for (int i = 0; i < GROUP; i++)
+        out[i] = bytes[i];
+    return out + count;
+}
+
+static inline uint16_t *put_run(uint16_t *out, size_t length)
+{
+    for (; length > DEFLATE_MAX_RUN; out++) {
+        const size_t piece = MIN(length - DEFLATE_MIN_RUN, DEFLATE_MAX_RUN);
+        *out = (uint16_t)deflate_run_token((int)piece);
+        length -= piece;
+    }
+    *out = (uint16_t)deflate_run_token((int)length);
+    return out + 1;
+}
+
+/* Returns the number of tokens. Writes to bytes[-1] and to SLACK bytes after the last. */
+static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
+{
+    /* No run may reach outside the strip. */
+    bytes[-1] = (uint8_t)~bytes[0];
+    for (size_t i = 0; i < SLACK; i++)
+        bytes[size + i] = (uint8_t)(bytes[size - 1] + 1 + i);
+
+    uint16_t *out = tokens;
+    uint64_t next = repeats_at(bytes), spill = 0;
+    size_t run = 0, at = 0;
+    for (; at <= size; at += GROUP) {
+        const uint64_t repeats = next;
+        next = repeats_at(bytes + at + GROUP);
+        uint64_t covered = png_long_runs(repeats) | spill;
+        const uint64_t across = png_long_runs(repeats >> GROUP / 2 | next << GROUP / 2);
+        covered |= across << GROUP / 2;
+        spill = across >> GROUP / 2;
+        if (covered == UINT64_MAX) {
+            run += GROUP;
+            continue;
+        }
+        int done = __builtin_ctzll(~covered);
+        if (run + (size_t)done)
+            out = put_run(out, run + (size_t)done);
+        run = 0;
+        covered &= covered + 1;
+        int end = GROUP;
+        while (covered) {
+            const int start = __builtin_ctzll(covered);
+            const uint64_t carried = covered + (covered & -covered);
+            if (!carried) {
+                end = start;
+                run = (size_t)(GROUP - start);
+                break;
+            }
+            out = put_literals(out, bytes + at + done, start - done);
+            done = __builtin_ctzll(carried);
+            *out++ = (uint16_t)deflate_run_token(done - start);
+            covered &= carried;
+        }
+        out = put_literals(out, bytes + at + done, end - done);
+    }
+    return (size_t)(out - tokens) - (at - size);
+}
+
+static void count_tokens(uint32_t *counts, const uint16_t *tokens, size_t size)
+{
+    uint32_t partial[COUNTERS][DEFLATE_TOKENS] = {{0}};
+    size_t i = 0;
+    for (; i + COUNTERS <= size; i += COUNTERS)
+        for (size_t c = 0; c < COUNTERS; c++)
+            partial[c][tokens[i + c]]++;
+    for (; i < size; i++)
+        partial[0][tokens[i]]++;
+    for (int token = 0; token < DEFLATE_TOKENS; token++) {
+        counts[token] = 0;
+        for (int c = 0; c < COUNTERS; c++)
+            counts[token] += partial[c][token];
+    }
+}
+
+/* Holds fewer than 8 bits between calls. */
+struct bit_writer {
+    uint8_t *out;
+    uint64_t bits;
+    uint32_t count;
+};
+
+enum { MOST_BITS_AT_ONCE = 56 };
+
+static inline void write_bits(struct bit_writer *writer, uint64_t bits, uint32_t count)
+{
+    writer->bits |= bits << writer->count;
+    writer->count += count;
+    memcpy(writer->out, &writer->bits, sizeof writer->bits);
+    writer->out += writer->count / 8;
+    writer->bits >>= writer->count & ~7U;
+    writer->count %= 8;
+}
+
+static inline void write_tokens_singly(struct bit_writer *writer, const struct deflate_bits *codes,
+                                       const uint16_t *tokens, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        write_bits(writer, codes[tokens[i]].value, codes[tokens[i]].count);
+}
+
+/* Writes `batch` tokens with one store if they fit it, as they mostly will. */
+static inline __attribute__((always_inline)) void write_tokens(struct bit_writer *writer,
+                                                               const struct deflate_bits *codes,
+                                                               const uint16_t *tokens, size_t size,
+                                                               size_t batch)
+{
+    for (; size >= batch; size -= batch, tokens += batch) {
+        uint64_t bits = 0;
+        uint32_t count = 0;
+        for (size_t i = 0; i < batch; i++) {
+            bits |= (uint64_t)codes[tokens[i]].value << count % 64;
+            count += codes[tokens[i]].count;
+        }
+        if (__builtin_expect(count <= MOST_BITS_AT_ONCE, 1))
+            write_bits(writer, bits, count);
+        else
+            write_tokens_singly(writer, codes, tokens, batch);
+    }
+    write_tokens_singly(writer, codes, tokens, size);
+}
+
+static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
+{
+    uint32_t counts[DEFLATE_TOKENS];
+    struct deflate_block block;
+    struct deflate_scratch scratch;
+    count_tokens(counts, tokens, size);
+    deflate_plan_block(&block, counts, &scratch);
+    size_t token_bits = 0;
+    for (int token = 0; token < DEFLATE_TOKENS; token++)
+        token_bits += (size_t)counts[token] * block.tokens[token].count;
+
+    struct bit_writer writer = {.out = out};
+    for (uint32_t bit = 0; bit < block.header_bits; bit += 32)
+        write_bits(&writer, block.header[bit / 32], MIN(block.header_bits - bit, 32));
+    if (token_bits < 4 * size)
+        write_tokens(&writer, block.tokens, tokens, size, 8);
+    else
+        write_tokens(&writer, block.tokens, tokens, size, 4);
+    write_bits(&writer, block.end.value, block.end.count + DEFLATE_STORED_HEADER_BITS);
+
+    const uint32_t stored_length = DEFLATE_STORED_LENGTH;
+    uint8_t *end = mempcpy(writer.out + (writer.count > 0), &stored_length, sizeof stored_length);
+    return (size_t)(end - out);
+}
+
+/* A group of padding, the filtered bytes, then their tokens. */
+static size_t tokens_offset(size_t bytes)
+{
+    return GROUP + round_up(bytes + SLACK, GROUP);
+}
+
+static size_t scratch_bytes(size_t bytes)
+{
+    return tokens_offset(bytes) + (bytes + SLACK) * sizeof(uint16_t);
+}
+
+static size_t compress_strip(const struct png_strip *strip, uint8_t *out, uint32_t *adler)
+{
+    const size_t size = (size_t)strip->rows * png_filtered_row_bytes(strip->image->shape);
+    uint8_t *bytes = strip->scratch + GROUP;
+    uint16_t *tokens = (uint16_t *)(strip->scratch + tokens_offset(size));
+    filter_strip(bytes, strip);
+    *adler = libdeflate_adler32(1, bytes, size);
+    return write_block(out, tokens, tokenise(tokens, bytes, size));
+}
+
+#define PNG_FAST_COMPRESSOR                                                                       \
+    {                                                                                             \
+        .strip_bytes = STRIP_BYTES, .scratch_bytes = scratch_bytes, .bound = deflate_block_bound, \
+        .compress = compress_strip                                                                \
+    }
