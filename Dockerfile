@@ -1,0 +1,38 @@
+# One image for hosts with and without a GPU:
+#   docker build -t blurd .
+# A smaller one with no CUDA in it:
+#   docker build -t blurd --build-arg BUILD_BASE=debian:12 --build-arg RUN_BASE=debian:12-slim .
+# Both bases must be the same release of Debian or Ubuntu.
+ARG BUILD_BASE=nvidia/cuda:13.0.2-devel-ubuntu24.04
+ARG RUN_BASE=ubuntu:24.04
+
+FROM ${BUILD_BASE} AS build
+WORKDIR /src
+COPY scripts/install-packages.sh scripts/packages.txt scripts/
+RUN scripts/install-packages.sh build cuda deb
+COPY . .
+ARG MAKE_ARGS=
+# The CUDA runtime is linked in. nvJPEG is loaded by name at run time, if it is there.
+RUN make deb ${MAKE_ARGS} \
+    && mkdir -p /out/lib && cp build/*.deb /out/ \
+    && for library in /usr/local/cuda/lib64/libnvjpeg.so.??; do \
+        [ ! -e "$library" ] || cp -L "$library" /out/lib/; \
+    done
+
+FROM ${RUN_BASE}
+# The package knows which libraries the program needs, by this release's names for them.
+RUN --mount=type=bind,from=build,source=/out,target=/mnt \
+    apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb \
+    && cp -r /mnt/lib/. /usr/local/lib/ && ldconfig \
+    && apt-get clean && rm -rf /var/lib/apt/lists/*
+
+# The hardware JPEG decoder needs the `video` capability.
+ENV BLURD_HOST=0.0.0.0 \
+    BLURD_DRAIN_DELAY=5 \
+    NVIDIA_VISIBLE_DEVICES=all \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
+USER 65532:65532
+EXPOSE 8080
+HEALTHCHECK --interval=5s --timeout=3s --start-period=60s CMD ["blurd", "--health-check"]
+ENTRYPOINT ["blurd"]

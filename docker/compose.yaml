@@ -1,0 +1,45 @@
+# HAProxy in front of two replicas, on the CPU:
+#   docker compose -f docker/compose.yaml up --build
+# Add `-f docker/compose.gpu.yaml` to give them the GPU.
+name: blurd
+
+x-replica: &replica
+  image: blurd
+  pull_policy: never
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # blurd sizes its budget from this.
+  mem_limit: 4g
+  environment:
+    - BLURD_API_KEYS
+    - BLURD_CORS_ORIGINS
+  restart: unless-stopped
+  # Longer than drain_delay plus drain_timeout.
+  stop_grace_period: 45s
+
+services:
+  # The replicas have names so that they can be replaced one at a time.
+  blurd-a:
+    <<: *replica
+    build: ..
+  blurd-b:
+    <<: *replica
+
+  haproxy:
+    image: haproxy:2.6
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    environment:
+      FRONT_ADDRESS: ":8080"
+      REPLICA_A: blurd-a:8080
+      REPLICA_B: blurd-b:8080
+    volumes:
+      - ./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
+    ports:
+      - "${PUBLISH:-127.0.0.1:8080}:8080"
+    depends_on:
+      blurd-a: {condition: service_healthy}
+      blurd-b: {condition: service_healthy}
+    restart: unless-stopped

@@ -1,0 +1,14 @@
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: blurd
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: blurd}
+  minReplicas: 2
+  maxReplicas: 8
+  # CPU use needs no metrics adapter. With one, blurd_jobs_queued also shows a busy GPU.
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 60}
