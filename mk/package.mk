@@ -1,0 +1,35 @@
+# make install [PREFIX=/usr/local] [DESTDIR=dir]    the program, its manual, a unit and settings
+# make uninstall                                    leaves the settings
+# make deb                                          $(BUILD)/blurd_VERSION_ARCH.deb
+
+PREFIX ?= /usr/local
+SYSCONFDIR ?= $(if $(filter /usr,$(PREFIX)),/etc,$(PREFIX)/etc)
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+MAINTAINER ?= blurd <blurd@localhost>
+
+INSTALLED_PROGRAM = "$(DESTDIR)$(PREFIX)/bin/blurd"
+INSTALLED_MANUAL = "$(DESTDIR)$(PREFIX)/share/man/man1/blurd.1"
+INSTALLED_UNIT = "$(DESTDIR)$(UNITDIR)/blurd.service"
+INSTALLED_SETTINGS = "$(DESTDIR)$(SYSCONFDIR)/blurd/blurd.json"
+
+FILL_IN = sed 's|@PREFIX@|$(PREFIX)|g; s|@SYSCONFDIR@|$(SYSCONFDIR)|g; s|@VERSION@|$(VERSION)|g'
+
+$(BUILD)/blurd.1: packaging/blurd.1.in packaging/options.awk $(BUILD)/blurd
+	@$(BUILD)/blurd --help | awk -f packaging/options.awk >$@.options
+	@sed -e '/^@OPTIONS@$$/{r $@.options' -e 'd}' $< >$@
+
+.PHONY: install uninstall deb
+install: $(BUILD)/blurd $(BUILD)/blurd.1
+	install -D $(BUILD)/blurd $(INSTALLED_PROGRAM)
+	$(FILL_IN) $(BUILD)/blurd.1 | install -D -m 644 /dev/stdin $(INSTALLED_MANUAL)
+	$(FILL_IN) packaging/blurd.service.in | install -D -m 644 /dev/stdin $(INSTALLED_UNIT)
+	test -e $(INSTALLED_SETTINGS) || install -D -m 644 packaging/blurd.json $(INSTALLED_SETTINGS)
+
+uninstall:
+	rm -f $(INSTALLED_PROGRAM) $(INSTALLED_MANUAL) $(INSTALLED_UNIT)
+
+deb:
+	@$(INSTALL_PACKAGES) deb
+	@rm -rf $(BUILD)/deb
+	+@$(PARALLEL_MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr UNITDIR=/lib/systemd/system
+	@packaging/build-deb.sh $(BUILD)/deb $(VERSION) '$(MAINTAINER)'

@@ -1,0 +1,38 @@
+#!/bin/sh
+# package.sh FILE.deb: checks the package, unpacked away from the source tree.
+set -eu
+
+fail() {
+    echo "package: $*" >&2
+    exit 1
+}
+
+sample=$(realpath "$(dirname "$0")/../server/playground/sample.jpg")
+root=$(mktemp -d)
+server=
+trap '[ -z "$server" ] || kill "$server"; rm -rf "$root"' EXIT
+dpkg-deb --raw-extract "$1" "$root/files"
+cd "$root/files"
+
+grep -q '^Depends:.*libmicrohttpd' DEBIAN/control || fail "it does not depend on its libraries"
+! grep -qE '^Depends:.*(cuda|nvidia|nvjpeg)' DEBIAN/control || fail "it depends on CUDA"
+grep -qx /etc/blurd/blurd.json DEBIAN/conffiles || fail "the settings are not a conffile"
+
+manual=$(gzip -dc usr/share/man/man1/blurd.1.gz | sed 's/\\-/-/g')
+for flag in $(usr/bin/blurd --help | grep -oE '^  --[a-z-]+'); do
+    printf '%s' "$manual" | grep -qF "fB$flag\\" || fail "the manual lacks $flag"
+done
+
+# The unit's own command, with its paths made relative.
+command=$(sed -n 's| /| |; s|^ExecStart=/||p' lib/systemd/system/blurd.service)
+$command --port 0 --log-format text 2>"$root/log" &
+server=$!
+for _ in $(seq 300); do
+    address=$(grep -oE '127\.0\.0\.1:[0-9]+' "$root/log") && break
+    sleep 0.1
+done
+[ -n "$address" ] || fail "it did not start: $(cat "$root/log")"
+
+curl -fsS --retry 5 --data-binary "@$sample" "$address/blur?sigma=3" -o "$root/reply"
+head -c 4 "$root/reply" | grep -q PNG || fail "the reply is not a PNG"
+echo "package: ok"
