@@ -1,0 +1,84 @@
+"""A blurd process on loopback, and what the system says of it."""
+
+import http.client
+import os
+import re
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+HOST = "127.0.0.1"
+
+
+def connect(port: int) -> http.client.HTTPConnection:
+    return http.client.HTTPConnection(HOST, port, timeout=120)
+
+
+@dataclass
+class Service:
+    pid: int
+    port: int
+
+    def get(self, path: str) -> tuple[int, bytes]:
+        with closing(connect(self.port)) as connection:
+            connection.request("GET", path)
+            reply = connection.getresponse()
+            return reply.status, reply.read()
+
+    def metric(self, name: str) -> float:
+        return float(re.findall(rf"(?m)^{name} (\S+)", self.get("/metrics")[1].decode())[0])
+
+    def resident_mib(self, peak: bool = False) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) / 1024
+
+    def descriptors(self) -> int:
+        return len(os.listdir(f"/proc/{self.pid}/fd"))
+
+    def cpu_seconds(self) -> float:
+        # The id that clock_getcpuclockid() would give: Python does not wrap it.
+        return time.clock_gettime(~self.pid << 3 | 2)
+
+
+def device_memory_mib() -> int:
+    """In use on all GPUs, by any process: containers hide whose it is."""
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(map(int, subprocess.check_output(query).split()))
+
+
+@contextmanager
+def running(program: Path, flags: Sequence[str]) -> Iterator[Service]:
+    """Starts the program, and at the end requires that SIGTERM makes it exit with 0."""
+    with socket.create_server((HOST, 0)) as unused:
+        port = unused.getsockname()[1]
+    command = [str(program.resolve()), "--host", HOST, "--port", str(port), *flags]
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, stdout=log, stderr=log)
+        try:
+            service = Service(process.pid, port)
+            wait_until_ready(service, process)
+            yield service
+            process.terminate()
+            if process.wait(60) != 0:
+                raise RuntimeError(f"blurd exited with {process.returncode}")
+        except BaseException:
+            process.kill()
+            process.wait()
+            log.seek(max(0, log.tell() - 8000))
+            print("The end of blurd's log:", log.read().decode(errors="replace"), sep="\n")
+            raise
+
+
+def wait_until_ready(service: Service, process: "subprocess.Popen[bytes]") -> None:
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError):
+            if service.get("/readyz")[0] == 200:
+                return
+        time.sleep(0.02)
+    raise RuntimeError("blurd did not become ready")
