@@ -1,0 +1,59 @@
+/* Integers as files store them, at any alignment. Compilers turn each into one load or store. */
+#pragma once
+
+#include "core/base.h"
+
+static inline uint16_t load_be16(const uint8_t *at)
+{
+    return (uint16_t)(at[0] << 8 | at[1]);
+}
+
+static inline uint32_t load_be32(const uint8_t *at)
+{
+    return (uint32_t)load_be16(at) << 16 | load_be16(at + 2);
+}
+
+static inline uint16_t load_le16(const uint8_t *at)
+{
+    return (uint16_t)(at[1] << 8 | at[0]);
+}
+
+static inline uint32_t load_le24(const uint8_t *at)
+{
+    return (uint32_t)at[2] << 16 | load_le16(at);
+}
+
+static inline uint32_t load_le32(const uint8_t *at)
+{
+    return (uint32_t)load_le16(at + 2) << 16 | load_le16(at);
+}
+
+static inline void store_be16(uint8_t *at, uint32_t value)
+{
+    at[0] = (uint8_t)(value >> 8);
+    at[1] = (uint8_t)value;
+}
+
+static inline void store_be32(uint8_t *at, uint32_t value)
+{
+    store_be16(at, value >> 16);
+    store_be16(at + 2, value);
+}
+
+static inline void store_le16(uint8_t *at, uint32_t value)
+{
+    at[0] = (uint8_t)value;
+    at[1] = (uint8_t)(value >> 8);
+}
+
+static inline void store_le24(uint8_t *at, uint32_t value)
+{
+    store_le16(at, value);
+    at[2] = (uint8_t)(value >> 16);
+}
+
+static inline void store_le32(uint8_t *at, uint32_t value)
+{
+    store_le16(at, value);
+    store_le16(at + 2, value >> 16);
+}

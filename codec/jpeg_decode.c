@@ -1,0 +1,102 @@
+/* JPEG pixels by libjpeg-turbo at its default settings, straight into the image's rows. */
+#include "codec/formats.h"
+#include "codec/jpeg_guard.h"
+#include "codec/parse.h"
+
+struct decoder {
+    struct jpeg_decompress_struct jpeg; /* First, so that a callback can find the rest. */
+    struct jpeg_guard guard;
+    struct jpeg_progress_mgr progress;
+    struct work *work;
+};
+
+/* Runs before each row of blocks, in every scan. */
+static void on_progress(j_common_ptr codec)
+{
+    const struct decoder *decoder = (struct decoder *)codec;
+    if (decoder->jpeg.input_scan_number > CODEC_MAX_JPEG_SCANS)
+        fail(jpeg_guard_error(codec), ERROR_IMAGE_TOO_LARGE,
+             "the JPEG file has more than %d scans; save it again with fewer",
+             CODEC_MAX_JPEG_SCANS);
+    else if (!work_continue(decoder->work))
+        fail_stopped(jpeg_guard_error(codec));
+    else
+        return;
+    jpeg_guard_escape(codec);
+}
+
+/* A file cut between two scans decodes without a warning, to a blurred or colourless picture. */
+static bool has_every_scan(const struct jpeg_decompress_struct *jpeg)
+{
+    for (int c = 0; c < jpeg->num_components; c++) {
+        if (!jpeg->comp_info[c].quant_table) /* Set by the component's first scan. */
+            return false;
+        for (int k = 0; jpeg->progressive_mode && k < DCTSIZE2; k++)
+            if (jpeg->coef_bits[c][k] != 0)
+                return false;
+    }
+    return true;
+}
+
+static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
+{
+    while (jpeg->output_scanline < jpeg->output_height) {
+        JSAMPROW rows[JPEG_BATCH_ROWS];
+        const unsigned count = MIN(jpeg->output_height - jpeg->output_scanline, COUNT_OF(rows));
+        for (unsigned i = 0; i < count; i++)
+            rows[i] = image_row(image, (int)(jpeg->output_scanline + i));
+        jpeg_read_scanlines(jpeg, rows, count);
+    }
+}
+
+/* Files store 255 less each ink, as Adobe's programs do and browsers assume. */
+static void read_cmyk_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
+{
+    JSAMPARRAY inks =
+        jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, jpeg->output_width * 4, 1);
+    for (int y = 0; y < image->shape.height; y++) {
+        jpeg_read_scanlines(jpeg, inks, 1);
+        const uint8_t *in = inks[0];
+        uint8_t *out = image_row(image, y);
+        for (int x = 0; x < image->shape.width; x++, in += 4, out += 3)
+            for (int c = 0; c < 3; c++)
+                out[c] = (uint8_t)((in[c] * in[3] + 127) / 255);
+    }
+}
+
+static bool decode(struct decoder *decoder, struct bytes file, const struct image *image,
+                   struct error *error)
+{
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    if (setjmp(decoder->guard.escape))
+        return false;
+    jpeg_create_decompress(jpeg);
+    jpeg->progress = &decoder->progress;
+    jpeg_mem_src(jpeg, file.data, file.size);
+    jpeg_read_header(jpeg, TRUE);
+
+    /* The image was sized by another parser than the one that is about to fill it. */
+    const struct shape shape = image->shape;
+    if ((int)jpeg->image_width != shape.width || (int)jpeg->image_height != shape.height ||
+        MIN(jpeg->num_components, 3) != shape.channels)
+        return fail_damaged(error, FORMAT_JPEG, "its headers contradict each other");
+
+    jpeg_start_decompress(jpeg);
+    if (!has_every_scan(jpeg))
+        return fail_cut_short(error, FORMAT_JPEG);
+    if (jpeg->out_color_space == JCS_CMYK)
+        read_cmyk_rows(jpeg, image);
+    else
+        read_rows(jpeg, image);
+    return true; /* Without jpeg_finish_decompress(): nothing after the last pixel matters. */
+}
+
+bool jpeg_decode(struct bytes file, const struct image *image, struct work *work,
+                 struct error *error)
+{
+    struct decoder decoder = {.progress.progress_monitor = on_progress, .work = work};
+    decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
+    const bool decoded = decode(&decoder, file, image, error);
+    jpeg_destroy_decompress(&decoder.jpeg);
+    return decoded;
+}

@@ -1,0 +1,26 @@
+/* Makes libjpeg fill a `struct error` and jump back, where it would print and exit. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include "core/error.h"
+
+/* Rows handed to libjpeg in one call: the tallest row of blocks that is common. */
+enum { JPEG_BATCH_ROWS = 16 };
+
+struct jpeg_guard {
+    struct jpeg_error_mgr manager; /* First, so that a callback can find the rest. */
+    jmp_buf escape;                /* The caller sets it before any call into libjpeg. */
+    struct error *error;
+};
+
+/* Returns the value for the `err` field of a compressor or decompressor. */
+struct jpeg_error_mgr *jpeg_guard_init(struct jpeg_guard *guard, struct error *error);
+
+/* For callbacks: the error to fill, and the way out once it is filled. */
+struct error *jpeg_guard_error(j_common_ptr codec);
+_Noreturn void jpeg_guard_escape(j_common_ptr codec);

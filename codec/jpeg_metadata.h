@@ -1,0 +1,11 @@
+/* What the host's JPEG encoder and the device's must agree on. Any thread. */
+#pragma once
+
+#include "core/base.h"
+
+/* The size of the APP2 segments that hold `profile`: 0 for an empty one. */
+size_t jpeg_icc_segments_size(struct bytes profile);
+void jpeg_write_icc_segments(uint8_t *out, struct bytes profile);
+
+/* True for 4:2:0, false for 4:4:4. */
+bool jpeg_subsamples_chroma(int quality);

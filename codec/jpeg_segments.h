@@ -1,0 +1,35 @@
+/* Walks a JPEG file's marker segments as libjpeg does, without allocating. Any thread. */
+#pragma once
+
+#include "core/base.h"
+
+enum jpeg_marker {
+    MARKER_TEM = 0x01,
+    MARKER_SOF0 = 0xc0, /* Baseline. The other kinds of frame follow, up to SOF15. */
+    MARKER_DHT = 0xc4,
+    MARKER_JPG = 0xc8,
+    MARKER_DAC = 0xcc,
+    MARKER_SOF15 = 0xcf,
+    MARKER_RST0 = 0xd0,
+    MARKER_RST7 = 0xd7,
+    MARKER_SOI = 0xd8,
+    MARKER_EOI = 0xd9,
+    MARKER_SOS = 0xda,
+    MARKER_APP1 = 0xe1,
+    MARKER_APP2 = 0xe2,
+    MARKER_JPEG_LS = 0xf7,
+};
+
+/* An APP2 segment with a piece of a profile starts with this name, the piece's number counted
+ * from 1, and the count of pieces. */
+#define JPEG_ICC_NAME "ICC_PROFILE"
+enum { JPEG_ICC_PREFIX_BYTES = sizeof JPEG_ICC_NAME + 2 };
+
+struct jpeg_segment {
+    int marker;
+    struct bytes payload; /* After the length; empty for SOI and EOI. */
+};
+
+/* Takes the next segment off `rest`, passing over stray bytes, coded data and restart markers.
+ * False if no whole segment is left. */
+bool jpeg_next_segment(struct bytes *rest, struct jpeg_segment *segment);

@@ -1,0 +1,55 @@
+/* What the readers of all formats share. Any thread. */
+#pragma once
+
+#include <string.h>
+
+#include "codec/byte_order.h"
+#include "codec/codec.h"
+
+/* Whether `bytes` holds a string literal, without its terminator, at `offset`. */
+#define HAS_AT(bytes, offset, literal) bytes_match(bytes, offset, literal, sizeof(literal) - 1)
+
+static inline bool bytes_match(struct bytes bytes, size_t offset, const char *text, size_t size)
+{
+    return offset <= bytes.size && size <= bytes.size - offset &&
+           memcmp(bytes.data + offset, text, size) == 0;
+}
+
+/* What follows `offset`; empty if that is past the end. */
+static inline struct bytes bytes_from(struct bytes bytes, size_t offset)
+{
+    offset = MIN(offset, bytes.size);
+    return (struct bytes){bytes.data + offset, bytes.size - offset};
+}
+
+/* Sample `index` of a row that packs 1, 2, 4 or 8 `bits` to a sample, high bits first. */
+static inline unsigned packed_sample(const uint8_t *row, size_t index, int bits)
+{
+    const size_t bit = index * (size_t)bits;
+    return row[bit / 8] >> (8 - bits - (int)(bit % 8)) & ((1U << bits) - 1);
+}
+
+/* RGBA for every index. Those that a file leaves out are opaque black, as in viewers. */
+struct palette {
+    uint8_t colours[256][4];
+};
+void palette_init(struct palette *palette);
+
+/* Writes RGB or RGBA for `count` packed indices. */
+void palette_expand(const struct palette *palette, const uint8_t *indices, int bits, int count,
+                    uint8_t *out, int channels);
+
+/* Sets the sides that a header claims, unless one is zero or over IMAGE_MAX_SIDE. */
+bool set_sides(struct shape *shape, enum format format, uint64_t width, uint64_t height,
+               struct error *error);
+
+/* ERROR_CORRUPT_IMAGE. `reason` follows "the PNG file is damaged: ". */
+bool fail_damaged(struct error *error, enum format format, const char *reason);
+bool fail_cut_short(struct error *error, enum format format);
+
+/* 1 to 8 from a TIFF block, with or without its "Exif" prefix; 1 if it is absent or broken. */
+int exif_orientation(struct bytes exif);
+
+/* Copies a sound grey or RGB profile into `colour`, and passes over any other. Fails for one over
+ * CODEC_MAX_PROFILE_BYTES, of which that many bytes and one more are enough to tell. */
+bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struct error *error);

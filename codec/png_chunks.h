@@ -1,0 +1,36 @@
+/* What a PNG file's chunks say, found without copying or inflating any. Any thread. */
+#pragma once
+
+#include "codec/parse.h"
+
+enum png_colour_type {
+    PNG_GREY = 0,
+    PNG_RGB = 2,
+    PNG_INDEXED = 3,
+    PNG_GREY_ALPHA = 4,
+    PNG_RGBA = 6,
+};
+
+/* Views into the file. An optional chunk that is absent or has a false CRC is empty. */
+struct png_file {
+    struct shape shape; /* Once decoded. */
+    enum png_colour_type colour_type;
+    int bits, samples; /* As stored: bits to a sample, and samples to a pixel. */
+    bool interlaced, animated;
+    struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm; /* Payloads. */
+    struct bytes from_idat;                                      /* From the first IDAT on. */
+    size_t idat_count, idat_bytes;
+};
+
+/* Checks the structure, and every CRC that matters but those of the IDAT chunks. */
+bool png_read_chunks(struct bytes file, struct png_file *png, struct error *error);
+
+struct png_chunk {
+    const uint8_t *type; /* Four letters. */
+    struct bytes payload;
+};
+
+/* Takes the next IDAT off `rest`, which starts as `from_idat` and has `idat_count` of them. */
+struct png_chunk png_next_idat(struct bytes *rest);
+
+bool png_crc_is_true(struct png_chunk chunk);
