@@ -24,12 +24,30 @@ struct bytes text_trim(struct bytes text)
 bool text_is(struct bytes text, const char *word)
 {
     text = text_trim(text);
-    if (text.size != strlen(word))
+    return text.size == strlen(word) && (text.size == 0 || text_skip(&text, word));
+}
+
+bool text_skip(struct bytes *text, const char *prefix)
+{
+    const size_t size = strlen(prefix);
+    if (size > text->size)
         return false;
-    for (size_t i = 0; i < text.size; i++)
-        if (tolower(text.data[i]) != tolower((unsigned char)word[i]))
+    for (size_t i = 0; i < size; i++)
+        if (tolower(text->data[i]) != tolower((unsigned char)prefix[i]))
             return false;
+    *text = (struct bytes){text->data + size, text->size - size};
     return true;
+}
+
+struct bytes text_cut(struct bytes *text, char separator)
+{
+    if (text->size == 0)
+        return *text;
+    const uint8_t *found = memchr(text->data, separator, text->size);
+    const struct bytes before = {text->data, found ? (size_t)(found - text->data) : text->size};
+    const size_t taken = before.size + (found != NULL);
+    *text = (struct bytes){text->data + taken, text->size - taken};
+    return before;
 }
 
 bool text_to_number(struct bytes text, double *number)

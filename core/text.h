@@ -11,6 +11,15 @@ struct bytes text_trim(struct bytes text);
 /* Whether `text`, trimmed, is `word` in any letter case. */
 bool text_is(struct bytes text, const char *word);
 
+/* If `text` starts with `prefix` in any letter case, moves it past that and returns true. */
+bool text_skip(struct bytes *text, const char *prefix);
+
+/* Returns what is before the first `separator` (or all), and leaves in `text` what is after it. */
+struct bytes text_cut(struct bytes *text, char separator);
+
+/* The arguments of a "%.*s" that quotes the start of `text` in a message. */
+#define TEXT_EXCERPT(text) (int)MIN((text).size, 64), (const char *)(text).data
+
 /* A finite decimal number, with spaces around it at most. No hexadecimal, "inf" or "nan". */
 bool text_to_number(struct bytes text, double *number);
 
