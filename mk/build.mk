@@ -38,8 +38,9 @@ DEFINES += -DBLURD_CUDA $(if $(call cuda_has,nvjpeg.h),-DBLURD_NVJPEG)
 C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
 # Static, so that the program starts on a host with no driver.
 LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt
+UNBUILDABLE += gpu/absent.c
 else
-UNBUILDABLE += gpu/% tests/unit/gpu/% bench/kernels%
+UNBUILDABLE += $(filter-out gpu/absent.c,$(wildcard gpu/*)) tests/unit/gpu/% tests/faults/real% bench/kernels% bench/gpu%
 endif
 
 ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)
