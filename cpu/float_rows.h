@@ -1,0 +1,66 @@
+/* The inner loops of the primitives that sum in floats. A row holds interleaved samples, like an
+ * image's. float_rows.c defines each routine, and every SIMD level gives the same bits. */
+#pragma once
+
+#include "core/simd.h"
+#include "filter/plan.h"
+
+enum {
+    /* A routine may read and write a row of floats up to the next multiple of this. */
+    ROW_GRAIN = 16,
+    /* Rows are summed fastest when their length is a multiple of this. */
+    ROW_BLOCK = 192,
+    /* The most rows of sums that sum_terms() makes from one reading of its inputs. */
+    SUM_ROWS = 4,
+    /* Transposed rows go in bands of this many, so that a vector runs down a column. */
+    BAND_ROWS = 16,
+};
+
+/* Term t of row r is inputs[t] times weights[r * weight_stride + t]. */
+struct terms {
+    const float *const *inputs;
+    int count;
+    const float *weights;
+    ptrdiff_t weight_stride;
+};
+
+enum sum_mode {
+    SUM_SET,      /* The sums become a new chain. */
+    SUM_ADD,      /* A new chain is added to the sums, a row at a time. Rows may repeat. */
+    SUM_CONTINUE, /* The sums are a chain so far, and the terms extend it. */
+};
+
+/* One chain of a resampled output: `taps` inputs from `start`. */
+struct chain {
+    const float *weights;
+    int start, taps, output;
+    bool first, last; /* Of its output's chains. */
+};
+
+struct float_routines {
+    /* load_pixel() of `count` source pixels. Reads up to IMAGE_TAIL_BYTES past them. */
+    void (*load)(float *values, const uint8_t *pixels, int count, const struct pass *pass);
+    /* store_pixel() of exactly `count` pixels. `originals` is NULL if the levels do not read it. */
+    void (*store)(uint8_t *pixels, const float *sums, const uint8_t *originals, int count,
+                  const struct pass *pass);
+    /* One chain for each of `length` samples in each of `rows` rows. */
+    void (*sum_terms)(float *const *sums, int rows, int length, const struct terms *terms,
+                      enum sum_mode mode);
+    /* Sample i of row r is band[i * BAND_ROWS + r]. A band, too, is rounded up to ROW_GRAIN. */
+    void (*rows_to_band)(float *band, float *const *rows, int length);
+    void (*band_to_rows)(float *const *rows, const float *band, int length);
+    /* Runs chains along a band, in order. Their starts and outputs count pixels of the bands. */
+    void (*sum_chains)(float *sums, const float *band, int channels, const struct chain *chains,
+                       int count);
+};
+
+const struct float_routines *float_routines(enum simd_level simd);
+
+extern const struct float_routines float_routines_avx2, float_routines_avx512;
+
+/* Floats from one row of `length` to the next: an odd number of cache lines, which spreads a
+ * column over the cache's sets. */
+static inline size_t row_pitch(int length)
+{
+    return round_up((size_t)length, ROW_GRAIN) | ROW_GRAIN;
+}

@@ -1,0 +1,159 @@
+/* Each strip of the target is made top to bottom. Source rows are summed along x into a ring, and
+ * the ring is summed down y for SUM_ROWS target rows at a time. */
+#include "cpu/strips.h"
+#include "filter/arithmetic.h"
+
+enum {
+    /* The extra ring rows that SUM_ROWS target rows need, beyond the kernel's height. */
+    OVERHANG = SUM_ROWS - 1,
+    /* A run of y weights between zeros. Each target row reads it one place further along. */
+    PADDED_RUN = OVERHANG + SUM_RUN + OVERHANG,
+};
+
+#define RING_BYTES (64 * KIB)
+
+struct lane {
+    uint8_t *spare;
+    float *line;          /* One source row's values. */
+    const float **shifts; /* The line as each x weight sees it. */
+    float *y_runs;
+    int reach; /* The source rows behind SUM_ROWS target rows. */
+    /* Where those rows' sums along x are, in a ring that is written out twice, so that a whole
+     * turn can be read from any place. */
+    const float **ring;
+    float *rows; /* What the ring points to. */
+    /* If the image is no taller than the reach, each of its rows is summed once however often the
+     * border repeats it, and these say which have been. Its last row stands for zero. */
+    bool *summed;
+    float *sums[SUM_ROWS];
+    size_t pitch, line_bytes, bytes;
+};
+
+static int tile_width(const struct pass *pass)
+{
+    return strip_width(pass, MAX(pass->footprint.height + OVERHANG, 16), RING_BYTES);
+}
+
+static bool keeps_every_row(const struct pass *pass)
+{
+    return pass->source.height <= pass->footprint.height + OVERHANG;
+}
+
+static struct lane lane_at(const struct pass *pass, void *scratch)
+{
+    const struct footprint *footprint = &pass->footprint;
+    const int width = tile_width(pass), line_width = width + footprint->width - 1;
+    struct arena arena = {scratch, 0};
+    struct lane lane = {
+        .reach = footprint->height + OVERHANG,
+        .pitch = row_pitch(width * pass->source.channels),
+        .line_bytes = (size_t)(line_width * pass->source.channels + ROW_GRAIN) * sizeof(float),
+    };
+    const size_t rows = (size_t)(keeps_every_row(pass) ? pass->source.height + 1 : lane.reach);
+    const size_t runs = div_up((size_t)footprint->height, SUM_RUN);
+    lane.spare = arena_take(&arena, bordered_bytes(pass->source, line_width));
+    lane.line = arena_take(&arena, lane.line_bytes);
+    lane.shifts = arena_take(&arena, (size_t)footprint->width * sizeof *lane.shifts);
+    lane.y_runs = arena_take(&arena, runs * PADDED_RUN * sizeof(float));
+    lane.ring = arena_take(&arena, 2 * (size_t)lane.reach * sizeof *lane.ring);
+    lane.summed = arena_take(&arena, rows * sizeof(bool));
+    lane.rows = arena_take(&arena, rows * lane.pitch * sizeof(float));
+    for (int r = 0; r < SUM_ROWS; r++)
+        lane.sums[r] = arena_take(&arena, lane.pitch * sizeof(float));
+    lane.bytes = arena.used;
+    return lane;
+}
+
+static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+{
+    return lanes * lane_at(pass, NULL).bytes;
+}
+
+static void prepare_lane(const struct lane *lane, const struct pass *pass)
+{
+    memset(lane->line, 0, lane->line_bytes);
+    for (int i = 0; i < pass->footprint.width; i++)
+        lane->shifts[i] = lane->line + (ptrdiff_t)i * pass->source.channels;
+    float *run = lane->y_runs;
+    for (int j = 0; j < pass->footprint.height; j += SUM_RUN, run += PADDED_RUN) {
+        const int taps = MIN(SUM_RUN, pass->footprint.height - j);
+        memset(run, 0, PADDED_RUN * sizeof(float));
+        memcpy(run + OVERHANG, pass->separable.y_weights + j, (size_t)taps * sizeof(float));
+    }
+    if (keeps_every_row(pass))
+        memset(lane->summed, 0, (size_t)(pass->source.height + 1) * sizeof(bool));
+}
+
+/* Puts the tile's source row `index`, summed along x, in the ring. */
+static void sum_across(const struct cpu_pass *call, const struct lane *lane, struct rect tile,
+                       int index)
+{
+    const struct pass *pass = call->pass;
+    const struct footprint *footprint = &pass->footprint;
+    const int y = tile.y + footprint->top + index, place = index % lane->reach;
+    int slot = place;
+    bool summed = false;
+    if (keeps_every_row(pass)) {
+        slot = border_index(y, pass->source.height, footprint->border);
+        slot = slot < 0 ? pass->source.height : slot;
+        summed = lane->summed[slot];
+        lane->summed[slot] = true;
+    }
+    float *row = lane->rows + (size_t)slot * lane->pitch;
+    lane->ring[place] = lane->ring[place + lane->reach] = row;
+    if (summed)
+        return;
+    load_row(call, lane->line, tile.x + footprint->left, y, tile.width + footprint->width - 1,
+             footprint->border, lane->spare);
+    const struct terms terms = {lane->shifts, footprint->width, pass->separable.x_weights, 0};
+    weighted_sums(call, &row, 1, tile.width * pass->source.channels, &terms, 0);
+}
+
+/* Makes `rows` of the tile's target rows, from row `index`. */
+static void sum_down(const struct cpu_pass *call, const struct lane *lane, struct rect tile,
+                     int index, int rows)
+{
+    const int height = call->pass->footprint.height;
+    const int length = tile.width * call->source.shape.channels;
+    const float *const *inputs = lane->ring + index % lane->reach;
+    const float *run = lane->y_runs;
+    for (int j = 0; j < height; j += SUM_RUN, run += PADDED_RUN) {
+        const struct terms terms = {inputs + j, MIN(SUM_RUN, height - j) + rows - 1, run + OVERHANG,
+                                    -1};
+        float_routines(call->simd)
+            ->sum_terms(lane->sums, rows, length, &terms, j ? SUM_ADD : SUM_SET);
+    }
+    for (int r = 0; r < rows; r++)
+        store_row(call, lane->sums[r], tile.x, tile.y + index + r, tile.width, lane->spare);
+}
+
+static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned lane_index,
+                        void *context)
+{
+    (void)context;
+    const struct pass *pass = call->pass;
+    const struct lane lane =
+        lane_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, lane_index));
+    const size_t row_cost = lane.pitch * (size_t)(pass->footprint.width + pass->footprint.height);
+    struct pace pace = {call->work, 0};
+    prepare_lane(&lane, pass);
+    for (int done = 0, loaded = 0; done < tile.height; done += SUM_ROWS) {
+        const int rows = MIN(SUM_ROWS, tile.height - done);
+        for (; loaded < done + rows + pass->footprint.height - 1; loaded++) {
+            if (!pace_continue(&pace, row_cost))
+                return;
+            sum_across(call, &lane, tile, loaded);
+        }
+        sum_down(call, &lane, tile, done, rows);
+    }
+}
+
+static bool run(const struct cpu_pass *call, struct rect window)
+{
+    const int width = tile_width(call->pass);
+    /* Tiles sum the rows they share along x twice, so they should be tall beside the kernel. */
+    const int height = strip_height(call, window, width, 4 * call->pass->footprint.height + 16);
+    return cpu_for_each_tile(call, window, width, height, filter_tile, NULL);
+}
+
+const struct cpu_primitive cpu_separable = {scratch_bytes, run};

@@ -1,0 +1,156 @@
+/* The separable, dense, box and resample primitives, one pass at a time. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "cpu/primitive.h"
+#include "tests/unit/cpu/linear_reference.h"
+#include "tests/unit/linear_specs.h"
+#include "tests/unit/plans.h"
+
+enum { UNTOUCHED = 0x5a };
+
+static const struct cpu_primitive *primitive_of(const struct pass *pass)
+{
+    static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
+        [PRIMITIVE_SEPARABLE] = &cpu_separable,
+        [PRIMITIVE_DENSE] = &cpu_dense,
+        [PRIMITIVE_BOX] = &cpu_box,
+        [PRIMITIVE_RESAMPLE] = &cpu_resample,
+    };
+    return primitives[pass->primitive];
+}
+
+/* The scratch starts as NaNs, which spoil any sum that reads one, even with a weight of zero. */
+static bool run_window(const struct pass *pass, const struct image *source, struct image *target,
+                       struct rect window, enum simd_level simd, struct work *work)
+{
+    struct error error;
+    assert_true(image_alloc(target, pass->target, &error));
+    memset(target->pixels, UNTOUCHED, shape_bytes(pass->target));
+    const size_t bytes = primitive_of(pass)->scratch_bytes(pass, work_lanes(work));
+    const struct cpu_pass call = {
+        pass, *source, *target, simd, work, work_lanes(work), memory_alloc(bytes),
+    };
+    assert_non_null(call.scratch);
+    memset(call.scratch, 0xff, bytes);
+    const bool finished = primitive_of(pass)->run(&call, window);
+    memory_free(call.scratch);
+    return finished;
+}
+
+static void assert_untouched_outside(const struct image *target, struct rect window)
+{
+    const size_t pixel = (size_t)shape_pixel_bytes(target->shape);
+    for (size_t i = 0; i < shape_bytes(target->shape); i++) {
+        const int x = (int)(i % target->stride / pixel), y = (int)(i / target->stride);
+        if (x < window.x || x >= window.x + window.width || y < window.y ||
+            y >= window.y + window.height)
+            assert_int_equal(target->pixels[i], UNTOUCHED);
+    }
+}
+
+static struct rect random_window(struct shape shape)
+{
+    struct rect window = shape_rect(shape);
+    if (random_between(0, 2) == 0) {
+        window.x = random_between(0, shape.width - 1);
+        window.y = random_between(0, shape.height - 1);
+        window.width = random_between(1, shape.width - window.x);
+        window.height = random_between(1, shape.height - window.y);
+    }
+    return window;
+}
+
+static void check_window(const struct pass *pass, struct rect window, const char *json)
+{
+    struct image source = random_image(pass->source), want, got;
+    assert_true(run_window(pass, &source, &want, window, SIMD_NONE, NULL));
+    assert_matches_doubles(pass, &source, &want, window, json);
+    assert_untouched_outside(&want, window);
+    for (enum simd_level simd = SIMD_NONE; simd <= simd_best(); simd++) {
+        struct test_work work;
+        test_work_init(&work, (unsigned)random_between(simd == SIMD_NONE ? 2 : 1, 4), LONG_MAX);
+        assert_true(run_window(pass, &source, &got, window, simd, &work.work));
+        assert_images_match(&got, &want, 0, json);
+        assert_memory_equal(got.pixels, want.pixels, shape_bytes(pass->target));
+        image_free(&got);
+    }
+    image_free(&want);
+    image_free(&source);
+}
+
+/* Returns how many of the plan's passes were `primitive`. */
+static int check_spec(const char *json, struct shape source, enum primitive primitive, bool whole)
+{
+    struct plan *plan = plan_from_json(json, source, 1);
+    int found = 0;
+    for (const struct pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++) {
+        if (primitive_of(pass))
+            check_window(pass, whole ? shape_rect(pass->target) : random_window(pass->target),
+                         json);
+        found += pass->primitive == primitive;
+    }
+    plan_destroy(plan);
+    return found;
+}
+
+static void check_random(linear_case_maker *make, int max_side, int count, enum primitive primitive)
+{
+    int found = 0;
+    for (int i = 0; i < count; i++) {
+        const struct linear_case drawn = make(max_side);
+        found += check_spec(drawn.json, drawn.source, primitive, false);
+        free(drawn.json);
+    }
+    assert_true(found > count / 3);
+}
+
+static void test_random_separable(void **state)
+{
+    (void)state;
+    check_random(random_separable_case, 6, 100, PRIMITIVE_SEPARABLE);
+    check_random(random_separable_case, 90, 100, PRIMITIVE_SEPARABLE);
+    check_random(random_long_separable_case, 60, 20, PRIMITIVE_SEPARABLE);
+}
+
+static void test_random_dense(void **state)
+{
+    (void)state;
+    check_random(random_dense_case, 6, 100, PRIMITIVE_DENSE);
+    check_random(random_dense_case, 70, 80, PRIMITIVE_DENSE);
+    check_random(random_long_dense_case, 40, 20, PRIMITIVE_DENSE);
+    check_random(random_huge_dense_case, 12, 10, PRIMITIVE_DENSE);
+}
+
+static void test_random_box(void **state)
+{
+    (void)state;
+    check_random(random_box_case, 6, 150, PRIMITIVE_BOX);
+    check_random(random_box_case, 60, 80, PRIMITIVE_BOX);
+}
+
+static void test_random_wide_gaussian(void **state)
+{
+    (void)state;
+    check_random(random_wide_gaussian_case, 6, 50, PRIMITIVE_RESAMPLE);
+    check_random(random_wide_gaussian_case, 200, 60, PRIMITIVE_RESAMPLE);
+}
+
+static void test_random_resize(void **state)
+{
+    (void)state;
+    check_random(random_resize_case, 12, 100, PRIMITIVE_RESAMPLE);
+    check_random(random_resize_case, 200, 60, PRIMITIVE_RESAMPLE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_random_separable), cmocka_unit_test(test_random_dense),
+        cmocka_unit_test(test_random_box),       cmocka_unit_test(test_random_wide_gaussian),
+        cmocka_unit_test(test_random_resize),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
