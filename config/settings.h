@@ -1,0 +1,42 @@
+/* The settings of one run, from flags, variables and a JSON file, in that order of precedence. */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/output.h"
+
+enum action { ACTION_SERVE, ACTION_HEALTH_CHECK, ACTION_HELP, ACTION_VERSION };
+
+/* config/setting_table.c describes each. Text is NULL when not set; a list has commas between its
+ * items; times are seconds. */
+struct settings {
+    enum action action;
+    char *config;
+    char *host;
+    size_t port;
+    enum backend backend;
+    size_t gpu_device, gpu_memory;
+    size_t threads, queue, memory;
+    size_t max_body, max_pixels;
+    double deadline;
+    double upload_timeout, download_timeout, idle_timeout;
+    double drain_delay, drain_timeout;
+    char *api_keys, *api_keys_file;
+    char *cors_origins;
+    char *kernels;
+    enum log_format log_format;
+    enum log_level log_level;
+};
+
+/* `arguments` (without the program's name) and `environment` end with NULL. An error's detail names
+ * the setting and where it was given. Call settings_free() after either outcome. */
+bool settings_load(struct settings *settings, char *const *arguments, char *const *environment,
+                   struct error *error);
+void settings_free(struct settings *settings);
+
+/* Applies the text of a settings file over what `settings` holds. */
+bool settings_apply_json(struct settings *settings, struct bytes json, struct error *error);
+
+void settings_write_help(FILE *out);
