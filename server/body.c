@@ -1,0 +1,80 @@
+#include "server/body.h"
+
+#include <string.h>
+
+#include "core/text.h"
+#include "server/json_body.h"
+#include "server/multipart.h"
+#include "server/query.h"
+
+static bool looks_like_json(struct bytes text)
+{
+    text_skip(&text, "\xef\xbb\xbf");
+    text = text_trim(text);
+    return text_skip(&text, "[") || text_skip(&text, "{");
+}
+
+static bool take_file(struct bytes *file, const char *field, struct bytes content,
+                      struct error *error)
+{
+    /* A browser sends an empty part where no file was chosen. */
+    if (content.size == 0)
+        return true;
+    if (file->size)
+        return fail_at(error, ERROR_BAD_REQUEST, field, "%s is given twice; send one", field);
+    *file = content;
+    return true;
+}
+
+static bool take_part(struct multipart_part part, struct job_input *input, struct error *error)
+{
+    if (text_is(part.name, "image") || text_is(part.name, "file"))
+        return take_file(&input->image, "image", part.content, error);
+    if (text_is(part.name, "spec"))
+        return spec_keys_add_json(input->keys, part.content, error);
+    if (text_is(part.name, "kernel") && part.is_file && !looks_like_json(part.content))
+        return take_file(&input->kernel_file, "kernel", part.content, error);
+    if (part.is_file && memchr(part.content.data, '\0', part.content.size))
+        return fail(error, ERROR_BAD_REQUEST,
+                    "the part \"%.*s\" holds a file; name it image, or kernel for weights",
+                    TEXT_EXCERPT(part.name));
+    text_skip(&part.content, "\xef\xbb\xbf");
+    return spec_keys_add_text(input->keys, part.name, part.content, error);
+}
+
+static bool read_form(struct bytes content_type, struct bytes body, struct job_input *input,
+                      struct error *error)
+{
+    struct multipart form;
+    if (!multipart_open(&form, content_type, body, error))
+        return false;
+    while (!form.finished) {
+        struct multipart_part part;
+        if (!multipart_next(&form, &part, error) || !take_part(part, input, error))
+            return false;
+    }
+    return input->image.size > 0 ||
+           fail_at(error, ERROR_BAD_REQUEST, "image",
+                   "no image: send it in a part named image, as with curl -F image=@photo.jpg");
+}
+
+bool body_read(struct buffer query, struct bytes content_type, struct buffer body,
+               struct job_input *input, struct error *error)
+{
+    if (body.size == 0)
+        return fail_at(error, ERROR_BAD_REQUEST, "image",
+                       "no image: send it as the body, as a multipart part named image, or in "
+                       "base64 under the JSON key image");
+    for (struct query_key key; query_next(&query, &key);)
+        if (!spec_keys_add_text(input->keys, key.name, key.value, error))
+            return false;
+
+    struct bytes parameters = content_type;
+    const struct bytes media_type = text_cut(&parameters, ';'), whole = {body.data, body.size};
+    if (text_is(media_type, "multipart/form-data"))
+        return read_form(content_type, whole, input, error);
+    if (text_is(media_type, "application/json"))
+        return json_body_read(body, input, error);
+    input->image = whole;
+    return true;
+}

@@ -1,0 +1,25 @@
+/* The HTTP threads, each a libmicrohttpd daemon, and the thread that deals connections out to them.
+ * Only the main thread calls these functions. */
+#pragma once
+
+#include "server/service.h"
+
+struct http;
+
+/* How much of the `memory` setting goes to connections' buffers, and so is not in the budget. */
+size_t http_memory_share(size_t memory);
+
+/* Serves from the `host` and `port` settings. */
+struct http *http_start(struct service *service, struct error *error);
+
+/* Where it listens, such as "127.0.0.1:8080". */
+const char *http_address(const struct http *http);
+
+/* Takes the connections that are waiting, and has the kernel refuse any more. */
+void http_stop_listening(struct http *http);
+
+/* Whether no request is in progress or likely to be on its way. */
+bool http_is_quiet(struct http *http);
+
+/* Closes every connection. No job may be left: libmicrohttpd aborts on a suspended connection. */
+void http_stop(struct http *http);

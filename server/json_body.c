@@ -1,0 +1,184 @@
+#include "server/json_body.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "server/base64.h"
+
+/* Offsets into the body. */
+struct member {
+    size_t before;     /* The '{' or ',' that leads to it. */
+    size_t key, value; /* Their first characters. */
+};
+
+/* The offset after the string that opens at `at`; SIZE_MAX if it never closes. */
+static size_t string_end(struct bytes json, size_t at)
+{
+    for (;;) {
+        const uint8_t *quote = memchr(json.data + at + 1, '"', json.size - at - 1);
+        if (!quote)
+            return SIZE_MAX;
+        at = (size_t)(quote - json.data);
+        size_t backslashes = 0;
+        while (json.data[at - backslashes - 1] == '\\')
+            backslashes++;
+        if (backslashes % 2 == 0)
+            return at + 1;
+    }
+}
+
+static size_t skip_space(struct bytes json, size_t at)
+{
+    while (at < json.size && isspace(json.data[at]))
+        at++;
+    return at;
+}
+
+static bool is_at(struct bytes json, size_t at, char character)
+{
+    return at < json.size && json.data[at] == (uint8_t)character;
+}
+
+static bool is_image_member(struct bytes json, size_t before, struct member *member)
+{
+    const size_t key = skip_space(json, before + 1);
+    if (!is_at(json, key, '"'))
+        return false;
+    const size_t key_end = string_end(json, key), colon = skip_space(json, key_end);
+    if (!is_at(json, colon, ':'))
+        return false;
+    *member = (struct member){before, key, skip_space(json, colon + 1)};
+    return text_is((struct bytes){json.data + key + 1, key_end - key - 2}, "image");
+}
+
+/* Looks among the outer object's members from offset `at`, which is `depth` brackets deep. The
+ * syntax is checked later, by cJSON. */
+static bool find_image(struct bytes json, size_t at, long depth, struct member *member)
+{
+    while (at < json.size) {
+        const uint8_t character = json.data[at];
+        depth += (character == '{' || character == '[') - (character == '}' || character == ']');
+        if (depth == 1 && (character == '{' || character == ',') &&
+            is_image_member(json, at, member))
+            return true;
+        at = character == '"' ? string_end(json, at) : at + 1;
+    }
+    return false;
+}
+
+static bool fail_no_image(struct bytes json, struct error *error)
+{
+    /* Broken syntax may be what hides the key. */
+    if (json.size <= SPEC_MAX_BYTES) {
+        cJSON *parsed = json_parse(json, error);
+        if (!parsed)
+            return false;
+        cJSON_Delete(parsed);
+    }
+    return fail_at(error, ERROR_BAD_REQUEST, "image",
+                   "no image: a JSON body needs a key \"image\", in double quotes, that holds "
+                   "base64 or a data: URL");
+}
+
+/* Adds all but the member that ends at `end`. */
+static bool add_the_rest(struct bytes json, struct member member, size_t end,
+                         struct spec_keys *keys, struct error *error)
+{
+    const size_t next = skip_space(json, end);
+    const bool comma_follows = is_at(json, next, ',');
+    const size_t resume = comma_follows ? next + 1 : end, size = member.key + json.size - resume;
+    if (size > SPEC_MAX_BYTES)
+        return fail(error, ERROR_BODY_TOO_LARGE, "the JSON beside the image is over %zu MiB",
+                    SPEC_MAX_BYTES / MIB);
+    uint8_t *rest = malloc(size);
+    if (!rest)
+        return fail_out_of_memory(error);
+    memcpy(rest, json.data, member.key);
+    memcpy(rest + member.key, json.data + resume, json.size - resume);
+    if (!comma_follows && json.data[member.before] == ',')
+        rest[member.before] = ' ';
+    const bool ok = spec_keys_add_json(keys, (struct bytes){rest, size}, error);
+    free(rest);
+    return ok;
+}
+
+/* The character that an escape at the start of `text` stands for, if base64 or a data: URL could
+ * hold it. Encoders write "\/", "\n" and "\u002B". Anything else is left for base64 to refuse. */
+static uint8_t take_escape(struct bytes *text)
+{
+    if (text_skip(text, "\\/"))
+        return '/';
+    if (text_skip(text, "\\n") || text_skip(text, "\\r") || text_skip(text, "\\t"))
+        return ' ';
+    uint8_t character = '\\';
+    size_t size = 1;
+    if (text->size >= 6 && memcmp(text->data, "\\u00", 4) == 0 && isxdigit(text->data[4]) &&
+        isxdigit(text->data[5])) {
+        const char digits[] = {(char)text->data[4], (char)text->data[5], '\0'};
+        character = (uint8_t)strtol(digits, NULL, 16);
+        size = 6;
+    }
+    *text = (struct bytes){text->data + size, text->size - size};
+    return character;
+}
+
+static void unescape(struct buffer *string)
+{
+    struct bytes rest = {string->data, string->size};
+    uint8_t *out = string->data;
+    while (rest.size) {
+        const uint8_t *escape = memchr(rest.data, '\\', rest.size);
+        const size_t plain = escape ? (size_t)(escape - rest.data) : rest.size;
+        if (out != rest.data)
+            memmove(out, rest.data, plain);
+        out += plain;
+        rest = (struct bytes){rest.data + plain, rest.size - plain};
+        if (escape)
+            *out++ = take_escape(&rest);
+    }
+    string->size = (size_t)(out - string->data);
+}
+
+static bool decode_image(struct buffer string, struct bytes *image, struct error *error)
+{
+    unescape(&string);
+    struct bytes text = text_trim((struct bytes){string.data, string.size});
+    if (text_skip(&text, "http://") || text_skip(&text, "https://"))
+        return fail_at(error, ERROR_BAD_REQUEST, "image",
+                       "image must be base64 or a data: URL; blurd does not fetch other URLs");
+    if (text_skip(&text, "data:")) {
+        struct bytes header = text_cut(&text, ','), last = header;
+        while (header.size)
+            last = text_cut(&header, ';');
+        if (!text_is(last, "base64"))
+            return fail_at(error, ERROR_BAD_REQUEST, "image",
+                           "a data: URL must hold base64, as in data:image/png;base64,...");
+    }
+    struct buffer digits = {string.data + (text.data - string.data), text.size};
+    if (!base64_decode(&digits, error))
+        return fail_at(error, error->code, "image", "image is not base64: %s", error->detail);
+    *image = (struct bytes){digits.data, digits.size};
+    return image->size > 0 || fail_at(error, ERROR_BAD_REQUEST, "image", "image is empty");
+}
+
+bool json_body_read(struct buffer body, struct job_input *input, struct error *error)
+{
+    const struct bytes json = {body.data, body.size};
+    struct member image, second;
+    if (!find_image(json, 0, 0, &image))
+        return fail_no_image(json, error);
+    if (!is_at(json, image.value, '"'))
+        return fail_at(error, ERROR_BAD_REQUEST, "image",
+                       "image must be a string: base64 or a data: URL");
+    const size_t end = string_end(json, image.value);
+    if (end == SIZE_MAX)
+        return fail_at(error, ERROR_BAD_REQUEST, "image", "the JSON body ends inside the image");
+    if (find_image(json, end, 1, &second))
+        return fail_at(error, ERROR_BAD_REQUEST, "image", "image is given twice; send one");
+    const struct buffer string = {body.data + image.value + 1, end - image.value - 2};
+    return add_the_rest(json, image, end, input->keys, error) &&
+           decode_image(string, &input->image, error);
+}

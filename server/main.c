@@ -1,0 +1,225 @@
+/* Starts the server, waits for a signal, and drains. */
+#include <math.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "config/text_file.h"
+#include "core/clock.h"
+#include "core/embed.h"
+#include "core/text.h"
+#include "server/access.h"
+#include "server/http.h"
+#include "server/listener.h"
+#include "server/metrics.h"
+#include "server/upload.h"
+
+EMBED_FILE(built_in_kernels, "config/kernels.json")
+
+enum { EXIT_BAD_SETTING = 2 };
+
+/* For stopped jobs to unwind and their 503s to go out. */
+#define ABORT_SECONDS 2.0
+#define DRAIN_POLL_SECONDS 0.01
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+/* False if a signal cut the wait short. */
+static bool sleep_for(double seconds)
+{
+    const sigset_t signals = stop_signals();
+    const double until = clock_now() + seconds;
+    for (; seconds > 0; seconds = until - clock_now()) {
+        const struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+        if (sigtimedwait(&signals, NULL, &time) > 0)
+            return false;
+    }
+    return true;
+}
+
+/* False if requests remain after `seconds`, or at another signal. */
+static bool wait_until_quiet(struct http *http, double seconds)
+{
+    const double until = clock_now() + seconds;
+    while (!http_is_quiet(http))
+        if (clock_now() >= until || !sleep_for(DRAIN_POLL_SECONDS))
+            return false;
+    return true;
+}
+
+static bool wait_until_resumed(const struct service *service, double seconds)
+{
+    const double until = clock_now() + seconds;
+    while (service->suspended > 0 && clock_now() < until)
+        sleep_for(DRAIN_POLL_SECONDS);
+    return service->suspended == 0;
+}
+
+/* Each further signal cuts one wait short. */
+static void drain(struct service *service, struct http *http)
+{
+    const struct settings *settings = service->settings;
+    log_message(LOG_LEVEL_INFO, "draining");
+
+    /* Give load balancers time to notice, and their kept-alive connections time to close. */
+    service->state = SERVICE_LEAVING;
+    sleep_for(settings->drain_delay);
+
+    /* A refused connection is the one failure that a proxy can always retry elsewhere. */
+    service->state = SERVICE_DRAINING;
+    http_stop_listening(http);
+    if (!wait_until_quiet(http, settings->drain_timeout))
+        log_message(LOG_LEVEL_WARN, "stopping with requests unfinished");
+
+    service->state = SERVICE_STOPPING;
+    const bool had_jobs = service->suspended > 0;
+    engine_abort(service->engine);
+    if (!wait_until_resumed(service, ABORT_SECONDS)) {
+        log_message(LOG_LEVEL_ERROR, "a job is stuck; exiting without it");
+        _exit(EXIT_FAILURE);
+    }
+    if (had_jobs)
+        wait_until_quiet(http, ABORT_SECONDS);
+    http_stop(http);
+}
+
+static void on_gpu_lost(void *lost)
+{
+    *(atomic_bool *)lost = true;
+    kill(getpid(), SIGTERM);
+}
+
+static struct engine *start_engine(const struct service *service, atomic_bool *gpu_lost,
+                                   struct error *error)
+{
+    const struct settings *settings = service->settings;
+    const struct engine_options options = {
+        .backend = settings->backend,
+        .gpu_device = (int)settings->gpu_device,
+        .gpu_memory = settings->gpu_memory,
+        .threads = (unsigned)settings->threads,
+        .queue = (unsigned)settings->queue,
+        .max_pixels = settings->max_pixels,
+        .deadline = settings->deadline,
+        .kernels = service->kernels,
+        .on_gpu_lost = on_gpu_lost,
+        .context = gpu_lost,
+    };
+    return engine_create(&options, error);
+}
+
+static int report_failure(const struct error *error)
+{
+    log_message(LOG_LEVEL_ERROR, "%s", error->detail);
+    return error->code == ERROR_BAD_SPEC ? EXIT_BAD_SETTING : EXIT_FAILURE;
+}
+
+static int run(struct service *service)
+{
+    /* HTTP comes first, so that probes are answered while a GPU starts. */
+    struct error error;
+    struct http *http = http_start(service, &error);
+    if (!http)
+        return report_failure(&error);
+    atomic_bool gpu_lost = false;
+    service->engine = start_engine(service, &gpu_lost, &error);
+    if (!service->engine) {
+        http_stop(http);
+        return report_failure(&error);
+    }
+    service->state = SERVICE_READY;
+    log_message(LOG_LEVEL_INFO, "blurd " BLURD_VERSION " is listening on http://%s%s",
+                http_address(http), access_needs_key(service->access) ? ", with API keys" : "");
+
+    const sigset_t signals = stop_signals();
+    int received;
+    sigwait(&signals, &received);
+    drain(service, http);
+    engine_destroy(service->engine);
+    log_message(LOG_LEVEL_INFO, "stopped");
+    return gpu_lost ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static bool load_kernels(struct kernel_library *kernels, const char *path, struct error *error)
+{
+    if (!kernel_library_add(kernels, built_in_kernels(), error))
+        return false;
+    if (!path)
+        return true;
+    char *text = text_file_read(path, error);
+    const bool ok = text && kernel_library_add(kernels, text_of(text), error);
+    free(text);
+    return ok || fail(error, ERROR_BAD_SPEC, "kernels %s: %s%s%s", path, error->field,
+                      error->field[0] ? ": " : "", error->detail);
+}
+
+static bool prepare(struct service *service, struct error *error)
+{
+    const struct settings *settings = service->settings;
+    memory_set_limit(settings->memory - http_memory_share(settings->memory));
+    service->max_body = upload_limit(settings->max_body);
+    service->metrics = metrics_create();
+    service->kernels = kernel_library_create();
+    if (!service->metrics || !service->kernels)
+        return fail_out_of_memory(error);
+    service->access = access_create(settings, error);
+    return service->access && load_kernels(service->kernels, settings->kernels, error);
+}
+
+static int serve(const struct settings *settings)
+{
+    /* Before any thread starts, so that all inherit the mask and only run() takes the signal. */
+    const sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    log_configure(settings->log_format, settings->log_level);
+
+    struct service service = {.settings = settings};
+    struct error error;
+    const int status = prepare(&service, &error) ? run(&service) : report_failure(&error);
+    access_destroy(service.access);
+    kernel_library_destroy(service.kernels);
+    metrics_destroy(service.metrics);
+    return status;
+}
+
+static int act(const struct settings *settings)
+{
+    struct error error;
+    switch (settings->action) {
+    case ACTION_HELP:
+        settings_write_help(stdout);
+        return EXIT_SUCCESS;
+    case ACTION_VERSION:
+        puts("blurd " BLURD_VERSION);
+        return EXIT_SUCCESS;
+    case ACTION_HEALTH_CHECK:
+        if (listener_check_health(settings, &error))
+            return EXIT_SUCCESS;
+        fprintf(stderr, "blurd: %s\n", error.detail);
+        return EXIT_FAILURE;
+    default:
+        return serve(settings);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings;
+    struct error error;
+    int status = EXIT_BAD_SETTING;
+    if (settings_load(&settings, argv + (argc > 0), environ, &error))
+        status = act(&settings);
+    else
+        fprintf(stderr, "blurd: %s\nblurd --help lists the settings.\n", error.detail);
+    settings_free(&settings);
+    return status;
+}

@@ -1,0 +1,152 @@
+#include "server/metrics.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { BACKEND_COUNT = BACKEND_CPU + 1 };
+
+/* The last stands for any other. */
+static const unsigned statuses[] = {200, 204, 400, 401, 404, 405, 408,
+                                    413, 415, 422, 499, 503, 504, 500};
+
+static const double bucket_seconds[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
+                                        0.25,   0.5,   1,      2.5,   5,    10,    30,   60};
+
+struct histogram {
+    _Atomic uint64_t counts[COUNT_OF(bucket_seconds) + 1]; /* Not cumulative. */
+    _Atomic uint64_t microseconds;
+};
+
+struct route_metrics {
+    _Atomic uint64_t requests[COUNT_OF(statuses)][BACKEND_COUNT];
+    struct histogram duration;
+};
+
+struct metrics {
+    struct histogram stages[STAGE_COUNT];
+    struct route_metrics routes[]; /* One for each route, then one for all other paths. */
+};
+
+struct metrics *metrics_create(void)
+{
+    return calloc(1, sizeof(struct metrics) + (route_count + 1) * sizeof(struct route_metrics));
+}
+
+void metrics_destroy(struct metrics *metrics)
+{
+    free(metrics);
+}
+
+static void observe(struct histogram *histogram, double seconds)
+{
+    size_t bucket = 0;
+    while (bucket < COUNT_OF(bucket_seconds) && seconds > bucket_seconds[bucket])
+        bucket++;
+    histogram->counts[bucket]++;
+    histogram->microseconds += (uint64_t)(MAX(seconds, 0) * 1e6);
+}
+
+void metrics_record(struct metrics *metrics, const struct route *route, unsigned status,
+                    double seconds, const struct job_result *result)
+{
+    struct route_metrics *own = &metrics->routes[route ? (size_t)(route - routes) : route_count];
+    size_t index = 0;
+    while (index + 1 < COUNT_OF(statuses) && statuses[index] != status)
+        index++;
+    own->requests[index][result->backend]++;
+    observe(&own->duration, seconds);
+    if (result->media_type && result->error.code == ERROR_NONE)
+        for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+            observe(&metrics->stages[stage], result->seconds[stage]);
+}
+
+static const char *route_label(size_t index)
+{
+    return index < route_count ? routes[index].path : "other";
+}
+
+static void write_heading(FILE *out, const char *name, const char *type, const char *help)
+{
+    fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static void write_histogram(FILE *out, const char *name, const char *label, const char *value,
+                            const struct histogram *histogram)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(histogram->counts); i++) {
+        char bound[16] = "+Inf";
+        if (i < COUNT_OF(bucket_seconds))
+            snprintf(bound, sizeof bound, "%g", bucket_seconds[i]);
+        count += histogram->counts[i];
+        fprintf(out, "%s_bucket{%s=\"%s\",le=\"%s\"} %" PRIu64 "\n", name, label, value, bound,
+                count);
+    }
+    fprintf(out, "%s_sum{%s=\"%s\"} %.6f\n", name, label, value,
+            (double)histogram->microseconds * 1e-6);
+    fprintf(out, "%s_count{%s=\"%s\"} %" PRIu64 "\n", name, label, value, count);
+}
+
+static void write_requests(FILE *out, const struct metrics *metrics)
+{
+    const char *name = "blurd_requests_total";
+    write_heading(out, name, "counter", "Requests, by route, HTTP status and back end.");
+    for (size_t route = 0; route <= route_count; route++) {
+        for (size_t status = 0; status < COUNT_OF(statuses); status++) {
+            for (int backend = 0; backend < BACKEND_COUNT; backend++) {
+                const uint64_t count = metrics->routes[route].requests[status][backend];
+                if (count)
+                    fprintf(out, "%s{route=\"%s\",code=\"%u\",backend=\"%s\"} %" PRIu64 "\n", name,
+                            route_label(route), statuses[status], backend_name(backend), count);
+            }
+        }
+    }
+}
+
+static void write_durations(FILE *out, const struct metrics *metrics)
+{
+    const char *name = "blurd_request_duration_seconds";
+    write_heading(out, name, "histogram", "Time from a request's first line to its reply's start.");
+    for (size_t route = 0; route <= route_count; route++)
+        write_histogram(out, name, "route", route_label(route), &metrics->routes[route].duration);
+
+    name = "blurd_stage_duration_seconds";
+    write_heading(out, name, "histogram", "Time in each stage of the jobs that succeeded.");
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        write_histogram(out, name, "stage", stage_name(stage), &metrics->stages[stage]);
+}
+
+static void write_values(FILE *out, const struct engine_status *engine)
+{
+    const struct {
+        const char *name, *type;
+        uint64_t value;
+        const char *help;
+    } values[] = {
+        {"blurd_jobs_queued", "gauge", engine->jobs_queued, "Jobs that wait for their turn."},
+        {"blurd_jobs_running", "gauge", engine->jobs_running, "Jobs at work."},
+        {"blurd_memory_reserved_bytes", "gauge", memory_reserved(),
+         "Memory held for uploads, pixels and unsent replies."},
+        {"blurd_memory_limit_bytes", "gauge", memory_limit(), "The most that can be reserved."},
+        {"blurd_pixels_total", "counter", engine->pixels, "Pixels processed."},
+        {"blurd_mask_slot_hits_total", "counter", engine->mask_slot_hits,
+         "Masks that were already on the GPU."},
+        {"blurd_mask_slot_misses_total", "counter", engine->mask_slot_misses,
+         "Masks that had to be copied to the GPU."},
+        {"blurd_gpu_fallbacks_total", "counter", engine->gpu_fallbacks,
+         "Jobs meant for the GPU that ran on the CPU."},
+    };
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        write_heading(out, values[i].name, values[i].type, values[i].help);
+        fprintf(out, "%s %" PRIu64 "\n", values[i].name, values[i].value);
+    }
+    write_heading(out, "blurd_build_info", "gauge", "Always 1; the label gives the version.");
+    fputs("blurd_build_info{version=\"" BLURD_VERSION "\"} 1\n", out);
+}
+
+void metrics_write(struct metrics *metrics, const struct engine_status *engine, FILE *out)
+{
+    write_requests(out, metrics);
+    write_durations(out, metrics);
+    write_values(out, engine);
+}

@@ -1,0 +1,92 @@
+#include "server/pages.h"
+
+#include <cjson/cJSON.h>
+#include <stdlib.h>
+
+#include "server/access.h"
+#include "server/metrics.h"
+
+static bool write_line(FILE *out, const char *text, struct error *error)
+{
+    return (text && fprintf(out, "%s\n", text) > 0) || fail_out_of_memory(error);
+}
+
+bool page_health(const struct service *service, FILE *out, struct error *error)
+{
+    if (service_engine_status(service).health == ENGINE_STUCK)
+        return fail(error, ERROR_OVERLOADED, "a job is stuck; restart this server");
+    return write_line(out, "ok", error);
+}
+
+bool page_readiness(const struct service *service, FILE *out, struct error *error)
+{
+    if (service_engine_status(service).health == ENGINE_GPU_LOST)
+        return fail(error, ERROR_GPU_UNAVAILABLE, "the GPU is lost, and the server is exiting");
+    return service_check_open(service, SERVICE_LEAVING, error) && page_health(service, out, error);
+}
+
+static void add_list(cJSON *object, const char *name, const char *const *items)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, name);
+    for (; list && *items; items++)
+        cJSON_AddItemToArray(list, cJSON_CreateString(*items));
+}
+
+static void add_limits(cJSON *limits, const struct service *service)
+{
+    const struct settings *settings = service->settings;
+    const struct engine_info *engine = engine_info(service->engine);
+    const struct {
+        const char *name;
+        double value;
+    } numbers[] = {
+        {"max_body", (double)service->max_body},
+        {"max_pixels", (double)settings->max_pixels},
+        {"max_side", IMAGE_MAX_SIDE},
+        {"max_spec_bytes", SPEC_MAX_BYTES},
+        {"max_steps", SPEC_MAX_STEPS},
+        {"max_jpeg_scans", engine->max_jpeg_scans},
+        {"max_profile_bytes", (double)engine->max_profile_bytes},
+        {"deadline", settings->deadline},
+        {"threads", (double)settings->threads},
+        {"queue", (double)settings->queue},
+        {"memory", (double)settings->memory},
+        {"gpu_memory", (double)engine->gpu_memory},
+    };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        cJSON_AddNumberToObject(limits, numbers[i].name, numbers[i].value);
+}
+
+bool page_info(const struct service *service, FILE *out, struct error *error)
+{
+    if (!service_check_open(service, SERVICE_STOPPING, error))
+        return false;
+    const struct engine_info *engine = engine_info(service->engine);
+    cJSON *info = cJSON_CreateObject();
+    cJSON_AddStringToObject(info, "version", BLURD_VERSION);
+    cJSON_AddStringToObject(info, "backend", backend_name(engine->backend));
+    cJSON_AddStringToObject(info, "device", engine->device);
+    cJSON_AddStringToObject(info, "jpeg_decoder", engine->jpeg_decoder);
+    cJSON_AddBoolToObject(info, "needs_api_key", access_needs_key(service->access));
+    cJSON *formats = cJSON_AddObjectToObject(info, "formats");
+    add_list(formats, "input", engine->input_formats);
+    add_list(formats, "output", engine->output_formats);
+    add_limits(cJSON_AddObjectToObject(info, "limits"), service);
+    char *json = cJSON_PrintUnformatted(info);
+    cJSON_Delete(info);
+    const bool ok = write_line(out, json, error);
+    free(json);
+    return ok;
+}
+
+bool page_kernels(const struct service *service, FILE *out, struct error *error)
+{
+    return write_line(out, kernel_library_json(service->kernels), error);
+}
+
+bool page_metrics(const struct service *service, FILE *out, struct error *error)
+{
+    const struct engine_status engine = service_engine_status(service);
+    metrics_write(service->metrics, &engine, out);
+    return !ferror(out) || fail_out_of_memory(error);
+}

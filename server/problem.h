@@ -1,0 +1,15 @@
+/* How each error looks over HTTP. */
+#pragma once
+
+#include "core/error.h"
+
+struct problem_kind {
+    unsigned status;
+    const char *title;
+    const char *code; /* As clients read it, such as "bad_spec". */
+};
+
+const struct problem_kind *problem_kind(enum error_code code);
+
+/* An application/problem+json body that the caller frees; NULL without memory. */
+char *problem_json(const struct error *error);

@@ -1,0 +1,175 @@
+#include "server/reply.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/text.h"
+#include "server/access.h"
+#include "server/problem.h"
+
+#define EXPOSED_HEADERS                                                                     \
+    "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \
+    "X-Request-Id"
+
+/* Does nothing if either `response` or `value` is NULL. */
+static void add_header(struct MHD_Response *response, const char *name, const char *value)
+{
+    if (response && value)
+        MHD_add_response_header(response, name, value);
+}
+
+static void add_number(struct MHD_Response *response, const char *name, int value)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", value);
+    add_header(response, name, text);
+}
+
+/* Sends `body` without copying it. Calls release(owner) when done with it, even on failure. */
+static struct MHD_Response *respond(struct request *request, const char *media_type,
+                                    struct bytes body, void (*release)(void *), void *owner)
+{
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        body.size, (void *)body.data, release, owner);
+    if (!response && release)
+        release(owner);
+    add_header(response, "Content-Type", media_type);
+    request->reply_size = body.size;
+    return response;
+}
+
+static struct MHD_Response *respond_with_error(struct request *request)
+{
+    const struct error *error = &request->result.error;
+    request->status = problem_kind(error->code)->status;
+    char *json = problem_json(error);
+    if (!json)
+        return NULL;
+    struct MHD_Response *response =
+        respond(request, "application/problem+json", text_of(json), free, json);
+    if (error->code == ERROR_OVERLOADED || error->code == ERROR_DRAINING)
+        add_header(response, "Retry-After", "1");
+    if (error->code == ERROR_UNAUTHORIZED)
+        add_header(response, "WWW-Authenticate", "Bearer");
+    if (error->code == ERROR_METHOD_NOT_ALLOWED)
+        add_header(response, "Allow", route_methods(request->route));
+    return response;
+}
+
+void reply_discard(struct buffer *file)
+{
+    if (!file->data)
+        return;
+    memory_release(file->size);
+    memory_free(file->data);
+    *file = (struct buffer){0};
+}
+
+static void release_file(void *file)
+{
+    reply_discard(file);
+    free(file);
+}
+
+static struct MHD_Response *respond_with_file(struct request *request)
+{
+    struct job_result *result = &request->result;
+    /* The response outlives the request. */
+    struct buffer *file = malloc(sizeof *file);
+    if (!file)
+        return NULL;
+    *file = result->file;
+    result->file = (struct buffer){0};
+    struct MHD_Response *response = respond(
+        request, result->media_type, (struct bytes){file->data, file->size}, release_file, file);
+
+    char timing[STAGE_COUNT * 40];
+    size_t size = 0;
+    for (int stage = 0; stage < STAGE_COUNT && size < sizeof timing; stage++)
+        size +=
+            (size_t)snprintf(timing + size, sizeof timing - size, "%s%s;dur=%.3f",
+                             stage ? ", " : "", stage_name(stage), result->seconds[stage] * 1e3);
+    add_header(response, "Server-Timing", timing);
+    add_number(response, "Blurd-Width", result->width);
+    add_number(response, "Blurd-Height", result->height);
+    add_header(response, "Blurd-Backend", backend_name(result->backend));
+    if (result->animated)
+        add_header(response, "Blurd-Warning", "the source is animated; this is its first frame");
+    return response;
+}
+
+/* NULL with no error in the request means no memory. */
+static struct MHD_Response *respond_with_written_page(struct request *request)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    const bool written = request->route->write(request->service, out, &request->result.error);
+    if (fclose(out) == 0 && written)
+        return respond(request, request->route->media_type,
+                       (struct bytes){(const uint8_t *)text, size}, free, text);
+    free(text);
+    return written ? NULL : respond_with_error(request);
+}
+
+static struct MHD_Response *respond_with_page(struct request *request)
+{
+    const struct route *route = request->route;
+    struct MHD_Response *response =
+        route->file ? respond(request, route->media_type, route->file(), NULL, NULL)
+                    : respond_with_written_page(request);
+    add_header(response, "Cache-Control", "no-cache");
+    add_header(response, "Content-Security-Policy", route->security_policy);
+    return response;
+}
+
+static struct MHD_Response *respond_to_options(struct request *request, bool origin_allowed)
+{
+    request->status = MHD_HTTP_NO_CONTENT;
+    struct MHD_Response *response = respond(request, NULL, text_of(""), NULL, NULL);
+    add_header(response, "Allow", route_methods(request->route));
+    if (origin_allowed) {
+        add_header(response, "Access-Control-Allow-Methods", route_methods(request->route));
+        /* The wildcard admits tracing headers and the like, but never covers Authorization. */
+        add_header(response, "Access-Control-Allow-Headers",
+                   "Authorization, Content-Type, X-Request-Id, *");
+        add_header(response, "Access-Control-Max-Age", "7200");
+    }
+    return response;
+}
+
+bool reply_send(struct request *request)
+{
+    const struct service *service = request->service;
+    const char *origin = access_allow_origin(service->access, request_header(request, "Origin"));
+    struct MHD_Response *response;
+    request->status = MHD_HTTP_OK;
+    if (request->result.error.code != ERROR_NONE)
+        response = respond_with_error(request);
+    else if (strcmp(request->method, "OPTIONS") == 0)
+        response = respond_to_options(request, origin != NULL);
+    else if (route_is_page(request->route))
+        response = respond_with_page(request);
+    else
+        response = respond_with_file(request);
+    if (!response) {
+        request->status = MHD_HTTP_INTERNAL_SERVER_ERROR;
+        return false;
+    }
+
+    add_header(response, "X-Request-Id", request->id);
+    add_header(response, "X-Content-Type-Options", "nosniff");
+    add_header(response, "Access-Control-Allow-Origin", origin);
+    add_header(response, "Timing-Allow-Origin", origin);
+    if (origin)
+        add_header(response, "Access-Control-Expose-Headers", EXPOSED_HEADERS);
+    if (access_varies_by_origin(service->access))
+        add_header(response, "Vary", "Origin");
+    if (service->state >= SERVICE_LEAVING)
+        add_header(response, "Connection", "close");
+    const bool queued = MHD_queue_response(request->connection, request->status, response);
+    MHD_destroy_response(response);
+    return queued;
+}

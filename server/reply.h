@@ -1,0 +1,11 @@
+/* Turns a request's outcome into a response, with its headers. On the request's HTTP thread. */
+#pragma once
+
+#include "server/request.h"
+
+/* Queues the request's error, else its job's file, else what its route and method ask for, and sets
+ * its status and reply size. The file passes to the response. False if nothing could be queued. */
+bool reply_send(struct request *request);
+
+/* Frees a job's file, if there still is one, and releases its bytes of the budget. */
+void reply_discard(struct buffer *file);

@@ -1,0 +1,107 @@
+#include "server/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "core/clock.h"
+#include "server/listener.h"
+#include "server/metrics.h"
+#include "server/problem.h"
+
+static void make_id(struct request *request)
+{
+    uint64_t bits[2] = {(uintptr_t)request, (uint64_t)(request->began_at * 1e9)};
+    /* Those are already unique, should the kernel have no randomness yet. */
+    (void)!getrandom(bits, sizeof bits, GRND_NONBLOCK);
+    snprintf(request->id, sizeof request->id, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
+}
+
+void report_choose_id(struct request *request)
+{
+    static const char allowed[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-";
+    const char *id = request_header(request, "X-Request-Id");
+    const size_t size = id ? strspn(id, allowed) : 0;
+    if (size > 0 && size <= LONGEST_REQUEST_ID && id[size] == '\0')
+        memcpy(request->id, id, size + 1);
+    else
+        make_id(request);
+}
+
+void report_answer(const struct request *request)
+{
+    metrics_record(request->service->metrics, request->route, request->status,
+                   clock_now() - request->began_at, &request->result);
+}
+
+/* Settles the status of a request that we never answered, and names what became of it. */
+static const char *explain_silence(struct request *request, bool delivered)
+{
+    if (watch_was_cut(request->watch)) {
+        request->status = MHD_HTTP_REQUEST_TIMEOUT;
+        return "upload_timeout";
+    }
+    enum error_code code = request->result.error.code;
+    /* libmicrohttpd answers malformed HTTP by itself. */
+    const union MHD_ConnectionInfo *own_reply =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_HTTP_STATUS);
+    if (code == ERROR_NONE)
+        code = own_reply || delivered ? ERROR_BAD_REQUEST : ERROR_STOPPED;
+    request->status = problem_kind(code)->status;
+    return problem_kind(code)->code;
+}
+
+static double milliseconds(double seconds)
+{
+    return round(seconds * 1e6) / 1e3;
+}
+
+/* An error's detail may quote the caller's values, so only an internal one is logged. */
+static void log_request(const struct request *request, const char *code)
+{
+    const struct job_result *result = &request->result;
+    const bool internal = result->error.code == ERROR_INTERNAL;
+    const bool has_picture = result->media_type && result->error.code == ERROR_NONE;
+    const char *unless_picture = has_picture ? NULL : "";
+    char peer[ADDRESS_TEXT_SIZE];
+    address_describe(
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr,
+        peer);
+    const struct log_field fields[] = {
+        {"request_id", .text = request->id},
+        {"method", .text = request->method},
+        {"path", .text = request->path},
+        {"status", .number = request->status},
+        {"code", .text = code},
+        {"detail", .text = internal ? result->error.detail : ""},
+        {"duration_ms", .number = milliseconds(clock_now() - request->began_at)},
+        {"bytes_in", .number = (double)request->received},
+        {"bytes_out", .number = (double)request->reply_size},
+        {"backend", .text = result->backend == BACKEND_AUTO ? "" : backend_name(result->backend)},
+        {"width", unless_picture, result->width},
+        {"height", unless_picture, result->height},
+        {"queue_ms", unless_picture, milliseconds(result->seconds[STAGE_QUEUE])},
+        {"decode_ms", unless_picture, milliseconds(result->seconds[STAGE_DECODE])},
+        {"filter_ms", unless_picture, milliseconds(result->seconds[STAGE_FILTER])},
+        {"encode_ms", unless_picture, milliseconds(result->seconds[STAGE_ENCODE])},
+        {"peer", .text = peer},
+    };
+    log_event(internal ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "request", fields, COUNT_OF(fields));
+}
+
+void report_end(struct request *request, bool delivered)
+{
+    const char *code = problem_kind(request->result.error.code)->code;
+    if (!request->id[0])
+        make_id(request);
+    if (!request->status) {
+        code = explain_silence(request, delivered);
+        report_answer(request);
+    } else if (!delivered && !code[0]) {
+        code = watch_was_cut(request->watch) ? "download_timeout" : "client_left";
+    }
+    log_request(request, code);
+}

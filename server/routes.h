@@ -1,0 +1,29 @@
+/* The table of paths. A route is a page, read by GET and HEAD, or else a job, sent by POST. */
+#pragma once
+
+#include "server/service.h"
+
+struct route {
+    const char *path;
+    /* A page has a media type, and one of the two sources below. */
+    const char *media_type;
+    struct bytes (*file)(void); /* As from EMBED_FILE(). */
+    /* Runs on an HTTP thread, so it must be quick and never wait. */
+    bool (*write)(const struct service *service, FILE *out, struct error *error);
+    const char *security_policy; /* A page's Content-Security-Policy, if it runs in a browser. */
+    enum spec_route job;
+};
+
+extern const struct route routes[];
+extern const size_t route_count;
+
+/* A failure is ERROR_NOT_FOUND. */
+const struct route *route_find(const char *path, struct error *error);
+
+static inline bool route_is_page(const struct route *route)
+{
+    return route->media_type != NULL;
+}
+
+/* The value of an Allow header. */
+const char *route_methods(const struct route *route);

@@ -1,0 +1,40 @@
+/* What every request can see of the running server. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "config/settings.h"
+#include "engine/engine.h"
+
+/* In the order that they happen. */
+enum service_state {
+    SERVICE_STARTING,
+    SERVICE_READY,
+    SERVICE_LEAVING,  /* /readyz fails and replies close their connections, but work is taken. */
+    SERVICE_DRAINING, /* Nothing listens; only a connection's first request is still taken. */
+    SERVICE_STOPPING, /* No work is taken. */
+};
+
+/* Only the main thread changes `state`. It sets `engine` before leaving SERVICE_STARTING, and the
+ * other pointers before any request. */
+struct service {
+    const struct settings *settings;
+    struct access *access;
+    struct kernel_library *kernels;
+    struct metrics *metrics;
+    struct engine *engine;
+    size_t max_body; /* The setting, or less where the budget is small. */
+    _Atomic enum service_state state;
+    atomic_uint suspended; /* Connections that wait for a job. */
+};
+
+/* All zero, and so healthy, while the engine starts. */
+struct engine_status service_engine_status(const struct service *service);
+
+/* Fails while starting, and from state `closed_from` on. */
+bool service_check_open(const struct service *service, enum service_state closed_from,
+                        struct error *error);
+
+/* Such as "decode" and "gpu"; BACKEND_AUTO is "none". */
+const char *stage_name(enum stage stage);
+const char *backend_name(enum backend backend);
