@@ -3,23 +3,14 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "tests/unit/draws.h"
+
 /* A case whose step is being written. */
 struct draft {
     struct linear_case made;
     size_t size;
     FILE *text;
 };
-
-static bool one_in(int count)
-{
-    return random_between(1, count) == 1;
-}
-
-/* As many draws from 1 to 10 as from 100 to 1000. */
-static double random_magnitude(double low, double high)
-{
-    return low * pow(high / low, random_fraction());
-}
 
 static void begin(struct draft *draft, struct shape source, const char *op)
 {
@@ -38,8 +29,7 @@ static struct linear_case finish(struct draft *draft)
 
 static void add_border(const struct draft *draft)
 {
-    static const char *const names[] = {"clamp", "reflect", "mirror", "wrap", "zero"};
-    fprintf(draft->text, ",\"border\":\"%s\"", names[random_between(0, 4)]);
+    fprintf(draft->text, ",\"border\":\"%s\"", random_border_name());
 }
 
 static void maybe_add_linear(const struct draft *draft)

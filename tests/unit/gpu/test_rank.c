@@ -1,0 +1,45 @@
+/* Medians, morphology, the bilateral filter, edges, pixelation, regions and the copying passes. */
+#include "tests/unit/gpu/device.h"
+#include "tests/unit/rank_specs.h"
+
+static void check_device(const char *json, struct shape source, int orientation)
+{
+    assert_gpu_matches_plain_c(json, source, orientation, 0);
+}
+
+static void same_as_plain_c(void **state)
+{
+    require_gpu();
+    check_rank_cases(state, check_device);
+}
+
+/* The longest rows of the widest pixels make the fewest rows fill the scratch. */
+static void a_rectangle_takes_a_huge_image_in_bands(void **state)
+{
+    (void)state;
+    require_gpu();
+    check_device("{\"steps\":[{\"op\":\"erode\",\"radius\":3}]}",
+                 (struct shape){IMAGE_MAX_SIDE, 70, 4, 16}, 1);
+}
+
+/* An argument chooses tests by name, with wildcards: a sanitizer is too slow for all. */
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        RANK_TEST(same_as_plain_c, small_median_case, 50, 200),
+        RANK_TEST(same_as_plain_c, large_median_case, 40, 90),
+        RANK_TEST(same_as_plain_c, shaped_morphology_case, 70, 200),
+        RANK_TEST(same_as_plain_c, drawn_morphology_case, 70, 150),
+        RANK_TEST(same_as_plain_c, bilateral_case, 24, 60),
+        RANK_TEST(same_as_plain_c, edges_case, 40, 200),
+        RANK_TEST(same_as_plain_c, pixelate_case, 50, 200),
+        RANK_TEST(same_as_plain_c, regions_case, 30, 200),
+        RANK_TEST(same_as_plain_c, orientation_case, 6, 150),
+        RANK_TEST(same_as_plain_c, output_case, 60, 150),
+        RANK_TEST(same_as_plain_c, pipeline_case, 20, 150),
+        cmocka_unit_test(a_rectangle_takes_a_huge_image_in_bands),
+    };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
