@@ -10,10 +10,10 @@ static const struct {
 } formats[FORMAT_COUNT] = {
     [FORMAT_PNG] = {"png", "PNG", "image/png", png_probe, png_decode},
     [FORMAT_JPEG] = {"jpeg", "JPEG", "image/jpeg", jpeg_probe, jpeg_decode},
-    [FORMAT_WEBP] = {"webp", "WebP", "image/webp", NULL, NULL},
-    [FORMAT_BMP] = {"bmp", "BMP", "image/bmp", NULL, NULL},
-    [FORMAT_GIF] = {"gif", "GIF", "image/gif", NULL, NULL},
-    [FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", NULL, NULL},
+    [FORMAT_WEBP] = {"webp", "WebP", "image/webp", webp_probe, webp_decode},
+    [FORMAT_BMP] = {"bmp", "BMP", "image/bmp", bmp_probe, bmp_decode},
+    [FORMAT_GIF] = {"gif", "GIF", "image/gif", gif_probe, gif_decode},
+    [FORMAT_PNM] = {"pnm", "PNM", "image/x-portable-anymap", pnm_probe, pnm_decode},
 };
 
 static const struct {
@@ -24,17 +24,15 @@ static const struct {
 } writers[FORMAT_WRITABLE_COUNT] = {
     [FORMAT_PNG] = {IMAGE_MAX_SIDE, SIZE_MAX, png_encode_bytes, png_encode},
     [FORMAT_JPEG] = {JPEG_MAX_SIDE, SIZE_MAX, jpeg_encode_bytes, jpeg_encode},
-    [FORMAT_WEBP] = {WEBP_MAX_SIDE, SIZE_MAX, NULL, NULL},
+    [FORMAT_WEBP] = {WEBP_MAX_SIDE, SIZE_MAX, webp_encode_bytes, webp_encode},
     /* Its file size has 32 bits. */
-    [FORMAT_BMP] = {IMAGE_MAX_SIDE, 1000000000, NULL, NULL},
+    [FORMAT_BMP] = {IMAGE_MAX_SIDE, 1000000000, bmp_encode_bytes, bmp_encode},
 };
 
 bool codec_probe(struct bytes file, struct source_info *info, struct error *error)
 {
     *info = (struct source_info){.orientation = 1};
-    if (format_detect(file, &info->format, error) &&
-        (formats[info->format].probe ? formats[info->format].probe(file, info, error)
-                                     : fail(error, ERROR_UNSUPPORTED_FORMAT, "send PNG or JPEG")))
+    if (format_detect(file, &info->format, error) && formats[info->format].probe(file, info, error))
         return true;
     source_info_free(info);
     return false;
@@ -54,8 +52,6 @@ bool codec_decode(struct bytes file, const struct source_info *info, const struc
 
 bool codec_check_output(enum format format, struct shape shape, struct error *error)
 {
-    if (!writers[format].encode)
-        return fail(error, ERROR_BAD_SPEC, "format must be png or jpeg");
     if (MAX(shape.width, shape.height) > writers[format].max_side)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the result is %dx%d, and %s holds at most %d pixels a side; resize it or "

@@ -17,10 +17,10 @@ typedef bool format_encode(const struct image *image, const struct output_option
                            const struct colour_info *colour, struct work *work, struct buffer *file,
                            struct error *error);
 
-format_probe png_probe, jpeg_probe;
-format_decode png_decode, jpeg_decode;
-format_encode_bytes jpeg_encode_bytes;
-format_encode jpeg_encode;
+format_probe png_probe, jpeg_probe, webp_probe, bmp_probe, gif_probe, pnm_probe;
+format_decode png_decode, jpeg_decode, webp_decode, bmp_decode, gif_decode, pnm_decode;
+format_encode_bytes jpeg_encode_bytes, webp_encode_bytes, bmp_encode_bytes;
+format_encode jpeg_encode, webp_encode, bmp_encode;
 
 enum { JPEG_MAX_SIDE = 65500, WEBP_MAX_SIDE = 16383 };
 

@@ -1,0 +1,53 @@
+/* The headers of a BMP file, in every version from OS/2's to Windows' fifth. Any thread. */
+#pragma once
+
+#include "codec/parse.h"
+
+/* Where each field lies in the file. A shorter header leaves the later ones out. */
+enum bmp_field {
+    BMP_FILE_SIZE = 2,
+    BMP_PIXELS_OFFSET = 10,
+    BMP_HEADER_SIZE = 14, /* Counted from here, as is the profile's offset. */
+    BMP_WIDTH = 18,
+    BMP_HEIGHT = 22,
+    BMP_PLANES = 26,
+    BMP_BITS = 28,
+    BMP_COMPRESSION = 30,
+    BMP_PIXELS_SIZE = 34,
+    BMP_COLOURS_USED = 46,
+    BMP_MASKS = 54, /* Red, green, blue and alpha. */
+    BMP_COLOUR_SPACE = 70,
+    BMP_INTENT = 122,
+    BMP_PROFILE_OFFSET = 126,
+    BMP_PROFILE_SIZE = 130,
+};
+
+enum { BMP_CORE_HEADER = 12, BMP_INFO_HEADER = 40, BMP_V5_HEADER = 124 };
+enum { BMP_SPACE_SRGB = 0x73524742, BMP_SPACE_EMBEDDED = 0x4d424544 }; /* "sRGB", "MBED" */
+
+enum bmp_compression {
+    BMP_PLAIN,
+    BMP_RLE8,
+    BMP_RLE4,
+    BMP_BITFIELDS,
+    BMP_JPEG,
+    BMP_PNG,
+    BMP_ALPHA_BITFIELDS,
+};
+
+struct bmp_file {
+    struct shape shape;
+    int bits; /* To a pixel. */
+    bool top_down, run_length;
+    uint32_t masks[4];      /* Above 8 bits. */
+    struct palette palette; /* Up to 8 bits. */
+    struct bytes pixels;    /* To the end of the file. */
+    struct bytes profile;
+};
+
+bool bmp_read_header(struct bytes file, struct bmp_file *bmp, struct error *error);
+
+static inline size_t bmp_stride(int width, int bits)
+{
+    return div_up((size_t)width * (size_t)bits, 32) * 4;
+}
