@@ -200,8 +200,8 @@ def run_blurd(*flags, env=None):
 class Server:
     """A blurd that is ready once constructed. Tests get one from the fixtures in conftest.py."""
 
-    def __init__(self, log_path, *flags, env=None):
-        self.log_path, self.port = log_path, free_port()
+    def __init__(self, log_path, *flags, env=None, port=None):
+        self.log_path, self.port = log_path, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         place = ["--host", "127.0.0.1", "--port", self.port, "--backend", BACKEND]
         with log_path.open("wb") as log:

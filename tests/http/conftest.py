@@ -24,8 +24,8 @@ def start_server(tmp_path_factory):
     """start_server(*flags, env={...}) gives a blurd of the test's own."""
     with ExitStack() as stack:
 
-        def start(*flags, env=None):
-            own = Server(tmp_path_factory.mktemp("blurd") / "log", *flags, env=env)
+        def start(*flags, **options):
+            own = Server(tmp_path_factory.mktemp("blurd") / "log", *flags, **options)
             stack.callback(own.stop)
             return own
 
