@@ -1,0 +1,201 @@
+/* From tokens to bits, each written once, at its final place in the chunks. */
+#include "gpu/png_job.cuh"
+
+namespace
+{
+
+static_assert(MAX_STRIP_TILES <= WARP, "one warp places a strip's tiles");
+
+__device__ uint32_t bytes_before_block(uint32_t strip)
+{
+    return strip == 0 ? PNG_ZLIB_HEADER_BYTES : 0;
+}
+
+/* A thread for each token. */
+__global__ void __launch_bounds__(DEFLATE_TOKENS) plan_strips(const __grid_constant__ png_job job)
+{
+    __shared__ uint32_t counts[DEFLATE_TOKENS], tile_bits[WARP];
+    __shared__ deflate_block block;
+    __shared__ deflate_scratch scratch;
+    const uint32_t strip = blockIdx.x, token = threadIdx.x, tile_count = tiles_in_strip(job, strip);
+    png_tile *tiles = job.tiles + strip * job.strip_tiles;
+    png_strip_code &code = job.codes[strip];
+
+    const adler_terms adler = threadIdx.x < tile_count ? tiles[threadIdx.x].adler : adler_terms{};
+    uint32_t in_tile[MAX_STRIP_TILES], in_strip = 0;
+#pragma unroll
+    for (uint32_t tile = 0; tile < MAX_STRIP_TILES; tile++) {
+        in_tile[tile] = tile < tile_count ? tiles[tile].counts[token] : 0;
+        in_strip += in_tile[tile];
+    }
+    counts[token] = in_strip;
+    if (threadIdx.x < WARP)
+        tile_bits[threadIdx.x] = 0;
+    __syncthreads();
+
+    deflate_plan_block(&block, counts, &scratch);
+    const deflate_bits bits = block.tokens[token];
+    code.tokens[token] = bits.value | bits.count << CODE_COUNT_SHIFT;
+    if (threadIdx.x < DEFLATE_HEADER_WORDS)
+        code.header[threadIdx.x] = block.header[threadIdx.x];
+    uint32_t in_warp = 0; /* Of the tile with this lane's number. */
+#pragma unroll
+    for (uint32_t tile = 0; tile < MAX_STRIP_TILES; tile++) {
+        const uint32_t sum = warp_sum(in_tile[tile] * bits.count);
+        in_warp = tile == threadIdx.x % WARP ? sum : in_warp;
+    }
+    atomicAdd(&tile_bits[threadIdx.x % WARP], in_warp);
+    __syncthreads();
+
+    if (threadIdx.x >= WARP)
+        return;
+    const uint32_t own_bits = tile_bits[threadIdx.x];
+    const uint32_t end =
+        8 * bytes_before_block(strip) + block.header_bits + warp_running_sum(own_bits);
+    const adler_terms sums = {warp_sum(adler.plain) % ADLER_MODULUS,
+                              warp_sum(adler.weighted) % ADLER_MODULUS};
+    if (threadIdx.x < tile_count)
+        tiles[threadIdx.x].first_bit = end - own_bits;
+    if (threadIdx.x == tile_count - 1) {
+        job.data_bytes[strip] = (uint32_t)deflate_block_bytes(end + block.end.count);
+        code.end = block.end;
+        code.adler = sums;
+    }
+}
+
+/* Appends codes to words of shared memory that start as zeros. */
+struct bit_writer {
+    uint32_t *word, bits, count;
+
+    __device__ bit_writer(uint32_t *words, uint32_t position)
+        : word(words + position / 32), bits(0), count(position % 32)
+    {
+    }
+
+    __device__ void write(uint32_t code)
+    {
+        const uint32_t value = code & ((1U << CODE_COUNT_SHIFT) - 1);
+        const uint32_t overflow = __funnelshift_l(value, 0, count);
+        bits |= value << count;
+        count += code >> CODE_COUNT_SHIFT;
+        if (count >= 32) {
+            atomicOr(word++, bits);
+            bits = overflow;
+            count -= 32;
+        }
+    }
+
+    __device__ void flush()
+    {
+        atomicOr(word, bits);
+    }
+};
+
+/* A cell's codes in order: its row's filter, then one for each byte. 0 takes no bits. */
+struct cell_codes {
+    uint32_t codes[1 + CELL_BYTES];
+    uint32_t bit_count;
+};
+
+struct cell_tokens {
+    cell_bytes bytes;
+    cell_flags flags;
+    uint32_t filter; /* PNG_NONE, which is never chosen, unless the cell starts a row. */
+};
+
+__device__ cell_tokens load_tokens(const png_job &job, uint32_t index)
+{
+    if (index >= job.cell_count)
+        return {};
+    const uint32_t column = index % job.row_cells, y = index / job.row_cells;
+    return {job.cells[index], job.flags[index],
+            column == 0 ? job.band_filters[y / PNG_BAND_ROWS] : (uint32_t)PNG_NONE};
+}
+
+__device__ cell_codes look_up(const cell_tokens &cell, const uint32_t *table)
+{
+    cell_codes result;
+    result.codes[0] = cell.filter != PNG_NONE ? table[cell.filter] : 0;
+#pragma unroll
+    for (int i = 0; i < CELL_BYTES; i++) {
+        const uint32_t *half = cell.flags.runs >> i & 1 ? table + DEFLATE_FIRST_RUN_TOKEN : table;
+        result.codes[1 + i] = cell.flags.tokens >> i & 1 ? half[byte_of(cell.bytes, i)] : 0;
+    }
+    result.bit_count = 0;
+#pragma unroll
+    for (const uint32_t code : result.codes)
+        result.bit_count += code >> CODE_COUNT_SHIFT;
+    return result;
+}
+
+/* Literals are the dearest way to spend a byte. The rest is for both ends of a strip. */
+constexpr int TILE_WORDS =
+    TILE_CELLS * (1 + CELL_BYTES) * HUFFMAN_MAX_LENGTH / 32 + DEFLATE_HEADER_WORDS + 8;
+
+/* A strip's first tile also writes the header, and its last the end. Those two may spill into the
+ * chunk's type and CRC, which are written later. */
+__global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__ png_job job)
+{
+    __shared__ uint32_t table[DEFLATE_TOKENS], words[TILE_WORDS], warp_bits[TILE_CELLS / WARP];
+    __shared__ unsigned long long chunk_offset;
+    const uint32_t strip = blockIdx.x / job.strip_tiles, place = blockIdx.x % job.strip_tiles;
+    const bool is_first = place == 0, is_last = place == tiles_in_strip(job, strip) - 1;
+    const png_strip_code &code = job.codes[strip];
+    png_tile *tile = job.tiles + blockIdx.x;
+
+    /* These count bits from the start of the chunk's data. */
+    const uint32_t tokens_start = tile->first_bit;
+    const uint32_t start = is_first ? 8 * bytes_before_block(strip) : tokens_start;
+    const uint32_t end = is_last ? 8 * job.data_bytes[strip] : tile[1].first_bit;
+
+    const cell_tokens tokens = load_tokens(job, blockIdx.x * TILE_CELLS + threadIdx.x);
+    for (int token = (int)threadIdx.x; token < DEFLATE_TOKENS; token += TILE_CELLS)
+        table[token] = code.tokens[token];
+    for (uint32_t i = threadIdx.x; i < (end - start) / 32 + 3; i += TILE_CELLS)
+        words[i] = 0;
+    if (threadIdx.x == 0)
+        chunk_offset = 0;
+    __syncthreads();
+
+    add_chunk_offset(&chunk_offset, job, strip);
+    const cell_codes cell = look_up(tokens, table);
+    const uint32_t within_warp = warp_running_sum(cell.bit_count), lane = threadIdx.x % WARP;
+    if (lane == WARP - 1)
+        warp_bits[threadIdx.x / WARP] = within_warp;
+    __syncthreads();
+
+    /* `words` lines up with the words of the chunks, and `origin` is where the data starts in it.
+     */
+    const size_t first_bit = 8 * (chunk_offset + PNG_CHUNK_PREFIX_BYTES) + start;
+    const uint32_t origin = (uint32_t)(first_bit % 32) - start;
+    const uint32_t cell_end = origin + tokens_start + within_warp +
+                              warp_sum(lane < threadIdx.x / WARP ? warp_bits[lane] : 0);
+    bit_writer writer(words, cell_end - cell.bit_count);
+#pragma unroll
+    for (const uint32_t token_code : cell.codes)
+        writer.write(token_code);
+    writer.flush();
+    if (is_first && 32 * threadIdx.x < tokens_start - start)
+        deflate_put(words, origin + start + 32 * threadIdx.x, code.header[threadIdx.x]);
+    if (is_last && threadIdx.x == TILE_CELLS - 1) {
+        deflate_put(words, cell_end, code.end.value);
+        deflate_put(words, origin + end - 8 * DEFLATE_STORED_LENGTH_BYTES, DEFLATE_STORED_LENGTH);
+    }
+    __syncthreads();
+
+    uint32_t *out = reinterpret_cast<uint32_t *>(job.chunks) + first_bit / 32;
+    const uint32_t word_count = (origin + end + (is_last ? 31 : 0)) / 32;
+    for (uint32_t i = threadIdx.x; i < word_count; i += TILE_CELLS)
+        out[i] = words[i];
+    if (!is_last && threadIdx.x == 0)
+        tile->seam = words[word_count];
+}
+
+} // namespace
+
+cudaError_t png_launch_pack(const png_job &job, cudaStream_t stream)
+{
+    const cudaError_t status = launch(plan_strips, {job.strip_count, DEFLATE_TOKENS}, stream, job);
+    return status != cudaSuccess ? status
+                                 : launch(pack_tiles, {job.tile_count, TILE_CELLS}, stream, job);
+}
