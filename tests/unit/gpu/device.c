@@ -5,8 +5,6 @@
 
 #include "gpu/primitive.h"
 
-#define assert_cuda(call) assert_string_equal(cudaGetErrorName(call), "cudaSuccess")
-
 void require_gpu(void)
 {
     int count = 0;
@@ -19,8 +17,7 @@ void require_gpu(void)
     skip();
 }
 
-/* Exactly sized, so that compute-sanitizer sees an overrun; filled, so that a gap shows. */
-static void *poisoned_device_block(size_t bytes)
+void *poisoned_device_block(size_t bytes)
 {
     void *block = NULL;
     if (bytes) {

@@ -1,11 +1,18 @@
 /* Runs plans on the device through gpu/primitive.h, with no worker between. */
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include "tests/unit/plans.h"
+
+#define assert_cuda(call) assert_string_equal(cudaGetErrorName(call), "cudaSuccess")
 
 /* Skips the calling test, and says so, if there is no GPU. With TEST_BACKEND=gpu it fails instead.
  */
 void require_gpu(void);
+
+/* Exactly sized, so that compute-sanitizer sees an overrun; filled, so that a gap shows. */
+void *poisoned_device_block(size_t bytes);
 
 /* Holds the device against plain C on a random image: once with whole windows, and once with them
  * cut into bands as the worker cuts them. `tolerance` is 0 but for the largest dense kernels. */
