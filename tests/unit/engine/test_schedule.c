@@ -1,0 +1,137 @@
+#include <sched.h>
+
+#include "core/clock.h"
+#include "engine/schedule.h"
+#include "tests/unit/support.h"
+
+enum { CORES = 3, PIECES = 200, JOBS = 8 };
+
+static struct scheduler scheduler;
+
+static bool never_leaves(void *context)
+{
+    (void)context;
+    return false;
+}
+
+static bool begin(struct schedule *schedule, double expected_seconds)
+{
+    *schedule = (struct schedule){
+        .work.lanes = CORES,
+        .scheduler = &scheduler,
+        .has_left = never_leaves,
+        .arrival = clock_now(),
+        .deadline = clock_now() + 60,
+    };
+    const bool begun = schedule_begin(schedule);
+    schedule_expect(schedule, expected_seconds);
+    return begun;
+}
+
+static void start_scheduler(unsigned cores)
+{
+    cores_init(&scheduler.cores, cores);
+    threads_init(&scheduler.threads);
+}
+
+static void finish_scheduler(unsigned cores)
+{
+    threads_destroy(&scheduler.threads);
+    assert_int_equal(scheduler.cores.idle, cores);
+    cores_destroy(&scheduler.cores);
+}
+
+struct counting_job {
+    struct schedule schedule;
+    double expected_seconds;
+    int runs[PIECES];
+    _Atomic bool lane_busy[CORES], overlapped;
+};
+
+static _Atomic int computing;
+
+static void count_piece(void *context, size_t index, unsigned lane)
+{
+    struct counting_job *job = context;
+    if (job->lane_busy[lane])
+        job->overlapped = true;
+    job->lane_busy[lane] = true;
+    work_continue(&job->schedule.work); /* May lend the core in mid-piece. */
+    if (++computing > CORES)
+        job->overlapped = true;
+    job->runs[index]++;
+    sched_yield();
+    computing--;
+    job->lane_busy[lane] = false;
+}
+
+static void run_counting_job(void *context)
+{
+    struct counting_job *job = context;
+    if (begin(&job->schedule, job->expected_seconds))
+        work_parallel(&job->schedule.work, PIECES, CORES, count_piece, job);
+    schedule_pause(&job->schedule);
+}
+
+static void every_piece_runs_once_within_the_cores(void **state)
+{
+    (void)state;
+    static struct counting_job jobs[JOBS];
+    start_scheduler(CORES);
+    for (int i = 0; i < JOBS; i++) {
+        jobs[i].expected_seconds = JOBS - i;
+        assert_true(threads_run(&scheduler.threads, run_counting_job, &jobs[i]));
+    }
+    finish_scheduler(CORES);
+    for (int i = 0; i < JOBS; i++) {
+        assert_false(jobs[i].overlapped);
+        for (int piece = 0; piece < PIECES; piece++)
+            assert_int_equal(jobs[i].runs[piece], 1);
+    }
+}
+
+static void run_short_job(void *done)
+{
+    struct schedule schedule;
+    *(_Atomic bool *)done = begin(&schedule, 0.001) && work_continue(&schedule.work);
+    schedule_pause(&schedule);
+}
+
+static void a_short_job_passes_a_long_one_on_one_core(void **state)
+{
+    (void)state;
+    start_scheduler(1);
+    struct schedule long_job;
+    _Atomic bool short_job_done = false;
+    assert_true(begin(&long_job, 100));
+    assert_true(threads_run(&scheduler.threads, run_short_job, &short_job_done));
+    while (!short_job_done)
+        assert_true(work_continue(&long_job.work));
+    schedule_pause(&long_job);
+    finish_scheduler(1);
+}
+
+static void the_first_reason_to_stop_stands(void **state)
+{
+    (void)state;
+    start_scheduler(1);
+    struct schedule job;
+    assert_true(begin(&job, 1));
+    job.deadline = clock_now();
+    assert_false(work_continue(&job.work));
+    schedule_stop(&job, ERROR_DRAINING);
+    assert_int_equal(job.stop_reason, ERROR_DEADLINE_EXCEEDED);
+    schedule_pause(&job);
+    assert_false(schedule_resume(&job));
+    finish_scheduler(1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_piece_runs_once_within_the_cores),
+        cmocka_unit_test(a_short_job_passes_a_long_one_on_one_core),
+        cmocka_unit_test(the_first_reason_to_stop_stands),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
