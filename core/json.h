@@ -9,3 +9,6 @@
  * passed over. A failure is ERROR_BAD_SPEC, and its detail gives the line, the column and the
  * likely cause (single quotes, a trailing comma, a comment, UTF-16). */
 cJSON *json_parse(struct bytes text, struct error *error);
+
+/* `text` past its UTF-8 BOM, if it has one. */
+struct bytes json_without_bom(struct bytes text);

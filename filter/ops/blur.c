@@ -1,0 +1,219 @@
+/* The blur op and its types. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "filter/correlation.h"
+#include "filter/form.h"
+#include "filter/gaussian.h"
+#include "filter/op.h"
+
+static const struct key gaussian_keys[] = {
+    {"sigma", .type = KEY_NUMBER_OR_PAIR, .presence = KEY_REQUIRED, .max = 1000, .usual_max = 50,
+     .example = "4", .help = "The standard deviation in pixels; 0 changes nothing."},
+};
+
+static bool lower_gaussian(const struct step *step, struct planner *planner, struct error *error)
+{
+    struct levels levels;
+    return step_levels(step, planner, &levels, error) &&
+           gaussian_lower(planner, step->values[0].pair, step->border.choice, &levels, error);
+}
+
+static const struct op gaussian = {
+    .name = "gaussian",
+    .summary = "A smooth blur. Weights are exp(-d²/2σ²) at whole-pixel offsets, normalised, and "
+               "cut no nearer than 4σ.",
+    .keys = KEY_LIST(gaussian_keys),
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
+    .alpha = ALPHA_PREMULTIPLY,
+    .lower = lower_gaussian,
+};
+
+static const struct key box_keys[] = {
+    {"radius", .type = KEY_INTEGER_OR_PAIR, .presence = KEY_REQUIRED, .max = 1000, .usual_max = 100,
+     .example = "6", .help = "How many pixels the window reaches each way."},
+};
+
+static bool lower_box(const struct step *step, struct planner *planner, struct error *error)
+{
+    const int radius_x = (int)step->values[0].pair[AXIS_X];
+    const int radius_y = (int)step->values[0].pair[AXIS_Y];
+    if (radius_x == 0 && radius_y == 0)
+        return true;
+    struct pass pass = planner_pass(planner, PRIMITIVE_BOX);
+    pass.footprint = step_footprint(step, radius_x, radius_y);
+    return step_levels(step, planner, &pass.levels, error) && planner_add(planner, &pass, error);
+}
+
+static const struct op box = {
+    .name = "box",
+    .summary = "The mean of a window 2 x radius + 1 pixels a side.",
+    .keys = KEY_LIST(box_keys),
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
+    .alpha = ALPHA_PREMULTIPLY,
+    .lower = lower_box,
+};
+
+/* The weight of offset (dx, dy), at any scale. */
+typedef double weight_function(const void *shape, int dx, int dy);
+
+static bool lower_weighted_mean(const struct step *step, struct planner *planner, int radius,
+                                weight_function *weight, const void *shape, struct error *error)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_DENSE);
+    pass.footprint = step_footprint(step, radius, radius);
+    const int side = 2 * radius + 1, count = side * side;
+    const struct kernel kernel = {side, side, .weights = malloc(sizeof(double) * count)};
+    if (!kernel.weights)
+        return fail_out_of_memory(error);
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += kernel.weights[i] = weight(shape, i % side - radius, i / side - radius);
+    for (int i = 0; i < count; i++)
+        kernel.weights[i] /= sum;
+    const bool ok = step_levels(step, planner, &pass.levels, error) &&
+                    correlation_lower(planner, &pass, &kernel, error);
+    free(kernel.weights);
+    return ok;
+}
+
+static const struct key disk_keys[] = {
+    {"radius", .type = KEY_INTEGER, .presence = KEY_REQUIRED, .max = 63, .example = "8",
+     .help = "The disk's radius in pixels."},
+};
+
+static double disk_weight(const void *shape, int dx, int dy)
+{
+    const int radius = *(const int *)shape;
+    return dx * dx + dy * dy <= radius * radius;
+}
+
+static bool lower_disk(const struct step *step, struct planner *planner, struct error *error)
+{
+    const int radius = step->values[0].integer;
+    return lower_weighted_mean(step, planner, radius, disk_weight, &radius, error);
+}
+
+static const struct op disk = {
+    .name = "disk",
+    .summary = "A lens out of focus: the mean over dx² + dy² <= radius².",
+    .keys = KEY_LIST(disk_keys),
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
+    .alpha = ALPHA_PREMULTIPLY,
+    .lower = lower_disk,
+};
+
+enum { MOTION_LENGTH, MOTION_ANGLE };
+
+static const struct key motion_keys[] = {
+    [MOTION_LENGTH] = {"length", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .min = 1, .max = 125,
+                       .example = "25", .help = "The streak's length in pixels."},
+    [MOTION_ANGLE] = {"angle", .type = KEY_NUMBER, .min = -KEY_ANY_NUMBER, .max = KEY_ANY_NUMBER,
+                      .usual_max = 180, .example = "30",
+                      .help = "Its direction in degrees, anticlockwise from the horizontal."},
+};
+
+struct streak {
+    double length, cosine, sine;
+};
+
+static double streak_weight(const void *shape, int dx, int dy)
+{
+    const struct streak *streak = shape;
+    const double along = dx * streak->cosine - dy * streak->sine;
+    const double across = dx * streak->sine + dy * streak->cosine;
+    const double inside = streak->length / 2 + 0.5 - fabs(along);
+    return fmax(0, 1 - fabs(across)) * CLAMP(inside, 0, 1);
+}
+
+static bool lower_motion(const struct step *step, struct planner *planner, struct error *error)
+{
+    const double angle = fmod(step->values[MOTION_ANGLE].number, 360) * (M_PI / 180);
+    const struct streak streak = {step->values[MOTION_LENGTH].number, cos(angle), sin(angle)};
+    const int radius = (int)hypot(streak.length / 2 + 0.5, 1);
+    return lower_weighted_mean(step, planner, radius, streak_weight, &streak, error);
+}
+
+static const struct op motion = {
+    .name = "motion",
+    .summary = "A straight streak. An offset a along it and p across it has the weight "
+               "max(0, 1 - |p|) x clamp(length/2 + 0.5 - |a|, 0, 1), normalised.",
+    .keys = KEY_LIST(motion_keys),
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
+    .alpha = ALPHA_PREMULTIPLY,
+    .lower = lower_motion,
+};
+
+static const struct key median_keys[] = {
+    {"radius", .type = KEY_INTEGER, .presence = KEY_REQUIRED, .max = 31, .example = "2",
+     .help = "How many pixels the square window reaches each way."},
+};
+
+static bool lower_median(const struct step *step, struct planner *planner, struct error *error)
+{
+    const int radius = step->values[0].integer;
+    struct pass pass = planner_pass(planner, PRIMITIVE_MEDIAN);
+    pass.footprint = step_footprint(step, radius, radius);
+    return radius == 0 || planner_add(planner, &pass, error);
+}
+
+static const struct op median = {
+    .name = "median",
+    .summary = "Removes specks and keeps edges: each channel's median over a square window.",
+    .keys = KEY_LIST(median_keys),
+    .shared = WITH_BORDER | WITH_REGIONS,
+    .alpha = ALPHA_STRAIGHT,
+    .lower = lower_median,
+};
+
+enum { BILATERAL_SIGMA, BILATERAL_RANGE };
+
+static const struct key bilateral_keys[] = {
+    [BILATERAL_SIGMA] = {"sigma", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .min = 0.5,
+                         .max = 10, .example = "3",
+                         .help = "The standard deviation of distance, in pixels."},
+    [BILATERAL_RANGE] = {"range", .type = KEY_NUMBER, .min = 1, .max = 255, .preset = 30,
+                         .help = "The standard deviation of colour difference, in levels."},
+};
+
+static bool lower_bilateral(const struct step *step, struct planner *planner, struct error *error)
+{
+    const double sigma = step->values[BILATERAL_SIGMA].number;
+    const double range = planner_level(planner, step->values[BILATERAL_RANGE].number);
+    const int radius = (int)ceil(2 * sigma), side = 2 * radius + 1;
+    float *terms = planner_table(planner, (size_t)side * side, sizeof *terms, error);
+    if (!terms)
+        return false;
+    for (int dy = -radius, i = 0; dy <= radius; dy++)
+        for (int dx = -radius; dx <= radius; dx++)
+            terms[i++] = (float)(-M_LOG2E * (dx * dx + dy * dy) / (2 * sigma * sigma));
+
+    struct pass pass = planner_pass(planner, PRIMITIVE_BILATERAL);
+    pass.footprint = step_footprint(step, radius, radius);
+    pass.bilateral.distance_terms = terms;
+    pass.bilateral.range_scale = (float)(-M_LOG2E / (2 * range * range));
+    return step_levels(step, planner, &pass.levels, error) && planner_add(planner, &pass, error);
+}
+
+static const struct op bilateral = {
+    .name = "bilateral",
+    .summary = "Smooths surfaces and keeps edges. Over a square window of radius ceil(2σ), weights "
+               "are exp(-d²/2σ²) x exp(-c²/2range²), where c is the Euclidean colour distance.",
+    .keys = KEY_LIST(bilateral_keys),
+    .shared = WITH_BORDER | WITH_REGIONS,
+    .alpha = ALPHA_KEEP,
+    .lower = lower_bilateral,
+};
+
+static const struct op *default_type(const cJSON *object)
+{
+    return member_named(object, "radius") && !member_named(object, "sigma") ? &box : &gaussian;
+}
+
+const struct op op_blur = {
+    .name = "blur",
+    .summary = "Softens the image, in one of several ways.",
+    .types = (const struct op *const[]){&gaussian, &box, &disk, &motion, &median, &bilateral, NULL},
+    .type_help = "The kind of blur. Without it, gaussian; or box, when only radius is given.",
+    .default_type = default_type,
+};

@@ -1,0 +1,196 @@
+#include <math.h>
+
+#include "filter/correlation.h"
+#include "filter/op.h"
+
+enum { KERNEL, WIDTH, HEIGHT, DIVISOR, OFFSET, ABSOLUTE, FLIP, ANCHOR, SIZE, ALPHA };
+enum { SIZE_SAME, SIZE_FULL, SIZE_VALID };
+enum { AUTO, PREMULTIPLY, KEEP, STRAIGHT };
+
+#define MAX_GAIN 1e6
+
+static const struct key keys[] = {
+    [KERNEL] = {"kernel", .type = KEY_KERNEL, .presence = KEY_REQUIRED,
+                .example = "[[0, -1, 0], [-1, 5, -1], [0, -1, 0]]",
+                .help = "The weights: rows, a flat list, the factors x and y of an outer product, "
+                        "a name from /kernels, or an uploaded grey image."},
+    [WIDTH] = {"width", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
+               .max = KERNEL_MAX_SIDE,
+               .help = "The length of a flat list's rows. A square count needs neither side."},
+    [HEIGHT] = {"height", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
+                .max = KERNEL_MAX_SIDE, .help = "The number of a flat list's rows."},
+    [DIVISOR] = {"divisor", .alias = "scale", .type = KEY_NUMBER, .presence = KEY_OPTIONAL,
+                 .min = -KEY_ANY_NUMBER, .max = KEY_ANY_NUMBER,
+                 .help = "Divides the sum. It must not be 0, nor leave a gain Σ|w|/|divisor| over "
+                         "1e6. Without it, the weights' sum; or 1, if that sum is within 1% of "
+                         "Σ|w| of zero."},
+    [OFFSET] = {"offset", .type = KEY_NUMBER, .min = -255, .max = 255, .example = "128",
+                .help = "Levels added last."},
+    [ABSOLUTE] = {"absolute", .type = KEY_BOOLEAN,
+                  .help = "Takes the absolute value, before the offset."},
+    [FLIP] = {"flip", .type = KEY_BOOLEAN,
+              .help = "Turns the kernel by 180° first, as textbook convolution does."},
+    [ANCHOR] = {"anchor", .type = KEY_INTEGER_PAIR, .presence = KEY_OPTIONAL,
+                .max = KERNEL_MAX_SIDE - 1, .example = "[0, 0]",
+                .help = "The entry of the kernel, once flipped, that lies on the result's pixel. "
+                        "Without it, half of each side, rounded down."},
+    [SIZE] = {"size", .type = KEY_CHOICE,
+              .choices =
+                  CHOICES([SIZE_SAME] = "same", [SIZE_FULL] = "full", [SIZE_VALID] = "valid"),
+              .help = "The result's size: the source's, every position where the kernel touches "
+                      "the image (n + m - 1), or only those where it fits inside (n - m + 1)."},
+    [ALPHA] = {"alpha", .type = KEY_CHOICE,
+               .choices = CHOICES([AUTO] = "auto", [PREMULTIPLY] = "premultiply", [KEEP] = "keep",
+                                  [STRAIGHT] = "straight"),
+               .help = "The alpha rule. With auto, a blur (no negative weight, a sum of 1 and no "
+                       "offset) premultiplies, and any other kernel keeps alpha."},
+};
+
+struct totals {
+    double sum, gain; /* Of the weights, and of their absolute values. */
+    bool positive, negative;
+};
+
+static struct totals totals_of_list(const double *weights, int count)
+{
+    struct totals totals = {0};
+    for (int i = 0; i < count; i++) {
+        totals.sum += weights[i];
+        totals.gain += fabs(weights[i]);
+        totals.positive |= weights[i] > 0;
+        totals.negative |= weights[i] < 0;
+    }
+    return totals;
+}
+
+static struct totals totals_of(const struct kernel *kernel)
+{
+    if (kernel->weights)
+        return totals_of_list(kernel->weights, kernel->width * kernel->height);
+    const struct totals x = totals_of_list(kernel->x, kernel->width);
+    const struct totals y = totals_of_list(kernel->y, kernel->height);
+    return (struct totals){
+        .sum = x.sum * y.sum,
+        .gain = x.gain * y.gain,
+        .positive = (x.positive && y.positive) || (x.negative && y.negative),
+        .negative = (x.positive && y.negative) || (x.negative && y.positive),
+    };
+}
+
+/* Of two factors, `x` ends with a gain of 1, so that no weight leaves a float's range. */
+static void divide(struct kernel *kernel, double divisor)
+{
+    if (kernel->weights) {
+        for (int i = 0; i < kernel->width * kernel->height; i++)
+            kernel->weights[i] /= divisor;
+        return;
+    }
+    const double x_gain = totals_of_list(kernel->x, kernel->width).gain;
+    for (int i = 0; x_gain > 0 && i < kernel->width; i++)
+        kernel->x[i] /= x_gain;
+    for (int j = 0; j < kernel->height; j++)
+        kernel->y[j] = kernel->y[j] * x_gain / divisor;
+}
+
+static bool apply_divisor(struct kernel *kernel, const struct value *given, struct error *error)
+{
+    const struct totals totals = totals_of(kernel);
+    const bool sums_to_zero = fabs(totals.sum) <= 0.01 * totals.gain;
+    const double usual = sums_to_zero ? 1 : totals.sum;
+    const double divisor = given->given ? given->number : usual;
+    if (divisor == 0)
+        return key_fail(error, "divisor", "(or scale) must not be 0");
+    if (totals.gain > MAX_GAIN * fabs(divisor))
+        return key_fail(error, "divisor",
+                        "(or scale) of %g leaves the kernel a gain of %g; the most is %g", divisor,
+                        totals.gain / fabs(divisor), MAX_GAIN);
+    divide(kernel, divisor);
+    return true;
+}
+
+static bool place_anchor(struct value *anchor, const struct kernel *kernel, struct error *error)
+{
+    if (!anchor->given) {
+        anchor->pair[AXIS_X] = floor(kernel->width / 2.0);
+        anchor->pair[AXIS_Y] = floor(kernel->height / 2.0);
+    }
+    if (anchor->pair[AXIS_X] < kernel->width && anchor->pair[AXIS_Y] < kernel->height)
+        return true;
+    return key_fail(error, "anchor",
+                    "must be within the %dx%d kernel, counting from 0; got [%g, %g]", kernel->width,
+                    kernel->height, anchor->pair[AXIS_X], anchor->pair[AXIS_Y]);
+}
+
+/* Leaves the kernel folded, flipped and divided, and the anchor filled in. */
+static bool prepare(struct step *step, struct error *error)
+{
+    struct value *values = step->values;
+    struct kernel *kernel = values[KERNEL].kernel;
+    if (values[SIZE].choice != SIZE_SAME && step->regions[REGIONS_LIST].given)
+        return key_fail(error, "regions", "need a step that keeps the size, so size must be same");
+    if (!kernel_set_sides(kernel, values[WIDTH].integer, values[HEIGHT].integer, error))
+        return false;
+    if (values[FLIP].flag)
+        kernel_flip(kernel);
+    return apply_divisor(kernel, &values[DIVISOR], error) &&
+           place_anchor(&values[ANCHOR], kernel, error);
+}
+
+static enum alpha_rule alpha_rule_of(const struct value *values)
+{
+    static const enum alpha_rule named[] = {
+        [PREMULTIPLY] = ALPHA_PREMULTIPLY, [KEEP] = ALPHA_KEEP, [STRAIGHT] = ALPHA_STRAIGHT};
+    if (values[ALPHA].choice != AUTO)
+        return named[values[ALPHA].choice];
+    const struct totals totals = totals_of(values[KERNEL].kernel);
+    const bool blurs =
+        !totals.negative && fabs(totals.sum - 1) <= 1e-4 && values[OFFSET].number == 0;
+    return blurs ? ALPHA_PREMULTIPLY : ALPHA_KEEP;
+}
+
+/* Where the footprint starts on one axis, and by how much the image grows. */
+struct extent {
+    int start, growth;
+};
+
+static struct extent extent_of(int size_rule, int side, int anchor)
+{
+    if (size_rule == SIZE_FULL)
+        return (struct extent){1 - side, side - 1};
+    return size_rule == SIZE_VALID ? (struct extent){0, 1 - side} : (struct extent){-anchor, 0};
+}
+
+static bool lower(const struct step *step, struct planner *planner, struct error *error)
+{
+    const struct value *values = step->values;
+    const struct kernel *kernel = values[KERNEL].kernel;
+    const int anchor_x = (int)values[ANCHOR].pair[AXIS_X],
+              anchor_y = (int)values[ANCHOR].pair[AXIS_Y];
+    const struct extent x = extent_of(values[SIZE].choice, kernel->width, anchor_x);
+    const struct extent y = extent_of(values[SIZE].choice, kernel->height, anchor_y);
+    const int width = planner->shape.width + x.growth, height = planner->shape.height + y.growth;
+    if (width < 1 || height < 1)
+        return key_fail(error, "size", "valid needs the %dx%d kernel to fit in the %dx%d image",
+                        kernel->width, kernel->height, planner->shape.width, planner->shape.height);
+
+    struct pass pass = planner_pass(planner, PRIMITIVE_DENSE);
+    pass.footprint = (struct footprint){x.start,  y.start,  kernel->width,      kernel->height,
+                                        anchor_x, anchor_y, step->border.choice};
+    if (!planner_set_size(planner, &pass, width, height, error) ||
+        !planner_levels(planner, alpha_rule_of(values), step->linear.flag, &pass.levels, error))
+        return false;
+    pass.levels.absolute = values[ABSOLUTE].flag;
+    pass.levels.offset = (float)planner_level(planner, values[OFFSET].number);
+    return correlation_lower(planner, &pass, kernel, error);
+}
+
+const struct op op_convolve = {
+    .name = "convolve",
+    .summary = "Applies any kernel: result(x, y) = Σ kernel[j][i] x source(x + i - ax, y + j - ay) "
+               "/ divisor, where [ax, ay] is the anchor.",
+    .keys = KEY_LIST(keys),
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
+    .alpha_varies = true,
+    .prepare = prepare,
+    .lower = lower,
+};

@@ -1,0 +1,150 @@
+/* Erode, dilate, open and close. */
+#include <stdlib.h>
+
+#include "filter/correlation.h"
+#include "filter/op.h"
+
+enum { RADIUS, SHAPE, KERNEL };
+enum { SQUARE, DISK, CROSS };
+
+static const struct key keys[] = {
+    [RADIUS] = {"radius", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
+                .max = (KERNEL_MAX_SQUARE - 1) * 0.5, .usual_max = 20, .example = "2",
+                .help = "How many pixels the shape reaches each way. Give this or kernel."},
+    [SHAPE] = {"shape", .type = KEY_CHOICE,
+               .choices = CHOICES([SQUARE] = "square", [DISK] = "disk", [CROSS] = "cross"),
+               .help = "The shape that goes with radius."},
+    [KERNEL] = {"kernel", .type = KEY_ELEMENT, .presence = KEY_OPTIONAL,
+                .example = "[[0, 1, 0], [1, 1, 1], [0, 1, 0]]",
+                .help = "Any other shape, with at least one 1. Its anchor is at half of each side, "
+                        "rounded down."},
+};
+
+static bool prepare(struct step *step, struct error *error)
+{
+    const struct value *values = step->values;
+    if (!values[KERNEL].given)
+        return values[RADIUS].given || key_fail(error, "radius", "or kernel is required");
+    if (values[RADIUS].given || values[SHAPE].given)
+        return key_fail(error, values[RADIUS].given ? "radius" : "shape",
+                        "is not used with kernel");
+    return true;
+}
+
+static bool shape_holds(int shape, int radius, int dx, int dy)
+{
+    if (shape == DISK)
+        return dx * dx + dy * dy <= radius * radius;
+    return shape == SQUARE || dx == 0 || dy == 0;
+}
+
+/* The step's structuring element. The caller frees its weights, which are NULL without memory. */
+static struct kernel element_of(const struct value *values)
+{
+    const struct kernel *given = values[KERNEL].given ? values[KERNEL].kernel : NULL;
+    const int radius = values[RADIUS].integer, side = 2 * radius + 1;
+    struct kernel element = {.width = given ? given->width : side,
+                             .height = given ? given->height : side};
+    const int count = element.width * element.height;
+    element.weights = calloc((size_t)count, sizeof *element.weights);
+    for (int i = 0; element.weights && i < count; i++)
+        element.weights[i] =
+            given ? given->weights[i]
+                  : shape_holds(values[SHAPE].choice, radius, i % side - radius, i / side - radius);
+    return element;
+}
+
+/* Counts the runs of ones in `part`, and writes them unless `runs` is NULL. */
+static int find_runs(const struct kernel *element, struct rect part, struct run *runs)
+{
+    int count = 0;
+    for (int j = 0; j < part.height; j++) {
+        const double *row = element->weights + (size_t)(part.y + j) * element->width + part.x;
+        for (int i = 0; i < part.width; i++) {
+            if (row[i] == 0)
+                continue;
+            const int start = i;
+            while (i < part.width && row[i] != 0)
+                i++;
+            if (runs)
+                runs[count] = (struct run){(uint8_t)start, (uint8_t)j, (uint8_t)(i - start)};
+            count++;
+        }
+    }
+    return count;
+}
+
+static bool add_extreme(struct planner *planner, struct pass *pass, const struct kernel *element,
+                        struct error *error)
+{
+    const struct rect part = footprint_trim(&pass->footprint, element->weights);
+    if (part.width == 1 && part.height == 1)
+        return true;
+    const int count = find_runs(element, part, NULL);
+    struct run *runs = planner_table(planner, (size_t)count, sizeof *runs, error);
+    if (!runs)
+        return false;
+    find_runs(element, part, runs);
+    int ones = 0;
+    for (int i = 0; i < count; i++)
+        ones += runs[i].length;
+    pass->extreme.runs = runs;
+    pass->extreme.run_count = count;
+    pass->extreme.rectangle = ones == part.width * part.height;
+    return planner_add(planner, pass, error);
+}
+
+/* Dilation reads source(x - d), which is source(x + d) over the element turned about its anchor. */
+static bool lower_extreme(const struct step *step, struct planner *planner, bool dilate,
+                          struct error *error)
+{
+    struct kernel element = element_of(step->values);
+    if (!element.weights)
+        return fail_out_of_memory(error);
+    if (dilate)
+        kernel_flip(&element);
+    const int anchor_x = (element.width - dilate) / 2, anchor_y = (element.height - dilate) / 2;
+    struct pass pass = planner_pass(planner, PRIMITIVE_EXTREME);
+    pass.footprint = (struct footprint){-anchor_x, -anchor_y, element.width,      element.height,
+                                        anchor_x,  anchor_y,  step->border.choice};
+    pass.extreme.greatest = dilate;
+    const bool ok = add_extreme(planner, &pass, &element, error);
+    free(element.weights);
+    return ok;
+}
+
+static bool lower_erode(const struct step *step, struct planner *planner, struct error *error)
+{
+    return lower_extreme(step, planner, false, error);
+}
+
+static bool lower_dilate(const struct step *step, struct planner *planner, struct error *error)
+{
+    return lower_extreme(step, planner, true, error);
+}
+
+static bool lower_open(const struct step *step, struct planner *planner, struct error *error)
+{
+    return lower_erode(step, planner, error) && lower_dilate(step, planner, error);
+}
+
+static bool lower_close(const struct step *step, struct planner *planner, struct error *error)
+{
+    return lower_dilate(step, planner, error) && lower_erode(step, planner, error);
+}
+
+#define MORPHOLOGY(op_name, op_summary)                                                    \
+    {                                                                                      \
+        .name = #op_name, .summary = (op_summary), .keys = KEY_LIST(keys),                 \
+        .shared = WITH_BORDER | WITH_REGIONS, .alpha = ALPHA_STRAIGHT, .prepare = prepare, \
+        .lower = lower_##op_name,                                                          \
+    }
+
+const struct op op_erode =
+    MORPHOLOGY(erode, "Grows dark areas: the least source(x + d) over the shape's offsets d.");
+const struct op op_dilate = MORPHOLOGY(
+    dilate, "Grows bright areas: the greatest source(x - d) over the shape's offsets d.");
+const struct op op_open = MORPHOLOGY(
+    open, "Removes bright specks: erodes, then dilates. The border applies afresh to each.");
+const struct op op_close = MORPHOLOGY(
+    close, "Removes dark specks: dilates, then erodes. The border applies afresh to each.");

@@ -1,0 +1,106 @@
+#include "filter/spec_keys.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "filter/key.h"
+
+struct spec_keys {
+    cJSON *object;
+    size_t bytes;
+};
+
+struct spec_keys *spec_keys_create(void)
+{
+    struct spec_keys *keys = calloc(1, sizeof *keys);
+    if (keys)
+        keys->object = cJSON_CreateObject();
+    if (keys && keys->object)
+        return keys;
+    free(keys);
+    return NULL;
+}
+
+void spec_keys_destroy(struct spec_keys *keys)
+{
+    if (keys)
+        cJSON_Delete(keys->object);
+    free(keys);
+}
+
+const cJSON *spec_keys_object(const struct spec_keys *keys)
+{
+    return keys->object;
+}
+
+static bool charge(struct spec_keys *keys, size_t bytes, struct error *error)
+{
+    if (bytes > SPEC_MAX_BYTES - keys->bytes)
+        return fail(error, ERROR_BODY_TOO_LARGE, "the spec is over the limit of %zu bytes",
+                    SPEC_MAX_BYTES);
+    keys->bytes += bytes;
+    return true;
+}
+
+bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error)
+{
+    if (!charge(keys, json.size, error))
+        return false;
+    if (text_is(json_without_bom(json), ""))
+        return true;
+    cJSON *object = json_parse(json, error);
+    if (!object)
+        return false;
+    const bool ok = cJSON_IsObject(object) || cJSON_IsNull(object) ||
+                    fail(error, ERROR_BAD_SPEC,
+                         "the spec must be a JSON object, such as {\"sigma\": 2} or "
+                         "{\"steps\": [...]}; got %s",
+                         phrase_of_json(object).text);
+    /* Each member brings its name along. */
+    while (ok && object->child)
+        cJSON_AddItemToArray(keys->object, cJSON_DetachItemViaPointer(object, object->child));
+    cJSON_Delete(object);
+    return ok;
+}
+
+static char *copy_of(struct bytes text)
+{
+    return strndup(text.size ? (const char *)text.data : "", text.size);
+}
+
+static bool add_string(struct spec_keys *keys, struct bytes name, struct bytes value,
+                       struct error *error)
+{
+    char *name_copy = copy_of(name), *value_copy = copy_of(value);
+    bool ok;
+    if (name_copy && value_copy &&
+        (strlen(name_copy) < name.size || strlen(value_copy) < value.size))
+        ok = fail_at(error, ERROR_BAD_SPEC, name_copy,
+                     "key \"%.40s\" holds a NUL byte: is it a file, or UTF-16 text?", name_copy);
+    else
+        ok = (name_copy && value_copy &&
+              cJSON_AddStringToObject(keys->object, name_copy, value_copy)) ||
+             fail_out_of_memory(error);
+    free(name_copy);
+    free(value_copy);
+    return ok;
+}
+
+bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
+                        struct error *error)
+{
+    name = text_trim(name);
+    if (name.size && name.data[0] == '_')
+        return true;
+    if (text_is(name, "spec"))
+        return spec_keys_add_json(keys, value, error);
+    if (!charge(keys, name.size + value.size, error))
+        return false;
+    value = text_trim(json_without_bom(value));
+    if (value.size == 0 && text_is(name, "background"))
+        return key_fail(error, "background",
+                        "is empty: a URL ends at #, so leave it out or write it as %%23");
+    return value.size == 0 || add_string(keys, name, value, error);
+}
