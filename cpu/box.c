@@ -27,11 +27,11 @@ struct lane {
     struct columns first_window; /* The part of `times` that is not zero. */
 };
 
-static bool needs_wide_sums(const struct pass *pass)
+static uint64_t greatest_sum(const struct pass *pass)
 {
     const int top = shape_top(pass->source);
     const uint64_t greatest = load_whole(&pass->levels, top, top, pass->source.depth);
-    return greatest * (uint64_t)(pass->footprint.width * pass->footprint.height) > INT32_MAX;
+    return greatest * (uint64_t)(pass->footprint.width * pass->footprint.height);
 }
 
 /* Wide beside the box, since neighbouring tiles both sum the columns that they share. */
@@ -46,7 +46,7 @@ static struct lane lane_at(const struct pass *pass, void *scratch)
     const size_t means =
         (size_t)MIN(MEANS_WIDTH, pass->target.width) * (size_t)pass->source.channels;
     struct arena arena = {scratch, 0};
-    struct lane lane = {.wide = needs_wide_sums(pass)};
+    struct lane lane = {.wide = greatest_sum(pass) > INT32_MAX};
     lane.pixel_bytes = (size_t)pass->source.channels * (lane.wide ? 8 : 4);
     lane.sums_bytes = (size_t)columns * lane.pixel_bytes + BOX_OVERRUN * sizeof(uint64_t);
     lane.times_bytes = (size_t)columns * sizeof *lane.times;
@@ -178,7 +178,7 @@ static struct box_window empty_window(const struct pass *pass)
 {
     const int area = pass->footprint.width * pass->footprint.height;
     const float unit = whole_unit(&pass->levels, pass->source.depth);
-    struct box_window window = {.channels = pass->source.channels};
+    struct box_window window = {.greatest = greatest_sum(pass), .channels = pass->source.channels};
     for (int c = 0; c < window.channels; c++)
         window.scales[c] = whole_mean_scale(area, c < shape_colours(pass->source) ? unit : 1);
     return window;

@@ -1,5 +1,6 @@
 #include "cpu/box_rows.h"
 
+#include "cpu/vectorised.h"
 #include "filter/arithmetic.h"
 
 static inline uint64_t sum_at(const void *sums, ptrdiff_t i, bool wide)
@@ -7,29 +8,27 @@ static inline uint64_t sum_at(const void *sums, ptrdiff_t i, bool wide)
     return wide ? ((const uint64_t *)sums)[i] : ((const uint32_t *)sums)[i];
 }
 
-static inline uint64_t whole_at(const uint8_t *pixels, int x, int c, int channels, int depth,
-                                const struct levels *levels)
+SPECIALISED uint64_t whole_at(const uint8_t *pixels, ptrdiff_t at, int c,
+                              const struct levels *levels, int channels, int depth)
 {
-    const int i = x * channels + c, last = x * channels + channels - 1;
-    const int sample = depth == 8 ? pixels[i] : ((const uint16_t *)pixels)[i];
-    const int alpha = depth == 8 ? pixels[last] : ((const uint16_t *)pixels)[last];
-    return channels % 2 == 0 && i == last ? (uint64_t)sample
-                                          : load_whole(levels, sample, alpha, depth);
+    const int sample = read_sample(pixels, at + c, depth);
+    if (channels % 2 == 0 && c == channels - 1)
+        return (uint64_t)sample;
+    return load_whole(levels, sample, read_sample(pixels, at + channels - 1, depth), depth);
 }
 
-static inline void update_pixels(void *restrict sums, const uint8_t *entering, int times,
-                                 const uint8_t *leaving, int count, int channels, int depth,
-                                 const struct levels *levels, bool wide)
+SPECIALISED void update_pixels(void *restrict sums, const uint8_t *entering, int times,
+                               const uint8_t *leaving, int count, struct levels levels, bool wide,
+                               int channels, int depth)
 {
-    for (int x = 0; x < count; x++) {
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)count * channels; at += channels) {
         for (int c = 0; c < channels; c++) {
-            const uint64_t change =
-                (uint64_t)times * whole_at(entering, x, c, channels, depth, levels) -
-                whole_at(leaving, x, c, channels, depth, levels);
+            const uint64_t in = whole_at(entering, at, c, &levels, channels, depth);
+            const uint64_t out = whole_at(leaving, at, c, &levels, channels, depth);
             if (wide)
-                ((uint64_t *)sums)[x * channels + c] += change;
+                ((uint64_t *)sums)[at + c] += (uint64_t)times * in - out;
             else
-                ((uint32_t *)sums)[x * channels + c] += (uint32_t)change;
+                ((uint32_t *)sums)[at + c] += (uint32_t)times * (uint32_t)in - (uint32_t)out;
         }
     }
 }
@@ -38,12 +37,14 @@ static inline void update_pixels(void *restrict sums, const uint8_t *entering, i
 static void update_columns(void *sums, const uint8_t *entering, int times, const uint8_t *leaving,
                            int count, const struct pass *pass, bool wide)
 {
-    static const struct levels plain = {.alpha = ALPHA_STRAIGHT};
-    const int channels = pass->source.channels, depth = pass->source.depth;
+    const struct levels plain = {.alpha = ALPHA_STRAIGHT};
+    const struct shape shape = pass->source;
     if (levels_are_plain(&pass->levels))
-        update_pixels(sums, entering, times, leaving, count * channels, 1, depth, &plain, wide);
+        WITH_DEPTH(shape, update_pixels, sums, entering, times, leaving, count * shape.channels,
+                   plain, wide, 1);
     else
-        update_pixels(sums, entering, times, leaving, count, channels, depth, &pass->levels, wide);
+        WITH_LAYOUT(shape, update_pixels, sums, entering, times, leaving, count, pass->levels,
+                    wide);
 }
 
 static void fill_window(struct box_window *window, const void *sums, const uint32_t *times,
@@ -77,6 +78,10 @@ static void slide_window(struct box_window *window, float *means, struct column_
 const struct box_routines *box_routines(enum simd_level simd)
 {
     static const struct box_routines plain = {update_columns, fill_window, slide_window};
+#ifdef __x86_64__
+    if (simd >= SIMD_AVX2)
+        return &box_routines_avx2;
+#endif
     (void)simd;
     return &plain;
 }

@@ -13,6 +13,7 @@ enum { BOX_OVERRUN = 8 };
 /* The sums of the box as it moves along a row, and what turns each into its mean. */
 struct box_window {
     uint64_t sums[4];
+    uint64_t greatest; /* That a sum can be. */
     float scales[4];
     int channels;
 };

@@ -1,67 +1,53 @@
 #include "cpu/float_rows.h"
 
+#include "cpu/vectorised.h"
 #include "filter/arithmetic.h"
-
-static inline void read_pixel(int *samples, const uint8_t *pixels, int x, int channels, int depth)
-{
-    for (int c = 0; c < channels; c++)
-        samples[c] =
-            depth == 8 ? pixels[x * channels + c] : ((const uint16_t *)pixels)[x * channels + c];
-}
-
-static inline void write_pixel(uint8_t *pixels, int x, const int *samples, int channels, int depth)
-{
-    for (int c = 0; c < channels; c++) {
-        if (depth == 8)
-            pixels[x * channels + c] = (uint8_t)samples[c];
-        else
-            ((uint16_t *)pixels)[x * channels + c] = (uint16_t)samples[c];
-    }
-}
 
 static const struct levels plain_levels = {.alpha = ALPHA_STRAIGHT};
 
-static inline void load_pixels(float *restrict values, const uint8_t *pixels, int count,
-                               int channels, int depth, const struct levels *levels)
+SPECIALISED void load_pixels(float *restrict values, const uint8_t *pixels, int count,
+                             struct levels levels, int channels, int depth)
 {
-    for (int x = 0; x < count; x++, values += channels) {
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)count * channels; at += channels) {
         int samples[4];
-        read_pixel(samples, pixels, x, channels, depth);
-        load_pixel(values, samples, channels, levels);
+        for (int c = 0; c < channels; c++)
+            samples[c] = read_sample(pixels, at + c, depth);
+        load_pixel(values + at, samples, channels, &levels);
     }
 }
 
 /* Plain levels treat every sample as a grey pixel, in a loop that compilers vectorise. */
 static void load(float *values, const uint8_t *pixels, int count, const struct pass *pass)
 {
-    const int channels = pass->source.channels, depth = pass->source.depth;
+    const struct shape shape = pass->source;
     if (levels_are_plain(&pass->levels))
-        load_pixels(values, pixels, count * channels, 1, depth, &plain_levels);
+        WITH_DEPTH(shape, load_pixels, values, pixels, count * shape.channels, plain_levels, 1);
     else
-        load_pixels(values, pixels, count, channels, depth, &pass->levels);
+        WITH_LAYOUT(shape, load_pixels, values, pixels, count, pass->levels);
 }
 
-static inline void store_pixels(uint8_t *restrict pixels, const float *sums,
-                                const uint8_t *originals, int count, int channels, int depth,
-                                const struct levels *levels)
+SPECIALISED void store_pixels(uint8_t *restrict pixels, const float *sums, const uint8_t *originals,
+                              int count, struct levels levels, int channels, int depth)
 {
-    for (int x = 0; x < count; x++, sums += channels) {
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)count * channels; at += channels) {
         int samples[4], original[4] = {0};
-        if (originals)
-            read_pixel(original, originals, x, channels, depth);
-        store_pixel(samples, sums, original, channels, levels, (float)((1 << depth) - 1));
-        write_pixel(pixels, x, samples, channels, depth);
+        for (int c = 0; c < channels && originals; c++)
+            original[c] = read_sample(originals, at + c, depth);
+        store_pixel(samples, sums + at, original, channels, &levels, (float)((1 << depth) - 1));
+        for (int c = 0; c < channels; c++)
+            write_sample(pixels, at + c, samples[c], depth);
     }
 }
 
 static void store(uint8_t *pixels, const float *sums, const uint8_t *originals, int count,
                   const struct pass *pass)
 {
-    const int channels = pass->source.channels, depth = pass->source.depth;
+    const struct shape shape = pass->source;
     if (levels_are_plain(&pass->levels))
-        store_pixels(pixels, sums, NULL, count * channels, 1, depth, &plain_levels);
+        WITH_DEPTH(shape, store_pixels, pixels, sums, NULL, count * shape.channels, plain_levels,
+                   1);
     else
-        store_pixels(pixels, sums, originals, count, channels, depth, &pass->levels);
+        WITH_LAYOUT(shape, store_pixels, pixels, sums, originals, count, pass->levels);
 }
 
 static void sum_row(float *sums, int length, const struct terms *terms, const float *weights,
@@ -124,6 +110,10 @@ const struct float_routines *float_routines(enum simd_level simd)
         .band_to_rows = band_to_rows,
         .sum_chains = sum_chains,
     };
+#ifdef __x86_64__
+    if (simd != SIMD_NONE)
+        return simd == SIMD_AVX2 ? &float_routines_avx2 : &float_routines_avx512;
+#endif
     (void)simd;
     return &plain;
 }

@@ -19,7 +19,7 @@ enum {
 /* Term t of row r is inputs[t] times weights[r * weight_stride + t]. */
 struct terms {
     const float *const *inputs;
-    int count;
+    int count; /* At least 1. */
     const float *weights;
     ptrdiff_t weight_stride;
 };
@@ -57,6 +57,10 @@ struct float_routines {
 const struct float_routines *float_routines(enum simd_level simd);
 
 extern const struct float_routines float_routines_avx2, float_routines_avx512;
+
+/* The AVX-512 table shares these two. */
+void rows_to_band_avx2(float *band, float *const *rows, int length);
+void band_to_rows_avx2(float *const *rows, const float *band, int length);
 
 /* Floats from one row of `length` to the next: an odd number of cache lines, which spreads a
  * column over the cache's sets. */

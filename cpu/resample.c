@@ -13,6 +13,14 @@ struct block {
     size_t bytes; /* The most that two neighbouring planes take. */
 };
 
+static const struct stage_runner *const runners[] = {
+    [AXIS_X] = &resample_x, [AXIS_Y] = &resample_y};
+
+static size_t plane_bytes(struct rect area, int channels)
+{
+    return (row_pitch(area.width * channels) * (size_t)area.height + ROW_GRAIN) * sizeof(float);
+}
+
 /* The inputs behind an area of a stage's outputs. */
 static struct rect area_behind(const struct resample_stage *stage, struct rect area)
 {
@@ -70,8 +78,11 @@ static size_t plane_budget(const struct pass *pass)
 static size_t lane_bytes(const struct pass *pass)
 {
     size_t most = 0;
-    for (int i = 0; i < pass->resample.stage_count; i++)
-        most = MAX(most, stage_lane_bytes(pass, &pass->resample.stages[i]));
+    for (int i = 0; i < pass->resample.stage_count; i++) {
+        const struct resample_stage *stage = &pass->resample.stages[i];
+        const size_t bytes = runners[stage->axis]->lane_bytes(pass, stage);
+        most = MAX(most, bytes);
+    }
     return most;
 }
 
@@ -88,13 +99,16 @@ static bool run_stages(const struct cpu_pass *call, struct block *block, size_t 
     uint8_t *room = (uint8_t *)call->scratch + call->lanes * lane_bytes(pass);
     for (int i = 1; i < count; i++) {
         struct plane *plane = &block->planes[i];
-        plane->pitch = plane_pitch(plane->area, channels);
+        plane->pitch = row_pitch(plane->area.width * channels);
         plane->values =
             (float *)(i % 2 ? room : room + budget - plane_bytes(plane->area, channels));
     }
-    for (int i = 0; i < count; i++)
-        if (!stage_run(call, &pass->resample.stages[i], &block->planes[i], &block->planes[i + 1]))
+    for (int i = 0; i < count; i++) {
+        struct stage_job job = {&pass->resample.stages[i], &block->planes[i],
+                                &block->planes[i + 1]};
+        if (!runners[job.stage->axis]->run(call, &job))
             return false;
+    }
     return true;
 }
 

@@ -1,7 +1,8 @@
 /* One stage of a resample pass, from the source or a plane of floats to a plane or the target. */
 #pragma once
 
-#include "cpu/primitive.h"
+#include "cpu/resample_chains.h"
+#include "cpu/strips.h"
 
 /* Part of the image between two stages. Both axes are circular, for the wrapping border: `area`
  * starts inside the image and is no larger, but may run off its end and on from 0. */
@@ -11,20 +12,28 @@ struct plane {
     float *values; /* NULL stands for the pass's source or its target. */
 };
 
-/* What a plane of this area occupies, and its pitch. */
-size_t plane_bytes(struct rect area, int channels);
-size_t plane_pitch(struct rect area, int channels);
-
-/* How far the first input moves on from output `o` to the next, going round both axes. */
-static inline int stage_advance(const struct resample_stage *stage, int o)
+/* Where input `i` is in a plane whose area starts at `start` on the stage's axis. */
+static inline int plane_place(const struct resample_stage *stage, int i, int start)
 {
-    const int advance = stage->first[o + 1 < stage->out_size ? o + 1 : 0] - stage->first[o];
-    return advance < 0 ? advance + stage->in_size : advance;
+    i += i < start ? stage->in_size - start : -start;
+    return i < stage->in_size ? i : i % stage->in_size;
 }
 
-size_t stage_lane_bytes(const struct pass *pass, const struct resample_stage *stage);
+static inline float *plane_at(const struct plane *plane, int column, int row, int channels)
+{
+    return plane->values + (size_t)row * plane->pitch + (size_t)column * (size_t)channels;
+}
 
-/* Computes all of to->area, for which from->area holds the inputs. Each of call->lanes takes
- * stage_lane_bytes() from the start of the scratch. False if it was stopped. */
-bool stage_run(const struct cpu_pass *call, const struct resample_stage *stage,
-               const struct plane *from, const struct plane *to);
+struct stage_job {
+    const struct resample_stage *stage;
+    const struct plane *from, *to; /* The area of `from` holds the inputs of all of `to`. */
+};
+
+struct stage_runner {
+    /* What each lane takes, from the start of the scratch. */
+    size_t (*lane_bytes)(const struct pass *pass, const struct resample_stage *stage);
+    /* False if it was stopped. */
+    bool (*run)(const struct cpu_pass *call, struct stage_job *job);
+};
+
+extern const struct stage_runner resample_x, resample_y;

@@ -1,5 +1,7 @@
 #include "cpu/strips.h"
 
+#include "cpu/vectorised.h"
+
 int strip_width(const struct pass *pass, int rows, size_t bytes)
 {
     const size_t blocks = bytes / ((size_t)rows * ROW_BLOCK * sizeof(float));
@@ -57,8 +59,7 @@ void store_row(const struct cpu_pass *call, const float *sums, int x, int y, int
                uint8_t *spare)
 {
     prefetch_below(&call->target, x, y, count);
-    uint8_t *pixels =
-        image_row(&call->target, y) + (ptrdiff_t)x * shape_pixel_bytes(call->target.shape);
+    uint8_t *pixels = pixel_address(&call->target, x, y);
     const uint8_t *originals = original_pixels(call, x, y, count, spare);
     float_routines(call->simd)->store(pixels, sums, originals, count, call->pass);
 }

@@ -1,5 +1,6 @@
 /* The separable, dense, box and resample primitives, one pass at a time. */
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,14 +83,13 @@ static void check_window(const struct pass *pass, struct rect window, const char
 }
 
 /* Returns how many of the plan's passes were `primitive`. */
-static int check_spec(const char *json, struct shape source, enum primitive primitive, bool whole)
+static int check_spec(const char *json, struct shape source, enum primitive primitive)
 {
     struct plan *plan = plan_from_json(json, source, 1);
     int found = 0;
     for (const struct pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++) {
         if (primitive_of(pass))
-            check_window(pass, whole ? shape_rect(pass->target) : random_window(pass->target),
-                         json);
+            check_window(pass, random_window(pass->target), json);
         found += pass->primitive == primitive;
     }
     plan_destroy(plan);
@@ -101,7 +101,7 @@ static void check_random(linear_case_maker *make, int max_side, int count, enum 
     int found = 0;
     for (int i = 0; i < count; i++) {
         const struct linear_case drawn = make(max_side);
-        found += check_spec(drawn.json, drawn.source, primitive, false);
+        found += check_spec(drawn.json, drawn.source, primitive);
         free(drawn.json);
     }
     assert_true(found > count / 3);
@@ -145,12 +145,107 @@ static void test_random_resize(void **state)
     check_random(random_resize_case, 200, 60, PRIMITIVE_RESAMPLE);
 }
 
+/* Shapes that cross tiles, outgrow the plane budget, or reach the limit of a side. */
+static const struct {
+    enum primitive primitive;
+    struct shape source;
+    const char *step;
+} large_cases[] = {
+    {PRIMITIVE_SEPARABLE, {1500, 60, 3, 8}, "\"op\":\"blur\",\"sigma\":1"},
+    {PRIMITIVE_SEPARABLE, {65535, 1, 1, 8}, "\"op\":\"blur\",\"sigma\":1,\"border\":\"wrap\""},
+    {PRIMITIVE_SEPARABLE, {1, 65535, 2, 16}, "\"op\":\"blur\",\"sigma\":0.5"},
+    {PRIMITIVE_DENSE, {900, 70, 4, 8}, "\"op\":\"convolve\",\"kernel\":[[1,2],[-3,9]]"},
+    {PRIMITIVE_BOX, {9000, 4, 3, 8}, "\"op\":\"blur\",\"radius\":[40,1],\"border\":\"wrap\""},
+    {PRIMITIVE_BOX, {9000, 4, 4, 8}, "\"op\":\"blur\",\"radius\":[40,1],\"border\":\"mirror\""},
+    {PRIMITIVE_BOX, {2, 2500, 4, 16}, "\"op\":\"blur\",\"radius\":1000,\"linear\":true"},
+    {PRIMITIVE_RESAMPLE, {700, 600, 4, 8}, "\"op\":\"blur\",\"sigma\":8,\"border\":\"wrap\""},
+    {PRIMITIVE_RESAMPLE, {600, 500, 3, 8}, "\"op\":\"blur\",\"sigma\":[9,0.6],\"border\":\"wrap\""},
+    {PRIMITIVE_RESAMPLE, {40, 3000, 3, 16}, "\"op\":\"blur\",\"sigma\":150,\"border\":\"wrap\""},
+    {PRIMITIVE_RESAMPLE, {65535, 2, 4, 8}, "\"op\":\"blur\",\"sigma\":1000"},
+    {PRIMITIVE_RESAMPLE, {1, 65535, 1, 8}, "\"op\":\"blur\",\"sigma\":200"},
+    {PRIMITIVE_RESAMPLE, {500, 400, 4, 8}, "\"op\":\"resize\",\"width\":470"},
+    {PRIMITIVE_RESAMPLE, {65535, 3, 3, 16}, "\"op\":\"resize\",\"width\":2"},
+    {PRIMITIVE_RESAMPLE, {3, 65535, 2, 8}, "\"op\":\"resize\",\"height\":1"},
+    {PRIMITIVE_RESAMPLE, {5, 9000, 3, 8}, "\"op\":\"resize\",\"height\":150,\"fit\":\"stretch\""},
+    {PRIMITIVE_RESAMPLE, {9000, 5, 1, 8}, "\"op\":\"resize\",\"width\":300,\"fit\":\"stretch\""},
+    {PRIMITIVE_RESAMPLE, {2, 3, 3, 8}, "\"op\":\"resize\",\"width\":65535,\"fit\":\"stretch\""},
+};
+
+static struct plan *plan_of_step(const char *step, struct shape source)
+{
+    char json[200];
+    snprintf(json, sizeof json, "{\"steps\":[{%s}]}", step);
+    return plan_from_json(json, source, 1);
+}
+
+static void test_large_shapes(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(large_cases); i++) {
+        struct plan *plan = plan_of_step(large_cases[i].step, large_cases[i].source);
+        assert_int_equal(plan->passes->primitive, large_cases[i].primitive);
+        check_window(plan->passes, shape_rect(plan->result), large_cases[i].step);
+        plan_destroy(plan);
+    }
+}
+
+static const char *const typical_steps[] = {
+    "\"op\":\"blur\",\"sigma\":5",
+    "\"op\":\"blur\",\"type\":\"disk\",\"radius\":63",
+    "\"op\":\"blur\",\"radius\":1000",
+    "\"op\":\"blur\",\"sigma\":8",
+    "\"op\":\"blur\",\"sigma\":1000",
+    "\"op\":\"blur\",\"sigma\":[1000,1],\"border\":\"wrap\"",
+    "\"op\":\"resize\",\"width\":1",
+    "\"op\":\"resize\",\"width\":1700,\"height\":1700,\"fit\":\"stretch\"",
+};
+
+static void test_scratch_stays_under_the_image(void **state)
+{
+    (void)state;
+    static const struct shape shapes[] = {
+        {1920, 1080, 3, 8}, {65535, 1800, 1, 8}, {1800, 65535, 4, 16}};
+    for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+        for (size_t i = 0; i < COUNT_OF(typical_steps); i++) {
+            struct plan *plan = plan_of_step(typical_steps[i], shapes[s]);
+            const size_t image = MAX(shape_bytes(shapes[s]), shape_bytes(plan->result));
+            assert_in_range(primitive_of(plan->passes)->scratch_bytes(plan->passes, 1), 1,
+                            image * 6 / 10);
+            plan_destroy(plan);
+        }
+    }
+}
+
+/* The image is one tile across, so the stop has to be noticed inside a tile. */
+static void test_stops_part_way(void **state)
+{
+    (void)state;
+    struct image source = random_image((struct shape){48, 20000, 4, 8}), target;
+    for (size_t i = 0; i < COUNT_OF(typical_steps); i++) {
+        struct plan *plan = plan_of_step(typical_steps[i], source.shape);
+        struct test_work work;
+        test_work_init(&work, 1, 1);
+        assert_false(run_window(plan->passes, &source, &target, shape_rect(plan->result),
+                                simd_best(), &work.work));
+        assert_untouched_outside(&target,
+                                 (struct rect){0, 0, plan->result.width, plan->result.height / 2});
+        image_free(&target);
+        plan_destroy(plan);
+    }
+    image_free(&source);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_random_separable), cmocka_unit_test(test_random_dense),
-        cmocka_unit_test(test_random_box),       cmocka_unit_test(test_random_wide_gaussian),
+        cmocka_unit_test(test_random_separable),
+        cmocka_unit_test(test_random_dense),
+        cmocka_unit_test(test_random_box),
+        cmocka_unit_test(test_random_wide_gaussian),
         cmocka_unit_test(test_random_resize),
+        cmocka_unit_test(test_large_shapes),
+        cmocka_unit_test(test_scratch_stays_under_the_image),
+        cmocka_unit_test(test_stops_part_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
