@@ -1,0 +1,83 @@
+"""The paths that only a GPU takes: its JPEG codecs, its buffers and its mask slots."""
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from client import BACKEND, random_image, wait_for
+from PIL import Image, ImageCms, ImageOps
+
+pytestmark = pytest.mark.skipif(BACKEND != "gpu", reason="needs a GPU (TEST_BACKEND=gpu)")
+
+
+def jpeg(image, **options):
+    file = io.BytesIO()
+    Image.fromarray(image.squeeze()).save(file, "JPEG", **options)
+    return file.getvalue()
+
+
+def smooth_image(rng, channels):
+    coarse = Image.fromarray(random_image(rng, 9, 13, channels).squeeze())
+    return np.atleast_3d(np.asarray(coarse.resize((653, 407), Image.BICUBIC)))
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6])
+@pytest.mark.parametrize("options", [{"subsampling": n} for n in range(3)] + [{"progressive": 1}])
+def test_jpeg_pixels_are_libjpegs(server, rng, options, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    data = jpeg(random_image(rng, 407, 653), exif=exif, **options)
+    upright = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+    assert np.array_equal(server.pixels("/process", data), upright)
+
+
+def test_a_damaged_jpeg_gets_the_cpus_answer(server, rng):
+    sound = jpeg(random_image(rng, 407, 653))
+    for at in rng.integers(1000, len(sound) - 100, 8):
+        for data in (sound[:at], sound[:at] + b"\xff\xd9", sound[:at] + b"U" + sound[at + 1 :]):
+            gpu, cpu = (server.post_raw("/process", data, backend=b) for b in ("gpu", "cpu"))
+            assert gpu.status == cpu.status
+            assert gpu.status == 422 or np.array_equal(gpu.pixels(), cpu.pixels())
+
+
+@pytest.mark.parametrize(("channels", "quality"), [(1, 85), (3, 85), (3, 97)])
+def test_jpeg_output_matches_its_source(server, rng, channels, quality):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    data = jpeg(smooth_image(rng, channels), quality=100, subsampling=0, icc_profile=profile)
+    reply = server.post_raw("/process", data, format="jpeg", quality=quality)
+    source, result = (Image.open(io.BytesIO(file)) for file in (data, reply.file("image/jpeg")))
+    assert (result.mode, result.size) == (source.mode, source.size)
+    assert result.info.get("icc_profile") == (profile if channels == 3 else None)
+    assert abs(np.asarray(result, float) - np.asarray(source)).mean() < 1.5
+
+
+def test_a_job_too_large_for_the_device_runs_on_the_cpu(start_server, rng):
+    server = start_server("--gpu-memory", "4M")
+    image = random_image(rng, 1000, 1500)
+    reply = server.post_raw("/convolve", image, kernel="identity")
+    assert reply.headers["Blurd-Backend"] == "cpu"
+    assert np.array_equal(reply.pixels(), image)
+    assert np.array_equal(server.pixels("/process", image[:100, :100]), image[:100, :100])
+
+
+def test_a_mask_is_uploaded_once(server, rng):
+    image, kernel = random_image(rng, 40, 50), rng.random((15, 15)).tolist()
+    misses, hits = (server.metric(f"blurd_mask_slot_{n}_total") for n in ("misses", "hits"))
+    for _ in range(3):
+        server.pixels("/convolve", image, kernel=kernel)
+    assert server.metric("blurd_mask_slot_misses_total") == misses + 1
+    assert server.metric("blurd_mask_slot_hits_total") >= hits + 2
+
+
+def test_short_jobs_pass_long_ones_until_their_deadline(start_server, rng):
+    server = start_server("--deadline", 2)
+    large, small = jpeg(np.tile(random_image(rng, 500, 500), (12, 12, 1))), random_image(rng, 9, 9)
+    steps = [{"op": "blur", "type": "bilateral", "sigma": 10}] * 16
+    with ThreadPoolExecutor(20) as pool:  # More than there are lanes.
+        jobs = [pool.submit(server.post_raw, "/process", large, steps=steps) for _ in range(20)]
+        wait_for(lambda: server.metric("blurd_jobs_running") == 20, "the long jobs to start")
+        assert np.array_equal(server.pixels("/convolve", small, kernel="identity"), small)
+        assert not any(job.done() for job in jobs)
+        for job in jobs:
+            job.result().problem(504, "deadline_exceeded")

@@ -1,0 +1,70 @@
+"""What happens when the GPU goes wrong. The programs are test builds from tests/faults/."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import client
+import numpy as np
+import pytest
+from client import BACKEND, PATIENCE, random_image, wait_for
+
+# Each fault is set off by a source of this width.
+FAILS, TOO_LARGE, LOSES, HANGS = 11, 12, 13, 14
+INVERT = {"kernel": [[-1]], "divisor": 1, "offset": 255}
+
+
+@pytest.fixture
+def start_faulty(start_server, monkeypatch):
+    def start(name, *flags):
+        program = Path(client.PROGRAM[-1]).with_name(f"blurd-{name}")
+        if name == "real_fault" and BACKEND != "gpu":
+            pytest.skip("needs a GPU (TEST_BACKEND=gpu)")
+        monkeypatch.setattr(client, "PROGRAM", [str(program)])
+        monkeypatch.setattr(client, "BACKEND", "gpu")
+        return start_server(*flags)
+
+    return start
+
+
+def backend_that_inverts(server, image):
+    reply = server.post_form("/convolve", image=image, spec=INVERT)
+    assert np.array_equal(reply.pixels(), 255 - image)
+    return reply.headers["Blurd-Backend"]
+
+
+@pytest.mark.parametrize("width", [FAILS, TOO_LARGE])
+def test_one_job_falls_back_and_the_next_does_not(start_faulty, rng, width):
+    server = start_faulty("fake_gpu")
+    image = random_image(rng, 9, width)
+    assert backend_that_inverts(server, image) == "cpu"
+    assert backend_that_inverts(server, random_image(rng, 9, 20)) == "gpu"
+    assert server.metric("blurd_gpu_fallbacks_total") == 1
+    assert server.get("/readyz").status == 200
+    server.post_raw("/blur", image, sigma=1, backend="gpu").problem(503, "gpu_unavailable")
+
+
+@pytest.mark.parametrize("build", ["fake_gpu", "real_fault"])
+def test_a_sticky_fault_finishes_the_jobs_and_exits(start_faulty, rng, build):
+    server = start_faulty(build, "--drain-delay", PATIENCE)
+    assert backend_that_inverts(server, random_image(rng, 9, 20)) == "gpu"
+    images = [random_image(rng, 200, LOSES if i == 8 else 300) for i in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        backends = list(pool.map(lambda image: backend_that_inverts(server, image), images))
+    assert backends[8] == "cpu"
+    assert backend_that_inverts(server, images[0]) == "cpu"
+    assert server.get("/readyz").status == 503
+    assert "the GPU is lost" in server.log_text()
+    server.process.terminate()  # Cuts the delay short.
+    assert server.process.wait(PATIENCE) == 1
+
+
+def test_a_stuck_device_fails_both_probes(start_faulty, rng):
+    server = start_faulty("fake_gpu", "--deadline", 0.2, "--drain-timeout", 0.1)
+    body = client.write_png(random_image(rng, 9, HANGS))
+    with server.connect() as sock:
+        head = f"POST /blur?sigma=1 HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n"
+        sock.sendall(head.encode() + body)
+        wait_for(lambda: server.get("/healthz").status == 503, "/healthz to fail")
+        assert server.get("/readyz").status == 503
+        server.process.terminate()
+        assert server.process.wait(PATIENCE) == 1
