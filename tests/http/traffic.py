@@ -1,0 +1,75 @@
+"""Requests that stay in the server for as long as a test wants, and HTTP written by hand."""
+
+import json
+from contextlib import suppress
+from urllib.parse import urlencode
+
+import numpy as np
+
+from client import wait_for, write_png
+
+FLAT = np.full((8, 8, 3), 99, np.uint8)  # Any blur leaves it as it is.
+FLAT_PNG = write_png(FLAT)
+BLUR = "/blur?sigma=1"
+
+
+def _process(*steps, **keys):
+    return "/process?" + urlencode({"spec": json.dumps({"steps": steps, **keys})})
+
+
+def _enlarge(side):
+    return {"op": "resize", "width": side}
+
+
+# Minutes of one core's work.
+ENDLESS = _process(
+    _enlarge(1500), *[{"op": "blur", "type": "bilateral", "sigma": 10}] * 15, backend="cpu"
+)
+
+# More than the sockets' buffers hold.
+LARGE_REPLY = _process(_enlarge(2800), format="bmp")
+LARGE_REPLY_BYTES = 2800 * 2800 * 3
+
+
+def head(path, length, *headers):
+    lines = [f"POST {path} HTTP/1.1", "Host: blurd", f"Content-Length: {length}", *headers, "", ""]
+    return "\r\n".join(lines).encode()
+
+
+def send(server, path, body=FLAT_PNG):
+    """A socket on which a whole request has been sent, and nothing read."""
+    sock = server.connect()
+    sock.sendall(head(path, len(body)) + body)
+    return sock
+
+
+def reserved(server):
+    return server.metric("blurd_memory_reserved_bytes")
+
+
+def wait_for_jobs(server, count):
+    def jobs():
+        return server.metric("blurd_jobs_queued") + server.metric("blurd_jobs_running")
+
+    wait_for(lambda: jobs() == count, f"{count} jobs")
+
+
+def wait_until_empty(server):
+    wait_for(lambda: reserved(server) == 0, "the budget to be released")
+
+
+def wait_for_log(server, **fields):
+    """The first line that has these fields."""
+
+    def find():
+        return next((line for line in server.log() if fields.items() <= line.items()), None)
+
+    return wait_for(find, f"a log line with {fields}")
+
+
+def bytes_until_closed(sock):
+    count = 0
+    with suppress(ConnectionResetError):
+        while piece := sock.recv(1 << 20):
+            count += len(piece)
+    return count
