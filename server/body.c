@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/json.h"
 #include "core/text.h"
 #include "server/json_body.h"
 #include "server/multipart.h"
@@ -9,8 +10,7 @@
 
 static bool looks_like_json(struct bytes text)
 {
-    text_skip(&text, "\xef\xbb\xbf");
-    text = text_trim(text);
+    text = text_trim(json_without_bom(text));
     return text_skip(&text, "[") || text_skip(&text, "{");
 }
 
@@ -38,7 +38,6 @@ static bool take_part(struct multipart_part part, struct job_input *input, struc
         return fail(error, ERROR_BAD_REQUEST,
                     "the part \"%.*s\" holds a file; name it image, or kernel for weights",
                     TEXT_EXCERPT(part.name));
-    text_skip(&part.content, "\xef\xbb\xbf");
     return spec_keys_add_text(input->keys, part.name, part.content, error);
 }
 

@@ -83,26 +83,35 @@ static bool fail_no_image(struct bytes json, struct error *error)
                    "base64 or a data: URL");
 }
 
-/* Adds all but the member that ends at `end`. */
-static bool add_the_rest(struct bytes json, struct member member, size_t end,
-                         struct spec_keys *keys, struct error *error)
+/* Adds the body's keys, less the bytes from `start` to `end`. */
+static bool add_without(struct bytes json, size_t start, size_t end, struct spec_keys *keys,
+                        struct error *error)
 {
-    const size_t next = skip_space(json, end);
-    const bool comma_follows = is_at(json, next, ',');
-    const size_t resume = comma_follows ? next + 1 : end, size = member.key + json.size - resume;
+    const size_t size = json.size - (end - start);
     if (size > SPEC_MAX_BYTES)
         return fail(error, ERROR_BODY_TOO_LARGE, "the JSON beside the image is over %zu MiB",
                     SPEC_MAX_BYTES / MIB);
     uint8_t *rest = malloc(size);
     if (!rest)
         return fail_out_of_memory(error);
-    memcpy(rest, json.data, member.key);
-    memcpy(rest + member.key, json.data + resume, json.size - resume);
-    if (!comma_follows && json.data[member.before] == ',')
-        rest[member.before] = ' ';
+    memcpy(rest, json.data, start);
+    memcpy(rest + start, json.data + end, json.size - end);
     const bool ok = spec_keys_add_json(keys, (struct bytes){rest, size}, error);
     free(rest);
     return ok;
+}
+
+/* Adds all but the member that ends at `end`, which takes one comma with it. */
+static bool add_the_rest(struct bytes json, struct member member, size_t end,
+                         struct spec_keys *keys, struct error *error)
+{
+    const size_t next = skip_space(json, end);
+    if (is_at(json, next, ',') && is_at(json, skip_space(json, next + 1), '"'))
+        return add_without(json, member.key, next + 1, keys, error);
+    if (is_at(json, next, '}'))
+        return add_without(json, member.before + is_at(json, member.before, '{'), end, keys, error);
+    /* The syntax is broken here. With the member in place, the parser can say how. */
+    return add_without(json, member.value + 1, end - 1, keys, error);
 }
 
 /* The character that an escape at the start of `text` stands for, if base64 or a data: URL could
