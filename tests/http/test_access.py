@@ -1,7 +1,6 @@
 """API keys and CORS."""
 
 import pytest
-
 from traffic import BLUR, FLAT_PNG
 
 APP = "https://app.example"

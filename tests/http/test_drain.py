@@ -4,7 +4,6 @@ import signal
 
 import numpy as np
 import pytest
-
 from client import PATIENCE, Reply, wait_for
 from traffic import (
     BLUR,

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from client import PATIENCE, Reply, wait_for
 from traffic import (
     BLUR,

@@ -6,7 +6,6 @@ import re
 
 import numpy as np
 import pytest
-
 from client import BACKEND, Reply, encode_form, random_image, run_blurd, write_png
 from traffic import BLUR, FLAT, FLAT_PNG, bytes_until_closed, head, wait_until_empty
 

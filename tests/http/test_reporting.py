@@ -5,7 +5,6 @@ import shutil
 import subprocess
 
 import pytest
-
 from client import BACKEND, wait_for
 from traffic import BLUR, FLAT, FLAT_PNG, wait_for_log
 

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-
 from client import ROOT, free_port, run_blurd
 from traffic import FLAT
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 import numpy as np
-
 from client import wait_for, write_png
 
 FLAT = np.full((8, 8, 3), 99, np.uint8)  # Any blur leaves it as it is.
