@@ -1,7 +1,7 @@
 /* Pixelation. A CUDA block takes as many squares of one row as it has threads for their columns, or
  * one large square. ("Square" here is the plan's "block".) */
 #include "filter/blocks.h"
-#include "gpu/launch.cuh"
+#include "gpu/pixels.cuh"
 #include "gpu/primitive.h"
 
 namespace
@@ -30,12 +30,13 @@ __global__ void __launch_bounds__(THREADS)
     for (int i = thread; i < group.width; i += THREADS) {
 #pragma unroll 8
         for (int y = group.y; y < group.y + group.height; y++) {
-            const Sample *pixel = (const Sample *)image_row(&source, y) + (group.x + i) * CHANNELS;
-            const int alpha = pixel[CHANNELS - 1];
+            int samples[CHANNELS];
+            read_pixel<Sample>(samples, source, group.x + i, y);
+            const int alpha = samples[CHANNELS - 1];
             for (int c = 0; c < CHANNELS; c++)
                 sums[c] += CHANNELS % 2 == 0 && c == CHANNELS - 1
                                ? alpha
-                               : load_whole(&levels, pixel[c], alpha, DEPTH);
+                               : load_whole(&levels, samples[c], alpha, DEPTH);
         }
     }
     for (int c = 0; c < CHANNELS; c++)

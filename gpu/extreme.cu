@@ -4,7 +4,7 @@
 namespace
 {
 
-template <bool GREATEST> __device__ __forceinline__ uint32_t pick_halves(uint32_t a, uint32_t b)
+template <bool GREATEST> DEVICE_INLINE uint32_t pick_halves(uint32_t a, uint32_t b)
 {
     return GREATEST ? __vmaxu2(a, b) : __vminu2(a, b);
 }
@@ -12,7 +12,7 @@ template <bool GREATEST> __device__ __forceinline__ uint32_t pick_halves(uint32_
 template <typename Sample, bool GREATEST> struct extreme {
     static constexpr uint32_t NEUTRAL = GREATEST ? 0 : ~0U;
 
-    static __device__ __forceinline__ uint32_t pick(uint32_t a, uint32_t b)
+    static DEVICE_INLINE uint32_t pick(uint32_t a, uint32_t b)
     {
         const uint32_t halves = pick_halves<GREATEST>(a, b);
         return sizeof(Sample) == 2 ? halves
@@ -24,7 +24,7 @@ template <int SQUARE_SIDE, bool GREATEST> struct small_square {
     static constexpr int SIDE = SQUARE_SIDE;
     static constexpr bool KEEPS_ALPHA = false;
 
-    static __device__ __forceinline__ void apply(uint32_t *results, uint32_t (*rows)[SIDE], int)
+    static DEVICE_INLINE void apply(uint32_t *results, uint32_t (*rows)[SIDE], int)
     {
 #pragma unroll
         for (int j = 0; j < STRIP_ROWS + SIDE - 1; j++)

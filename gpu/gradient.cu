@@ -8,8 +8,7 @@ struct sobel {
     static constexpr int SIDE = 3;
     static constexpr bool KEEPS_ALPHA = true;
 
-    static __device__ __forceinline__ void apply(uint32_t *results, uint32_t (*rows)[SIDE],
-                                                 int depth)
+    static DEVICE_INLINE void apply(uint32_t *results, uint32_t (*rows)[SIDE], int depth)
     {
         const int top = (1 << depth) - 1;
 #pragma unroll

@@ -5,7 +5,7 @@ namespace
 {
 
 using network_value = uint32_t;
-#define NETWORK_INLINE __device__ __forceinline__
+#define NETWORK_INLINE DEVICE_INLINE
 
 NETWORK_INLINE network_value lesser(network_value a, network_value b)
 {
@@ -56,9 +56,9 @@ __device__ void split_into_planes(const image &source, border border, int left, 
     const int lane = threadIdx.x;
 #pragma unroll
     for (int word = 0; word <= layout::PARTS; word++) {
-        const int x = border_index(left + word * WARP + lane, source.shape.width, border);
+        const int x = bordered(left + word * WARP + lane, source.shape.width, border);
         for (int j = threadIdx.y; j < rows; j += WARPS) {
-            const int y = border_index(top + j, source.shape.height, border);
+            const int y = bordered(top + j, source.shape.height, border);
             const int index = x * source.shape.channels + blockIdx.z;
             const int sample = x < 0 || y < 0 ? 0 : ((const Sample *)image_row(&source, y))[index];
             uint32_t bits = 0;

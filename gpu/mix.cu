@@ -1,6 +1,5 @@
 /* The filtered image over the original, by the regions' coverage. */
-#include "filter/arithmetic.h"
-#include "gpu/launch.cuh"
+#include "gpu/pixels.cuh"
 #include "gpu/primitive.h"
 
 namespace
@@ -38,16 +37,11 @@ __global__ void __launch_bounds__(WARP *WARPS)
         const float cover = invert ? 1 - coverage[j] : coverage[j];
         if (cover <= 0 || x >= window.x + window.width || y >= window.y + window.height)
             continue;
-        Sample *out = (Sample *)image_row(&target, y) + x * CHANNELS;
-        const Sample *in = (const Sample *)image_row(&source, y) + x * CHANNELS;
-        int pixel[CHANNELS], filtered[CHANNELS];
-        for (int c = 0; c < CHANNELS; c++) {
-            pixel[c] = out[c];
-            filtered[c] = in[c];
-        }
-        mix_pixel(pixel, filtered, CHANNELS, cover, (float)shape_top(target.shape));
-        for (int c = 0; c < CHANNELS; c++)
-            out[c] = (Sample)pixel[c];
+        int mixed[CHANNELS], filtered[CHANNELS];
+        read_pixel<Sample>(mixed, target, x, y);
+        read_pixel<Sample>(filtered, source, x, y);
+        mix_pixel(mixed, filtered, CHANNELS, cover, TOP<Sample>);
+        write_pixel<Sample>(target, x, y, mixed);
     }
 }
 

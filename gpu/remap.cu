@@ -1,6 +1,6 @@
 /* Crops, flips and quarter turns. A tile passes through shared memory, so that both images are
  * touched along their rows. */
-#include "gpu/launch.cuh"
+#include "gpu/pixels.cuh"
 #include "gpu/primitive.h"
 
 namespace
@@ -9,11 +9,6 @@ namespace
 constexpr int TILE_SIDE = WARP, WARPS = 4;
 
 using mapping = decltype(pass::remap);
-
-/* As aligned as its size allows, so that it moves in the fewest accesses. */
-template <int BYTES> struct alignas(BYTES & -BYTES) opaque_pixel {
-    uint8_t bytes[BYTES];
-};
 
 template <typename Pixel>
 __global__ void __launch_bounds__(WARP *WARPS)
@@ -47,7 +42,7 @@ cudaError_t launch_remap(const gpu_pass *call, rect window)
         {WARP, WARPS},
     };
     return with_layout(call->target.shape, [&](auto sample, auto channels) {
-        return launch(remap_kernel<opaque_pixel<sizeof sample * channels()>>, shape, call->stream,
+        return launch(remap_kernel<pixel<decltype(sample), channels()>>, shape, call->stream,
                       call->target, call->source, call->pass->remap, window);
     });
 }

@@ -19,8 +19,7 @@ constexpr int PITCH_BYTES = TILE_WORDS * WORD_BYTES + 2 * CHUNK_BYTES;
 
 /* `words` is the strip's first word, in the first row that it reads. */
 template <typename Filter, int PIXEL_BYTES>
-__device__ __forceinline__ void apply_at(uint32_t *results, const uint32_t *words, int offset,
-                                         int depth)
+DEVICE_INLINE void apply_at(uint32_t *results, const uint32_t *words, int offset, int depth)
 {
     uint32_t rows[STRIP_ROWS + Filter::SIDE - 1][Filter::SIDE];
 #pragma unroll
@@ -33,7 +32,7 @@ __device__ __forceinline__ void apply_at(uint32_t *results, const uint32_t *word
 }
 
 /* Which bits of the word at this offset in a row are alpha. */
-template <int DEPTH, int CHANNELS> __device__ __forceinline__ uint32_t alpha_bits(int offset)
+template <int DEPTH, int CHANNELS> DEVICE_INLINE uint32_t alpha_bits(int offset)
 {
     if (DEPTH == 8)
         return CHANNELS == 2 ? 0xff00ff00 : 0xff000000;

@@ -2,8 +2,7 @@
  * string of 32-bit words, and the pixel to the right lies so many bytes further on. */
 #pragma once
 
-#include "filter/arithmetic.h"
-#include "gpu/launch.cuh"
+#include "gpu/pixels.cuh"
 
 constexpr int WORD_BYTES = sizeof(uint32_t), CHUNK_BYTES = sizeof(uint4);
 
@@ -17,19 +16,19 @@ inline rect in_chunks(rect window, struct shape shape)
     return {left, window.y, right - left, window.height};
 }
 
-static __device__ inline uint8_t bordered_byte(const image &source, border border, int pixel_bytes,
-                                               int offset, int y)
+DEVICE_INLINE uint8_t bordered_byte(const image &source, border border, int pixel_bytes, int offset,
+                                    int y)
 {
     const int x = (offset < 0 ? offset - pixel_bytes + 1 : offset) / pixel_bytes;
-    const int column = border_index(x, source.shape.width, border);
-    const int row = border_index(y, source.shape.height, border);
+    const int column = bordered(x, source.shape.width, border);
+    const int row = bordered(y, source.shape.height, border);
     return column < 0 || row < 0 ? 0 : image_row(&source, row)[offset + (column - x) * pixel_bytes];
 }
 
 /* The whole block copies `area`, whole chunks at any distance from the image, to `tile`. Bytes more
  * than `reach` past a row's end are left as they were. The caller synchronises. */
-static __device__ __forceinline__ void stage_tile(uint4 *tile, const image &source, border border,
-                                                  int pixel_bytes, rect area, int reach)
+DEVICE_INLINE void stage_tile(uint4 *tile, const image &source, border border, int pixel_bytes,
+                              rect area, int reach)
 {
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
     const int chunks = area.width / CHUNK_BYTES, row_bytes = source.shape.width * pixel_bytes;
@@ -38,7 +37,7 @@ static __device__ __forceinline__ void stage_tile(uint4 *tile, const image &sour
         const int offset = area.x + i % chunks * CHUNK_BYTES;
         if (offset < 0 || offset >= whole_end)
             continue;
-        const int row = border_index(area.y + i / chunks, source.shape.height, border);
+        const int row = bordered(area.y + i / chunks, source.shape.height, border);
         tile[i] = row < 0 ? uint4{} : __ldg((const uint4 *)(image_row(&source, row) + offset));
     }
 
@@ -53,7 +52,7 @@ static __device__ __forceinline__ void stage_tile(uint4 *tile, const image &sour
 }
 
 /* The four bytes at any offset, negative too, from `words`. Reads the word after as well. */
-static __device__ __forceinline__ uint32_t word_at(const uint32_t *words, int offset)
+DEVICE_INLINE uint32_t word_at(const uint32_t *words, int offset)
 {
     return __funnelshift_r(words[offset >> 2], words[(offset >> 2) + 1], 8 * (offset & 3));
 }
@@ -61,7 +60,7 @@ static __device__ __forceinline__ uint32_t word_at(const uint32_t *words, int of
 /* Devices compare 16-bit halves in one instruction, but not bytes. A half's high byte decides a
  * comparison whatever lies below it, so bytes take two rounds: one on the words as they are, for
  * bytes 1 and 3, and one on words that start a byte earlier, for 0 and 2. This joins the two. */
-static __device__ __forceinline__ uint32_t join_high_bytes(uint32_t earlier, uint32_t as_they_are)
+DEVICE_INLINE uint32_t join_high_bytes(uint32_t earlier, uint32_t as_they_are)
 {
     return __byte_perm(earlier, as_they_are, 0x7351);
 }
