@@ -1,6 +1,7 @@
 /* JPEG pixels by libjpeg-turbo at its default settings, straight into the image's rows. */
 #include "codec/formats.h"
 #include "codec/jpeg_guard.h"
+#include "codec/jpeg_segments.h"
 #include "codec/parse.h"
 
 struct decoder {
@@ -8,13 +9,18 @@ struct decoder {
     struct jpeg_guard guard;
     struct jpeg_progress_mgr progress;
     struct work *work;
+    bool ended_early; /* An arithmetic scan had no data left for its last row of blocks. */
 };
 
 /* Runs before each row of blocks, in every scan. */
 static void on_progress(j_common_ptr codec)
 {
-    const struct decoder *decoder = (struct decoder *)codec;
-    if (decoder->jpeg.input_scan_number > CODEC_MAX_JPEG_SCANS)
+    struct decoder *decoder = (struct decoder *)codec;
+    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    decoder->ended_early |= jpeg->arith_code && !jpeg->progressive_mode &&
+                            jpeg->unread_marker == MARKER_EOI &&
+                            jpeg->input_iMCU_row < jpeg->total_iMCU_rows;
+    if (jpeg->input_scan_number > CODEC_MAX_JPEG_SCANS)
         fail(jpeg_guard_error(codec), ERROR_IMAGE_TOO_LARGE,
              "the JPEG file has more than %d scans; save it again with fewer",
              CODEC_MAX_JPEG_SCANS);
@@ -36,6 +42,23 @@ static bool has_every_scan(const struct jpeg_decompress_struct *jpeg)
                 return false;
     }
     return true;
+}
+
+/* An arithmetic coder leaves out its final zero bytes, so any cut looks legal. But long runs of
+ * them come from flat areas, while the zeros that follow a cut go on making texture. */
+static bool last_row_is_flat(const struct image *image)
+{
+    const uint8_t *row = image_row(image, image->shape.height - 1);
+    const size_t pixel = (size_t)image->shape.channels;
+    return memcmp(row, row + pixel, shape_row_bytes(image->shape) - pixel) == 0;
+}
+
+/* A download that failed can leave zeros in place of the rest, and those decode without a fault. */
+static bool scan_has_an_end(const struct jpeg_decompress_struct *jpeg)
+{
+    struct bytes rest = {jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
+    struct jpeg_segment next;
+    return jpeg->unread_marker || rest.size < 2 || jpeg_next_segment(&rest, &next);
 }
 
 static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
@@ -81,6 +104,7 @@ static bool decode(struct decoder *decoder, struct bytes file, const struct imag
         MIN(jpeg->num_components, 3) != shape.channels)
         return fail_damaged(error, FORMAT_JPEG, "its headers contradict each other");
 
+    const bool one_scan = !jpeg_has_multiple_scans(jpeg);
     jpeg_start_decompress(jpeg);
     if (!has_every_scan(jpeg))
         return fail_cut_short(error, FORMAT_JPEG);
@@ -88,7 +112,10 @@ static bool decode(struct decoder *decoder, struct bytes file, const struct imag
         read_cmyk_rows(jpeg, image);
     else
         read_rows(jpeg, image);
-    return true; /* Without jpeg_finish_decompress(): nothing after the last pixel matters. */
+    /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
+    if ((one_scan && !scan_has_an_end(jpeg)) || (decoder->ended_early && !last_row_is_flat(image)))
+        return fail_cut_short(error, FORMAT_JPEG);
+    return true;
 }
 
 bool jpeg_decode(struct bytes file, const struct image *image, struct work *work,

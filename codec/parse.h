@@ -19,7 +19,7 @@ static inline bool bytes_match(struct bytes bytes, size_t offset, const char *te
 static inline struct bytes bytes_from(struct bytes bytes, size_t offset)
 {
     offset = MIN(offset, bytes.size);
-    return (struct bytes){bytes.data + offset, bytes.size - offset};
+    return offset ? (struct bytes){bytes.data + offset, bytes.size - offset} : bytes;
 }
 
 /* Sample `index` of a row that packs 1, 2, 4 or 8 `bits` to a sample, high bits first. */

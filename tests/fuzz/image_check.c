@@ -1,0 +1,52 @@
+#include "tests/fuzz/image_check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec/codec.h"
+
+enum { MOST_PIXELS = 1 << 16 };
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static bool blames_the_file(const struct error *error)
+{
+    return error->code == ERROR_UNSUPPORTED_FORMAT || error->code == ERROR_CORRUPT_IMAGE ||
+           error->code == ERROR_IMAGE_TOO_LARGE;
+}
+
+static bool decode_over(int filling, struct bytes file, const struct source_info *info,
+                        struct image *image)
+{
+    struct error error = {0};
+    require(image_alloc(image, info->shape, &error));
+    memset(image->pixels, filling, shape_bytes(info->shape));
+    const bool decoded = codec_decode(file, info, image, NULL, &error);
+    require(decoded || blames_the_file(&error));
+    return decoded;
+}
+
+void check_image_file(struct bytes file)
+{
+    struct source_info info;
+    struct error error = {0};
+    if (!codec_probe(file, &info, &error)) {
+        require(blames_the_file(&error));
+        return;
+    }
+    require(shape_pixels(info.shape) > 0 && info.orientation >= 1 && info.orientation <= 8);
+    struct image first = {0}, second = {0};
+    if (shape_pixels(info.shape) <= MOST_PIXELS && decode_over(0, file, &info, &first)) {
+        require(decode_over(255, file, &info, &second));
+        for (int y = 0; y < info.shape.height; y++)
+            require(memcmp(image_row(&first, y), image_row(&second, y),
+                           shape_row_bytes(info.shape)) == 0);
+    }
+    image_free(&first);
+    image_free(&second);
+    source_info_free(&info);
+}

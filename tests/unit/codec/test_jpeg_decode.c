@@ -1,0 +1,203 @@
+/* The kinds of JPEG that only libjpeg's own interface can write, whole and cut. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+#include "tests/unit/codec/codec_check.h"
+
+enum coding { ARITHMETIC = 1, PROGRESSIVE = 2, RESTARTS = 4, SCAN_EACH = 8 };
+
+struct recipe {
+    int coding;
+    J_COLOR_SPACE space; /* As stored; YCbCr if unset. */
+    int across, down;    /* The first component's sampling; 1 if unset. */
+    const jpeg_scan_info *script;
+    int scans;
+};
+
+/* A 4-channel image holds CMYK as files store it. Free the result with free(). */
+static struct buffer write_jpeg(const struct image *image, struct recipe recipe)
+{
+    static const jpeg_scan_info scan_each[] = {
+        {1, {0}, 0, 63, 0, 0}, {1, {1}, 0, 63, 0, 0}, {1, {2}, 0, 63, 0, 0}};
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    struct buffer file;
+    FILE *stream = open_memstream((char **)&file.data, &file.size);
+    jpeg_create_compress(&jpeg);
+    jpeg_stdio_dest(&jpeg, stream);
+    jpeg.image_width = image->shape.width;
+    jpeg.image_height = image->shape.height;
+    jpeg.input_components = image->shape.channels;
+    jpeg.in_color_space = image->shape.channels == 4 ? JCS_CMYK : JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jpeg_set_colorspace(&jpeg, recipe.space ? recipe.space : JCS_YCbCr);
+    jpeg_set_quality(&jpeg, 100, TRUE);
+    for (int c = 0; c < jpeg.num_components; c++) {
+        jpeg.comp_info[c].h_samp_factor = c ? 1 : MAX(recipe.across, 1);
+        jpeg.comp_info[c].v_samp_factor = c ? 1 : MAX(recipe.down, 1);
+    }
+    jpeg.arith_code = recipe.coding & ARITHMETIC;
+    jpeg.restart_interval = recipe.coding & RESTARTS ? 2 : 0;
+    jpeg.scan_info = recipe.coding & SCAN_EACH ? scan_each : recipe.script;
+    jpeg.num_scans = recipe.coding & SCAN_EACH ? 3 : recipe.scans;
+    if (recipe.coding & PROGRESSIVE)
+        jpeg_simple_progression(&jpeg);
+    jpeg_start_compress(&jpeg, TRUE);
+    for (int y = 0; y < image->shape.height; y++)
+        jpeg_write_scanlines(&jpeg, &(JSAMPROW){image_row(image, y)}, 1);
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    fclose(stream);
+    return file;
+}
+
+static void assert_round_trip(const struct image *image, struct recipe recipe,
+                              const struct image *want, int tolerance)
+{
+    const struct buffer file = write_jpeg(image, recipe);
+    assert_decodes_to(bytes_of(file), want, tolerance);
+    free(file.data);
+}
+
+static void every_coding_keeps_the_pixels(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){37, 45, 3, 8});
+    for (int coding = 0; coding < 2 * SCAN_EACH; coding++) {
+        assert_round_trip(&image, (struct recipe){.coding = coding}, &image, 4);
+        assert_round_trip(&image, (struct recipe){.coding = coding, .space = JCS_RGB}, &image, 2);
+    }
+    image_free(&image);
+}
+
+static void any_sampling_keeps_a_grey_picture(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){37, 45, 3, 8});
+    for (int y = 0; y < 45; y++)
+        for (int i = 0; i < 37 * 3; i++)
+            set_sample(&image, i, y, sample_at(&image, i - i % 3, y));
+    for (int across = 1; across <= 4; across++)
+        for (int down = 1; down <= 4 && across * down <= 8; down++)
+            assert_round_trip(&image, (struct recipe){.across = across, .down = down}, &image, 2);
+    image_free(&image);
+}
+
+static void inks_multiply(void **state)
+{
+    (void)state;
+    struct image inks = random_image((struct shape){21, 19, 4, 8});
+    struct image want = random_image((struct shape){21, 19, 3, 8});
+    for (int y = 0; y < 19; y++)
+        for (int i = 0; i < 21 * 3; i++)
+            set_sample(&want, i, y,
+                       sample_at(&inks, i + i / 3, y) * sample_at(&inks, i / 3 * 4 + 3, y) / 255);
+    assert_round_trip(&inks, (struct recipe){.space = JCS_CMYK}, &want, 3);
+    assert_round_trip(&inks, (struct recipe){.space = JCS_YCCK}, &want, 5);
+    image_free(&inks);
+    image_free(&want);
+}
+
+static void assert_refused_with_end_marker(struct buffer file, size_t size)
+{
+    uint8_t *cut = malloc(size + 2);
+    memcpy(cut, file.data, size);
+    memcpy(cut + size, file.data + file.size - 2, 2);
+    assert_refused((struct bytes){cut, size + 2}, ERROR_CORRUPT_IMAGE);
+    free(cut);
+}
+
+static void every_cut_is_refused(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){17, 9, 3, 8});
+    for (int coding = 0; coding <= SCAN_EACH; coding++) {
+        const struct buffer file = write_jpeg(&image, (struct recipe){.coding = coding});
+        assert_cuts_are_refused(bytes_of(file), coding & ARITHMETIC ? 0 : 2);
+        for (size_t size = 2; size < file.size - 3 && !(coding & ARITHMETIC); size++)
+            assert_refused_with_end_marker(file, size);
+        free(file.data);
+    }
+    image_free(&image);
+}
+
+static void a_tail_of_zeros_is_refused(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){64, 64, 3, 8});
+    const struct buffer file = write_jpeg(&image, (struct recipe){0});
+    memset(file.data + file.size / 2, 0, file.size - file.size / 2);
+    assert_refused(bytes_of(file), ERROR_CORRUPT_IMAGE);
+    free(file.data);
+    image_free(&image);
+}
+
+static void arithmetic_data_may_end_early_only_over_a_flat_area(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){200, 200, 3, 8});
+    const struct recipe recipe = {.coding = ARITHMETIC};
+    const struct buffer file = write_jpeg(&image, recipe);
+    for (size_t tenths = 1; tenths < 10; tenths++)
+        assert_refused_with_end_marker(file, file.size * tenths / 10);
+    free(file.data);
+    memset(image_row(&image, 50), 200, 150 * image.stride);
+    assert_round_trip(&image, recipe, &image, 4);
+    image_free(&image);
+}
+
+static void scans_are_limited(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){16, 16, 3, 8});
+    for (int scans = CODEC_MAX_JPEG_SCANS; scans <= CODEC_MAX_JPEG_SCANS + 1; scans++) {
+        /* DC; luma's coefficients one at a time; some of Cb's likewise; then the rest. */
+        jpeg_scan_info script[CODEC_MAX_JPEG_SCANS + 1] = {{3, {0, 1, 2}, 0, 0, 0, 0}};
+        for (int i = 1; i < scans - 1; i++)
+            script[i] = (jpeg_scan_info){1, {i / 64}, i % 64 + i / 64, i % 64 + i / 64, 0, 0};
+        script[scans - 2].Se = 63;
+        script[scans - 1] = (jpeg_scan_info){1, {2}, 1, 63, 0, 0};
+        const struct buffer file =
+            write_jpeg(&image, (struct recipe){.script = script, .scans = scans});
+        if (scans == CODEC_MAX_JPEG_SCANS)
+            assert_decodes_to(bytes_of(file), &image, 4);
+        else
+            assert_refused(bytes_of(file), ERROR_IMAGE_TOO_LARGE);
+        free(file.data);
+    }
+    image_free(&image);
+}
+
+static void libjpeg_stays_within_the_scratch_bound(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){3001, 70, 3, 8});
+    for (int across = 1; across <= 4; across *= 2) {
+        for (int coding = 0; coding <= SCAN_EACH; coding += PROGRESSIVE) {
+            const struct buffer file = write_jpeg(
+                &image,
+                (struct recipe){.coding = coding, .across = across, .down = MIN(across, 2)});
+            assert_scratch_is_enough(bytes_of(file));
+            free(file.data);
+        }
+    }
+    image_free(&image);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_coding_keeps_the_pixels),
+        cmocka_unit_test(any_sampling_keeps_a_grey_picture),
+        cmocka_unit_test(inks_multiply),
+        cmocka_unit_test(every_cut_is_refused),
+        cmocka_unit_test(a_tail_of_zeros_is_refused),
+        cmocka_unit_test(arithmetic_data_may_end_early_only_over_a_flat_area),
+        cmocka_unit_test(scans_are_limited),
+        cmocka_unit_test(libjpeg_stays_within_the_scratch_bound),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
