@@ -54,9 +54,9 @@ def check_overload(service: Service, report: Report, options: argparse.Namespace
     clients = Clients(service.port, heavy_mix(options.scale), CLIENT_PROCESSES)
     report.check_replies(clients.one_of_each())
 
-    # One client for each core keeps every thread busy.
+    # Two clients for each of blurd's threads keep it busy. Each sends one round.
     start = time.monotonic()
-    outcomes = clients.in_turn(2, sys.maxsize, options.seconds / 2)
+    outcomes = clients.in_turn(2, 2 * CLIENT_PROCESSES * len(clients.round()))
     capacity = (outcomes.total() - outcomes[OVERLOADED]) / (time.monotonic() - start)
     report.check_replies(outcomes)
 

@@ -23,7 +23,7 @@ class Case:
     body: bytes
     # A picture, an error as "status code", or None to hang up after `sent` of the body.
     expected: Image.Image | str | None
-    weight: float = 1
+    weight: int = 1  # How many times it is sent in each round.
     tolerance: int = 2
     content_type: str = "application/octet-stream"
     sent: float = 1
@@ -62,7 +62,7 @@ def correlate(picture: Image.Image, kernel: NDArray[Any]) -> Image.Image:
     return Image.fromarray(result.round().astype(np.uint8))
 
 
-def box_blur(name: str, file: bytes, weight: float, output: str = "png") -> Case:
+def box_blur(name: str, file: bytes, weight: int, output: str = "png") -> Case:
     expected = decode(file).filter(ImageFilter.BoxBlur(4))
     tolerance = 32 if output in ("jpeg", "webp") else JPEG_TOLERANCE
     path = f"/blur?radius=4&format={output}&quality=95"
@@ -99,8 +99,8 @@ def heavy_mix(scale: float) -> list[Case]:
         box_blur("large JPEG", jpeg, 4, "jpeg"),
         box_blur("huge progressive JPEG", encode(enlarged(5), "JPEG", progressive=True), 6),
         box_blur("PNG", png, 2),
-        box_blur("BMP", bmp, 0.5),
-        Case("left during a large upload", "/blur?sigma=3", bmp, None, 0.5, sent=0.9),
+        box_blur("BMP", bmp, 1),
+        Case("left during a large upload", "/blur?sigma=3", bmp, None, sent=0.9),
         *mishaps(jpeg, png),
     ]
 
@@ -109,14 +109,14 @@ def light_mix() -> list[Case]:
     """Thumbnails by every route, body type and format, with enough kernels to churn mask slots."""
     picture = Image.open(SAMPLE).resize((96, 64))
     png, jpeg = encode(picture, "PNG"), encode(picture, "JPEG")
-    cases = [box_blur("JPEG", jpeg, 4, output) for output in ("png", "jpeg", "webp", "bmp")]
+    cases = [box_blur("JPEG", jpeg, 10, output) for output in ("png", "jpeg", "webp", "bmp")]
     cases += [
-        box_blur(name, encode(picture, name), 2) for name in ("PNG", "GIF", "BMP", "PPM", "WEBP")
+        box_blur(name, encode(picture, name), 5) for name in ("PNG", "GIF", "BMP", "PPM", "WEBP")
     ]
 
     bell = np.exp(-(np.arange(-8, 9) ** 2) / 8)
     cases.append(
-        Case("Gaussian", "/blur?sigma=2", png, correlate(picture, np.outer(bell, bell)), 8)
+        Case("Gaussian", "/blur?sigma=2", png, correlate(picture, np.outer(bell, bell)), 20)
     )
 
     steps = [{"op": "blur", "type": "median", "radius": 1}, {"op": "erode", "radius": 1}]
@@ -126,14 +126,12 @@ def light_mix() -> list[Case]:
     )
     expected = picture.filter(ImageFilter.MedianFilter(3)).filter(ImageFilter.MinFilter(3))
     form_type = "multipart/form-data; boundary=edge"
-    cases.append(Case("steps", "/process", form + b"--edge--\r\n", expected, 8, 0, form_type))
+    cases.append(Case("steps", "/process", form + b"--edge--\r\n", expected, 20, 0, form_type))
 
     random = np.random.default_rng(1)
-    for side in [3, 5, 9, 15] * 25:
+    for side in [3, 5, 7, 11] * 16:
         kernel = random.integers(1, 99, (side, side))
         body = json.dumps({"image": base64.b64encode(png).decode(), "kernel": kernel.tolist()})
         expected = correlate(picture, kernel)
-        cases.append(
-            Case("kernel", "/convolve", body.encode(), expected, 0.2, 1, "application/json")
-        )
-    return cases + mishaps(jpeg, png)
+        cases.append(Case("kernel", "/convolve", body.encode(), expected, 1, 1, "application/json"))
+    return cases + mishaps(jpeg, png) * 3

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 
 from load_cases import Case
 from service import connect
@@ -51,19 +52,15 @@ class Clients:
         with closing(connect(self.port)) as connection:
             return Counter(exchange(connection, case) for case in self.cases)
 
-    def in_turn(self, threads: int, count: int, seconds: float = float("inf")) -> Counter[str]:
+    def in_turn(self, threads: int, count: int) -> Counter[str]:
         """Each thread sends its next request when its last is answered, on the same connection."""
-        end = time.monotonic() + seconds
         share = -(-count // (threads * self.processes))
 
         def client(seed: int) -> Counter[str]:
-            outcomes: Counter[str] = Counter()
             with closing(connect(self.port)) as connection:
-                for _, case in zip(range(share), self.drawn(seed)):
-                    if time.monotonic() > end:
-                        break
-                    outcomes[exchange(connection, case)] += 1
-            return outcomes
+                return Counter(
+                    exchange(connection, case) for case in islice(self.drawn(seed), share)
+                )
 
         def process(index: int) -> Counter[str]:
             with ThreadPoolExecutor(threads) as pool:
@@ -97,10 +94,15 @@ class Clients:
 
         return self.spread(process, meanwhile)
 
+    def round(self) -> list[Case]:
+        return [case for case in self.cases for _ in range(case.weight)]
+
     def drawn(self, seed: int) -> Iterator[Case]:
-        chooser, weights = random.Random(seed), [case.weight for case in self.cases]
+        """Shuffled rounds, so that even a short run has the whole mix."""
+        shuffler, cases = random.Random(seed), self.round()
         while True:
-            yield from chooser.choices(self.cases, weights, k=256)
+            shuffler.shuffle(cases)
+            yield from cases
 
     def spread(
         self, work: Callable[[int], Counter[str]], meanwhile: Callable[[], None]
