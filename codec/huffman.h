@@ -6,7 +6,13 @@
 
 #include "codec/team.h"
 
-enum { HUFFMAN_MAX_SYMBOLS = 286, HUFFMAN_MAX_LENGTH = 15, HUFFMAN_SYMBOL_BITS = 9 };
+enum {
+    HUFFMAN_MAX_SYMBOLS = 286,
+    HUFFMAN_SYMBOL_BITS = 9,
+    HUFFMAN_SET_WORDS = HUFFMAN_MAX_SYMBOLS / 32 + 1, /* In a set with a bit for each symbol. */
+    /* One less than deflate allows, so that the codes of any four bytes fit in 64 bits. */
+    HUFFMAN_MAX_LENGTH = 14,
+};
 
 struct huffman_code {
     uint8_t lengths[HUFFMAN_MAX_SYMBOLS]; /* 0 for a symbol that does not occur. */
@@ -22,7 +28,8 @@ struct huffman_scratch {
     uint32_t leaves[HUFFMAN_MAX_SYMBOLS + 1], packages[2][HUFFMAN_MAX_SYMBOLS + 1];
     /* How many leaves are among the first so many pairs of each level's list. */
     uint16_t leaves_within[HUFFMAN_MAX_LENGTH][HUFFMAN_MAX_SYMBOLS + 1];
-    uint32_t with_length[HUFFMAN_MAX_LENGTH + 1];
+    /* For each length: how many symbols have it, and which. */
+    uint32_t with_length[HUFFMAN_MAX_LENGTH + 1], sets[HUFFMAN_MAX_LENGTH + 1][HUFFMAN_SET_WORDS];
 };
 
 /* Ends each list, so that a merge needs no other test. */
@@ -86,10 +93,10 @@ TEAM_INLINE void huffman_merge(struct huffman_scratch *scratch, int level, int p
 
 /* The best code takes n - 1 pairs from the last list, and what those were packaged from. A leaf's
  * length is the number of lists that it is taken from. */
-TEAM_INLINE int huffman_length(const struct huffman_scratch *scratch, int rank, int limit)
+TEAM_INLINE int huffman_length(const struct huffman_scratch *scratch, int rank, int levels)
 {
     int length = 0, pairs = (int)scratch->leaf_count - 1;
-    for (int level = limit - 1; level >= 0; level--) {
+    for (int level = levels - 1; level >= 0; level--) {
         const int leaves = scratch->leaves_within[level][pairs];
         length += rank < leaves;
         pairs = 2 * pairs - leaves;
@@ -98,17 +105,19 @@ TEAM_INLINE int huffman_length(const struct huffman_scratch *scratch, int rank, 
 }
 
 /* The canonical codeword: shorter codes come first, and equal ones go in order of symbol. */
-TEAM_INLINE uint16_t huffman_word(const uint8_t *lengths, const uint32_t *with_length, int symbol)
+TEAM_INLINE uint16_t huffman_word(const struct huffman_scratch *scratch, int symbol, int length)
 {
-    const int length = lengths[symbol];
-    uint32_t word = 0, reversed = 0;
-    for (int shorter = 1; shorter < length; shorter++)
-        word = (word + with_length[shorter]) << 1;
-    for (int earlier = 0; earlier < symbol; earlier++)
-        word += lengths[earlier] == lengths[symbol];
-    for (int bit = 0; bit < length; bit++)
+    const uint32_t *equals = scratch->sets[length];
+    uint32_t word = (uint32_t)TEAM_POPCOUNT(equals[symbol / 32] & ((1U << symbol % 32) - 1));
+    for (int i = 0; i < HUFFMAN_SET_WORDS; i++)
+        word += i < symbol / 32 ? (uint32_t)TEAM_POPCOUNT(equals[i]) : 0;
+    for (int shorter = 1; shorter < HUFFMAN_MAX_LENGTH; shorter++)
+        word += shorter < length ? scratch->with_length[shorter] << (length - shorter) : 0;
+
+    uint32_t reversed = 0;
+    for (int bit = 0; bit < HUFFMAN_MAX_LENGTH; bit++)
         reversed = reversed << 1 | (word >> bit & 1);
-    return (uint16_t)reversed;
+    return (uint16_t)(reversed >> (HUFFMAN_MAX_LENGTH - length));
 }
 
 /* Builds a complete code. From 2 to 2^limit of the counts must be above 0, and each below 2^22. */
@@ -119,22 +128,28 @@ TEAM_INLINE void huffman_build(struct huffman_code *code, const uint32_t *counts
     const int leaf_count = (int)scratch->leaf_count;
     if (TEAM_RANK == 0)
         scratch->leaves[leaf_count] = scratch->packages[0][0] = HUFFMAN_HEAVIEST;
-    for (int length = TEAM_RANK; length <= limit; length += TEAM_SIZE)
+    for (int length = TEAM_RANK; length <= HUFFMAN_MAX_LENGTH; length += TEAM_SIZE) {
         scratch->with_length[length] = 0;
+        for (int i = 0; i < HUFFMAN_SET_WORDS; i++)
+            scratch->sets[length][i] = 0;
+    }
     TEAM_SYNC();
 
-    for (int level = 0, package_count = 0; level < limit; level++) {
+    const int levels = MIN(limit, leaf_count - 1);
+    for (int level = 0, package_count = 0; level < levels; level++) {
         huffman_merge(scratch, level, package_count);
         package_count = (leaf_count + package_count) / 2;
     }
     for (int s = TEAM_RANK; s < symbols; s += TEAM_SIZE) {
-        code->lengths[s] =
-            counts[s] ? (uint8_t)huffman_length(scratch, scratch->ranks[s], limit) : 0;
-        if (counts[s])
-            TEAM_ADD(&scratch->with_length[code->lengths[s]], 1U);
+        const int length = counts[s] ? huffman_length(scratch, scratch->ranks[s], levels) : 0;
+        code->lengths[s] = (uint8_t)length;
+        if (length) {
+            TEAM_ADD(&scratch->with_length[length], 1U);
+            TEAM_OR(&scratch->sets[length][s / 32], 1U << s % 32);
+        }
     }
     TEAM_SYNC();
     for (int s = TEAM_RANK; s < symbols; s += TEAM_SIZE)
-        code->words[s] = counts[s] ? huffman_word(code->lengths, scratch->with_length, s) : 0;
+        code->words[s] = counts[s] ? huffman_word(scratch, s, code->lengths[s]) : 0;
     TEAM_SYNC();
 }

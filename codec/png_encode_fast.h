@@ -208,8 +208,8 @@ static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
         token_bits += (size_t)counts[token] * block.tokens[token].count;
 
     struct bit_writer writer = {.out = out};
-    for (uint32_t bit = 0; bit < block.header_bits; bit += 32)
-        write_bits(&writer, block.header[bit / 32], MIN(block.header_bits - bit, 32));
+    for (uint32_t bit = 0; bit < block.header.bit_count; bit += 32)
+        write_bits(&writer, block.header.words[bit / 32], MIN(block.header.bit_count - bit, 32));
     if (token_bits < 4 * size)
         write_tokens(&writer, block.tokens, tokens, size, 8);
     else

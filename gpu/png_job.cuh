@@ -31,6 +31,9 @@ struct alignas(8) cell_flags {
     uint32_t runs;   /* That token is DEFLATE_FIRST_RUN_TOKEN plus the byte. */
 };
 
+/* Where a byte that is no token is counted or looked up, which costs less than a branch. */
+constexpr uint32_t NO_TOKEN = DEFLATE_TOKENS;
+
 /* Some bytes' terms in Adler-32's two sums over the whole image. */
 struct adler_terms {
     uint32_t plain, weighted;
@@ -44,14 +47,8 @@ struct png_tile {
     uint32_t seam;
 };
 
-/* A deflate_bits in one word, to be looked up in one load. */
-constexpr int CODE_COUNT_SHIFT = 24;
-static_assert(DEFLATE_MAX_TOKEN_BITS <= CODE_COUNT_SHIFT);
-
 struct png_strip_code {
-    uint32_t tokens[DEFLATE_TOKENS];
-    uint32_t header[DEFLATE_HEADER_WORDS];
-    deflate_bits end;
+    deflate_block block;
     adler_terms adler;
 };
 
@@ -118,6 +115,7 @@ __device__ inline uint32_t warp_running_sum(uint32_t value)
 __device__ inline void add_chunk_offset(unsigned long long *offset, const png_job &job,
                                         uint32_t strip)
 {
+#pragma unroll 1
     for (uint32_t base = 0; base < strip; base += blockDim.x) {
         const uint32_t earlier = base + threadIdx.x;
         add_from_warp(offset, earlier < strip ? PNG_CHUNK_OVERHEAD + job.data_bytes[earlier] : 0);

@@ -5,15 +5,16 @@ namespace
 {
 
 static_assert(MAX_STRIP_TILES <= WARP, "one warp places a strip's tiles");
+static_assert(TEAM_SIZE == DEFLATE_TOKENS, "a thread plans for each token");
 
 __device__ uint32_t bytes_before_block(uint32_t strip)
 {
     return strip == 0 ? PNG_ZLIB_HEADER_BYTES : 0;
 }
 
-/* A thread for each token. */
-__global__ void __launch_bounds__(DEFLATE_TOKENS) plan_strips(const __grid_constant__ png_job job)
+__global__ void __launch_bounds__(TEAM_SIZE) plan_strips(const __grid_constant__ png_job job)
 {
+    __builtin_assume(threadIdx.x < TEAM_SIZE);
     __shared__ uint32_t counts[DEFLATE_TOKENS], tile_bits[WARP];
     __shared__ deflate_block block;
     __shared__ deflate_scratch scratch;
@@ -35,9 +36,9 @@ __global__ void __launch_bounds__(DEFLATE_TOKENS) plan_strips(const __grid_const
 
     deflate_plan_block(&block, counts, &scratch);
     const deflate_bits bits = block.tokens[token];
-    code.tokens[token] = bits.value | bits.count << CODE_COUNT_SHIFT;
+    code.block.tokens[token] = bits;
     if (threadIdx.x < DEFLATE_HEADER_WORDS)
-        code.header[threadIdx.x] = block.header[threadIdx.x];
+        code.block.header.words[threadIdx.x] = block.header.words[threadIdx.x];
     uint32_t in_warp = 0; /* Of the tile with this lane's number. */
 #pragma unroll
     for (uint32_t tile = 0; tile < MAX_STRIP_TILES; tile++) {
@@ -51,81 +52,65 @@ __global__ void __launch_bounds__(DEFLATE_TOKENS) plan_strips(const __grid_const
         return;
     const uint32_t own_bits = tile_bits[threadIdx.x];
     const uint32_t end =
-        8 * bytes_before_block(strip) + block.header_bits + warp_running_sum(own_bits);
+        8 * bytes_before_block(strip) + block.header.bit_count + warp_running_sum(own_bits);
     const adler_terms sums = {warp_sum(adler.plain) % ADLER_MODULUS,
                               warp_sum(adler.weighted) % ADLER_MODULUS};
     if (threadIdx.x < tile_count)
         tiles[threadIdx.x].first_bit = end - own_bits;
     if (threadIdx.x == tile_count - 1) {
         job.data_bytes[strip] = (uint32_t)deflate_block_bytes(end + block.end.count);
-        code.end = block.end;
+        code.block.end = block.end;
         code.adler = sums;
     }
 }
 
-/* Appends codes to words of shared memory that start as zeros. */
-struct bit_writer {
-    uint32_t *word, bits, count;
-
-    __device__ bit_writer(uint32_t *words, uint32_t position)
-        : word(words + position / 32), bits(0), count(position % 32)
-    {
-    }
-
-    __device__ void write(uint32_t code)
-    {
-        const uint32_t value = code & ((1U << CODE_COUNT_SHIFT) - 1);
-        const uint32_t overflow = __funnelshift_l(value, 0, count);
-        bits |= value << count;
-        count += code >> CODE_COUNT_SHIFT;
-        if (count >= 32) {
-            atomicOr(word++, bits);
-            bits = overflow;
-            count -= 32;
-        }
-    }
-
-    __device__ void flush()
-    {
-        atomicOr(word, bits);
-    }
-};
-
-/* A cell's codes in order: its row's filter, then one for each byte. 0 takes no bits. */
-struct cell_codes {
-    uint32_t codes[1 + CELL_BYTES];
-    uint32_t bit_count;
-};
-
 struct cell_tokens {
     cell_bytes bytes;
     cell_flags flags;
-    uint32_t filter; /* PNG_NONE, which is never chosen, unless the cell starts a row. */
+    uint32_t filter; /* NO_TOKEN unless the cell starts a row. */
 };
 
 __device__ cell_tokens load_tokens(const png_job &job, uint32_t index)
 {
     if (index >= job.cell_count)
-        return {};
+        return {{}, {}, NO_TOKEN};
     const uint32_t column = index % job.row_cells, y = index / job.row_cells;
     return {job.cells[index], job.flags[index],
-            column == 0 ? job.band_filters[y / PNG_BAND_ROWS] : (uint32_t)PNG_NONE};
+            column == 0 ? job.band_filters[y / PNG_BAND_ROWS] : NO_TOKEN};
 }
 
-__device__ cell_codes look_up(const cell_tokens &cell, const uint32_t *table)
+/* The codes of one word's bytes, joined. A run's token has no other in the next two bytes. */
+struct word_code {
+    uint64_t value;
+    uint32_t count;
+};
+static_assert(3 * HUFFMAN_MAX_LENGTH + DEFLATE_MAX_TOKEN_BITS <= 64);
+
+__device__ word_code look_up(const cell_tokens &cell, int word, const deflate_bits *table)
 {
-    cell_codes result;
-    result.codes[0] = cell.filter != PNG_NONE ? table[cell.filter] : 0;
+    word_code joined = {};
 #pragma unroll
-    for (int i = 0; i < CELL_BYTES; i++) {
-        const uint32_t *half = cell.flags.runs >> i & 1 ? table + DEFLATE_FIRST_RUN_TOKEN : table;
-        result.codes[1 + i] = cell.flags.tokens >> i & 1 ? half[byte_of(cell.bytes, i)] : 0;
+    for (int i = 4 * word + 3; i >= 4 * word; i--) {
+        const uint32_t token =
+            byte_of(cell.bytes, i) + (cell.flags.runs & 1U << i ? DEFLATE_FIRST_RUN_TOKEN : 0);
+        const deflate_bits bits = table[cell.flags.tokens & 1U << i ? token : NO_TOKEN];
+        joined.value = joined.value << bits.count | bits.value;
+        joined.count += bits.count;
     }
-    result.bit_count = 0;
+    return joined;
+}
+
+/* As deflate_put(), for up to three words, of which most codes need one. */
+__device__ void put_code(uint32_t *words, uint32_t position, word_code code)
+{
+    const uint32_t low = (uint32_t)code.value, high = (uint32_t)(code.value >> 32);
+    const uint32_t parts[] = {__funnelshift_l(0, low, position),
+                              __funnelshift_l(low, high, position),
+                              __funnelshift_l(high, 0, position)};
 #pragma unroll
-    for (const uint32_t code : result.codes)
-        result.bit_count += code >> CODE_COUNT_SHIFT;
-    return result;
+    for (int i = 0; i < 3; i++)
+        if (parts[i])
+            atomicOr(&words[position / 32 + i], parts[i]);
 }
 
 /* Literals are the dearest way to spend a byte. The rest is for both ends of a strip. */
@@ -136,7 +121,9 @@ constexpr int TILE_WORDS =
  * chunk's type and CRC, which are written later. */
 __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__ png_job job)
 {
-    __shared__ uint32_t table[DEFLATE_TOKENS], words[TILE_WORDS], warp_bits[TILE_CELLS / WARP];
+    __builtin_assume(threadIdx.x < TILE_CELLS);
+    __shared__ deflate_bits table[NO_TOKEN + 1];
+    __shared__ uint32_t words[TILE_WORDS], warp_bits[TILE_CELLS / WARP];
     __shared__ unsigned long long chunk_offset;
     const uint32_t strip = blockIdx.x / job.strip_tiles, place = blockIdx.x % job.strip_tiles;
     const bool is_first = place == 0, is_last = place == tiles_in_strip(job, strip) - 1;
@@ -150,16 +137,26 @@ __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__
 
     const cell_tokens tokens = load_tokens(job, blockIdx.x * TILE_CELLS + threadIdx.x);
     for (int token = (int)threadIdx.x; token < DEFLATE_TOKENS; token += TILE_CELLS)
-        table[token] = code.tokens[token];
+        table[token] = code.block.tokens[token];
+#pragma unroll 1
     for (uint32_t i = threadIdx.x; i < (end - start) / 32 + 3; i += TILE_CELLS)
         words[i] = 0;
-    if (threadIdx.x == 0)
+    if (threadIdx.x == 0) {
+        table[NO_TOKEN] = {};
         chunk_offset = 0;
+    }
     __syncthreads();
 
     add_chunk_offset(&chunk_offset, job, strip);
-    const cell_codes cell = look_up(tokens, table);
-    const uint32_t within_warp = warp_running_sum(cell.bit_count), lane = threadIdx.x % WARP;
+    const deflate_bits filter = table[tokens.filter];
+    word_code codes[CELL_WORDS];
+    uint32_t cell_bits = filter.count;
+#pragma unroll
+    for (int i = 0; i < CELL_WORDS; i++) {
+        codes[i] = look_up(tokens, i, table);
+        cell_bits += codes[i].count;
+    }
+    const uint32_t within_warp = warp_running_sum(cell_bits), lane = threadIdx.x % WARP;
     if (lane == WARP - 1)
         warp_bits[threadIdx.x / WARP] = within_warp;
     __syncthreads();
@@ -170,21 +167,26 @@ __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__
     const uint32_t origin = (uint32_t)(first_bit % 32) - start;
     const uint32_t cell_end = origin + tokens_start + within_warp +
                               warp_sum(lane < threadIdx.x / WARP ? warp_bits[lane] : 0);
-    bit_writer writer(words, cell_end - cell.bit_count);
+    uint32_t position = cell_end - cell_bits;
+    if (filter.count)
+        deflate_put(words, position, filter.value);
+    position += filter.count;
 #pragma unroll
-    for (const uint32_t token_code : cell.codes)
-        writer.write(token_code);
-    writer.flush();
+    for (const word_code &joined : codes) {
+        put_code(words, position, joined);
+        position += joined.count;
+    }
     if (is_first && 32 * threadIdx.x < tokens_start - start)
-        deflate_put(words, origin + start + 32 * threadIdx.x, code.header[threadIdx.x]);
+        deflate_put(words, origin + start + 32 * threadIdx.x, code.block.header.words[threadIdx.x]);
     if (is_last && threadIdx.x == TILE_CELLS - 1) {
-        deflate_put(words, cell_end, code.end.value);
+        deflate_put(words, cell_end, code.block.end.value);
         deflate_put(words, origin + end - 8 * DEFLATE_STORED_LENGTH_BYTES, DEFLATE_STORED_LENGTH);
     }
     __syncthreads();
 
     uint32_t *out = reinterpret_cast<uint32_t *>(job.chunks) + first_bit / 32;
     const uint32_t word_count = (origin + end + (is_last ? 31 : 0)) / 32;
+#pragma unroll 1
     for (uint32_t i = threadIdx.x; i < word_count; i += TILE_CELLS)
         out[i] = words[i];
     if (!is_last && threadIdx.x == 0)
@@ -195,7 +197,7 @@ __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__
 
 cudaError_t png_launch_pack(const png_job &job, cudaStream_t stream)
 {
-    const cudaError_t status = launch(plan_strips, {job.strip_count, DEFLATE_TOKENS}, stream, job);
+    const cudaError_t status = launch(plan_strips, {job.strip_count, TEAM_SIZE}, stream, job);
     return status != cudaSuccess ? status
                                  : launch(pack_tiles, {job.tile_count, TILE_CELLS}, stream, job);
 }

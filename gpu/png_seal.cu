@@ -128,6 +128,7 @@ __device__ void write_closing_data(const png_job &job, size_t data_offset)
 
 __global__ void __launch_bounds__(THREADS) seal_chunks(const __grid_constant__ png_job job)
 {
+    __builtin_assume(threadIdx.x < THREADS);
     __shared__ unsigned long long offset;
     if (threadIdx.x == 0)
         offset = 0;

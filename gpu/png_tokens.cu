@@ -107,7 +107,7 @@ __device__ uint32_t estimate_cost(const cell_bytes &residuals)
     return cost;
 }
 
-/* Samples the band along diagonals: each column once, or more often while threads are spare. */
+/* Samples the band along diagonals: a cell for each thread, spread evenly. */
 __global__ void __launch_bounds__(TILE_CELLS) choose_filters(const __grid_constant__ png_job job)
 {
     __shared__ uint32_t totals[PNG_FILTERS];
@@ -117,14 +117,14 @@ __global__ void __launch_bounds__(TILE_CELLS) choose_filters(const __grid_consta
 
     const uint32_t top = blockIdx.x * PNG_BAND_ROWS;
     const uint32_t rows = min(job.image.shape.height - top, (uint32_t)PNG_BAND_ROWS);
-    const uint32_t samples = max(job.row_cells, min(job.row_cells * rows, blockDim.x));
+    const uint32_t samples = min(job.row_cells * rows, (uint32_t)TILE_CELLS);
     uint32_t costs[PNG_FILTERS] = {};
-    for (uint32_t i = threadIdx.x; i < samples; i += blockDim.x) {
-        const uint32_t column = i % job.row_cells, y = top + (column + i / job.row_cells) % rows;
+    if (threadIdx.x < samples) {
+        const uint32_t column = threadIdx.x * job.row_cells / samples, y = top + threadIdx.x % rows;
         const neighbourhood cell = load_neighbourhood(job, (int)column, (int)y);
 #pragma unroll
         for (int filter = PNG_SUB; filter < PNG_FILTERS; filter++)
-            costs[filter] += estimate_cost(filter_cell(cell, filter));
+            costs[filter] = estimate_cost(filter_cell(cell, filter));
     }
 #pragma unroll
     for (int filter = PNG_SUB; filter < PNG_FILTERS; filter++)
@@ -228,9 +228,10 @@ template <typename Put> __device__ uint32_t cut_runs(cell_runs runs, Put put)
 
 __global__ void __launch_bounds__(TILE_CELLS) tokenise(const __grid_constant__ png_job job)
 {
-    __shared__ uint32_t counts[DEFLATE_TOKENS];
+    __builtin_assume(threadIdx.x < TILE_CELLS);
+    __shared__ uint32_t counts[NO_TOKEN + 1];
     __shared__ adler_terms adler;
-    for (int token = (int)threadIdx.x; token < DEFLATE_TOKENS; token += TILE_CELLS)
+    for (int token = (int)threadIdx.x; token <= (int)NO_TOKEN; token += TILE_CELLS)
         counts[token] = 0;
     if (threadIdx.x == 0)
         adler = {};
@@ -273,8 +274,7 @@ __global__ void __launch_bounds__(TILE_CELLS) tokenise(const __grid_constant__ p
         job.flags[index] = {literals | run_tokens, run_tokens};
 #pragma unroll
     for (int i = 0; i < CELL_BYTES; i++)
-        if (literals >> i & 1)
-            atomicAdd(&counts[byte_of(bytes, i)], 1U);
+        atomicAdd(&counts[literals & 1U << i ? byte_of(bytes, i) : NO_TOKEN], 1U);
     __syncthreads();
 
     png_tile &tile = job.tiles[blockIdx.x];
