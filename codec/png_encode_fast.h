@@ -14,7 +14,7 @@ enum {
     GROUP = 64,         /* Bytes that one word of flags describes. */
     SLACK = 3 * GROUP,  /* What finding runs may touch past the end of the bytes or the tokens. */
     SAMPLE_BYTES = 128, /* Taken from one row of a band before moving to the next. */
-    COUNTERS = 4,       /* For each token, so that equal neighbours do not wait on each other. */
+    COUNTERS = 8,       /* For each token, so that equal neighbours do not wait on each other. */
 };
 
 /* The including file defines this: bit i says that bytes[i] == bytes[i - 1], for GROUP bytes. */
@@ -97,13 +97,13 @@ static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
 
     uint16_t *out = tokens;
     uint64_t next = repeats_at(bytes), spill = 0;
-    size_t run = 0, at = 0;
+    size_t at = 0, run = 0; /* `run` counts the bytes of one that is still open. */
     for (; at <= size; at += GROUP) {
         const uint64_t repeats = next;
         next = repeats_at(bytes + at + GROUP);
-        uint64_t covered = png_long_runs(repeats) | spill;
+        /* A second look, half a group on, finds the runs that straddle two groups. */
         const uint64_t across = png_long_runs(repeats >> GROUP / 2 | next << GROUP / 2);
-        covered |= across << GROUP / 2;
+        uint64_t covered = spill | png_long_runs(repeats) | across << GROUP / 2;
         spill = across >> GROUP / 2;
         if (covered == UINT64_MAX) {
             run += GROUP;
@@ -113,6 +113,8 @@ static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
         if (run + (size_t)done)
             out = put_run(out, run + (size_t)done);
         run = 0;
+
+        /* Adding a stretch's lowest bit clears it, and carries to the bit after it. */
         covered &= covered + 1;
         int end = GROUP;
         while (covered) {
@@ -130,12 +132,13 @@ static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
         }
         out = put_literals(out, bytes + at + done, end - done);
     }
-    return (size_t)(out - tokens) - (at - size);
+    return (size_t)(out - tokens) - (at - size); /* Less the padding's literals. */
 }
 
 static void count_tokens(uint32_t *counts, const uint16_t *tokens, size_t size)
 {
-    uint32_t partial[COUNTERS][DEFLATE_TOKENS] = {{0}};
+    enum { SKEW = 8 }; /* Keeps a token's counters in different sets of the cache. */
+    uint32_t partial[COUNTERS][DEFLATE_TOKENS + SKEW] = {{0}};
     size_t i = 0;
     for (; i + COUNTERS <= size; i += COUNTERS)
         for (size_t c = 0; c < COUNTERS; c++)
@@ -168,32 +171,46 @@ static inline void write_bits(struct bit_writer *writer, uint64_t bits, uint32_t
     writer->count %= 8;
 }
 
-static inline void write_tokens_singly(struct bit_writer *writer, const struct deflate_bits *codes,
-                                       const uint16_t *tokens, size_t size)
+/* A code with its value at the top of a word and its count in the lowest byte. One load then
+ * serves as the shift, the bits and the term of the sum, and the counts that stray into the joined
+ * bits stay below any that are kept. */
+typedef uint64_t raised_code;
+
+static inline raised_code raise_code(struct deflate_bits bits)
 {
-    for (size_t i = 0; i < size; i++)
-        write_bits(writer, codes[tokens[i]].value, codes[tokens[i]].count);
+    return bits.count ? (uint64_t)bits.value << (64 - bits.count) | bits.count : 0;
 }
 
-/* Writes `batch` tokens with one store if they fit it, as they mostly will. */
+/* Writes `size` tokens with one store, unless their codes are too long for that. */
+static inline __attribute__((always_inline)) bool write_batch(struct bit_writer *writer,
+                                                              const raised_code *codes,
+                                                              const uint16_t *tokens, size_t size)
+{
+    uint64_t bits = 0, sum = 0;
+    for (size_t i = 0; i < size; i++) {
+        const raised_code code = codes[tokens[i]];
+        bits = bits >> code % 64 | code;
+        sum += code;
+    }
+    const uint32_t count = (uint8_t)sum;
+    if (__builtin_expect(count > MOST_BITS_AT_ONCE, 0))
+        return false;
+    write_bits(writer, bits >> (64 - count), count);
+    return true;
+}
+
 static inline __attribute__((always_inline)) void write_tokens(struct bit_writer *writer,
-                                                               const struct deflate_bits *codes,
+                                                               const raised_code *codes,
                                                                const uint16_t *tokens, size_t size,
                                                                size_t batch)
 {
-    for (; size >= batch; size -= batch, tokens += batch) {
-        uint64_t bits = 0;
-        uint32_t count = 0;
-        for (size_t i = 0; i < batch; i++) {
-            bits |= (uint64_t)codes[tokens[i]].value << count % 64;
-            count += codes[tokens[i]].count;
-        }
-        if (__builtin_expect(count <= MOST_BITS_AT_ONCE, 1))
-            write_bits(writer, bits, count);
-        else
-            write_tokens_singly(writer, codes, tokens, batch);
+    for (const uint16_t *end = tokens + size; tokens < end;) {
+        while ((size_t)(end - tokens) >= batch && write_batch(writer, codes, tokens, batch))
+            tokens += batch;
+        for (const uint16_t *stop = tokens + MIN((size_t)(end - tokens), batch); tokens < stop;
+             tokens++)
+            write_batch(writer, codes, tokens, 1);
     }
-    write_tokens_singly(writer, codes, tokens, size);
 }
 
 static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
@@ -203,17 +220,21 @@ static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
     struct deflate_scratch scratch;
     count_tokens(counts, tokens, size);
     deflate_plan_block(&block, counts, &scratch);
+    raised_code codes[DEFLATE_TOKENS];
     size_t token_bits = 0;
-    for (int token = 0; token < DEFLATE_TOKENS; token++)
+    for (int token = 0; token < DEFLATE_TOKENS; token++) {
+        codes[token] = raise_code(block.tokens[token]);
         token_bits += (size_t)counts[token] * block.tokens[token].count;
+    }
 
     struct bit_writer writer = {.out = out};
     for (uint32_t bit = 0; bit < block.header.bit_count; bit += 32)
         write_bits(&writer, block.header.words[bit / 32], MIN(block.header.bit_count - bit, 32));
+    /* A batch should average no more than 32 bits. */
     if (token_bits < 4 * size)
-        write_tokens(&writer, block.tokens, tokens, size, 8);
+        write_tokens(&writer, codes, tokens, size, 8);
     else
-        write_tokens(&writer, block.tokens, tokens, size, 4);
+        write_tokens(&writer, codes, tokens, size, 4);
     write_bits(&writer, block.end.value, block.end.count + DEFLATE_STORED_HEADER_BITS);
 
     const uint32_t stored_length = DEFLATE_STORED_LENGTH;

@@ -1,16 +1,19 @@
 /* `small`: a filter chosen for each row, and zlib at level 6. libdeflate is quicker, but it can be
- * neither stopped nor shared among threads, since its outputs cannot be joined. */
+ * neither stopped nor shared among threads, since its outputs cannot be joined.
+ *
+ * On the smoothest pictures `fast` beats zlib by a tenth, in a fiftieth of the time, so each strip
+ * tries both. A strip therefore cannot know the bytes before it, and no match reaches back there.
+ */
 #define ZLIB_CONST
 #include <libdeflate.h>
+#include <string.h>
 #include <zlib.h>
 
+#include "codec/deflate_block.h"
 #include "codec/png_encode_rows.h"
 
 enum {
     LEVEL = 6,
-    MEMORY_LEVEL = 8, /* The default, for which compressBound() holds. */
-    WINDOW_BYTES = 1 << MAX_WBITS,
-    FLUSH_BYTES = 6,
     BYTES_BETWEEN_CHECKS = 16 << 10, /* A few milliseconds at zlib's slowest. */
 };
 
@@ -36,55 +39,53 @@ static void filter_row_adaptively(uint8_t *out, const struct png_strip *strip, i
         png_filter_row(out, strip, y, best);
 }
 
-/* The strip, after enough of the rows before it to fill zlib's window: less than a window and
- * a row, and no row is larger than a strip. */
+/* What `fast` needs, and then in the same place the filtered rows and zlib's output. */
 static size_t scratch_bytes(size_t bytes)
 {
-    return 2 * bytes + WINDOW_BYTES;
+    return MAX(png_fast.scratch_bytes(bytes), bytes + deflate_block_bound(bytes));
 }
 
-static size_t bound(size_t bytes)
-{
-    return compressBound(bytes) + FLUSH_BYTES;
-}
-
-static bool deflate_while_wanted(z_stream *stream, struct bytes input, struct work *work)
+/* Gives up early if the output fills. False if the work was stopped. */
+static bool deflate_all(z_stream *stream, struct bytes input, struct work *work)
 {
     stream->next_in = input.data;
-    for (size_t left = input.size; left > 0;) {
+    for (size_t left = input.size; left > 0 && stream->avail_out > 0;) {
         stream->avail_in = (uInt)MIN(left, BYTES_BETWEEN_CHECKS);
         left -= stream->avail_in;
         if (!work_continue(work) || deflate(stream, left ? Z_NO_FLUSH : Z_SYNC_FLUSH) != Z_OK)
             return false;
     }
-    return stream->avail_out > 0;
+    return true;
 }
 
 static size_t compress_strip(const struct png_strip *strip, uint8_t *out, uint32_t *adler)
 {
-    /* Filtering the rows before the strip again lets its matches reach back as in one stream. */
-    const size_t row_bytes = png_filtered_row_bytes(strip->image->shape);
-    const int history_rows = MIN(strip->top, (int)div_up(WINDOW_BYTES, row_bytes));
-    for (int i = 0; i < history_rows + strip->rows; i++)
-        filter_row_adaptively(strip->scratch + (size_t)i * row_bytes, strip,
-                              strip->top - history_rows + i);
-    const size_t history = (size_t)history_rows * row_bytes;
-    const struct bytes input = {strip->scratch + history, (size_t)strip->rows * row_bytes};
-    *adler = libdeflate_adler32(1, input.data, input.size);
+    const size_t to_beat = png_fast.compress(strip, out, adler);
 
-    z_stream stream = {.next_out = out, .avail_out = (uInt)bound(input.size)};
-    if (deflateInit2(&stream, LEVEL, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_FILTERED) != Z_OK)
+    const size_t row_bytes = png_filtered_row_bytes(strip->image->shape);
+    for (int i = 0; i < strip->rows; i++)
+        filter_row_adaptively(strip->scratch + (size_t)i * row_bytes, strip, strip->top + i);
+    const struct bytes rows = {strip->scratch, (size_t)strip->rows * row_bytes};
+    uint8_t *deflated = strip->scratch + rows.size;
+
+    z_stream stream = {.next_out = deflated, .avail_out = (uInt)to_beat};
+    if (deflateInit2(&stream, LEVEL, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_FILTERED) != Z_OK)
         return 0;
-    const bool done = deflateSetDictionary(&stream, strip->scratch, (uInt)history) == Z_OK &&
-                      deflate_while_wanted(&stream, input, strip->work);
+    const bool done = deflate_all(&stream, rows, strip->work);
     deflateEnd(&stream);
-    return done ? (size_t)(stream.next_out - out) : 0;
+    if (!done)
+        return 0;
+    if (stream.avail_out == 0)
+        return to_beat;
+    *adler = libdeflate_adler32(1, rows.data, rows.size);
+    memcpy(out, deflated, stream.total_out);
+    return stream.total_out;
 }
 
 const struct png_compressor png_small = {
     .strip_bytes = MIB,
     .scratch_bytes = scratch_bytes,
-    .bound = bound,
-    .library_bytes = 384 * KIB,
+    .bound = deflate_block_bound,
+    .library_bytes = 512 * KIB,
     .compress = compress_strip,
 };
