@@ -175,7 +175,7 @@ static void assert_header_describes(struct bytes file, struct shape shape)
     static const uint8_t colour_types[] = {[1] = 0, [2] = 4, [3] = 2, [4] = 6};
     const uint8_t layout[] = {(uint8_t)shape.depth, colour_types[shape.channels], 0, 0, 0};
     assert_memory_equal(file.data, "\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR", 16);
-    const uint8_t *header = png_chunk(file, "IHDR").data;
+    const uint8_t *header = file.data + 16;
     assert_int_equal(big_endian(header), shape.width);
     assert_int_equal(big_endian(header + 4), shape.height);
     assert_memory_equal(header + 8, layout, sizeof layout);

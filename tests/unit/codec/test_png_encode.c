@@ -157,8 +157,8 @@ static void carries_the_colour_chunks_that_fit(void **state)
     for (size_t i = 0; i < sizeof icc; i++)
         icc[i] = (uint8_t)random_bits();
     png_put_u32(icc, sizeof icc);
-    memcpy(icc + 12, "mntrRGB XYZ ", 12);
-    memcpy(icc + 36, "acsp", 4);
+    memcpy(icc + 12, "mntrRGB XYZ ", sizeof "mntrRGB XYZ ");
+    memcpy(icc + 36, "acsp", sizeof "acsp");
     const struct colour_info colour = {
         .icc = {icc, sizeof icc},
         .has_cicp = true,
