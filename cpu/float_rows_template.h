@@ -204,9 +204,13 @@ SPECIALISED void sum_block(float *const *sums, ptrdiff_t rows, ptrdiff_t vectors
     do {
         const float *input = terms->inputs[t] + at;
 #pragma GCC unroll 12
-        for (ptrdiff_t i = 0; i < rows * vectors; i++)
-            chains[i] = multiply_add(splat(terms->weights[i / vectors * terms->weight_stride + t]),
-                                     read_floats(input + i % vectors * LANES), chains[i]);
+        for (ptrdiff_t k = 0; k < rows * vectors; k++) {
+            /* Whichever operands are fewer stay in registers, and the others pass through one. */
+            const ptrdiff_t r = rows < vectors ? k % rows : k / vectors;
+            const ptrdiff_t v = rows < vectors ? k / rows : k % vectors;
+            chains[r * vectors + v] = multiply_add(splat(terms->weights[r * terms->weight_stride + t]),
+                                     read_floats(input + v * LANES), chains[r * vectors + v]);
+        }
     } while (++t < terms->count);
 #pragma GCC unroll 12
     for (ptrdiff_t i = 0; i < rows * vectors; i++) {
