@@ -1,18 +1,15 @@
 /* Column sums are updated eight samples at a time. A window's sums depend on the last window's, so
  * it moves a pixel at a time with its channels in four lanes; lanes past the last channel hold
  * other pixels' sums, and what they write is overwritten. */
-#include <immintrin.h>
-
 #include "cpu/box_rows.h"
-#include "cpu/vectorised.h"
+#include "cpu/vector_avx2.h"
 #include "filter/arithmetic.h"
 
 struct loader {
-    int depth;
     const float *to_linear;
+    float unit;
     bool premultiply;
-    __m256 unit;
-    __m256i is_alpha, alpha_of_pixel;
+    struct alpha_lanes alpha;
 };
 
 /* load_whole() is their product. */
@@ -20,21 +17,19 @@ struct factors {
     __m256i value, alpha;
 };
 
-SPECIALISED struct factors load_factors(struct loader loader, const uint8_t *pixels, ptrdiff_t at)
+SPECIALISED struct factors load_factors(struct loader loader, const uint8_t *pixels, ptrdiff_t at,
+                                        int depth)
 {
-    const __m256i samples =
-        loader.depth == 8
-            ? _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i_u *)(pixels + at)))
-            : _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i_u *)(pixels + 2 * at)));
+    const __m256i samples = (__m256i)widen(pixels + at * (depth / 8), depth);
+    const __m256i is_alpha = (__m256i)loader.alpha.is_alpha;
     struct factors factors = {samples, _mm256_set1_epi32(1)};
     if (loader.to_linear) {
-        const __m256 light = _mm256_i32gather_ps(loader.to_linear, samples, sizeof(float));
-        const __m256i whole = _mm256_cvttps_epi32(_mm256_mul_ps(light, loader.unit));
-        factors.value = _mm256_blendv_epi8(whole, samples, loader.is_alpha);
+        const floats whole = look_up(loader.to_linear, pixels, at, depth) * loader.unit;
+        factors.value = _mm256_blendv_epi8(_mm256_cvttps_epi32(whole), samples, is_alpha);
     }
     if (loader.premultiply) {
-        const __m256 alphas = _mm256_permutevar_ps((__m256)samples, loader.alpha_of_pixel);
-        factors.alpha = _mm256_blendv_epi8((__m256i)alphas, factors.alpha, loader.is_alpha);
+        const floats alphas = permute_quads((floats)samples, loader.alpha.of_pixel);
+        factors.alpha = _mm256_blendv_epi8((__m256i)alphas, factors.alpha, is_alpha);
     }
     return factors;
 }
@@ -54,11 +49,12 @@ static inline void add_wide(uint64_t *sums, struct factors in, struct factors ou
 }
 
 SPECIALISED void update_samples(void *sums, const uint8_t *entering, int times,
-                                const uint8_t *leaving, int length, struct loader loader, bool wide)
+                                const uint8_t *leaving, int length, struct loader loader, bool wide,
+                                int depth)
 {
     for (ptrdiff_t at = 0; at < length; at += 8) {
-        struct factors in = load_factors(loader, entering, at);
-        const struct factors out = load_factors(loader, leaving, at);
+        struct factors in = load_factors(loader, entering, at, depth);
+        const struct factors out = load_factors(loader, leaving, at, depth);
         if (times != 1)
             in.alpha = _mm256_mullo_epi32(in.alpha, _mm256_set1_epi32(times));
         if (wide) {
@@ -75,24 +71,19 @@ SPECIALISED void update_samples(void *sums, const uint8_t *entering, int times,
 static void update_columns(void *sums, const uint8_t *entering, int times, const uint8_t *leaving,
                            int count, const struct pass *pass, bool wide)
 {
-    const int channels = pass->source.channels, length = count * channels;
-    const __m256i place = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
-    const __m256i alpha_of_pixel = _mm256_or_si256(place, _mm256_set1_epi32(channels - 1));
+    const struct shape shape = pass->source;
+    const int length = count * shape.channels;
+    const struct loader plain = {0};
     const struct loader loader = {
-        .depth = pass->source.depth,
         .to_linear = pass->levels.to_linear,
+        .unit = whole_unit(&pass->levels, shape.depth),
         .premultiply = pass->levels.alpha == ALPHA_PREMULTIPLY,
-        .unit = _mm256_set1_ps(whole_unit(&pass->levels, pass->source.depth)),
-        .is_alpha =
-            channels % 2 ? _mm256_setzero_si256() : _mm256_cmpeq_epi32(place, alpha_of_pixel),
-        .alpha_of_pixel = alpha_of_pixel,
+        .alpha = alpha_lanes(shape.channels),
     };
-    if (loader.depth == 8 && !loader.to_linear && !loader.premultiply && times == 1 && !wide)
-        update_samples(sums, entering, 1, leaving, length, (struct loader){.depth = 8}, false);
-    else if (wide)
-        update_samples(sums, entering, times, leaving, length, loader, true);
+    if (levels_are_plain(&pass->levels) && times == 1 && !wide)
+        WITH_DEPTH(shape, update_samples, sums, entering, 1, leaving, length, plain, false);
     else
-        update_samples(sums, entering, times, leaving, length, loader, false);
+        WITH_DEPTH(shape, update_samples, sums, entering, times, leaving, length, loader, wide);
 }
 
 /* Narrow sums never leave the low halves of the window's. */
@@ -117,13 +108,13 @@ static void fill_window(struct box_window *window, const void *sums, const uint3
             total = _mm256_add_epi64(total, _mm256_add_epi64(low, _mm256_slli_epi64(high, 32)));
         }
     } else {
-        __m128i narrow = low_halves(total);
+        __m128i low = low_halves(total);
         for (ptrdiff_t x = 0; x < count; x++) {
             const __m128i column =
                 _mm_loadu_si128((const __m128i_u *)((const uint32_t *)sums + x * channels));
-            narrow = _mm_add_epi32(narrow, _mm_mullo_epi32(column, _mm_set1_epi32((int)times[x])));
+            low = _mm_add_epi32(low, _mm_mullo_epi32(column, _mm_set1_epi32((int)times[x])));
         }
-        total = _mm256_cvtepu32_epi64(narrow);
+        total = _mm256_cvtepu32_epi64(low);
     }
     _mm256_storeu_si256((__m256i_u *)window->sums, total);
 }

@@ -6,7 +6,7 @@
 
 #include "cpu/strips.h"
 
-#define RING_BYTES (32 * KIB)
+#define RING_BYTES (64 * KIB)
 
 /* Bounds the ring under a kernel of thousands of rows. Loading rows again costs little there. */
 enum { TALLEST_TILE = 256 };
@@ -41,9 +41,8 @@ static bool has_runs_of_rows(const struct pass *pass)
 
 static int tile_width(const struct pass *pass)
 {
-    /* A tall kernel's ring outgrows the first cache anyway, and longer rows repay their set-up. */
-    const int rows = CLAMP(pass->footprint.height + 1, 8, 20);
-    return strip_width(pass, rows, RING_BYTES);
+    /* Under a tall kernel the ring is let grow, since short rows would not repay their set-up. */
+    return strip_width(pass, CLAMP(pass->footprint.height, 16, 40), RING_BYTES);
 }
 
 static size_t groups_bytes(const struct pass *pass)

@@ -72,6 +72,20 @@ static void sum_terms(float *const *sums, int rows, int length, const struct ter
         sum_row(sums[r], length, terms, terms->weights + r * terms->weight_stride, mode);
 }
 
+static void sum_along(float *sums, int length, const struct terms *terms, int channels)
+{
+    (void)channels;
+    sum_row(sums, length, terms, terms->weights, SUM_SET);
+}
+
+static void sum_down(float *const *sums, int length, const struct terms *terms, enum sum_mode mode)
+{
+    for (int r = 0; r < SUM_ROWS; r++) {
+        const struct terms row = {.inputs = terms->inputs + r, .count = terms->count};
+        sum_row(sums[r], length, &row, terms->weights, mode);
+    }
+}
+
 static void rows_to_band(float *band, float *const *rows, int length)
 {
     for (int i = 0; i < length; i++)
@@ -106,6 +120,8 @@ const struct float_routines *float_routines(enum simd_level simd)
         .load = load,
         .store = store,
         .sum_terms = sum_terms,
+        .sum_along = sum_along,
+        .sum_down = sum_down,
         .rows_to_band = rows_to_band,
         .band_to_rows = band_to_rows,
         .sum_chains = sum_chains,

@@ -3,21 +3,16 @@
 #include "cpu/strips.h"
 #include "filter/arithmetic.h"
 
-enum {
-    /* The extra ring rows that SUM_ROWS target rows need, beyond the kernel's height. */
-    OVERHANG = SUM_ROWS - 1,
-    /* A run of y weights between zeros. Each target row reads it one place further along. */
-    PADDED_RUN = OVERHANG + SUM_RUN + OVERHANG,
-};
+/* The ring rows that SUM_ROWS target rows need, beyond the kernel's height. */
+enum { OVERHANG = SUM_ROWS - 1 };
 
-#define RING_BYTES (64 * KIB)
+#define RING_BYTES (96 * KIB)
 
 struct lane {
     uint8_t *spare;
     float *line;          /* One source row's values. */
     const float **shifts; /* The line as each x weight sees it. */
-    float *y_runs;
-    int reach; /* The source rows behind SUM_ROWS target rows. */
+    int reach;            /* The source rows behind SUM_ROWS target rows. */
     /* Where those rows' sums along x are, in a ring that is written out twice, so that a whole
      * turn can be read from any place. */
     const float **ring;
@@ -46,15 +41,14 @@ static struct lane lane_at(const struct pass *pass, void *scratch)
     struct arena arena = {scratch, 0};
     struct lane lane = {
         .reach = footprint->height + OVERHANG,
-        .pitch = row_pitch(width * pass->source.channels),
-        .line_bytes = (size_t)(line_width * pass->source.channels + ROW_GRAIN) * sizeof(float),
+        .pitch = row_pitch(width * pass->source.channels + ROW_SLACK),
+        .line_bytes =
+            (size_t)(line_width * pass->source.channels + ROW_GRAIN + ROW_SLACK) * sizeof(float),
     };
     const size_t rows = (size_t)(keeps_every_row(pass) ? pass->source.height + 1 : lane.reach);
-    const size_t runs = div_up((size_t)footprint->height, SUM_RUN);
     lane.spare = arena_take(&arena, bordered_bytes(pass->source, line_width));
     lane.line = arena_take(&arena, lane.line_bytes);
     lane.shifts = arena_take(&arena, (size_t)footprint->width * sizeof *lane.shifts);
-    lane.y_runs = arena_take(&arena, runs * PADDED_RUN * sizeof(float));
     lane.ring = arena_take(&arena, 2 * (size_t)lane.reach * sizeof *lane.ring);
     lane.summed = arena_take(&arena, rows * sizeof(bool));
     lane.rows = arena_take(&arena, rows * lane.pitch * sizeof(float));
@@ -74,12 +68,6 @@ static void prepare_lane(const struct lane *lane, const struct pass *pass)
     memset(lane->line, 0, lane->line_bytes);
     for (int i = 0; i < pass->footprint.width; i++)
         lane->shifts[i] = lane->line + (ptrdiff_t)i * pass->source.channels;
-    float *run = lane->y_runs;
-    for (int j = 0; j < pass->footprint.height; j += SUM_RUN, run += PADDED_RUN) {
-        const int taps = MIN(SUM_RUN, pass->footprint.height - j);
-        memset(run, 0, PADDED_RUN * sizeof(float));
-        memcpy(run + OVERHANG, pass->separable.y_weights + j, (size_t)taps * sizeof(float));
-    }
     if (keeps_every_row(pass))
         memset(lane->summed, 0, (size_t)(pass->source.height + 1) * sizeof(bool));
 }
@@ -106,7 +94,11 @@ static void sum_across(const struct cpu_pass *call, const struct lane *lane, str
     load_row(call, lane->line, tile.x + footprint->left, y, tile.width + footprint->width - 1,
              footprint->border, lane->spare);
     const struct terms terms = {lane->shifts, footprint->width, pass->separable.x_weights, 0};
-    weighted_sums(call, &row, 1, tile.width * pass->source.channels, &terms, 0);
+    const int channels = pass->source.channels;
+    if (terms.count <= SUM_RUN)
+        float_routines(call->simd)->sum_along(row, tile.width * channels, &terms, channels);
+    else
+        weighted_sums(call, &row, 1, tile.width * channels, &terms, 0);
 }
 
 /* Makes `rows` of the tile's target rows, from row `index`. */
@@ -116,12 +108,16 @@ static void sum_down(const struct cpu_pass *call, const struct lane *lane, struc
     const int height = call->pass->footprint.height;
     const int length = tile.width * call->source.shape.channels;
     const float *const *inputs = lane->ring + index % lane->reach;
-    const float *run = lane->y_runs;
-    for (int j = 0; j < height; j += SUM_RUN, run += PADDED_RUN) {
-        const struct terms terms = {inputs + j, MIN(SUM_RUN, height - j) + rows - 1, run + OVERHANG,
-                                    -1};
-        float_routines(call->simd)
-            ->sum_terms(lane->sums, rows, length, &terms, j ? SUM_ADD : SUM_SET);
+    const struct float_routines *routines = float_routines(call->simd);
+    for (int j = 0; j < height; j += SUM_RUN) {
+        const enum sum_mode mode = j == 0 ? SUM_SET : SUM_ADD;
+        struct terms terms = {inputs + j, MIN(SUM_RUN, height - j),
+                              call->pass->separable.y_weights + j, 0};
+        if (rows == SUM_ROWS && terms.count >= SUM_ROWS)
+            routines->sum_down(lane->sums, length, &terms, mode);
+        else
+            for (int r = 0; r < rows; r++, terms.inputs++)
+                routines->sum_terms(&lane->sums[r], 1, length, &terms, mode);
     }
     for (int r = 0; r < rows; r++)
         store_row(call, lane->sums[r], tile.x, tile.y + index + r, tile.width, lane->spare);

@@ -20,14 +20,15 @@ int strip_height(const struct cpu_pass *call, struct rect window, int width, int
     return (int)div_up((size_t)window.height, MIN(wanted, possible));
 }
 
-/* The processor sees no pattern in a short piece of each row, so ask for one a few rows on. */
-static inline void prefetch_below(const struct image *image, int x, int y, int count)
+/* The processor sees no pattern in a short piece of each row, so ask for one a few rows on.
+ * GCC drops calls to a function that only prefetches, unless it is inlined first. */
+SPECIALISED void prefetch_below(const struct image *image, int x, int y, int count)
 {
-    enum { ROWS_AHEAD = 4, LINE_BYTES = 64, LONGEST_BYTES = 2048 };
+    enum { ROWS_AHEAD = 3, LINE_BYTES = 64 };
     const int pixel = shape_pixel_bytes(image->shape);
     const int begin = MAX(x, 0) * pixel, end = MIN(x + count, image->shape.width) * pixel;
     y += ROWS_AHEAD;
-    if (y < 0 || y >= image->shape.height || end - begin > LONGEST_BYTES)
+    if (y < 0 || y >= image->shape.height)
         return;
     for (int at = begin; at < end + LINE_BYTES - 1; at += LINE_BYTES)
         __builtin_prefetch(image_row(image, y) + at);
