@@ -49,10 +49,14 @@ NETWORK_INLINE void median_3x3(network_value medians[NETWORK_ROWS],
 
 NETWORK_INLINE void sort_5(network_value *v)
 {
-    order(&v[0], &v[3]), order(&v[1], &v[4]);
-    order(&v[0], &v[2]), order(&v[1], &v[3]);
-    order(&v[0], &v[1]), order(&v[2], &v[4]);
-    order(&v[1], &v[2]), order(&v[3], &v[4]);
+    order(&v[0], &v[3]);
+    order(&v[1], &v[4]);
+    order(&v[0], &v[2]);
+    order(&v[1], &v[3]);
+    order(&v[0], &v[1]);
+    order(&v[2], &v[4]);
+    order(&v[1], &v[2]);
+    order(&v[3], &v[4]);
     order(&v[2], &v[3]);
 }
 

@@ -26,9 +26,9 @@ static double sample_cost(const struct pass *pass)
     case PRIMITIVE_RESAMPLE:
         return resample_sample_cost(pass);
     case PRIMITIVE_MEDIAN:
-        return width * (width <= 5 ? width : 4.0 * pass->source.depth);
+        return width <= 5 ? 2 * width * width : (width < 32 ? 6 : 14) * width * pass->source.depth;
     case PRIMITIVE_EXTREME:
-        return pass->extreme.rectangle ? 8 : 2.0 * pass->extreme.run_count;
+        return (pass->extreme.rectangle ? 3.0 : pass->extreme.run_count) * pass->source.depth;
     case PRIMITIVE_BILATERAL:
         return 6 * width * height;
     case PRIMITIVE_BOX:

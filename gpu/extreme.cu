@@ -139,7 +139,7 @@ template <typename Extreme> __global__ void __launch_bounds__(THREADS) runs_kern
 
 template <typename Extreme> cudaError_t launch_runs(runs_job job, cudaStream_t stream)
 {
-    /* One chunk more for the skew, and one for word_at() to read ahead at each level. */
+    /* One chunk more for the skew, and one for word_at() to read ahead. */
     const size_t reach = (size_t)(job.footprint.width - 1) * shape_pixel_bytes(job.source.shape);
     job.pitch_bytes = TILE_WORDS * WORD_BYTES + (int)round_up(reach, CHUNK_BYTES) + 2 * CHUNK_BYTES;
     job.group_rows =

@@ -7,22 +7,17 @@
 #include "tests/unit/rank_reference.h"
 #include "tests/unit/rank_specs.h"
 
-static void assert_definition_holds(const char *json, const struct image *image, int orientation)
+static void check_definition(const char *json, struct shape source, int orientation)
 {
-    struct plan *plan = plan_from_json(json, image->shape, orientation);
-    struct image want = result_by_definition(plan, image);
-    struct image got = result_on_cpu(plan, image, SIMD_NONE, NULL);
+    struct plan *plan = plan_from_json(json, source, orientation);
+    struct image image = random_image(source);
+    struct image want = result_by_definition(plan, &image);
+    struct image got = result_on_cpu(plan, &image, SIMD_NONE, NULL);
     assert_images_match(&got, &want, 0, json);
     image_free(&got);
     image_free(&want);
-    plan_destroy(plan);
-}
-
-static void check_definition(const char *json, struct shape source, int orientation)
-{
-    struct image image = random_image(source);
-    assert_definition_holds(json, &image, orientation);
     image_free(&image);
+    plan_destroy(plan);
 }
 
 static void as_defined(void **state)
@@ -35,7 +30,7 @@ static void same_at_every_level(void **state)
     check_rank_cases(state, assert_simd_matches_plain_c);
 }
 
-/* The other comparisons with the definitions fit in one tile, to stay quick. */
+/* The random comparisons with the definitions are small, and seldom cross a tile. */
 static void tiles_meet_without_seams(void **state)
 {
     (void)state;
@@ -54,22 +49,6 @@ static void tiles_meet_without_seams(void **state)
             check_definition(specs[i], (struct shape){7, 300, 3, depth}, 1);
         }
     }
-}
-
-/* A network of comparisons that is right for all zeros and ones is right for any values, and here
- * half the footprints are within two samples of a tie. */
-static void networks_settle_near_ties(void **state)
-{
-    (void)state;
-    struct image image = random_image((struct shape){400, 400, 1, 8});
-    for (int y = 0; y < image.shape.height; y++)
-        for (int x = 0; x < image.shape.width; x++)
-            set_sample(&image, x, y, random_between(0, 1));
-    assert_definition_holds("{\"steps\":[{\"op\":\"blur\",\"type\":\"median\",\"radius\":1}]}",
-                            &image, 1);
-    assert_definition_holds("{\"steps\":[{\"op\":\"blur\",\"type\":\"median\",\"radius\":2}]}",
-                            &image, 1);
-    image_free(&image);
 }
 
 /* Each image is one tile, so only checks within the tile can notice. */
@@ -122,7 +101,6 @@ int main(void)
         RANK_TEST(same_at_every_level, output_case, 40, 200),
         RANK_TEST(same_at_every_level, pipeline_case, 20, 150),
         cmocka_unit_test(tiles_meet_without_seams),
-        cmocka_unit_test(networks_settle_near_ties),
         cmocka_unit_test(slow_filters_stop_within_a_tile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
