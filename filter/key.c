@@ -113,7 +113,7 @@ static bool fail_not_a_choice(const struct key *key, const cJSON *json, struct e
 static bool read_number(const struct key *key, const cJSON *json, double *number,
                         struct error *error)
 {
-    const bool whole = key->type != KEY_NUMBER && key->type != KEY_NUMBER_OR_PAIR;
+    const bool whole = key_is_whole(key);
     if (!json_to_number(json, number)) {
         const bool comma = cJSON_IsString(json) && strchr(json->valuestring, ',');
         return key_fail(error, key->name, "must be a %s number%s; got %s",

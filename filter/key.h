@@ -80,6 +80,12 @@ struct value {
     };
 };
 
+/* Of a key that takes numbers: whether they must be whole. */
+static inline bool key_is_whole(const struct key *key)
+{
+    return key->type != KEY_NUMBER && key->type != KEY_NUMBER_OR_PAIR;
+}
+
 /* Reads `json`, or takes the default if that is NULL. Anything large goes into `arena`. */
 bool key_read(const struct key *key, const cJSON *json, struct value *value, struct arena *arena,
               struct error *error);

@@ -9,7 +9,7 @@
 enum { OP_MAX_KEYS = 12, OP_MAX_CHOICES = 32 };
 
 /* Keys that mean the same on every op that has them. */
-enum shared_keys {
+enum {
     WITH_BORDER = 1 << 0,
     WITH_LINEAR = 1 << 1,
     WITH_REGIONS = 1 << 2, /* The planner confines the op's passes; the op need not know. */
@@ -25,8 +25,9 @@ struct step {
 struct op {
     const char *name;
     const char *summary; /* What it computes, in whole sentences. */
+    const char *example; /* A JSON object of keys that show what it does. */
     struct key_list keys;
-    unsigned shared;
+    unsigned shared; /* WITH_ flags. */
     enum alpha_rule alpha;
     bool alpha_varies; /* One of its keys sets the rule. */
 

@@ -22,10 +22,14 @@ void spec_keys_destroy(struct spec_keys *keys);
 /* Adds the members of a JSON object. Blank text adds none. */
 bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error);
 
-/* Adds one key from a query or a form; its value is read later by the key's type. The name `spec`
+/* Adds one key from a form; its value is read later by the key's type. The name `spec`
  * stands for spec_keys_add_json(), and a name that starts with '_' is ignored. */
 bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
                         struct error *error);
+
+/* The same for a key from a query, where an empty colour means that the URL was cut at its '#'. */
+bool spec_keys_add_query(struct spec_keys *keys, struct bytes name, struct bytes value,
+                         struct error *error);
 
 /* ERROR_BAD_SPEC unless an uploaded kernel may have this shape. Ask before decoding one. */
 bool spec_check_kernel_shape(struct shape shape, struct error *error);

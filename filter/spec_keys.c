@@ -99,8 +99,14 @@ bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes 
     if (!charge(keys, name.size + value.size, error))
         return false;
     value = text_trim(json_without_bom(value));
-    if (value.size == 0 && text_is(name, "background"))
-        return key_fail(error, "background",
-                        "is empty: a URL ends at #, so leave it out or write it as %%23");
     return value.size == 0 || add_string(keys, name, value, error);
+}
+
+bool spec_keys_add_query(struct spec_keys *keys, struct bytes name, struct bytes value,
+                         struct error *error)
+{
+    if (text_is(name, "background") && text_is(value, ""))
+        return key_fail(error, "background",
+                        "is empty: a URL ends at #, so leave the # out or write it as %%23");
+    return spec_keys_add_text(keys, name, value, error);
 }

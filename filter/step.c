@@ -8,7 +8,7 @@
 #include "filter/kernel_lookup.h"
 #include "filter/output_keys.h"
 
-const struct key border_key = {
+static const struct key border_key = {
     "border", .type = KEY_CHOICE,
     .choices = CHOICES([BORDER_CLAMP] = "clamp", [BORDER_REFLECT] = "reflect",
                        [BORDER_MIRROR] = "mirror", [BORDER_WRAP] = "wrap", [BORDER_ZERO] = "zero"),
@@ -16,9 +16,12 @@ const struct key border_key = {
             "reflected with its edge pixel (reflect) or without it (mirror), the opposite side "
             "(wrap), or transparent black (zero)."};
 
-const struct key linear_key = {
+static const struct key linear_key = {
     "linear", .type = KEY_BOOLEAN,
     .help = "Filters in linear light, by the sRGB curve, so that bright detail keeps its energy."};
+
+static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1};
+const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys};
 
 /* A key whose choices are the names of some ops. */
 struct selector {
@@ -70,22 +73,18 @@ static bool choose_op(struct selector *selector, const cJSON *object, const stru
     return key_fail(error, "op", "is required: one of %s", names.text);
 }
 
-static void add_shared(struct form *form, bool used, struct key_list keys, struct value *values)
-{
-    if (used)
-        form_add(form, keys, values);
-    else
-        form_exclude(form, keys, NULL);
-}
-
 static void add_step_keys(struct form *form, struct step *step)
 {
     const struct op *op = step->op;
     assert(op->keys.count <= OP_MAX_KEYS);
     form_add(form, op->keys, step->values);
-    add_shared(form, op->shared & WITH_BORDER, (struct key_list){&border_key, 1}, &step->border);
-    add_shared(form, op->shared & WITH_LINEAR, (struct key_list){&linear_key, 1}, &step->linear);
-    add_shared(form, op->shared & WITH_REGIONS, regions_keys, step->regions);
+    struct value *const values[SHARED_KEYS_COUNT] = {&step->border, &step->linear, step->regions};
+    for (size_t i = 0; i < SHARED_KEYS_COUNT; i++) {
+        if (op->shared & (1U << i))
+            form_add(form, *shared_key_lists[i], values[i]);
+        else
+            form_exclude(form, *shared_key_lists[i], NULL);
+    }
 }
 
 /* Puts the upload, or the keys that a name stands for, in the place of a kernel. */

@@ -4,7 +4,12 @@
 #include "filter/kernel_library.h"
 #include "filter/op.h"
 
-extern const struct key border_key, linear_key, steps_key;
+/* The keys of each WITH_ flag, from the lowest bit up. */
+enum { SHARED_KEYS_COUNT = 3 };
+extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
+
+/* The key of /process that lists steps. */
+extern const struct key steps_key;
 
 /* What the steps of one spec share while they are read. */
 struct step_reader {

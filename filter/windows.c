@@ -44,8 +44,8 @@ static double window_cost(struct rect window, struct halo halo)
 
 static bool overlap(struct rect a, struct rect b)
 {
-    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
-           b.y < a.y + a.height;
+    const struct rect common = rect_overlap(a, b);
+    return common.width > 0 && common.height > 0;
 }
 
 static struct rect hull(struct rect a, struct rect b)

@@ -65,7 +65,7 @@ bool body_read(struct buffer query, struct bytes content_type, struct buffer bod
                        "no image: send it as the body, as a multipart part named image, or in "
                        "base64 under the JSON key image");
     for (struct query_key key; query_next(&query, &key);)
-        if (!spec_keys_add_text(input->keys, key.name, key.value, error))
+        if (!spec_keys_add_query(input->keys, key.name, key.value, error))
             return false;
 
     struct bytes parameters = content_type;

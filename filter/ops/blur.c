@@ -27,6 +27,7 @@ static const struct op gaussian = {
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower_gaussian,
+    .example = "{\"sigma\": 4}",
 };
 
 static const struct key box_keys[] = {
@@ -52,6 +53,7 @@ static const struct op box = {
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower_box,
+    .example = "{\"radius\": 6}",
 };
 
 /* The weight of offset (dx, dy), at any scale. */
@@ -101,6 +103,7 @@ static const struct op disk = {
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower_disk,
+    .example = "{\"radius\": 8}",
 };
 
 enum { MOTION_LENGTH, MOTION_ANGLE };
@@ -142,6 +145,7 @@ static const struct op motion = {
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower_motion,
+    .example = "{\"length\": 25, \"angle\": 30}",
 };
 
 static const struct key median_keys[] = {
@@ -164,6 +168,7 @@ static const struct op median = {
     .shared = WITH_BORDER | WITH_REGIONS,
     .alpha = ALPHA_STRAIGHT,
     .lower = lower_median,
+    .example = "{\"radius\": 3}",
 };
 
 enum { BILATERAL_SIGMA, BILATERAL_RANGE };
@@ -203,6 +208,7 @@ static const struct op bilateral = {
     .shared = WITH_BORDER | WITH_REGIONS,
     .alpha = ALPHA_KEEP,
     .lower = lower_bilateral,
+    .example = "{\"sigma\": 3}",
 };
 
 static const struct op *default_type(const cJSON *object)

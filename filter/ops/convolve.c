@@ -193,4 +193,5 @@ const struct op op_convolve = {
     .alpha_varies = true,
     .prepare = prepare,
     .lower = lower,
+    .example = "{\"kernel\": [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]]}",
 };

@@ -39,4 +39,5 @@ const struct op op_crop = {
     .keys = KEY_LIST(keys),
     .alpha = ALPHA_STRAIGHT,
     .lower = lower,
+    .example = "{\"x\": 20, \"y\": 15, \"width\": 160, \"height\": 120}",
 };

@@ -13,4 +13,5 @@ const struct op op_edges = {
     .shared = WITH_BORDER | WITH_REGIONS,
     .alpha = ALPHA_KEEP,
     .lower = lower,
+    .example = "{}",
 };

@@ -137,7 +137,7 @@ static bool lower_close(const struct step *step, struct planner *planner, struct
     {                                                                                      \
         .name = #op_name, .summary = (op_summary), .keys = KEY_LIST(keys),                 \
         .shared = WITH_BORDER | WITH_REGIONS, .alpha = ALPHA_STRAIGHT, .prepare = prepare, \
-        .lower = lower_##op_name,                                                          \
+        .lower = lower_##op_name, .example = "{\"radius\": 2}",                            \
     }
 
 const struct op op_erode =

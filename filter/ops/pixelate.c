@@ -21,4 +21,5 @@ const struct op op_pixelate = {
     .shared = WITH_LINEAR | WITH_REGIONS,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower,
+    .example = "{\"block\": 12}",
 };

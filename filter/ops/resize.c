@@ -118,4 +118,5 @@ const struct op op_resize = {
     .alpha = ALPHA_PREMULTIPLY,
     .prepare = prepare,
     .lower = lower,
+    .example = "{\"width\": 160}",
 };

@@ -35,4 +35,5 @@ const struct op op_sharpen = {
     .shared = WITH_BORDER | WITH_REGIONS,
     .alpha = ALPHA_KEEP,
     .lower = lower,
+    .example = "{\"sigma\": 2, \"amount\": 1.5}",
 };
