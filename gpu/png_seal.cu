@@ -4,7 +4,7 @@
 namespace
 {
 
-constexpr int THREADS = 512;
+constexpr int THREADS = 1024;
 
 /* A CRC is a remainder of polynomials over two elements. Here the top bit is x^0, as PNG has it. */
 constexpr uint32_t POLYNOMIAL = 0xedb88320, ONE = 1U << 31, X_TO_THE_32 = POLYNOMIAL;
