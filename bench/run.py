@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Times blurd beside its peers in the same run, checking each result first."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import suite_device
+import suite_footprint
+import suite_requests
+from results import Table, chart, fill_page, load_tables
+from suite import Setup
+from tasks import draw_picture, read_pictures
+
+ROOT = Path(__file__).resolve().parent.parent
+SUITES: dict[str, Callable[[Setup], list[Table]]] = {
+    "throughput": suite_requests.throughput,
+    "fairness": suite_requests.fairness,
+    "one_core": suite_requests.one_core,
+    "kernels": suite_device.kernels,
+    "jpeg_decode": suite_device.jpeg_decode,
+    "png_sizes": suite_footprint.png_sizes,
+    "scale": suite_footprint.scale,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("images", nargs="*", type=Path, help="JPEG and PNG files, or folders (default: drawn)")
+    add("--program", type=Path, default=ROOT / "build/blurd")
+    add("--suites", nargs="*", choices=SUITES, default=list(SUITES), help="(default: all)")
+    add("--seconds", type=float, default=2, help="how long to measure each figure for")
+    add("--out", type=Path, default=ROOT / "build/results", help="for tables and the chart")
+    add("--docs", action="store_true", help="also put the results in --out into docs/")
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.images:
+        pictures = read_pictures(arguments.images)
+    else:
+        pictures = [draw_picture("drawn 4K", 3840, 2160), draw_picture("drawn 1080p", 1920, 1080)]
+    if not any(picture.format == "JPEG" for picture in pictures):
+        raise SystemExit("the images must include a JPEG")
+
+    setup = Setup(arguments.program, pictures, arguments.seconds)
+    for name in arguments.suites:
+        for table in SUITES[name](setup):
+            if table.rows:
+                print(f"\n## {table.title}\n\n{table.markdown()}", flush=True)
+                table.save(arguments.out)
+
+    tables = load_tables(arguments.out)
+    if tables:
+        (arguments.out / "performance.svg").write_text(chart(tables))
+        print(f"\nThe tables and the chart are in {arguments.out}.")
+    if tables and arguments.docs:
+        fill_page(ROOT / "docs/performance.md", tables)
+        (ROOT / "docs/performance.svg").write_text(chart(tables))
+
+
+if __name__ == "__main__":
+    main()

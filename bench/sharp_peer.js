@@ -1,0 +1,35 @@
+// sharp doing blurd's job on one thread. Reads a task as JSON from standard input, and writes its
+// result and its times in seconds as JSON. blur() is left as users get it: libvips cuts the
+// Gaussian near 1.8 sigma. The encoders get their fastest settings that compress.
+"use strict";
+
+const fs = require("node:fs");
+const sharp = require("sharp");
+
+async function main() {
+  const task = JSON.parse(fs.readFileSync(0, "utf8"));
+  const file = Buffer.from(task.file, "base64");
+  const side = Math.sqrt(task.kernel.length);
+  sharp.cache(false);
+  sharp.concurrency(1);
+
+  const run = () => {
+    const image = sharp(file).autoOrient().keepIccProfile();
+    if (side) image.convolve({ width: side, height: side, kernel: task.kernel });
+    else image.blur(task.sigma);
+    if (task.output === "PNG") image.png({ compressionLevel: 1 });
+    else image.jpeg({ quality: task.quality, optimiseCoding: false });
+    return image.toBuffer();
+  };
+
+  const result = await run();
+  const times = [];
+  for (const end = performance.now() + 1000 * task.seconds; performance.now() < end || times.length < 3; ) {
+    const start = performance.now();
+    await run();
+    times.push((performance.now() - start) / 1000);
+  }
+  process.stdout.write(JSON.stringify({ file: result.toString("base64"), times, version: sharp.versions.sharp }));
+}
+
+main();
