@@ -71,7 +71,7 @@ class Clients:
 
     def at_rate(self, rate: float, seconds: float, meanwhile: Callable[[], None]) -> Counter[str]:
         """Starts requests on time, answered or not, each on a connection of its own."""
-        most_open = 512 // self.processes
+        most_open = 320 // self.processes
         room = threading.Semaphore(most_open)
 
         def client(case: Case) -> str:
