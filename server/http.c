@@ -155,7 +155,7 @@ static bool start_threads(struct http *http)
     http->stop_event = eventfd(0, EFD_CLOEXEC);
     if (!http->watchdog || http->stop_event < 0)
         return false;
-    /* One thread copies 2 to 3 GB a second through the kernel, a quarter of what a GPU needs. */
+    /* A thread moves about 3 GB a second through the kernel, and a GPU keeps three of them busy. */
     const unsigned cores = resources_detect("").cores, wanted = CLAMP(cores / 2, 2, MOST_THREADS);
     for (; http->thread_count < wanted; http->thread_count++)
         if (!start_daemon(http, &http->threads[http->thread_count]))

@@ -19,8 +19,8 @@ EMBED_FILE(built_in_kernels, "config/kernels.json")
 
 enum { EXIT_BAD_SETTING = 2 };
 
-/* For stopped jobs to unwind and their 503s to go out. */
-#define ABORT_SECONDS 2.0
+#define ABORT_SECONDS 2.0       /* For stopped jobs to unwind. */
+#define LAST_REPLY_SECONDS 0.25 /* For their 503s to go out. */
 #define DRAIN_POLL_SECONDS 0.01
 
 static sigset_t stop_signals(void)
@@ -32,10 +32,11 @@ static sigset_t stop_signals(void)
     return signals;
 }
 
-/* False if a signal cut the wait short. */
+/* False if SIGINT cut the wait short. SIGTERM does not, since supervisors often send it twice. */
 static bool sleep_for(double seconds)
 {
-    const sigset_t signals = stop_signals();
+    sigset_t signals = stop_signals();
+    sigdelset(&signals, SIGTERM);
     const double until = clock_now() + seconds;
     for (; seconds > 0; seconds = until - clock_now()) {
         const struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
@@ -45,7 +46,7 @@ static bool sleep_for(double seconds)
     return true;
 }
 
-/* False if requests remain after `seconds`, or at another signal. */
+/* False if requests remain after `seconds`, or at SIGINT. */
 static bool wait_until_quiet(struct http *http, double seconds)
 {
     const double until = clock_now() + seconds;
@@ -63,7 +64,6 @@ static bool wait_until_resumed(const struct service *service, double seconds)
     return service->suspended == 0;
 }
 
-/* Each further signal cuts one wait short. */
 static void drain(struct service *service, struct http *http)
 {
     const struct settings *settings = service->settings;
@@ -87,7 +87,7 @@ static void drain(struct service *service, struct http *http)
         _exit(EXIT_FAILURE);
     }
     if (had_jobs)
-        wait_until_quiet(http, ABORT_SECONDS);
+        wait_until_quiet(http, LAST_REPLY_SECONDS);
     http_stop(http);
 }
 
@@ -219,7 +219,7 @@ int main(int argc, char **argv)
     if (settings_load(&settings, argv + (argc > 0), environ, &error))
         status = act(&settings);
     else
-        fprintf(stderr, "blurd: %s\nblurd --help lists the settings.\n", error.detail);
+        fprintf(stderr, "blurd: %s (see blurd --help)\n", error.detail);
     settings_free(&settings);
     return status;
 }

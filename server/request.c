@@ -160,13 +160,17 @@ static enum MHD_Result take_headers(struct request *request, const char *method,
 
 static enum MHD_Result take_piece(struct request *request, struct bytes piece)
 {
+    struct error *error = &request->result.error;
     request->received += piece.size;
     if (request->step == REQUEST_RECEIVING) {
-        if (upload_append(&request->body, piece, &request->result.error))
+        if (upload_append(&request->body, piece, error))
             return MHD_YES;
         request->step = REQUEST_SKIPPING;
         free_uploads(request);
     }
+    /* A chunked body may turn out to be one that no retry could help. */
+    if (error->code == ERROR_OVERLOADED)
+        upload_check_size(&request->body, request->received, error);
     /* An announced body has an end that was found acceptable; a chunked one may have none. */
     request->skipped += piece.size;
     return request->skipped <= MAX(MOST_SKIPPED, request->body.announced) ? MHD_YES : MHD_NO;

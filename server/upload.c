@@ -14,9 +14,10 @@ size_t upload_limit(size_t max_body)
     return MIN(max_body, memory_limit() / (GROWTH_IF_CHUNKED + 1) * GROWTH_IF_CHUNKED);
 }
 
-static bool fail_too_large(const struct upload *upload, struct error *error)
+bool upload_check_size(const struct upload *upload, size_t size, struct error *error)
 {
-    return fail(error, ERROR_BODY_TOO_LARGE,
+    return size <= upload->limit ||
+           fail(error, ERROR_BODY_TOO_LARGE,
                 "the body is over this server's limit of %zu bytes; send a smaller file",
                 upload->limit);
 }
@@ -28,8 +29,8 @@ static bool fail_budget_full(struct error *error)
 
 bool upload_check(const struct upload *upload, struct error *error)
 {
-    if (upload->announced > upload->limit)
-        return fail_too_large(upload, error);
+    if (!upload_check_size(upload, upload->announced, error))
+        return false;
     return memory_reserved() + upload->announced <= memory_limit() || fail_budget_full(error);
 }
 
@@ -66,8 +67,8 @@ bool upload_append(struct upload *upload, struct bytes piece, struct error *erro
     if (piece.size == 0)
         return true;
     const size_t needed = upload->bytes.size + piece.size;
-    if (needed > upload->limit)
-        return fail_too_large(upload, error);
+    if (!upload_check_size(upload, needed, error))
+        return false;
     if (needed > upload->reserved && !grow(upload, needed, error))
         return false;
     memcpy(upload->bytes.data + upload->bytes.size, piece.data, piece.size);

@@ -15,6 +15,8 @@ struct upload {
 /* `max_body`, or less where the budget could never hold such a body. */
 size_t upload_limit(size_t max_body);
 
+bool upload_check_size(const struct upload *upload, size_t size, struct error *error);
+
 /* Fails if the announced size is over the limit, or over what the budget has free just now. */
 bool upload_check(const struct upload *upload, struct error *error);
 

@@ -11,6 +11,7 @@ import json
 import os
 import re
 import shlex
+import signal
 import socket
 import struct
 import subprocess
@@ -221,7 +222,7 @@ class Server:
         return False
 
     def _has_stopped(self):
-        self.process.terminate()  # Each further signal cuts one of the drain's waits short.
+        self.process.send_signal(signal.SIGINT)  # Each one after the first hurries the drain.
         return self.process.poll() is not None
 
     def stop(self):

@@ -63,6 +63,7 @@ def test_what_was_taken_is_finished(start_server):
         wait_for(lambda: reserved(server) > LARGE_REPLY_BYTES, "the large job")
         server.process.terminate()
         wait_for(lambda: refuses_connections(server), "the port to close")
+        server.process.terminate()  # Supervisors may send it again.
 
         kept_alive.sendall(REQUEST)
         late = Reply.receive(kept_alive)

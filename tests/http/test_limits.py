@@ -88,6 +88,7 @@ def test_uploads_fill_the_budget_until_their_client_leaves(start_server):
             reply = server.request("POST", BLUR, body)
             reply.problem(503, "overloaded", "memory")
             assert int(reply.headers["Retry-After"]) > 0
+        server.request("POST", BLUR, iter([padded(30 * MIB)])).problem(413, "body_too_large")
         assert_serves(server)
     wait_for_log(server, status=499, code="client_left")
     assert np.array_equal(server.request("POST", BLUR, padded(16 * MIB)).pixels(), FLAT)

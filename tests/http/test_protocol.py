@@ -177,6 +177,10 @@ def test_pipelined_requests_are_answered_in_order(server):
     assert re.findall(rb"HTTP/1.1 (\d+)", replies) == [b"200", b"404", b"200", b"405"]
 
 
+def test_a_long_query(server):
+    assert np.array_equal(server.post_raw("/blur", FLAT, _="x" * 60000, sigma=1).pixels(), FLAT)
+
+
 def test_expect_continue(server):
     with server.connect() as sock:
         sock.sendall(head(BLUR, len(FLAT_PNG), "Expect: 100-continue"))
