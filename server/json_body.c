@@ -89,8 +89,8 @@ static bool add_without(struct bytes json, size_t start, size_t end, struct spec
 {
     const size_t size = json.size - (end - start);
     if (size > SPEC_MAX_BYTES)
-        return fail(error, ERROR_BODY_TOO_LARGE, "the JSON beside the image is over %zu MiB",
-                    SPEC_MAX_BYTES / MIB);
+        return fail(error, ERROR_BODY_TOO_LARGE, "the JSON beside the image is over %zu bytes",
+                    SPEC_MAX_BYTES);
     uint8_t *rest = malloc(size);
     if (!rest)
         return fail_out_of_memory(error);

@@ -38,10 +38,11 @@ static bool sleep_for(double seconds)
     sigset_t signals = stop_signals();
     sigdelset(&signals, SIGTERM);
     const double until = clock_now() + seconds;
-    for (; seconds > 0; seconds = until - clock_now()) {
+    while (seconds > 0) {
         const struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
         if (sigtimedwait(&signals, NULL, &time) > 0)
             return false;
+        seconds = until - clock_now();
     }
     return true;
 }
