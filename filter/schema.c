@@ -289,8 +289,9 @@ static cJSON *define_alternative(struct writer *writer, cJSON *parent, const str
     return schema;
 }
 
-/* Returns its example. */
-static cJSON *describe_op(struct writer *writer, cJSON *schema, const struct op *op)
+/* Returns its example, which starts with the JSON members in `selectors`. */
+static cJSON *describe_op(struct writer *writer, cJSON *schema, const struct op *op,
+                          const char *selectors)
 {
     static const char *const alpha_rules[] = {
         [ALPHA_STRAIGHT] = "straight", [ALPHA_PREMULTIPLY] = "premultiply", [ALPHA_KEEP] = "keep"};
@@ -300,23 +301,27 @@ static cJSON *describe_op(struct writer *writer, cJSON *schema, const struct op 
             put_keys(writer, schema, *shared_key_lists[i], true);
     if (!op->alpha_varies)
         put_text(writer, schema, "x-alpha", alpha_rules[op->alpha]);
-    return put_json(writer, array_in(writer, schema, "examples"), NULL, op->example);
+    char example[512];
+    snprintf(example, sizeof example, "{%s%s%s", selectors, op->example[1] == '}' ? "" : ", ",
+             op->example + 1);
+    return put_json(writer, array_in(writer, schema, "examples"), NULL, example);
 }
 
 static void define_op(struct writer *writer, cJSON *step, const struct op *op)
 {
     cJSON *schema = define_alternative(writer, step, op, NULL);
+    char selectors[128];
     if (!op->types) {
-        put_text(writer, describe_op(writer, schema, op), "op", op->name);
+        snprintf(selectors, sizeof selectors, "\"op\": \"%s\"", op->name);
+        describe_op(writer, schema, op, selectors);
         return;
     }
     for (const struct op *const *type = op->types; *type; type++) {
         cJSON *variant = define_alternative(writer, schema, op, *type);
-        cJSON *example = describe_op(writer, variant, *type);
-        if (op->default_type(example) != *type)
+        snprintf(selectors, sizeof selectors, "\"op\": \"%s\", \"type\": \"%s\"", op->name,
+                 (*type)->name);
+        if (op->default_type(describe_op(writer, variant, *type, selectors)) != *type)
             put_text(writer, array_in(writer, variant, "required"), NULL, "type");
-        put_text(writer, example, "op", op->name);
-        put_text(writer, example, "type", (*type)->name);
     }
 }
 

@@ -1,0 +1,76 @@
+/* Takes keys all the way to a plan, which must keep the rules of filter/plan.h. The input is a
+ * header, then name=value pairs between '&'s; the name `spec` brings JSON. */
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/text.h"
+#include "filter/spec.h"
+#include "tests/unit/filter/plan_rules.c"
+
+struct header {
+    uint8_t route, layout, orientation, upload;
+    uint8_t width[2], height[2]; /* Each side is a product, so that small ones are common. */
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const struct kernel_library *library(void)
+{
+    static struct kernel_library *made;
+    struct error error;
+    if (!made) {
+        made = kernel_library_create();
+        if (!kernel_library_add(made, text_of("{\"k\": {\"kernel\": [1, 2], \"width\": 2}}"),
+                                &error))
+            abort();
+    }
+    return made;
+}
+
+static int side_of(const uint8_t factors[2])
+{
+    return MAX(factors[0] * (factors[1] + 2), 1);
+}
+
+static struct spec *parse(const struct header *header, struct bytes text, struct error *error)
+{
+    static _Alignas(IMAGE_ROW_ALIGNMENT) uint8_t pixels[128] = {1, 2, 3};
+    const struct image upload = image_at(pixels, (struct shape){3, 2, 1, 8});
+    struct spec_keys *keys = spec_keys_create();
+    bool ok = true;
+    while (ok && text.size) {
+        struct bytes value = text_cut(&text, '&');
+        const struct bytes name = text_cut(&value, '=');
+        ok = spec_keys_add_query(keys, name, value, error);
+    }
+    struct spec *spec = ok ? spec_parse(header->route % 3, keys,
+                                        header->upload == 'U' ? &upload : NULL, library(), error)
+                           : NULL;
+    spec_keys_destroy(keys);
+    return spec;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const struct header *header = (const struct header *)data;
+    if (size < sizeof *header)
+        return 0;
+    const struct shape source = {side_of(header->width), side_of(header->height),
+                                 header->layout % 4 + 1, header->layout & 4 ? 16 : 8};
+    struct error error = {0};
+    struct spec *spec =
+        parse(header, (struct bytes){data + sizeof *header, size - sizeof *header}, &error);
+    struct plan *plan =
+        spec ? spec_plan(spec, source, header->orientation % 8 + 1, 120000000, &error) : NULL;
+    spec_destroy(spec);
+
+    const char *broken = plan ? plan_broken_rule(plan) : NULL;
+    if (broken) {
+        fprintf(stderr, "the plan breaks %s\n", broken);
+        abort();
+    }
+    assert(plan ? error.code == ERROR_NONE : error.code != ERROR_NONE && *error.detail);
+    plan_destroy(plan);
+    return 0;
+}

@@ -1,0 +1,55 @@
+#include "tests/unit/filter/requests.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/embed.h"
+#include "core/text.h"
+#include "tests/unit/filter/plan_rules.h"
+
+EMBED_FILE(test_kernels_json, "config/kernels.json")
+
+const struct kernel_library *built_in_kernels(void)
+{
+    static struct kernel_library *library;
+    if (!library) {
+        struct error error;
+        library = kernel_library_create();
+        assert_true(kernel_library_add(library, test_kernels_json(), &error));
+    }
+    return library;
+}
+
+struct plan *try_plan(enum spec_route route, const char *json, struct shape source,
+                      size_t max_pixels, struct error *error)
+{
+    struct spec_keys *keys = spec_keys_create();
+    struct spec *spec = NULL;
+    if (spec_keys_add_json(keys, text_of(json), error))
+        spec = spec_parse(route, keys, NULL, built_in_kernels(), error);
+    spec_keys_destroy(keys);
+    struct plan *plan = spec ? spec_plan(spec, source, 1, max_pixels, error) : NULL;
+    spec_destroy(spec);
+    const char *broken = plan ? plan_broken_rule(plan) : NULL;
+    if (broken)
+        fail_msg("%.300s on %dx%d breaks %s", json, source.width, source.height, broken);
+    return plan;
+}
+
+struct plan *plan_of_steps(struct shape source, const char *format, ...)
+{
+    char *steps, *json;
+    va_list arguments;
+    va_start(arguments, format);
+    assert_true(vasprintf(&steps, format, arguments) >= 0);
+    va_end(arguments);
+    assert_true(asprintf(&json, "{\"steps\": [%s]}", steps) >= 0);
+
+    struct error error;
+    struct plan *plan = try_plan(SPEC_PROCESS, json, source, SIZE_MAX, &error);
+    if (!plan)
+        fail_msg("%.300s was refused: %s", json, error.detail);
+    free(steps);
+    free(json);
+    return plan;
+}
