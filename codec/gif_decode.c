@@ -10,7 +10,9 @@
 struct reader {
     GifFileType *gif; /* Its Image is the first frame's header. */
     struct bytes rest;
+    struct work *work;
     bool ran_out;
+    size_t frames;
     int transparent_index;
     struct shape shape;
 };
@@ -18,6 +20,8 @@ struct reader {
 static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 {
     struct reader *reader = gif->UserData;
+    if (!work_continue(reader->work)) /* One row can hold any number of clear codes. */
+        return 0;
     const size_t size = MIN((size_t)wanted, reader->rest.size);
     memcpy(out, reader->rest.data, size);
     reader->rest = bytes_from(reader->rest, size);
@@ -27,6 +31,8 @@ static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 
 static bool fail_giflib(const struct reader *reader, int code, struct error *error)
 {
+    if (!work_continue(reader->work))
+        return fail_stopped(error);
     if (reader->ran_out)
         return fail_cut_short(error, FORMAT_GIF);
     if (code == D_GIF_ERR_NOT_ENOUGH_MEM)
@@ -35,53 +41,70 @@ static bool fail_giflib(const struct reader *reader, int code, struct error *err
     return fail_damaged(error, FORMAT_GIF, text ? text : "its pixel data is malformed");
 }
 
-static bool read_extension(struct reader *reader)
+/* The blocks between frames are walked here, as giflib would copy each and set up for each frame.
+ * These return false if the file ends inside one. */
+static bool skip_sub_blocks(struct bytes *rest, size_t at)
 {
-    int kind;
-    GifByteType *block;
-    GraphicsControlBlock control;
-    if (!DGifGetExtension(reader->gif, &kind, &block))
-        return false;
-    if (kind == GRAPHICS_EXT_FUNC_CODE && block &&
-        DGifExtensionToGCB(block[0], block + 1, &control))
-        reader->transparent_index = control.TransparentColor;
-    while (block)
-        if (!DGifGetExtensionNext(reader->gif, &block))
-            return false;
-    return true;
+    while (at < rest->size && rest->data[at] != 0)
+        at += 1 + (size_t)rest->data[at];
+    const bool whole = at < rest->size;
+    *rest = bytes_from(*rest, at + 1);
+    return whole;
 }
 
-/* Stops after the next frame's header, or at the end, which may lack its trailer. */
-static bool find_frame(struct reader *reader, bool *found)
+static bool skip_frame(struct bytes *rest)
+{
+    enum { FLAGS_AT = 8, HAS_PALETTE = 0x80, PALETTE_BITS = 7 };
+    const int flags = rest->size > FLAGS_AT ? rest->data[FLAGS_AT] : 0;
+    const size_t palette_bytes = flags & HAS_PALETTE ? 6U << (flags & PALETTE_BITS) : 0;
+    return skip_sub_blocks(rest, FLAGS_AT + 1 + palette_bytes + 1);
+}
+
+/* Passes over extensions and stray bytes, to the next frame's header or the end. */
+static bool find_frame(struct bytes *rest, bool *found, int *transparent_index)
 {
     *found = false;
-    while (reader->rest.size > 0) {
-        GifRecordType type = UNDEFINED_RECORD_TYPE;
-        if (!DGifGetRecordType(reader->gif, &type) && reader->gif->Error != D_GIF_ERR_WRONG_RECORD)
+    while (rest->size > 0 && rest->data[0] != ';' && !*found) {
+        const int introducer = rest->data[0];
+        *rest = bytes_from(*rest, 1);
+        *found = introducer == ',';
+        if (introducer != '!')
+            continue;
+        if (HAS_AT(*rest, 0, "\xf9\4") && rest->size > 5) /* Graphic control. */
+            *transparent_index = rest->data[2] & 1 ? rest->data[5] : NO_TRANSPARENT_COLOR;
+        if (!skip_sub_blocks(rest, 1))
             return false;
-        if (type == TERMINATE_RECORD_TYPE)
-            break;
-        if (type == EXTENSION_RECORD_TYPE && !read_extension(reader))
-            return false;
-        if (type == IMAGE_DESC_RECORD_TYPE) {
-            *found = true;
-            return DGifGetImageHeader(reader->gif) && !reader->ran_out;
-        }
     }
     return true;
 }
 
-/* Call close_reader() whatever the result. */
-static bool open_reader(struct reader *reader, struct bytes file, struct error *error)
+/* Steps over every frame, since only that shows an animation, or a cut in one. */
+static bool count_frames(struct bytes rest, size_t *count)
 {
-    *reader = (struct reader){.rest = file, .transparent_index = NO_TRANSPARENT_COLOR};
+    int unused;
+    bool found = true;
+    for (*count = 0; found; ++*count)
+        if (!skip_frame(&rest) || !find_frame(&rest, &found, &unused))
+            return false;
+    return true;
+}
+
+/* Call close_reader() whatever the result. */
+static bool open_reader(struct reader *reader, struct bytes file, struct work *work,
+                        struct error *error)
+{
+    *reader =
+        (struct reader){.rest = file, .work = work, .transparent_index = NO_TRANSPARENT_COLOR};
     int code = 0;
-    bool found;
     GifFileType *gif = reader->gif = DGifOpen(reader, read_bytes, &code);
-    if (!gif || !find_frame(reader, &found))
-        return fail_giflib(reader, gif ? gif->Error : code, error);
-    if (!found)
+    if (!gif)
+        return fail_giflib(reader, code, error);
+    bool found;
+    if (!find_frame(&reader->rest, &found, &reader->transparent_index) || !found ||
+        !count_frames(reader->rest, &reader->frames))
         return fail_cut_short(error, FORMAT_GIF);
+    if (!DGifGetImageHeader(gif))
+        return fail_giflib(reader, gif->Error, error);
 
     const GifImageDesc *frame = &gif->Image;
     if (frame->Width == 0 || frame->Height == 0)
@@ -103,29 +126,13 @@ static void close_reader(const struct reader *reader)
         DGifCloseFile(reader->gif, NULL);
 }
 
-/* Steps over every frame's data, since only that shows an animation, or a cut in one. */
-static bool look_for_more_frames(struct reader *reader, bool *animated, struct error *error)
-{
-    for (bool found = true; found;) {
-        GifByteType *block;
-        do {
-            if (!DGifGetCodeNext(reader->gif, &block))
-                return fail_giflib(reader, reader->gif->Error, error);
-        } while (block);
-        if (!find_frame(reader, &found))
-            return fail_giflib(reader, reader->gif->Error, error);
-        *animated |= found;
-    }
-    return true;
-}
-
 bool gif_probe(struct bytes file, struct source_info *info, struct error *error)
 {
     struct reader reader;
-    const bool sound =
-        open_reader(&reader, file, error) && look_for_more_frames(&reader, &info->animated, error);
+    const bool sound = open_reader(&reader, file, NULL, error);
     close_reader(&reader);
     info->shape = reader.shape;
+    info->animated = reader.frames > 1;
     info->scratch_bytes = GIFLIB_BYTES + (size_t)reader.shape.width;
     return sound;
 }
@@ -145,7 +152,7 @@ static void load_palette(const struct reader *reader, struct palette *palette)
 }
 
 static bool read_frame(const struct reader *reader, const struct image *image, uint8_t *indices,
-                       struct work *work, struct error *error)
+                       struct error *error)
 {
     /* The plain order, then the four interlaced passes. */
     static const struct {
@@ -159,7 +166,7 @@ static bool read_frame(const struct reader *reader, const struct image *image, u
     const size_t end = frame->Interlace ? COUNT_OF(passes) : 1;
     for (size_t pass = frame->Interlace; pass < end; pass++) {
         for (int y = passes[pass].first; y < frame->Height; y += passes[pass].step) {
-            if (!work_continue(work))
+            if (!work_continue(reader->work))
                 return fail_stopped(error);
             if (!DGifGetLine(reader->gif, indices, frame->Width))
                 return fail_giflib(reader, reader->gif->Error, error);
@@ -180,7 +187,7 @@ bool gif_decode(struct bytes file, const struct image *image, struct work *work,
         memset(image->pixels, 0, shape_bytes(image->shape));
     struct reader reader;
     const bool sound =
-        open_reader(&reader, file, error) && read_frame(&reader, image, indices, work, error);
+        open_reader(&reader, file, work, error) && read_frame(&reader, image, indices, error);
     close_reader(&reader);
     memory_free(indices);
     return sound;
