@@ -53,12 +53,22 @@ static bool last_row_is_flat(const struct image *image)
     return memcmp(row, row + pixel, shape_row_bytes(image->shape) - pixel) == 0;
 }
 
-/* A download that failed can leave zeros in place of the rest, and those decode without a fault. */
+static bool is_all_zeros(const uint8_t *bytes, size_t size)
+{
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+/* A failed download can leave zeros in place of the rest, and those decode without a fault. So if
+ * no marker ends the scan, only padding may follow it, and the scan must not have run into that. */
 static bool scan_has_an_end(const struct jpeg_decompress_struct *jpeg)
 {
-    struct bytes rest = {jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
+    enum { LOOK_BACK = 24 }; /* More than libjpeg reads ahead, and less than any file's headers. */
+    const struct bytes rest = {jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
+    struct bytes searched = rest;
     struct jpeg_segment next;
-    return jpeg->unread_marker || rest.size < 2 || jpeg_next_segment(&rest, &next);
+    if (jpeg->unread_marker || rest.size < 2 || jpeg_next_segment(&searched, &next))
+        return true;
+    return is_all_zeros(rest.data, rest.size) && !is_all_zeros(rest.data - LOOK_BACK, LOOK_BACK);
 }
 
 static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)

@@ -4,6 +4,13 @@
 
 #include "codec/formats.h"
 
+/* Sample `index` of a row that packs 1, 2, 4 or 8 `bits` to a sample, high bits first. */
+static unsigned packed_sample(const uint8_t *row, size_t index, int bits)
+{
+    const size_t bit = index * (size_t)bits;
+    return row[bit / 8] >> (8 - bits - (int)(bit % 8)) & ((1U << bits) - 1);
+}
+
 void palette_init(struct palette *palette)
 {
     memset(palette, 0, sizeof *palette);
@@ -14,16 +21,17 @@ void palette_init(struct palette *palette)
 void palette_expand(const struct palette *palette, const uint8_t *indices, int bits, int count,
                     uint8_t *out, int channels)
 {
-    /* Four bytes are one move, and the next pixel overwrites any spare one. */
-    const size_t last = (size_t)count - 1, step = (size_t)channels;
+    /* Four bytes are one move, and the next pixels overwrite any spare ones. */
+    const size_t step = (size_t)channels, roomy = (size_t)MAX(count - 3, 0);
     if (bits == 8) {
-        for (size_t x = 0; x < last; x++)
+        for (size_t x = 0; x < roomy; x++)
             memcpy(out + x * step, palette->colours[indices[x]], 4);
     } else {
-        for (size_t x = 0; x < last; x++)
+        for (size_t x = 0; x < roomy; x++)
             memcpy(out + x * step, palette->colours[packed_sample(indices, x, bits)], 4);
     }
-    memcpy(out + last * step, palette->colours[packed_sample(indices, last, bits)], step);
+    for (size_t x = roomy; x < (size_t)count; x++)
+        memcpy(out + x * step, palette->colours[packed_sample(indices, x, bits)], step);
 }
 
 bool set_sides(struct shape *shape, enum format format, uint64_t width, uint64_t height,

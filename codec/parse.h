@@ -22,20 +22,13 @@ static inline struct bytes bytes_from(struct bytes bytes, size_t offset)
     return offset ? (struct bytes){bytes.data + offset, bytes.size - offset} : bytes;
 }
 
-/* Sample `index` of a row that packs 1, 2, 4 or 8 `bits` to a sample, high bits first. */
-static inline unsigned packed_sample(const uint8_t *row, size_t index, int bits)
-{
-    const size_t bit = index * (size_t)bits;
-    return row[bit / 8] >> (8 - bits - (int)(bit % 8)) & ((1U << bits) - 1);
-}
-
 /* RGBA for every index. Those that a file leaves out are opaque black, as in viewers. */
 struct palette {
     uint8_t colours[256][4];
 };
 void palette_init(struct palette *palette);
 
-/* Writes RGB or RGBA for `count` packed indices. */
+/* Writes the first `channels` bytes of the entries for `count` indices of 1, 2, 4 or 8 `bits`. */
 void palette_expand(const struct palette *palette, const uint8_t *indices, int bits, int count,
                     uint8_t *out, int channels);
 

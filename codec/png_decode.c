@@ -74,6 +74,12 @@ static struct png_stream_size stream_size(const struct png_file *png)
     return size;
 }
 
+/* Grey of 8 bits or fewer is widened through a palette too, if it needs widening. */
+static bool uses_palette(const struct png_file *png)
+{
+    return png->samples == 1 && png->bits <= 8 && (png->bits < 8 || png->shape.channels > 1);
+}
+
 static void load_palette(const struct png_file *png, struct palette *palette)
 {
     palette_init(palette);
@@ -82,31 +88,31 @@ static void load_palette(const struct png_file *png, struct palette *palette)
         if (i < png->trns.size)
             palette->colours[i][3] = png->trns.data[i];
     }
+    if (png->colour_type != PNG_GREY || !uses_palette(png))
+        return;
+    const int top = (1 << png->bits) - 1, key = png->trns.size ? png->trns.data[1] & top : -1;
+    for (int level = 0; level <= top; level++) {
+        palette->colours[level][0] = (uint8_t)(level * 255 / top);
+        palette->colours[level][1] = level == key ? 0 : 255;
+    }
 }
 
-/* Grey under 8 bits, and grey or RGB with one colour that stands for transparent. */
-static void widen_samples(const struct png_file *png, const uint8_t *in, int width, uint8_t *out)
+/* For a file in which one colour stands for transparent. */
+static void add_keyed_alpha(const struct png_file *png, const uint8_t *in, int width, uint8_t *out)
 {
-    const int bits = png->bits, samples = png->samples, channels = png->shape.channels;
-    const unsigned top = (1U << bits) - 1, scale = (unsigned)shape_top(png->shape) / top;
-    unsigned key[3] = {0};
-    for (size_t c = 0; c < png->trns.size / 2; c++)
-        key[c] = load_be16(png->trns.data + 2 * c) & top;
-
-    for (size_t x = 0, from = 0, to = 0; x < (size_t)width; x++) {
-        bool opaque = false;
-        for (int c = 0; c < channels; c++, to++) {
-            unsigned level = opaque ? top : 0;
-            if (c < samples) {
-                level = bits == 16 ? load_be16(in + 2 * from) : packed_sample(in, from, bits);
-                opaque |= level != key[c];
-                from++;
-            }
-            if (bits == 16)
-                ((uint16_t *)out)[to] = (uint16_t)level;
-            else
-                out[to] = (uint8_t)(level * scale);
+    const uint8_t *key = png->trns.data;
+    if (png->bits == 8) {
+        for (int x = 0; x < width; x++, in += 3, out += 4) {
+            memcpy(out, in, 3);
+            out[3] = in[0] == key[1] && in[1] == key[3] && in[2] == key[5] ? 0 : UINT8_MAX;
         }
+        return;
+    }
+    uint16_t *sample = (uint16_t *)out;
+    for (int x = 0; x < width; x++, in += png->trns.size) {
+        for (size_t at = 0; at < png->trns.size; at += 2)
+            *sample++ = load_be16(in + at);
+        *sample++ = memcmp(in, key, png->trns.size) == 0 ? 0 : UINT16_MAX;
     }
 }
 
@@ -115,10 +121,10 @@ static void widen_row(const struct decoder *decoder, const uint8_t *restrict in,
 {
     const struct png_file *png = decoder->png;
     const size_t samples = (size_t)width * (size_t)png->samples;
-    if (png->colour_type == PNG_INDEXED) {
+    if (uses_palette(png)) {
         palette_expand(&decoder->palette, in, png->bits, width, out, png->shape.channels);
-    } else if (png->bits < 8 || png->trns.size > 0) {
-        widen_samples(png, in, width, out);
+    } else if (png->trns.size > 0) {
+        add_keyed_alpha(png, in, width, out);
     } else if (png->bits == 16) {
         for (size_t i = 0; i < samples; i++)
             ((uint16_t *)out)[i] = load_be16(in + 2 * i);

@@ -1,7 +1,5 @@
 #include "codec/png_unfilter.h"
 
-#include <stdlib.h>
-
 /* As everywhere in PNG: a is the byte to the left, b the one above, and c the one above a. */
 static inline int predict(enum png_row_filter filter, int a, int b, int c)
 {
@@ -13,9 +11,11 @@ static inline int predict(enum png_row_filter filter, int a, int b, int c)
     case ROW_AVERAGE:
         return (a + b) / 2;
     case ROW_PAETH: {
-        const int to_a = abs(b - c), to_b = abs(a - c), to_c = abs(a + b - 2 * c);
-        const int b_or_c = to_b <= to_c ? b : c;
-        return to_a <= MIN(to_b, to_c) ? a : b_or_c;
+        /* The nearest to a + b - c, in a form that needs no branch: the greater of a and b if c is
+         * at most a third of the way up from the lesser, and the reverse; otherwise c. */
+        const int low = MIN(a, b), high = MAX(a, b), mark = 3 * c - a - b;
+        const int low_or_c = mark >= high ? low : c;
+        return mark <= low ? high : low_or_c;
     }
     default:
         return 0;

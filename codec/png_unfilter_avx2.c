@@ -18,6 +18,7 @@ enum {
     BLOCK = PNG_UNFILTER_OVERRUN,
     MOST_PIXEL_BYTES = 8,
     RUN_BYTES = 512, /* How far the lanes go before they are aimed again. */
+    PREFETCH_BYTES = 128,
 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -113,6 +114,16 @@ static void step(struct diagonal *restrict state, const struct blocks *blocks, s
                              (__m128i *)(blocks->out[i] + offset), v[i]);
 }
 
+/* 64 streams are more than the processor follows. Four steps use up a line of each. */
+static void prefetch(const struct blocks *blocks, size_t offset)
+{
+    const size_t first = offset / BLOCK % 4 * (LANES / 4);
+    for (size_t lane = first; lane < first + LANES / 4; lane++) {
+        __builtin_prefetch(blocks->in[lane] + offset + PREFETCH_BYTES);
+        __builtin_prefetch(blocks->out[lane] + offset + PREFETCH_BYTES);
+    }
+}
+
 static void choose_filters(struct diagonal *state, const struct png_band *band)
 {
     uint8_t numbers[LANES] = {ROW_NONE};
@@ -129,7 +140,7 @@ static void choose_filters(struct diagonal *state, const struct png_band *band)
 /* Lanes with nothing to do at step `n` read zeros, which is what lies left of a row. */
 static void aim(struct blocks *blocks, const struct png_band *band, size_t n, uint8_t *discard)
 {
-    static const uint8_t zeros[RUN_BYTES];
+    static const uint8_t zeros[RUN_BYTES + PREFETCH_BYTES];
     for (int lane = 0; lane < LANES; lane++) {
         const size_t x = (n - (size_t)lane) * BLOCK;
         const bool busy = n >= (size_t)lane && x < band->row_bytes && lane <= band->rows;
@@ -150,15 +161,17 @@ void png_unfilter_avx2(const struct png_band *band)
     choose_filters(&state, band);
 
     const size_t rows = (size_t)band->rows, row_blocks = div_up(band->row_bytes, BLOCK);
-    uint8_t discard[RUN_BYTES];
+    uint8_t discard[RUN_BYTES + PREFETCH_BYTES];
     for (size_t n = 0; n < row_blocks + rows;) {
         /* Between the diagonal's way in and its way out, no lane starts or stops. */
         const size_t steps =
             n >= rows && n < row_blocks ? MIN(row_blocks - n, RUN_BYTES / BLOCK) : 1;
         struct blocks blocks;
         aim(&blocks, band, n, discard);
-        for (size_t i = 0; i < steps; i++)
+        for (size_t i = 0; i < steps; i++) {
+            prefetch(&blocks, i * BLOCK);
             step(&state, &blocks, i * BLOCK, band->pixel_bytes);
+        }
         n += steps;
     }
 }

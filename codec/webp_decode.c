@@ -122,14 +122,18 @@ bool webp_probe(struct bytes file, struct source_info *info, struct error *error
 static bool decode_in_slices(WebPIDecoder *decoder, const struct webp_file *webp, struct work *work,
                              struct error *error)
 {
-    enum { SLICE_PIXELS = 1 << 18, MOST_SLICES = 256 };
-    const size_t size = webp->bitstream.size;
+    enum { SLICE_PIXELS = 1 << 17, MOST_SLICES = 256 };
+    /* No pixel comes out until all of the alpha is there. */
+    struct bytes colour = webp->bitstream, alpha;
+    if (HAS_AT(colour, 0, "ALPH"))
+        next_chunk(&colour, &alpha);
     const size_t slices = MIN(div_up(shape_pixels(webp->shape), SLICE_PIXELS), MOST_SLICES);
     VP8StatusCode status = VP8_STATUS_SUSPENDED;
     for (size_t i = 1; i <= slices && status == VP8_STATUS_SUSPENDED; i++) {
         if (!work_continue(work))
             return fail_stopped(error);
-        status = WebPIUpdate(decoder, webp->bitstream.data, size * i / slices);
+        const size_t withheld = colour.size * (slices - i) / slices;
+        status = WebPIUpdate(decoder, webp->bitstream.data, webp->bitstream.size - withheld);
     }
     if (status == VP8_STATUS_OUT_OF_MEMORY)
         return fail_out_of_memory(error);

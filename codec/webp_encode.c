@@ -10,8 +10,8 @@ enum {
     /* On photographs, within 3% of the default method's size in under half its time. */
     LOSSY_METHOD = 2,
     LOSSLESS_EFFORT = 25,
-    /* Lossless method 1 is a tenth smaller than 0, but above this goes 0.5 s without a pause. */
-    MOST_PIXELS_FOR_METHOD_1 = 8400000,
+    /* Lossless method 1 is a tenth smaller than 0, but its pauses grow too far apart. */
+    MOST_PIXELS_FOR_METHOD_1 = 4200000,
     VP8L_HEAD_BYTES = 5, /* The signature and the sides, which an ALPH chunk leaves out. */
     ALPH_LOSSLESS = 1,
 };
@@ -101,8 +101,6 @@ static bool encode_part(const struct image *image, enum part part, int quality, 
     config.lossless = config.exact = part != PART_LOSSY_COLOUR;
     config.quality = (float)(config.lossless ? LOSSLESS_EFFORT : quality);
     config.method = config.lossless ? lossless_method(image->shape) : LOSSY_METHOD;
-    config.partitions =
-        shape_pixels(image->shape) > 4 * MIB ? 3 : 0; /* Eight, of 16 MiB at most. */
     picture.width = image->shape.width;
     picture.height = image->shape.height;
     picture.writer = WebPMemoryWrite;

@@ -47,6 +47,16 @@ def test_png_keeps_its_layout(server, rng, channels, dtype):
     assert_array_equal(got, image)
 
 
+@each("dtype", [np.uint8, np.uint16])
+@each("channels", [1, 3])
+def test_png_colour_key_becomes_alpha(server, rng, channels, dtype):
+    top = np.iinfo(dtype).max
+    key = np.array([top - 1, 2, 3], dtype)[:channels]
+    image = key + rng.integers(0, 2, (20, 30, channels), dtype)
+    data = write_png(image, [(b"tRNS", key.astype(">u2").tobytes())])
+    assert_array_equal(decoded(server, data), np.dstack([image, (image != key).any(2) * top]))
+
+
 @each("bits", [1, 2, 4, 8])
 @each(("mode", "options"), [("RGB", {}), ("RGBA", {"transparency": b"\0\x80"})])
 def test_png_palette_is_expanded(server, rng, bits, mode, options):

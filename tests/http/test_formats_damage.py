@@ -77,6 +77,7 @@ def test_half_a_webp_with_true_sizes_is_refused(server, image):
 
 JPEG_BLEMISHES = {
     "no EOI": lambda data: data[:-2],
+    "padding in place of EOI": lambda data: data[:-2] + bytes(100),
     "stray bytes": lambda data: data[:2] + b"\0stray".join(jpeg_parts(data)),
     "fill bytes": lambda data: data[:2] + b"\xff\xff".join(jpeg_parts(data)),
     "padding before EOI": lambda data: data[:-2] + bytes(100) + data[-2:],

@@ -23,7 +23,7 @@ static void add_random_colours(png_structp png, png_infop info, struct kind kind
         alphas[i] = (uint8_t)(bits >> 24);
     }
     const bool indexed = kind.colour_type == PNG_COLOR_TYPE_PALETTE;
-    png_color_16 black = {0};
+    png_color_16 black = {0}; /* Common in random_image(). */
     if (indexed)
         png_set_PLTE(png, info, palette, 1 << kind.bits);
     if (transparent && !(kind.colour_type & PNG_COLOR_MASK_ALPHA))
