@@ -40,41 +40,6 @@ static void note_segment(struct headers *headers, struct jpeg_segment segment)
     }
 }
 
-static bool fail_kind(struct error *error, const char *kind)
-{
-    return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                "the image is %s; send an ordinary 8-bit JPEG, or a PNG", kind);
-}
-
-static bool read_frame(struct jpeg_segment frame, struct shape *shape, struct error *error)
-{
-    if (frame.marker == MARKER_JPEG_LS)
-        return fail_kind(error, "JPEG-LS");
-    const uint8_t *head = frame.payload.data;
-    if (frame.payload.size < FRAME_HEAD_BYTES ||
-        frame.payload.size != FRAME_HEAD_BYTES + (size_t)head[5] * COMPONENT_BYTES)
-        return fail_damaged(error, FORMAT_JPEG, "its frame header is missing or malformed");
-    const int precision = head[0], height = load_be16(head + 1), width = load_be16(head + 3);
-    const int components = head[5];
-
-    if ((frame.marker & PROCESS_MASK) == PROCESS_LOSSLESS)
-        return fail_kind(error, "a lossless JPEG");
-    if (frame.marker & HIERARCHICAL)
-        return fail_kind(error, "a hierarchical JPEG");
-    if (precision == 12)
-        return fail_kind(error, "a 12-bit JPEG");
-    if (precision != 8 || components == 0)
-        return fail_damaged(error, FORMAT_JPEG, "its frame header is malformed");
-    if (components == 2 || components > 4)
-        return fail_kind(error, "a JPEG that is neither grey, colour nor CMYK");
-    if (MAX(width, height) > JPEG_MAX_SIDE)
-        return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %dx%d; a JPEG's side may be at most %d pixels", width, height,
-                    JPEG_MAX_SIDE);
-    *shape = (struct shape){.channels = components == 1 ? 1 : 3, .depth = 8};
-    return set_sides(shape, FORMAT_JPEG, (uint64_t)width, (uint64_t)height, error);
-}
-
 /* libjpeg keeps a few rows of blocks; or, if there are several scans, every coefficient. */
 static size_t scratch_bytes(const struct headers *headers, struct shape shape)
 {
@@ -100,6 +65,45 @@ static size_t scratch_bytes(const struct headers *headers, struct shape shape)
                  (columns * BLOCK_SIDE * BLOCK_SIDE * sizeof(int16_t) + sizeof(void *));
     }
     return bytes;
+}
+
+static bool fail_kind(struct error *error, const char *kind)
+{
+    return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                "the image is %s; send an ordinary 8-bit JPEG, or a PNG", kind);
+}
+
+static bool read_frame(const struct headers *headers, struct source_info *info, struct error *error)
+{
+    const struct jpeg_segment frame = headers->frame;
+    if (frame.marker == MARKER_JPEG_LS)
+        return fail_kind(error, "JPEG-LS");
+    const uint8_t *head = frame.payload.data;
+    if (frame.payload.size < FRAME_HEAD_BYTES ||
+        frame.payload.size != FRAME_HEAD_BYTES + (size_t)head[5] * COMPONENT_BYTES)
+        return fail_damaged(error, FORMAT_JPEG, "its frame header is missing or malformed");
+    const int precision = head[0], height = load_be16(head + 1), width = load_be16(head + 3);
+    const int components = head[5];
+
+    if ((frame.marker & PROCESS_MASK) == PROCESS_LOSSLESS)
+        return fail_kind(error, "a lossless JPEG");
+    if (frame.marker & HIERARCHICAL)
+        return fail_kind(error, "a hierarchical JPEG");
+    if (precision == 12)
+        return fail_kind(error, "a 12-bit JPEG");
+    if (precision != 8 || components == 0)
+        return fail_damaged(error, FORMAT_JPEG, "its frame header is malformed");
+    if (components == 2 || components > 4)
+        return fail_kind(error, "a JPEG that is neither grey, colour nor CMYK");
+    if (MAX(width, height) > JPEG_MAX_SIDE)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the image is %dx%d; a JPEG's side may be at most %d pixels", width, height,
+                    JPEG_MAX_SIDE);
+    info->shape = (struct shape){.channels = components == 1 ? 1 : 3, .depth = 8};
+    if (!set_sides(&info->shape, FORMAT_JPEG, (uint64_t)width, (uint64_t)height, error))
+        return false;
+    info->scratch_bytes = scratch_bytes(headers, info->shape);
+    return true;
 }
 
 static bool join_profile(const struct headers *headers, struct colour_info *colour,
@@ -134,9 +138,6 @@ bool jpeg_probe(struct bytes file, struct source_info *info, struct error *error
             return fail_cut_short(error, FORMAT_JPEG);
         note_segment(&headers, segment);
     }
-    if (!read_frame(headers.frame, &info->shape, error))
-        return false;
     info->orientation = exif_orientation(headers.exif);
-    info->scratch_bytes = scratch_bytes(&headers, info->shape);
-    return join_profile(&headers, &info->colour, error);
+    return read_frame(&headers, info, error) && join_profile(&headers, &info->colour, error);
 }
