@@ -106,6 +106,8 @@ static const char *stray_character_cause(const char *at)
         return "use double quotes, not single quotes";
     if (*at == '/' || *at == '#')
         return "JSON has no comments; a key that starts with _ can hold one";
+    if (*at == '`')
+        return "remove the Markdown fence around it";
     if (*at == '.' || *at == '+')
         return "a number starts with a digit or a minus sign, as in 0.5";
     if (starts_with(at, "\u201c") || starts_with(at, "\u201d") || starts_with(at, "\u201e") ||

@@ -1,6 +1,5 @@
 #include "filter/kernel.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "core/text.h"
@@ -179,7 +178,9 @@ static bool fold(struct kernel *kernel, int width, int height, struct error *err
 {
     const int count = kernel->width;
     if (!width && !height) {
-        width = (int)lround(sqrt(count));
+        width = 1;
+        while (width * width < count)
+            width++;
         if (width * width != count)
             return key_fail(error, "kernel",
                             "has %d weights, which is not a square: give width or height", count);

@@ -80,13 +80,9 @@ static bool check_file(cJSON *file, struct error *error)
                     phrase_of_json(file).text);
     tidy_names(file);
     const cJSON *entry;
-    cJSON_ArrayForEach (entry, file) {
-        if (member_counts(entry) && !check_entry(file, entry, error)) {
-            fail_at(error, error->code, error->field, "kernel \"%.*s\": %s", LONGEST_NAME,
-                    entry->string, error->detail);
+    cJSON_ArrayForEach (entry, file)
+        if (member_counts(entry) && !check_entry(file, entry, error))
             return key_fail_within(error, entry->string, -1);
-        }
-    }
     return true;
 }
 

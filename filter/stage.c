@@ -1,5 +1,6 @@
 #include "filter/stage.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,7 @@ bool stage_allocate(struct planner *planner, struct resample_stage stage, struct
 static void fold_row(const struct sliding_kernel *kernel, const struct stage_draft *draft,
                      int output, int start, double *sums)
 {
+    assert(kernel->in_size > 0);
     memset(sums, 0, sizeof *sums * draft->stage.taps);
     for (int i = 0; i <= 2 * kernel->radius; i++) {
         const int input = border_index(start + i, kernel->in_size, kernel->border);

@@ -97,9 +97,10 @@ static bool resolve_kernel(struct step_reader *reader, struct form *form, struct
         field->value->kernel = kernel_from_image(reader->upload, reader->arena, error);
         return field->value->kernel != NULL;
     }
-    if (!cJSON_IsString(field->json) || !kernel_text_is_name(field->json->valuestring))
+    const char *name = cJSON_GetStringValue(field->json);
+    if (!name || !kernel_text_is_name(name))
         return true;
-    const cJSON *entry = kernel_library_find(reader->library, field->json->valuestring, error);
+    const cJSON *entry = kernel_library_find(reader->library, name, error);
     field->json = NULL;
     form_fall_back_on(form, entry);
     return entry != NULL;

@@ -98,7 +98,7 @@ static bool lower_disk(const struct step *step, struct planner *planner, struct 
 
 static const struct op disk = {
     .name = "disk",
-    .summary = "A lens out of focus: the mean over dx² + dy² <= radius².",
+    .summary = "A lens out of focus: the mean over dx² + dy² ≤ radius².",
     .keys = KEY_LIST(disk_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha = ALPHA_PREMULTIPLY,
@@ -139,7 +139,7 @@ static bool lower_motion(const struct step *step, struct planner *planner, struc
 
 static const struct op motion = {
     .name = "motion",
-    .summary = "A straight streak. An offset a along it and p across it has the weight "
+    .summary = "A straight streak. An offset that lies a along it and p across it has the weight "
                "max(0, 1 - |p|) x clamp(length/2 + 0.5 - |a|, 0, 1), normalised.",
     .keys = KEY_LIST(motion_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,

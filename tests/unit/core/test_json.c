@@ -39,6 +39,7 @@ static void slips_get_a_position_and_a_cause(void **state)
         {"{\u201ca\u201d: 1}", "curly"},
         {"{\"a\":\u00a01}", "no-break space"},
         {"[\u22121]", "minus sign"},
+        {"```json\n{}\n```", "Markdown"},
         {"[True]", "lower case"},
         {"[None]", "null"},
         {"[NaN]", "finite"},

@@ -19,7 +19,7 @@ static const char *text_at(const cJSON *object, const char *name)
 static void write_prose(FILE *page, const char *text, bool in_cell)
 {
     for (; *text; text++) {
-        if (*text == '<' || (in_cell && *text == '|'))
+        if (in_cell && *text == '|')
             fputc('\\', page);
         fputc(*text, page);
     }
@@ -112,7 +112,8 @@ static void write_op(FILE *page, const cJSON *definitions, const cJSON *op, cons
     const cJSON *types = at(op, "oneOf"), *keys = at(op, "properties"), *item;
     if (types) {
         const cJSON *first = at(definitions, text_at(types->child, "$ref"));
-        fprintf(page, " `type`: %s\n", text_at(at(at(first, "properties"), "type"), "description"));
+        fprintf(page, "\n\n`type`: %s\n",
+                text_at(at(at(first, "properties"), "type"), "description"));
         cJSON_ArrayForEach (item, types)
             write_op(page, definitions, at(definitions, text_at(item, "$ref")), "####");
         return;

@@ -62,7 +62,7 @@ static double worst_error(int size, double sigma, enum border border, bool linea
                       sigma, borders[border], linear);
     double worst = 0;
     for (int sample = 0; sample < MIN(size, 12); sample++) {
-        const int near_edge = random_between(0, (int)MIN(size - 1, sample / 2 * sigma));
+        const int near_edge = random_between(0, (int)MIN(size - 1, sample * sigma / 2));
         const int x = sample % 2 ? size - 1 - near_edge : near_edge;
         double *want = true_row(x, size, sigma, border), *got = planned_row(x, size, plan);
         double above = 0, below = 0;

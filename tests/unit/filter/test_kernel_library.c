@@ -28,7 +28,7 @@ static void a_bad_file_names_its_cause_and_adds_nothing(void **state)
         {"[]", "", "JSON object"},
         {"", "", "empty"},
         {JSON({"good" : {"kernel" : [[1]]}, "bad" : {"kernel" : [ [1], [ 2, 3 ] ]}}), "bad.kernel",
-         "\"bad\""},
+         "row 2"},
         {JSON({"a" : [[1]]}), "a", "convolve keys"},
         {JSON({"a" : {}}), "a.kernel", "required"},
         {JSON({"a" : {"kernel" : "emboss"}}), "a.kernel", "not a name"},
