@@ -1,6 +1,8 @@
 /* Running sums, so that the cost is flat in the radius. Each source column's sum over the box's
  * rows is kept up as a tile is made top to bottom, and for each target row a window slides along
  * those sums. Borders only choose which rows and columns come and go: none is summed twice. */
+#include <assert.h>
+
 #include "cpu/box_rows.h"
 #include "cpu/strips.h"
 #include "filter/arithmetic.h"
@@ -45,19 +47,19 @@ static struct lane lane_at(const struct pass *pass, void *scratch)
     const int columns = MIN(tile_width(pass) + pass->footprint.width - 1, pass->source.width);
     const size_t means =
         (size_t)MIN(MEANS_WIDTH, pass->target.width) * (size_t)pass->source.channels;
-    struct arena arena = {scratch, 0};
+    struct carver carver = {scratch, 0};
     struct lane lane = {.wide = greatest_sum(pass) > INT32_MAX};
     lane.pixel_bytes = (size_t)pass->source.channels * (lane.wide ? 8 : 4);
     lane.sums_bytes = (size_t)columns * lane.pixel_bytes + BOX_OVERRUN * sizeof(uint64_t);
     lane.times_bytes = (size_t)columns * sizeof *lane.times;
     lane.zeros_bytes = bordered_bytes(pass->source, columns);
-    lane.sums = arena_take(&arena, lane.sums_bytes);
-    lane.times = arena_take(&arena, lane.times_bytes);
-    lane.means = arena_take(&arena, (means + ROW_GRAIN) * sizeof(float));
-    lane.zeros = arena_take(&arena, lane.zeros_bytes);
+    lane.sums = carve(&carver, lane.sums_bytes);
+    lane.times = carve(&carver, lane.times_bytes);
+    lane.means = carve(&carver, (means + ROW_GRAIN) * sizeof(float));
+    lane.zeros = carve(&carver, lane.zeros_bytes);
     for (int i = 0; i < 2; i++)
-        lane.spares[i] = arena_take(&arena, lane.zeros_bytes);
-    lane.bytes = arena.used;
+        lane.spares[i] = carve(&carver, lane.zeros_bytes);
+    lane.bytes = carver.used;
     return lane;
 }
 
@@ -91,6 +93,7 @@ static void prepare_lane(struct lane *lane, const struct cpu_pass *call, struct 
     const int width = call->source.shape.width, left = tile.x + footprint->left;
     lane->routines = box_routines(call->simd);
     lane->columns = columns_behind(call->pass, left, tile.width + footprint->width - 1);
+    assert(lane->sums);
     memset(lane->sums, 0, lane->sums_bytes);
     memset(lane->times, 0, lane->times_bytes);
     memset(lane->zeros, 0, lane->zeros_bytes);

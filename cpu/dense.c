@@ -55,21 +55,21 @@ static struct lane lane_at(const struct pass *pass, void *scratch)
 {
     const struct footprint *footprint = &pass->footprint;
     const int width = tile_width(pass), line_width = width + footprint->width - 1;
-    struct arena arena = {scratch, 0};
+    struct carver carver = {scratch, 0};
     struct lane lane = {
         .ring_rows = MIN(MIN(footprint->height, TALLEST_TILE), pass->target.height),
         .pitch = row_pitch(width * pass->source.channels),
         .line_bytes = (size_t)(line_width * pass->source.channels + ROW_GRAIN) * sizeof(float),
     };
     const size_t ring_bytes = (size_t)lane.ring_rows * lane.pitch * sizeof(float);
-    lane.spare = arena_take(&arena, bordered_bytes(pass->source, line_width));
-    lane.line = arena_take(&arena, lane.line_bytes);
-    lane.shifts = arena_take(&arena, (size_t)footprint->width * sizeof *lane.shifts);
-    lane.sums = arena_take(&arena, ring_bytes);
-    lane.totals = arena_take(&arena, has_runs_of_rows(pass) ? ring_bytes : 0);
+    lane.spare = carve(&carver, bordered_bytes(pass->source, line_width));
+    lane.line = carve(&carver, lane.line_bytes);
+    lane.shifts = carve(&carver, (size_t)footprint->width * sizeof *lane.shifts);
+    lane.sums = carve(&carver, ring_bytes);
+    lane.totals = carve(&carver, has_runs_of_rows(pass) ? ring_bytes : 0);
     for (int r = 0; r < SUM_ROWS; r++)
-        lane.row_sums[r] = arena_take(&arena, lane.pitch * sizeof(float));
-    lane.bytes = arena.used;
+        lane.row_sums[r] = carve(&carver, lane.pitch * sizeof(float));
+    lane.bytes = carver.used;
     return lane;
 }
 

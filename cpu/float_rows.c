@@ -58,10 +58,12 @@ static void sum_row(float *sums, int length, const struct terms *terms, const fl
         if (mode == SUM_CONTINUE)
             memcpy(chain, sums + at, sizeof chain);
         for (int t = 0; t < terms->count; t++)
+#pragma GCC unroll 4 /* Unrolled in full, it is not always vectorised. */
             for (int i = 0; i < ROW_GRAIN; i++)
                 chain[i] = fmaf(weights[t], terms->inputs[t][at + i], chain[i]);
-        for (int i = 0; i < ROW_GRAIN; i++)
-            sums[at + i] = mode == SUM_ADD ? sums[at + i] + chain[i] : chain[i];
+        for (int i = 0; i < ROW_GRAIN && mode == SUM_ADD; i++)
+            chain[i] += sums[at + i];
+        memcpy(sums + at, chain, sizeof chain);
     }
 }
 

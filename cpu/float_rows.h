@@ -8,6 +8,7 @@
 enum {
     /* A routine may read and write a row of floats up to the next multiple of this. */
     ROW_GRAIN = 16,
+    /* And sum_along() this much further. */
     ROW_SLACK = 96,
     /* Rows are summed fastest when their length is a multiple of this. */
     ROW_BLOCK = 192,
@@ -47,8 +48,7 @@ struct float_routines {
     /* One chain for each of `length` samples in each of `rows` rows. */
     void (*sum_terms)(float *const *sums, int rows, int length, const struct terms *terms,
                       enum sum_mode mode);
-    /* sum_terms() that sets one row, where input t is input 0 moved on by t pixels. The sums and
-     * the inputs may be overrun by up to ROW_SLACK. */
+    /* sum_terms() that sets one row, where input t is input 0 moved on by t pixels. */
     void (*sum_along)(float *sums, int length, const struct terms *terms, int channels);
     /* sum_terms() for SUM_ROWS rows with the same weights, row r taking inputs from r on. It needs
      * at least SUM_ROWS terms, and cannot continue chains. */

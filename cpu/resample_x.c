@@ -19,18 +19,18 @@ static struct band band_at(const struct pass *pass, const struct resample_stage 
                            void *scratch)
 {
     const int channels = pass->source.channels;
-    struct arena arena = {scratch, 0};
+    struct carver carver = {scratch, 0};
     struct band band = {
         .held = CLAMP(8 * stage->taps, BAND_OUTPUTS, 2 * CHAIN_REACH),
         .sums_bytes = (size_t)channels * BAND_OUTPUTS * BAND_ROWS * sizeof(float),
     };
     band.inputs =
-        arena_take(&arena, (size_t)(band.held * channels + ROW_GRAIN) * BAND_ROWS * sizeof(float));
-    band.sums = arena_take(&arena, band.sums_bytes);
+        carve(&carver, (size_t)(band.held * channels + ROW_GRAIN) * BAND_ROWS * sizeof(float));
+    band.sums = carve(&carver, band.sums_bytes);
     for (int r = 0; r < BAND_ROWS; r++)
-        band.staging[r] = arena_take(&arena, row_pitch(BAND_OUTPUTS * channels) * sizeof(float));
-    band.spare = arena_take(&arena, bordered_bytes(pass->source, BAND_OUTPUTS));
-    band.bytes = arena.used;
+        band.staging[r] = carve(&carver, row_pitch(BAND_OUTPUTS * channels) * sizeof(float));
+    band.spare = carve(&carver, bordered_bytes(pass->source, BAND_OUTPUTS));
+    band.bytes = carver.used;
     return band;
 }
 

@@ -42,17 +42,17 @@ static struct strip strip_at(const struct pass *pass, const struct resample_stag
                              void *scratch)
 {
     const int width = stage_strip_width(pass, stage);
-    struct arena arena = {scratch, 0};
+    struct carver carver = {scratch, 0};
     struct strip strip = {
         .held = rows_held(stage),
         .sum_rows = stage->taps > SUM_RUN ? HELD_OUTPUTS : SUM_ROWS,
         .pitch = row_pitch(width * pass->source.channels),
     };
     const size_t row_bytes = strip.pitch * sizeof(float);
-    strip.inputs = arena_take(&arena, is_first(pass, stage) ? (size_t)strip.held * row_bytes : 0);
-    strip.sums = arena_take(&arena, (size_t)strip.sum_rows * row_bytes);
-    strip.spare = arena_take(&arena, bordered_bytes(pass->source, width));
-    strip.bytes = arena.used;
+    strip.inputs = carve(&carver, is_first(pass, stage) ? (size_t)strip.held * row_bytes : 0);
+    strip.sums = carve(&carver, (size_t)strip.sum_rows * row_bytes);
+    strip.spare = carve(&carver, bordered_bytes(pass->source, width));
+    strip.bytes = carver.used;
     return strip;
 }
 

@@ -38,7 +38,7 @@ static struct lane lane_at(const struct pass *pass, void *scratch)
 {
     const struct footprint *footprint = &pass->footprint;
     const int width = tile_width(pass), line_width = width + footprint->width - 1;
-    struct arena arena = {scratch, 0};
+    struct carver carver = {scratch, 0};
     struct lane lane = {
         .reach = footprint->height + OVERHANG,
         .pitch = row_pitch(width * pass->source.channels + ROW_SLACK),
@@ -46,15 +46,15 @@ static struct lane lane_at(const struct pass *pass, void *scratch)
             (size_t)(line_width * pass->source.channels + ROW_GRAIN + ROW_SLACK) * sizeof(float),
     };
     const size_t rows = (size_t)(keeps_every_row(pass) ? pass->source.height + 1 : lane.reach);
-    lane.spare = arena_take(&arena, bordered_bytes(pass->source, line_width));
-    lane.line = arena_take(&arena, lane.line_bytes);
-    lane.shifts = arena_take(&arena, (size_t)footprint->width * sizeof *lane.shifts);
-    lane.ring = arena_take(&arena, 2 * (size_t)lane.reach * sizeof *lane.ring);
-    lane.summed = arena_take(&arena, rows * sizeof(bool));
-    lane.rows = arena_take(&arena, rows * lane.pitch * sizeof(float));
+    lane.spare = carve(&carver, bordered_bytes(pass->source, line_width));
+    lane.line = carve(&carver, lane.line_bytes);
+    lane.shifts = carve(&carver, (size_t)footprint->width * sizeof *lane.shifts);
+    lane.ring = carve(&carver, 2 * (size_t)lane.reach * sizeof *lane.ring);
+    lane.summed = carve(&carver, rows * sizeof(bool));
+    lane.rows = carve(&carver, rows * lane.pitch * sizeof(float));
     for (int r = 0; r < SUM_ROWS; r++)
-        lane.sums[r] = arena_take(&arena, lane.pitch * sizeof(float));
-    lane.bytes = arena.used;
+        lane.sums[r] = carve(&carver, lane.pitch * sizeof(float));
+    lane.bytes = carver.used;
     return lane;
 }
 

@@ -7,15 +7,15 @@
 
 /* Hands out parts of a scratch block. With no `base` it only counts, so that one function can both
  * size a lane's scratch and lay it out. */
-struct arena {
+struct carver {
     uint8_t *base;
     size_t used;
 };
 
-static inline void *arena_take(struct arena *arena, size_t bytes)
+static inline void *carve(struct carver *carver, size_t bytes)
 {
-    void *part = arena->base ? arena->base + arena->used : NULL;
-    arena->used += round_up(bytes, 64);
+    void *part = carver->base ? carver->base + carver->used : NULL;
+    carver->used += round_up(bytes, 64);
     return part;
 }
 

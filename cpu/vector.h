@@ -14,7 +14,12 @@
 #include "cpu/vectorised.h"
 
 /* A loop of constant length that must become straight code, for its array to stay in registers. */
-#define UNROLLED_FOR(i, count) _Pragma("GCC unroll 16") for (ptrdiff_t i = 0; i < (count); i++)
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+#define UNROLLED_FOR(i, count) UNROLL for (ptrdiff_t i = 0; i < (count); i++)
 
 static inline floats read_floats(const float *from)
 {

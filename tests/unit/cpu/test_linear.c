@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "cpu/primitive.h"
+#include "tests/unit/cpu/linear_contract.h"
 #include "tests/unit/cpu/linear_reference.h"
 #include "tests/unit/linear_specs.h"
 #include "tests/unit/plans.h"
@@ -23,13 +24,20 @@ static const struct cpu_primitive *primitive_of(const struct pass *pass)
     return primitives[pass->primitive];
 }
 
+static struct image untouched_image(struct shape shape)
+{
+    struct image image;
+    struct error error;
+    assert_true(image_alloc(&image, shape, &error));
+    memset(image.pixels, UNTOUCHED, shape_bytes(shape));
+    return image;
+}
+
 /* The scratch starts as NaNs, which spoil any sum that reads one, even with a weight of zero. */
 static bool run_window(const struct pass *pass, const struct image *source, struct image *target,
                        struct rect window, enum simd_level simd, struct work *work)
 {
-    struct error error;
-    assert_true(image_alloc(target, pass->target, &error));
-    memset(target->pixels, UNTOUCHED, shape_bytes(pass->target));
+    *target = untouched_image(pass->target);
     const size_t bytes = primitive_of(pass)->scratch_bytes(pass, work_lanes(work));
     const struct cpu_pass call = {
         pass, *source, *target, simd, work, work_lanes(work), memory_alloc(bytes),
@@ -66,16 +74,15 @@ static struct rect random_window(struct shape shape)
 
 static void check_window(const struct pass *pass, struct rect window, const char *json)
 {
-    struct image source = random_image(pass->source), want, got;
-    assert_true(run_window(pass, &source, &want, window, SIMD_NONE, NULL));
+    struct image source = random_image(pass->source), want = untouched_image(pass->target), got;
+    run_by_contract(pass, &source, &want, window);
     assert_matches_doubles(pass, &source, &want, window, json);
-    assert_untouched_outside(&want, window);
     for (enum simd_level simd = SIMD_NONE; simd <= simd_best(); simd++) {
         struct test_work work;
-        test_work_init(&work, (unsigned)random_between(simd == SIMD_NONE ? 2 : 1, 4), LONG_MAX);
+        test_work_init(&work, (unsigned)random_between(1, 4), LONG_MAX);
         assert_true(run_window(pass, &source, &got, window, simd, &work.work));
         assert_images_match(&got, &want, 0, json);
-        assert_memory_equal(got.pixels, want.pixels, shape_bytes(pass->target));
+        assert_untouched_outside(&got, window);
         image_free(&got);
     }
     image_free(&want);
