@@ -59,10 +59,7 @@ DEVICE_INLINE quad_columns source_columns(const linear_pass &pass, int lead, int
     const struct footprint &box = pass.footprint;
     quad_columns columns = columns_at(pass.window.x - lead + i + box.left + box.width - 1,
                                       pass.source.shape.width, box.border);
-    columns.inside = columns.inside && i >= 0;
-#pragma unroll
-    for (int k = 0; k < QUAD; k++)
-        columns.x[k] = i + k < 0 ? -1 : columns.x[k];
+    columns.zero_first(-i);
     return columns;
 }
 
@@ -216,17 +213,21 @@ __global__ void __launch_bounds__(MAX_THREADS<Sum>)
     add_rows<Sample>(differences, pass, entering, first_row + known, box.height - 1 - known, 1);
     add_rows<Sample>(differences, pass, leaving, first_row + known, box.height - 1 - known, -1);
 
+    /* The corners that change from one row's boxes to the next's are fetched a row ahead. */
+    const int bottom = source_row(pass, first_row + box.height - 1);
+    fetched_quad<Sample, C> bottom_right(pass.source, entering, bottom), top_right;
+    fetched_quad<Sample, C> bottom_left(pass.source, leaving, bottom), top_left;
 #pragma unroll 1
     for (int row = first_row; row < min(first_row + BAND_ROWS, pass.window.height); row++) {
-        const int rows[] = {source_row(pass, row + box.height - 1),
-                            row > first_row ? source_row(pass, row - 1) : -1};
-        quad<Sample, C> right[2], left[2];
-        read_quads(right, pass.source, entering, rows);
-        read_quads(left, pass.source, leaving, rows);
-        add_quad(differences, right[0], 1, pass.levels);
-        add_quad(differences, right[1], -1, pass.levels);
-        add_quad(differences, left[0], -1, pass.levels);
-        add_quad(differences, left[1], 1, pass.levels);
+        add_quad(differences, bottom_right.pixels(entering), 1, pass.levels);
+        add_quad(differences, top_right.pixels(entering), -1, pass.levels);
+        add_quad(differences, bottom_left.pixels(leaving), -1, pass.levels);
+        add_quad(differences, top_left.pixels(leaving), 1, pass.levels);
+        const int next_bottom = source_row(pass, row + box.height), top = source_row(pass, row);
+        bottom_right = {pass.source, entering, next_bottom};
+        top_right = {pass.source, entering, top};
+        bottom_left = {pass.source, leaving, next_bottom};
+        top_left = {pass.source, leaving, top};
 
         Sum sums[C];
         sum_before(sums, differences, row % 2);

@@ -2,7 +2,7 @@
  * samples, under a pass's levels. */
 #pragma once
 
-#include "gpu/pixels.cuh"
+#include "gpu/fetch.cuh"
 #include "gpu/primitive.h"
 
 /* A pass as its kernels see it. */
@@ -10,7 +10,8 @@ struct linear_pass {
     struct image source, target;
     struct footprint footprint;
     struct levels levels;
-    bool plain;         /* levels_are_plain() */
+    bool
+        quick; /* The levels are plain but for premultiplying, so quick_quad() can finish pixels. */
     struct rect window; /* Starts on a quad, and ends on one or at the target's edge. */
 };
 
@@ -24,12 +25,31 @@ inline struct rect widened_to_quads(struct rect rect, int image_width)
 
 inline linear_pass linear_pass_of(const struct gpu_pass *call, struct rect window)
 {
+    struct levels rest = call->pass->levels;
+    rest.alpha = rest.alpha == ALPHA_PREMULTIPLY ? ALPHA_STRAIGHT : rest.alpha;
     return {call->source,
             call->target,
             call->pass->footprint,
             gpu_levels(call),
-            levels_are_plain(&call->pass->levels),
+            levels_are_plain(&rest),
             widened_to_quads(window, call->target.shape.width)};
+}
+
+/* For kernels whose blocks walk down bands. Tall bands repeat fewer rows, so this gives the rows of
+ * each that make just enough blocks to fill the device `waves` times. `shape.grid.x` is set. */
+template <typename Kernel>
+cudaError_t rows_per_band(int *rows, Kernel kernel, const launch_shape &shape, int height,
+                          int waves)
+{
+    int device = 0, processors = 0, blocks_each = 0;
+    cudaError_t status = cudaGetDevice(&device);
+    if (status == cudaSuccess)
+        status = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device);
+    if (status == cudaSuccess)
+        status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &blocks_each, kernel, (int)(shape.block.x * shape.block.y), shape.shared_bytes);
+    *rows = (int)div_up(height, MAX(waves * processors * blocks_each / shape.grid.x, 1));
+    return status;
 }
 
 /* Values or sums with the channels apart, in shared or global memory. Rows start on 16 bytes. */
@@ -112,13 +132,31 @@ DEVICE_INLINE void finish_pixel(int (&samples)[C], const float (&sums)[C], const
     store_pixel(samples, sums, original, C, &levels, TOP<Sample>);
 }
 
+/* store_pixel() of four pixels of a `quick` pass. */
+template <typename Sample, int C>
+DEVICE_INLINE quad<Sample, C> quick_quad(const linear_pass &pass, const float (&sums)[C][QUAD])
+{
+    if (C % 2 == 0 && pass.levels.alpha == ALPHA_PREMULTIPLY) {
+        float values[C][QUAD];
+#pragma unroll
+        for (int k = 0; k < QUAD; k++) {
+            const float factor = unpremultiply_factor(sums[C - 1][k]);
+#pragma unroll
+            for (int c = 0; c < C; c++)
+                values[c][k] = c < C - 1 ? sums[c][k] * factor : sums[c][k];
+        }
+        return quantise_quad<Sample>(values);
+    }
+    return quantise_quad<Sample>(sums);
+}
+
 /* Finishes and writes the target's quad at (x, y). */
 template <typename Sample, int C>
 DEVICE_INLINE void store_quad(const linear_pass &pass, int x, int y, const float (&sums)[C][QUAD])
 {
     quad<Sample, C> pixels = {};
-    if (pass.plain) {
-        pixels = quantise_quad<Sample>(sums);
+    if (pass.quick) {
+        pixels = quick_quad<Sample>(pass, sums);
     } else {
 #pragma unroll
         for (int k = 0; k < QUAD; k++) {

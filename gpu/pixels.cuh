@@ -8,6 +8,12 @@
 
 template <typename Sample> constexpr float TOP = sizeof(Sample) == 1 ? 255.0F : 65535.0F;
 
+/* image_row() in one instruction: strides fit in 32 bits. */
+DEVICE_INLINE uint8_t *row_at(const struct image &image, int y)
+{
+    return image.pixels + (uint64_t)(uint32_t)y * (uint32_t)image.stride;
+}
+
 /* Aligned so that it moves in one access, unless it has three channels. */
 template <typename Sample, int C> struct alignas(sizeof(Sample) * (C == 3 ? 1 : C)) pixel {
     Sample samples[C];
@@ -19,7 +25,7 @@ DEVICE_INLINE void read_pixel(int (&samples)[C], const struct image &image, int 
 {
     pixel<Sample, C> read = {};
     if (x >= 0 && y >= 0)
-        read = reinterpret_cast<const pixel<Sample, C> *>(image_row(&image, y))[x];
+        read = reinterpret_cast<const pixel<Sample, C> *>(row_at(image, y))[x];
 #pragma unroll
     for (int c = 0; c < C; c++)
         samples[c] = read.samples[c];
@@ -32,7 +38,7 @@ DEVICE_INLINE void write_pixel(const struct image &image, int x, int y, const in
 #pragma unroll
     for (int c = 0; c < C; c++)
         written.samples[c] = (Sample)samples[c];
-    reinterpret_cast<pixel<Sample, C> *>(image_row(&image, y))[x] = written;
+    reinterpret_cast<pixel<Sample, C> *>(row_at(image, y))[x] = written;
 }
 
 /* Four neighbouring pixels, as they lie in memory: whole words in every layout. */
@@ -69,7 +75,7 @@ struct alignas(C == 3 ? 4 * sizeof(Sample) : MIN(4 * sizeof(Sample) * C, 16)) qu
 template <typename Sample, int C>
 DEVICE_INLINE quad<Sample, C> read_aligned_quad(const struct image &image, int x, int y)
 {
-    return reinterpret_cast<const quad<Sample, C> *>(image_row(&image, y))[(unsigned)x / QUAD];
+    return reinterpret_cast<const quad<Sample, C> *>(row_at(image, y))[(unsigned)x / QUAD];
 }
 
 /* `x` is a multiple of QUAD, within the row. Pixels past the row's end are left out. */
@@ -78,21 +84,15 @@ DEVICE_INLINE void write_aligned_quad(const struct image &image, int x, int y,
                                       const quad<Sample, C> &pixels)
 {
     if (x + QUAD <= image.shape.width) {
-        reinterpret_cast<quad<Sample, C> *>(image_row(&image, y))[(unsigned)x / QUAD] = pixels;
+        reinterpret_cast<quad<Sample, C> *>(row_at(image, y))[(unsigned)x / QUAD] = pixels;
         return;
     }
-    Sample *samples = reinterpret_cast<Sample *>(image_row(&image, y)) + x * C;
+    Sample *samples = reinterpret_cast<Sample *>(row_at(image, y)) + x * C;
 #pragma unroll
     for (int i = 0; i < (QUAD - 1) * C; i++)
         if (x + i / C < image.shape.width)
             samples[i] = (Sample)pixels.sample(i / C, i % C);
 }
-
-/* Where four neighbouring columns read. A thread that walks down the image finds them once. */
-struct quad_columns {
-    int x[QUAD];
-    bool inside; /* No border is involved. */
-};
 
 /* border_index() with its divisions out of line, for code that has many calls and rarely leaves the
  * image. */
@@ -106,54 +106,6 @@ DEVICE_INLINE int bordered(int i, int size, enum border border)
     if (border == BORDER_CLAMP || (unsigned)i < (unsigned)size)
         return min(max(i, 0), size - 1);
     return far_border_index(i, size, border);
-}
-
-DEVICE_INLINE quad_columns columns_at(int x, int width, enum border border)
-{
-    quad_columns columns = {{x, x + 1, x + 2, x + 3}, x >= 0 && x + QUAD <= width};
-    if (!columns.inside) {
-#pragma unroll
-        for (int k = 0; k < QUAD; k++)
-            columns.x[k] = bordered(x + k, width, border);
-    }
-    return columns;
-}
-
-/* A quad at any column, from each of N rows that have been through border_index(). All the loads
- * are issued before any is waited for. */
-template <typename Sample, int C, int N>
-DEVICE_INLINE void read_quads(quad<Sample, C> (&quads)[N], const struct image &image,
-                              const quad_columns &columns, const int (&rows)[N])
-{
-    constexpr int WORDS = quad<Sample, C>::WORDS, PIXEL_BYTES = C * sizeof(Sample);
-    if (columns.inside) {
-        const unsigned offset = columns.x[0] * PIXEL_BYTES;
-#pragma unroll
-        for (int n = 0; n < N; n++) {
-            const uint32_t *from =
-                reinterpret_cast<const uint32_t *>(image_row(&image, max(rows[n], 0))) + offset / 4;
-            uint32_t words[WORDS + 1] = {};
-#pragma unroll
-            for (int w = 0; w < WORDS + (PIXEL_BYTES % 4 != 0); w++)
-                words[w] = rows[n] < 0 ? 0 : __ldg(from + w);
-#pragma unroll
-            for (int w = 0; w < WORDS; w++)
-                quads[n].words[w] = __funnelshift_r(words[w], words[w + 1], offset % 4 * 8);
-        }
-        return;
-    }
-#pragma unroll
-    for (int n = 0; n < N; n++) {
-        quads[n] = {};
-#pragma unroll
-        for (int k = 0; k < QUAD; k++) {
-            int samples[C];
-            read_pixel<Sample>(samples, image, columns.x[k], rows[n]);
-#pragma unroll
-            for (int c = 0; c < C; c++)
-                quads[n].put(k, c, samples[c]);
-        }
-    }
 }
 
 /* quantise() of one word's worth of values, packed. */

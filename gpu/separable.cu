@@ -9,24 +9,24 @@ namespace
 /* The most that keeps four channels within 48 KiB of shared memory. */
 constexpr int MAX_FUSED_TAPS = 57;
 
-/* The column weights, ending at the end and with zeros before them. As a kernel's argument each is
- * at a fixed address in constant memory, and so costs no instruction to read. */
+/* The column weights after as many zeros as make TAPS, so that the last always meets the newest
+ * row. They travel as a kernel's argument. */
 template <int TAPS> struct padded_weights {
     float weights[TAPS];
 };
 
-/* A block walks down a strip of the target, SPAN rows at a step. Each thread first sums a span of a
+/* A block walks down a band of the target, SPAN rows at a step. Each thread first sums a span of a
  * row, and then a span of its own column, whose earlier row sums it still has in registers. So no
- * row is summed twice within `strip_height`. */
+ * row is summed twice within `band_rows`. */
 template <typename Sample, int C, int TAPS>
 __global__ void __launch_bounds__(TILE_WIDTH *C)
     fused_kernel(const linear_pass pass, const slot_weights x_weights,
-                 const padded_weights<TAPS> y_weights, const int strip_height)
+                 const padded_weights<TAPS> y_weights, const int band_rows)
 {
     const struct footprint &mask = pass.footprint;
     const int x = pass.window.x + blockIdx.x * TILE_WIDTH;
-    const int y = pass.window.y + blockIdx.y * strip_height;
-    const int height = min(strip_height, pass.window.y + pass.window.height - y);
+    const int y = pass.window.y + blockIdx.y * band_rows;
+    const int height = min(band_rows, pass.window.y + pass.window.height - y);
     const tile sums(1, SPAN), values(mask.width, SPAN, tile_floats(1, SPAN, C));
     const tile_loader<Sample, C> loader(pass, x + mask.left, mask.width);
     float *const own_column = sums.at(threadIdx.y, threadIdx.x, 0);
@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
     /* A step finishes target rows from y + row, and the first steps only fill `column`. */
 #pragma unroll 1
     for (int row = 1 - mask.height; row < height; row += SPAN) {
-        loader.load(values, pass, y + row + mask.top + mask.height - 1, SPAN);
+        loader.load(values, pass, y + row + mask.top + mask.height - 1);
         __syncthreads();
         span across;
         across.slide_along(values.at(threadIdx.y, span_x(), span_y()), x_weights, mask.width);
@@ -63,24 +63,6 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
     }
 }
 
-/* Tall strips repeat fewer rows, so make only as many as the device can run at once. */
-template <typename Kernel>
-cudaError_t choose_strip_height(int *height, Kernel kernel, const launch_shape &shape,
-                                const linear_pass &pass)
-{
-    int device = 0, processors = 0, blocks_each = 0;
-    cudaError_t status = cudaGetDevice(&device);
-    if (status == cudaSuccess)
-        status = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device);
-    if (status == cudaSuccess)
-        status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-            &blocks_each, kernel, (int)(shape.block.x * shape.block.y), shape.shared_bytes);
-    const int strips_down = MAX(processors * blocks_each / (int)shape.grid.x, 1);
-    const int overlap = pass.footprint.height - 1;
-    *height = (int)round_up(div_up(pass.window.height, strips_down) + overlap, SPAN) - overlap;
-    return status;
-}
-
 template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const linear_pass &pass)
 {
     const struct footprint &mask = pass.footprint;
@@ -97,12 +79,14 @@ template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const 
         launch_shape shape = {
             dim3(blocks_for(pass.window.width, TILE_WIDTH)), dim3(TILE_WIDTH, c()),
             (tile_floats(1, SPAN, c()) + tile_floats(mask.width, SPAN, c())) * sizeof(float)};
-        int strip_height = 0;
-        status = choose_strip_height(&strip_height, kernel, shape, pass);
+        /* A second wave evens out the multiprocessors' shares by more than it repeats. */
+        int rows = 0;
+        status = rows_per_band(&rows, kernel, shape, pass.window.height, 2);
         if (status != cudaSuccess)
             return status;
-        shape.grid.y = blocks_for(pass.window.height, strip_height);
-        return launch(kernel, shape, call->stream, pass, x_weights, y_weights, strip_height);
+        const int band_rows = (int)round_up(rows + mask.height - 1, SPAN) - (mask.height - 1);
+        shape.grid.y = blocks_for(pass.window.height, band_rows);
+        return launch(kernel, shape, call->stream, pass, x_weights, y_weights, band_rows);
     });
 }
 
@@ -119,7 +103,7 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
     for (int first = 0; first < mask.width; first += SUM_RUN) {
         const int taps = min(mask.width - first, SUM_RUN);
         tile_loader<Sample, C>(pass, pass.window.x + x + mask.left + first, taps)
-            .load(values, pass, pass.window.y + y + mask.top, SPAN);
+            .load(values, pass, pass.window.y + y + mask.top);
         __syncthreads();
         span chain;
         chain.slide_along(values.at(threadIdx.y, span_x(), span_y()), weights + first, taps);

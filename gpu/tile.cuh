@@ -70,22 +70,22 @@ template <typename Sample, int C> class tile_loader
     }
 
     /* The tile's first row is the source's `y`. */
-    DEVICE_INLINE void load(const tile &to, const linear_pass &pass, int y, int rows) const
+    DEVICE_INLINE void load(const tile &to, const linear_pass &pass, int y) const
     {
         if (first_row >= row_step)
             return;
 #pragma unroll 1
-        for (int row = first_row; row < rows; row += AT_ONCE * row_step) {
+        for (int row = first_row; row < to.rows; row += AT_ONCE * row_step) {
             int source_rows[AT_ONCE];
 #pragma unroll
             for (int n = 0; n < AT_ONCE; n++)
-                source_rows[n] = bordered(y + min(row + n * row_step, rows - 1),
+                source_rows[n] = bordered(y + min(row + n * row_step, to.rows - 1),
                                           pass.source.shape.height, pass.footprint.border);
             quad<Sample, C> quads[AT_ONCE];
             read_quads(quads, pass.source, columns, source_rows);
 #pragma unroll
             for (int n = 0; n < AT_ONCE; n++) {
-                if (n > 0 && row + n * row_step >= rows)
+                if (n > 0 && row + n * row_step >= to.rows)
                     continue;
                 float values[C][QUAD];
                 load_quad(values, quads[n], pass.levels);
@@ -109,7 +109,7 @@ DEVICE_INLINE void store_tile(const linear_pass &pass, const tile &sums, int x, 
 {
     const int width = pass.window.x + pass.window.width - x, thread = tile_thread<C>();
     end = min(end, pass.window.y + pass.window.height - y);
-    if (pass.plain) {
+    if (pass.quick) {
         constexpr int QUADS = TILE_WIDTH / QUAD;
         const int column = thread % QUADS * QUAD;
 #pragma unroll 1
@@ -119,7 +119,7 @@ DEVICE_INLINE void store_tile(const linear_pass &pass, const tile &sums, int x, 
 #pragma unroll
             for (int c = 0; c < C; c++)
                 read_four(values[c], sums.at(c, column, row));
-            write_aligned_quad(pass.target, x + column, y + row, quantise_quad<Sample>(values));
+            write_aligned_quad(pass.target, x + column, y + row, quick_quad<Sample>(pass, values));
         }
         return;
     }
