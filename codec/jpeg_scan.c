@@ -2,23 +2,9 @@
 
 #include <string.h>
 
+#include "codec/byte_order.h"
+#include "codec/jpeg_segments.h"
 #include "core/memory.h"
-
-enum marker {
-    SOF0 = 0xc0,
-    SOF1 = 0xc1,
-    DHT = 0xc4,
-    RST0 = 0xd0,
-    SOI = 0xd8,
-    EOI = 0xd9,
-    SOS = 0xda,
-    DQT = 0xdb,
-    DRI = 0xdd,
-    APP0 = 0xe0,
-    APP14 = 0xee,
-    APP15 = 0xef,
-    COM = 0xfe,
-};
 
 /* Bit positions must fit in 32 bits. */
 #define MAX_FILE_BYTES (256 * MIB)
@@ -29,11 +15,6 @@ struct headers {
     const uint8_t *quantisers[4], *huffman[2][4];
     unsigned restart_interval;
 };
-
-static unsigned read_u16(const uint8_t *at)
-{
-    return (unsigned)at[0] << 8 | at[1];
-}
 
 static bool note_quantisers(struct headers *headers, struct bytes segment)
 {
@@ -65,37 +46,38 @@ static bool note_huffman_tables(struct headers *headers, struct bytes segment)
 static bool note_segment(struct headers *headers, int marker, struct bytes segment)
 {
     switch (marker) {
-    case SOF0:
-    case SOF1:
+    case MARKER_SOF0:
+    case MARKER_SOF1:
         if (headers->frame.data)
             return false;
         headers->frame = segment;
         return true;
-    case SOS:
+    case MARKER_SOS:
         headers->scan = segment;
         return headers->frame.data != NULL;
-    case DQT:
+    case MARKER_DQT:
         return note_quantisers(headers, segment);
-    case DHT:
+    case MARKER_DHT:
         return note_huffman_tables(headers, segment);
-    case DRI:
-        headers->restart_interval = segment.size == 2 ? read_u16(segment.data) : 0;
+    case MARKER_DRI:
+        headers->restart_interval = segment.size == 2 ? load_be16(segment.data) : 0;
         return segment.size == 2;
-    case APP14: /* Adobe's transform 1 is YCbCr. */
+    case MARKER_APP14: /* Adobe's transform 1 is YCbCr. */
         return segment.size < 12 || memcmp(segment.data, "Adobe", 5) != 0 || segment.data[11] == 1;
     default:
-        return (marker >= APP0 && marker <= APP15) || marker == COM;
+        return (marker >= MARKER_APP0 && marker <= MARKER_APP15) || marker == MARKER_COM;
     }
 }
 
+/* Stricter than jpeg_next_segment(): a stray byte makes the file not plain. */
 static bool read_headers(struct headers *headers, struct bytes file)
 {
-    if (file.size < 2 || file.data[0] != 0xff || file.data[1] != SOI)
+    if (file.size < 2 || file.data[0] != 0xff || file.data[1] != MARKER_SOI)
         return false;
     for (size_t at = 2; !headers->scan.data;) {
         if (file.size - at < 4 || file.data[at] != 0xff)
             return false;
-        const size_t length = read_u16(file.data + at + 2);
+        const size_t length = load_be16(file.data + at + 2);
         if (length < 2 || length > file.size - at - 2 ||
             !note_segment(headers, file.data[at + 1],
                           (struct bytes){file.data + at + 4, length - 2}))
@@ -112,8 +94,8 @@ static bool read_frame(struct jpeg_frame *frame, const struct headers *headers, 
     if ((count != 1 && count != 3) || headers->frame.size != 6 + 3 * (size_t)count ||
         headers->scan.size != 4 + 2 * (size_t)count)
         return false;
-    if (sof[0] != 8 || (int)read_u16(sof + 1) != shape.height ||
-        (int)read_u16(sof + 3) != shape.width || sof[5] != count || sos[0] != count ||
+    if (sof[0] != 8 || load_be16(sof + 1) != shape.height || load_be16(sof + 3) != shape.width ||
+        sof[5] != count || sos[0] != count ||
         memcmp(sos + headers->scan.size - 3, "\x00\x3f\x00", 3) != 0)
         return false;
     /* libjpeg stops smoothing chroma in narrower images, and refuses longer sides. */
@@ -217,7 +199,8 @@ static bool cut_into_pieces(struct jpeg_scan *scan, struct bytes rest, size_t ca
     uint32_t count = 0;
     for (uint32_t interval = 0; interval < intervals; interval++) {
         size_t start = size;
-        const int expected = interval + 1 == intervals ? EOI : RST0 + (int)(interval % 8);
+        const int expected =
+            interval + 1 == intervals ? MARKER_EOI : MARKER_RST0 + (int)(interval % 8);
         if (unstuff(data, &size, &rest) != expected || size == start ||
             count + div_up(size - start, JPEG_PIECE_BYTES) >= capacity)
             return false;

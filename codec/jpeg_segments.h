@@ -6,6 +6,7 @@
 enum jpeg_marker {
     MARKER_TEM = 0x01,
     MARKER_SOF0 = 0xc0, /* Baseline. The other kinds of frame follow, up to SOF15. */
+    MARKER_SOF1 = 0xc1,
     MARKER_DHT = 0xc4,
     MARKER_JPG = 0xc8,
     MARKER_DAC = 0xcc,
@@ -15,9 +16,15 @@ enum jpeg_marker {
     MARKER_SOI = 0xd8,
     MARKER_EOI = 0xd9,
     MARKER_SOS = 0xda,
+    MARKER_DQT = 0xdb,
+    MARKER_DRI = 0xdd,
+    MARKER_APP0 = 0xe0,
     MARKER_APP1 = 0xe1,
     MARKER_APP2 = 0xe2,
+    MARKER_APP14 = 0xee,
+    MARKER_APP15 = 0xef,
     MARKER_JPEG_LS = 0xf7,
+    MARKER_COM = 0xfe,
 };
 
 /* An APP2 segment with a piece of a profile starts with this name, the piece's number counted

@@ -2,7 +2,9 @@
  * hands the passes between them to the worker. */
 #include <string.h>
 
+#include "codec/byte_order.h"
 #include "codec/jpeg_metadata.h"
+#include "codec/jpeg_segments.h"
 #include "codec/png_container.h"
 #include "core/clock.h"
 #include "gpu/check.h"
@@ -171,7 +173,7 @@ static cudaError_t fetch_jpeg(const struct device_job *run, struct shape shape, 
     RETURN_IF_FAILED(allocate_file(run, gap + size));
     uint8_t *file = run->result->file.data, *coded = file + gap;
     RETURN_IF_FAILED(lane_download(run->lane, coded, at(run, run->layout.working), size));
-    const size_t opening = coded[3] == 0xe0 ? 4 + (size_t)(coded[4] << 8 | coded[5]) : 2;
+    const size_t opening = coded[3] == MARKER_APP0 ? 4 + (size_t)load_be16(coded + 4) : 2;
     memmove(file, coded, opening);
     jpeg_write_icc_segments(file + opening, profile);
     return cudaSuccess;

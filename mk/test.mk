@@ -15,7 +15,7 @@ $(BUILD)/libsupport.a: $(patsubst %,$(BUILD)/%.o,$(filter-out $(UNIT_MAINS),$(UN
 
 $(UNIT_TESTS): %: %.c.o $(BUILD)/libsupport.a $(BUILD)/libblurd.a
 	@echo "  LINK  $@"
-	@$(LINK) -lcmocka
+	@$(LINK) -lcmocka -lpng
 
 .PHONY: test test-programs unit-tests http-tests
 test:

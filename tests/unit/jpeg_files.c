@@ -1,39 +1,42 @@
 #include "tests/unit/jpeg_files.h"
 
-#include <stdio.h>
-
-#include <jpeglib.h>
-
 struct buffer libjpeg_write(const struct image *image, struct jpeg_recipe recipe)
 {
-    struct jpeg_compress_struct jpeg;
+    static const jpeg_scan_info scan_each[] = {
+        {1, {0}, 0, 63, 0, 0}, {1, {1}, 0, 63, 0, 0}, {1, {2}, 0, 63, 0, 0}};
+    static const J_COLOR_SPACE spaces[] = {[1] = JCS_GRAYSCALE, [3] = JCS_RGB, [4] = JCS_CMYK};
     struct jpeg_error_mgr errors;
-    unsigned char *data = NULL;
-    unsigned long size = 0;
-    jpeg.err = jpeg_std_error(&errors);
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    struct buffer file;
+    FILE *stream = open_memstream((char **)&file.data, &file.size);
     jpeg_create_compress(&jpeg);
-    jpeg_mem_dest(&jpeg, &data, &size);
-    jpeg.image_width = (JDIMENSION)image->shape.width;
-    jpeg.image_height = (JDIMENSION)image->shape.height;
+    jpeg_stdio_dest(&jpeg, stream);
+    jpeg.image_width = image->shape.width;
+    jpeg.image_height = image->shape.height;
     jpeg.input_components = image->shape.channels;
-    jpeg.in_color_space = image->shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg.in_color_space = spaces[image->shape.channels];
     jpeg_set_defaults(&jpeg);
-    if (recipe.rgb)
-        jpeg_set_colorspace(&jpeg, JCS_RGB);
-    jpeg_set_quality(&jpeg, recipe.quality, TRUE);
-    jpeg.comp_info[0].h_samp_factor = recipe.luma_columns;
-    jpeg.comp_info[0].v_samp_factor = recipe.luma_rows;
-    jpeg.restart_interval = recipe.restart_interval;
+    if (recipe.space)
+        jpeg_set_colorspace(&jpeg, recipe.space);
+    jpeg_set_quality(&jpeg, recipe.quality ? recipe.quality : 100, TRUE);
+    for (int c = 0; c < jpeg.num_components; c++) {
+        jpeg.comp_info[c].h_samp_factor = c ? 1 : MAX(recipe.across, 1);
+        jpeg.comp_info[c].v_samp_factor = c ? 1 : MAX(recipe.down, 1);
+    }
+    jpeg.arith_code = recipe.coding & ARITHMETIC;
+    jpeg.restart_interval = recipe.coding & RESTARTS ? 2 : recipe.restart_interval;
     jpeg.optimize_coding = recipe.optimise;
-    if (recipe.progressive)
+    jpeg.scan_info = recipe.coding & SCAN_EACH ? scan_each : recipe.script;
+    jpeg.num_scans = recipe.coding & SCAN_EACH ? 3 : recipe.scans;
+    if (recipe.coding & PROGRESSIVE)
         jpeg_simple_progression(&jpeg);
-
     jpeg_start_compress(&jpeg, TRUE);
     for (int y = 0; y < image->shape.height; y++)
         jpeg_write_scanlines(&jpeg, &(JSAMPROW){image_row(image, y)}, 1);
     jpeg_finish_compress(&jpeg);
     jpeg_destroy_compress(&jpeg);
-    return (struct buffer){data, size};
+    fclose(stream);
+    return file;
 }
 
 static void say_nothing(j_common_ptr jpeg)

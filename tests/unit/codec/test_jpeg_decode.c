@@ -1,63 +1,14 @@
 /* The kinds of JPEG that only libjpeg's own interface can write, whole and cut. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <jpeglib.h>
-
 #include "tests/unit/codec/codec_check.h"
+#include "tests/unit/jpeg_files.h"
 
-enum coding { ARITHMETIC = 1, PROGRESSIVE = 2, RESTARTS = 4, SCAN_EACH = 8 };
-
-struct recipe {
-    int coding;
-    J_COLOR_SPACE space; /* As stored; YCbCr if unset. */
-    int across, down;    /* The first component's sampling; 1 if unset. */
-    const jpeg_scan_info *script;
-    int scans;
-};
-
-/* A 4-channel image holds CMYK as files store it. Free the result with free(). */
-static struct buffer write_jpeg(const struct image *image, struct recipe recipe)
-{
-    static const jpeg_scan_info scan_each[] = {
-        {1, {0}, 0, 63, 0, 0}, {1, {1}, 0, 63, 0, 0}, {1, {2}, 0, 63, 0, 0}};
-    struct jpeg_error_mgr errors;
-    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    struct buffer file;
-    FILE *stream = open_memstream((char **)&file.data, &file.size);
-    jpeg_create_compress(&jpeg);
-    jpeg_stdio_dest(&jpeg, stream);
-    jpeg.image_width = image->shape.width;
-    jpeg.image_height = image->shape.height;
-    jpeg.input_components = image->shape.channels;
-    jpeg.in_color_space = image->shape.channels == 4 ? JCS_CMYK : JCS_RGB;
-    jpeg_set_defaults(&jpeg);
-    jpeg_set_colorspace(&jpeg, recipe.space ? recipe.space : JCS_YCbCr);
-    jpeg_set_quality(&jpeg, 100, TRUE);
-    for (int c = 0; c < jpeg.num_components; c++) {
-        jpeg.comp_info[c].h_samp_factor = c ? 1 : MAX(recipe.across, 1);
-        jpeg.comp_info[c].v_samp_factor = c ? 1 : MAX(recipe.down, 1);
-    }
-    jpeg.arith_code = recipe.coding & ARITHMETIC;
-    jpeg.restart_interval = recipe.coding & RESTARTS ? 2 : 0;
-    jpeg.scan_info = recipe.coding & SCAN_EACH ? scan_each : recipe.script;
-    jpeg.num_scans = recipe.coding & SCAN_EACH ? 3 : recipe.scans;
-    if (recipe.coding & PROGRESSIVE)
-        jpeg_simple_progression(&jpeg);
-    jpeg_start_compress(&jpeg, TRUE);
-    for (int y = 0; y < image->shape.height; y++)
-        jpeg_write_scanlines(&jpeg, &(JSAMPROW){image_row(image, y)}, 1);
-    jpeg_finish_compress(&jpeg);
-    jpeg_destroy_compress(&jpeg);
-    fclose(stream);
-    return file;
-}
-
-static void assert_round_trip(const struct image *image, struct recipe recipe,
+static void assert_round_trip(const struct image *image, struct jpeg_recipe recipe,
                               const struct image *want, int tolerance)
 {
-    const struct buffer file = write_jpeg(image, recipe);
+    const struct buffer file = libjpeg_write(image, recipe);
     assert_decodes_to(bytes_of(file), want, tolerance);
     free(file.data);
 }
@@ -67,8 +18,9 @@ static void every_coding_keeps_the_pixels(void **state)
     (void)state;
     struct image image = random_image((struct shape){37, 45, 3, 8});
     for (int coding = 0; coding < 2 * SCAN_EACH; coding++) {
-        assert_round_trip(&image, (struct recipe){.coding = coding}, &image, 4);
-        assert_round_trip(&image, (struct recipe){.coding = coding, .space = JCS_RGB}, &image, 2);
+        assert_round_trip(&image, (struct jpeg_recipe){.coding = coding}, &image, 4);
+        assert_round_trip(&image, (struct jpeg_recipe){.coding = coding, .space = JCS_RGB}, &image,
+                          2);
     }
     image_free(&image);
 }
@@ -82,7 +34,8 @@ static void any_sampling_keeps_a_grey_picture(void **state)
             set_sample(&image, i, y, sample_at(&image, i - i % 3, y));
     for (int across = 1; across <= 4; across++)
         for (int down = 1; down <= 4 && across * down <= 8; down++)
-            assert_round_trip(&image, (struct recipe){.across = across, .down = down}, &image, 2);
+            assert_round_trip(&image, (struct jpeg_recipe){.across = across, .down = down}, &image,
+                              2);
     image_free(&image);
 }
 
@@ -95,8 +48,8 @@ static void inks_multiply(void **state)
         for (int i = 0; i < 21 * 3; i++)
             set_sample(&want, i, y,
                        sample_at(&inks, i + i / 3, y) * sample_at(&inks, i / 3 * 4 + 3, y) / 255);
-    assert_round_trip(&inks, (struct recipe){.space = JCS_CMYK}, &want, 3);
-    assert_round_trip(&inks, (struct recipe){.space = JCS_YCCK}, &want, 5);
+    assert_round_trip(&inks, (struct jpeg_recipe){.space = JCS_CMYK}, &want, 3);
+    assert_round_trip(&inks, (struct jpeg_recipe){.space = JCS_YCCK}, &want, 5);
     image_free(&inks);
     image_free(&want);
 }
@@ -115,7 +68,7 @@ static void every_cut_is_refused(void **state)
     (void)state;
     struct image image = random_image((struct shape){17, 9, 3, 8});
     for (int coding = 0; coding <= SCAN_EACH; coding++) {
-        const struct buffer file = write_jpeg(&image, (struct recipe){.coding = coding});
+        const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){.coding = coding});
         assert_cuts_are_refused(bytes_of(file), coding & ARITHMETIC ? 0 : 2);
         for (size_t size = 2; size < file.size - 3 && !(coding & ARITHMETIC); size++)
             assert_refused_with_end_marker(file, size);
@@ -128,7 +81,7 @@ static void a_tail_of_zeros_is_refused(void **state)
 {
     (void)state;
     struct image image = random_image((struct shape){64, 64, 3, 8});
-    const struct buffer file = write_jpeg(&image, (struct recipe){0});
+    const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){0});
     memset(file.data + file.size / 2, 0, file.size - file.size / 2);
     assert_refused(bytes_of(file), ERROR_CORRUPT_IMAGE);
     free(file.data);
@@ -139,8 +92,8 @@ static void arithmetic_data_may_end_early_only_over_a_flat_area(void **state)
 {
     (void)state;
     struct image image = random_image((struct shape){200, 200, 3, 8});
-    const struct recipe recipe = {.coding = ARITHMETIC};
-    const struct buffer file = write_jpeg(&image, recipe);
+    const struct jpeg_recipe recipe = {.coding = ARITHMETIC};
+    const struct buffer file = libjpeg_write(&image, recipe);
     for (size_t tenths = 1; tenths < 10; tenths++)
         assert_refused_with_end_marker(file, file.size * tenths / 10);
     free(file.data);
@@ -161,7 +114,7 @@ static void scans_are_limited(void **state)
         script[scans - 2].Se = 63;
         script[scans - 1] = (jpeg_scan_info){1, {2}, 1, 63, 0, 0};
         const struct buffer file =
-            write_jpeg(&image, (struct recipe){.script = script, .scans = scans});
+            libjpeg_write(&image, (struct jpeg_recipe){.script = script, .scans = scans});
         if (scans == CODEC_MAX_JPEG_SCANS)
             assert_decodes_to(bytes_of(file), &image, 4);
         else
@@ -177,9 +130,9 @@ static void libjpeg_stays_within_the_scratch_bound(void **state)
     struct image image = random_image((struct shape){3001, 70, 3, 8});
     for (int across = 1; across <= 4; across *= 2) {
         for (int coding = 0; coding <= SCAN_EACH; coding += PROGRESSIVE) {
-            const struct buffer file = write_jpeg(
+            const struct buffer file = libjpeg_write(
                 &image,
-                (struct recipe){.coding = coding, .across = across, .down = MIN(across, 2)});
+                (struct jpeg_recipe){.coding = coding, .across = across, .down = MIN(across, 2)});
             assert_scratch_is_enough(bytes_of(file));
             free(file.data);
         }

@@ -48,7 +48,7 @@ static void other_kinds_are_left_to_the_host(void **state)
 {
     (void)state;
     const struct jpeg_recipe recipes[] = {
-        {90, 2, 2, .progressive = true}, {90, 1, 1, .rgb = true}, {90, 4, 1, .rgb = false}};
+        {90, 2, 2, .coding = PROGRESSIVE}, {90, 1, 1, .space = JCS_RGB}, {.across = 4}};
     for (size_t i = 0; i < COUNT_OF(recipes); i++) {
         const struct buffer file = make_file(recipes[i]);
         assert_false(is_plain(file.data, file.size));

@@ -65,8 +65,8 @@ static void equals_libjpeg_at_every_sampling(void **state)
         shape = (struct shape){shape.width + 4, shape.height, i % 5 ? 3 : 1, 8};
         const struct jpeg_recipe recipe = {
             .quality = random_between(30, 100),
-            .luma_columns = 1 + i % 2,
-            .luma_rows = 1 + i / 2 % 2,
+            .across = 1 + i % 2,
+            .down = 1 + i / 2 % 2,
             .restart_interval = i % 3 ? 0 : (unsigned)random_between(4, 30),
             .optimise = i % 7 < 3,
         };
@@ -97,7 +97,8 @@ static void damage_is_never_taken_for_a_picture(void **state)
     (void)state;
     require_gpu();
     struct image image = random_image((struct shape){120, 90, 3, 8});
-    const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){85, 2, 2, .rgb = false});
+    const struct buffer file =
+        libjpeg_write(&image, (struct jpeg_recipe){85, 2, 2, .optimise = false});
     uint8_t *copy = malloc(file.size);
     const int past_headers = 700;
     for (int i = 0; i < 40; i++) {
