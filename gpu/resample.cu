@@ -5,7 +5,9 @@
 namespace
 {
 
-constexpr int BLOCK_THREADS = 128;
+/* A block's y runs along a row of the output and its z down the rows. Its x is a team that shares
+ * one sum, a chain each: a stage with many taps has few outputs, too few to fill the device. */
+constexpr int BLOCK_THREADS = 128, TEAM = 8;
 
 struct stage_call {
     struct resample_stage stage; /* With the device's tables. */
@@ -18,6 +20,25 @@ DEVICE_INLINE int input_index(const struct resample_stage &stage, int first, int
     return first + t < stage.in_size ? first + t : first + t - stage.in_size;
 }
 
+/* Each member of a team adds every member's chains, in order. */
+template <int C, int N>
+DEVICE_INLINE void add_chains(float (&sums)[C][N], const float (&chains)[C][N])
+{
+    if (blockDim.x == 1) {
+#pragma unroll
+        for (int i = 0; i < C * N; i++)
+            sums[i / N][i % N] += chains[i / N][i % N];
+        return;
+    }
+    const unsigned members = ((1U << TEAM) - 1) << threadIdx.y * TEAM % WARP;
+#pragma unroll 1
+    for (int member = 0; member < TEAM; member++) {
+#pragma unroll
+        for (int i = 0; i < C * N; i++)
+            sums[i / N][i % N] += __shfl_sync(members, chains[i / N][i % N], member, TEAM);
+    }
+}
+
 /* The weighted sums of output `o`, for N pixels at once. `read(i)` fetches input i, and
  * `load(values, fetched)` makes values of it; they are apart so that several fetches overlap. */
 template <int C, int N, typename Read, typename Load>
@@ -28,8 +49,8 @@ DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_stag
     const float *weights = stage.weights + (size_t)o * stage.taps;
     const int first = __ldg(stage.first + o);
 #pragma unroll 1
-    for (int run = 0; run < stage.taps; run += SUM_RUN) {
-        const int end = min(run + SUM_RUN, stage.taps);
+    for (int turn = 0; turn < stage.taps; turn += blockDim.x * SUM_RUN) {
+        const int run = turn + threadIdx.x * SUM_RUN, end = min(run + SUM_RUN, stage.taps);
         float chains[C][N] = {};
 #pragma unroll 1
         for (int t = run; t < end; t += AT_ONCE) {
@@ -50,9 +71,7 @@ DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_stag
                         fmaf(weight[n], values[i / N][i % N], chains[i / N][i % N]);
             }
         }
-#pragma unroll
-        for (int i = 0; i < C * N; i++)
-            sums[i / N][i % N] += chains[i / N][i % N];
+        add_chains(sums, chains);
     }
 }
 
@@ -89,8 +108,8 @@ template <typename Sample, int C, bool FIRST, bool LAST>
 __global__ void __launch_bounds__(BLOCK_THREADS)
     y_stage_kernel(const linear_pass pass, const stage_call call)
 {
-    const int x = call.part.x + (blockIdx.x * blockDim.x + threadIdx.x) * QUAD;
-    const int y = call.part.y + blockIdx.y * blockDim.y + threadIdx.y;
+    const int x = call.part.x + (blockIdx.x * blockDim.y + threadIdx.y) * QUAD;
+    const int y = call.part.y + blockIdx.y * blockDim.z + threadIdx.z;
     if (x >= call.part.x + call.part.width || y >= call.part.y + call.part.height)
         return;
     float sums[C][QUAD] = {};
@@ -103,6 +122,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
             });
     else
         sum_planes(sums, call, y, [&](int row) { return make_int2(x, row); });
+    if (threadIdx.x > 0)
+        return;
 
     if constexpr (LAST) {
         store_quad<Sample>(pass, x, y, sums);
@@ -122,8 +143,8 @@ template <typename Sample, int C, bool FIRST, bool LAST>
 __global__ void __launch_bounds__(BLOCK_THREADS)
     x_stage_kernel(const linear_pass pass, const stage_call call)
 {
-    const int x = call.part.x + blockIdx.x * blockDim.x + threadIdx.x;
-    const int y = call.part.y + blockIdx.y * blockDim.y + threadIdx.y;
+    const int x = call.part.x + blockIdx.x * blockDim.y + threadIdx.y;
+    const int y = call.part.y + blockIdx.y * blockDim.z + threadIdx.z;
     if (x >= call.part.x + call.part.width || y >= call.part.y + call.part.height)
         return;
     float sums[C][1] = {};
@@ -144,6 +165,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
             });
     else
         sum_planes(sums, call, x, [&](int column) { return make_int2(column, y); });
+    if (threadIdx.x > 0)
+        return;
 
     float pixel_sums[C];
 #pragma unroll
@@ -165,10 +188,14 @@ cudaError_t launch_stage(const linear_pass &pass, const stage_call &call, cudaSt
     /* Along x, a shrinking stage's neighbouring outputs read far apart. A warp then takes few of
      * them, on several rows, which share their weights. */
     const bool along_y = call.stage.axis == AXIS_Y;
-    const int across = along_y || call.stage.out_size > call.stage.in_size ? WARP : 8;
+    const int team = call.stage.taps > 2 * SUM_RUN ? TEAM : 1;
+    const int across = team > 1                                              ? WARP / TEAM
+                       : along_y || call.stage.out_size > call.stage.in_size ? WARP
+                                                                             : 8;
+    const int down = BLOCK_THREADS / team / across;
     const launch_shape shape = {dim3(blocks_for(call.part.width, across * (along_y ? QUAD : 1)),
-                                     blocks_for(call.part.height, BLOCK_THREADS / across)),
-                                dim3(across, BLOCK_THREADS / across)};
+                                     blocks_for(call.part.height, down)),
+                                dim3(team, across, down)};
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         using Sample = std::conditional_t<FIRST || LAST, decltype(sample), uint8_t>;
         return launch(along_y ? y_stage_kernel<Sample, c(), FIRST, LAST>

@@ -174,9 +174,16 @@ static void test_box_limits(void **state)
     }
 }
 
-static void test_longest_resizes(void **state)
+/* From one chain a sum to more than a team of threads takes at once. */
+static void test_long_resamples(void **state)
 {
     (void)state;
+    for (int i = 0; i < LAYOUTS; i++) {
+        const int side = 190 << i / 2;
+        check_step(layout(i, side, 21), "resize", "\"width\":5,\"fit\":\"stretch\"");
+        check_step(layout(i, 21, side), "resize", "\"height\":5,\"fit\":\"stretch\"");
+    }
+    check_step((struct shape){1500, 1100, 3, 16}, "blur", "\"sigma\":700");
     check_step((struct shape){65535, 2, 3, 8}, "resize", "\"width\":1,\"fit\":\"stretch\"");
     check_step((struct shape){2, 65535, 2, 16}, "resize", "\"height\":2,\"fit\":\"stretch\"");
     check_step((struct shape){3, 2, 4, 8}, "resize", "\"height\":65535,\"fit\":\"stretch\"");
@@ -199,7 +206,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_masks_taken_in_pieces),
         cmocka_unit_test(test_long_mask_in_slabs),
         cmocka_unit_test(test_box_limits),
-        cmocka_unit_test(test_longest_resizes),
+        cmocka_unit_test(test_long_resamples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
