@@ -49,7 +49,7 @@ static void observe(struct histogram *histogram, double seconds)
 void metrics_record(struct metrics *metrics, const struct route *route, unsigned status,
                     double seconds, const struct job_result *result)
 {
-    struct route_metrics *own = &metrics->routes[route ? (size_t)(route - routes) : route_count];
+    struct route_metrics *own = &metrics->routes[route_index(route)];
     size_t index = 0;
     while (index + 1 < COUNT_OF(statuses) && statuses[index] != status)
         index++;

@@ -6,5 +6,6 @@
 bool page_health(const struct service *service, FILE *out, struct error *error);
 bool page_readiness(const struct service *service, FILE *out, struct error *error);
 bool page_info(const struct service *service, FILE *out, struct error *error);
+bool page_openapi(const struct service *service, FILE *out, struct error *error);
 bool page_kernels(const struct service *service, FILE *out, struct error *error);
 bool page_metrics(const struct service *service, FILE *out, struct error *error);

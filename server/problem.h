@@ -6,7 +6,8 @@
 struct problem_kind {
     unsigned status;
     const char *title;
-    const char *code; /* As clients read it, such as "bad_spec". */
+    const char *code;  /* As clients read it, such as "bad_spec". */
+    const char *cause; /* For the OpenAPI document; NULL if it is never sent. */
 };
 
 const struct problem_kind *problem_kind(enum error_code code);

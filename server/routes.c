@@ -4,30 +4,60 @@
 
 #include "core/text.h"
 #include "server/pages.h"
+#include "server/playground.h"
 
 const struct route routes[] = {
-    {"/blur", .job = SPEC_BLUR},
-    {"/convolve", .job = SPEC_CONVOLVE},
-    {"/process", .job = SPEC_PROCESS},
-    {"/healthz", "text/plain; charset=utf-8", .write = page_health},
-    {"/readyz", "text/plain; charset=utf-8", .write = page_readiness},
-    {"/info", "application/json", .write = page_info},
-    {"/kernels", "application/json", .write = page_kernels},
-    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", .write = page_metrics},
+    {"/blur", .job = SPEC_BLUR, .name = "blur", .summary = "Blur an image"},
+    {"/convolve", .job = SPEC_CONVOLVE, .name = "convolve", .summary = "Apply a kernel"},
+    {"/process", .job = SPEC_PROCESS, .name = "process",
+     .summary = "Run a list of steps, with one decode and one encode"},
+    {"/healthz", "text/plain; charset=utf-8", .write = page_health, .name = "health",
+     .summary = "Check that no job is stuck"},
+    {"/readyz", "text/plain; charset=utf-8", .write = page_readiness, .name = "readiness",
+     .summary = "Check that the server takes work"},
+    {"/info", "application/json", .write = page_info, .name = "info",
+     .summary = "Read the version, back end, formats and limits"},
+    {"/kernels", "application/json", .write = page_kernels, .name = "kernels",
+     .summary = "List the named kernels"},
+    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", .write = page_metrics,
+     .name = "metrics", .summary = "Read the Prometheus metrics"},
+    {"/openapi.json", "application/json", .write = page_openapi, .name = "openapi",
+     .summary = "Read this description"},
+    {"/", "text/html; charset=utf-8", playground_page, .security_policy = PLAYGROUND_POLICY,
+     .files = playground_files, .name = "playground", .summary = "Open the playground"},
 };
 
 const size_t route_count = COUNT_OF(routes);
 
+/* The route itself or one of its files, if either has this path. */
+static const struct route *match(const struct route *route, const char *path)
+{
+    for (const struct route *file = route->files; file && file->path; file++)
+        if (strcmp(path, file->path) == 0)
+            return file;
+    return strcmp(path, route->path) == 0 ? route : NULL;
+}
+
 const struct route *route_find(const char *path, struct error *error)
 {
-    for (size_t i = 0; i < route_count; i++)
-        if (strcmp(path, routes[i].path) == 0)
-            return &routes[i];
+    for (size_t i = 0; i < route_count; i++) {
+        const struct route *found = match(&routes[i], path);
+        if (found)
+            return found;
+    }
     struct suggestion suggestion = {.typed = text_of(path)};
     for (size_t i = 0; i < route_count; i++)
         suggestion_offer(&suggestion, routes[i].path);
     fail(error, ERROR_NOT_FOUND, "there is no such route; the nearest is %s", suggestion.nearest);
     return NULL;
+}
+
+size_t route_index(const struct route *route)
+{
+    for (size_t i = 0; route && i < route_count; i++)
+        if (match(&routes[i], route->path))
+            return i;
+    return route_count;
 }
 
 const char *route_methods(const struct route *route)

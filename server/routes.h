@@ -11,7 +11,9 @@ struct route {
     /* Runs on an HTTP thread, so it must be quick and never wait. */
     bool (*write)(const struct service *service, FILE *out, struct error *error);
     const char *security_policy; /* A page's Content-Security-Policy, if it runs in a browser. */
+    const struct route *files;   /* What such a page loads. The list ends with a NULL path. */
     enum spec_route job;
+    const char *name, *summary; /* Of its OpenAPI operation. */
 };
 
 extern const struct route routes[];
@@ -19,6 +21,9 @@ extern const size_t route_count;
 
 /* A failure is ERROR_NOT_FOUND. */
 const struct route *route_find(const char *path, struct error *error);
+
+/* Its place in routes[], which a page's files share with the page; route_count for NULL. */
+size_t route_index(const struct route *route);
 
 static inline bool route_is_page(const struct route *route)
 {

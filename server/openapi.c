@@ -1,0 +1,263 @@
+#include "server/openapi.h"
+
+#include <string.h>
+
+#include "core/embed.h"
+#include "core/json.h"
+#include "filter/schema.h"
+#include "server/access.h"
+#include "server/problem.h"
+#include "server/routes.h"
+
+#define SCHEMAS "#/components/schemas/"
+
+EMBED_FILE(base_document, "server/openapi_base.json")
+
+/* Every function accepts a NULL node, so running out of memory is checked once, at the end. */
+struct document {
+    cJSON *schemas;
+    const cJSON *templates; /* Parts of operations, to be copied and completed. */
+    bool failed;
+};
+
+static const struct {
+    const char *spec, *json_body;
+} job_schemas[] = {
+    [SPEC_BLUR] = {"BlurSpec", "BlurRequest"},
+    [SPEC_CONVOLVE] = {"ConvolveSpec", "ConvolveRequest"},
+    [SPEC_PROCESS] = {"ProcessSpec", "ProcessRequest"},
+};
+
+static cJSON *member(const cJSON *object, const char *name)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+static const char *text_in(const cJSON *object, const char *name)
+{
+    const char *text = cJSON_GetStringValue(member(object, name));
+    return text ? text : "";
+}
+
+/* Sets a member of an object, or with a NULL name adds to an array. Returns the item. */
+static cJSON *set(struct document *document, cJSON *parent, const char *name, cJSON *item)
+{
+    if (name)
+        cJSON_DeleteItemFromObjectCaseSensitive(parent, name);
+    if (name ? cJSON_AddItemToObject(parent, name, item) : cJSON_AddItemToArray(parent, item))
+        return item;
+    cJSON_Delete(item);
+    document->failed = true;
+    return NULL;
+}
+
+static void set_text(struct document *document, cJSON *parent, const char *name, const char *text)
+{
+    set(document, parent, name, cJSON_CreateString(text));
+}
+
+static cJSON *set_template(struct document *document, cJSON *parent, const char *name,
+                           const char *template)
+{
+    return set(document, parent, name,
+               cJSON_Duplicate(member(document->templates, template), true));
+}
+
+/* Follows a list of names down from `parent`, making any object that is missing. */
+#define OBJECT_AT(document, parent, ...) \
+    object_at(document, parent, (const char *const[]){__VA_ARGS__, NULL})
+
+static cJSON *object_at(struct document *document, cJSON *parent, const char *const *names)
+{
+    for (; *names; names++) {
+        cJSON *child = member(parent, *names);
+        parent = child ? child : set(document, parent, *names, cJSON_CreateObject());
+    }
+    return parent;
+}
+
+static void refer(struct document *document, cJSON *object, const char *prefix, const char *name)
+{
+    char reference[128];
+    snprintf(reference, sizeof reference, "%s%s", prefix, name);
+    set_text(document, object, "$ref", reference);
+}
+
+/* Errors that share a status share a response. */
+static void add_error(struct document *document, cJSON *operation, enum error_code code)
+{
+    const struct problem_kind *kind = problem_kind(code);
+    char status[16], causes[1024];
+    snprintf(status, sizeof status, "%u", kind->status);
+    cJSON *responses = member(operation, "responses"), *response = member(responses, status);
+    if (!response)
+        response = set_template(document, responses, status, "error");
+    snprintf(causes, sizeof causes, "%s- `%s`: %s\n", text_in(response, "description"), kind->code,
+             kind->cause);
+    set_text(document, response, "description", causes);
+
+    const char *header = text_in(member(document->templates, "error headers"), kind->code);
+    if (*header)
+        refer(document, OBJECT_AT(document, response, "headers", header), "#/components/headers/",
+              header);
+}
+
+static void list_error_codes(struct document *document)
+{
+    cJSON *schema = OBJECT_AT(document, document->schemas, "Problem", "properties", "code");
+    cJSON *codes = set(document, schema, "enum", cJSON_CreateArray());
+    for (enum error_code code = 0; code < ERROR_CODE_COUNT; code++)
+        if (problem_kind(code)->cause)
+            set_text(document, codes, NULL, problem_kind(code)->code);
+}
+
+/* Adds `key` to the list under its name in `keys`, unless an equal one is there. */
+static void collect_key(struct document *document, cJSON *keys, const cJSON *key)
+{
+    cJSON *meanings = member(keys, key->string), *copy = cJSON_Duplicate(key, true);
+    if (!meanings)
+        meanings = set(document, keys, key->string, cJSON_CreateArray());
+    /* Clients send these unasked, and a key that the chosen type does not use is refused. */
+    cJSON_DeleteItemFromObjectCaseSensitive(copy, "default");
+    cJSON_DeleteItemFromObjectCaseSensitive(copy, "examples");
+    const cJSON *meaning;
+    cJSON_ArrayForEach (meaning, meanings) {
+        if (cJSON_Compare(meaning, copy, true)) {
+            cJSON_Delete(copy);
+            return;
+        }
+    }
+    set(document, meanings, NULL, copy);
+}
+
+/* Gathers the keys of a schema and of those that it combines. */
+static void collect_keys(struct document *document, cJSON *keys, const char *name)
+{
+    const cJSON *schema = member(document->schemas, name), *item;
+    const cJSON *properties = member(schema, "properties");
+    cJSON_ArrayForEach (item, properties)
+        if (strcmp(item->string, "op") != 0)
+            collect_key(document, keys, item);
+    const cJSON *parts = member(schema, member(schema, "allOf") ? "allOf" : "oneOf");
+    cJSON_ArrayForEach (item, parts)
+        collect_keys(document, keys, text_in(item, "$ref") + strlen(SCHEMAS));
+}
+
+static void add_query_key(struct document *document, cJSON *parameters, const cJSON *meanings)
+{
+    const cJSON *first = cJSON_GetArrayItem(meanings, 0);
+    const bool alone = cJSON_GetArraySize(meanings) == 1;
+    /* A kernel's name goes without quotes, so its value is neither plain nor JSON. */
+    if (strcmp(text_in(first, "x-kind"), "kernel") == 0) {
+        set_template(document, parameters, NULL, "kernel parameter");
+        return;
+    }
+    cJSON *parameter = set_template(document, parameters, NULL, "key parameter");
+    set_text(document, parameter, "name", meanings->string);
+    if (alone || member(first, "const"))
+        set_text(document, parameter, "description", text_in(first, "description"));
+    const bool is_json = member(first, "items") || member(first, "anyOf");
+    cJSON *holder =
+        is_json ? OBJECT_AT(document, parameter, "content", "application/json") : parameter;
+    if (alone)
+        set(document, holder, "schema", cJSON_Duplicate(first, true));
+    else
+        set(document, OBJECT_AT(document, holder, "schema"), "anyOf",
+            cJSON_Duplicate(meanings, true));
+}
+
+static void add_query(struct document *document, cJSON *operation, const char *spec)
+{
+    cJSON *parameters = member(operation, "parameters");
+    cJSON *whole = set_template(document, parameters, NULL, "spec parameter");
+    refer(document, OBJECT_AT(document, whole, "content", "application/json", "schema"), SCHEMAS,
+          spec);
+
+    cJSON *keys = cJSON_CreateObject();
+    collect_keys(document, keys, spec);
+    const cJSON *meanings;
+    cJSON_ArrayForEach (meanings, keys)
+        add_query_key(document, parameters, meanings);
+    cJSON_Delete(keys);
+}
+
+static void add_bodies(struct document *document, cJSON *operation, enum spec_route job)
+{
+    const char *spec = job_schemas[job].spec, *name = job_schemas[job].json_body;
+    cJSON *content = OBJECT_AT(document, operation, "requestBody", "content");
+    cJSON *parts = OBJECT_AT(document, content, "multipart/form-data", "schema", "properties");
+    refer(document, OBJECT_AT(document, parts, "spec"), SCHEMAS, spec);
+    if (job == SPEC_CONVOLVE)
+        set_template(document, parts, "kernel", "kernel part");
+
+    /* A spec refuses unknown keys, so it cannot be extended by reference. */
+    cJSON *body = set(document, document->schemas, name,
+                      cJSON_Duplicate(member(document->schemas, spec), true));
+    set_text(document, body, "title", name);
+    set_template(document, member(body, "properties"), "image", "base64 image");
+    set_text(document, set(document, body, "required", cJSON_CreateArray()), NULL, "image");
+    refer(document, OBJECT_AT(document, content, "application/json", "schema"), SCHEMAS, name);
+}
+
+static cJSON *add_job(struct document *document, cJSON *path, const struct route *route)
+{
+    cJSON *operation = set_template(document, path, "post", "job");
+    add_query(document, operation, job_schemas[route->job].spec);
+    add_bodies(document, operation, route->job);
+    for (enum error_code code = 0; code < ERROR_CODE_COUNT; code++)
+        if (problem_kind(code)->cause && code != ERROR_NOT_FOUND)
+            add_error(document, operation, code);
+    return operation;
+}
+
+static cJSON *add_page(struct document *document, cJSON *path, const struct route *route)
+{
+    cJSON *operation = set_template(document, path, "get", "page");
+    char media_type[64];
+    snprintf(media_type, sizeof media_type, "%.*s", (int)strcspn(route->media_type, ";"),
+             route->media_type);
+    set_template(document,
+                 OBJECT_AT(document, operation, "responses", "200", "content", media_type),
+                 "schema", member(document->templates, route->path) ? route->path : "text");
+    add_error(document, operation, ERROR_METHOD_NOT_ALLOWED);
+    for (enum error_code code = 0; route->write && code < ERROR_CODE_COUNT; code++)
+        if (problem_kind(code)->status == problem_kind(ERROR_OVERLOADED)->status)
+            add_error(document, operation, code);
+    return operation;
+}
+
+static void add_paths(struct document *document, cJSON *root)
+{
+    for (const struct route *route = routes; route < routes + route_count; route++) {
+        cJSON *path = OBJECT_AT(document, root, "paths", route->path);
+        cJSON *operation = (route_is_page(route) ? add_page : add_job)(document, path, route);
+        set_text(document, operation, "operationId", route->name);
+        set_text(document, operation, "summary", route->summary);
+    }
+}
+
+cJSON *openapi_document(const struct service *service)
+{
+    struct error error;
+    cJSON *root = json_parse(base_document(), &error);
+    cJSON *templates = cJSON_DetachItemFromObjectCaseSensitive(root, "x-templates");
+    cJSON *specs = schema_definitions(SCHEMAS, service->kernels);
+    struct document document = {member(member(root, "components"), "schemas"), templates, !specs};
+
+    while (specs && specs->child) {
+        cJSON *schema = cJSON_DetachItemViaPointer(specs, specs->child);
+        set(&document, document.schemas, schema->string, schema);
+    }
+    set_text(&document, member(root, "info"), "version", BLURD_VERSION);
+    if (!access_needs_key(service->access))
+        set(&document, member(root, "security"), NULL, cJSON_CreateObject());
+    list_error_codes(&document);
+    add_paths(&document, root);
+
+    cJSON_Delete(specs);
+    cJSON_Delete(templates);
+    if (!document.failed)
+        return root;
+    cJSON_Delete(root);
+    return NULL;
+}

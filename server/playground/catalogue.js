@@ -1,0 +1,62 @@
+// Reads the filters and their keys from the OpenAPI document. filter/schema.h explains the hints.
+
+/**
+ * @typedef {Record<string, any>} Schema A JSON Schema. That of a key has its name as `title`.
+ * @typedef {Record<string, any>} Values Keys of a spec, as they are sent.
+ *
+ * @typedef {object} Filter An op, or one type of an op.
+ * @property {string} name
+ * @property {string} op
+ * @property {string} description
+ * @property {Schema[]} keys
+ * @property {Values} selector The `op` and `type` that choose it.
+ * @property {Values} example
+ *
+ * @typedef {object} Catalogue
+ * @property {Filter[]} filters
+ * @property {Schema[]} outputKeys
+ * @property {string[]} opsWithRoutes
+ * @property {number} maxSteps
+ */
+
+/**
+ * The keys of an object that a caller can vary.
+ * @param {Schema} schema
+ * @returns {Schema[]}
+ */
+export function keysOf(schema) {
+  return Object.values(schema.properties)
+    .filter((key) => !("const" in key))
+    .map((key) => ({ ...key, isRequired: schema.required?.includes(key.title) }));
+}
+
+/**
+ * @param {Schema} schema
+ * @returns {Filter}
+ */
+function filterOf(schema) {
+  const { op, type, ...example } = schema.examples[0];
+  const selector = type ? { op, type } : { op };
+  const { title: name, description } = schema;
+  return { name, op, description, keys: keysOf(schema), selector, example };
+}
+
+/**
+ * @param {Schema} openapi
+ * @returns {Catalogue}
+ */
+export function readCatalogue(openapi) {
+  const { schemas } = openapi.components;
+  /** @type {(schema: Schema) => Filter[]} */
+  const filtersIn = (schema) => {
+    if (schema.$ref) return filtersIn(schemas[schema.$ref.split("/").pop()]);
+    return schema.oneOf ? schema.oneOf.flatMap(filtersIn) : [filterOf(schema)];
+  };
+  const filters = filtersIn(schemas.Step);
+  return {
+    filters,
+    outputKeys: keysOf(schemas.Output),
+    opsWithRoutes: filters.map(({ op }) => op).filter((op) => openapi.paths[`/${op}`]?.post),
+    maxSteps: schemas.ProcessSpec.properties.steps.maxItems,
+  };
+}

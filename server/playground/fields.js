@@ -1,0 +1,154 @@
+// A control for each simple kind of key, made from its schema.
+
+import { button, element } from "./dom.js";
+import { field, store } from "./field.js";
+
+/**
+ * @typedef {import("./catalogue.js").Schema} Schema
+ * @typedef {import("./field.js").Binding} Binding
+ * @typedef {(key: Schema, binding: Binding, id: string, value: any) => Node[]} MakeControls
+ */
+
+const WIDEST_SLIDER = 4096;
+
+/**
+ * A box for any number, so that the server is the judge, and a slider over the usual ones.
+ * @param {Schema} key
+ * @param {{id: string, label: string, value: number | undefined}} shown
+ * @param {(value: number | undefined) => void} onInput
+ */
+function numberInputs(key, { id, label, value }, onInput) {
+  const whole = key["x-kind"].startsWith("integer");
+  const max = key["x-usual-maximum"] ?? key.maximum;
+  const min = key.minimum ?? key.exclusiveMinimum ?? -max;
+  const step = whole || (max - min > 100 && Number.isInteger(min)) ? 1 : 0.1;
+  const placeholder = key.default ?? (key.isRequired ? "" : "auto");
+  const shared = { "aria-label": label, value };
+  const box = element("input", { type: "number", id, step: "any", placeholder, ...shared });
+  const slider = element("input", { type: "range", id: `${id}:slider`, min, max, step, ...shared });
+  slider.value = String(value ?? min);
+
+  box.addEventListener("input", () => {
+    slider.value = box.value || String(key.default ?? min);
+    onInput(box.value ? box.valueAsNumber : undefined);
+  });
+  slider.addEventListener("input", () => {
+    box.value = slider.value;
+    onInput(slider.valueAsNumber);
+  });
+  const slides = max - min <= WIDEST_SLIDER && key["x-kind"] !== "integer-pair";
+  return slides ? [box, slider] : [box];
+}
+
+/** @type {MakeControls} */
+function number(key, binding, id, value) {
+  return numberInputs(key, { id, label: key.title, value }, (typed) => store(key, binding, typed));
+}
+
+/** @type {MakeControls} */
+function pair(key, binding, id, value) {
+  const both = value ? [...value] : [undefined, undefined];
+  return ["x", "y"].map((axis, index) => {
+    const shown = { id: index ? `${id}:y` : id, label: `${key.title} ${axis}`, value: both[index] };
+    const inputs = numberInputs(key, shown, (typed) => {
+      both[index] = typed;
+      const given = both.some((side) => side !== undefined);
+      store(key, binding, given ? both.map((side) => side ?? 0) : undefined);
+    });
+    return element("div", { class: "axis" }, element("span", {}, axis), ...inputs);
+  });
+}
+
+/** @type {MakeControls} */
+function numberOrPair(key, binding, id, value) {
+  const split = Array.isArray(value);
+  const attributes = {
+    id: `${id}:split`,
+    class: "split",
+    "aria-pressed": String(split),
+    title: "Set each axis by itself",
+  };
+  const toggle = button("x, y", attributes, () => {
+    const now = binding.values[key.title] ?? key.minimum;
+    binding.values[key.title] = split ? (now[0] ?? now) : [now, now];
+    binding.rebuilt();
+  });
+  return [toggle, ...(split ? pair : number)(key, binding, id, value)];
+}
+
+/** @type {MakeControls} */
+function boolean(key, binding, id, value) {
+  const box = element("input", { type: "checkbox", id, checked: Boolean(value) });
+  box.addEventListener("change", () => store(key, binding, box.checked));
+  return [box];
+}
+
+/** @type {MakeControls} */
+function choice(key, binding, id, value) {
+  /** @type {unknown[]} */
+  const choices = "default" in key ? key.enum : [undefined, ...key.enum];
+  const options = choices.map((each) => new Option(String(each ?? "auto")));
+  const select = element("select", { id }, ...options);
+  select.selectedIndex = choices.indexOf(value);
+  select.addEventListener("change", () => store(key, binding, choices[select.selectedIndex]));
+  return [select];
+}
+
+/** @type {MakeControls} */
+function colour(key, binding, id, value) {
+  const picker = element("input", { type: "color", id, value: `#${value}` });
+  picker.addEventListener("input", () => store(key, binding, picker.value.slice(1)));
+  return [picker];
+}
+
+/**
+ * For any other kind: the server reads a list or an object from its JSON text.
+ * @type {MakeControls}
+ */
+function json(key, binding, id, value) {
+  const shown = typeof value === "string" ? value : JSON.stringify(value);
+  const box = element("input", { type: "text", id, value: shown, placeholder: "JSON" });
+  box.addEventListener("input", () => store(key, binding, box.value || undefined));
+  return [box];
+}
+
+/** @type {Record<string, MakeControls>} */
+const BY_KIND = {
+  number,
+  integer: number,
+  "number-or-pair": numberOrPair,
+  "integer-or-pair": numberOrPair,
+  "integer-pair": pair,
+  boolean,
+  colour,
+};
+
+/**
+ * @param {Schema} key
+ * @param {Binding} binding
+ */
+export function simpleField(key, binding) {
+  const make = key.enum ? choice : (BY_KIND[key["x-kind"]] ?? json);
+  const value = binding.values[key.title] ?? key.default;
+  return field(key, binding, ...make(key, binding, binding.prefix + key.title, value));
+}
+
+/**
+ * Lays out the fields of `keys`. Of a long list, only the likeliest are shown at first.
+ * @param {Schema[]} keys
+ * @param {(key: Schema) => Node} makeField
+ * @param {{expanded?: boolean}} memory Keeps the rest open across redraws.
+ */
+export function fieldGroup(keys, makeField, memory) {
+  const own = keys.filter((key) => !key["x-shared"]);
+  const likely = own.filter(
+    (key, index) =>
+      own.length <= 4 || index === 0 || key.isRequired || typeof key.default === "number",
+  );
+  const rest = keys.filter((key) => !likely.includes(key));
+  if (rest.length === 0) return likely.map(makeField);
+  const summary = element("summary", {}, "More options");
+  const more = element("details", { open: memory.expanded }, summary, ...rest.map(makeField));
+  more.addEventListener("toggle", () => (memory.expanded = more.open));
+  return [...likely.map(makeField), more];
+}

@@ -1,0 +1,120 @@
+// A request as code to copy. The code reads the API key from the environment, so none is shown.
+
+import { resultName } from "./request.js";
+
+/**
+ * @typedef {object} Call
+ * @property {string} url
+ * @property {string} source
+ * @property {string} result
+ * @property {unknown} spec
+ * @property {boolean} needsKey
+ */
+
+const KEY_VARIABLE = "BLURD_API_KEY";
+const LONGEST_LINE = 72;
+
+/**
+ * A string in both JavaScript and Python.
+ * @param {string} text
+ */
+const quoted = (text) => JSON.stringify(text);
+
+/** @param {string} text */
+function shellWord(text) {
+  return /^[\w@=:./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/**
+ * JSON, broken over lines only where it is long.
+ * @param {unknown} value
+ * @param {string} tab
+ * @param {(flag: boolean) => string} boolean
+ * @returns {string}
+ */
+function literal(value, tab, boolean) {
+  if (typeof value === "boolean") return boolean(value);
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  const isList = Array.isArray(value);
+  const [open, close] = isList ? "[]" : "{}";
+  const items = Object.entries(value).map(
+    ([name, item]) => (isList ? "" : `${quoted(name)}: `) + literal(item, tab, boolean),
+  );
+  const line = open + items.join(", ") + close;
+  if (line.length <= LONGEST_LINE) return line;
+  return `${open}${`\n${items.join(",\n")},`.replaceAll("\n", `\n${tab}`)}\n${close}`;
+}
+
+/** @param {(string | false)[]} lines */
+const present = (lines) => lines.filter((line) => line !== false);
+
+/** @param {Call} call */
+function curl({ url, source, result, spec, needsKey }) {
+  // Within -F, commas and semicolons have meanings, and a lone dash is standard input.
+  const path = source === "-" ? "./-" : source;
+  const file = /^[\w./-]+$/.test(path) ? path : `"${path.replace(/["\\]/g, "\\$&")}"`;
+  return present([
+    `curl -fsS ${shellWord(url)}`,
+    needsKey && `-H "Authorization: Bearer $${KEY_VARIABLE}"`,
+    `-F ${shellWord(`image=@${file}`)}`,
+    `--form-string ${shellWord(`spec=${JSON.stringify(spec)}`)}`,
+    `-o ${shellWord(result)}`,
+  ]).join(" \\\n  ");
+}
+
+/** @param {Call} call */
+function javascript({ url, source, result, spec, needsKey }) {
+  return present([
+    'import { readFile, writeFile } from "node:fs/promises";',
+    "",
+    `const spec = ${literal(spec, "  ", String)};`,
+    "const body = new FormData();",
+    `body.append("image", new Blob([await readFile(${quoted(source)})]));`,
+    'body.append("spec", JSON.stringify(spec));',
+    `const reply = await fetch(${quoted(url)}, {`,
+    '  method: "POST",',
+    needsKey && `  headers: { Authorization: \`Bearer \${process.env.${KEY_VARIABLE}}\` },`,
+    "  body,",
+    "});",
+    "if (!reply.ok) throw new Error(await reply.text());",
+    `await writeFile(${quoted(result)}, Buffer.from(await reply.arrayBuffer()));`,
+  ]).join("\n");
+}
+
+/** @param {Call} call */
+function python({ url, source, result, spec, needsKey }) {
+  return present([
+    "import json",
+    needsKey && "import os",
+    "from pathlib import Path",
+    "",
+    "import requests",
+    "",
+    `spec = ${literal(spec, "    ", (flag) => (flag ? "True" : "False"))}`,
+    "reply = requests.post(",
+    `    ${quoted(url)},`,
+    needsKey && `    headers={"Authorization": "Bearer " + os.environ["${KEY_VARIABLE}"]},`,
+    `    files={"image": Path(${quoted(source)}).read_bytes()},`,
+    '    data={"spec": json.dumps(spec)},',
+    ")",
+    "if not reply.ok:",
+    "    raise RuntimeError(reply.text)",
+    `Path(${quoted(result)}).write_bytes(reply.content)`,
+  ]).join("\n");
+}
+
+/** @type {Record<string, (call: Call) => string>} */
+const WRITERS = { curl, fetch: javascript, Python: python };
+
+export const LANGUAGES = Object.keys(WRITERS);
+
+/**
+ * @param {string} language
+ * @param {import("./request.js").Request} request
+ * @param {boolean} needsKey
+ */
+export function snippet(language, request, needsKey) {
+  const { file, route, spec } = request;
+  const url = new URL(route, location.origin + location.pathname).href;
+  return WRITERS[language]({ url, source: file.name, result: resultName(request), spec, needsKey });
+}
