@@ -8,13 +8,14 @@ LINT_FILES := $(if $(filter lint% format,$(MAKECMDGOALS)),$(FILES))
 LINT_C := $(filter %.c %.h %.cu %.cuh,$(LINT_FILES))
 LINT_PYTHON := $(filter %.py,$(LINT_FILES))
 LINT_SHELL := $(filter %.sh .ci/run packaging/debian/p%,$(LINT_FILES))
+LINT_PLAYGROUND := $(filter server/playground/%.js,$(LINT_FILES))
 TIDY_STAMPS := $(patsubst %,$(BUILD)/%.tidy,$(call buildable,$(filter %.c,$(LINT_FILES))))
 
 # $(call on_files,command,files) runs the command unless there are none.
 on_files = $(if $(strip $2),@echo "  LINT  $1" && $1 $2)
 
-.PHONY: lint lint-layout lint-c lint-python lint-shell format
-lint: lint-layout lint-python lint-shell lint-c
+.PHONY: lint lint-layout lint-c lint-python lint-shell lint-playground format
+lint: lint-layout lint-python lint-shell lint-playground lint-c
 
 lint-layout:
 	$(call on_files,clang-format --dry-run --Werror,$(LINT_C))
@@ -33,6 +34,9 @@ lint-python:
 
 lint-shell:
 	$(call on_files,shellcheck,$(LINT_SHELL))
+
+lint-playground:
+	$(call on_files,tsc --project,$(if $(LINT_PLAYGROUND),server/playground/jsconfig.json))
 
 format:
 	$(call on_files,clang-format -i,$(LINT_C))

@@ -17,9 +17,17 @@ $(UNIT_TESTS): %: %.c.o $(BUILD)/libsupport.a $(BUILD)/libblurd.a
 	@echo "  LINK  $@"
 	@$(LINK) -lcmocka -lpng
 
+# Ubuntu's Chromium is only a snap. Without it, or without npm, the tests that need them are
+# skipped; TEST_TOOLS=required fails them instead.
+PACKAGES_CHROMIUM = $(shell grep -sx ID=debian /etc/os-release)
+OPENAPI_VALIDATOR := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
+
+$(OPENAPI_VALIDATOR): tests/package-lock.json
+	-npm ci --silent --ignore-scripts --prefix tests
+
 .PHONY: test test-programs unit-tests http-tests
 test:
-	@$(INSTALL_PACKAGES) test
+	@$(INSTALL_PACKAGES) test $(if $(PACKAGES_CHROMIUM),chrome)
 	+@$(PARALLEL_MAKE) test-programs
 	+@$(MAKE) unit-tests
 	+@$(MAKE) http-tests
@@ -32,5 +40,5 @@ unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TEST
 	@failed=; for test in $^; do echo "$$test"; $(EMULATOR) $$test || failed="$$failed $$test"; done; \
 		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
-http-tests: $(BUILD)/blurd
+http-tests: $(BUILD)/blurd $(OPENAPI_VALIDATOR)
 	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(PYTEST)

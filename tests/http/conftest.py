@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("client")
 
+from browser import open_chromium  # noqa: E402
 from client import SEED, Server  # noqa: E402
 
 
@@ -30,6 +31,13 @@ def start_server(tmp_path_factory):
             return own
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A Selenium driver of a headless browser."""
+    with open_chromium() as driver:
+        yield driver
 
 
 @pytest.fixture

@@ -1,0 +1,93 @@
+"""The API as another site's page uses it, in Chromium."""
+
+import base64
+
+import numpy as np
+import pytest
+from browser import pixels_of
+from client import random_image, write_png
+from tools import web_server
+
+# Leaves the result in an <img>, and gives what a script can read of the reply.
+POST = """
+    const [url, file, headers, done] = arguments;
+    const body = Uint8Array.from(atob(file), (character) => character.charCodeAt(0));
+    fetch(url, {method: "POST", body, headers}).then(async (reply) => {
+        const seen = {status: reply.status, headers: Object.fromEntries(reply.headers)};
+        if (!reply.ok) return done({...seen, problem: await reply.json()});
+        const image = document.body.appendChild(new Image());
+        image.src = URL.createObjectURL(await reply.blob());
+        done({...seen, image});
+    }, (error) => done({blocked: error.name}));
+"""
+SHOW = """
+    const image = document.body.appendChild(new Image());
+    image.src = "data:image/png;base64," + arguments[0];
+    return image;
+"""
+KEY = {"Authorization": "Bearer secret", "Content-Type": "image/png"}
+
+
+def blank_page(*_):
+    return 200, {"Content-Type": "text/html"}, b"<!doctype html><title>Another site</title>"
+
+
+@pytest.fixture
+def site(chromium):
+    with web_server(blank_page) as origin:
+        chromium.get(origin)
+        yield origin
+
+
+def in_base64(image):
+    return base64.b64encode(write_png(image)).decode()
+
+
+def post(chromium, url, image, headers):
+    return chromium.execute_async_script(POST, url, in_base64(image), headers)
+
+
+def test_a_listed_origin_reads_results_and_errors(chromium, site, start_server, rng):
+    server = start_server("--cors-origins", site, "--api-keys", "secret")
+    image = random_image(rng, 40, 60)
+    url = f"{server.url}/blur?sigma=2"
+
+    reply = post(chromium, url, image, KEY | {"X-Request-Id": "from-the-page"})
+    expected = server.post_raw("/blur", image, KEY, sigma=2).pixels()
+    assert np.array_equal(pixels_of(chromium, reply["image"])[..., :3], expected)
+    headers = reply["headers"]
+    assert (headers["blurd-width"], headers["blurd-height"]) == ("60", "40")
+    assert headers["x-request-id"] == "from-the-page"
+    assert "filter;dur=" in headers["server-timing"]
+
+    assert post(chromium, url, image, {})["problem"]["code"] == "unauthorized"
+    assert post(chromium, f"{url}000", image, KEY)["problem"]["field"] == "sigma"
+
+
+@pytest.mark.usefixtures("site")
+def test_an_unlisted_origin_reads_nothing(chromium, start_server, rng):
+    server = start_server("--cors-origins", "https://app.example", "--api-keys", "secret")
+    reply = post(chromium, f"{server.url}/blur?sigma=2", random_image(rng, 8, 8), KEY)
+    assert reply == {"blocked": "TypeError"}
+
+
+@pytest.mark.parametrize("compression", ["fast", "small"])
+def test_the_browser_decodes_our_pngs(chromium, site, start_server, rng, compression):
+    server = start_server("--cors-origins", site)
+    images = {
+        "noise": rng.integers(0, 256, (301, 403, 3), np.uint8),
+        "flat": np.full((500, 700, 3), (200, 30, 90), np.uint8),
+        "one pixel": np.array([[[1, 2, 3]]], np.uint8),
+        "grey": random_image(rng, 33, 1, 1),
+        "grey and alpha": random_image(rng, 70, 51, 2),
+        "alpha": random_image(rng, 120, 131, 4),
+        "16 bits": random_image(rng, 60, 45, 4, np.uint16),
+    }
+    for name, image in images.items():
+        reply = post(chromium, f"{server.url}/process?compression={compression}", image, {})
+        ours = pixels_of(chromium, reply["image"])
+        # A canvas rounds colour under alpha, so the yardstick is zlib's file through a canvas too.
+        zlibs = pixels_of(chromium, chromium.execute_script(SHOW, in_base64(image)))
+        assert np.array_equal(ours, zlibs), name
+        if image.shape[2] in {1, 3}:
+            assert (ours[..., :3] == image).all(), name

@@ -1,0 +1,171 @@
+"""/openapi.json is valid, and the server does what it says."""
+
+import base64
+import json
+import re
+import subprocess
+
+import jsonschema
+import pytest
+from client import PATIENCE, ROOT, random_image, write_png
+from tools import require
+
+VALIDATOR = ROOT / "tests/node_modules/.bin/validate-api"
+JOBS = {"/blur": "Blur", "/convolve": "Convolve", "/process": "Process"}
+# These belong to HTTP, or to the browser.
+UNDESCRIBED = {
+    "Date",
+    "Content-Type",
+    "Content-Length",
+    "Cache-Control",
+    "Content-Security-Policy",
+    "X-Content-Type-Options",
+}
+
+
+@pytest.fixture(scope="module")
+def document(server):
+    return json.loads(server.get("/openapi.json").file("application/json"))
+
+
+@pytest.fixture
+def image(rng):
+    return random_image(rng, 180, 240)
+
+
+def resolve(document, node):
+    if "$ref" not in node:
+        return node
+    _, _, section, name = node["$ref"].split("/")
+    return document["components"][section][name]
+
+
+def faults(document, schema, value):
+    require(hasattr(jsonschema, "Draft202012Validator"), "jsonschema 4")
+    validator = jsonschema.Draft202012Validator({"components": document["components"], **schema})
+    return [fault.message for fault in validator.iter_errors(value)]
+
+
+def filters_in(document, schema):
+    schema = resolve(document, schema)
+    if "oneOf" not in schema:
+        return [schema]
+    return [each for part in schema["oneOf"] for each in filters_in(document, part)]
+
+
+def example_steps(document):
+    """Each filter's examples, and then the first of those with each example of each key."""
+    for schema in filters_in(document, {"$ref": "#/components/schemas/Step"}):
+        yield from schema["examples"]
+        for name, key in schema["properties"].items():
+            first = schema["examples"][0]
+            # A drawn element replaces the other keys.
+            base = {"op": first["op"]} if key.get("x-kind") == "element" else first
+            yield from ({**base, name: example} for example in key.get("examples", []))
+
+
+def check_reply(document, operation, reply):
+    described = operation["responses"][str(reply.status)]
+    headers = {name: resolve(document, header) for name, header in described["headers"].items()}
+    assert set(reply.headers) - UNDESCRIBED <= set(headers)
+    assert {name for name, header in headers.items() if header.get("required")} <= set(
+        reply.headers
+    )
+    media_type = reply.headers.get_content_type()
+    schema = described["content"][media_type]["schema"]
+    if media_type.endswith("json"):
+        assert faults(document, schema, reply.json()) == []
+    if reply.status != 200:
+        assert f"`{reply.json()['code']}`" in described["description"]
+
+
+def test_a_public_validator_accepts_it(document, tmp_path):
+    require(VALIDATOR.exists(), "npm, with which make installs the validator")
+    path = tmp_path / "openapi.json"
+    path.write_text(json.dumps(document))
+    done = subprocess.run([VALIDATOR, path], capture_output=True, timeout=PATIENCE, check=False)
+    assert json.loads(done.stdout) == {"valid": True}
+
+
+def test_the_manual_lists_the_same_routes_and_errors(document):
+    manual = (ROOT / "docs/api.md").read_text()
+    table = manual.split("## Routes")[1].split("\n## ")[0]
+    routes = {(path, method.upper()) for path, item in document["paths"].items() for method in item}
+    assert {(path, method) for method, path in re.findall(r"`(GET|POST) (\S+)`", table)} == routes
+    codes = document["components"]["schemas"]["Problem"]["properties"]["code"]["enum"]
+    assert re.findall(r"^\| \d{3} \| `(\w+)`", manual, re.MULTILINE) == codes
+
+
+def test_every_page_answers_as_described(server, document):
+    pages = {path: item["get"] for path, item in document["paths"].items() if path not in JOBS}
+    assert len(pages) >= 7
+    for path, operation in pages.items():
+        reply = server.get(path)
+        assert reply.status == 200
+        check_reply(document, operation, reply)
+        check_reply(document, operation, server.request("POST", path, b"x"))
+    info = document["components"]["schemas"]["Info"]
+    assert set(server.get("/info").json()) == set(info["properties"])
+
+
+def test_results_and_errors_are_as_described(start_server, document, image):
+    server = start_server("--api-keys", "right", "--max-body", "1M", "--max-pixels", 100_000)
+    operation = document["paths"]["/process"]["post"]
+    key = {"Authorization": "Bearer right"}
+    formats = document["components"]["schemas"]["Output"]["properties"]["format"]["enum"]
+    results = [server.post_raw("/process", image, key, format=name) for name in formats]
+    media_types = [reply.headers["Content-Type"] for reply in results]
+    assert media_types == list(operation["responses"]["200"]["content"])
+    errors = [
+        server.post_raw("/process", image, key, steps=[{"op": "blur", "sigma": -1}]),
+        server.post_raw("/process", image),
+        server.get("/process"),
+        server.post_raw("/process", bytes(2 << 20), key),
+        server.post_raw("/process", b"no image", key),
+        server.post_raw("/process", image, key, steps=[{"op": "resize", "width": 2000}]),
+    ]
+    assert [reply.status for reply in errors] == [400, 401, 405, 413, 415, 422]
+    for reply in results + errors:
+        check_reply(document, operation, reply)
+
+    assert {} in document["security"]
+    assert server.get("/openapi.json").json()["security"] == [{"apiKey": []}]
+
+
+def test_every_example_works_in_all_three_ways(server, document, image):
+    file = write_png(image)
+    steps = list(example_steps(document))
+    assert len(steps) > 30
+    for step in steps:
+        path, spec = f"/{step['op']}", {name: v for name, v in step.items() if name != "op"}
+        if path not in JOBS:
+            path, spec = "/process", {"steps": [step]}
+        operation = document["paths"][path]["post"]
+        bodies = operation["requestBody"]["content"]
+        parts = bodies["multipart/form-data"]["schema"]["properties"]
+        assert faults(document, parts["spec"], spec) == []
+        body = {"image": base64.b64encode(file).decode(), **spec}
+        assert faults(document, bodies["application/json"]["schema"], body) == []
+        assert set(spec) <= {parameter.get("name") for parameter in operation["parameters"]}
+
+        expected = server.post_form(path, image=file, spec=spec).file("image/png")
+        assert server.post_json(path, file, **spec).body == expected, step
+        assert server.post_raw(path, file, **spec).body == expected, step
+
+
+@pytest.mark.parametrize(
+    ("path", "spec"),
+    [
+        ("/blur", {}),
+        ("/blur", {"sigma": 1001}),
+        ("/blur", {"sigma": 2, "sgima": 2}),
+        ("/blur", {"type": "disk", "radius": 2, "angle": 3}),
+        ("/convolve", {"kernel": "no-such-name"}),
+        ("/process", {"steps": [{"op": "crop", "width": 5}]}),
+        ("/process", {"format": "tiff"}),
+    ],
+)
+def test_the_schemas_refuse_what_the_server_does(server, document, image, path, spec):
+    server.post_json(path, image, **spec).problem(400, "bad_spec")
+    schema = {"$ref": f"#/components/schemas/{JOBS[path]}Request"}
+    assert faults(document, schema, {"image": "", **spec})

@@ -1,0 +1,67 @@
+"""Other programs that tests need: finding them, running examples in them, and small web servers."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from client import PATIENCE, environment
+
+INTERPRETERS = {
+    "sh": ["sh", "-eu", "-c"],
+    "python": [sys.executable, "-c"],
+    "js": ["node", "--input-type=module", "--eval"],
+}
+
+
+def require(present, what):
+    """Skips the test for want of a tool; or fails it, if TEST_TOOLS is `required`."""
+    if not present:
+        leave = pytest.fail if os.environ.get("TEST_TOOLS") == "required" else pytest.skip
+        leave(f"this needs {what}")
+    return present
+
+
+def run_code(language, code, folder, **variables):
+    """Returns what it printed. It must succeed."""
+    command = INTERPRETERS[language]
+    require(shutil.which(command[0]), command[0])
+    done = subprocess.run(
+        [*command, code],
+        cwd=folder,
+        env=environment({"no_proxy": "*", **variables}),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=PATIENCE,
+        check=False,
+    )
+    assert done.returncode == 0, f"{code}\n{done.stderr.decode(errors='replace')}"
+    return done.stdout
+
+
+@contextmanager
+def web_server(answer):
+    """Yields its URL. answer(method, path, body, headers) gives (status, headers, body)."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            status, headers, body = answer(self.command, self.path, sent, dict(self.headers))
+            self.send_response_only(status)
+            for name, value in {**headers, "Content-Length": len(body)}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_POST = respond
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
+        threading.Thread(target=site.serve_forever, args=[0.02]).start()
+        try:
+            yield f"http://127.0.0.1:{site.server_port}"
+        finally:
+            site.shutdown()
