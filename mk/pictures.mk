@@ -1,0 +1,11 @@
+# make pictures [PICTURES_PORT=8089]: remakes the gallery and the README's picture.
+
+PICTURES_PORT ?= 8089
+
+.PHONY: pictures
+pictures: $(BUILD)/blurd
+	@$(INSTALL_PACKAGES) test
+	@url=http://127.0.0.1:$(PICTURES_PORT); \
+	$(BUILD)/blurd --host 127.0.0.1 --port $(PICTURES_PORT) --log-level error & trap "kill $$!" EXIT; \
+	curl -fs --retry 10 --retry-connrefused -o /dev/null $$url/readyz && \
+	$(PYTHON) scripts/make_pictures.py $$url
