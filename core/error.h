@@ -40,6 +40,7 @@ struct error {
 bool fail(struct error *error, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
 bool fail_at(struct error *error, enum error_code code, const char *field, const char *format, ...)
     PRINTF_LIKE(4);
+bool fail_budget_full(struct error *error);
 bool fail_out_of_memory(struct error *error);
 bool fail_stopped(struct error *error);
 

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@
 /* Sits just before the bytes that the caller gets. */
 struct block {
     _Alignas(64) size_t mapped; /* The mapping's size; 0 for a block from malloc. */
-    size_t asked;               /* Before any shrinking: the next such request fits it best. */
+    size_t asked;               /* Before any resizing: the next such request fits it best. */
     double freed_at;
     struct block *next;
 };
@@ -197,6 +198,24 @@ void *memory_alloc(size_t bytes)
     if (!block)
         return NULL;
     block->asked = bytes;
+    return block + 1;
+}
+
+void *memory_grow(void *start, size_t bytes)
+{
+    struct block *block = (struct block *)start - 1;
+    if (!block->mapped) {
+        void *grown = memory_alloc(bytes);
+        if (grown) {
+            memcpy(grown, start, MIN(block->asked, bytes));
+            memory_free(start);
+        }
+        return grown;
+    }
+    block = mremap(block, block->mapped, mapping_size(bytes), MREMAP_MAYMOVE);
+    if (block == MAP_FAILED)
+        return NULL;
+    block->mapped = mapping_size(bytes);
     return block + 1;
 }
 

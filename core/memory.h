@@ -21,6 +21,10 @@ void memory_release(size_t bytes);
 void *memory_alloc(size_t bytes);
 void memory_free(void *block);
 
+/* Enlarges a block with its contents, without holding two copies of a large one. The block may
+ * move. NULL, with the block as it was, if the system refuses. */
+void *memory_grow(void *block, size_t bytes);
+
 /* Gives back all but the first `bytes` of a block, in place. */
 void memory_shrink(void *block, size_t bytes);
 

@@ -163,7 +163,7 @@ static void serve_ticket(void *argument)
         job_run(&ticket->engine->shared, &ticket->client, &ticket->schedule, &result);
     else
         fail_stopped(&result.error);
-    schedule_pause(&ticket->schedule);
+    schedule_end(&ticket->schedule);
     if (result.error.code == ERROR_STOPPED)
         explain_stop(ticket, &result.error);
 

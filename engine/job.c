@@ -23,6 +23,7 @@ struct job {
     struct output_options output;
     struct source_info source;
     struct plan *plan;
+    bool on_gpu;
     size_t reserved;
     struct image image; /* The source once it is decoded on the host, and later the result. */
 
@@ -44,12 +45,11 @@ static bool reserve(struct job *job, size_t bytes)
     const size_t needed = job->input.held_bytes + job->reserved + bytes, limit = memory_limit();
     if (needed > limit)
         return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                    "this request needs %zu MiB and the server's memory setting is %zu MiB; send "
+                    "this request needs %zu MiB and the server's memory budget is %zu MiB; send "
                     "a smaller image",
                     div_up(needed, MIB), limit / MIB);
     if (!memory_reserve(bytes))
-        return fail(job->error, ERROR_OVERLOADED,
-                    "the server's memory is taken by other requests; try again shortly");
+        return fail_budget_full(job->error);
     job->reserved += bytes;
     return true;
 }
@@ -108,14 +108,9 @@ static bool make_plan(struct job *job, const struct spec *spec)
     return job->plan && codec_check_output(job->output.format, job->plan->result, job->error);
 }
 
-static bool may_use_gpu(const struct job *job)
-{
-    return job->context->gpu && !job->context->gpu_lost && job->output.backend != BACKEND_CPU;
-}
-
 static bool may_decode_on_gpu(const struct job *job)
 {
-    return may_use_gpu(job) && job->source.format == FORMAT_JPEG &&
+    return job->on_gpu && job->source.format == FORMAT_JPEG &&
            shape_pixels(job->source.shape) >= DEVICE_JPEG_MIN_PIXELS;
 }
 
@@ -128,7 +123,7 @@ static size_t peak_bytes(const struct job *job, unsigned lanes)
     const size_t filter = cpu_run_bytes(plan, lanes);
     size_t peak = MAX(plan->buffer_bytes[0] + MAX(job->source.scratch_bytes, filter),
                       plan->buffer_bytes[plan->result_buffer] + encoder);
-    if (may_use_gpu(job)) {
+    if (job->on_gpu) {
         const size_t scan = may_decode_on_gpu(job) ? jpeg_scan_bytes(job->input.image.size) : 0;
         const size_t held = MAX(plan->buffer_bytes[0], scan);
         peak = MAX(peak, held + MAX(encoder, shape_bytes(plan->result)));
@@ -139,7 +134,9 @@ static size_t peak_bytes(const struct job *job, unsigned lanes)
 /* Takes the job's whole peak at once. Fewer lanes need less, so they are tried before refusing. */
 static bool admit(struct job *job)
 {
-    if (job->output.backend == BACKEND_GPU && !may_use_gpu(job))
+    job->on_gpu =
+        job->context->gpu && !job->context->gpu_lost && job->output.backend != BACKEND_CPU;
+    if (job->output.backend == BACKEND_GPU && !job->on_gpu)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
                        "this server has no usable GPU; leave backend out to use its CPU");
     struct work *work = &job->schedule->work;
@@ -254,12 +251,15 @@ static bool run_on_gpu(struct job *job)
     rank_by_cost(job, false);
     struct error why = {0};
     struct jpeg_scan scan;
-    enum gpu_outcome outcome = GPU_DOUBTFUL_JPEG;
+    enum gpu_outcome outcome = GPU_FAILED;
+    bool needs_pixels = true;
     if (may_decode_on_gpu(job) && jpeg_scan_read(&scan, job->input.image, job->source.shape)) {
         outcome = call_gpu(job, &scan, &why);
         jpeg_scan_free(&scan);
+        /* Without the decoder's scratch, a job that was too large may fit. */
+        needs_pixels = outcome == GPU_DOUBTFUL_JPEG || outcome == GPU_TOO_LARGE;
     }
-    if (outcome == GPU_DOUBTFUL_JPEG) {
+    if (needs_pixels) {
         if (!decode_on_host(job))
             return false;
         outcome = call_gpu(job, NULL, &why);
@@ -297,7 +297,7 @@ void job_run(struct job_context *context, const struct job_client *client,
     spec_destroy(spec);
     lap(&job, STAGE_DECODE);
 
-    if (planned && admit(&job) && (may_use_gpu(&job) ? run_on_gpu(&job) : run_on_cpu(&job)))
+    if (planned && admit(&job) && (job.on_gpu ? run_on_gpu(&job) : run_on_cpu(&job)))
         deliver(&job);
 
     image_free(&job.image);

@@ -11,6 +11,11 @@
 /* What reading a request may take before it is ranked like any other work. */
 #define PLANNING_SECONDS 0.005
 
+/* A job is overdue once it has spent this share of its deadline waiting. */
+#define OVERDUE_SHARE 0.125
+#define TURN_SECONDS 0.01
+#define FIRST_RANK 0.0
+
 static _Thread_local bool has_core;
 /* A helper works on pieces of a job whose own thread is elsewhere. */
 static _Thread_local bool is_helper;
@@ -51,18 +56,45 @@ void schedule_pause(struct schedule *schedule)
     has_core = false;
 }
 
+void schedule_end(struct schedule *schedule)
+{
+    schedule_pause(schedule);
+    if (schedule->takes_turns)
+        schedule->scheduler->turns_taken = false;
+}
+
+static bool may_take_turns(struct schedule *schedule, double waited)
+{
+    if (!schedule->takes_turns && waited > OVERDUE_SHARE * (schedule->deadline - schedule->arrival))
+        schedule->takes_turns = !atomic_exchange(&schedule->scheduler->turns_taken, true);
+    return schedule->takes_turns;
+}
+
+/* A helper waits only in mid-piece, with the whole job waiting for it, so it goes first. */
+static bool resume_helper(struct schedule *schedule)
+{
+    while (!has_core && should_go_on(schedule))
+        has_core = cores_take(&schedule->scheduler->cores, FIRST_RANK, clock_now() + POLL_SECONDS);
+    return has_core;
+}
+
 bool schedule_resume(struct schedule *schedule)
 {
+    if (is_helper)
+        return resume_helper(schedule);
     const double start = clock_now();
-    if (!is_helper)
-        schedule->waiting = true;
-    while (!has_core && should_go_on(schedule))
-        has_core =
-            cores_take(&schedule->scheduler->cores, schedule->rank, clock_now() + POLL_SECONDS);
-    if (!is_helper) {
-        schedule->waiting = false;
-        schedule->waited += clock_now() - start;
+    bool is_turn = false;
+    schedule->waiting = true;
+    while (!has_core && should_go_on(schedule)) {
+        const double patience = schedule->takes_turns ? TURN_SECONDS : POLL_SECONDS;
+        has_core = cores_take(&schedule->scheduler->cores, is_turn ? FIRST_RANK : schedule->rank,
+                              clock_now() + patience);
+        if (has_core && is_turn)
+            schedule->turn_ends = clock_now() + TURN_SECONDS;
+        is_turn = !has_core && may_take_turns(schedule, schedule->waited + clock_now() - start);
     }
+    schedule->waiting = false;
+    schedule->waited += clock_now() - start;
     return has_core;
 }
 
@@ -72,6 +104,8 @@ static bool proceed(struct work *work)
     if (!should_go_on(schedule))
         return false;
     if (!has_core || !cores_wanted_before(&schedule->scheduler->cores, schedule->rank))
+        return true;
+    if (!is_helper && clock_now() < schedule->turn_ends)
         return true;
     schedule_pause(schedule);
     return schedule_resume(schedule);
@@ -183,7 +217,7 @@ bool schedule_begin(struct schedule *schedule)
     schedule->work.proceed = proceed;
     schedule->work.parallel = parallel;
     schedule->expected = PLANNING_SECONDS;
-    schedule->rank = 0;
+    schedule->rank = FIRST_RANK;
     schedule->waited = clock_now() - schedule->arrival;
     schedule->next_poll = schedule->arrival + POLL_SECONDS;
     return schedule_resume(schedule);

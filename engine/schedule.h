@@ -1,7 +1,8 @@
 /* One job's `struct work`: when it may compute, on how many cores, and when it must stop.
  *
  * Jobs rank by arrival plus a multiple of their expected length. So equal jobs run in order, a
- * short one takes the core of a long one at its next work_continue(), and none waits for ever.
+ * short one takes the core of a long one at its next work_continue(). So that a stream of short
+ * jobs cannot starve the long ones, one overdue job at a time takes turns with them.
  * Except where noted, only the job's own thread calls these. */
 #pragma once
 
@@ -14,6 +15,7 @@
 struct scheduler {
     struct cores cores;
     struct threads threads;
+    _Atomic bool turns_taken; /* By some overdue job. */
 };
 
 struct schedule {
@@ -31,6 +33,8 @@ struct schedule {
     double expected; /* Seconds of computing. */
     double waited;   /* Seconds spent waiting for a core. */
     double next_poll;
+    bool takes_turns;
+    double turn_ends;
 };
 
 /* Call on the job's thread once the first six fields are set; then waits as schedule_resume(). */
@@ -40,7 +44,10 @@ bool schedule_begin(struct schedule *schedule);
  * a refusal comes at once. */
 void schedule_expect(struct schedule *schedule, double seconds);
 
-/* Gives up the core, if it has one: at the end, or while the device works. */
+/* Gives up all that it holds. */
+void schedule_end(struct schedule *schedule);
+
+/* Gives up the core, if it has one, while the device works. */
 void schedule_pause(struct schedule *schedule);
 
 /* Waits for a core. False, with none, if the job should stop instead. */

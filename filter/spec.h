@@ -1,6 +1,6 @@
 /* From what a caller sent to a plan, in three steps: gather keys, check them, lower them.
  *
- * Nothing here keeps a pointer to its arguments or touches shared state, so any thread may use its
+ * Nothing here keeps a pointer to its arguments, so any thread may use its
  * own objects. Every destroy function accepts NULL. Mistakes are ERROR_BAD_SPEC unless noted. */
 #pragma once
 
@@ -14,7 +14,8 @@ enum { SPEC_MAX_STEPS = 16 };
 enum spec_route { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS };
 
 /* The keys of one request, from its query, parts and body, not yet checked. Adding more than
- * SPEC_MAX_BYTES in all is ERROR_BODY_TOO_LARGE. */
+ * SPEC_MAX_BYTES in all is ERROR_BODY_TOO_LARGE. They are charged to the memory budget until they
+ * are destroyed, so adding can also be ERROR_OVERLOADED. */
 struct spec_keys;
 struct spec_keys *spec_keys_create(void); /* NULL without memory. */
 void spec_keys_destroy(struct spec_keys *keys);

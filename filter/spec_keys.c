@@ -4,12 +4,16 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/memory.h"
 #include "core/text.h"
 #include "filter/key.h"
 
+/* A cJSON node with malloc's overhead, and the numbers that a kernel then makes of it. */
+enum { BYTES_PER_VALUE = 112 };
+
 struct spec_keys {
     cJSON *object;
-    size_t bytes;
+    size_t bytes, reserved;
 };
 
 struct spec_keys *spec_keys_create(void)
@@ -25,8 +29,10 @@ struct spec_keys *spec_keys_create(void)
 
 void spec_keys_destroy(struct spec_keys *keys)
 {
-    if (keys)
-        cJSON_Delete(keys->object);
+    if (!keys)
+        return;
+    cJSON_Delete(keys->object);
+    memory_release(keys->reserved);
     free(keys);
 }
 
@@ -35,18 +41,30 @@ const cJSON *spec_keys_object(const struct spec_keys *keys)
     return keys->object;
 }
 
-static bool charge(struct spec_keys *keys, size_t bytes, struct error *error)
+/* Parsed, a list of small numbers takes forty times its text, so that comes out of the budget. */
+static bool charge(struct spec_keys *keys, struct bytes text, struct error *error)
 {
-    if (bytes > SPEC_MAX_BYTES - keys->bytes)
+    if (text.size > SPEC_MAX_BYTES - keys->bytes)
         return fail(error, ERROR_BODY_TOO_LARGE, "the spec is over the limit of %zu bytes",
                     SPEC_MAX_BYTES);
-    keys->bytes += bytes;
+    keys->bytes += text.size;
+
+    size_t parsed = 2 * text.size + BYTES_PER_VALUE;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{')
+            parsed += BYTES_PER_VALUE;
+    if (keys->reserved + parsed > memory_limit() / 4 * 3)
+        return fail(error, ERROR_BODY_TOO_LARGE,
+                    "the spec has more values than this server's memory can hold");
+    if (!memory_reserve(parsed))
+        return fail_budget_full(error);
+    keys->reserved += parsed;
     return true;
 }
 
 bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error)
 {
-    if (!charge(keys, json.size, error))
+    if (!charge(keys, json, error))
         return false;
     if (text_is(json_without_bom(json), ""))
         return true;
@@ -96,7 +114,7 @@ bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes 
         return true;
     if (text_is(name, "spec"))
         return spec_keys_add_json(keys, value, error);
-    if (!charge(keys, name.size + value.size, error))
+    if (!charge(keys, name, error) || !charge(keys, value, error))
         return false;
     value = text_trim(json_without_bom(value));
     return value.size == 0 || add_string(keys, name, value, error);

@@ -247,7 +247,8 @@ enum gpu_outcome device_run_job(struct gpu *gpu, const struct gpu_job *job,
         return GPU_TOO_LARGE;
     }
 
-    const bool long_job = worker_estimate_seconds(&device->worker, job->plan) > LONG_JOB_SECONDS;
+    const bool long_job = worker_estimate_seconds(&device->worker, job->plan) > LONG_JOB_SECONDS ||
+                          run.layout.total > limit / 8;
     run.lane = lane_pool_take(&device->pool, run.layout.total, long_job, job->work);
     result->queue_seconds = lap(&run);
     if (!run.lane)

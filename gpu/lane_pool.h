@@ -1,7 +1,7 @@
 /* Admission to the device: a job waits here for a lane and for its part of the device's memory.
  *
- * Jobs are served in order of arrival. Long ones may hold only a few lanes and part of the memory
- * between them, so that short ones always find room. Any thread may call. */
+ * Jobs are served in order of arrival. Long or large ones may hold only a few lanes and part of the
+ * memory between them, so that short ones always find room. Any thread may call. */
 #pragma once
 
 #include <pthread.h>

@@ -55,10 +55,12 @@ static bool is_image_member(struct bytes json, size_t before, struct member *mem
 }
 
 /* Looks among the outer object's members from offset `at`, which is `depth` brackets deep. The
- * syntax is checked later, by cJSON. */
-static bool find_image(struct bytes json, size_t at, long depth, struct member *member)
+ * syntax is checked later, by cJSON. Each character outside strings takes one of `*steps`, which
+ * bounds the time spent on a body that will be refused for its size. */
+static bool find_image(struct bytes json, size_t at, long depth, size_t *steps,
+                       struct member *member)
 {
-    while (at < json.size) {
+    for (; at<json.size && * steps> 0; --*steps) {
         const uint8_t character = json.data[at];
         depth += (character == '{' || character == '[') - (character == '}' || character == ']');
         if (depth == 1 && (character == '{' || character == ',') &&
@@ -83,14 +85,19 @@ static bool fail_no_image(struct bytes json, struct error *error)
                    "base64 or a data: URL");
 }
 
+static bool fail_too_large(struct error *error)
+{
+    return fail(error, ERROR_BODY_TOO_LARGE, "the JSON beside the image is over %zu bytes",
+                SPEC_MAX_BYTES);
+}
+
 /* Adds the body's keys, less the bytes from `start` to `end`. */
 static bool add_without(struct bytes json, size_t start, size_t end, struct spec_keys *keys,
                         struct error *error)
 {
     const size_t size = json.size - (end - start);
     if (size > SPEC_MAX_BYTES)
-        return fail(error, ERROR_BODY_TOO_LARGE, "the JSON beside the image is over %zu bytes",
-                    SPEC_MAX_BYTES);
+        return fail_too_large(error);
     uint8_t *rest = malloc(size);
     if (!rest)
         return fail_out_of_memory(error);
@@ -177,15 +184,16 @@ bool json_body_read(struct buffer body, struct job_input *input, struct error *e
 {
     const struct bytes json = {body.data, body.size};
     struct member image, second;
-    if (!find_image(json, 0, 0, &image))
-        return fail_no_image(json, error);
+    size_t steps = SPEC_MAX_BYTES;
+    if (!find_image(json, 0, 0, &steps, &image))
+        return steps > 0 ? fail_no_image(json, error) : fail_too_large(error);
     if (!is_at(json, image.value, '"'))
         return fail_at(error, ERROR_BAD_REQUEST, "image",
                        "image must be a string: base64 or a data: URL");
     const size_t end = string_end(json, image.value);
     if (end == SIZE_MAX)
         return fail_at(error, ERROR_BAD_REQUEST, "image", "the JSON body ends inside the image");
-    if (find_image(json, end, 1, &second))
+    if (find_image(json, end, 1, &steps, &second))
         return fail_at(error, ERROR_BAD_REQUEST, "image", "image is given twice; send one");
     const struct buffer string = {body.data + image.value + 1, end - image.value - 2};
     return add_the_rest(json, image, end, input->keys, error) &&

@@ -2,16 +2,17 @@
 
 #include <string.h>
 
+/* A client must send a share of what it makes us hold. A small body is copied to a larger block in
+ * a few steps that end exactly at its size, so that like requests reuse each other's blocks. A
+ * large one grows in place, a quarter at a time. */
 #define SMALLEST_STEP (32 * KIB)
-
-/* A block grows in a few steps that end exactly at the final size. So a client must send a share of
- * what it makes us hold, little is copied, and like requests reuse each other's blocks. */
+#define LARGEST_COPIED (4 * MIB)
 enum { GROWTH_IF_ANNOUNCED = 8, GROWTH_IF_CHUNKED = 4 };
 
 size_t upload_limit(size_t max_body)
 {
-    /* The last step holds the old block and the new one at once. */
-    return MIN(max_body, memory_limit() / (GROWTH_IF_CHUNKED + 1) * GROWTH_IF_CHUNKED);
+    /* Leaves room for the old block beside the new one, and for the query. */
+    return MIN(max_body, memory_limit() / 4 * 3);
 }
 
 bool upload_check_size(const struct upload *upload, size_t size, struct error *error)
@@ -20,11 +21,6 @@ bool upload_check_size(const struct upload *upload, size_t size, struct error *e
            fail(error, ERROR_BODY_TOO_LARGE,
                 "the body is over this server's limit of %zu bytes; send a smaller file",
                 upload->limit);
-}
-
-static bool fail_budget_full(struct error *error)
-{
-    return fail(error, ERROR_OVERLOADED, "the server's memory is all in use; try again shortly");
 }
 
 bool upload_check(const struct upload *upload, struct error *error)
@@ -37,8 +33,11 @@ bool upload_check(const struct upload *upload, struct error *error)
 static size_t next_step(const struct upload *upload, size_t needed)
 {
     const bool announced = upload->announced >= needed;
+    const size_t final = announced ? upload->announced : upload->limit;
+    if (needed > LARGEST_COPIED)
+        return MIN(final, needed + needed / 4);
     const size_t growth = announced ? GROWTH_IF_ANNOUNCED : GROWTH_IF_CHUNKED;
-    size_t step = announced ? upload->announced : upload->limit;
+    size_t step = MIN(final, LARGEST_COPIED);
     while (step / growth >= MAX(needed, SMALLEST_STEP))
         step /= growth;
     return step;
@@ -46,18 +45,21 @@ static size_t next_step(const struct upload *upload, size_t needed)
 
 static bool grow(struct upload *upload, size_t needed, struct error *error)
 {
-    const size_t step = next_step(upload, needed);
-    if (!memory_reserve(step))
+    const size_t step = next_step(upload, needed), size = upload->bytes.size;
+    const bool in_place = upload->reserved >= LARGEST_COPIED;
+    const size_t extra = in_place ? step - upload->reserved : step;
+    if (!memory_reserve(extra))
         return fail_budget_full(error);
-    const struct buffer grown = {memory_alloc(step), upload->bytes.size};
-    if (!grown.data) {
-        memory_release(step);
+    uint8_t *grown = in_place ? memory_grow(upload->bytes.data, step) : memory_alloc(step);
+    if (!grown) {
+        memory_release(extra);
         return fail_out_of_memory(error);
     }
-    if (grown.size)
-        memcpy(grown.data, upload->bytes.data, grown.size);
-    upload_free(upload);
-    upload->bytes = grown;
+    if (!in_place && size) {
+        memcpy(grown, upload->bytes.data, size);
+        upload_free(upload);
+    }
+    upload->bytes = (struct buffer){grown, size};
     upload->reserved = step;
     return true;
 }

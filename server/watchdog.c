@@ -15,6 +15,9 @@
 /* A connection idle for less than this may have a request on its way. */
 #define SETTLE_SECONDS 0.5
 
+/* At the connection limit, an upload this old gives way, or stalled ones could shut out probes. */
+#define SLOW_UPLOAD_SECONDS 2.0
+
 /* libmicrohttpd reports a request only once its first line is whole. To notice one that never
  * gets so far, an idle socket's byte count is read this many times in each upload_timeout. */
 enum { LOOKS_FOR_FIRST_BYTE = 4 };
@@ -159,18 +162,27 @@ unsigned watchdog_count_idle(struct watchdog *watchdog, double seconds)
     return count;
 }
 
-bool watchdog_make_room(struct watchdog *watchdog)
+/* Expects the lock. */
+static struct watch *oldest_in(struct watchdog *watchdog, enum phase phase, double least_seconds)
 {
-    double oldest_since = clock_now() - SETTLE_SECONDS;
+    double oldest_since = clock_now() - least_seconds;
     struct watch *watch, *oldest = NULL;
-    pthread_mutex_lock(&watchdog->lock);
     LIST_FOREACH(watch, &watchdog->watches, link)
     {
-        if (watch->phase == PHASE_IDLE && !watch->cut && watch->since < oldest_since) {
+        if (watch->phase == phase && !watch->cut && watch->since < oldest_since) {
             oldest = watch;
             oldest_since = watch->since;
         }
     }
+    return oldest;
+}
+
+bool watchdog_make_room(struct watchdog *watchdog)
+{
+    pthread_mutex_lock(&watchdog->lock);
+    struct watch *oldest = oldest_in(watchdog, PHASE_IDLE, SETTLE_SECONDS);
+    if (!oldest)
+        oldest = oldest_in(watchdog, PHASE_UPLOAD, SLOW_UPLOAD_SECONDS);
     if (oldest)
         cut(oldest);
     pthread_mutex_unlock(&watchdog->lock);

@@ -22,8 +22,8 @@ void watchdog_destroy(struct watchdog *watchdog);                  /* Accepts NU
 /* How many connections have been idle for `seconds` or more. */
 unsigned watchdog_count_idle(struct watchdog *watchdog, double seconds);
 
-/* Cuts off the connection that has been idle for longest, if one is unlikely to be about to send.
- */
+/* Cuts off the connection that has been idle for longest, or else the oldest slow upload. False if
+ * there is neither. */
 bool watchdog_make_room(struct watchdog *watchdog);
 
 /* Starts in PHASE_IDLE; NULL without memory. To cut a socket off is to shut it down: its owner

@@ -79,11 +79,33 @@ def test_an_unsent_body_holds_little(server):
     wait_until_empty(server)
 
 
+def test_a_stalled_body_holds_about_what_it_sent(server):
+    with server.connect() as sock:
+        sock.sendall(head(BLUR, 128 * MIB) + bytes(17 * MIB))
+        wait_for(lambda: reserved(server) >= 17 * MIB, "the upload to be charged")
+        assert reserved(server) < 22 * MIB
+    wait_until_empty(server)
+
+
+@pytest.mark.parametrize("memory", [4, 32])
+def test_the_largest_chunked_body_fits_an_idle_server(start_server, memory):
+    server = start_server("--memory", f"{memory}M")
+    body = padded(server.get("/info").json()["limits"]["max_body"])
+    assert np.array_equal(server.request("POST", BLUR, iter([body])).pixels(), FLAT)
+
+
+def test_a_parsed_spec_is_charged_to_the_budget(start_server):
+    server = start_server("--memory", "16M")
+    reply = server.post_form("/convolve", image=FLAT, kernel="0," * 400_000 + "0")
+    reply.problem(413, "body_too_large", "memory")
+    wait_until_empty(server)
+
+
 def test_uploads_fill_the_budget_until_their_client_leaves(start_server):
     server = start_server("--memory", "32M")
     with server.connect() as sock:
         sock.sendall(head(BLUR, 20 * MIB) + bytes(19 * MIB))
-        wait_for(lambda: reserved(server) >= 20 * MIB, "the upload to be charged")
+        wait_for(lambda: reserved(server) >= 19 * MIB, "the upload to be charged")
         for body in (padded(16 * MIB), iter([padded(16 * MIB)])):
             reply = server.request("POST", BLUR, body)
             reply.problem(503, "overloaded", "memory")
@@ -160,9 +182,13 @@ def test_idle_time_is_not_upload_time(start_server):
             assert Reply.receive(sock).status == 200
 
 
-def test_idle_connections_make_way_at_the_limit(start_server):
-    server = start_server("--memory", "16M", "--idle-timeout", 10 * PATIENCE)
+@pytest.mark.parametrize("start", [b"", b"POST /blur HTTP/1.1\r\n"], ids=["idle", "stalled"])
+def test_connections_make_way_at_the_limit(start_server, start):
+    timeouts = [f"--{name}-timeout={10 * PATIENCE}" for name in ("upload", "idle")]
+    server = start_server("--memory", "16M", *timeouts)
     with ExitStack() as stack:
         idle = [stack.enter_context(server.connect()) for _ in range(500)]
+        for sock in idle:
+            sock.sendall(start)
         assert_serves(server)
         assert len(list(Path(f"/proc/{server.process.pid}/fd").iterdir())) < len(idle)

@@ -111,6 +111,32 @@ static void a_short_job_passes_a_long_one_on_one_core(void **state)
     finish_scheduler(1);
 }
 
+static void hog_the_core(void *stop)
+{
+    struct schedule schedule;
+    begin(&schedule, 0);
+    while (!*(_Atomic bool *)stop && work_continue(&schedule.work))
+        schedule_expect(&schedule, 0.1);
+    schedule_end(&schedule);
+}
+
+static void an_overdue_job_takes_turns(void **state)
+{
+    (void)state;
+    start_scheduler(1);
+    struct schedule long_job;
+    _Atomic bool stop = false;
+    assert_true(begin(&long_job, 1e6));
+    long_job.waited = 30;
+    assert_true(threads_run(&scheduler.threads, hog_the_core, &stop));
+    while (!long_job.takes_turns)
+        assert_true(work_continue(&long_job.work));
+    stop = true;
+    schedule_end(&long_job);
+    finish_scheduler(1);
+    assert_false(scheduler.turns_taken);
+}
+
 static void the_first_reason_to_stop_stands(void **state)
 {
     (void)state;
@@ -131,6 +157,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_piece_runs_once_within_the_cores),
         cmocka_unit_test(a_short_job_passes_a_long_one_on_one_core),
+        cmocka_unit_test(an_overdue_job_takes_turns),
         cmocka_unit_test(the_first_reason_to_stop_stands),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
