@@ -11,8 +11,9 @@ const after = byId("after", HTMLImageElement);
  * Decodes first, so that the old picture stays until the new one can replace it.
  * @param {HTMLImageElement} image
  * @param {Blob} blob
+ * @param {HTMLElement} box Takes the picture's proportions.
  */
-async function load(image, blob) {
+async function load(image, blob, box) {
   const next = new Image();
   next.src = URL.createObjectURL(blob);
   try {
@@ -23,6 +24,7 @@ async function load(image, blob) {
   }
   URL.revokeObjectURL(image.src);
   image.src = next.src;
+  box.style.setProperty("--ratio", String(next.naturalWidth / next.naturalHeight));
   return true;
 }
 
@@ -31,16 +33,15 @@ async function load(image, blob) {
  * @returns {Promise<boolean>} Whether the browser can show it.
  */
 export function showSource(blob) {
-  return load(before, blob);
+  return load(before, blob, before);
 }
 
 /**
- * @param {import("./api.js").Result} result
+ * @param {Blob} blob
  * @returns {Promise<string>} The picture's URL, good until the next result.
  */
-export async function showResult({ blob, width, height }) {
-  if (!(await load(after, blob))) throw new Error("This browser cannot show the result.");
-  frame.style.setProperty("--ratio", String(width / height));
+export async function showResult(blob) {
+  if (!(await load(after, blob, frame))) throw new Error("This browser cannot show the result.");
   return after.src;
 }
 

@@ -59,7 +59,7 @@ async function start() {
         );
       }
       shownFile = request.file;
-      showReadout(result, await showResult(result), resultName(request));
+      showReadout(result, await showResult(result.blob), resultName(request));
       steps.measure(active.at(-1), result);
       clearError();
       document.body.classList.remove("failed");

@@ -82,7 +82,7 @@ export function regionsFields(step, binding, { active, toggle }) {
   const attributes = { id: `${binding.prefix}regions:draw`, "aria-pressed": String(active) };
   const help = {
     ...key,
-    description: "Filters only parts of the picture, as to redact.",
+    description: "Filters only the parts that you mark.",
   };
   const head = field(help, binding, button("Draw regions", attributes, toggle));
   /** @type {unknown[]} */

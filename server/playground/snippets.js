@@ -65,6 +65,7 @@ function curl({ url, source, result, spec, needsKey }) {
 /** @param {Call} call */
 function javascript({ url, source, result, spec, needsKey }) {
   return present([
+    "// For Node.js 18 or later, in an .mjs file.",
     'import { readFile, writeFile } from "node:fs/promises";',
     "",
     `const spec = ${literal(spec, "  ", String)};`,
