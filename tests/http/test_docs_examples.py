@@ -1,6 +1,7 @@
 """Runs the `sh` and `python` examples that call blurd in the README and the recipes.
 
-Each must succeed, and each file that it writes must be a picture. CHECKS says more about some.
+Each must succeed, and each file that it writes must be a new picture. A plain Gaussian blur is held
+against SciPy, and every recipe has a check of its own.
 """
 
 import base64
@@ -72,12 +73,17 @@ def check_backdrop(path, _printed):
     assert np.abs(np.diff(result, axis=1)).max() < 12
 
 
+def check_gaussian(path, sigma):
+    expected = ndimage.gaussian_filter(pixels(ROOT / SAMPLE), (sigma, sigma, 0), mode="nearest")
+    # JPEG and WebP lose a little.
+    assert np.abs(pixels(path) - expected).mean() < (0.5 if path.suffix == ".png" else 2)
+
+
 def check_folder(path, printed):
     assert printed == b"failed: photos/broken.jpg\n"
     assert sorted(str(file.relative_to(path)) for file in files_in(path)) == PHOTOS
-    expected = ndimage.gaussian_filter(pixels(ROOT / SAMPLE), (4, 4, 0), mode="nearest")
     for photo in PHOTOS:
-        assert np.abs(pixels(path / photo) - expected).mean() < 2
+        check_gaussian(path / photo, 4)
 
 
 def check_convolution(path, _printed):
@@ -112,6 +118,8 @@ def test_an_example_works(server, folder, language, code, request):
     source = pixels(ROOT / SAMPLE)
     for path in written:
         assert not np.array_equal(pixels(path), source), f"{path.name} is just the sample"
+    for sigma, name in re.findall(r"/blur\?sigma=([\d.]+)'? +(?:\\\n *)?-o (\S+)", code):
+        check_gaussian(folder / name, float(sigma))
     if "recipes" in request.node.name:
         (name,) = {path.relative_to(folder).parts[0] for path in written}
         CHECKS[name](folder / name, printed)
