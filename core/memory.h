@@ -19,14 +19,14 @@ void memory_release(size_t bytes);
 
 /* 64-byte aligned and not cleared; NULL if the system refuses. memory_free() accepts NULL. */
 void *memory_alloc(size_t bytes);
-void memory_free(void *block);
+void memory_free(void *start);
 
 /* Enlarges a block with its contents, without holding two copies of a large one. The block may
  * move. NULL, with the block as it was, if the system refuses. */
-void *memory_grow(void *block, size_t bytes);
+void *memory_grow(void *start, size_t bytes);
 
 /* Gives back all but the first `bytes` of a block, in place. */
-void memory_shrink(void *block, size_t bytes);
+void memory_shrink(void *start, size_t bytes);
 
 /* Owned bytes from memory_alloc(). */
 struct buffer {

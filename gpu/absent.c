@@ -1,9 +1,9 @@
 /* The whole of gpu/ in a build without CUDA. */
 #include "gpu/gpu.h"
 
-struct gpu *gpu_open(int device, size_t memory, struct error *error)
+struct gpu *gpu_open(int number, size_t memory, struct error *error)
 {
-    (void)device;
+    (void)number;
     (void)memory;
     fail(error, ERROR_GPU_UNAVAILABLE, "this program was built without CUDA");
     return NULL;

@@ -49,4 +49,4 @@ struct gpu {
 
 /* `memory` is the size of the device buffers, or 0 for a share of what is free. The error says why
  * there is no GPU to use: no CUDA in this build, no driver, no such device. */
-struct gpu *gpu_open(int device, size_t memory, struct error *error);
+struct gpu *gpu_open(int number, size_t memory, struct error *error);

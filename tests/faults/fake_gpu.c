@@ -47,9 +47,9 @@ static void close_gpu(struct gpu *gpu)
     (void)gpu;
 }
 
-struct gpu *gpu_open(int device, size_t memory, struct error *error)
+struct gpu *gpu_open(int number, size_t memory, struct error *error)
 {
-    (void)device, (void)memory, (void)error;
+    (void)number, (void)memory, (void)error;
     static struct gpu gpu = {"a fake", MIB, run, count_mask_slots, close_gpu};
     return &gpu;
 }
