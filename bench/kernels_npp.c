@@ -82,6 +82,8 @@ static NppStatus call(const struct peer *peer, enum method method, NppiSize mask
     case BOX_PLAIN:
         return EITHER(FilterBox, , mask, anchor);
     case MEDIAN_PLAIN:
+        if (peer->bordered && side > 5) /* NPP 13.0 faults on 4K at 15x15. */
+            return NPP_MASK_SIZE_ERROR;
         return EITHER(FilterMedian, , mask, anchor, peer->buffer);
     case ERODE_MASK:
         return EITHER(Erode, , peer->ones, mask, anchor);

@@ -1,5 +1,6 @@
 """What happens when the GPU goes wrong. The programs are test builds from tests/faults/."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def test_a_sticky_fault_finishes_the_jobs_and_exits(start_faulty, rng, build):
     assert backend_that_inverts(server, images[0]) == "cpu"
     assert server.get("/readyz").status == 503
     assert "the GPU is lost" in server.log_text()
-    server.process.terminate()  # Cuts the delay short.
+    server.process.send_signal(signal.SIGINT)  # Cuts the delay short.
     assert server.process.wait(PATIENCE) == 1
 
 
