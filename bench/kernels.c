@@ -49,6 +49,7 @@ static const struct bench_case cases[] = {
     {"box radius 1000", NO_PEER, 0, BLUR "'radius':1000", 3, 8},
     {"box radius 50, RGBA", NO_PEER, 0, BLUR "'radius':50", 4, 8},
     {"box radius 50, linear", NO_PEER, 0, BLUR "'radius':50,'linear':true", 3, 8},
+    {"erode by a disk of radius 7", NO_PEER, 0, "'op':'erode','radius':7,'shape':'disk'", 3, 8},
     {"resize to 1920", NO_PEER, 0, "'op':'resize','width':1920", 3, 8},
     {"resize to 256", NO_PEER, 0, "'op':'resize','width':256", 3, 8},
     {"resize to 5000", NO_PEER, 0, "'op':'resize','width':5000", 3, 8},

@@ -38,11 +38,14 @@ class Report:
 
 
 def check_idle(service: Service, report: Report, on_gpu: bool) -> None:
-    time.sleep(0.2)
-    before = service.cpu_seconds()
+    time.sleep(SETTLE_SECONDS)
+    before, wakeups = service.cpu_seconds(), -service.wakeups()
     time.sleep(1)
     used = (service.cpu_seconds() - before) * 1000
-    report.check("time", used < 1, f"idle: {used:.2f} ms of CPU a second (under 1)")
+    wakeups += service.wakeups()
+    report.check("time", wakeups == 0, f"idle: blurd's own threads woke {wakeups} times (never)")
+    goal = "with the driver's polling" if on_gpu else "(under 1)"
+    report.check("time", on_gpu or used < 1, f"idle: {used:.2f} ms of CPU a second {goal}")
     resident = service.resident_mib() * 1.048576
     goal = "with the driver and pinned buffers" if on_gpu else "(under 20)"
     report.check("resident", on_gpu or resident < 20, f"idle: {resident:.1f} MB resident {goal}")

@@ -40,6 +40,16 @@ class Service:
     def descriptors(self) -> int:
         return len(os.listdir(f"/proc/{self.pid}/fd"))
 
+    def wakeups(self) -> int:
+        """How often its threads have gone back to sleep, less those of NVIDIA's driver."""
+        count = 0
+        for thread in Path(f"/proc/{self.pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                status = (thread / "status").read_text()
+                if not status.startswith("Name:\tcuda"):
+                    count += int(re.findall(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[0])
+        return count
+
     def cpu_seconds(self) -> float:
         # The id that clock_getcpuclockid() would give: Python does not wrap it.
         return time.clock_gettime(~self.pid << 3 | 2)

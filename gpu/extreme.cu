@@ -63,20 +63,27 @@ struct runs_job {
     }
 };
 
-/* Goes up a level in place. A warp takes a row from left to right, and reads only further right. */
+/* Goes up a level in place. A warp takes a few rows at once, to overlap their loads, from left to
+ * right, and reads only further right. */
 template <typename Extreme>
 __device__ void double_runs(uint32_t *tile, int pitch, int rows, int half_bytes)
 {
+    constexpr int BATCH = 4;
     const int thread = threadIdx.y * TILE_WORDS + threadIdx.x;
     const int words = pitch - half_bytes / WORD_BYTES - 1;
-    for (int j = thread / WARP; j < rows; j += THREADS / WARP) {
+    for (int top = thread / WARP * BATCH; top < rows; top += THREADS / WARP * BATCH) {
         for (int first = 0; first < words; first += WARP) {
-            const int i = first + thread % WARP;
-            uint32_t *word = tile + j * pitch + i;
-            const uint32_t both = i < words ? Extreme::pick(*word, word_at(word, half_bytes)) : 0;
+            const int i = first + thread % WARP, count = i < words ? rows - top : 0;
+            uint32_t *word = tile + top * pitch + i, both[BATCH];
+#pragma unroll
+            for (int j = 0; j < BATCH; j++)
+                if (j < count)
+                    both[j] = Extreme::pick(word[j * pitch], word_at(word + j * pitch, half_bytes));
             __syncwarp();
-            if (i < words)
-                *word = both;
+#pragma unroll
+            for (int j = 0; j < BATCH; j++)
+                if (j < count)
+                    word[j * pitch] = both[j];
         }
     }
 }

@@ -43,7 +43,7 @@ struct gpu {
     enum gpu_outcome (*run)(struct gpu *gpu, const struct gpu_job *job, struct gpu_result *result,
                             struct error *error);
     void (*count_mask_slots)(uint64_t *hits, uint64_t *misses);
-    /* No run() may be in progress. */
+    /* No run() may be in progress, and the device may not have been lost. */
     void (*close)(struct gpu *gpu);
 };
 

@@ -144,9 +144,14 @@ static int run(struct service *service)
     int received;
     sigwait(&signals, &received);
     drain(service, http);
+    if (gpu_lost) {
+        /* NVIDIA's libraries abort if they are torn down on a lost device. */
+        log_message(LOG_LEVEL_ERROR, "exiting, since only a new process can use the GPU again");
+        _exit(EXIT_FAILURE);
+    }
     engine_destroy(service->engine);
     log_message(LOG_LEVEL_INFO, "stopped");
-    return gpu_lost ? EXIT_FAILURE : EXIT_SUCCESS;
+    return EXIT_SUCCESS;
 }
 
 static bool load_kernels(struct kernel_library *kernels, const char *path, struct error *error)
