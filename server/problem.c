@@ -5,7 +5,7 @@
 static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
     [ERROR_NONE] = {200, "OK", "", NULL},
     [ERROR_BAD_REQUEST] = {400, "Bad Request", "bad_request",
-                           "No image, or broken multipart or base64."},
+                           "No image, broken multipart or base64, or two lengths."},
     [ERROR_BAD_SPEC] = {400, "Bad Request", "bad_spec", "Broken JSON, or a bad key or value."},
     [ERROR_UNAUTHORIZED] = {401, "Unauthorized", "unauthorized", "A missing or wrong API key."},
     [ERROR_NOT_FOUND] = {404, "Not Found", "not_found", "No such route."},

@@ -104,7 +104,8 @@ static bool admit(struct request *request, struct error *error)
 /* Whether the request is a job that is let in. If not, it is answered by its route or its error. */
 static bool route_request(struct request *request, const char *path, struct error *error)
 {
-    request->route = route_find(path, error);
+    /* Decoded, a %00 would end the path early, and so slip it past a proxy's rule for a route. */
+    request->route = route_find(strstr(request->path, "%00") ? request->path : path, error);
     if (!request->route)
         return false;
     const char *method = request->method;
@@ -131,6 +132,23 @@ static enum MHD_Result answer(struct request *request)
     return queued ? MHD_YES : MHD_NO;
 }
 
+static enum MHD_Result count_length_header(void *count, enum MHD_ValueKind kind, const char *name,
+                                           const char *value)
+{
+    (void)kind, (void)value;
+    *(unsigned *)count +=
+        strcasecmp(name, "Content-Length") == 0 || strcasecmp(name, "Transfer-Encoding") == 0;
+    return MHD_YES;
+}
+
+/* If not, a proxy in front might see another end to the body, and so another next request. */
+static bool has_plain_end(const struct request *request, const char *coding)
+{
+    unsigned count = 0;
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, count_length_header, &count);
+    return count <= 1 && (!coding || strcasecmp(coding, "chunked") == 0);
+}
+
 static enum MHD_Result take_headers(struct request *request, const char *method, const char *path)
 {
     struct error *error = &request->result.error;
@@ -144,9 +162,9 @@ static enum MHD_Result take_headers(struct request *request, const char *method,
     request->body.limit = request->service->max_body;
     request->body.announced = length && !coding ? strtoull(length, NULL, 10) : 0;
 
-    /* A proxy in front might see another end to such a body, and so another next request. */
-    if (coding && (length || strcasecmp(coding, "chunked") != 0)) {
-        fail(error, ERROR_BAD_REQUEST, "send Content-Length or Transfer-Encoding: chunked, alone");
+    if (!has_plain_end(request, coding)) {
+        fail(error, ERROR_BAD_REQUEST,
+             "send either one Content-Length or Transfer-Encoding: chunked");
         return answer(request);
     }
     if (route_request(request, path, error)) {

@@ -29,7 +29,7 @@ struct request {
     enum request_step step;
 
     char id[LONGEST_REQUEST_ID + 1];
-    char method[16], path[128]; /* Cut to fit, for the log. */
+    char method[16], path[128]; /* As sent, and cut to fit. */
     const struct route *route;  /* NULL if the path has none. */
     const char *content_type;   /* libmicrohttpd's. */
     struct upload query, body;

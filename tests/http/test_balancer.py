@@ -12,8 +12,9 @@ from contextlib import closing, contextmanager, suppress
 import numpy as np
 import pytest
 from client import PATIENCE, ROOT, Reply, free_port, random_image, wait_for, write_png
+from tools import require
 
-HAPROXY = shutil.which("haproxy") or "/usr/sbin/haproxy"
+HAPROXY = shutil.which("haproxy") or shutil.which("/usr/sbin/haproxy")
 DRAIN = ("--drain-delay", 3)
 CROP = "/process?steps=[{%22op%22:%22crop%22,%22width%22:32,%22height%22:24}]"
 
@@ -68,6 +69,7 @@ def pictures_made(replica):
 
 @pytest.fixture
 def balancer(start_server, rng):
+    require(HAPROXY, "haproxy")
     replicas, port = [start_server(*DRAIN), start_server(*DRAIN)], free_port()
     ports = {"FRONT_ADDRESS": port, "REPLICA_A": replicas[0].port, "REPLICA_B": replicas[1].port}
     addresses = {name: f"127.0.0.1:{number}" for name, number in ports.items()}
@@ -113,5 +115,5 @@ def test_retries_hide_a_replica_killed_with_requests_in_hand(balancer, padding):
 
 def test_metrics_are_not_published(balancer):
     assert balancer.status("/info") == 200
-    assert balancer.status("/metrics") == 404
-    assert balancer.status("/%6detrics") == 404
+    for path in ("/metrics", "/%6detrics", "/metrics%00", "/metrics%00%zz"):
+        assert balancer.status(path) == 404, path

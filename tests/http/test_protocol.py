@@ -155,6 +155,11 @@ def test_an_unknown_route_names_the_nearest(server):
     server.post_raw("/convolve/", FLAT).problem(404, "not_found", "/convolve")
 
 
+def test_an_escaped_zero_does_not_end_a_path(server):
+    assert server.get("/%69nfo").status == 200
+    server.get("/info%00.txt").problem(404, "not_found")
+
+
 def test_info(start_server):
     info = start_server("--max-body", "3M", "--threads", 3).get("/info").json()
     assert run_blurd("--version").stdout == f"blurd {info['version']}\n"
@@ -190,10 +195,11 @@ def test_expect_continue(server):
         assert np.array_equal(Reply.receive(sock).pixels(), FLAT)
 
 
-def test_a_body_with_two_lengths_is_refused(server):
+@pytest.mark.parametrize("second", ["Transfer-Encoding: chunked", "content-length: 9"])
+def test_a_body_with_two_lengths_is_refused(server, second):
     with server.connect() as sock:
-        sock.sendall(head(BLUR, 5, "Transfer-Encoding: chunked"))
-        assert Reply.receive(sock).status == 400
+        sock.sendall(head(BLUR, 5, second))
+        Reply.receive(sock).problem(400, "bad_request", "Content-Length")
         assert bytes_until_closed(sock) == 0
 
 
