@@ -1,5 +1,6 @@
 #include "server/openapi.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "core/embed.h"
@@ -236,7 +237,7 @@ static void add_paths(struct document *document, cJSON *root)
     }
 }
 
-cJSON *openapi_document(const struct service *service)
+static char *build_json(const struct service *service)
 {
     struct error error;
     cJSON *root = json_parse(base_document(), &error);
@@ -256,8 +257,19 @@ cJSON *openapi_document(const struct service *service)
 
     cJSON_Delete(specs);
     cJSON_Delete(templates);
-    if (!document.failed)
-        return root;
+    char *json = document.failed ? NULL : cJSON_PrintUnformatted(root);
     cJSON_Delete(root);
-    return NULL;
+    return json;
+}
+
+const char *openapi_json(const struct service *service)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char *kept;
+    pthread_mutex_lock(&lock);
+    if (!kept)
+        kept = build_json(service);
+    const char *json = kept;
+    pthread_mutex_unlock(&lock);
+    return json;
 }

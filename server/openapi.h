@@ -2,9 +2,8 @@
  * requests; the parts that no table holds are in openapi_base.json. Any thread. */
 #pragma once
 
-#include <cjson/cJSON.h>
-
 #include "server/service.h"
 
-/* For the caller to free; NULL without memory. */
-cJSON *openapi_document(const struct service *service);
+/* Built at the first call, which takes 2 ms, and kept until exit: a process has one service.
+ * NULL without memory. */
+const char *openapi_json(const struct service *service);

@@ -12,16 +12,6 @@ static bool write_line(FILE *out, const char *text, struct error *error)
     return (text && fprintf(out, "%s\n", text) > 0) || fail_out_of_memory(error);
 }
 
-/* Frees `tree`. */
-static bool write_json(FILE *out, cJSON *tree, struct error *error)
-{
-    char *json = cJSON_PrintUnformatted(tree);
-    cJSON_Delete(tree);
-    const bool ok = write_line(out, json, error);
-    free(json);
-    return ok;
-}
-
 bool page_health(const struct service *service, FILE *out, struct error *error)
 {
     if (service_engine_status(service).health == ENGINE_STUCK)
@@ -83,12 +73,16 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
     add_list(formats, "input", engine->input_formats);
     add_list(formats, "output", engine->output_formats);
     add_limits(cJSON_AddObjectToObject(info, "limits"), service);
-    return write_json(out, info, error);
+    char *json = cJSON_PrintUnformatted(info);
+    cJSON_Delete(info);
+    const bool ok = write_line(out, json, error);
+    free(json);
+    return ok;
 }
 
 bool page_openapi(const struct service *service, FILE *out, struct error *error)
 {
-    return write_json(out, openapi_document(service), error);
+    return write_line(out, openapi_json(service), error);
 }
 
 bool page_kernels(const struct service *service, FILE *out, struct error *error)
