@@ -27,11 +27,10 @@ RUN --mount=type=bind,from=build,source=/out,target=/mnt \
     && cp -r /mnt/lib/. /usr/local/lib/ && ldconfig \
     && apt-get clean && rm -rf /var/lib/apt/lists/*
 
-# The hardware JPEG decoder needs the `video` capability.
 ENV BLURD_HOST=0.0.0.0 \
     BLURD_DRAIN_DELAY=5 \
     NVIDIA_VISIBLE_DEVICES=all \
-    NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 65532:65532
 EXPOSE 8080
 HEALTHCHECK --interval=5s --timeout=3s --start-period=60s CMD ["blurd", "--health-check"]

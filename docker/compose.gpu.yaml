@@ -10,7 +10,7 @@ x-gpu: &gpu
         devices:
           - driver: nvidia
             count: 1
-            capabilities: [gpu, compute, utility, video]
+            capabilities: [gpu, compute, utility]
 
 services:
   blurd-a: *gpu
