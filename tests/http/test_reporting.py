@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from client import BACKEND, wait_for
+from tools import require
 from traffic import BLUR, FLAT, FLAT_PNG, wait_for_log
 
 
@@ -77,10 +78,9 @@ def test_metrics_count_requests(start_server):
     assert b"callers-text" not in server.get("/metrics").body
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
 def test_promtool_accepts_the_metrics(server):
     server.pixels("/blur", FLAT, sigma=1)
-    command = ["promtool", "check", "metrics"]
+    command = [require(shutil.which("promtool"), "promtool"), "check", "metrics"]
     metrics = server.get("/metrics").body
     result = subprocess.run(command, input=metrics, capture_output=True, check=False)
     assert result.returncode == 0, result.stderr
