@@ -60,7 +60,7 @@ static bool is_image_member(struct bytes json, size_t before, struct member *mem
 static bool find_image(struct bytes json, size_t at, long depth, size_t *steps,
                        struct member *member)
 {
-    for (; at<json.size && * steps> 0; --*steps) {
+    for (; *steps > 0 && at < json.size; --*steps) {
         const uint8_t character = json.data[at];
         depth += (character == '{' || character == '[') - (character == '}' || character == ']');
         if (depth == 1 && (character == '{' || character == ',') &&

@@ -60,8 +60,7 @@ static bool prepare_to_listen(int fd, const struct addrinfo *address)
 {
     const int on = 1, off = 0;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    /* Otherwise the kernel takes megabytes of an unread reply, beyond the budget and the timeout.
-     */
+    /* Or the kernel takes megabytes of an unread reply, beyond the budget and the timeout. */
     const int most_unsent = 512 * KIB;
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent, sizeof most_unsent);
     if (address->ai_family == AF_INET6)

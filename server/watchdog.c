@@ -100,8 +100,7 @@ static void *watchdog_main(void *argument)
         const double now = clock_now();
         double earliest = INFINITY;
         struct watch *watch;
-        LIST_FOREACH(watch, &watchdog->watches, link)
-        {
+        LIST_FOREACH (watch, &watchdog->watches, link) {
             if (watch->next_look <= now)
                 look_at(watch, now);
             earliest = fmin(earliest, watch->next_look);
@@ -156,8 +155,8 @@ unsigned watchdog_count_idle(struct watchdog *watchdog, double seconds)
     unsigned count = 0;
     pthread_mutex_lock(&watchdog->lock);
     const struct watch *watch;
-    LIST_FOREACH(watch, &watchdog->watches, link)
-    count += watch->phase == PHASE_IDLE && watch->since <= settled;
+    LIST_FOREACH (watch, &watchdog->watches, link)
+        count += watch->phase == PHASE_IDLE && watch->since <= settled;
     pthread_mutex_unlock(&watchdog->lock);
     return count;
 }
@@ -167,8 +166,7 @@ static struct watch *oldest_in(struct watchdog *watchdog, enum phase phase, doub
 {
     double oldest_since = clock_now() - least_seconds;
     struct watch *watch, *oldest = NULL;
-    LIST_FOREACH(watch, &watchdog->watches, link)
-    {
+    LIST_FOREACH (watch, &watchdog->watches, link) {
         if (watch->phase == phase && !watch->cut && watch->since < oldest_since) {
             oldest = watch;
             oldest_since = watch->since;
