@@ -3,6 +3,7 @@
 
 #include "codec/formats.h"
 #include "codec/parse.h"
+#include "core/text.h"
 
 #define READABLE "PNG, JPEG, WebP, GIF, BMP, or binary PGM or PPM"
 
@@ -30,7 +31,6 @@ static const struct signature foreign_signatures[] = {
     SIGNATURE("Fujifilm raw (RAF)", 0, "FUJIFILMCCD-RAW"),
     SIGNATURE("Olympus raw (ORF)", 0, "IIRO"),
     SIGNATURE("Panasonic raw (RW2)", 0, "IIU\0"),
-    SIGNATURE("PDF", 0, "%PDF-"),
     SIGNATURE("PostScript (EPS)", 0, "%!PS"),
     SIGNATURE("PostScript (EPS)", 0, "\xc5\xd0\xd3\xc6"),
     SIGNATURE("JPEG XL", 0, "\xff\x0a"),
@@ -105,16 +105,38 @@ static const char *iso_media_name(struct bytes file)
     return contains(brands, "crx ") ? "Canon raw (CR3)" : "MP4 or QuickTime video";
 }
 
-static const char *markup_name(struct bytes file)
+/* The file's start with no byte-order mark. Without its zeros, UTF-16 reads as ASCII. */
+static void copy_text(struct bytes file, char text[SEARCHED_BYTES + 1])
 {
-    size_t at = HAS_AT(file, 0, "\xef\xbb\xbf") ? 3 : 0;
-    while (at < MIN(file.size, SEARCHED_BYTES) && isspace(file.data[at]))
-        at++;
-    if (!HAS_AT(file, at, "<"))
+    const bool wide = HAS_AT(file, 0, "\xff\xfe") || HAS_AT(file, 0, "\xfe\xff");
+    const size_t mark = wide ? 2 : HAS_AT(file, 0, "\xef\xbb\xbf") ? 3 : 0;
+    for (size_t i = mark; i < MIN(file.size, SEARCHED_BYTES); i++)
+        if (file.data[i] != 0 || !wide)
+            *text++ = (char)file.data[i];
+    *text = '\0';
+}
+
+static const char *text_name(struct bytes file)
+{
+    char start[SEARCHED_BYTES + 1];
+    copy_text(file, start);
+    struct bytes text = text_trim(text_of(start));
+    if (text_skip(&text, "%pdf-"))
+        return "PDF";
+    if (text_skip(&text, "{\""))
+        return "JSON, which as a body needs the Content-Type application/json";
+    if (!text_skip(&text, "<"))
         return NULL;
-    if (contains(file, "<html") || contains(file, "<HTML") || contains(file, "<!DOCTYPE html"))
-        return "an HTML page";
-    return contains(file, "<svg") || contains(file, "<!DOCTYPE svg") ? "SVG" : "XML";
+    /* Either can hold the other, so the first counts. */
+    for (const char *tag = strchr(start, '<'); tag; tag = strchr(tag + 1, '<')) {
+        text = text_of(tag + 1);
+        text_skip(&text, "!doctype ");
+        if (text_skip(&text, "html"))
+            return "an HTML page";
+        if (text_skip(&text, "svg"))
+            return "SVG";
+    }
+    return "XML";
 }
 
 /* TGA has no signature, but few other files have a plausible type, palette flag and depth. */
@@ -138,7 +160,7 @@ static const char *foreign_name(struct bytes file)
     }
     if (netpbm_kind(file))
         return netpbm_name(netpbm_kind(file));
-    return looks_like_tga(file) ? "TGA" : markup_name(file);
+    return looks_like_tga(file) ? "TGA" : text_name(file);
 }
 
 /* Text can start with "BM" too, but not go on to a header size under 256. */

@@ -95,6 +95,10 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
         return fail_damaged(error, FORMAT_JPEG, "its frame header is malformed");
     if (components == 2 || components > 4)
         return fail_kind(error, "a JPEG that is neither grey, colour nor CMYK");
+    if (height == 0 && width > 0)
+        return fail_damaged(error, FORMAT_JPEG,
+                            "its header gives no height, which some scanners leave to a DNL "
+                            "marker; scan to PNG instead");
     if (MAX(width, height) > JPEG_MAX_SIDE)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the image is %dx%d; a JPEG's side may be at most %d pixels", width, height,

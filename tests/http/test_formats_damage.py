@@ -67,6 +67,14 @@ def test_half_a_jpeg_with_an_end_marker_is_refused(server, image, progressive):
         server.post_raw("/process", data[:size] + b"\xff\xd9").problem(422, "corrupt_image")
 
 
+def test_a_jpeg_whose_height_comes_last_is_told_so(server, image):
+    data = bytearray(saved(image, "JPEG"))
+    at = data.index(b"\xff\xc0") + 5
+    data[-2:-2] = jpeg_segment(0xDC, data[at : at + 2])
+    data[at : at + 2] = bytes(2)
+    server.post_raw("/process", bytes(data)).problem(422, "corrupt_image", "DNL")
+
+
 def test_half_a_webp_with_true_sizes_is_refused(server, image):
     for lossless in (False, True):
         data = saved(image, "WEBP", lossless=lossless)
