@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codec/byte_order.h"
+#include "codec/formats.h"
 #include "codec/jpeg_segments.h"
 #include "core/memory.h"
 
@@ -99,7 +100,7 @@ static bool read_frame(struct jpeg_frame *frame, const struct headers *headers, 
         memcmp(sos + headers->scan.size - 3, "\x00\x3f\x00", 3) != 0)
         return false;
     /* libjpeg stops smoothing chroma in narrower images, and refuses longer sides. */
-    if (shape.width < 5 || MAX(shape.width, shape.height) > 65500)
+    if (shape.width < 5 || MAX(shape.width, shape.height) > JPEG_MAX_SIDE)
         return false;
     /* Components are numbered from 0 or 1; other names, such as R, G and B, may not be YCbCr. */
     for (int c = 0; c < count; c++)

@@ -46,8 +46,8 @@ static void fill_argb_row(uint32_t *out, const uint8_t *in, struct shape shape, 
     const int blue = shape_colours(shape) - 1, green = blue / 2;
     for (int x = 0; x < shape.width; x++, in += shape.channels) {
         const uint32_t alpha = shape_has_alpha(shape) ? in[shape.channels - 1] : 255;
-        if (part ==
-            PART_LOSSLESS_ALPHA) /* Green is what counts; as grey, the rest costs nothing. */
+        /* Alpha is read from green; as grey, the other channels cost nothing. */
+        if (part == PART_LOSSLESS_ALPHA)
             out[x] = 0xff000000 | alpha * 0x010101;
         else
             out[x] = alpha << 24 | (uint32_t)(in[0] << 16 | in[green] << 8 | in[blue]);

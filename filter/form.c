@@ -117,7 +117,7 @@ void form_fall_back_on(struct form *form, const cJSON *object)
     }
 }
 
-bool form_read(struct form *form, struct arena *arena, struct error *error)
+bool form_read(struct form *form, struct host_arena *arena, struct error *error)
 {
     for (size_t i = 0; i < form->count; i++) {
         const struct field *field = &form->fields[i];
@@ -134,7 +134,7 @@ bool form_read(struct form *form, struct arena *arena, struct error *error)
 }
 
 bool form_read_object(const char *subject, struct key_list keys, const cJSON *object,
-                      struct value *values, struct arena *arena, struct error *error)
+                      struct value *values, struct host_arena *arena, struct error *error)
 {
     struct form form = {.subject = subject};
     form_add(&form, keys, values);
@@ -142,14 +142,14 @@ bool form_read_object(const char *subject, struct key_list keys, const cJSON *ob
 }
 
 bool form_read_records(const struct key *key, const cJSON *list, struct value *value,
-                       struct arena *arena, struct error *error)
+                       struct host_arena *arena, struct error *error)
 {
     const int count = cJSON_GetArraySize(list);
     if (!cJSON_IsArray(list) || count > key->max)
         return key_fail(error, key->name, "must be a list of up to %g objects, such as %s; got %s",
                         key->max, key->example, phrase_of_json(list).text);
     struct value *values =
-        arena_alloc(arena, (size_t)count * key->members.count * sizeof *values, error);
+        host_arena_alloc(arena, (size_t)count * key->members.count * sizeof *values, error);
     if (!values)
         return false;
     value->records.values = values;

@@ -33,15 +33,15 @@ bool form_match(struct form *form, const cJSON *object, struct error *error);
 void form_fall_back_on(struct form *form, const cJSON *object);
 
 /* A value that is already `given` stays as it is. */
-bool form_read(struct form *form, struct arena *arena, struct error *error);
+bool form_read(struct form *form, struct host_arena *arena, struct error *error);
 
 /* All of the above, for an object with one list of keys. */
 bool form_read_object(const char *subject, struct key_list keys, const cJSON *object,
-                      struct value *values, struct arena *arena, struct error *error);
+                      struct value *values, struct host_arena *arena, struct error *error);
 
 /* key_read() for KEY_RECORDS. */
 bool form_read_records(const struct key *key, const cJSON *list, struct value *value,
-                       struct arena *arena, struct error *error);
+                       struct host_arena *arena, struct error *error);
 
 /* False for a member that stands for nothing: null, empty, or named with a leading '_'. */
 bool member_counts(const cJSON *member);

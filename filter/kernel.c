@@ -4,7 +4,6 @@
 
 #include "core/text.h"
 #include "filter/form.h"
-#include "filter/spec.h"
 
 enum { FACTOR_X, FACTOR_Y, FACTOR_COUNT };
 
@@ -16,7 +15,7 @@ static const struct key factor_keys[] = {
 };
 const struct key_list kernel_factor_keys = KEY_LIST(factor_keys);
 
-static bool check_sides(int width, int height, struct error *error)
+bool kernel_check_sides(int width, int height, struct error *error)
 {
     if (width <= KERNEL_MAX_SIDE && height <= KERNEL_MAX_SIDE &&
         width * height <= KERNEL_MAX_WEIGHTS)
@@ -26,16 +25,12 @@ static bool check_sides(int width, int height, struct error *error)
         width, height, KERNEL_MAX_SIDE, KERNEL_MAX_WEIGHTS, KERNEL_MAX_SQUARE, KERNEL_MAX_SQUARE);
 }
 
-bool spec_check_kernel_shape(struct shape shape, struct error *error)
-{
-    return check_sides(shape.width, shape.height, error);
-}
-
-static bool allocate(struct kernel *kernel, int width, int height, struct arena *arena,
+static bool allocate(struct kernel *kernel, int width, int height, struct host_arena *arena,
                      struct error *error)
 {
     *kernel = (struct kernel){.width = width, .height = height};
-    kernel->weights = arena_alloc(arena, sizeof(double) * (size_t)width * (size_t)height, error);
+    kernel->weights =
+        host_arena_alloc(arena, sizeof(double) * (size_t)width * (size_t)height, error);
     return kernel->weights != NULL;
 }
 
@@ -58,7 +53,7 @@ static bool read_row(const struct key *key, const cJSON *list, int row, double *
 }
 
 static bool read_flat(const struct key *key, const cJSON *list, int most, struct kernel *kernel,
-                      struct arena *arena, struct error *error)
+                      struct host_arena *arena, struct error *error)
 {
     const int count = cJSON_GetArraySize(list);
     if (!cJSON_IsArray(list) || count == 0 || count > most)
@@ -71,12 +66,12 @@ static bool read_flat(const struct key *key, const cJSON *list, int most, struct
 }
 
 static bool read_rows(const struct key *key, const cJSON *rows, struct kernel *kernel,
-                      struct arena *arena, struct error *error)
+                      struct host_arena *arena, struct error *error)
 {
     const int width = cJSON_GetArraySize(rows->child), height = cJSON_GetArraySize(rows);
     if (width == 0)
         return key_fail(error, key->name, "has an empty row");
-    if (!check_sides(width, height, error) || !allocate(kernel, width, height, arena, error))
+    if (!kernel_check_sides(width, height, error) || !allocate(kernel, width, height, arena, error))
         return false;
     const cJSON *row = rows->child;
     for (int j = 0; j < height; j++, row = row->next) {
@@ -91,7 +86,7 @@ static bool read_rows(const struct key *key, const cJSON *rows, struct kernel *k
 }
 
 static bool read_factors(const struct key *key, const cJSON *object, struct kernel *kernel,
-                         struct arena *arena, struct error *error)
+                         struct host_arena *arena, struct error *error)
 {
     struct value factors[FACTOR_COUNT] = {0};
     if (!form_read_object("an outer product", kernel_factor_keys, object, factors, arena, error))
@@ -114,7 +109,7 @@ static bool check_element(const struct key *key, const struct kernel *element, s
 }
 
 bool kernel_read(const struct key *key, const cJSON *json, struct kernel *kernel,
-                 struct arena *arena, struct error *error)
+                 struct host_arena *arena, struct error *error)
 {
     const bool has_rows = cJSON_IsArray(json) && cJSON_IsArray(json->child);
     if (key->type == KEY_WEIGHTS)
@@ -159,12 +154,12 @@ static bool read_pixel(const struct image *image, int x, int y, double *weight, 
     return true;
 }
 
-struct kernel *kernel_from_image(const struct image *image, struct arena *arena,
+struct kernel *kernel_from_image(const struct image *image, struct host_arena *arena,
                                  struct error *error)
 {
     const int width = image->shape.width, height = image->shape.height;
-    struct kernel *kernel = arena_alloc(arena, sizeof *kernel, error);
-    if (!kernel || !check_sides(width, height, error) ||
+    struct kernel *kernel = host_arena_alloc(arena, sizeof *kernel, error);
+    if (!kernel || !kernel_check_sides(width, height, error) ||
         !allocate(kernel, width, height, arena, error))
         return NULL;
     for (int y = 0; y < height; y++)
@@ -192,7 +187,7 @@ static bool fold(struct kernel *kernel, int width, int height, struct error *err
     kernel->width = width ? width : count / height;
     kernel->height = count / kernel->width;
     kernel->flat = false;
-    return check_sides(kernel->width, kernel->height, error);
+    return kernel_check_sides(kernel->width, kernel->height, error);
 }
 
 bool kernel_set_sides(struct kernel *kernel, int width, int height, struct error *error)

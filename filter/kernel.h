@@ -21,14 +21,17 @@ struct kernel {
 /* The members of {"x": [..], "y": [..]}. */
 extern const struct key_list kernel_factor_keys;
 
+/* Whether a matrix of weights may be this large. */
+bool kernel_check_sides(int width, int height, struct error *error);
+
 /* key_read() for KEY_WEIGHTS, KEY_KERNEL and KEY_ELEMENT. */
 bool kernel_read(const struct key *key, const cJSON *json, struct kernel *kernel,
-                 struct arena *arena, struct error *error);
+                 struct host_arena *arena, struct error *error);
 
 /* Whether a string given as a kernel is a name, and not its weights. */
 bool kernel_text_is_name(const char *text);
 
-struct kernel *kernel_from_image(const struct image *image, struct arena *arena,
+struct kernel *kernel_from_image(const struct image *image, struct host_arena *arena,
                                  struct error *error);
 
 /* Folds a flat list, or checks that any other kernel has these sides. 0 is a side not given. */

@@ -10,8 +10,7 @@ struct kernel_library;
 struct kernel_library *kernel_library_create(void); /* Empty; NULL without memory. */
 void kernel_library_destroy(struct kernel_library *library);
 
-/* Checks every entry as a request would, then adds them. A name from an earlier call is replaced.
- */
+/* Checks every entry as a request would, then adds them, replacing those of the same name. */
 bool kernel_library_add(struct kernel_library *library, struct bytes json, struct error *error);
 
 /* All entries as JSON, valid until the library changes. */

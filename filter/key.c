@@ -82,7 +82,9 @@ static bool split_at_commas(cJSON *list, const char *name, char *text, struct er
     return true;
 }
 
-cJSON *json_from_text(const char *name, const char *text, struct error *error)
+/* What a string stands for where a list or an object is due: JSON, or items between commas. The
+ * caller frees it. */
+static cJSON *json_from_text(const char *name, const char *text, struct error *error)
 {
     if (opens_json(text)) {
         cJSON *json = json_parse(text_of(text), error);
@@ -224,7 +226,7 @@ static bool spells_list(const struct key *key, const char *text)
 }
 
 static bool read_given(const struct key *key, const cJSON *json, struct value *value,
-                       struct arena *arena, struct error *error)
+                       struct host_arena *arena, struct error *error)
 {
     switch (key->type) {
     case KEY_NUMBER:
@@ -244,7 +246,7 @@ static bool read_given(const struct key *key, const cJSON *json, struct value *v
     case KEY_WEIGHTS:
     case KEY_KERNEL:
     case KEY_ELEMENT:
-        value->kernel = arena_alloc(arena, sizeof *value->kernel, error);
+        value->kernel = host_arena_alloc(arena, sizeof *value->kernel, error);
         return value->kernel && kernel_read(key, json, value->kernel, arena, error);
     case KEY_RECORDS:
         return form_read_records(key, json, value, arena, error);
@@ -271,8 +273,8 @@ static struct value preset_value(const struct key *key)
     }
 }
 
-bool key_read(const struct key *key, const cJSON *json, struct value *value, struct arena *arena,
-              struct error *error)
+bool key_read(const struct key *key, const cJSON *json, struct value *value,
+              struct host_arena *arena, struct error *error)
 {
     *value = preset_value(key);
     if (!json)

@@ -5,7 +5,7 @@
 #include <cjson/cJSON.h>
 #include <float.h>
 
-#include "filter/arena.h"
+#include "filter/host_arena.h"
 
 /* Each names the member of `struct value` that it fills. */
 enum key_type {
@@ -87,8 +87,8 @@ static inline bool key_is_whole(const struct key *key)
 }
 
 /* Reads `json`, or takes the default if that is NULL. Anything large goes into `arena`. */
-bool key_read(const struct key *key, const cJSON *json, struct value *value, struct arena *arena,
-              struct error *error);
+bool key_read(const struct key *key, const cJSON *json, struct value *value,
+              struct host_arena *arena, struct error *error);
 
 /* ERROR_BAD_SPEC whose detail is the key's name and then `format`. Returns false. */
 bool key_fail(struct error *error, const char *name, const char *format, ...) PRINTF_LIKE(3);
@@ -99,10 +99,6 @@ bool key_fail_within(struct error *error, const char *name, int index);
 
 /* A number, or text that spells one, that is finite as a float. */
 bool json_to_number(const cJSON *json, double *number);
-
-/* What a string stands for where a list or an object is due: JSON, or items between commas. The
- * caller frees it. */
-cJSON *json_from_text(const char *name, const char *text, struct error *error);
 
 /* A few words for an error message. */
 struct phrase {

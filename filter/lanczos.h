@@ -3,8 +3,7 @@
 
 #include "filter/stage.h"
 
-/* An axis of `in_size` is scaled to `scaled_size`, of which `out_size` are kept from `offset` on.
- */
+/* An axis of `in_size` is scaled to `scaled_size`; `out_size` are kept, from `offset` on. */
 struct scaling {
     enum axis axis;
     int in_size;

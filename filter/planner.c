@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filter/arena.h"
+#include "filter/host_arena.h"
 #include "filter/srgb.h"
 #include "filter/windows.h"
 
@@ -17,7 +17,7 @@ struct plan_store {
     struct plan plan;
     struct pass *passes;
     struct plan_table *tables;
-    struct arena arena;
+    struct host_arena arena;
 };
 
 static struct plan_store *store_of(struct plan *plan)
@@ -43,7 +43,7 @@ void plan_destroy(struct plan *plan)
     if (!plan)
         return;
     struct plan_store *store = store_of(plan);
-    arena_free(&store->arena);
+    host_arena_free(&store->arena);
     free(store->passes);
     free(store->tables);
     free(store);
@@ -58,7 +58,7 @@ struct pass planner_pass(const struct planner *planner, enum primitive primitive
 static bool set_windows(struct plan_store *store, struct pass *pass, const struct rect *windows,
                         int count, struct error *error)
 {
-    struct rect *copy = arena_alloc(&store->arena, (size_t)count * sizeof *copy, error);
+    struct rect *copy = host_arena_alloc(&store->arena, (size_t)count * sizeof *copy, error);
     if (!copy)
         return false;
     pass->windows = memcpy(copy, windows, (size_t)count * sizeof *copy);
@@ -150,7 +150,7 @@ void *planner_table(struct planner *planner, size_t count, size_t item_size, str
              MAX_TABLE_BYTES / MIB);
         return NULL;
     }
-    void *table = arena_alloc(&store_of(planner->plan)->arena, bytes, error);
+    void *table = host_arena_alloc(&store_of(planner->plan)->arena, bytes, error);
     return table && list_table(planner->plan, table, bytes, error) ? table : NULL;
 }
 

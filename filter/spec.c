@@ -5,6 +5,7 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "filter/form.h"
+#include "filter/kernel.h"
 #include "filter/output_keys.h"
 #include "filter/spec_keys.h"
 #include "filter/step.h"
@@ -15,7 +16,7 @@ struct spec {
     int step_count;
     struct value output[OUTPUT_KEY_COUNT];
     struct output_options options;
-    struct arena arena;
+    struct host_arena arena;
 };
 
 const struct key steps_key = {
@@ -83,6 +84,11 @@ static bool check_upload_used(const struct spec *spec, const struct step_reader 
     return key_fail(error, "kernel", "was uploaded, but no convolve step is left without one");
 }
 
+bool spec_check_kernel_shape(struct shape shape, struct error *error)
+{
+    return kernel_check_sides(shape.width, shape.height, error);
+}
+
 struct spec *spec_parse(enum spec_route route, const struct spec_keys *keys,
                         const struct image *kernel_image, const struct kernel_library *library,
                         struct error *error)
@@ -105,7 +111,7 @@ struct spec *spec_parse(enum spec_route route, const struct spec_keys *keys,
 void spec_destroy(struct spec *spec)
 {
     if (spec)
-        arena_free(&spec->arena);
+        host_arena_free(&spec->arena);
     free(spec);
 }
 

@@ -1,7 +1,7 @@
 /* From what a caller sent to a plan, in three steps: gather keys, check them, lower them.
  *
- * Nothing here keeps a pointer to its arguments, so any thread may use its
- * own objects. Every destroy function accepts NULL. Mistakes are ERROR_BAD_SPEC unless noted. */
+ * Nothing here keeps a pointer to its arguments, so any thread may use its own objects. Every
+ * destroy function accepts NULL. Mistakes are ERROR_BAD_SPEC unless noted. */
 #pragma once
 
 #include "core/output.h"

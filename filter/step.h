@@ -16,7 +16,7 @@ struct step_reader {
     const struct kernel_library *library; /* NULL refuses kernel names. */
     const struct image *upload;           /* For steps that need a kernel and give none; or NULL. */
     bool upload_used;
-    struct arena *arena;
+    struct host_arena *arena;
 };
 
 /* Fills a zeroed `step`. With a NULL `op`, the object names its own. If `output` is not NULL, the

@@ -55,8 +55,7 @@ static struct rect hull(struct rect a, struct rect b)
     return (struct rect){left, top, right - left, bottom - top};
 }
 
-/* The new window swallows each one that it overlaps, or that is cheaper to compute along with it.
- */
+/* The new window swallows each one that it overlaps, or that is cheaper to compute with it. */
 static void add(struct windows *windows, struct rect added, struct halo halo)
 {
     for (int i = 0; i < windows->count;) {
