@@ -7,6 +7,7 @@
  *
  * Sums are unsigned and may wrap on the way; only a whole box's has to fit. */
 #include "gpu/linear.cuh"
+#include "gpu/warp.cuh"
 
 namespace
 {
@@ -127,30 +128,6 @@ __global__ void __launch_bounds__(TABLE_THREADS) running_totals_kernel(const box
     }
 }
 
-/* The sum of `value` over this lane and those before it. */
-template <typename Sum> DEVICE_INLINE Sum warp_prefix(Sum value)
-{
-#pragma unroll
-    for (int distance = 1; distance < WARP; distance *= 2) {
-        const Sum before = __shfl_up_sync(WHOLE_WARP, value, distance);
-        if ((int)threadIdx.x % WARP >= distance)
-            value += before;
-    }
-    return value;
-}
-
-template <typename Sum> DEVICE_INLINE Sum warp_total(Sum value)
-{
-    return __shfl_sync(WHOLE_WARP, warp_prefix(value), WARP - 1);
-}
-
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-template <> DEVICE_INLINE uint32_t warp_total(uint32_t value)
-{
-    return __reduce_add_sync(WHOLE_WARP, value);
-}
-#endif
-
 /* For each channel, the sum of the differences of all the threads before this one. Calls in a row
  * must alternate `turn` between 0 and 1, which saves a second barrier. */
 template <int C, typename Sum>
@@ -162,7 +139,7 @@ DEVICE_INLINE void sum_before(Sum (&before)[C], const Sum (&differences)[C][QUAD
     for (int c = 0; c < C; c++) {
         const Sum own =
             differences[c][0] + differences[c][1] + differences[c][2] + differences[c][3];
-        const Sum prefix = warp_prefix(own);
+        const Sum prefix = warp_running_sum(own);
         if (lane == WARP - 1)
             warp_totals[c * WARP + warp] = prefix;
         before[c] = prefix - own;
@@ -170,7 +147,7 @@ DEVICE_INLINE void sum_before(Sum (&before)[C], const Sum (&differences)[C][QUAD
     __syncthreads();
 #pragma unroll
     for (int c = 0; c < C; c++)
-        before[c] += warp_total<Sum>(lane < warp ? warp_totals[c * WARP + lane] : 0);
+        before[c] += warp_sum<Sum>(lane < warp ? warp_totals[c * WARP + lane] : 0);
 }
 
 /* Adds, times `sign`, what the table knows of columns i + k, for each k from `first_k`. */
@@ -281,13 +258,10 @@ cudaError_t launch_sums(const struct gpu_pass *call, const linear_pass &pass)
     if (grid.bands) {
         const dim3 bands(blocks_for(grid.table_width, TABLE_THREADS * QUAD), grid.table_height - 1);
         const dim3 columns(blocks_for(grid.table.row_pitch, TABLE_THREADS));
-        cudaError_t status = launch(band_totals_kernel<Sample, C, Sum>, {bands, TABLE_THREADS},
-                                    call->stream, pass, grid);
-        if (status == cudaSuccess)
-            status =
-                launch(running_totals_kernel<Sum>, {columns, TABLE_THREADS}, call->stream, grid);
-        if (status != cudaSuccess)
-            return status;
+        RETURN_IF_FAILED(launch(band_totals_kernel<Sample, C, Sum>, {bands, TABLE_THREADS},
+                                call->stream, pass, grid));
+        RETURN_IF_FAILED(
+            launch(running_totals_kernel<Sum>, {columns, TABLE_THREADS}, call->stream, grid));
     }
     const int count = pass.footprint.width * pass.footprint.height;
     return launch(box_kernel<Sample, C, Sum>, box_shape<Sum>(pass, grid.lead), call->stream, pass,

@@ -73,9 +73,7 @@ cudaError_t launch_small(const linear_pass &pass, slot_weights weights, cudaStre
         const auto kernel = small_kernel<decltype(sample), c(), SIDE>;
         launch_shape shape = {blocks_for(pass.window.width, SMALL_THREADS * QUAD), SMALL_THREADS};
         int band_rows = 0;
-        const cudaError_t status = rows_per_band(&band_rows, kernel, shape, pass.window.height, 1);
-        if (status != cudaSuccess)
-            return status;
+        RETURN_IF_FAILED(rows_per_band(&band_rows, kernel, shape, pass.window.height, 1));
         shape.grid.y = blocks_for(pass.window.height, band_rows);
         return launch(kernel, shape, stream, pass, weights, band_rows);
     });
@@ -196,9 +194,7 @@ cudaError_t launch_dense(const struct gpu_pass *call, struct rect window)
             pass, static_cast<const float *>(gpu_table(call, weights)), call->stream);
 
     slot_weights slot;
-    const cudaError_t status = claim_slot(&slot, call, weights, count);
-    if (status != cudaSuccess)
-        return status;
+    RETURN_IF_FAILED(claim_slot(&slot, call, weights, count));
     if (side <= 5 && !pass.levels.to_linear)
         return side <= 3 ? launch_small<3>(pass, slot, call->stream)
                          : launch_small<5>(pass, slot, call->stream);

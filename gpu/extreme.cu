@@ -44,7 +44,7 @@ template <int SQUARE_SIDE, bool GREATEST> struct small_square {
 /* Any shape, by its runs. At level k a staged row holds the extreme of every 2^k pixels, so two
  * words of it give any run of up to twice that. A footprint too tall for shared memory is taken a
  * group of rows at a time. */
-constexpr int TILE_WORDS = 64, TILE_ROWS = 32, THREAD_ROWS = 4, THREADS = TILE_WORDS * THREAD_ROWS;
+constexpr int TILE_WORDS = 128, TILE_ROWS = 32, THREAD_ROWS = 2, THREADS = TILE_WORDS * THREAD_ROWS;
 constexpr int ROWS_PER_THREAD = TILE_ROWS / THREAD_ROWS;
 
 struct runs_job {
@@ -135,13 +135,13 @@ template <typename Extreme> __global__ void __launch_bounds__(THREADS) runs_kern
         }
     }
 
-    const int offset = x + threadIdx.x * WORD_BYTES;
+    const int offset = x + threadIdx.x * WORD_BYTES, top = y + threadIdx.y * ROWS_PER_THREAD;
+    const int count = offset < job.area.width ? job.area.height - top : 0;
+    uint8_t *out = job.out + top * job.out_stride + offset;
 #pragma unroll
-    for (int k = 0; k < ROWS_PER_THREAD; k++) {
-        const int row = y + threadIdx.y * ROWS_PER_THREAD + k;
-        if (offset < job.area.width && row < job.area.height)
-            *(uint32_t *)(job.out + row * job.out_stride + offset) = results[k];
-    }
+    for (int k = 0; k < ROWS_PER_THREAD; k++, out += job.out_stride)
+        if (k < count)
+            *(uint32_t *)out = results[k];
 }
 
 template <typename Extreme> cudaError_t launch_runs(runs_job job, cudaStream_t stream)
@@ -224,9 +224,7 @@ template <typename Extreme> cudaError_t launch_two_passes(const gpu_pass *call, 
     job.area = {band.x, band.y, band.width, band.height + height - 1};
     job.out = (uint8_t *)call->scratch;
     job.out_stride = band.width;
-    const cudaError_t status = launch_runs<Extreme>(job, call->stream);
-    if (status != cudaSuccess)
-        return status;
+    RETURN_IF_FAILED(launch_runs<Extreme>(job, call->stream));
 
     const int words = band.width / WORD_BYTES;
     const launch_shape shape = {

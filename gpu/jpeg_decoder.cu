@@ -1,6 +1,5 @@
 /* From a JPEG's coefficients to pixels, in the integer arithmetic of libjpeg's default decode: its
  * accurate inverse DCT, its triangle filter for chroma, and its colour conversion. */
-#include "gpu/check.h"
 #include "gpu/jpeg_decoder.h"
 #include "gpu/launch.cuh"
 

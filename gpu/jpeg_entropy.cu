@@ -5,7 +5,6 @@
  * guess, and again from where its neighbour ended, until nothing changes. A prefix sum then tells
  * each piece its first block and its DC levels, and a last decode writes the coefficients and
  * proves the chain unbroken. */
-#include "gpu/check.h"
 #include "gpu/jpeg_decoder.h"
 #include "gpu/launch.cuh"
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/image.h"
+#include "gpu/check.h"
 
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = 0xffffffffU;

@@ -10,8 +10,8 @@ struct linear_pass {
     struct image source, target;
     struct footprint footprint;
     struct levels levels;
-    bool
-        quick; /* The levels are plain but for premultiplying, so quick_quad() can finish pixels. */
+    /* The levels are plain but for premultiplying, so quick_quad() can finish pixels. */
+    bool quick;
     struct rect window; /* Starts on a quad, and ends on one or at the target's edge. */
 };
 
@@ -42,14 +42,12 @@ cudaError_t rows_per_band(int *rows, Kernel kernel, const launch_shape &shape, i
                           int waves)
 {
     int device = 0, processors = 0, blocks_each = 0;
-    cudaError_t status = cudaGetDevice(&device);
-    if (status == cudaSuccess)
-        status = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device);
-    if (status == cudaSuccess)
-        status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-            &blocks_each, kernel, (int)(shape.block.x * shape.block.y), shape.shared_bytes);
+    RETURN_IF_FAILED(cudaGetDevice(&device));
+    RETURN_IF_FAILED(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device));
+    RETURN_IF_FAILED(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks_each, kernel, (int)(shape.block.x * shape.block.y), shape.shared_bytes));
     *rows = (int)div_up(height, MAX(waves * processors * blocks_each / shape.grid.x, 1));
-    return status;
+    return cudaSuccess;
 }
 
 /* Values or sums with the channels apart, in shared or global memory. Rows start on 16 bytes. */

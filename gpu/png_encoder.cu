@@ -63,10 +63,7 @@ cudaError_t gpu_png_launch(uint8_t *chunks, size_t *size, struct image image, vo
     job.size = size;
     place_arrays(job, static_cast<uint8_t *>(scratch));
 
-    cudaError_t status = png_launch_tokens(job, stream);
-    if (status == cudaSuccess)
-        status = png_launch_pack(job, stream);
-    if (status == cudaSuccess)
-        status = png_launch_seal(job, stream);
-    return status;
+    RETURN_IF_FAILED(png_launch_tokens(job, stream));
+    RETURN_IF_FAILED(png_launch_pack(job, stream));
+    return png_launch_seal(job, stream);
 }

@@ -14,7 +14,7 @@
 #include "codec/deflate_block.h"
 #include "codec/png_container.h"
 #include "codec/png_filter.h"
-#include "gpu/launch.cuh"
+#include "gpu/warp.cuh"
 
 constexpr int CELL_BYTES = IMAGE_ROW_ALIGNMENT, CELL_WORDS = CELL_BYTES / 4;
 constexpr int TILE_CELLS = 256;
@@ -81,34 +81,12 @@ __device__ inline uint32_t byte_of(const cell_bytes &cell, int index)
     return __byte_perm(cell.words[index / 4], 0, 0x4440 + index % 4);
 }
 
-__device__ inline uint32_t warp_sum(uint32_t value)
-{
-#if __CUDA_ARCH__ >= 800
-    return __reduce_add_sync(WHOLE_WARP, value);
-#else
-    for (int distance = WARP / 2; distance > 0; distance /= 2)
-        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
-    return value;
-#endif
-}
-
 /* Adds the whole warp's values to a sum in shared memory. */
 template <typename Sum> __device__ void add_from_warp(Sum *sum, uint32_t value)
 {
     value = warp_sum(value);
     if (threadIdx.x % WARP == 0 && value)
         atomicAdd(sum, Sum{value});
-}
-
-/* The sum over this lane and those before it. */
-__device__ inline uint32_t warp_running_sum(uint32_t value)
-{
-    for (unsigned distance = 1; distance < WARP; distance *= 2) {
-        const uint32_t earlier = __shfl_up_sync(WHOLE_WARP, value, distance);
-        if (threadIdx.x % WARP >= distance)
-            value += earlier;
-    }
-    return value;
 }
 
 /* The whole block adds, to a zero in shared memory, the sizes of the chunks before this strip's. */

@@ -197,7 +197,6 @@ __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__
 
 cudaError_t png_launch_pack(const png_job &job, cudaStream_t stream)
 {
-    const cudaError_t status = launch(plan_strips, {job.strip_count, TEAM_SIZE}, stream, job);
-    return status != cudaSuccess ? status
-                                 : launch(pack_tiles, {job.tile_count, TILE_CELLS}, stream, job);
+    RETURN_IF_FAILED(launch(plan_strips, {job.strip_count, TEAM_SIZE}, stream, job));
+    return launch(pack_tiles, {job.tile_count, TILE_CELLS}, stream, job);
 }

@@ -289,7 +289,6 @@ __global__ void __launch_bounds__(TILE_CELLS) tokenise(const __grid_constant__ p
 cudaError_t png_launch_tokens(const png_job &job, cudaStream_t stream)
 {
     const unsigned bands = blocks_for(job.image.shape.height, PNG_BAND_ROWS);
-    const cudaError_t status = launch(choose_filters, {bands, TILE_CELLS}, stream, job);
-    return status != cudaSuccess ? status
-                                 : launch(tokenise, {job.tile_count, TILE_CELLS}, stream, job);
+    RETURN_IF_FAILED(launch(choose_filters, {bands, TILE_CELLS}, stream, job));
+    return launch(tokenise, {job.tile_count, TILE_CELLS}, stream, job);
 }

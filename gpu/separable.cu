@@ -70,9 +70,7 @@ template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const 
     memcpy(y_weights.weights + TAPS - mask.height, call->pass->separable.y_weights,
            mask.height * sizeof(float));
     slot_weights x_weights;
-    cudaError_t status = claim_slot(&x_weights, call, call->pass->separable.x_weights, mask.width);
-    if (status != cudaSuccess)
-        return status;
+    RETURN_IF_FAILED(claim_slot(&x_weights, call, call->pass->separable.x_weights, mask.width));
 
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         const auto kernel = fused_kernel<decltype(sample), c(), TAPS>;
@@ -81,9 +79,7 @@ template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const 
             (tile_floats(1, SPAN, c()) + tile_floats(mask.width, SPAN, c())) * sizeof(float)};
         /* A second wave evens out the multiprocessors' shares by more than it repeats. */
         int rows = 0;
-        status = rows_per_band(&rows, kernel, shape, pass.window.height, 2);
-        if (status != cudaSuccess)
-            return status;
+        RETURN_IF_FAILED(rows_per_band(&rows, kernel, shape, pass.window.height, 2));
         const int band_rows = (int)round_up(rows + mask.height - 1, SPAN) - (mask.height - 1);
         shape.grid.y = blocks_for(pass.window.height, band_rows);
         return launch(kernel, shape, call->stream, pass, x_weights, y_weights, band_rows);
@@ -166,14 +162,10 @@ cudaError_t launch_slab(const struct gpu_pass *call, const linear_pass &pass)
     const launch_shape columns = {dim3(tiles, blocks_for(pass.window.height, SPAN)),
                                   dim3(TILE_WIDTH, C), tile_floats(1, SPAN, C) * sizeof(float)};
     slot_weights slot;
-    cudaError_t status = claim_slot(&slot, call, call->pass->separable.x_weights, mask.width);
-    if (status == cudaSuccess)
-        status = launch(rows_kernel<Sample, C>, rows, call->stream, pass, slot, row_sums);
-    if (status == cudaSuccess)
-        status = claim_slot(&slot, call, call->pass->separable.y_weights, mask.height);
-    if (status == cudaSuccess)
-        status = launch(columns_kernel<Sample, C>, columns, call->stream, pass, slot, row_sums);
-    return status;
+    RETURN_IF_FAILED(claim_slot(&slot, call, call->pass->separable.x_weights, mask.width));
+    RETURN_IF_FAILED(launch(rows_kernel<Sample, C>, rows, call->stream, pass, slot, row_sums));
+    RETURN_IF_FAILED(claim_slot(&slot, call, call->pass->separable.y_weights, mask.height));
+    return launch(columns_kernel<Sample, C>, columns, call->stream, pass, slot, row_sums);
 }
 
 cudaError_t launch_slabs(const struct gpu_pass *call, linear_pass pass)

@@ -33,11 +33,14 @@ DEVICE_INLINE void stage_tile(uint4 *tile, const image &source, border border, i
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
     const int chunks = area.width / CHUNK_BYTES, row_bytes = source.shape.width * pixel_bytes;
     const int whole_end = row_bytes / CHUNK_BYTES * CHUNK_BYTES;
+    /* Divides exactly while i x chunks is under 2^20. A tile has at most 2^12 chunks, and under 2^8
+     * to a row. */
+    const unsigned reciprocal = (1U << 20) / chunks + 1;
     for (int i = thread; i < chunks * area.height; i += threads) {
-        const int offset = area.x + i % chunks * CHUNK_BYTES;
+        const int j = i * reciprocal >> 20, offset = area.x + (i - j * chunks) * CHUNK_BYTES;
         if (offset < 0 || offset >= whole_end)
             continue;
-        const int row = bordered(area.y + i / chunks, source.shape.height, border);
+        const int row = bordered(area.y + j, source.shape.height, border);
         tile[i] = row < 0 ? uint4{} : __ldg((const uint4 *)(image_row(&source, row) + offset));
     }
 

@@ -8,8 +8,8 @@
 #define POLL_SECONDS 0.05
 /* A job lets shorter ones pass for this many times its own length. */
 #define PATIENCE 50.0
-/* Bands are a multiple of this many rows, so that they cut no kernel's tiles. */
-enum { BAND_ROWS = 64 };
+/* Bands are a multiple of this many rows or columns, so that they cut no kernel's tiles. */
+enum { BAND_LINES = 64 };
 
 /* Lives on the stack of the job's thread, which waits until `launched`. */
 struct worker_task {
@@ -19,7 +19,7 @@ struct worker_task {
     _Atomic bool cancelled;
 
     /* The worker's own: how far it has come. */
-    int pass, window, row;
+    int pass, window, line;
     cudaError_t status;
 
     bool launched; /* Under the lock, as is `next`. */
@@ -51,19 +51,23 @@ static cudaError_t launch_band(struct worker *worker, struct worker_task *task, 
     const struct pass *pass = &on_device->plan->passes[task->pass];
     const struct gpu_primitive *primitive = gpu_primitive_of(pass);
     const struct rect window = pass->windows[task->window];
-    const double row_seconds =
-        pass_pixel_cost(pass) * window.width / worker->multiply_adds_per_second;
+    /* Each band of rows would repeat a tall separable mask's row sums, so that is cut upright. */
+    const bool upright =
+        pass->primitive == PRIMITIVE_SEPARABLE && pass->footprint.height > BAND_LINES;
+    struct rect band = window;
+    int *start = upright ? &band.x : &band.y, *lines = upright ? &band.width : &band.height;
+    const double line_seconds = pass_pixel_cost(pass) * (upright ? window.height : window.width) /
+                                worker->multiply_adds_per_second;
+    const int left = *lines - task->line;
+    *start += task->line;
+    *lines = left;
+    if (!primitive->whole_windows && left * line_seconds > *seconds)
+        *lines = MIN(left, (int)round_up((size_t)(*seconds / line_seconds) + 1, BAND_LINES));
+    *seconds -= *lines * line_seconds + 5e-6; /* No launch is free. */
 
-    struct rect band = {window.x, window.y + task->row, window.width, window.height - task->row};
-    if (!primitive->whole_windows && band.height * row_seconds > *seconds) {
-        const int rows = (int)round_up((size_t)(*seconds / row_seconds) + 1, BAND_ROWS);
-        band.height = MIN(band.height, rows);
-    }
-    *seconds -= band.height * row_seconds + 5e-6; /* No launch is free. */
-
-    task->row += band.height;
-    if (task->row == window.height) {
-        task->row = 0;
+    task->line += *lines;
+    if (*lines == left) {
+        task->line = 0;
         task->window = (task->window + 1) % pass->window_count;
         task->pass += task->window == 0;
     }

@@ -19,7 +19,7 @@ from tools import run_code
 ADDRESS = "localhost:8080"
 SAMPLE = "server/playground/sample.jpg"
 PHOTOS = ["one.jpg", "trip/it's a #1 [x].JPEG"]
-PAGES = [page for page in ("README.md", "docs/recipes.md") if (ROOT / page).exists()]
+PAGES = ["README.md", "docs/recipes.md"]
 
 
 def examples():

@@ -61,6 +61,17 @@ def test_a_job_too_large_for_the_device_runs_on_the_cpu(start_server, rng):
     assert np.array_equal(server.pixels("/process", image[:100, :100]), image[:100, :100])
 
 
+@pytest.mark.parametrize("cut", ["rows", "columns"])
+def test_a_pass_cut_into_slices_gives_the_cpus_pixels(server, rng, cut):
+    image, taps = random_image(rng, 1201, 1503), rng.integers(1, 9, 4001).tolist()
+    steps = {
+        "rows": [{"op": "blur", "type": "bilateral", "sigma": 10}],
+        "columns": [{"op": "convolve", "kernel": {"x": taps, "y": taps}}],
+    }[cut]
+    gpu, cpu = (server.pixels("/process", image, steps=steps, backend=b) for b in ("gpu", "cpu"))
+    assert np.array_equal(gpu, cpu)
+
+
 def test_a_mask_is_uploaded_once(server, rng):
     image, kernel = random_image(rng, 40, 50), rng.random((15, 15)).tolist()
     misses, hits = (server.metric(f"blurd_mask_slot_{n}_total") for n in ("misses", "hits"))

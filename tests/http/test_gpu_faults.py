@@ -8,6 +8,7 @@ import client
 import numpy as np
 import pytest
 from client import BACKEND, PATIENCE, random_image, wait_for
+from traffic import BLUR, send
 
 # Each fault is set off by a source of this width.
 FAILS, TOO_LARGE, LOSES, HANGS = 11, 12, 13, 14
@@ -61,10 +62,7 @@ def test_a_sticky_fault_finishes_the_jobs_and_exits(start_faulty, rng, build):
 
 def test_a_stuck_device_fails_both_probes(start_faulty, rng):
     server = start_faulty("fake_gpu", "--deadline", 0.2, "--drain-timeout", 0.1)
-    body = client.write_png(random_image(rng, 9, HANGS))
-    with server.connect() as sock:
-        head = f"POST /blur?sigma=1 HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n"
-        sock.sendall(head.encode() + body)
+    with send(server, BLUR, client.write_png(random_image(rng, 9, HANGS))):
         wait_for(lambda: server.get("/healthz").status == 503, "/healthz to fail")
         assert server.get("/readyz").status == 503
         server.process.terminate()
