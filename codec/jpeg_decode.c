@@ -60,15 +60,20 @@ static bool is_all_zeros(const uint8_t *bytes, size_t size)
 
 /* A failed download can leave zeros in place of the rest, and those decode without a fault. So if
  * no marker ends the scan, only padding may follow it, and the scan must not have run into that. */
-static bool scan_has_an_end(const struct jpeg_decompress_struct *jpeg)
+static bool last_scan_has_an_end(const struct jpeg_decompress_struct *jpeg, struct bytes file,
+                                 bool one_scan)
 {
     enum { LOOK_BACK = 24 }; /* More than libjpeg reads ahead, and less than any file's headers. */
-    const struct bytes rest = {jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
+    /* At the file's end libjpeg makes up a marker, which lies elsewhere in memory. */
+    const size_t consumed = (uintptr_t)jpeg->src->next_input_byte - (uintptr_t)file.data;
+    const struct bytes rest = bytes_from(file, consumed);
     struct bytes searched = rest;
     struct jpeg_segment next;
-    if (jpeg->unread_marker || rest.size < 2 || jpeg_next_segment(&searched, &next))
+    if (consumed <= file.size &&
+        (!one_scan || jpeg->unread_marker || jpeg_next_segment(&searched, &next)))
         return true;
-    return is_all_zeros(rest.data, rest.size) && !is_all_zeros(rest.data - LOOK_BACK, LOOK_BACK);
+    return (rest.size < 2 || is_all_zeros(rest.data, rest.size)) &&
+           !is_all_zeros(rest.data - LOOK_BACK, LOOK_BACK);
 }
 
 static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
@@ -123,7 +128,8 @@ static bool decode(struct decoder *decoder, struct bytes file, const struct imag
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
-    if ((one_scan && !scan_has_an_end(jpeg)) || (decoder->ended_early && !last_row_is_flat(image)))
+    if (!last_scan_has_an_end(jpeg, file, one_scan) ||
+        (decoder->ended_early && !last_row_is_flat(image)))
         return fail_cut_short(error, FORMAT_JPEG);
     return true;
 }

@@ -81,10 +81,15 @@ static void a_tail_of_zeros_is_refused(void **state)
 {
     (void)state;
     struct image image = random_image((struct shape){64, 64, 3, 8});
-    const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){0});
-    memset(file.data + file.size / 2, 0, file.size - file.size / 2);
-    assert_refused(bytes_of(file), ERROR_CORRUPT_IMAGE);
-    free(file.data);
+    for (int coding = 0; coding <= SCAN_EACH; coding += PROGRESSIVE) {
+        const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){.coding = coding});
+        /* At some lengths, the zeros make just the blocks that are missing. */
+        for (size_t zeros = 256; zeros < file.size / 2; zeros += 7) {
+            memset(file.data + file.size - zeros, 0, zeros);
+            assert_refused(bytes_of(file), ERROR_CORRUPT_IMAGE);
+        }
+        free(file.data);
+    }
     image_free(&image);
 }
 
