@@ -28,13 +28,13 @@ static inline uint32_t load_le32(const uint8_t *at)
     return (uint32_t)load_le16(at + 2) << 16 | load_le16(at);
 }
 
-static inline void store_be16(uint8_t *at, uint32_t value)
+SHARED_INLINE void store_be16(uint8_t *at, uint32_t value)
 {
     at[0] = (uint8_t)(value >> 8);
     at[1] = (uint8_t)value;
 }
 
-static inline void store_be32(uint8_t *at, uint32_t value)
+SHARED_INLINE void store_be32(uint8_t *at, uint32_t value)
 {
     store_be16(at, value >> 16);
     store_be16(at + 2, value);

@@ -12,9 +12,9 @@ enum { IHDR_BYTES = 13, PROFILE_LEVEL = 3 };
 
 size_t png_seal_chunk(uint8_t *chunk, const char *type, size_t size)
 {
-    png_put_u32(chunk, (uint32_t)size);
+    store_be32(chunk, (uint32_t)size);
     memcpy(chunk + 4, type, 4);
-    png_put_u32(chunk + PNG_CHUNK_PREFIX_BYTES + size, libdeflate_crc32(0, chunk + 4, 4 + size));
+    store_be32(chunk + PNG_CHUNK_PREFIX_BYTES + size, libdeflate_crc32(0, chunk + 4, 4 + size));
     return PNG_CHUNK_OVERHEAD + size;
 }
 
@@ -28,8 +28,8 @@ static size_t write_ihdr(uint8_t *out, struct shape shape)
 {
     enum { HAS_COLOUR = 2, HAS_ALPHA = 4 };
     uint8_t ihdr[IHDR_BYTES] = {0};
-    png_put_u32(ihdr, (uint32_t)shape.width);
-    png_put_u32(ihdr + 4, (uint32_t)shape.height);
+    store_be32(ihdr, (uint32_t)shape.width);
+    store_be32(ihdr + 4, (uint32_t)shape.height);
     ihdr[8] = (uint8_t)shape.depth;
     ihdr[9] =
         (shape_colours(shape) == 3 ? HAS_COLOUR : 0) | (shape_has_alpha(shape) ? HAS_ALPHA : 0);

@@ -4,6 +4,7 @@
  * chunk. The first also holds zlib's header, and one more chunk closes the stream. */
 #pragma once
 
+#include "codec/byte_order.h"
 #include "codec/codec.h"
 
 C_API_BEGIN
@@ -17,12 +18,6 @@ enum {
     PNG_TAIL_BYTES = PNG_CHUNK_OVERHEAD,
 };
 
-SHARED_INLINE void png_put_u32(uint8_t *out, uint32_t value)
-{
-    for (int i = 0; i < 4; i++)
-        out[i] = (uint8_t)(value >> (24 - 8 * i));
-}
-
 /* Deflate with a 32 KiB window. */
 SHARED_INLINE void png_put_zlib_header(uint8_t *out)
 {
@@ -35,7 +30,7 @@ SHARED_INLINE void png_put_closing_data(uint8_t *out, uint32_t adler)
 {
     out[0] = 0x03;
     out[1] = 0x00;
-    png_put_u32(out + 2, adler);
+    store_be32(out + 2, adler);
 }
 
 /* Puts a length, `type` and a CRC around the `size` bytes at chunk + PNG_CHUNK_PREFIX_BYTES.

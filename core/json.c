@@ -226,3 +226,12 @@ struct bytes json_without_bom(struct bytes text)
     const bool marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
     return marked ? (struct bytes){text.data + 3, text.size - 3} : text;
 }
+
+cJSON *json_add(cJSON *parent, const char *name, cJSON *item, bool *failed)
+{
+    if (name ? cJSON_AddItemToObject(parent, name, item) : cJSON_AddItemToArray(parent, item))
+        return item;
+    cJSON_Delete(item);
+    *failed = true;
+    return NULL;
+}

@@ -12,3 +12,8 @@ cJSON *json_parse(struct bytes text, struct error *error);
 
 /* `text` past its UTF-8 BOM, if it has one. */
 struct bytes json_without_bom(struct bytes text);
+
+/* Adds `item` to an object or, with a NULL name, to an array, and returns it. If either node is
+ * NULL it frees the item and sets `*failed`, so that running out of memory is checked once, at the
+ * end. */
+cJSON *json_add(cJSON *parent, const char *name, cJSON *item, bool *failed);

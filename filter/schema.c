@@ -18,14 +18,9 @@ struct writer {
     bool failed;
 };
 
-/* Adds to an object, or with a NULL name to an array. Returns the item. */
 static cJSON *put(struct writer *writer, cJSON *parent, const char *name, cJSON *item)
 {
-    if (name ? cJSON_AddItemToObject(parent, name, item) : cJSON_AddItemToArray(parent, item))
-        return item;
-    cJSON_Delete(item);
-    writer->failed = true;
-    return NULL;
+    return json_add(parent, name, item, &writer->failed);
 }
 
 static void put_text(struct writer *writer, cJSON *parent, const char *name, const char *text)

@@ -67,8 +67,8 @@ __device__ void seal(uint8_t *chunks, size_t offset, uint32_t data_bytes)
     uint8_t *chunk = chunks + offset;
     if (threadIdx.x == 0) {
         total = 0;
-        png_put_u32(chunk, 0);
-        png_put_u32(chunk + 4, ~IDAT);
+        store_be32(chunk, 0);
+        store_be32(chunk + 4, ~IDAT);
     }
     __syncthreads();
 
@@ -88,9 +88,9 @@ __device__ void seal(uint8_t *chunks, size_t offset, uint32_t data_bytes)
             for (int bit = 0; bit < 8; bit++)
                 remainder = times_x(remainder);
         }
-        png_put_u32(chunk, data_bytes);
-        png_put_u32(chunk + 4, IDAT);
-        png_put_u32(chunks + end, ~remainder);
+        store_be32(chunk, data_bytes);
+        store_be32(chunk + 4, IDAT);
+        store_be32(chunks + end, ~remainder);
     }
 }
 

@@ -40,16 +40,12 @@ static const char *text_in(const cJSON *object, const char *name)
     return text ? text : "";
 }
 
-/* Sets a member of an object, or with a NULL name adds to an array. Returns the item. */
+/* json_add(), replacing any member of that name. */
 static cJSON *set(struct document *document, cJSON *parent, const char *name, cJSON *item)
 {
     if (name)
         cJSON_DeleteItemFromObjectCaseSensitive(parent, name);
-    if (name ? cJSON_AddItemToObject(parent, name, item) : cJSON_AddItemToArray(parent, item))
-        return item;
-    cJSON_Delete(item);
-    document->failed = true;
-    return NULL;
+    return json_add(parent, name, item, &document->failed);
 }
 
 static void set_text(struct document *document, cJSON *parent, const char *name, const char *text)

@@ -156,7 +156,7 @@ static void carries_the_colour_chunks_that_fit(void **state)
     uint8_t icc[20000];
     for (size_t i = 0; i < sizeof icc; i++)
         icc[i] = (uint8_t)random_bits();
-    png_put_u32(icc, sizeof icc);
+    store_be32(icc, sizeof icc);
     memcpy(icc + 12, "mntrRGB XYZ ", sizeof "mntrRGB XYZ ");
     memcpy(icc + 36, "acsp", sizeof "acsp");
     const struct colour_info colour = {
