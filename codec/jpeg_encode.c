@@ -89,7 +89,7 @@ bool jpeg_encode(const struct image *image, const struct output_options *options
 {
     const struct bytes profile = colour_profile_for(colour, image->shape);
     const size_t capacity = file_bound(image->shape, options->quality, profile);
-    uint8_t *block = memory_alloc(capacity);
+    uint8_t *block = memory_alloc_sparse(capacity);
     if (!block)
         return fail_out_of_memory(error);
 

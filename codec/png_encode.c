@@ -163,7 +163,7 @@ bool png_encode_at(enum simd_level level, const struct image *image,
 {
     const struct layout layout = lay_out(compressor_for(options->compression, level), image->shape,
                                          colour, work_lanes(work));
-    uint8_t *out = memory_alloc(layout.file_bytes);
+    uint8_t *out = memory_alloc_sparse(layout.file_bytes);
     struct encoder encoder = {
         .layout = layout,
         .image = image,

@@ -30,6 +30,7 @@
 struct block {
     _Alignas(64) size_t mapped; /* The mapping's size; 0 for a block from malloc. */
     size_t asked;               /* Before any resizing: the next such request fits it best. */
+    bool sparse;
     double freed_at;
     struct block *next;
 };
@@ -143,15 +144,16 @@ void memory_release(size_t bytes)
     pthread_mutex_unlock(&pool.lock);
 }
 
-/* The kept block that was asked for at the nearest size, if that is within a quarter. */
-static struct block *take_kept(size_t bytes)
+/* The kept block of this kind that was asked for at the nearest size, if that is within a quarter.
+ */
+static struct block *take_kept(size_t bytes, bool sparse)
 {
     pthread_mutex_lock(&pool.lock);
     struct block **best = NULL;
     size_t best_gap = bytes / 4;
     for (struct block **link = &pool.kept; *link && best_gap > 0; link = &(*link)->next) {
         const size_t gap = MAX((*link)->asked, bytes) - MIN((*link)->asked, bytes);
-        if (gap < best_gap) {
+        if (gap < best_gap && (*link)->sparse == sparse) {
             best = link;
             best_gap = gap;
         }
@@ -165,10 +167,10 @@ static struct block *take_kept(size_t bytes)
     return block;
 }
 
-static struct block *map_block(size_t bytes)
+static struct block *map_block(size_t bytes, bool sparse)
 {
     const size_t size = mapping_size(bytes);
-    struct block *kept = take_kept(bytes), *block;
+    struct block *kept = take_kept(bytes, sparse), *block;
     if (kept && kept->mapped == size)
         return kept;
     if (kept) {
@@ -186,19 +188,30 @@ static struct block *map_block(size_t bytes)
     return block;
 }
 
-void *memory_alloc(size_t bytes)
+static void *allocate(size_t bytes, bool sparse)
 {
     if (bytes > SIZE_MAX / 2)
         return NULL;
     struct block *block = NULL;
     if (bytes >= SMALLEST_MAPPED)
-        block = map_block(bytes);
+        block = map_block(bytes, sparse);
     else if (posix_memalign((void **)&block, _Alignof(struct block), sizeof *block + bytes) == 0)
         block->mapped = 0;
     if (!block)
         return NULL;
     block->asked = bytes;
+    block->sparse = sparse;
     return block + 1;
+}
+
+void *memory_alloc(size_t bytes)
+{
+    return allocate(bytes, false);
+}
+
+void *memory_alloc_sparse(size_t bytes)
+{
+    return allocate(bytes, true);
 }
 
 void *memory_grow(void *start, size_t bytes)

@@ -21,6 +21,10 @@ void memory_release(size_t bytes);
 void *memory_alloc(size_t bytes);
 void memory_free(void *start);
 
+/* memory_alloc() for a worst case, of which little will be filled before it is shrunk. Such blocks
+ * are reused only for each other: an image would have to fault the rest back in. */
+void *memory_alloc_sparse(size_t bytes);
+
 /* Enlarges a block with its contents, without holding two copies of a large one. The block may
  * move. NULL, with the block as it was, if the system refuses. */
 void *memory_grow(void *start, size_t bytes);

@@ -38,11 +38,24 @@ static void blocks_keep_their_bytes_through_reuse_and_shrinking(void **state)
         memory_free(blocks[i].data);
 }
 
+static void a_sparse_block_never_takes_an_images_pages(void **state)
+{
+    (void)state;
+    uint8_t *image = memory_alloc(8 * MIB), *other = memory_alloc_sparse(8 * MIB);
+    memory_free(other);
+    memory_free(image);
+    uint8_t *file = memory_alloc_sparse(8 * MIB);
+    assert_non_null(file);
+    assert_ptr_not_equal(file, image);
+    memory_free(file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_is_never_overdrawn),
         cmocka_unit_test(blocks_keep_their_bytes_through_reuse_and_shrinking),
+        cmocka_unit_test(a_sparse_block_never_takes_an_images_pages),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
