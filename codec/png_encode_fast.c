@@ -15,4 +15,12 @@ static inline uint64_t repeats_at(const uint8_t *bytes)
     return repeats;
 }
 
+static inline bool are_small(const uint8_t *bytes)
+{
+    uint8_t any = 0;
+    for (int i = 0; i < GROUP; i++)
+        any |= (uint8_t)(bytes[i] + SMALL_VALUES / 2);
+    return any < SMALL_VALUES;
+}
+
 const struct png_compressor png_fast = PNG_FAST_COMPRESSOR;

@@ -17,8 +17,13 @@ enum {
     COUNTERS = 8,       /* For each token, so that equal neighbours do not wait on each other. */
 };
 
-/* The including file defines this: bit i says that bytes[i] == bytes[i - 1], for GROUP bytes. */
+/* Nearly all of a smooth picture's residuals are small, from -8 to 7. Two of those travel as one
+ * token, which halves the counting and the packing and leaves the file as it would have been. */
+enum { SMALL_VALUES = 16, PAIRS = SMALL_VALUES * SMALL_VALUES, TOKENS = DEFLATE_TOKENS + PAIRS };
+
+/* The including file defines these, for GROUP bytes. Bit i says that bytes[i] == bytes[i - 1]. */
 static inline uint64_t repeats_at(const uint8_t *bytes);
+static inline bool are_small(const uint8_t *bytes);
 
 static inline uint8_t residual_cost(uint8_t residual)
 {
@@ -68,12 +73,29 @@ static void filter_strip(uint8_t *out, const struct png_strip *strip)
     }
 }
 
-/* Copies a whole group whatever `count` is, which costs less than a loop that mispredicts. */
-static inline uint16_t *put_literals(uint16_t *restrict out, const uint8_t *bytes, int count)
+/* The literal that a pair's token holds at `place`, 0 or 1. */
+static inline uint8_t literal_of_pair(int pair, int place)
 {
-    for (int i = 0; i < GROUP; i++)
-        out[i] = bytes[i];
-    return out + count;
+    const int low_bits = (place ? pair / SMALL_VALUES : pair) % SMALL_VALUES;
+    return (uint8_t)(low_bits < SMALL_VALUES / 2 ? low_bits : low_bits - SMALL_VALUES);
+}
+
+/* Converts a whole group whatever `count` is, which costs less than a loop that mispredicts. */
+static inline uint16_t *put_literals(uint16_t *restrict out, const uint8_t *bytes, size_t count,
+                                     bool small)
+{
+    if (!small) {
+        for (int i = 0; i < GROUP; i++)
+            out[i] = bytes[i];
+        return out + count;
+    }
+    for (size_t i = 0; i < GROUP / 2; i++) {
+        uint16_t two;
+        memcpy(&two, bytes + 2 * i, sizeof two);
+        out[i] = DEFLATE_TOKENS | (two & 0x0f) | (two >> 4 & 0xf0);
+    }
+    out[count / 2] = bytes[count & ~1U];
+    return out + (count + 1) / 2;
 }
 
 static inline uint16_t *put_run(uint16_t *out, size_t length)
@@ -87,24 +109,44 @@ static inline uint16_t *put_run(uint16_t *out, size_t length)
     return out + 1;
 }
 
-/* Returns the number of tokens. Writes to bytes[-1] and to SLACK bytes after the last. */
-static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
+/* Enough to hold the bytes and at least one more, which ends any run. */
+static size_t groups_for(size_t bytes)
+{
+    return bytes / GROUP + 1;
+}
+
+/* Sets a bit for each byte that belongs to a run. Also writes to the word on each side of the
+ * flags, to bytes[-1] and to SLACK bytes after the last. */
+static void find_runs(uint64_t *flags, uint8_t *bytes, size_t size)
 {
     /* No run may reach outside the strip. */
     bytes[-1] = (uint8_t)~bytes[0];
     for (size_t i = 0; i < SLACK; i++)
         bytes[size + i] = (uint8_t)(bytes[size - 1] + 1 + i);
 
+    const ptrdiff_t groups = (ptrdiff_t)groups_for(size);
+    flags[-1] = flags[groups] = 0;
+    for (ptrdiff_t g = 0; g < groups; g++)
+        flags[g] = repeats_at(bytes + g * GROUP);
+    /* png_long_runs() of all the words as one, in loops that vectorise. */
+    for (int reach = 1; reach < PNG_SHORTEST_RUN; reach *= 2)
+        for (ptrdiff_t g = 0; g < groups; g++)
+            flags[g] &= flags[g] >> reach | flags[g + 1] << (GROUP - reach);
+    for (int reach = 1; reach < PNG_SHORTEST_RUN; reach *= 2)
+        for (ptrdiff_t g = groups - 1; g >= 0; g--)
+            flags[g] |= flags[g] << reach | flags[g - 1] >> (GROUP - reach);
+}
+
+/* Returns the number of tokens. This loop leaves the memory bus idle, so it fetches `upcoming`. */
+static size_t tokenise(uint16_t *tokens, const uint8_t *bytes, const uint64_t *in_runs, size_t size,
+                       struct bytes upcoming)
+{
     uint16_t *out = tokens;
-    uint64_t next = repeats_at(bytes), spill = 0;
     size_t at = 0, run = 0; /* `run` counts the bytes of one that is still open. */
     for (; at <= size; at += GROUP) {
-        const uint64_t repeats = next;
-        next = repeats_at(bytes + at + GROUP);
-        /* A second look, half a group on, finds the runs that straddle two groups. */
-        const uint64_t across = png_long_runs(repeats >> GROUP / 2 | next << GROUP / 2);
-        uint64_t covered = spill | png_long_runs(repeats) | across << GROUP / 2;
-        spill = across >> GROUP / 2;
+        uint64_t covered = in_runs[at / GROUP];
+        if (at < upcoming.size)
+            __builtin_prefetch(upcoming.data + at, 0, 2);
         if (covered == UINT64_MAX) {
             run += GROUP;
             continue;
@@ -116,6 +158,7 @@ static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
 
         /* Adding a stretch's lowest bit clears it, and carries to the bit after it. */
         covered &= covered + 1;
+        const bool small = are_small(bytes + at) && at + GROUP <= size;
         int end = GROUP;
         while (covered) {
             const int start = __builtin_ctzll(covered);
@@ -125,12 +168,12 @@ static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
                 run = (size_t)(GROUP - start);
                 break;
             }
-            out = put_literals(out, bytes + at + done, start - done);
+            out = put_literals(out, bytes + at + done, (size_t)(start - done), small);
             done = __builtin_ctzll(carried);
             *out++ = (uint16_t)deflate_run_token(done - start);
             covered &= carried;
         }
-        out = put_literals(out, bytes + at + done, end - done);
+        out = put_literals(out, bytes + at + done, (size_t)(end - done), small);
     }
     return (size_t)(out - tokens) - (at - size); /* Less the padding's literals. */
 }
@@ -138,18 +181,21 @@ static size_t tokenise(uint16_t *tokens, uint8_t *bytes, size_t size)
 static void count_tokens(uint32_t *counts, const uint16_t *tokens, size_t size)
 {
     enum { SKEW = 8 }; /* Keeps a token's counters in different sets of the cache. */
-    uint32_t partial[COUNTERS][DEFLATE_TOKENS + SKEW] = {{0}};
+    uint32_t partial[COUNTERS][TOKENS + SKEW] = {{0}};
     size_t i = 0;
     for (; i + COUNTERS <= size; i += COUNTERS)
         for (size_t c = 0; c < COUNTERS; c++)
             partial[c][tokens[i + c]]++;
     for (; i < size; i++)
         partial[0][tokens[i]]++;
-    for (int token = 0; token < DEFLATE_TOKENS; token++) {
+    for (int token = 0; token < TOKENS; token++) {
         counts[token] = 0;
         for (int c = 0; c < COUNTERS; c++)
             counts[token] += partial[c][token];
     }
+    for (int pair = 0; pair < PAIRS; pair++)
+        for (int place = 0; place < 2; place++)
+            counts[literal_of_pair(pair, place)] += counts[DEFLATE_TOKENS + pair];
 }
 
 /* Holds fewer than 8 bits between calls. */
@@ -179,6 +225,12 @@ typedef uint64_t raised_code;
 static inline raised_code raise_code(struct deflate_bits bits)
 {
     return bits.count ? (uint64_t)bits.value << (64 - bits.count) | bits.count : 0;
+}
+
+static inline struct deflate_bits join_bits(struct deflate_bits first, struct deflate_bits second)
+{
+    return (struct deflate_bits){first.value | second.value << first.count,
+                                 first.count + second.count};
 }
 
 /* Writes `size` tokens with one store, unless their codes are too long for that. */
@@ -215,17 +267,20 @@ static inline __attribute__((always_inline)) void write_tokens(struct bit_writer
 
 static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
 {
-    uint32_t counts[DEFLATE_TOKENS];
+    uint32_t counts[TOKENS];
     struct deflate_block block;
     struct deflate_scratch scratch;
     count_tokens(counts, tokens, size);
     deflate_plan_block(&block, counts, &scratch);
-    raised_code codes[DEFLATE_TOKENS];
+    raised_code codes[TOKENS];
     size_t token_bits = 0;
     for (int token = 0; token < DEFLATE_TOKENS; token++) {
         codes[token] = raise_code(block.tokens[token]);
         token_bits += (size_t)counts[token] * block.tokens[token].count;
     }
+    for (int pair = 0; pair < PAIRS; pair++)
+        codes[DEFLATE_TOKENS + pair] = raise_code(join_bits(
+            block.tokens[literal_of_pair(pair, 0)], block.tokens[literal_of_pair(pair, 1)]));
 
     struct bit_writer writer = {.out = out};
     for (uint32_t bit = 0; bit < block.header.bit_count; bit += 32)
@@ -242,10 +297,15 @@ static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
     return (size_t)(end - out);
 }
 
-/* A group of padding, the filtered bytes, then their tokens. */
+/* The filtered bytes between two groups of padding, their runs' flags, then their tokens. */
+static size_t flags_offset(size_t bytes)
+{
+    return GROUP + round_up(bytes + SLACK, GROUP) + GROUP;
+}
+
 static size_t tokens_offset(size_t bytes)
 {
-    return GROUP + round_up(bytes + SLACK, GROUP);
+    return flags_offset(bytes) + round_up((groups_for(bytes) + 1) * sizeof(uint64_t), GROUP);
 }
 
 static size_t scratch_bytes(size_t bytes)
@@ -253,14 +313,24 @@ static size_t scratch_bytes(size_t bytes)
     return tokens_offset(bytes) + (bytes + SLACK) * sizeof(uint16_t);
 }
 
+static struct bytes rows_below(const struct png_strip *strip)
+{
+    const struct image *image = strip->image;
+    const int bottom = strip->top + strip->rows;
+    return (struct bytes){image_row(image, bottom),
+                          (size_t)(image->shape.height - bottom) * image->stride};
+}
+
 static size_t compress_strip(const struct png_strip *strip, uint8_t *out, uint32_t *adler)
 {
     const size_t size = (size_t)strip->rows * png_filtered_row_bytes(strip->image->shape);
     uint8_t *bytes = strip->scratch + GROUP;
+    uint64_t *in_runs = (uint64_t *)(strip->scratch + flags_offset(size));
     uint16_t *tokens = (uint16_t *)(strip->scratch + tokens_offset(size));
     filter_strip(bytes, strip);
     *adler = libdeflate_adler32(1, bytes, size);
-    return write_block(out, tokens, tokenise(tokens, bytes, size));
+    find_runs(in_runs, bytes, size);
+    return write_block(out, tokens, tokenise(tokens, bytes, in_runs, size, rows_below(strip)));
 }
 
 #define PNG_FAST_COMPRESSOR                                                                       \

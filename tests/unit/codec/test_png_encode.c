@@ -72,6 +72,21 @@ static void runs_of_every_length_read_back(void **state)
     }
 }
 
+/* Steps up to just past those that are paired, between flat stretches of odd and even length. */
+static void small_steps_read_back(void **state)
+{
+    (void)state;
+    for (int most = 1; most <= 9; most++) {
+        struct image image = pattern_image(PATTERN_FLAT, (struct shape){20000 + most, 1, 1, 8});
+        for (int x = 1; x < image.shape.width; x++) {
+            const int step = x % 101 < x / 101 % 20 ? 0 : random_between(-most, most - 1);
+            image.pixels[x] = (uint8_t)(image.pixels[x - 1] + step);
+        }
+        check_fast(&image);
+        image_free(&image);
+    }
+}
+
 static void threads_change_nothing(void **state)
 {
     (void)state;
@@ -195,6 +210,7 @@ int main(void)
         cmocka_unit_test(fast_reads_back_and_simd_equals_plain_c),
         cmocka_unit_test(small_reads_back),
         cmocka_unit_test(runs_of_every_length_read_back),
+        cmocka_unit_test(small_steps_read_back),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(stops_when_told),
         cmocka_unit_test(sizes_are_near_zlibs),
