@@ -1,5 +1,6 @@
 /* Each strip of the target is made top to bottom. Source rows are summed along x into a ring, and
  * the ring is summed down y for SUM_ROWS target rows at a time. */
+#include "cpu/folded.h"
 #include "cpu/strips.h"
 #include "filter/arithmetic.h"
 
@@ -9,6 +10,7 @@ enum { OVERHANG = SUM_ROWS - 1 };
 #define RING_BYTES (96 * KIB)
 
 struct lane {
+    const struct folded_kernel *folded;
     uint8_t *spare;
     float *line;          /* One source row's values. */
     const float **shifts; /* The line as each x weight sees it. */
@@ -72,6 +74,28 @@ static void prepare_lane(const struct lane *lane, const struct pass *pass)
         memset(lane->summed, 0, (size_t)(pass->source.height + 1) * sizeof(bool));
 }
 
+static void sum_source_row(const struct cpu_pass *call, const struct lane *lane, float *sums,
+                           struct rect tile, int y)
+{
+    const struct pass *pass = call->pass;
+    const struct footprint *footprint = &pass->footprint;
+    const int channels = pass->source.channels, length = tile.width * channels;
+    const int count = tile.width + footprint->width - 1;
+    const uint8_t *pixels =
+        source_row(call, tile.x + footprint->left, y, count, footprint->border, lane->spare);
+    if (lane->folded->sum_along) {
+        lane->folded->sum_along(sums, length, pixels, lane->folded, lane->line);
+        return;
+    }
+    const struct float_routines *routines = float_routines(call->simd);
+    const struct terms terms = {lane->shifts, footprint->width, pass->separable.x_weights, 0};
+    routines->load(lane->line, pixels, count, pass);
+    if (terms.count <= SUM_RUN)
+        routines->sum_along(sums, length, &terms, channels);
+    else
+        weighted_sums(call, &sums, 1, length, &terms, 0);
+}
+
 /* Puts the tile's source row `index`, summed along x, in the ring. */
 static void sum_across(const struct cpu_pass *call, const struct lane *lane, struct rect tile,
                        int index)
@@ -89,16 +113,8 @@ static void sum_across(const struct cpu_pass *call, const struct lane *lane, str
     }
     float *row = lane->rows + (size_t)slot * lane->pitch;
     lane->ring[place] = lane->ring[place + lane->reach] = row;
-    if (summed)
-        return;
-    load_row(call, lane->line, tile.x + footprint->left, y, tile.width + footprint->width - 1,
-             footprint->border, lane->spare);
-    const struct terms terms = {lane->shifts, footprint->width, pass->separable.x_weights, 0};
-    const int channels = pass->source.channels;
-    if (terms.count <= SUM_RUN)
-        float_routines(call->simd)->sum_along(row, tile.width * channels, &terms, channels);
-    else
-        weighted_sums(call, &row, 1, tile.width * channels, &terms, 0);
+    if (!summed)
+        sum_source_row(call, lane, row, tile, y);
 }
 
 /* Makes `rows` of the tile's target rows, from row `index`. */
@@ -126,10 +142,9 @@ static void sum_down(const struct cpu_pass *call, const struct lane *lane, struc
 static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned lane_index,
                         void *context)
 {
-    (void)context;
     const struct pass *pass = call->pass;
-    const struct lane lane =
-        lane_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, lane_index));
+    struct lane lane = lane_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, lane_index));
+    lane.folded = context;
     const size_t row_cost = lane.pitch * (size_t)(pass->footprint.width + pass->footprint.height);
     struct pace pace = {call->work, 0};
     prepare_lane(&lane, pass);
@@ -149,7 +164,8 @@ static bool run(const struct cpu_pass *call, struct rect window)
     const int width = tile_width(call->pass);
     /* Tiles sum the rows they share along x twice, so they should be tall beside the kernel. */
     const int height = strip_height(call, window, width, 4 * call->pass->footprint.height + 16);
-    return cpu_for_each_tile(call, window, width, height, filter_tile, NULL);
+    struct folded_kernel folded = fold_kernel(call->pass, call->simd);
+    return cpu_for_each_tile(call, window, width, height, filter_tile, &folded);
 }
 
 const struct cpu_primitive cpu_separable = {scratch_bytes, run};

@@ -34,11 +34,17 @@ SPECIALISED void prefetch_below(const struct image *image, int x, int y, int cou
         __builtin_prefetch(image_row(image, y) + at);
 }
 
+const uint8_t *source_row(const struct cpu_pass *call, int x, int y, int count, enum border border,
+                          uint8_t *spare)
+{
+    prefetch_below(&call->source, x, y, count);
+    return bordered_pixels(&call->source, x, y, count, border, spare);
+}
+
 void load_row(const struct cpu_pass *call, float *values, int x, int y, int count,
               enum border border, uint8_t *spare)
 {
-    prefetch_below(&call->source, x, y, count);
-    const uint8_t *pixels = bordered_pixels(&call->source, x, y, count, border, spare);
+    const uint8_t *pixels = source_row(call, x, y, count, border, spare);
     float_routines(call->simd)->load(values, pixels, count, call->pass);
 }
 

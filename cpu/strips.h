@@ -43,6 +43,10 @@ int strip_width(const struct pass *pass, int rows, size_t bytes);
 /* The height at which strips of `width` give every lane a few tiles, but at least `least`. */
 int strip_height(const struct cpu_pass *call, struct rect window, int width, int least);
 
+/* bordered_pixels() of the source, for a caller that will go on to the rows below. */
+const uint8_t *source_row(const struct cpu_pass *call, int x, int y, int count, enum border border,
+                          uint8_t *spare);
+
 /* The values of `count` source pixels from (x, y). `spare` holds bordered_bytes() of `count`. */
 void load_row(const struct cpu_pass *call, float *values, int x, int y, int count,
               enum border border, uint8_t *spare);

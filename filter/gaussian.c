@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filter/arithmetic.h"
 #include "filter/correlation.h"
 #include "filter/gaussian_axis.h"
 
@@ -52,6 +53,19 @@ static double *weights_of(const struct gaussian_axis *axis)
     return weights;
 }
 
+/* Rounds the running total from the tails inwards, which keeps the sum at 1 and an edge in place.
+ * No 8-bit sum moves by a tenth of a level. */
+static void make_whole(double *weights, int radius)
+{
+    double total = 0, rounded = 0;
+    for (int i = 0; i < radius; i++) {
+        total += weights[i];
+        weights[i] = weights[2 * radius - i] = round(total * WHOLE_WEIGHT) / WHOLE_WEIGHT - rounded;
+        rounded += weights[i];
+    }
+    weights[radius] = 1 - 2 * rounded;
+}
+
 static bool lower_narrow(struct planner *planner, struct pass *pass,
                          const struct gaussian_axis axes[2], struct error *error)
 {
@@ -63,6 +77,8 @@ static bool lower_narrow(struct planner *planner, struct pass *pass,
         .x = weights_of(&axes[AXIS_X]),
         .y = weights_of(&axes[AXIS_Y]),
     };
+    if (kernel.x && pass->source.depth == 8 && levels_are_plain(&pass->levels))
+        make_whole(kernel.x, kernel.width / 2);
     const bool ok = kernel.x && kernel.y ? correlation_lower(planner, pass, &kernel, error)
                                          : fail_out_of_memory(error);
     free(kernel.x);

@@ -17,6 +17,10 @@ C_API_BEGIN
  * zero may be skipped or added, since neither changes a bit. */
 enum { SUM_RUN = 128 };
 
+/* If weights are multiples of 1 / WHOLE_WEIGHT and their magnitudes add up to at most 1, a chain of
+ * 8-bit samples never rounds, and so a back end may reach its sum by any exact method. */
+enum { WHOLE_WEIGHT = 1 << 15 };
+
 enum border { BORDER_CLAMP, BORDER_REFLECT, BORDER_MIRROR, BORDER_WRAP, BORDER_ZERO };
 
 /* The source pixels behind one target pixel: (x, y) reads (x + left + i, y + top + j) for i below

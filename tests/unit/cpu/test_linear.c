@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "cpu/folded.h"
 #include "cpu/primitive.h"
 #include "tests/unit/cpu/linear_contract.h"
 #include "tests/unit/cpu/linear_reference.h"
@@ -196,6 +197,36 @@ static void test_large_shapes(void **state)
     }
 }
 
+static void check_folding(const char *step, struct shape source, bool folds)
+{
+    struct plan *plan = plan_of_step(step, source);
+    assert_int_equal(plan->passes->primitive, PRIMITIVE_SEPARABLE);
+    if (simd_best() >= SIMD_AVX2)
+        assert_int_equal(fold_kernel(plan->passes, SIMD_AVX2).sum_along != NULL, folds);
+    check_window(plan->passes, shape_rect(plan->result), step);
+    plan_destroy(plan);
+}
+
+static void test_only_exact_kernels_fold(void **state)
+{
+    (void)state;
+    char step[100];
+    for (int quarters = 1; quarters < 24; quarters++) {
+        snprintf(step, sizeof step, "\"op\":\"blur\",\"sigma\":%g", quarters / 4.0);
+        check_folding(step, (struct shape){random_between(2, 400), 6, 1 + quarters % 2 * 2, 8},
+                      true);
+        check_folding(step, (struct shape){40, 6, 3, 16}, false);
+    }
+    static const struct {
+        const char *row;
+        bool folds;
+    } kernels[] = {{"-1,2,-2,2,-1", true}, {"1,2,5", false}, {"1,1,1", false}, {"1,3,3,1", false}};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        snprintf(step, sizeof step, "\"op\":\"convolve\",\"kernel\":[[%s]]", kernels[i].row);
+        check_folding(step, (struct shape){100, 6, 3, 8}, kernels[i].folds);
+    }
+}
+
 static const char *const typical_steps[] = {
     "\"op\":\"blur\",\"sigma\":5",
     "\"op\":\"blur\",\"type\":\"disk\",\"radius\":63",
@@ -251,6 +282,7 @@ int main(void)
         cmocka_unit_test(test_random_wide_gaussian),
         cmocka_unit_test(test_random_resize),
         cmocka_unit_test(test_large_shapes),
+        cmocka_unit_test(test_only_exact_kernels_fold),
         cmocka_unit_test(test_scratch_stays_under_the_image),
         cmocka_unit_test(test_stops_part_way),
     };

@@ -52,11 +52,11 @@ static double *planned_row(int x, int size, const struct plan *plan)
     return row;
 }
 
-/* In levels at 16 bits. */
-static double worst_error(int size, double sigma, enum border border, bool linear)
+/* In levels at 16 bits, whatever the `depth`. */
+static double worst_error(int size, int depth, double sigma, enum border border, bool linear)
 {
     struct plan *plan =
-        plan_of_steps((struct shape){size, 1, 1, 16},
+        plan_of_steps((struct shape){size, 1, 1, depth},
                       "{\"op\": \"blur\", \"sigma\": [%.17g, 0], \"border\": \"%s\", "
                       "\"linear\": %d}",
                       sigma, borders[border], linear);
@@ -84,7 +84,7 @@ static void assert_accurate(int size, double sigma)
     static const double allowed[] = {64 / 2.0 / 2, 64 / 2.0 / 12.92};
     for (enum border border = BORDER_CLAMP; border <= BORDER_ZERO; border++) {
         for (int linear = 0; linear < 2; linear++) {
-            const double error = worst_error(size, sigma, border, linear);
+            const double error = worst_error(size, 16, sigma, border, linear);
             if (!(error < allowed[linear]))
                 fail_msg("sigma %g on %d pixels, border %s, linear %d: off by %.2f levels", sigma,
                          size, borders[border], linear, error);
@@ -112,6 +112,13 @@ static void random_axes_are_accurate(void **state)
     }
 }
 
+static void whole_weights_stay_within_a_tenth_of_a_level(void **state)
+{
+    (void)state;
+    for (int hundredths = 1; hundredths < 600; hundredths++)
+        assert_true(worst_error(100, 8, hundredths / 100.0, BORDER_WRAP, false) < 65535 / 2550.0);
+}
+
 static void cost_is_flat_in_sigma(void **state)
 {
     (void)state;
@@ -134,6 +141,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiny_axes_are_accurate_at_any_sigma),
         cmocka_unit_test(random_axes_are_accurate),
+        cmocka_unit_test(whole_weights_stay_within_a_tenth_of_a_level),
         cmocka_unit_test(cost_is_flat_in_sigma),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

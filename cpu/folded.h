@@ -1,0 +1,23 @@
+/* Sums along x in integers, for the kernels whose chains never round: see WHOLE_WEIGHT. The order
+ * of the terms is then free, so the two samples that share a weight are added before it. */
+#pragma once
+
+#include "core/simd.h"
+#include "filter/plan.h"
+
+enum { FOLDED_MAX_RADIUS = 32 };
+
+struct folded_kernel {
+    /* Makes what sum_along() would from the samples themselves, and may write as far. `line` is
+     * 64-byte aligned scratch, as large as the line of floats would be, its slack included. */
+    void (*sum_along)(float *sums, int length, const uint8_t *samples,
+                      const struct folded_kernel *kernel, void *line);
+    int radius, channels;
+    int16_t weights[FOLDED_MAX_RADIUS + 2]; /* From the centre outwards, and then zeros. */
+};
+
+/* `sum_along` is NULL unless this separable pass can be folded, and is the quicker for it. */
+struct folded_kernel fold_kernel(const struct pass *pass, enum simd_level simd);
+
+void sum_folded_avx2(float *sums, int length, const uint8_t *samples,
+                     const struct folded_kernel *kernel, void *line);
