@@ -12,6 +12,12 @@ struct cpu_pass {
     void *scratch;  /* scratch_bytes() for that many, 64-byte aligned and not cleared. */
 };
 
+/* A lane's share of scratch that holds `lane_bytes` for each. */
+static inline void *lane_scratch(const struct cpu_pass *call, unsigned lane, size_t lane_bytes)
+{
+    return (uint8_t *)call->scratch + lane * lane_bytes;
+}
+
 struct cpu_primitive {
     /* Enough for any of the pass's windows at any SIMD level. May be NULL for none. */
     size_t (*scratch_bytes)(const struct pass *pass, unsigned lanes);

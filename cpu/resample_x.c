@@ -74,8 +74,8 @@ static void make_band(const struct cpu_pass *call, struct rect tile, unsigned la
 {
     const struct stage_job *job = context;
     const struct float_routines *routines = float_routines(call->simd);
-    const size_t offset = lane * lane_bytes(call->pass, job->stage);
-    const struct band band = band_at(call->pass, job->stage, (uint8_t *)call->scratch + offset);
+    void *scratch = lane_scratch(call, lane, lane_bytes(call->pass, job->stage));
+    const struct band band = band_at(call->pass, job->stage, scratch);
     const int channels = call->source.shape.channels, length = tile.width * channels;
     struct pace pace = {call->work, 0};
     struct chain_walk walk = walk_chains(job->stage, tile.x, tile.width);

@@ -106,8 +106,8 @@ static void sum_group(const struct cpu_pass *call, const struct stage_job *job,
 static void make_strip(const struct cpu_pass *call, struct rect tile, unsigned lane, void *context)
 {
     const struct stage_job *job = context;
-    const size_t offset = lane * lane_bytes(call->pass, job->stage);
-    const struct strip strip = strip_at(call->pass, job->stage, (uint8_t *)call->scratch + offset);
+    void *scratch = lane_scratch(call, lane, lane_bytes(call->pass, job->stage));
+    const struct strip strip = strip_at(call->pass, job->stage, scratch);
     struct pace pace = {call->work, 0};
     struct chain_walk walk = walk_chains(job->stage, tile.y, tile.height);
     struct chain chain;

@@ -56,9 +56,3 @@ SPECIALISED uint8_t *pixel_address(const struct image *image, int x, int y)
 {
     return image_row(image, y) + (size_t)x * (size_t)shape_pixel_bytes(image->shape);
 }
-
-/* A lane's share of scratch that holds `lane_bytes` for each. */
-SPECIALISED void *lane_scratch(const struct cpu_pass *call, unsigned lane, size_t lane_bytes)
-{
-    return (uint8_t *)call->scratch + lane * lane_bytes;
-}
