@@ -57,22 +57,35 @@ SPECIALISED void sum_block(float *const *sums, struct block block, const struct 
     end_block(chains, sums, block);
 }
 
+/* A block's inputs may each lie in another row, which is more streams than the processor follows.
+ * Fetching the next block's pays on AVX2; it has not been measured on wider vectors. */
+SPECIALISED const float *block_input(const struct terms *terms, ptrdiff_t t, struct block block)
+{
+    enum { LINE_FLOATS = 16 };
+    const float *input = terms->inputs[t] + block.at;
+    const ptrdiff_t length = block.vectors * LANES;
+    UNROLLED_FOR (line, LANES == 8 ? (length + LINE_FLOATS - 1) / LINE_FLOATS : 0)
+        __builtin_prefetch(input + 2 * length - 1 - line * LINE_FLOATS);
+    return input;
+}
+
 /* The first inputs reach only the upper rows, and the last only the lower. */
 SPECIALISED void sum_staggered_block(float *const *sums, struct block block,
                                      const struct terms *terms)
 {
-    const float *const *inputs = terms->inputs;
     floats chains[CHAINS];
     begin_block(chains, sums, block);
     UNROLLED_FOR (t, SUM_ROWS - 1)
-        add_term(chains, t + 1, block.vectors, inputs[t] + block.at, terms->weights + t, -1);
+        add_term(chains, t + 1, block.vectors, block_input(terms, t, block), terms->weights + t,
+                 -1);
     ptrdiff_t t = SUM_ROWS - 1;
     do {
-        add_term(chains, SUM_ROWS, block.vectors, inputs[t] + block.at, terms->weights + t, -1);
+        add_term(chains, SUM_ROWS, block.vectors, block_input(terms, t, block), terms->weights + t,
+                 -1);
     } while (++t < terms->count);
     UNROLLED_FOR (r, SUM_ROWS - 1)
         add_term(chains + (r + 1) * block.vectors, SUM_ROWS - 1 - r, block.vectors,
-                 inputs[t + r] + block.at, terms->weights + t - 1, -1);
+                 block_input(terms, t + r, block), terms->weights + t - 1, -1);
     end_block(chains, sums, block);
 }
 
