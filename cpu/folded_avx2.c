@@ -2,10 +2,11 @@
  * widened to 16 bits in cache lines that overlap by half: any WORDS in a row then lie in one. */
 #include "cpu/folded.h"
 
+#include "cpu/float_rows.h"
 #include "cpu/vector_avx2.h"
 
 #define WORDS (2 * LANES)
-enum { VECTORS = 4 };
+enum { VECTORS = ROW_SLACK / WORDS };
 
 static void spread(__m256i *line, const uint8_t *samples, ptrdiff_t length)
 {
@@ -15,19 +16,14 @@ static void spread(__m256i *line, const uint8_t *samples, ptrdiff_t length)
             _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i_u *)(samples + i * WORDS)));
 }
 
-/* Of a sample in the line, in words. */
-static inline ptrdiff_t place_of(int sample)
+/* The WORDS samples from `sample` on, or from a number of vectors after it. */
+static inline __m256i read_words(const uint16_t *line, ptrdiff_t sample, ptrdiff_t vector)
 {
-    return sample + (sample & -WORDS);
+    const uint16_t *first = line + sample + (sample & -WORDS);
+    return _mm256_loadu_si256((const __m256i_u *)(first + 2 * WORDS * vector));
 }
 
-static inline __m256i read_words(const uint16_t *line, ptrdiff_t place, ptrdiff_t vector)
-{
-    return _mm256_loadu_si256((const __m256i_u *)(line + place + 2 * WORDS * vector));
-}
-
-/* Adds two terms to the sums of a vector of words. Each half of `sums` takes four from each half.
- */
+/* Adds two weighted vectors. Samples 0-3 and 8-11 go to sums[0], and the others to sums[1]. */
 static inline void add_terms(ints sums[2], __m256i first, __m256i second, __m256i weights)
 {
     sums[0] += (ints)_mm256_madd_epi16(_mm256_unpacklo_epi16(first, second), weights);
@@ -44,12 +40,8 @@ static inline void write_sums(float *to, const ints sums[2])
 void sum_folded_avx2(float *sums, int length, const uint8_t *samples,
                      const struct folded_kernel *kernel, void *line)
 {
-    const int radius = kernel->radius, centre = radius * kernel->channels;
-    ptrdiff_t left[FOLDED_MAX_RADIUS + 2], right[FOLDED_MAX_RADIUS + 2];
-    for (int d = 0; d <= radius + 1; d++) {
-        left[d] = place_of(centre - MIN(d, radius) * kernel->channels);
-        right[d] = place_of(centre + MIN(d, radius) * kernel->channels);
-    }
+    const ptrdiff_t radius = kernel->radius, channels = kernel->channels;
+    const ptrdiff_t centre = radius * channels;
     spread(line, samples, length + 2 * centre);
 
     const __m256i centre_weight = _mm256_set1_epi32((uint16_t)kernel->weights[0]);
@@ -57,16 +49,19 @@ void sum_folded_avx2(float *sums, int length, const uint8_t *samples,
         const uint16_t *words = (const uint16_t *)line + 2 * at;
         ints totals[VECTORS][2] = {0};
         UNROLLED_FOR (v, VECTORS) {
-            const __m256i middle = read_words(words, left[0], v);
+            const __m256i middle = read_words(words, centre, v);
             add_terms(totals[v], middle, middle, centre_weight);
         }
         for (ptrdiff_t d = 1; d <= radius; d += 2) {
-            const __m256i weights = _mm256_broadcastd_epi32(_mm_loadu_si32(kernel->weights + d));
+            const ptrdiff_t reach[2] = {d * channels, MIN(d + 1, radius) * channels};
+            int32_t two_weights;
+            memcpy(&two_weights, kernel->weights + d, sizeof two_weights);
+            const __m256i weights = _mm256_set1_epi32(two_weights);
             UNROLLED_FOR (v, VECTORS) {
                 __m256i folded[2];
                 UNROLLED_FOR (i, 2)
-                    folded[i] = _mm256_add_epi16(read_words(words, left[d + i], v),
-                                                 read_words(words, right[d + i], v));
+                    folded[i] = _mm256_add_epi16(read_words(words, centre - reach[i], v),
+                                                 read_words(words, centre + reach[i], v));
                 add_terms(totals[v], folded[0], folded[1], weights);
             }
         }
