@@ -37,7 +37,7 @@ def png_sizes(setup: Setup) -> list[Table]:
 
 
 def scale(setup: Setup) -> list[Table]:
-    """Each request goes to a fresh server with default settings, whose peak is then its own."""
+    """Each picture goes, one request at a time, to a fresh server with default settings."""
     table = Table(
         "scale",
         "Time and memory as pictures grow",
@@ -59,8 +59,8 @@ def scale(setup: Setup) -> list[Table]:
             ):
                 before = blurd.resident_mib()
                 first = connection.time()
-                peak = blurd.resident_mib(peak=True) - before
                 again = min(connection.times(0))
+                peak = blurd.resident_mib(peak=True) - before
                 require_right(task, bytes(connection.exchange()), "blurd", 1.5)
             images = (peak * 2**20 - len(task.picture.file)) / (width * height * 3)
             times = [f"{seconds * 1e3:.0f}" for seconds in (first, again)]

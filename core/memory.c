@@ -144,8 +144,7 @@ void memory_release(size_t bytes)
     pthread_mutex_unlock(&pool.lock);
 }
 
-/* The kept block of this kind that was asked for at the nearest size, if that is within a quarter.
- */
+/* The kept block of this kind that was asked for at the nearest size, within a quarter. */
 static struct block *take_kept(size_t bytes, bool sparse)
 {
     pthread_mutex_lock(&pool.lock);
@@ -171,7 +170,9 @@ static struct block *map_block(size_t bytes, bool sparse)
 {
     const size_t size = mapping_size(bytes);
     struct block *kept = take_kept(bytes, sparse), *block;
-    if (kept && kept->mapped == size)
+    if (!kept && sparse) /* The source's block is free by now, and costs no new pages. */
+        kept = take_kept(bytes, false);
+    if (kept && kept->mapped == size && kept->sparse == sparse)
         return kept;
     if (kept) {
         block = mremap(kept, kept->mapped, size, MREMAP_MAYMOVE);
@@ -179,11 +180,12 @@ static struct block *map_block(size_t bytes, bool sparse)
             munmap(kept, kept->mapped);
     } else {
         block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (block != MAP_FAILED && size >= 2 * HUGE_PAGE)
-            madvise(block, size, MADV_HUGEPAGE);
     }
     if (block == MAP_FAILED)
         return NULL;
+    /* Huge pages fault in far sooner, but would make all of a sparse block resident. */
+    if (size >= 2 * HUGE_PAGE)
+        madvise(block, size, sparse ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
     block->mapped = size;
     return block;
 }
