@@ -7,6 +7,7 @@ from pathlib import Path
 
 import suite_device
 import suite_footprint
+import suite_one_core
 import suite_requests
 from results import Table, chart, fill_page, load_tables
 from suite import Setup
@@ -16,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "throughput": suite_requests.throughput,
     "fairness": suite_requests.fairness,
-    "one_core": suite_requests.one_core,
+    "one_core": suite_one_core.one_core,
     "kernels": suite_device.kernels,
     "jpeg_decode": suite_device.jpeg_decode,
     "png_sizes": suite_footprint.png_sizes,

@@ -1,15 +1,9 @@
-"""Whole requests beside the peers: on the whole machine, and on one core."""
+"""Whole requests on the whole machine: beside aiohttp + OpenCV, and among long ones."""
 
-import base64
-import json
 import os
-import shutil
-import subprocess
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import closing
 from statistics import median, quantiles
 
 import cv2
@@ -17,7 +11,7 @@ import opencv_peer
 from results import Table
 from service import running
 from suite import Setup, megabytes
-from tasks import QUALITY, Picture, Task, dense_kernel, draw_picture, require_right
+from tasks import Task, draw_picture, require_right
 from traffic import Connection, fetch, requests_per_second
 
 # The peers cut the Gaussian short and do not premultiply, so they need only be recognisable.
@@ -94,92 +88,3 @@ def fairness(setup: Setup) -> list[Table]:
             served = f"{rate.result():.1f}" if rate else ""
             table.rows.append([label, *(f"{t * 1e3:.1f}" for t in figures), served])
     return [table]
-
-
-@contextmanager
-def on_one_core() -> Iterator[None]:
-    """For this thread, and the processes that it starts meanwhile."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(allowed)})
-    yield
-    os.sched_setaffinity(0, allowed)
-
-
-def time_blurd(port: int, task: Task, seconds: float) -> tuple[int, float, list[float]]:
-    size = len(checked_reply(port, task, "cpu"))
-    with closing(Connection(port, task.path, task.picture.file)) as connection:
-        whole = median(connection.times(seconds))
-        stages = []
-        for _ in range(5):
-            connection.exchange()
-            stages.append([connection.stage_ms()[s] for s in ("decode", "filter", "encode")])
-    return size, whole, [median(stage) for stage in zip(*stages)]
-
-
-def time_opencv(task: Task, way: str, seconds: float) -> tuple[int, float, list[float]]:
-    work = (task.picture.file, opencv_peer.filters(task.sigma, task.dense)[way], task.output)
-    runs: list[list[float]] = []
-    with opencv_peer.one_thread():
-        file = opencv_peer.run(*work)[0]
-        while sum(sum(run) for run in runs) < seconds or len(runs) < 3:
-            runs.append(opencv_peer.run(*work)[1])
-    require_right(task, file, "OpenCV", peer_tolerance(task))
-    whole = median(sum(run) for run in runs)
-    return len(file), whole, [1e3 * median(stage) for stage in zip(*runs)]
-
-
-def time_sharp(task: Task, seconds: float) -> tuple[int, float, str] | None:
-    node = shutil.which("node")
-    if not node or subprocess.run([node, "-e", "require('sharp')"], capture_output=True).returncode:
-        return None
-    order = {
-        "file": base64.b64encode(task.picture.file).decode(),
-        "sigma": task.sigma,
-        "kernel": dense_kernel(task.dense).ravel().tolist(),
-        "output": task.output,
-        "quality": QUALITY,
-        "seconds": seconds,
-    }
-    script = Path(__file__).with_name("sharp_peer.js")
-    answer = json.loads(subprocess.check_output([node, script], input=json.dumps(order).encode()))
-    file = base64.b64decode(answer["file"])
-    require_right(task, file, "sharp", peer_tolerance(task))
-    return len(file), median(answer["times"]), answer["version"]
-
-
-def one_core_tasks(picture: Picture) -> list[Task]:
-    return [
-        Task(picture, sigma=3),
-        Task(picture.as_png(), sigma=3),
-        Task(picture, sigma=50),
-        Task(picture, dense=15),
-        Task(picture, "JPEG", sigma=3),
-    ]
-
-
-def one_core(setup: Setup) -> list[Table]:
-    """blurd over HTTP, with its client on the same core; the peers in process, with no HTTP."""
-    columns = ["Request", "blurd, ms", "OpenCV, ms", "Ratio", "sharp, ms", "Ratio", "MB out"]
-    whole = Table("one_core", "One CPU core, beside OpenCV's fastest way", "", columns)
-    columns = ["blurd / OpenCV, ms", "Decode", "Filter", "Encode", "OpenCV's fastest filter"]
-    stages = Table("stages", "One CPU core, by stage", "The same run.", columns)
-    sharp_version = "was not installed"
-    with on_one_core(), running(setup.program, ["--backend", "cpu", "--threads", "1"]) as blurd:
-        for task in one_core_tasks(setup.runner_up):
-            way = opencv_peer.fastest_way(task)
-            size, ours, our_stages = time_blurd(blurd.port, task, setup.seconds)
-            peer_size, theirs, peer_stages = time_opencv(task, way, setup.seconds)
-            sizes, beside_sharp = [size, peer_size], ["", ""]
-            if sharp := time_sharp(task, setup.seconds):
-                sharp_size, sharp_seconds, sharp_version = sharp
-                sizes.append(sharp_size)
-                beside_sharp = [f"{sharp_seconds * 1e3:.0f}", f"{sharp_seconds / ours:.1f}x"]
-            whole.rows.append([
-                task.label, f"{ours * 1e3:.1f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}x",
-                *beside_sharp, " / ".join(map(megabytes, sizes)),
-            ])  # fmt: skip
-            whole.ratios[task.label] = theirs / ours
-            pairs = [f"{a:.1f} / {b:.1f}" for a, b in zip(our_stages, peer_stages)]
-            stages.rows.append([task.label, *pairs, way])
-    whole.setting = f"{setup.processor}; OpenCV {cv2.__version__}; sharp {sharp_version}."
-    return [whole, stages]
