@@ -38,9 +38,13 @@ static void blocks_keep_their_bytes_through_reuse_and_shrinking(void **state)
         memory_free(blocks[i].data);
 }
 
-static void a_sparse_block_never_takes_an_images_pages(void **state)
+static void a_sparse_block_prefers_its_own_kind(void **state)
 {
     (void)state;
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    print_message("skipped: under a sanitizer every block comes from malloc\n");
+    skip();
+#endif
     uint8_t *image = memory_alloc(8 * MIB), *other = memory_alloc_sparse(8 * MIB);
     memory_free(other);
     memory_free(image);
@@ -55,7 +59,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_is_never_overdrawn),
         cmocka_unit_test(blocks_keep_their_bytes_through_reuse_and_shrinking),
-        cmocka_unit_test(a_sparse_block_never_takes_an_images_pages),
+        cmocka_unit_test(a_sparse_block_prefers_its_own_kind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
