@@ -54,13 +54,14 @@ static void inks_multiply(void **state)
     image_free(&want);
 }
 
-static void assert_refused_with_end_marker(struct buffer file, size_t size)
+static enum error_code decode_with_end_marker(struct buffer file, size_t size, struct image *image)
 {
     uint8_t *cut = malloc(size + 2);
     memcpy(cut, file.data, size);
     memcpy(cut + size, file.data + file.size - 2, 2);
-    assert_refused((struct bytes){cut, size + 2}, ERROR_CORRUPT_IMAGE);
+    const enum error_code code = try_decode((struct bytes){cut, size + 2}, NULL, image);
     free(cut);
+    return code;
 }
 
 static void every_cut_is_refused(void **state)
@@ -71,7 +72,8 @@ static void every_cut_is_refused(void **state)
         const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){.coding = coding});
         assert_cuts_are_refused(bytes_of(file), coding & ARITHMETIC ? 0 : 2);
         for (size_t size = 2; size < file.size - 3 && !(coding & ARITHMETIC); size++)
-            assert_refused_with_end_marker(file, size);
+            assert_int_equal(decode_with_end_marker(file, size, &(struct image){0}),
+                             ERROR_CORRUPT_IMAGE);
         free(file.data);
     }
     image_free(&image);
@@ -99,8 +101,18 @@ static void arithmetic_data_may_end_early_only_over_a_flat_area(void **state)
     struct image image = random_image((struct shape){200, 200, 3, 8});
     const struct jpeg_recipe recipe = {.coding = ARITHMETIC};
     const struct buffer file = libjpeg_write(&image, recipe);
-    for (size_t tenths = 1; tenths < 10; tenths++)
-        assert_refused_with_end_marker(file, file.size * tenths / 10);
+    /* Now and then a cut decodes to a flat area, and is then the very file of such a picture. */
+    int refused = 0;
+    for (size_t tenths = 1; tenths < 10; tenths++) {
+        struct image got;
+        if (decode_with_end_marker(file, file.size * tenths / 10, &got) == ERROR_CORRUPT_IMAGE) {
+            refused++;
+            continue;
+        }
+        assert_memory_equal(image_row(&got, 199), image_row(&got, 199) + 3, 199 * 3);
+        image_free(&got);
+    }
+    assert_in_range(refused, 7, 9);
     free(file.data);
     memset(image_row(&image, 50), 200, 150 * image.stride);
     assert_round_trip(&image, recipe, &image, 4);
