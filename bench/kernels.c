@@ -10,7 +10,7 @@
 #include "codec/codec.h"
 #include "core/text.h"
 #include "cpu/cpu.h"
-#include "filter/spec.h"
+#include "filter/spec/spec.h"
 #include "gpu/primitive.h"
 
 #define CONVOLVE "'op':'convolve'"

@@ -2,7 +2,7 @@
  * entry is added to a whole row of sums, so that vectors run across pixels. */
 #include "cpu/border.h"
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 enum { TILE_WIDTH = 64, TILE_HEIGHT = 32 };
 

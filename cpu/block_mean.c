@@ -1,6 +1,6 @@
 /* Pixelation: sums down the columns of a row of blocks, then across each block. */
 #include "cpu/vectorised.h"
-#include "filter/blocks.h"
+#include "filter/plan/blocks.h"
 
 /* Tiles are whole blocks, as many as reach these. */
 enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };

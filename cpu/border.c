@@ -1,6 +1,6 @@
 #include "cpu/border.h"
 
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 struct stretch border_stretch(int i, int limit, int size, enum border border)
 {

@@ -1,7 +1,7 @@
 /* Reads rows of an image past its edges, a stretch at a time. */
 #pragma once
 
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 /* `length` indices of an axis: `index`, then on by `step` (1, -1 or 0). An `index` of -1, always
  * with step 0, reads zero. */

@@ -5,7 +5,7 @@
 
 #include "cpu/box_rows.h"
 #include "cpu/strips.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 /* Pixels whose means are held at a time, so that they are stored from the first cache. */
 enum { MEANS_WIDTH = 512 };

@@ -1,7 +1,7 @@
 #include "cpu/box_rows.h"
 
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 static inline uint64_t sum_at(const void *sums, ptrdiff_t i, bool wide)
 {

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/simd.h"
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 enum { BOX_OVERRUN = 8 };
 

@@ -3,7 +3,7 @@
  * other pixels' sums, and what they write is overwritten. */
 #include "cpu/box_rows.h"
 #include "cpu/vector_avx2.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 struct loader {
     const float *to_linear;

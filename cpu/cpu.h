@@ -3,7 +3,7 @@
 
 #include "core/simd.h"
 #include "core/work.h"
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 /* The most that cpu_run() allocates on `lanes` threads, beside the source's buffer. */
 size_t cpu_run_bytes(const struct plan *plan, unsigned lanes);

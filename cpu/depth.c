@@ -1,6 +1,6 @@
 /* From 8 bits a sample to 16, or back. */
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 enum { TILE_HEIGHT = 32 };
 

@@ -1,6 +1,6 @@
 /* Colour and alpha onto a background. */
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 enum { TILE_HEIGHT = 32 };
 

@@ -3,7 +3,7 @@
 
 #include "cpu/float_rows.h"
 #include "cpu/vector.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 SPECIALISED void load_samples(float *values, const uint8_t *pixels, int count, int channels,
                               int depth, const float *to_linear, bool premultiply)

@@ -1,7 +1,7 @@
 #include "cpu/float_rows.h"
 
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 static const struct levels plain_levels = {.alpha = ALPHA_STRAIGHT};
 

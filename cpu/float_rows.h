@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/simd.h"
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 enum {
     /* A routine may read and write a row of floats up to the next multiple of this. */

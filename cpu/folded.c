@@ -1,6 +1,6 @@
 #include "cpu/folded.h"
 
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 struct folded_kernel fold_kernel(const struct pass *pass, enum simd_level simd)
 {

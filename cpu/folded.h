@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/simd.h"
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 enum { FOLDED_MAX_RADIUS = 32 };
 

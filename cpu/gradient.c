@@ -1,7 +1,7 @@
 /* The magnitude of the Sobel gradient. */
 #include "cpu/border.h"
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 enum { TILE_WIDTH = 512, TILE_HEIGHT = 64, SPARE_BYTES = (TILE_WIDTH + 2) * 8 + IMAGE_TAIL_BYTES };
 

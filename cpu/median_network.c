@@ -19,7 +19,7 @@ SPECIALISED network_value greater(network_value a, network_value b)
     return MAX(a, b);
 }
 
-#include "filter/median_network.h"
+#include "filter/plan/median_network.h"
 
 enum { TILE_WIDTH = 256, TILE_HEIGHT = 64, MAX_SIDE = 5, PITCH = (TILE_WIDTH + 8) * 4 };
 

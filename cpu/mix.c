@@ -1,6 +1,6 @@
 /* The filtered image over the original, by the regions' coverage. */
 #include "cpu/vectorised.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 enum { TILE_WIDTH = 128, TILE_HEIGHT = 16 };
 

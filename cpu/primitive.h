@@ -1,4 +1,4 @@
-/* What each primitive of filter/plan.h provides on the host. */
+/* What each primitive of filter/plan/plan.h provides on the host. */
 #pragma once
 
 #include "cpu/cpu.h"

@@ -2,7 +2,7 @@
  * the ring is summed down y for SUM_ROWS target rows at a time. */
 #include "cpu/folded.h"
 #include "cpu/strips.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 
 /* The ring rows that SUM_ROWS target rows need, beyond the kernel's height. */
 enum { OVERHANG = SUM_ROWS - 1 };

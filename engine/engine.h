@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/memory.h"
-#include "filter/spec.h"
+#include "filter/spec/spec.h"
 
 struct engine;
 

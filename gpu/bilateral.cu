@@ -1,5 +1,5 @@
 /* The bilateral filter: a pixel to a thread, over a tile of floats in shared memory. */
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 #include "gpu/launch.cuh"
 #include "gpu/primitive.h"
 

@@ -1,6 +1,6 @@
 /* Pixelation. A CUDA block takes as many squares of one row as it has threads for their columns, or
  * one large square. ("Square" here is the plan's "block".) */
-#include "filter/blocks.h"
+#include "filter/plan/blocks.h"
 #include "gpu/pixels.cuh"
 #include "gpu/primitive.h"
 

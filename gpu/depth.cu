@@ -1,5 +1,5 @@
 /* From 8 bits a sample to 16, or back. */
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 #include "gpu/launch.cuh"
 #include "gpu/primitive.h"
 

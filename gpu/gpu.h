@@ -6,7 +6,7 @@
 
 #include "codec/codec.h"
 #include "codec/jpeg_scan.h"
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 struct gpu_job {
     const struct plan *plan;

@@ -17,7 +17,7 @@ NETWORK_INLINE network_value greater(network_value a, network_value b)
     return __vmaxu2(a, b);
 }
 
-#include "filter/median_network.h"
+#include "filter/plan/median_network.h"
 
 template <int NETWORK_SIDE> struct network {
     static_assert(NETWORK_ROWS == STRIP_ROWS);

@@ -1,7 +1,7 @@
 /* Moving pixels between an image and a thread's registers, singly or four at a time. */
 #pragma once
 
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 #include "gpu/launch.cuh"
 
 #define DEVICE_INLINE __device__ __forceinline__

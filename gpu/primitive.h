@@ -1,9 +1,10 @@
-/* What each primitive of filter/plan.h provides on the device. Only the worker thread launches. */
+/* What each primitive of filter/plan/plan.h provides on the device. Only the worker thread
+ * launches. */
 #pragma once
 
 #include <cuda_runtime_api.h>
 
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 C_API_BEGIN
 

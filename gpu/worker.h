@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 #include "core/work.h"
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 /* A plan, and where its data is on the device. */
 struct device_plan {

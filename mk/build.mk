@@ -40,7 +40,7 @@ C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
 LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt
 UNBUILDABLE += gpu/absent.c
 else
-UNBUILDABLE += $(filter-out gpu/absent.c,$(wildcard gpu/*)) tests/unit/gpu/% tests/faults/real% bench/kernels% bench/gpu%
+UNBUILDABLE += $(wildcard gpu/*/*) tests/unit/gpu/% tests/faults/real% bench/kernels% bench/gpu%
 endif
 
 ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)
@@ -49,7 +49,7 @@ endif
 # Those of the given files that this compiler and toolkit can build.
 buildable = $(filter-out $(UNBUILDABLE),$1)
 
-SOURCES := $(wildcard $(MODULES:=/*.c) $(MODULES:=/*/*.c) gpu/*.cu)
+SOURCES := $(wildcard $(MODULES:=/*.c) $(MODULES:=/*/*.c) gpu/*/*.cu)
 SOURCES := $(call buildable,$(filter-out server/main.c,$(SOURCES)))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
 LINK = $(CC) $(C_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES)

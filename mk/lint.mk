@@ -22,7 +22,7 @@ lint-layout:
 
 lint-c: $(TIDY_STAMPS)
 
-$(BUILD)/%.c.tidy: %.c .clang-tidy $(wildcard */*.h */*/*.h */*/*/*.h)
+$(BUILD)/%.c.tidy: %.c .clang-tidy $(wildcard */*.h */*/*.h */*/*/*.h */*/*/*/*.h)
 	@mkdir -p $(@D) && echo "  TIDY  $<"
 	@clang-tidy --quiet $< -- $(C_OPTIONS) $(call simd_options,$<) $(DEFINES) -fno-caret-diagnostics
 	@touch $@

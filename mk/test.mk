@@ -6,7 +6,7 @@
 UNIT ?= $(patsubst tests/unit/%/,%,$(wildcard tests/unit/*/))
 PYTEST ?= tests/http
 
-UNIT_FILES := $(call buildable,$(wildcard tests/unit/*.c tests/unit/*/*.c))
+UNIT_FILES := $(call buildable,$(wildcard tests/unit/*.c tests/unit/*/*.c tests/unit/*/*/*.c))
 UNIT_MAINS := $(foreach file,$(UNIT_FILES),$(if $(filter test_%,$(notdir $(file))),$(file)))
 UNIT_TESTS := $(UNIT_MAINS:%.c=$(BUILD)/%)
 

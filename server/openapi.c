@@ -5,7 +5,7 @@
 
 #include "core/embed.h"
 #include "core/json.h"
-#include "filter/schema.h"
+#include "filter/spec/schema.h"
 #include "server/access.h"
 #include "server/problem.h"
 #include "server/routes.h"

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filter/correlation.h"
-#include "filter/form.h"
-#include "filter/gaussian.h"
-#include "filter/op.h"
+#include "filter/ops/op.h"
+#include "filter/planner/correlation.h"
+#include "filter/planner/gaussian.h"
+#include "filter/spec/form.h"
 
 static const struct key gaussian_keys[] = {
     {"sigma", .type = KEY_NUMBER_OR_PAIR, .presence = KEY_REQUIRED, .max = 1000, .usual_max = 50,

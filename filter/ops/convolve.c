@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "filter/correlation.h"
-#include "filter/op.h"
+#include "filter/ops/op.h"
+#include "filter/planner/correlation.h"
 
 enum { KERNEL, WIDTH, HEIGHT, DIVISOR, OFFSET, ABSOLUTE, FLIP, ANCHOR, SIZE, ALPHA };
 enum { SIZE_SAME, SIZE_FULL, SIZE_VALID };

@@ -1,4 +1,4 @@
-#include "filter/op.h"
+#include "filter/ops/op.h"
 
 enum { X, Y, WIDTH, HEIGHT };
 

@@ -1,4 +1,4 @@
-#include "filter/op.h"
+#include "filter/ops/op.h"
 
 static bool lower(const struct step *step, struct planner *planner, struct error *error)
 {

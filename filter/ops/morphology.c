@@ -1,8 +1,8 @@
 /* Erode, dilate, open and close. */
 #include <stdlib.h>
 
-#include "filter/correlation.h"
-#include "filter/op.h"
+#include "filter/ops/op.h"
+#include "filter/planner/correlation.h"
 
 enum { RADIUS, SHAPE, KERNEL };
 enum { SQUARE, DISK, CROSS };

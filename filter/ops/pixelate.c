@@ -1,4 +1,4 @@
-#include "filter/op.h"
+#include "filter/ops/op.h"
 
 static const struct key keys[] = {
     {"block", .type = KEY_INTEGER, .presence = KEY_REQUIRED, .min = 1, .max = 1000,

@@ -1,4 +1,4 @@
-#include "filter/op.h"
+#include "filter/ops/op.h"
 
 extern const struct op op_sharpen, op_edges, op_erode, op_dilate, op_open, op_close, op_pixelate,
     op_resize, op_crop;

@@ -1,5 +1,5 @@
-#include "filter/lanczos.h"
-#include "filter/op.h"
+#include "filter/ops/op.h"
+#include "filter/planner/lanczos.h"
 
 /* The sides come first, so that an axis indexes them. */
 enum { WIDTH = AXIS_X, HEIGHT = AXIS_Y, FIT, ENLARGE };

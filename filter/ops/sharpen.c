@@ -1,5 +1,5 @@
-#include "filter/gaussian.h"
-#include "filter/op.h"
+#include "filter/ops/op.h"
+#include "filter/planner/gaussian.h"
 
 enum { SIGMA, AMOUNT, THRESHOLD };
 

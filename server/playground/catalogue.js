@@ -1,4 +1,4 @@
-// Reads the filters and their keys from the OpenAPI document. filter/schema.h explains the hints.
+// Reads the filters and their keys from the OpenAPI document. filter/spec/schema.h explains the hints.
 
 /**
  * @typedef {Record<string, any>} Schema A JSON Schema. That of a key has its name as `title`.

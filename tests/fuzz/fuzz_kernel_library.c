@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "core/text.h"
-#include "filter/kernel_library.h"
+#include "filter/spec/kernel_library.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,12 +1,12 @@
-/* Takes keys all the way to a plan, which must keep the rules of filter/plan.h. The input is a
+/* Takes keys all the way to a plan, which must keep the rules of filter/plan/plan.h. The input is a
  * header, then name=value pairs between '&'s; the name `spec` brings JSON. */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/text.h"
-#include "filter/spec.h"
-#include "tests/unit/filter/plan_rules.c"
+#include "filter/spec/spec.h"
+#include "tests/unit/filter/planner/plan_rules.c"
 
 struct header {
     uint8_t route, layout, orientation, upload;

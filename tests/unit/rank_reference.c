@@ -1,7 +1,7 @@
 #include "tests/unit/rank_reference.h"
 
 #include "core/memory.h"
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 #include "tests/unit/support.h"
 
 struct site {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 #include "tests/unit/support.h"
 
 struct plane {

@@ -1,8 +1,8 @@
 /* The separable, dense, box and resample primitives in the very order and rounding that
- * filter/plan.h gives, a pixel at a time. */
+ * filter/plan/plan.h gives, a pixel at a time. */
 #pragma once
 
-#include "filter/plan.h"
+#include "filter/plan/plan.h"
 
 /* Computes `window` of `target`. */
 void run_by_contract(const struct pass *pass, const struct image *source,

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "filter/arithmetic.h"
+#include "filter/plan/arithmetic.h"
 #include "tests/unit/support.h"
 
 struct grid {

@@ -5,7 +5,7 @@
 
 #include "core/embed.h"
 #include "core/text.h"
-#include "tests/unit/filter/plan_rules.h"
+#include "tests/unit/filter/planner/plan_rules.h"
 
 EMBED_FILE(test_kernels_json, "config/kernels.json")
 

@@ -1,0 +1,229 @@
+/* The arithmetic on one pixel that plan.h names, compiled as it stands for the host and for the
+ * device. Vector code restates it, and must give the same bits. Both compilers run with
+ * contraction off, so each operation rounds exactly where it is written. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "filter/plan/plan.h"
+
+/* Where index `i` of an axis of `size` reads, at any distance; -1 where it reads zero. */
+SHARED_INLINE int border_index(int i, int size, enum border border)
+{
+    if (i >= 0 && i < size)
+        return i;
+    if (border == BORDER_ZERO)
+        return -1;
+    if (border == BORDER_CLAMP || size == 1)
+        return i < 0 ? 0 : size - 1;
+    const int period = border == BORDER_WRAP ? size : 2 * size - (border == BORDER_MIRROR ? 2 : 0);
+    const int phase = (i % period + period) % period;
+    return phase < size ? phase : period - phase - (border == BORDER_REFLECT);
+}
+
+/* Clamps to 0..top and rounds, ties to even. */
+SHARED_INLINE int quantise(float value, float top)
+{
+    value = value > 0 ? value : 0;
+    return (int)rintf(value < top ? value : top);
+}
+
+/* Whether loading is a cast and storing is quantise() for each sample, whatever its channel. */
+SHARED_INLINE bool levels_are_plain(const struct levels *levels)
+{
+    return levels->alpha == ALPHA_STRAIGHT && !levels->to_linear && !levels->absolute &&
+           levels->offset == 0 && !levels->sharpen;
+}
+
+/* The value of a colour sample. The value of an alpha sample is the sample. */
+SHARED_INLINE float load_colour(const struct levels *levels, int sample, int alpha)
+{
+    const float value = levels->to_linear ? levels->to_linear[sample] : (float)sample;
+    return levels->alpha == ALPHA_PREMULTIPLY ? value * (float)alpha : value;
+}
+
+SHARED_INLINE void load_pixel(float *values, const int *samples, int channels,
+                              const struct levels *levels)
+{
+    for (int c = 0; c < channels; c++) {
+        const bool is_alpha = channels % 2 == 0 && c == channels - 1;
+        values[c] =
+            is_alpha ? (float)samples[c] : load_colour(levels, samples[c], samples[channels - 1]);
+    }
+}
+
+/* The curve is nearly straight in the square root of light, so a short table serves 16 bits. */
+SHARED_INLINE float level_of_light(const float *from_linear, float light, float top)
+{
+    light = light > 0 ? light : 0;
+    const float position = sqrtf((light < top ? light : top) / top) * (float)FROM_LINEAR_STEPS;
+    const int k = (int)position;
+    return fmaf(position - (float)k, from_linear[k + 1] - from_linear[k], from_linear[k]);
+}
+
+SHARED_INLINE float apply_offset(const struct levels *levels, float value)
+{
+    return (levels->absolute ? fabsf(value) : value) + levels->offset;
+}
+
+SHARED_INLINE float apply_sharpen(const struct levels *levels, float original, float blurred)
+{
+    const float detail = original - blurred, excess = fabsf(detail) - levels->threshold;
+    return fmaf(levels->amount, copysignf(excess > 0 ? excess : 0, detail), original);
+}
+
+/* What premultiplied colour sums are multiplied by. Colour under no alpha comes out black. */
+SHARED_INLINE float unpremultiply_factor(float alpha_sum)
+{
+    return alpha_sum > 1e-6F ? 1.0F / alpha_sum : 0;
+}
+
+/* Turns one pixel's sums into samples. `original` is the source pixel under the anchor, read only
+ * for ALPHA_KEEP and for sharpening. */
+SHARED_INLINE void store_pixel(int *samples, const float *sums, const int *original, int channels,
+                               const struct levels *levels, float top)
+{
+    const int last = channels - 1, colours = channels % 2 ? channels : last;
+    const float factor = levels->alpha == ALPHA_PREMULTIPLY ? unpremultiply_factor(sums[last]) : 1;
+    for (int c = 0; c < colours; c++) {
+        float value = levels->sharpen ? apply_sharpen(levels, (float)original[c], sums[c])
+                                      : apply_offset(levels, sums[c] * factor);
+        if (levels->from_linear)
+            value = level_of_light(levels->from_linear, value, top);
+        samples[c] = quantise(value, top);
+    }
+    if (colours == channels)
+        return;
+    if (levels->alpha == ALPHA_KEEP)
+        samples[last] = original[last];
+    else if (levels->alpha == ALPHA_STRAIGHT)
+        samples[last] = quantise(apply_offset(levels, sums[last]), top);
+    else
+        samples[last] = quantise(sums[last], top);
+}
+
+/* How many of load_whole()'s units make one level of colour. */
+SHARED_INLINE float whole_unit(const struct levels *levels, int depth)
+{
+    return levels->to_linear ? (float)(1 << (24 - depth)) : 1;
+}
+
+/* load_colour() as an exact integer below 2^40, so that 2001 x 2001 of them fit in 64 bits. An
+ * alpha sample is summed as it is. */
+SHARED_INLINE uint64_t load_whole(const struct levels *levels, int sample, int alpha, int depth)
+{
+    const uint32_t value = levels->to_linear
+                               ? (uint32_t)(levels->to_linear[sample] * whole_unit(levels, depth))
+                               : (uint32_t)sample;
+    return levels->alpha == ALPHA_PREMULTIPLY ? (uint64_t)value * (uint32_t)alpha : value;
+}
+
+/* `unit` is whole_unit() for colour and 1 for alpha. */
+SHARED_INLINE float whole_mean_scale(int count, float unit)
+{
+    return 1.0F / ((float)count * unit);
+}
+
+/* The sum that store_pixel() takes. */
+SHARED_INLINE float whole_mean(uint64_t sum, float scale)
+{
+    return (float)sum * scale;
+}
+
+/* 2^x for x <= 0, within 4e-6 of itself down to 2^-60. The libraries' versions differ by bits. */
+SHARED_INLINE float exp2_negative(float x)
+{
+    x = x > -60.0F ? x : -60.0F;
+    /* Adding 1.5 x 2^23 rounds x to a whole number and leaves it in the low bits. */
+    const float shifted = x + 12582912.0F, fraction = x - (shifted - 12582912.0F);
+    float power = fmaf(0.00957010191F, fraction, 0.0559178599F);
+    power = fmaf(power, fraction, 0.240247448F);
+    power = fmaf(power, fraction, 0.693121815F);
+    power = fmaf(power, fraction, 0.999999261F);
+    uint32_t bits, exponent;
+    memcpy(&bits, &power, sizeof bits);
+    memcpy(&exponent, &shifted, sizeof exponent);
+    bits += exponent << 23;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* Starts at zero. Summing differences from the centre keeps the sums small, and so precise. */
+struct bilateral_sums {
+    float weight, differences[3];
+};
+
+SHARED_INLINE void bilateral_add(struct bilateral_sums *sums, const float *neighbour,
+                                 const float *centre, int colours, float distance_term,
+                                 float range_scale)
+{
+    float differences[3], squared = 0;
+    for (int c = 0; c < colours; c++) {
+        differences[c] = neighbour[c] - centre[c];
+        squared = fmaf(differences[c], differences[c], squared);
+    }
+    const float weight = exp2_negative(fmaf(squared, range_scale, distance_term));
+    sums->weight += weight;
+    for (int c = 0; c < colours; c++)
+        sums->differences[c] = fmaf(weight, differences[c], sums->differences[c]);
+}
+
+SHARED_INLINE int bilateral_level(const struct bilateral_sums *sums, const float *centre, int c,
+                                  float top)
+{
+    return quantise(centre[c] + sums->differences[c] / sums->weight, top);
+}
+
+/* The Sobel sums are whole numbers below 2^18, so their order does not matter. */
+SHARED_INLINE int gradient_level(float sobel_x, float sobel_y, float top)
+{
+    return quantise(sqrtf(fmaf(sobel_x, sobel_x, sobel_y * sobel_y)) * 0.25F, top);
+}
+
+/* One region's cover of pixel (x, y). Doubles, because floats misplace the outline of a large
+ * ellipse. A mix takes the greatest over its regions, and then 1 minus that if it is inverted. */
+SHARED_INLINE float region_coverage(const struct region *region, int x, int y)
+{
+    double dx = fabs(x + 0.5 - region->centre_x), dy = fabs(y + 0.5 - region->centre_y), distance;
+    if (region->ellipse) {
+        dx /= region->half_width;
+        dy /= region->half_height;
+        distance = (sqrt(dx * dx + dy * dy) - 1) * MIN(region->half_width, region->half_height);
+    } else {
+        dx = MAX(dx - region->half_width, 0.0);
+        dy = MAX(dy - region->half_height, 0.0);
+        distance = sqrt(dx * dx + dy * dy);
+    }
+    if (distance <= 0)
+        return 1;
+    return distance < region->feather ? (float)(1 - distance / region->feather) : 0;
+}
+
+/* Mixes `filtered` over `pixel`, premultiplied. Coverage 0 and 1 give either one bit for bit. */
+SHARED_INLINE void mix_pixel(int *pixel, const int *filtered, int channels, float coverage,
+                             float top)
+{
+    if (coverage <= 0)
+        return;
+    const int last = channels - 1, colours = channels % 2 ? channels : last;
+    float share = coverage;
+    if (colours < channels) {
+        const float over = coverage * (float)filtered[last];
+        const float total = fmaf(1 - coverage, (float)pixel[last], over);
+        share = total > 0 ? over / total : coverage;
+        pixel[last] = quantise(total, top);
+    }
+    for (int c = 0; c < colours; c++)
+        pixel[c] = quantise(fmaf(share, (float)(filtered[c] - pixel[c]), (float)pixel[c]), top);
+}
+
+SHARED_INLINE int depth_convert(int sample, int to_depth)
+{
+    return to_depth == 16 ? sample * 257 : (sample + 128) / 257;
+}
+
+SHARED_INLINE int flatten_level(int colour, int alpha, int background)
+{
+    return (colour * alpha + background * (255 - alpha) + 127) / 255;
+}

@@ -1,0 +1,133 @@
+#include "filter/planner/correlation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A kernel counts as an outer product if it is off by at most this share of its gain. At the
+ * greatest gain that the tolerance does not grow for, that is one level at 16 bits. */
+#define RANK_ONE_TOLERANCE 1e-6
+
+/* Up to here, one dense pass is quicker than two short ones. */
+enum { SMALL_KERNEL = 9 };
+
+/* Narrows the span from `*start` of `*length` to its lines that hold a weight, and the anchor. A
+ * line is `depth` weights, `across` apart; lines are `along` apart. */
+static int trim_axis(int *start, int *length, int *anchor, const double *weights, size_t along,
+                     int depth, size_t across)
+{
+    int first = *anchor, last = *anchor;
+    for (int i = 0; i < *length; i++) {
+        for (int j = 0; j < depth && (i < first || i > last); j++) {
+            if (table_weight(weights[i * along + j * across]) != 0) {
+                first = MIN(first, i);
+                last = MAX(last, i);
+            }
+        }
+    }
+    *start += first;
+    *anchor -= first;
+    *length = last - first + 1;
+    return first;
+}
+
+struct rect footprint_trim(struct footprint *footprint, const double *weights)
+{
+    const int width = footprint->width, height = footprint->height;
+    const int x = trim_axis(&footprint->left, &footprint->width, &footprint->anchor_x, weights, 1,
+                            height, (size_t)width);
+    const int y = trim_axis(&footprint->top, &footprint->height, &footprint->anchor_y, weights,
+                            (size_t)width, width, 1);
+    return (struct rect){x, y, footprint->width, footprint->height};
+}
+
+static const float *table_of(struct planner *planner, const double *weights, int stride,
+                             struct rect part, struct error *error)
+{
+    float *table = planner_table(planner, (size_t)part.width * part.height, sizeof *table, error);
+    for (int j = 0; table && j < part.height; j++)
+        for (int i = 0; i < part.width; i++)
+            table[j * part.width + i] = table_weight(weights[(part.y + j) * stride + part.x + i]);
+    return table;
+}
+
+static bool changes_nothing(const struct pass *pass, double weight)
+{
+    const struct footprint *footprint = &pass->footprint;
+    return footprint->width == 1 && footprint->height == 1 && (float)weight == 1 &&
+           footprint->left == 0 && footprint->top == 0 && pass->levels.offset == 0 &&
+           pass->target.width == pass->source.width && pass->target.height == pass->source.height;
+}
+
+static bool lower_separable(struct planner *planner, struct pass *pass, const double *x,
+                            const double *y, struct error *error)
+{
+    struct footprint *footprint = &pass->footprint;
+    x += trim_axis(&footprint->left, &footprint->width, &footprint->anchor_x, x, 1, 1, 0);
+    y += trim_axis(&footprint->top, &footprint->height, &footprint->anchor_y, y, 1, 1, 0);
+    if (changes_nothing(pass, x[0] * y[0]))
+        return true;
+    pass->primitive = PRIMITIVE_SEPARABLE;
+    pass->separable.x_weights =
+        table_of(planner, x, 0, (struct rect){0, 0, footprint->width, 1}, error);
+    if (!pass->separable.x_weights)
+        return false;
+    pass->separable.y_weights =
+        table_of(planner, y, 0, (struct rect){0, 0, footprint->height, 1}, error);
+    return pass->separable.y_weights && planner_add(planner, pass, error);
+}
+
+/* Tries the row and the column through the largest weight as factors, `x` with a gain of 1. */
+static bool factorise(const struct kernel *kernel, double *x, double *y)
+{
+    const int width = kernel->width, count = width * kernel->height;
+    const double *weights = kernel->weights;
+    int pivot = 0;
+    double gain = 0;
+    for (int i = 0; i < count; i++) {
+        gain += fabs(weights[i]);
+        if (fabs(weights[i]) > fabs(weights[pivot]))
+            pivot = i;
+    }
+    if (table_weight(weights[pivot]) == 0)
+        return false;
+
+    const int column = pivot % width;
+    const double *row = weights + pivot - column;
+    double row_gain = 0;
+    for (int i = 0; i < width; i++)
+        row_gain += fabs(row[i]);
+    for (int i = 0; i < width; i++)
+        x[i] = row[i] / row_gain;
+    double residue = 0;
+    for (int j = 0; j < kernel->height; j++) {
+        y[j] = weights[j * width + column] / x[column];
+        for (int i = 0; i < width; i++)
+            residue += fabs(weights[j * width + i] - y[j] * x[i]);
+    }
+    return residue <= RANK_ONE_TOLERANCE * gain;
+}
+
+bool correlation_lower(struct planner *planner, struct pass *pass, const struct kernel *kernel,
+                       struct error *error)
+{
+    if (!kernel->weights)
+        return lower_separable(planner, pass, kernel->x, kernel->y, error);
+
+    struct footprint trimmed = pass->footprint;
+    const struct rect part = footprint_trim(&trimmed, kernel->weights);
+    if (part.width == 1 || part.height == 1 || part.width * part.height > SMALL_KERNEL) {
+        double *x = calloc((size_t)kernel->width + kernel->height, sizeof *x);
+        if (!x)
+            return fail_out_of_memory(error);
+        double *y = x + kernel->width;
+        const bool separable = factorise(kernel, x, y);
+        const bool ok = separable && lower_separable(planner, pass, x, y, error);
+        free(x);
+        if (separable)
+            return ok;
+    }
+    pass->primitive = PRIMITIVE_DENSE;
+    pass->footprint = trimmed;
+    pass->dense.weights = table_of(planner, kernel->weights, kernel->width, part, error);
+    return pass->dense.weights && planner_add(planner, pass, error);
+}

@@ -1,0 +1,107 @@
+#include "filter/planner/lanczos.h"
+
+#include <math.h>
+
+enum { LOBES = 3 };
+
+/* Positions are whole numbers in units of 1 / (2 * scaled_size) input pixels, so that which inputs
+ * an output reads never depends on rounding. */
+struct geometry {
+    const struct scaling *scaling;
+    int64_t pixel;             /* One input pixel. */
+    int64_t lobe;              /* One lobe of the kernel. */
+    double turn_sin, turn_cos; /* Of the window's angle from one input to the next. */
+};
+
+struct reach {
+    int64_t centre;  /* From the centre of input 0. */
+    int first, last; /* The inputs nearer than LOBES. */
+};
+
+static struct reach reach_of(const struct geometry *geometry, int output)
+{
+    const struct scaling *scaling = geometry->scaling;
+    const int64_t centre =
+        (2 * (output + scaling->offset) + 1) * scaling->in_size - scaling->scaled_size;
+    const int64_t low = centre - LOBES * geometry->lobe, high = centre + LOBES * geometry->lobe;
+    return (struct reach){
+        .centre = centre,
+        .first = low < 0 ? 0 : (int)(low / geometry->pixel) + 1,
+        .last = (int)MIN((high - 1) / geometry->pixel, scaling->in_size - 1),
+    };
+}
+
+/* sinc(d) sinc(d / 3), normalised. The window's sine is turned on from tap to tap, and gives the
+ * other by the triple-angle rule, so that a row costs one sin() and cos(). */
+static void fill_row(const struct geometry *geometry, struct reach reach, float *weights)
+{
+    const double per_unit = M_PI / LOBES / (double)geometry->lobe;
+    int64_t offset = reach.first * geometry->pixel - reach.centre;
+    double sine = sin((double)offset * per_unit), cosine = cos((double)offset * per_unit), sum = 0;
+    const int count = reach.last - reach.first + 1;
+    for (int t = 0; t < count; t++, offset += geometry->pixel) {
+        const double angle = (double)offset * per_unit, squared = sine * sine;
+        weights[t] =
+            fabs(angle) < 1e-5 ? 1 : (float)(squared * (3 - 4 * squared) / (3 * angle * angle));
+        sum += weights[t];
+        const double turned = sine * geometry->turn_cos + cosine * geometry->turn_sin;
+        cosine = cosine * geometry->turn_cos - sine * geometry->turn_sin;
+        sine = turned;
+    }
+    const double scale = 1 / sum;
+    for (int t = 0; t < count; t++)
+        weights[t] = table_weight(weights[t] * scale);
+}
+
+/* An axis that is cut but not scaled. */
+static bool copying_stage(struct planner *planner, const struct scaling *scaling,
+                          struct stage_draft *draft, struct error *error)
+{
+    const double one = 1;
+    const struct sliding_kernel kernel = {
+        .axis = scaling->axis,
+        .in_size = scaling->in_size,
+        .out_size = scaling->out_size,
+        .origin = (int)scaling->offset,
+        .stride = 1,
+        .weights = &one,
+    };
+    return stage_of_sliding_kernel(planner, &kernel, draft, error);
+}
+
+static bool scaling_stage(struct planner *planner, const struct scaling *scaling,
+                          struct stage_draft *draft, struct error *error)
+{
+    struct geometry geometry = {
+        .scaling = scaling,
+        .pixel = 2 * scaling->scaled_size,
+        .lobe = 2 * MAX(scaling->scaled_size, scaling->in_size),
+    };
+    const double turn = M_PI / LOBES * (double)geometry.pixel / (double)geometry.lobe;
+    geometry.turn_sin = sin(turn);
+    geometry.turn_cos = cos(turn);
+
+    const int64_t most = (geometry.lobe * 2 * LOBES + geometry.pixel - 1) / geometry.pixel;
+    const struct resample_stage stage = {scaling->axis, scaling->in_size, scaling->out_size,
+                                         .taps = (int)MIN(most, scaling->in_size)};
+    if (!stage_allocate(planner, stage, draft, error))
+        return false;
+    for (int o = 0; o < stage.out_size; o++) {
+        const struct reach reach = reach_of(&geometry, o);
+        draft->first[o] = stage_band_inside(&stage, reach.first);
+        fill_row(&geometry, reach, stage_row(draft, o) + (reach.first - draft->first[o]));
+    }
+    return true;
+}
+
+bool lanczos_stage(struct planner *planner, const struct scaling *scaling,
+                   struct resample_stage *stage, struct error *error)
+{
+    struct stage_draft draft;
+    if (!(scaling->scaled_size == scaling->in_size
+              ? copying_stage(planner, scaling, &draft, error)
+              : scaling_stage(planner, scaling, &draft, error)))
+        return false;
+    *stage = draft.stage;
+    return true;
+}

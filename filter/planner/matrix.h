@@ -1,0 +1,40 @@
+/* Builds the banded matrices of a resample pass. */
+#pragma once
+
+#include "filter/planner/planner.h"
+
+/* A stage while its tables may still be written. */
+struct stage_draft {
+    struct resample_stage stage;
+    int32_t *first;
+    float *weights;
+};
+
+/* Gives `draft` the axis, sizes and taps of `stage`, and cleared tables. */
+bool stage_allocate(struct planner *planner, struct resample_stage stage, struct stage_draft *draft,
+                    struct error *error);
+
+static inline float *stage_row(const struct stage_draft *draft, int output)
+{
+    return draft->weights + (size_t)output * draft->stage.taps;
+}
+
+/* The start of a band that would start at `first`, once it is slid inside the input. */
+static inline int stage_band_inside(const struct resample_stage *stage, int64_t first)
+{
+    return (int)CLAMP(first, 0, stage->in_size - stage->taps);
+}
+
+/* One kernel slid along an axis: output o is centred on input `origin` + o * `stride`. Unless the
+ * border is clamp or zero, every centre must be on the axis. */
+struct sliding_kernel {
+    enum axis axis;
+    int in_size, out_size;
+    int origin, stride;
+    const double *weights; /* 2 * radius + 1 of them. */
+    int radius;
+    enum border border;
+};
+
+bool stage_of_sliding_kernel(struct planner *planner, const struct sliding_kernel *kernel,
+                             struct stage_draft *draft, struct error *error);

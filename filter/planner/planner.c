@@ -1,0 +1,212 @@
+#include "filter/planner/planner.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/host_arena.h"
+#include "filter/planner/srgb.h"
+#include "filter/planner/windows.h"
+
+/* Tables are built before a job's memory is reserved, so they have a limit of their own. One step
+ * on the longest side takes under 16 MiB. */
+#define MAX_TABLE_BYTES (64 * MIB)
+
+/* A plan, and the writable side of what it points to. */
+struct plan_store {
+    struct plan plan;
+    struct pass *passes;
+    struct plan_table *tables;
+    struct host_arena arena;
+};
+
+static struct plan_store *store_of(struct plan *plan)
+{
+    return (struct plan_store *)plan;
+}
+
+bool planner_start(struct planner *planner, struct shape source, size_t max_pixels,
+                   struct error *error)
+{
+    struct plan_store *store = calloc(1, sizeof *store);
+    if (!store)
+        return fail_out_of_memory(error);
+    store->plan =
+        (struct plan){.source = source, .result = source, .buffer_bytes = {shape_bytes(source)}};
+    *planner = (struct planner){
+        .plan = &store->plan, .shape = source, .max_pixels = max_pixels, .kept_buffer = -1};
+    return true;
+}
+
+void plan_destroy(struct plan *plan)
+{
+    if (!plan)
+        return;
+    struct plan_store *store = store_of(plan);
+    host_arena_free(&store->arena);
+    free(store->passes);
+    free(store->tables);
+    free(store);
+}
+
+struct pass planner_pass(const struct planner *planner, enum primitive primitive)
+{
+    return (struct pass){
+        .primitive = primitive, .source = planner->shape, .target = planner->shape};
+}
+
+static bool set_windows(struct plan_store *store, struct pass *pass, const struct rect *windows,
+                        int count, struct error *error)
+{
+    struct rect *copy = host_arena_alloc(&store->arena, (size_t)count * sizeof *copy, error);
+    if (!copy)
+        return false;
+    pass->windows = memcpy(copy, windows, (size_t)count * sizeof *copy);
+    pass->window_count = count;
+    return true;
+}
+
+static bool add_into(struct planner *planner, const struct pass *pass, int buffer,
+                     struct error *error)
+{
+    struct plan *plan = planner->plan;
+    struct plan_store *store = store_of(plan);
+    struct pass *passes = reallocarray(store->passes, (size_t)plan->pass_count + 1, sizeof *passes);
+    if (!passes)
+        return fail_out_of_memory(error);
+    plan->passes = store->passes = passes;
+
+    struct pass *added = &passes[plan->pass_count++];
+    *added = *pass;
+    added->from = plan->result_buffer;
+    added->to = plan->result_buffer = buffer;
+    plan->result = planner->shape = pass->target;
+    plan->buffer_bytes[buffer] = MAX(plan->buffer_bytes[buffer], shape_bytes(pass->target));
+    const struct rect whole = shape_rect(pass->target);
+    return set_windows(store, added, &whole, 1, error);
+}
+
+bool planner_add(struct planner *planner, const struct pass *pass, struct error *error)
+{
+    int buffer = 0;
+    while (buffer == planner->plan->result_buffer || buffer == planner->kept_buffer)
+        buffer++;
+    return add_into(planner, pass, buffer, error);
+}
+
+bool planner_set_size(const struct planner *planner, struct pass *pass, int64_t width,
+                      int64_t height, struct error *error)
+{
+    if (width > IMAGE_MAX_SIDE || height > IMAGE_MAX_SIDE)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the result would be %" PRId64 "x%" PRId64
+                    ", over the limit of %d pixels a side",
+                    width, height, IMAGE_MAX_SIDE);
+    pass->target.width = (int)width;
+    pass->target.height = (int)height;
+    if (shape_pixels(pass->target) > planner->max_pixels)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the result would be %dx%d, over the limit of %zu pixels", pass->target.width,
+                    pass->target.height, planner->max_pixels);
+    return true;
+}
+
+bool planner_crop(struct planner *planner, struct rect part, struct error *error)
+{
+    if (part.width == planner->shape.width && part.height == planner->shape.height)
+        return true;
+    struct pass pass = planner_pass(planner, PRIMITIVE_REMAP);
+    pass.target.width = part.width;
+    pass.target.height = part.height;
+    pass.remap.origin_x = part.x;
+    pass.remap.origin_y = part.y;
+    pass.remap.step_x = pass.remap.step_y = 1;
+    return planner_add(planner, &pass, error);
+}
+
+/* `data` must outlive the plan. */
+static bool list_table(struct plan *plan, const void *data, size_t bytes, struct error *error)
+{
+    for (int i = 0; i < plan->table_count; i++)
+        if (plan->tables[i].data == data)
+            return true;
+    struct plan_store *store = store_of(plan);
+    struct plan_table *tables =
+        reallocarray(store->tables, (size_t)plan->table_count + 1, sizeof *tables);
+    if (!tables)
+        return fail_out_of_memory(error);
+    plan->tables = store->tables = tables;
+    tables[plan->table_count++] = (struct plan_table){data, bytes, plan->table_bytes};
+    plan->table_bytes += round_up(bytes, 16);
+    return true;
+}
+
+void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error)
+{
+    const size_t bytes = count * item_size;
+    if (planner->plan->table_bytes + bytes > MAX_TABLE_BYTES) {
+        fail(error, ERROR_IMAGE_TOO_LARGE,
+             "the steps need over %zu MiB of weights at this image size; send fewer at a time",
+             MAX_TABLE_BYTES / MIB);
+        return NULL;
+    }
+    void *table = host_arena_alloc(&store_of(planner->plan)->arena, bytes, error);
+    return table && list_table(planner->plan, table, bytes, error) ? table : NULL;
+}
+
+bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
+                    struct levels *levels, struct error *error)
+{
+    *levels = (struct levels){.alpha = shape_has_alpha(planner->shape) ? alpha : ALPHA_STRAIGHT};
+    if (!linear)
+        return true;
+    const struct srgb_curve curve = srgb_curve(planner->shape.depth);
+    levels->to_linear = curve.to_linear;
+    levels->from_linear = curve.from_linear;
+    return list_table(planner->plan, curve.to_linear, sizeof(float) << planner->shape.depth,
+                      error) &&
+           list_table(planner->plan, curve.from_linear, sizeof(float) * FROM_LINEAR_COUNT, error);
+}
+
+void planner_keep_source(struct planner *planner)
+{
+    planner->kept_buffer = planner->plan->result_buffer;
+    planner->kept_since = planner->plan->pass_count;
+}
+
+/* Works back from the mix, which is the last pass: each computes what the next one reads. */
+static bool confine(struct planner *planner, const struct coverage *coverage, struct error *error)
+{
+    struct plan_store *store = store_of(planner->plan);
+    struct pass *const first = &store->passes[planner->kept_since];
+    struct pass *const mix = &store->passes[planner->plan->pass_count - 1];
+    struct windows windows;
+    windows_cover(&windows, mix - 1, coverage->regions, coverage->count);
+    for (struct pass *pass = mix;; pass--) {
+        if (!set_windows(store, pass, windows.rects, windows.count, error))
+            return false;
+        if (pass == first)
+            return true;
+        if (pass != mix)
+            windows_feed(&windows, pass - 1, pass);
+    }
+}
+
+bool planner_mix(struct planner *planner, const struct coverage *coverage, struct error *error)
+{
+    const int kept = planner->kept_buffer;
+    planner->kept_buffer = -1;
+    if (planner->plan->pass_count == planner->kept_since)
+        return true;
+    struct region *regions =
+        planner_table(planner, (size_t)coverage->count, sizeof *regions, error);
+    if (!regions)
+        return false;
+    struct pass pass = planner_pass(planner, PRIMITIVE_MIX);
+    pass.mix.regions =
+        memcpy(regions, coverage->regions, (size_t)coverage->count * sizeof *regions);
+    pass.mix.region_count = coverage->count;
+    pass.mix.invert = coverage->invert;
+    return add_into(planner, &pass, kept, error) &&
+           (coverage->invert || confine(planner, coverage, error));
+}

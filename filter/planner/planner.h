@@ -1,0 +1,64 @@
+/* Builds a plan pass by pass, keeping track of its buffers, windows and tables. */
+#pragma once
+
+#include "filter/plan/plan.h"
+
+struct planner {
+    struct plan *plan;  /* Complete after every pass. The caller destroys it. */
+    struct shape shape; /* Of the image so far. */
+    size_t max_pixels;
+    int kept_buffer; /* Holds a step's source until its mix; or -1. */
+    int kept_since;  /* That step's first pass. */
+};
+
+bool planner_start(struct planner *planner, struct shape source, size_t max_pixels,
+                   struct error *error);
+
+/* A pass over the image so far, whose target has the same shape. Fill it in, then add it. */
+struct pass planner_pass(const struct planner *planner, enum primitive primitive);
+bool planner_add(struct planner *planner, const struct pass *pass, struct error *error);
+
+/* Gives the pass's target this size, or fails with ERROR_IMAGE_TOO_LARGE. */
+bool planner_set_size(const struct planner *planner, struct pass *pass, int64_t width,
+                      int64_t height, struct error *error);
+
+/* Adds a pass that keeps only `part`, unless that is the whole image. */
+bool planner_crop(struct planner *planner, struct rect part, struct error *error);
+
+/* A cleared array for a pass to point to. */
+void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error);
+
+bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
+                    struct levels *levels, struct error *error);
+
+/* A level on a spec's scale of 0 to 255, on the scale of the image so far. */
+static inline double planner_level(const struct planner *planner, double level)
+{
+    return level * shape_top(planner->shape) / 255;
+}
+
+enum { COVERAGE_MAX_REGIONS = 256 };
+
+struct coverage {
+    struct region regions[COVERAGE_MAX_REGIONS];
+    int count;
+    bool invert;
+};
+
+/* The passes added between these two must keep the size. They are confined to what the coverage
+ * needs, and their result is mixed over the image as it was. */
+void planner_keep_source(struct planner *planner);
+bool planner_mix(struct planner *planner, const struct coverage *coverage, struct error *error);
+
+static inline struct footprint footprint_centred(int radius_x, int radius_y, enum border border)
+{
+    return (struct footprint){-radius_x, -radius_y, 2 * radius_x + 1, 2 * radius_y + 1, radius_x,
+                              radius_y,  border};
+}
+
+/* A weight as a table holds it. One too small to show becomes 0, since its products could be
+ * denormal, and those are slow on a CPU. */
+static inline float table_weight(double weight)
+{
+    return weight > -1e-12 && weight < 1e-12 ? 0 : (float)weight;
+}

@@ -1,0 +1,223 @@
+#include "filter/spec/kernel.h"
+
+#include <string.h>
+
+#include "core/text.h"
+#include "filter/spec/form.h"
+
+enum { FACTOR_X, FACTOR_Y, FACTOR_COUNT };
+
+static const struct key factor_keys[] = {
+    [FACTOR_X] = {"x", .type = KEY_WEIGHTS, .presence = KEY_REQUIRED, .max = KERNEL_MAX_SIDE,
+                  .help = "The weights along a row.", .example = "[1, 4, 6, 4, 1]"},
+    [FACTOR_Y] = {"y", .type = KEY_WEIGHTS, .presence = KEY_REQUIRED, .max = KERNEL_MAX_SIDE,
+                  .help = "The weights down a column.", .example = "[1, 2, 1]"},
+};
+const struct key_list kernel_factor_keys = KEY_LIST(factor_keys);
+
+bool kernel_check_sides(int width, int height, struct error *error)
+{
+    if (width <= KERNEL_MAX_SIDE && height <= KERNEL_MAX_SIDE &&
+        width * height <= KERNEL_MAX_WEIGHTS)
+        return true;
+    return key_fail(
+        error, "kernel", "is %dx%d, but may have at most %d weights a side and %d (%dx%d) in all",
+        width, height, KERNEL_MAX_SIDE, KERNEL_MAX_WEIGHTS, KERNEL_MAX_SQUARE, KERNEL_MAX_SQUARE);
+}
+
+static bool allocate(struct kernel *kernel, int width, int height, struct host_arena *arena,
+                     struct error *error)
+{
+    *kernel = (struct kernel){.width = width, .height = height};
+    kernel->weights =
+        host_arena_alloc(arena, sizeof(double) * (size_t)width * (size_t)height, error);
+    return kernel->weights != NULL;
+}
+
+static bool read_row(const struct key *key, const cJSON *list, int row, double *weights,
+                     struct error *error)
+{
+    const bool binary = key->type == KEY_ELEMENT;
+    int column = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        double *weight = &weights[column++];
+        if (binary && cJSON_IsBool(item))
+            *weight = cJSON_IsTrue(item);
+        else if (!json_to_number(item, weight) || (binary && *weight != 0 && *weight != 1))
+            return key_fail(error, key->name, "must hold only %s; row %d, column %d is %s",
+                            binary ? "0 and 1" : "numbers that are finite as float32", row + 1,
+                            column, phrase_of_json(item).text);
+    }
+    return true;
+}
+
+static bool read_flat(const struct key *key, const cJSON *list, int most, struct kernel *kernel,
+                      struct host_arena *arena, struct error *error)
+{
+    const int count = cJSON_GetArraySize(list);
+    if (!cJSON_IsArray(list) || count == 0 || count > most)
+        return key_fail(error, key->name, "must hold from 1 to %d weights, such as %s; got %s",
+                        most, key->example, phrase_of_json(list).text);
+    if (!allocate(kernel, count, 1, arena, error))
+        return false;
+    kernel->flat = true;
+    return read_row(key, list, 0, kernel->weights, error);
+}
+
+static bool read_rows(const struct key *key, const cJSON *rows, struct kernel *kernel,
+                      struct host_arena *arena, struct error *error)
+{
+    const int width = cJSON_GetArraySize(rows->child), height = cJSON_GetArraySize(rows);
+    if (width == 0)
+        return key_fail(error, key->name, "has an empty row");
+    if (!kernel_check_sides(width, height, error) || !allocate(kernel, width, height, arena, error))
+        return false;
+    const cJSON *row = rows->child;
+    for (int j = 0; j < height; j++, row = row->next) {
+        if (!cJSON_IsArray(row) || cJSON_GetArraySize(row) != width)
+            return key_fail(error, key->name,
+                            "needs rows of one length; row 1 is a list of %d, but row %d is %s",
+                            width, j + 1, phrase_of_json(row).text);
+        if (!read_row(key, row, j, kernel->weights + (size_t)j * width, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_factors(const struct key *key, const cJSON *object, struct kernel *kernel,
+                         struct host_arena *arena, struct error *error)
+{
+    struct value factors[FACTOR_COUNT] = {0};
+    if (!form_read_object("an outer product", kernel_factor_keys, object, factors, arena, error))
+        return key_fail_within(error, key->name, -1);
+    const struct kernel *x = factors[FACTOR_X].kernel, *y = factors[FACTOR_Y].kernel;
+    *kernel =
+        (struct kernel){.width = x->width, .height = y->width, .x = x->weights, .y = y->weights};
+    return true;
+}
+
+static bool check_element(const struct key *key, const struct kernel *element, struct error *error)
+{
+    if (element->width > KERNEL_MAX_SQUARE || element->height > KERNEL_MAX_SQUARE)
+        return key_fail(error, key->name, "is %dx%d, but may be at most %d a side", element->width,
+                        element->height, KERNEL_MAX_SQUARE);
+    for (int i = 0; i < element->width * element->height; i++)
+        if (element->weights[i] != 0)
+            return true;
+    return key_fail(error, key->name, "needs at least one 1");
+}
+
+bool kernel_read(const struct key *key, const cJSON *json, struct kernel *kernel,
+                 struct host_arena *arena, struct error *error)
+{
+    const bool has_rows = cJSON_IsArray(json) && cJSON_IsArray(json->child);
+    if (key->type == KEY_WEIGHTS)
+        return read_flat(key, json, (int)key->max, kernel, arena, error);
+    if (key->type == KEY_ELEMENT) {
+        if (!has_rows)
+            return key_fail(error, key->name, "must be rows of 0 and 1, such as %s; got %s",
+                            key->example, phrase_of_json(json).text);
+        return read_rows(key, json, kernel, arena, error) && check_element(key, kernel, error);
+    }
+    if (cJSON_IsObject(json))
+        return read_factors(key, json, kernel, arena, error);
+    return has_rows ? read_rows(key, json, kernel, arena, error)
+                    : read_flat(key, json, KERNEL_MAX_WEIGHTS, kernel, arena, error);
+}
+
+bool kernel_text_is_name(const char *text)
+{
+    double number;
+    return !strpbrk(text, "[{,") && !text_to_number(text_of(text), &number);
+}
+
+static int sample_of(const struct image *image, int x, int y, int channel)
+{
+    const uint8_t *row = image_row(image, y);
+    const int index = x * image->shape.channels + channel;
+    return image->shape.depth == 16 ? ((const uint16_t *)row)[index] : row[index];
+}
+
+static bool read_pixel(const struct image *image, int x, int y, double *weight, struct error *error)
+{
+    const struct shape shape = image->shape;
+    const int level = sample_of(image, x, y, 0);
+    for (int c = 1; c < shape_colours(shape); c++)
+        if (sample_of(image, x, y, c) != level)
+            return key_fail(error, "kernel", "must be a grey image; pixel (%d, %d) has colour", x,
+                            y);
+    if (shape_has_alpha(shape) && sample_of(image, x, y, shape.channels - 1) != shape_top(shape))
+        return key_fail(error, "kernel",
+                        "must be opaque, with black for no weight; pixel (%d, %d) is not", x, y);
+    *weight = level;
+    return true;
+}
+
+struct kernel *kernel_from_image(const struct image *image, struct host_arena *arena,
+                                 struct error *error)
+{
+    const int width = image->shape.width, height = image->shape.height;
+    struct kernel *kernel = host_arena_alloc(arena, sizeof *kernel, error);
+    if (!kernel || !kernel_check_sides(width, height, error) ||
+        !allocate(kernel, width, height, arena, error))
+        return NULL;
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++)
+            if (!read_pixel(image, x, y, &kernel->weights[y * width + x], error))
+                return NULL;
+    return kernel;
+}
+
+static bool fold(struct kernel *kernel, int width, int height, struct error *error)
+{
+    const int count = kernel->width;
+    if (!width && !height) {
+        width = 1;
+        while (width * width < count)
+            width++;
+        if (width * width != count)
+            return key_fail(error, "kernel",
+                            "has %d weights, which is not a square: give width or height", count);
+    }
+    const char *side = width ? "width" : "height";
+    const int given = width ? width : height;
+    if (count % given)
+        return key_fail(error, side, "%d does not divide the kernel's %d weights", given, count);
+    kernel->width = width ? width : count / height;
+    kernel->height = count / kernel->width;
+    kernel->flat = false;
+    return kernel_check_sides(kernel->width, kernel->height, error);
+}
+
+bool kernel_set_sides(struct kernel *kernel, int width, int height, struct error *error)
+{
+    if (kernel->flat && !fold(kernel, width, height, error))
+        return false;
+    if (width && width != kernel->width)
+        return key_fail(error, "width", "is %d, but the kernel is %dx%d", width, kernel->width,
+                        kernel->height);
+    if (height && height != kernel->height)
+        return key_fail(error, "height", "is %d, but the kernel is %dx%d", height, kernel->width,
+                        kernel->height);
+    return true;
+}
+
+static void reverse(double *weights, int count)
+{
+    for (int i = 0, j = count - 1; i < j; i++, j--) {
+        const double first = weights[i];
+        weights[i] = weights[j];
+        weights[j] = first;
+    }
+}
+
+void kernel_flip(struct kernel *kernel)
+{
+    if (kernel->weights) {
+        reverse(kernel->weights, kernel->width * kernel->height);
+    } else {
+        reverse(kernel->x, kernel->width);
+        reverse(kernel->y, kernel->height);
+    }
+}

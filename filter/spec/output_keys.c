@@ -1,0 +1,105 @@
+#include "filter/spec/output_keys.h"
+
+static const struct key keys[OUTPUT_KEY_COUNT] = {
+    [OUTPUT_FORMAT] = {"format", .type = KEY_CHOICE,
+                       .choices = CHOICES([FORMAT_PNG] = "png", [FORMAT_JPEG] = "jpeg",
+                                          [FORMAT_WEBP] = "webp", [FORMAT_BMP] = "bmp"),
+                       .synonym = {"jpg", "jpeg"}, .help = "The result's file format."},
+    [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .min = 1, .max = 100, .preset = 85,
+                        .help = "For JPEG and WebP: higher is more faithful, and larger."},
+    [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
+                         .help = "For WebP: keeps every pixel exactly."},
+    [OUTPUT_COMPRESSION] = {"compression", .type = KEY_CHOICE,
+                            .choices =
+                                CHOICES([COMPRESSION_FAST] = "fast", [COMPRESSION_SMALL] = "small"),
+                            .help = "For PNG: a quick reply, or a smaller file."},
+    [OUTPUT_DEPTH] = {"depth", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
+                      .choices = CHOICES("8", "16"),
+                      .help = "Bits in each sample; 16 is for PNG only. Steps run at the greater "
+                              "of this and the source's depth. Without it, a PNG keeps the "
+                              "source's depth and the other formats have 8."},
+    [OUTPUT_BACKGROUND] = {"background", .type = KEY_COLOUR, .preset = 0xffffff,
+                           .help = "For JPEG: the colour that transparency is flattened onto."},
+    [OUTPUT_ORIENT] = {"orient", .type = KEY_BOOLEAN, .preset = true,
+                       .help = "Turns the image upright by its EXIF orientation before any step."},
+    [OUTPUT_BACKEND] =
+        {"backend", .type = KEY_CHOICE,
+         .choices = CHOICES([BACKEND_AUTO] = "auto", [BACKEND_GPU] = "gpu", [BACKEND_CPU] = "cpu"),
+         .help = "Where the work runs. Unlike auto, gpu never falls back to the "
+                 "CPU."},
+};
+const struct key_list output_keys = KEY_LIST(keys);
+
+bool output_read_options(const struct value *output, struct output_options *options,
+                         struct error *error)
+{
+    *options = (struct output_options){
+        .format = output[OUTPUT_FORMAT].choice,
+        .quality = output[OUTPUT_QUALITY].integer,
+        .lossless = output[OUTPUT_LOSSLESS].flag,
+        .compression = output[OUTPUT_COMPRESSION].choice,
+        .backend = output[OUTPUT_BACKEND].choice,
+    };
+    if (output[OUTPUT_DEPTH].integer == 16 && options->format != FORMAT_PNG)
+        return key_fail(error, "depth", "16 needs format png; %s has 8 bits",
+                        keys[OUTPUT_FORMAT].choices[options->format]);
+    return true;
+}
+
+static bool lower_orientation(int orientation, struct planner *planner, struct error *error)
+{
+    if (orientation < 2 || orientation > 8)
+        return true;
+    /* Which of the stored axes each EXIF orientation reads backwards. */
+    static const struct {
+        bool x, y;
+    } backwards[] = {[2] = {true, false}, [3] = {true, true}, [4] = {false, true},
+                     [6] = {false, true}, [7] = {true, true}, [8] = {true, false}};
+    const struct shape stored = planner->shape;
+    struct pass pass = planner_pass(planner, PRIMITIVE_REMAP);
+    pass.remap.origin_x = backwards[orientation].x ? stored.width - 1 : 0;
+    pass.remap.origin_y = backwards[orientation].y ? stored.height - 1 : 0;
+    pass.remap.step_x = backwards[orientation].x ? -1 : 1;
+    pass.remap.step_y = backwards[orientation].y ? -1 : 1;
+    pass.remap.transpose = orientation >= 5;
+    if (pass.remap.transpose) {
+        pass.target.width = stored.height;
+        pass.target.height = stored.width;
+    }
+    return planner_add(planner, &pass, error);
+}
+
+static bool lower_depth(int depth, struct planner *planner, struct error *error)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_DEPTH);
+    pass.target.depth = depth;
+    return depth == pass.source.depth || planner_add(planner, &pass, error);
+}
+
+static bool lower_flatten(int colour, struct planner *planner, struct error *error)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_FLATTEN);
+    uint8_t *background = pass.flatten.background;
+    for (int c = 0; c < 3; c++)
+        background[c] = (uint8_t)(colour >> (16 - 8 * c));
+    const bool grey = background[0] == background[1] && background[1] == background[2];
+    pass.target.channels = grey ? shape_colours(pass.source) : 3;
+    return planner_add(planner, &pass, error);
+}
+
+bool output_lower_opening(const struct value *output, int orientation, struct planner *planner,
+                          struct error *error)
+{
+    return lower_orientation(output[OUTPUT_ORIENT].flag ? orientation : 1, planner, error) &&
+           lower_depth(MAX(output[OUTPUT_DEPTH].integer, planner->shape.depth), planner, error);
+}
+
+bool output_lower_closing(const struct value *output, struct planner *planner, struct error *error)
+{
+    const enum format format = output[OUTPUT_FORMAT].choice;
+    const bool eight_bits = format != FORMAT_PNG || output[OUTPUT_DEPTH].integer == 8;
+    if (eight_bits && !lower_depth(8, planner, error))
+        return false;
+    return format != FORMAT_JPEG || !shape_has_alpha(planner->shape) ||
+           lower_flatten(output[OUTPUT_BACKGROUND].integer, planner, error);
+}

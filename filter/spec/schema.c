@@ -1,0 +1,357 @@
+#include "filter/spec/schema.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "filter/spec/kernel.h"
+#include "filter/spec/kernel_lookup.h"
+#include "filter/spec/output_keys.h"
+#include "filter/spec/step.h"
+
+/* Every function accepts a NULL node, so running out of memory is checked once, at the end. */
+struct writer {
+    cJSON *definitions;
+    const char *reference_prefix;
+    const struct kernel_library *library;
+    bool failed;
+};
+
+static cJSON *put(struct writer *writer, cJSON *parent, const char *name, cJSON *item)
+{
+    return json_add(parent, name, item, &writer->failed);
+}
+
+static void put_text(struct writer *writer, cJSON *parent, const char *name, const char *text)
+{
+    put(writer, parent, name, cJSON_CreateString(text));
+}
+
+static void put_number(struct writer *writer, cJSON *parent, const char *name, double number)
+{
+    put(writer, parent, name, cJSON_CreateNumber(number));
+}
+
+static cJSON *put_json(struct writer *writer, cJSON *parent, const char *name, const char *json)
+{
+    struct error error;
+    return put(writer, parent, name, json_parse(text_of(json), &error));
+}
+
+static cJSON *put_object(struct writer *writer, cJSON *parent, const char *name)
+{
+    return put(writer, parent, name, cJSON_CreateObject());
+}
+
+/* The array of this name, made if need be. */
+static cJSON *array_in(struct writer *writer, cJSON *parent, const char *name)
+{
+    cJSON *array = cJSON_GetObjectItemCaseSensitive(parent, name);
+    return array ? array : put(writer, parent, name, cJSON_CreateArray());
+}
+
+static cJSON *put_alternative(struct writer *writer, cJSON *schema)
+{
+    return put_object(writer, array_in(writer, schema, "anyOf"), NULL);
+}
+
+static void put_reference(struct writer *writer, cJSON *schema, const char *name)
+{
+    char reference[256];
+    snprintf(reference, sizeof reference, "%s%s", writer->reference_prefix, name);
+    put_text(writer, schema, "$ref", reference);
+}
+
+static void refuse_other_keys(struct writer *writer, cJSON *schema)
+{
+    put_json(writer, schema, "patternProperties", "{\"^_\": {}}");
+    put(writer, schema, "unevaluatedProperties", cJSON_CreateFalse());
+}
+
+static void describe_range(struct writer *writer, cJSON *schema, const struct key *key)
+{
+    if (key->min > -KEY_ANY_NUMBER)
+        put_number(writer, schema, key->above_min ? "exclusiveMinimum" : "minimum", key->min);
+    if (key->max < KEY_ANY_NUMBER)
+        put_number(writer, schema, "maximum", key->max);
+}
+
+static void describe_number(struct writer *writer, cJSON *schema, const struct key *key)
+{
+    put_text(writer, schema, "type", key_is_whole(key) ? "integer" : "number");
+    if (!key->choices)
+        describe_range(writer, schema, key);
+    for (const char *const *choice = key->choices; choice && *choice; choice++)
+        put_json(writer, array_in(writer, schema, "enum"), NULL, *choice);
+}
+
+/* Returns the schema of its items, still empty. */
+static cJSON *describe_list(struct writer *writer, cJSON *schema, int fewest, double most)
+{
+    put_text(writer, schema, "type", "array");
+    put_number(writer, schema, "minItems", fewest);
+    put_number(writer, schema, "maxItems", most);
+    return put_object(writer, schema, "items");
+}
+
+static void describe_pair(struct writer *writer, cJSON *schema, const struct key *key)
+{
+    describe_number(writer, describe_list(writer, schema, 2, 2), key);
+}
+
+static void describe_weights(struct writer *writer, cJSON *schema, double most)
+{
+    put_text(writer, describe_list(writer, schema, 1, most), "type", "number");
+}
+
+static void describe_object(struct writer *writer, cJSON *schema, struct key_list keys);
+
+static void describe_kernel(struct writer *writer, cJSON *schema)
+{
+    cJSON *rows = put_alternative(writer, schema);
+    put_text(writer, rows, "title", "rows");
+    describe_weights(writer, describe_list(writer, rows, 1, KERNEL_MAX_SIDE), KERNEL_MAX_SIDE);
+
+    cJSON *flat = put_alternative(writer, schema);
+    put_text(writer, flat, "title", "flat list");
+    describe_weights(writer, flat, KERNEL_MAX_WEIGHTS);
+
+    cJSON *product = put_alternative(writer, schema);
+    put_text(writer, product, "title", "outer product");
+    describe_object(writer, product, kernel_factor_keys);
+
+    cJSON *name = put_alternative(writer, schema);
+    put_text(writer, name, "title", "name");
+    put_text(writer, name, "type", "string");
+    const cJSON *entries = kernel_library_entries(writer->library), *entry;
+    cJSON_ArrayForEach (entry, entries)
+        put_text(writer, array_in(writer, name, "enum"), NULL, entry->string);
+}
+
+static void describe_values(struct writer *writer, cJSON *schema, const struct key *key)
+{
+    switch (key->type) {
+    case KEY_NUMBER:
+    case KEY_INTEGER:
+        describe_number(writer, schema, key);
+        break;
+    case KEY_BOOLEAN:
+        put_text(writer, schema, "type", "boolean");
+        break;
+    case KEY_CHOICE:
+        put_text(writer, schema, "type", "string");
+        for (const char *const *choice = key->choices; *choice; choice++)
+            put_text(writer, array_in(writer, schema, "enum"), NULL, *choice);
+        break;
+    case KEY_COLOUR:
+        put_text(writer, schema, "type", "string");
+        put_text(writer, schema, "pattern", "^#?[0-9A-Fa-f]{6}$");
+        break;
+    case KEY_NUMBER_OR_PAIR:
+    case KEY_INTEGER_OR_PAIR:
+        describe_range(writer, schema, key);
+        describe_number(writer, put_alternative(writer, schema), key);
+        describe_pair(writer, put_alternative(writer, schema), key);
+        break;
+    case KEY_INTEGER_PAIR:
+        describe_pair(writer, schema, key);
+        break;
+    case KEY_WEIGHTS:
+        describe_weights(writer, schema, key->max);
+        break;
+    case KEY_KERNEL:
+        describe_kernel(writer, schema);
+        break;
+    case KEY_ELEMENT: {
+        cJSON *row = describe_list(writer, schema, 1, KERNEL_MAX_SQUARE);
+        put_json(writer, describe_list(writer, row, 1, KERNEL_MAX_SQUARE), "enum", "[0, 1]");
+        break;
+    }
+    case KEY_RECORDS:
+        describe_object(writer, describe_list(writer, schema, 0, key->max), key->members);
+        break;
+    case KEY_STEPS:
+        put_reference(writer, describe_list(writer, schema, 0, key->max), "Step");
+        break;
+    }
+}
+
+static cJSON *default_of(const struct key *key)
+{
+    char colour[16];
+    switch (key->type) {
+    case KEY_BOOLEAN:
+        return cJSON_CreateBool(key->preset != 0);
+    case KEY_CHOICE:
+        return cJSON_CreateString(key->choices[(int)key->preset]);
+    case KEY_COLOUR:
+        snprintf(colour, sizeof colour, "%06x", (unsigned)key->preset);
+        return cJSON_CreateString(colour);
+    default:
+        return cJSON_CreateNumber(key->preset);
+    }
+}
+
+static cJSON *put_property(struct writer *writer, cJSON *object, const char *name, const char *help)
+{
+    cJSON *schema =
+        put_object(writer, cJSON_GetObjectItemCaseSensitive(object, "properties"), name);
+    put_text(writer, schema, "title", name);
+    put_text(writer, schema, "description", help);
+    return schema;
+}
+
+static void put_keys(struct writer *writer, cJSON *object, struct key_list keys, bool shared)
+{
+    static const char *const kinds[] = {
+        [KEY_NUMBER] = "number",
+        [KEY_INTEGER] = "integer",
+        [KEY_BOOLEAN] = "boolean",
+        [KEY_CHOICE] = "choice",
+        [KEY_COLOUR] = "colour",
+        [KEY_NUMBER_OR_PAIR] = "number-or-pair",
+        [KEY_INTEGER_OR_PAIR] = "integer-or-pair",
+        [KEY_INTEGER_PAIR] = "integer-pair",
+        [KEY_WEIGHTS] = "weights",
+        [KEY_KERNEL] = "kernel",
+        [KEY_ELEMENT] = "element",
+        [KEY_RECORDS] = "records",
+        [KEY_STEPS] = "steps",
+    };
+    for (size_t i = 0; i < keys.count; i++) {
+        const struct key *key = &keys.keys[i];
+        cJSON *schema = put_property(writer, object, key->name, key->help);
+        describe_values(writer, schema, key);
+        if (key->presence == KEY_DEFAULTED)
+            put(writer, schema, "default", default_of(key));
+        if (key->presence == KEY_REQUIRED)
+            put_text(writer, array_in(writer, object, "required"), NULL, key->name);
+        if (key->example)
+            put_json(writer, array_in(writer, schema, "examples"), NULL, key->example);
+        put_text(writer, schema, "x-kind", kinds[key->type]);
+        if (shared)
+            put(writer, schema, "x-shared", cJSON_CreateTrue());
+        if (key->alias)
+            put_text(writer, schema, "x-alias", key->alias);
+        if (key->usual_max > 0)
+            put_number(writer, schema, "x-usual-maximum", key->usual_max);
+    }
+}
+
+static void start_object(struct writer *writer, cJSON *schema)
+{
+    put_text(writer, schema, "type", "object");
+    put_object(writer, schema, "properties");
+}
+
+static void describe_object(struct writer *writer, cJSON *schema, struct key_list keys)
+{
+    start_object(writer, schema);
+    put_keys(writer, schema, keys, false);
+    refuse_other_keys(writer, schema);
+}
+
+static cJSON *define(struct writer *writer, const char *name, const char *title, const char *help)
+{
+    cJSON *schema = put_object(writer, writer->definitions, name);
+    put_text(writer, schema, "title", title);
+    put_text(writer, schema, "description", help);
+    start_object(writer, schema);
+    return schema;
+}
+
+/* Such as Blur, or BlurBox. */
+static struct phrase definition_name(const struct op *op, const struct op *type)
+{
+    struct phrase name;
+    snprintf(name.text, sizeof name.text, "%c%s%c%s", toupper(op->name[0]), op->name + 1,
+             type ? toupper(type->name[0]) : '\0', type ? type->name + 1 : "");
+    return name;
+}
+
+/* Defines an op, or one of its types, as an alternative of `parent`. */
+static cJSON *define_alternative(struct writer *writer, cJSON *parent, const struct op *op,
+                                 const struct op *type)
+{
+    const struct phrase name = definition_name(op, type);
+    const struct op *own = type ? type : op;
+    put_reference(writer, put_object(writer, array_in(writer, parent, "oneOf"), NULL), name.text);
+    cJSON *schema = define(writer, name.text, own->name, own->summary);
+    cJSON *selector = type ? put_property(writer, schema, "type", op->type_help)
+                           : put_property(writer, schema, "op", "What the step does.");
+    put_text(writer, selector, "const", own->name);
+    return schema;
+}
+
+/* Returns its example, which starts with the JSON members in `selectors`. */
+static cJSON *describe_op(struct writer *writer, cJSON *schema, const struct op *op,
+                          const char *selectors)
+{
+    static const char *const alpha_rules[] = {
+        [ALPHA_STRAIGHT] = "straight", [ALPHA_PREMULTIPLY] = "premultiply", [ALPHA_KEEP] = "keep"};
+    put_keys(writer, schema, op->keys, false);
+    for (size_t i = 0; i < SHARED_KEYS_COUNT; i++)
+        if (op->shared & (1U << i))
+            put_keys(writer, schema, *shared_key_lists[i], true);
+    if (!op->alpha_varies)
+        put_text(writer, schema, "x-alpha", alpha_rules[op->alpha]);
+    char example[512];
+    snprintf(example, sizeof example, "{%s%s%s", selectors, op->example[1] == '}' ? "" : ", ",
+             op->example + 1);
+    return put_json(writer, array_in(writer, schema, "examples"), NULL, example);
+}
+
+static void define_op(struct writer *writer, cJSON *step, const struct op *op)
+{
+    cJSON *schema = define_alternative(writer, step, op, NULL);
+    char selectors[128];
+    if (!op->types) {
+        snprintf(selectors, sizeof selectors, "\"op\": \"%s\"", op->name);
+        describe_op(writer, schema, op, selectors);
+        return;
+    }
+    for (const struct op *const *type = op->types; *type; type++) {
+        cJSON *variant = define_alternative(writer, schema, op, *type);
+        snprintf(selectors, sizeof selectors, "\"op\": \"%s\", \"type\": \"%s\"", op->name,
+                 (*type)->name);
+        if (op->default_type(describe_op(writer, variant, *type, selectors)) != *type)
+            put_text(writer, array_in(writer, variant, "required"), NULL, "type");
+    }
+}
+
+/* With a NULL `op`, the spec is a list of steps. */
+static void define_spec(struct writer *writer, const char *name, const struct op *op,
+                        const char *help)
+{
+    cJSON *schema = define(writer, name, name, help);
+    cJSON *parts = array_in(writer, schema, "allOf");
+    if (op)
+        put_reference(writer, put_object(writer, parts, NULL), definition_name(op, NULL).text);
+    else
+        put_keys(writer, schema, (struct key_list){&steps_key, 1}, false);
+    put_reference(writer, put_object(writer, parts, NULL), "Output");
+    refuse_other_keys(writer, schema);
+}
+
+cJSON *schema_definitions(const char *reference_prefix, const struct kernel_library *library)
+{
+    struct writer writer = {cJSON_CreateObject(), reference_prefix, library, false};
+    define_spec(&writer, "BlurSpec", &op_blur, "One blur step, and the output keys.");
+    define_spec(&writer, "ConvolveSpec", &op_convolve, "One convolve step, and the output keys.");
+    define_spec(&writer, "ProcessSpec", NULL, "A list of steps, and the output keys.");
+
+    cJSON *step = define(&writer, "Step", "step", "One step of a pipeline, named by its op.");
+    put_json(&writer, step, "required", "[\"op\"]");
+    for (const struct op *const *op = op_registry; *op; op++)
+        define_op(&writer, step, *op);
+    refuse_other_keys(&writer, step);
+
+    cJSON *output = define(&writer, "Output", "output",
+                           "The result's file. A key that its format does not use is ignored.");
+    put_keys(&writer, output, output_keys, false);
+    if (!writer.failed)
+        return writer.definitions;
+    cJSON_Delete(writer.definitions);
+    return NULL;
+}

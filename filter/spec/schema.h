@@ -1,0 +1,32 @@
+/* JSON Schema 2020-12 for specs, made from the descriptions that check them. Any thread.
+ *
+ * The schemas give each value's plain spelling. The server also takes looser ones (any letter case,
+ * numbers as strings), and checks rules that span keys, which only the descriptions state. */
+#pragma once
+
+#include <cjson/cJSON.h>
+
+#include "filter/spec/kernel_library.h"
+
+/* An object of name -> schema, for the caller to free; NULL without memory. They refer to each
+ * other as `reference_prefix` (such as "#/components/schemas/") and then the name.
+ *
+ *   BlurSpec, ConvolveSpec, ProcessSpec   The spec of each route.
+ *   Step                                  One item of `steps`: its `oneOf` lists every op.
+ *   Blur, Convolve, Sharpen...            An op's `properties`, with `op` as a `const`.
+ *   BlurGaussian, BlurBox...              An op with types has a `oneOf` of these instead.
+ *   Output                                The output keys.
+ *
+ * The first two rows refuse unknown keys; the rest are open, so that they can be combined. Every
+ * op, type and key has a `title` and a `description`, and each op or type has `examples` that work
+ * on an image of 200x150 or more. Hints for forms and tables:
+ *
+ *   x-alpha           On an op or type: premultiply, keep or straight. Absent if a key sets it.
+ *   x-kind            On a key: number, integer, boolean, choice, colour, number-or-pair,
+ *                     integer-or-pair, integer-pair, weights, kernel, element, records or steps.
+ *                     A key that may be a pair has its range at the top level, too.
+ *   x-shared          On a key that means the same on every op that has it.
+ *   x-alias           Another name for a key.
+ *   x-usual-maximum   Where a slider should end, if short of `maximum`; with no `minimum`, it
+ *                     should start at the negative of this. */
+cJSON *schema_definitions(const char *reference_prefix, const struct kernel_library *library);

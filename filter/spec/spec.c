@@ -1,0 +1,142 @@
+#include "filter/spec/spec.h"
+
+#include <stdlib.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "filter/spec/form.h"
+#include "filter/spec/kernel.h"
+#include "filter/spec/output_keys.h"
+#include "filter/spec/spec_keys.h"
+#include "filter/spec/step.h"
+
+struct spec {
+    enum spec_route route;
+    struct step steps[SPEC_MAX_STEPS];
+    int step_count;
+    struct value output[OUTPUT_KEY_COUNT];
+    struct output_options options;
+    struct host_arena arena;
+};
+
+const struct key steps_key = {
+    "steps",
+    .type = KEY_STEPS,
+    .presence = KEY_OPTIONAL,
+    .max = SPEC_MAX_STEPS,
+    .help = "The steps, run in order between one decode and one encode. With none, the image is "
+            "only converted.",
+    .example = "[{\"op\": \"resize\", \"width\": 320}, {\"op\": \"blur\", \"sigma\": 2}]",
+};
+
+static bool read_step_list(struct spec *spec, struct step_reader *reader, const cJSON *list,
+                           struct error *error)
+{
+    if (!cJSON_IsArray(list) || cJSON_GetArraySize(list) > SPEC_MAX_STEPS)
+        return key_fail(error, steps_key.name, "must be a list of up to %d, such as %s; got %s",
+                        SPEC_MAX_STEPS, steps_key.example, phrase_of_json(list).text);
+    const cJSON *object;
+    cJSON_ArrayForEach (object, list) {
+        const int index = spec->step_count++;
+        if (!step_read(reader, NULL, object, &spec->steps[index], NULL, error))
+            return key_fail_within(error, steps_key.name, index);
+    }
+    return true;
+}
+
+static bool read_pipeline(struct spec *spec, struct step_reader *reader, const cJSON *object,
+                          struct error *error)
+{
+    struct value steps = {0};
+    struct form form = {.subject = "/process"};
+    form_add(&form, (struct key_list){&steps_key, 1}, &steps);
+    form_add(&form, output_keys, spec->output);
+    if (!form_match(&form, object, error) || !form_read(&form, reader->arena, error))
+        return false;
+    if (!steps.given)
+        return true;
+    if (!cJSON_IsString(steps.unread))
+        return read_step_list(spec, reader, steps.unread, error);
+    cJSON *list = json_parse(text_of(steps.unread->valuestring), error);
+    const bool ok = list ? read_step_list(spec, reader, list, error)
+                         : key_fail_within(error, steps_key.name, -1);
+    cJSON_Delete(list);
+    return ok;
+}
+
+static bool read_route(struct spec *spec, struct step_reader *reader, const cJSON *object,
+                       struct error *error)
+{
+    if (spec->route == SPEC_PROCESS)
+        return read_pipeline(spec, reader, object, error);
+    spec->step_count = 1;
+    return step_read(reader, spec->route == SPEC_BLUR ? &op_blur : &op_convolve, object,
+                     &spec->steps[0], spec->output, error);
+}
+
+static bool check_upload_used(const struct spec *spec, const struct step_reader *reader,
+                              struct error *error)
+{
+    if (!reader->upload || reader->upload_used)
+        return true;
+    if (spec->route == SPEC_CONVOLVE)
+        return key_fail(error, "kernel", "is given twice: as a file and as a key");
+    return key_fail(error, "kernel", "was uploaded, but no convolve step is left without one");
+}
+
+bool spec_check_kernel_shape(struct shape shape, struct error *error)
+{
+    return kernel_check_sides(shape.width, shape.height, error);
+}
+
+struct spec *spec_parse(enum spec_route route, const struct spec_keys *keys,
+                        const struct image *kernel_image, const struct kernel_library *library,
+                        struct error *error)
+{
+    struct spec *spec = calloc(1, sizeof *spec);
+    if (!spec) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
+    spec->route = route;
+    struct step_reader reader = {.library = library, .upload = kernel_image, .arena = &spec->arena};
+    if (read_route(spec, &reader, spec_keys_object(keys), error) &&
+        check_upload_used(spec, &reader, error) &&
+        output_read_options(spec->output, &spec->options, error))
+        return spec;
+    spec_destroy(spec);
+    return NULL;
+}
+
+void spec_destroy(struct spec *spec)
+{
+    if (spec)
+        host_arena_free(&spec->arena);
+    free(spec);
+}
+
+const struct output_options *spec_output(const struct spec *spec)
+{
+    return &spec->options;
+}
+
+static bool lower_steps(const struct spec *spec, struct planner *planner, struct error *error)
+{
+    for (int i = 0; i < spec->step_count; i++)
+        if (!step_lower(&spec->steps[i], planner, error))
+            return spec->route == SPEC_PROCESS && key_fail_within(error, steps_key.name, i);
+    return true;
+}
+
+struct plan *spec_plan(const struct spec *spec, struct shape source, int orientation,
+                       size_t max_pixels, struct error *error)
+{
+    struct planner planner;
+    if (!planner_start(&planner, source, max_pixels, error))
+        return NULL;
+    if (output_lower_opening(spec->output, orientation, &planner, error) &&
+        lower_steps(spec, &planner, error) && output_lower_closing(spec->output, &planner, error))
+        return planner.plan;
+    plan_destroy(planner.plan);
+    return NULL;
+}

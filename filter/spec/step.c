@@ -1,0 +1,166 @@
+#include "filter/spec/step.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+#include "filter/spec/form.h"
+#include "filter/spec/kernel.h"
+#include "filter/spec/kernel_lookup.h"
+#include "filter/spec/output_keys.h"
+
+static const struct key border_key = {
+    "border", .type = KEY_CHOICE,
+    .choices = CHOICES([BORDER_CLAMP] = "clamp", [BORDER_REFLECT] = "reflect",
+                       [BORDER_MIRROR] = "mirror", [BORDER_WRAP] = "wrap", [BORDER_ZERO] = "zero"),
+    .help = "What lies beyond the image's edge: the edge pixel repeated (clamp), the image "
+            "reflected with its edge pixel (reflect) or without it (mirror), the opposite side "
+            "(wrap), or transparent black (zero)."};
+
+static const struct key linear_key = {
+    "linear", .type = KEY_BOOLEAN,
+    .help = "Filters in linear light, by the sRGB curve, so that bright detail keeps its energy."};
+
+static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1};
+const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys};
+
+/* A key whose choices are the names of some ops. */
+struct selector {
+    struct key key;
+    const char *names[OP_MAX_CHOICES + 1];
+    struct value value;
+};
+
+static void selector_init(struct selector *selector, const char *name, const struct op *const *ops)
+{
+    *selector = (struct selector){.key = {name, .type = KEY_CHOICE, .choices = selector->names}};
+    for (int i = 0; ops[i]; i++) {
+        assert(i < OP_MAX_CHOICES);
+        selector->names[i] = ops[i]->name;
+    }
+}
+
+/* Leaves `*chosen` as it is if the key is absent. */
+static bool select_op(struct selector *selector, const struct op *const *ops, const cJSON *object,
+                      const struct op **chosen, struct error *error)
+{
+    const cJSON *member = member_named(object, selector->key.name);
+    if (!member)
+        return true;
+    if (!key_read(&selector->key, member, &selector->value, NULL, error))
+        return false;
+    *chosen = ops[selector->value.choice];
+    return true;
+}
+
+static bool choose_op(struct selector *selector, const cJSON *object, const struct op **op,
+                      struct error *error)
+{
+    if (!cJSON_IsObject(object))
+        return fail(error, ERROR_BAD_SPEC, "a step must be a JSON object; got %s",
+                    phrase_of_json(object).text);
+    const struct op *implied = *op;
+    selector_init(selector, "op", op_registry);
+    if (!select_op(selector, op_registry, object, op, error))
+        return false;
+    if (implied && *op != implied)
+        return key_fail(error, "op", "can only be %s here; /process runs the others",
+                        implied->name);
+    if (*op)
+        return true;
+    struct phrase names = {""};
+    for (const char *const *name = selector->names; *name; name++)
+        phrase_add_item(&names, *name);
+    return key_fail(error, "op", "is required: one of %s", names.text);
+}
+
+static void add_step_keys(struct form *form, struct step *step)
+{
+    const struct op *op = step->op;
+    assert(op->keys.count <= OP_MAX_KEYS);
+    form_add(form, op->keys, step->values);
+    struct value *const values[SHARED_KEYS_COUNT] = {&step->border, &step->linear, step->regions};
+    for (size_t i = 0; i < SHARED_KEYS_COUNT; i++) {
+        if (op->shared & (1U << i))
+            form_add(form, *shared_key_lists[i], values[i]);
+        else
+            form_exclude(form, *shared_key_lists[i], NULL);
+    }
+}
+
+/* Puts the upload, or the keys that a name stands for, in the place of a kernel. */
+static bool resolve_kernel(struct step_reader *reader, struct form *form, struct field *field,
+                           struct error *error)
+{
+    if (!field->json && reader->upload) {
+        reader->upload_used = true;
+        field->value->given = true;
+        field->value->kernel = kernel_from_image(reader->upload, reader->arena, error);
+        return field->value->kernel != NULL;
+    }
+    const char *name = cJSON_GetStringValue(field->json);
+    if (!name || !kernel_text_is_name(name))
+        return true;
+    const cJSON *entry = kernel_library_find(reader->library, name, error);
+    field->json = NULL;
+    form_fall_back_on(form, entry);
+    return entry != NULL;
+}
+
+bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
+               struct step *step, struct value *output, struct error *error)
+{
+    struct selector op_selector, type_selector;
+    if (!choose_op(&op_selector, object, &op, error))
+        return false;
+    struct form form = {.subject = op->name};
+    form_add(&form, (struct key_list){&op_selector.key, 1}, &op_selector.value);
+    step->op = op;
+
+    struct phrase subject;
+    if (op->types) {
+        step->op = op->default_type(object);
+        selector_init(&type_selector, "type", op->types);
+        if (!select_op(&type_selector, op->types, object, &step->op, error))
+            return false;
+        snprintf(subject.text, sizeof subject.text, "%s type %s", op->name, step->op->name);
+        form.subject = subject.text;
+        form_add(&form, (struct key_list){&type_selector.key, 1}, &type_selector.value);
+    }
+    add_step_keys(&form, step);
+    for (const struct op *const *type = op->types; type && *type; type++)
+        form_exclude(&form, (*type)->keys, "another type");
+    if (output)
+        form_add(&form, output_keys, output);
+    else
+        form_exclude(&form, output_keys, "the top level of a request");
+
+    if (!form_match(&form, object, error))
+        return false;
+    for (struct field *field = form.fields; field < form.fields + form.count; field++)
+        if (field->key->type == KEY_KERNEL && !resolve_kernel(reader, &form, field, error))
+            return false;
+    return form_read(&form, reader->arena, error) && regions_check(step->regions, error) &&
+           (!step->op->prepare || step->op->prepare(step, error));
+}
+
+bool step_lower(const struct step *step, struct planner *planner, struct error *error)
+{
+    struct coverage coverage;
+    if (!regions_place(step->regions, planner->shape, &coverage, error))
+        return false;
+    if (coverage.count == 0)
+        return !coverage.invert || step->op->lower(step, planner, error);
+    planner_keep_source(planner);
+    return step->op->lower(step, planner, error) && planner_mix(planner, &coverage, error);
+}
+
+bool step_levels(const struct step *step, struct planner *planner, struct levels *levels,
+                 struct error *error)
+{
+    return planner_levels(planner, step->op->alpha, step->linear.flag, levels, error);
+}
+
+struct footprint step_footprint(const struct step *step, int radius_x, int radius_y)
+{
+    return footprint_centred(radius_x, radius_y, step->border.choice);
+}

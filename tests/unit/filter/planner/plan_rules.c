@@ -1,0 +1,187 @@
+#include "tests/unit/filter/planner/plan_rules.h"
+
+#include <math.h>
+#include <string.h>
+
+#define RULE(condition)        \
+    do {                       \
+        if (!(condition))      \
+            return #condition; \
+    } while (0)
+
+static bool same_shape(struct shape a, struct shape b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+static bool is_inside(struct rect part, struct shape shape)
+{
+    return part.x >= 0 && part.y >= 0 && part.width > 0 && part.height > 0 &&
+           part.x + part.width <= shape.width && part.y + part.height <= shape.height;
+}
+
+static bool is_table(const struct plan *plan, const void *data, size_t bytes)
+{
+    for (int i = 0; i < plan->table_count; i++)
+        if (plan->tables[i].data == data)
+            return plan->tables[i].bytes == bytes;
+    return false;
+}
+
+static bool is_float_table(const struct plan *plan, const float *weights, size_t count)
+{
+    if (!is_table(plan, weights, count * sizeof *weights))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (weights[i] != 0 && !isnormal(weights[i]))
+            return false;
+    return true;
+}
+
+static const char *windows_rule(const struct pass *pass)
+{
+    RULE(pass->window_count > 0);
+    for (int i = 0; i < pass->window_count; i++) {
+        RULE(is_inside(pass->windows[i], pass->target));
+        for (int j = 0; j < i; j++) {
+            const struct rect common = rect_overlap(pass->windows[i], pass->windows[j]);
+            RULE(common.width <= 0 || common.height <= 0);
+        }
+    }
+    return NULL;
+}
+
+static const char *levels_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct levels *levels = &pass->levels;
+    RULE(shape_has_alpha(pass->source) || levels->alpha == ALPHA_STRAIGHT);
+    RULE(!levels->to_linear == !levels->from_linear);
+    RULE(!levels->sharpen || (!levels->to_linear && same_shape(pass->source, pass->target)));
+    if (levels->to_linear) {
+        RULE(is_table(plan, levels->to_linear, sizeof(float) << pass->source.depth));
+        RULE(is_float_table(plan, levels->from_linear, FROM_LINEAR_STEPS + 2));
+    }
+    return NULL;
+}
+
+static const char *resample_rule(const struct plan *plan, const struct pass *pass)
+{
+    int sizes[] = {[AXIS_X] = pass->source.width, [AXIS_Y] = pass->source.height};
+    RULE(pass->resample.stage_count > 0 && pass->resample.stage_count <= RESAMPLE_MAX_STAGES);
+    for (int i = 0; i < pass->resample.stage_count; i++) {
+        const struct resample_stage *stage = &pass->resample.stages[i];
+        RULE(stage->in_size == sizes[stage->axis]);
+        RULE(stage->taps > 0 && stage->taps <= stage->in_size);
+        RULE(is_table(plan, stage->first, sizeof *stage->first * stage->out_size));
+        RULE(is_float_table(plan, stage->weights, (size_t)stage->out_size * stage->taps));
+        for (int o = 0; o < stage->out_size; o++) {
+            RULE(stage->first[o] >= 0 && stage->first[o] < stage->in_size);
+            RULE(stage->wraps || stage->first[o] + stage->taps <= stage->in_size);
+            RULE(stage->wraps || o == 0 || stage->first[o] >= stage->first[o - 1]);
+        }
+        sizes[stage->axis] = stage->out_size;
+    }
+    RULE(sizes[AXIS_X] == pass->target.width && sizes[AXIS_Y] == pass->target.height);
+    return NULL;
+}
+
+static const char *extreme_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct run *runs = pass->extreme.runs;
+    RULE(is_table(plan, runs, sizeof *runs * pass->extreme.run_count));
+    int covered = 0;
+    for (int r = 0; r < pass->extreme.run_count; r++) {
+        RULE(runs[r].length > 0 && runs[r].i + runs[r].length <= pass->footprint.width);
+        RULE(runs[r].j < pass->footprint.height);
+        RULE(r == 0 || runs[r].j * 256 + runs[r].i > runs[r - 1].j * 256 + runs[r - 1].i);
+        covered += runs[r].length;
+    }
+    RULE(covered > 0);
+    RULE(pass->extreme.rectangle == (covered == pass->footprint.width * pass->footprint.height));
+    return NULL;
+}
+
+static const char *remap_rule(const struct pass *pass)
+{
+    const int across = pass->remap.transpose ? pass->target.height : pass->target.width;
+    const int down = pass->remap.transpose ? pass->target.width : pass->target.height;
+    const struct rect read = {pass->remap.origin_x - (pass->remap.step_x < 0 ? across - 1 : 0),
+                              pass->remap.origin_y - (pass->remap.step_y < 0 ? down - 1 : 0),
+                              across, down};
+    RULE(is_inside(read, pass->source));
+    return NULL;
+}
+
+static const char *primitive_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct footprint *footprint = &pass->footprint;
+    const size_t width = (size_t)footprint->width, height = (size_t)footprint->height;
+    if (width) {
+        RULE(footprint->anchor_x >= 0 && footprint->anchor_x < footprint->width);
+        RULE(footprint->anchor_y >= 0 && footprint->anchor_y < footprint->height);
+    }
+    switch (pass->primitive) {
+    case PRIMITIVE_SEPARABLE:
+        RULE(is_float_table(plan, pass->separable.x_weights, width));
+        RULE(is_float_table(plan, pass->separable.y_weights, height));
+        return NULL;
+    case PRIMITIVE_DENSE:
+        RULE(is_float_table(plan, pass->dense.weights, width * height));
+        return NULL;
+    case PRIMITIVE_BILATERAL:
+        RULE(is_float_table(plan, pass->bilateral.distance_terms, width * height));
+        return NULL;
+    case PRIMITIVE_MEDIAN:
+        RULE(width == height && width % 2 == 1 && width >= 3 && width <= 63);
+        return NULL;
+    case PRIMITIVE_MIX:
+        RULE(is_table(plan, pass->mix.regions, sizeof(struct region) * pass->mix.region_count));
+        for (int i = 0; i < pass->mix.region_count; i++)
+            RULE(is_inside(pass->mix.regions[i].bounds, pass->target));
+        return NULL;
+    case PRIMITIVE_RESAMPLE:
+        return resample_rule(plan, pass);
+    case PRIMITIVE_EXTREME:
+        return extreme_rule(plan, pass);
+    case PRIMITIVE_REMAP:
+        return remap_rule(pass);
+    default:
+        return NULL;
+    }
+}
+
+static const char *tables_rule(const struct plan *plan)
+{
+    size_t end = 0;
+    for (int i = 0; i < plan->table_count; i++) {
+        RULE(plan->tables[i].offset >= end && plan->tables[i].offset % 16 == 0);
+        end = plan->tables[i].offset + plan->tables[i].bytes;
+    }
+    RULE(end <= plan->table_bytes);
+    return NULL;
+}
+
+const char *plan_broken_rule(const struct plan *plan)
+{
+    struct shape held[PLAN_BUFFERS] = {plan->source};
+    size_t most[PLAN_BUFFERS] = {shape_bytes(plan->source)};
+    int newest = 0;
+    for (int i = 0; i < plan->pass_count; i++) {
+        const struct pass *pass = &plan->passes[i];
+        RULE(pass->from == newest && pass->to != newest && pass->to < PLAN_BUFFERS);
+        RULE(same_shape(pass->source, held[newest]));
+        RULE(pass->primitive != PRIMITIVE_MIX || same_shape(pass->target, held[pass->to]));
+        RULE(pass_pixel_cost(pass) > 0);
+        const char *broken = windows_rule(pass);
+        broken = broken ? broken : levels_rule(plan, pass);
+        broken = broken ? broken : primitive_rule(plan, pass);
+        if (broken)
+            return broken;
+        newest = pass->to;
+        held[newest] = pass->target;
+        most[newest] = MAX(most[newest], shape_bytes(pass->target));
+    }
+    RULE(plan->result_buffer == newest && same_shape(plan->result, held[newest]));
+    RULE(memcmp(most, plan->buffer_bytes, sizeof most) == 0);
+    return tables_rule(plan);
+}
