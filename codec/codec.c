@@ -1,7 +1,7 @@
 #include "codec/codec.h"
 
 #include "codec/formats.h"
-#include "codec/png_encode.h"
+#include "codec/png/encode.h"
 
 static const struct {
     const char *name, *title, *media_type;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 #include "filter/plan/plan.h"
 
 struct gpu_job {

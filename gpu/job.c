@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "codec/byte_order.h"
-#include "codec/jpeg_metadata.h"
-#include "codec/jpeg_segments.h"
-#include "codec/png_container.h"
+#include "codec/jpeg/metadata.h"
+#include "codec/jpeg/segments.h"
+#include "codec/png/container.h"
 #include "core/clock.h"
 #include "gpu/check.h"
 #include "gpu/device.h"

@@ -5,7 +5,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 C_API_BEGIN
 

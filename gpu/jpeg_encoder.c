@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "codec/jpeg_metadata.h"
+#include "codec/jpeg/metadata.h"
 
 enum { STATE_COUNT = 2 };
 /* What nvJPEG keeps on the device for each pixel of the largest image that a state has seen. */

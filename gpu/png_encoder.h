@@ -14,7 +14,7 @@ size_t gpu_png_scratch_bytes(struct shape shape);
 size_t gpu_png_bound(struct shape shape);
 
 /* Enqueues everything from pixels to finished IDAT chunks, checksums included, with no trip to the
- * host between. codec/png_container.h has the rest of the file. `chunks` (gpu_png_bound() bytes)
+ * host between. codec/png/container.h has the rest of the file. `chunks` (gpu_png_bound() bytes)
  * and `scratch` are device memory, 256-byte aligned and not cleared. `*size` is written once, and
  * may be in mapped host memory. Returns launch errors only. */
 cudaError_t gpu_png_launch(uint8_t *chunks, size_t *size, struct image image, void *scratch,

@@ -11,9 +11,9 @@
  *   png_seal.cu    seal_chunks     for each strip: the seams between tiles, length and CRC */
 #pragma once
 
-#include "codec/deflate_block.h"
-#include "codec/png_container.h"
-#include "codec/png_filter.h"
+#include "codec/png/container.h"
+#include "codec/png/deflate_block.h"
+#include "codec/png/filter.h"
 #include "gpu/warp.cuh"
 
 constexpr int CELL_BYTES = IMAGE_ROW_ALIGNMENT, CELL_WORDS = CELL_BYTES / 4;

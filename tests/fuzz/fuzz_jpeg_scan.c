@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "codec/codec.h"
-#include "codec/jpeg_scan.h"
+#include "codec/jpeg/scan.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "codec/png_container.h"
+#include "codec/png/container.h"
 #include "gpu/png_encoder.h"
 #include "tests/unit/gpu/device.h"
 #include "tests/unit/png_check.h"

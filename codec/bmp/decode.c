@@ -1,0 +1,174 @@
+/* BMP pixels: indexed, run-length coded, 24-bit, or with masks. */
+#include "codec/bmp/header.h"
+#include "codec/formats.h"
+
+enum escape { END_OF_ROW, END_OF_PICTURE, MOVE }; /* Higher values count literal pixels. */
+
+/* The top 8 bits or fewer of a masked field, and the level that each value stands for. */
+struct channel {
+    uint32_t mask;
+    int shift;
+    uint8_t levels[256];
+};
+
+/* Row `y` in the file's order. */
+static uint8_t *stored_row(const struct bmp_file *bmp, const struct image *image, int y)
+{
+    return image_row(image, bmp->top_down ? y : image->shape.height - 1 - y);
+}
+
+static void channel_init(struct channel *channel, uint32_t mask)
+{
+    *channel = (struct channel){0};
+    if (mask == 0)
+        return;
+    channel->shift = __builtin_ctz(mask) + MAX(__builtin_popcount(mask) - 8, 0);
+    channel->mask = mask >> channel->shift;
+    for (uint32_t value = 0; value <= channel->mask; value++)
+        channel->levels[value] = (uint8_t)(value * 255 / channel->mask);
+}
+
+/* Returns the union of the pixels' bits. */
+static uint32_t unmask_row(const struct bmp_file *bmp, const struct channel *restrict channels,
+                           const uint8_t *in, uint8_t *restrict out)
+{
+    uint32_t seen = 0;
+    for (size_t x = 0; x < (size_t)bmp->shape.width; x++) {
+        const uint32_t pixel = bmp->bits == 16 ? load_le16(in + 2 * x) : load_le32(in + 4 * x);
+        for (int c = 0; c < bmp->shape.channels; c++)
+            *out++ = channels[c].levels[pixel >> channels[c].shift & channels[c].mask];
+        seen |= pixel;
+    }
+    return seen;
+}
+
+static void reverse_triples(const uint8_t *in, size_t size, uint8_t *restrict out)
+{
+    for (size_t i = 0; i < size; i += 3) {
+        out[i] = in[i + 2];
+        out[i + 1] = in[i + 1];
+        out[i + 2] = in[i];
+    }
+}
+
+static void make_opaque(const struct image *image)
+{
+    for (int y = 0; y < image->shape.height; y++)
+        for (int x = 0; x < image->shape.width; x++)
+            image_row(image, y)[4 * x + 3] = 255;
+}
+
+static bool decode_rows(const struct bmp_file *bmp, const struct image *image, struct work *work,
+                        struct error *error)
+{
+    const struct shape shape = bmp->shape;
+    const size_t stride = bmp_stride(shape.width, bmp->bits);
+    const size_t unpadded = div_up((size_t)shape.width * (size_t)bmp->bits, 8);
+    if (bmp->pixels.size < stride * (size_t)(shape.height - 1) + unpadded)
+        return fail_cut_short(error, FORMAT_BMP);
+
+    struct channel channels[4];
+    for (size_t c = 0; c < COUNT_OF(channels); c++)
+        channel_init(&channels[c], bmp->masks[c]);
+    uint32_t seen = 0;
+    for (int y = 0; y < shape.height; y++) {
+        if (!work_continue(work))
+            return fail_stopped(error);
+        const uint8_t *in = bmp->pixels.data + (size_t)y * stride;
+        uint8_t *out = stored_row(bmp, image, y);
+        if (bmp->bits <= 8)
+            palette_expand(&bmp->palette, in, bmp->bits, shape.width, out, 3);
+        else if (bmp->bits == 24)
+            reverse_triples(in, unpadded, out);
+        else
+            seen |= unmask_row(bmp, channels, in, out);
+    }
+    /* Viewers take alpha that is zero throughout for alpha that was never written. */
+    if (shape_has_alpha(shape) && !(seen & bmp->masks[3]))
+        make_opaque(image);
+    return true;
+}
+
+/* Where a run-length coded picture has got to. */
+struct cursor {
+    const struct bmp_file *bmp;
+    const struct image *image;
+    int x, y;
+};
+
+/* Pixels past the row's end are dropped: some programs code its padding too. */
+static void put_pixels(struct cursor *cursor, const uint8_t *indices, int count)
+{
+    const struct bmp_file *bmp = cursor->bmp;
+    count = MIN(count, bmp->shape.width - cursor->x);
+    if (count > 0)
+        palette_expand(&bmp->palette, indices, bmp->bits, count,
+                       stored_row(bmp, cursor->image, cursor->y) + 3 * (size_t)cursor->x, 3);
+    cursor->x += count;
+}
+
+/* Pixels that are jumped over take the palette's first colour. */
+static void move_to(struct cursor *cursor, int x, int y)
+{
+    static const uint8_t zeros[256];
+    const struct shape shape = cursor->bmp->shape;
+    for (; cursor->y < shape.height; cursor->x = 0, cursor->y++) {
+        const int end = cursor->y < y ? shape.width : MIN(x, shape.width);
+        while (cursor->x < end)
+            put_pixels(cursor, zeros, MIN(end - cursor->x, (int)sizeof zeros));
+        if (cursor->y == y)
+            break;
+    }
+}
+
+/* Obeys the code that starts `codes`, and returns its size; 0 if it is not all there. */
+static size_t obey(struct cursor *cursor, struct bytes codes)
+{
+    if (codes.size < 2)
+        return 0;
+    const int count = codes.data[0], value = codes.data[1];
+    if (count > 0) {
+        uint8_t run[256];
+        memset(run, value, (size_t)count);
+        put_pixels(cursor, run, count);
+        return 2;
+    }
+    if (value == END_OF_ROW || value == END_OF_PICTURE) {
+        move_to(cursor, 0, value == END_OF_ROW ? cursor->y + 1 : cursor->bmp->shape.height);
+        return 2;
+    }
+    const size_t size = value == MOVE ? 4 : 2 + 2 * div_up((size_t)value * cursor->bmp->bits, 16);
+    if (size > codes.size)
+        return 0;
+    if (value == MOVE)
+        move_to(cursor, cursor->x + codes.data[2], cursor->y + codes.data[3]);
+    else
+        put_pixels(cursor, codes.data + 2, value);
+    return size;
+}
+
+static bool decode_runs(const struct bmp_file *bmp, const struct image *image, struct work *work,
+                        struct error *error)
+{
+    enum { CODES_BETWEEN_CHECKS = 256 };
+    struct cursor cursor = {.bmp = bmp, .image = image};
+    struct bytes codes = bmp->pixels;
+    const int last = bmp->shape.height - 1;
+    for (size_t i = 0; cursor.y < last || (cursor.y == last && cursor.x < bmp->shape.width); i++) {
+        if (i % CODES_BETWEEN_CHECKS == 0 && !work_continue(work))
+            return fail_stopped(error);
+        const size_t size = obey(&cursor, codes);
+        if (size == 0)
+            return fail_cut_short(error, FORMAT_BMP);
+        codes = bytes_from(codes, size);
+    }
+    return true;
+}
+
+bool bmp_decode(struct bytes file, const struct image *image, struct work *work,
+                struct error *error)
+{
+    struct bmp_file bmp;
+    return bmp_read_header(file, &bmp, error) &&
+           (bmp.run_length ? decode_runs : decode_rows)(&bmp, image, work, error);
+}

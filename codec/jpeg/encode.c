@@ -1,0 +1,109 @@
+/* Baseline JPEG with the standard Huffman tables, by libjpeg-turbo, from the image's rows into one
+ * block that is never grown or copied. */
+#include "codec/formats.h"
+#include "codec/jpeg/guard.h"
+#include "codec/jpeg/metadata.h"
+
+enum { HEADER_BYTES = 2048 };
+
+struct encoder {
+    struct jpeg_compress_struct jpeg;
+    struct jpeg_guard guard;
+    struct jpeg_destination_mgr destination;
+};
+
+/* A block's coefficients hold no more energy than its samples, so the worst has all 64 near 128
+ * before quantising: 18 bits each at quality 100, and 8 at 90. The rest is for stuffed bytes. */
+static size_t file_bound(struct shape shape, int quality, struct bytes profile)
+{
+    const bool coarse = jpeg_subsamples_chroma(quality);
+    const size_t luma_bytes = coarse ? 96 : 160, chroma_bytes = coarse ? 96 / 4 : 112;
+    const size_t blocks = 4 * div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
+    return HEADER_BYTES + jpeg_icc_segments_size(profile) +
+           blocks * (luma_bytes + (shape.channels == 3 ? 2 * chroma_bytes : 0));
+}
+
+size_t jpeg_encode_bytes(struct shape shape, const struct output_options *options,
+                         const struct colour_info *colour, unsigned lanes)
+{
+    (void)lanes;
+    const size_t library_bytes = 128 * KIB + ((size_t)shape.width + 128) * 32;
+    return library_bytes + file_bound(shape, options->quality, colour_profile_for(colour, shape));
+}
+
+static void leave_destination(j_compress_ptr jpeg)
+{
+    (void)jpeg;
+}
+
+static boolean on_full_destination(j_compress_ptr jpeg)
+{
+    fail(jpeg_guard_error((j_common_ptr)jpeg), ERROR_IMAGE_TOO_LARGE,
+         "the result does not compress as JPEG; lower the quality or choose another format");
+    jpeg_guard_escape((j_common_ptr)jpeg);
+}
+
+static void configure(struct jpeg_compress_struct *jpeg, struct shape shape, int quality)
+{
+    jpeg->image_width = (JDIMENSION)shape.width;
+    jpeg->image_height = (JDIMENSION)shape.height;
+    jpeg->input_components = shape.channels;
+    jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(jpeg);
+    jpeg_set_quality(jpeg, quality, TRUE);
+    if (!jpeg_subsamples_chroma(quality))
+        jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+}
+
+static bool encode(struct encoder *encoder, const struct image *image, int quality,
+                   struct bytes profile, struct work *work, struct error *error)
+{
+    struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+    if (setjmp(encoder->guard.escape))
+        return false;
+    jpeg_create_compress(jpeg);
+    jpeg->dest = &encoder->destination;
+    configure(jpeg, image->shape, quality);
+    jpeg_start_compress(jpeg, TRUE);
+
+    jpeg_write_icc_segments(jpeg->dest->next_output_byte, profile);
+    jpeg->dest->next_output_byte += jpeg_icc_segments_size(profile);
+    jpeg->dest->free_in_buffer -= jpeg_icc_segments_size(profile);
+
+    while (jpeg->next_scanline < jpeg->image_height) {
+        if (!work_continue(work))
+            return fail_stopped(error);
+        JSAMPROW rows[JPEG_BATCH_ROWS];
+        const unsigned count = MIN(jpeg->image_height - jpeg->next_scanline, COUNT_OF(rows));
+        for (unsigned i = 0; i < count; i++)
+            rows[i] = image_row(image, (int)(jpeg->next_scanline + i));
+        jpeg_write_scanlines(jpeg, rows, count);
+    }
+    jpeg_finish_compress(jpeg);
+    return true;
+}
+
+bool jpeg_encode(const struct image *image, const struct output_options *options,
+                 const struct colour_info *colour, struct work *work, struct buffer *file,
+                 struct error *error)
+{
+    const struct bytes profile = colour_profile_for(colour, image->shape);
+    const size_t capacity = file_bound(image->shape, options->quality, profile);
+    uint8_t *block = memory_alloc_sparse(capacity);
+    if (!block)
+        return fail_out_of_memory(error);
+
+    struct encoder encoder = {.destination = {.next_output_byte = block,
+                                              .free_in_buffer = capacity,
+                                              .init_destination = leave_destination,
+                                              .empty_output_buffer = on_full_destination,
+                                              .term_destination = leave_destination}};
+    encoder.jpeg.err = jpeg_guard_init(&encoder.guard, error);
+    const bool encoded = encode(&encoder, image, options->quality, profile, work, error);
+    jpeg_destroy_compress(&encoder.jpeg);
+    if (encoded)
+        *file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
+    else
+        memory_free(block);
+    return encoded;
+}

@@ -1,0 +1,147 @@
+/* A JPEG file's headers, up to its first scan. libjpeg would copy every segment that it keeps. */
+#include "codec/formats.h"
+#include "codec/jpeg/segments.h"
+#include "codec/parse.h"
+
+enum { FRAME_HEAD_BYTES = 6, COMPONENT_BYTES = 3, MAX_SAMPLING = 4, BLOCK_SIDE = 8 };
+
+/* The bits of a frame's marker. */
+enum { PROCESS_MASK = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3, HIERARCHICAL = 4 };
+
+struct headers {
+    struct jpeg_segment frame, scan;
+    struct bytes exif;
+    struct bytes icc_pieces[256]; /* By their numbers. */
+    int icc_count;
+};
+
+static bool is_frame(int marker)
+{
+    return marker == MARKER_JPEG_LS ||
+           (marker >= MARKER_SOF0 && marker <= MARKER_SOF15 && marker != MARKER_DHT &&
+            marker != MARKER_JPG && marker != MARKER_DAC);
+}
+
+static void note_segment(struct headers *headers, struct jpeg_segment segment)
+{
+    const struct bytes payload = segment.payload;
+    if (is_frame(segment.marker) && !headers->frame.marker) {
+        headers->frame = segment;
+    } else if (segment.marker == MARKER_SOS) {
+        headers->scan = segment;
+    } else if (segment.marker == MARKER_APP1 && HAS_AT(payload, 0, "Exif\0")) {
+        if (!headers->exif.data)
+            headers->exif = payload;
+    } else if (segment.marker == MARKER_APP2 && payload.size >= JPEG_ICC_PREFIX_BYTES &&
+               HAS_AT(payload, 0, JPEG_ICC_NAME "\0")) {
+        const uint8_t *numbers = payload.data + sizeof JPEG_ICC_NAME;
+        headers->icc_pieces[numbers[0]] = bytes_from(payload, JPEG_ICC_PREFIX_BYTES);
+        headers->icc_count = numbers[1];
+    }
+}
+
+/* libjpeg keeps a few rows of blocks; or, if there are several scans, every coefficient. */
+static size_t scratch_bytes(const struct headers *headers, struct shape shape)
+{
+    const uint8_t *frame = headers->frame.payload.data;
+    const size_t components = frame[5];
+    size_t across = 1, down = 1, mcu_blocks = 0;
+    for (size_t i = 0; i < components; i++) {
+        const size_t sampling = frame[FRAME_HEAD_BYTES + i * COMPONENT_BYTES + 1];
+        const size_t x = MIN(sampling >> 4, MAX_SAMPLING), y = MIN(sampling & 15, MAX_SAMPLING);
+        across = MAX(across, x);
+        down = MAX(down, y);
+        mcu_blocks += x * y;
+    }
+    const size_t row_bytes = ((size_t)shape.width + 128) * components;
+    size_t bytes = 128 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
+
+    const struct bytes scan = headers->scan.payload;
+    if ((headers->frame.marker & PROCESS_MASK) == PROCESS_PROGRESSIVE || scan.size == 0 ||
+        scan.data[0] < components) {
+        const size_t columns = div_up((size_t)shape.width, across * BLOCK_SIDE);
+        const size_t rows = div_up((size_t)shape.height, down * BLOCK_SIDE);
+        bytes += rows * mcu_blocks *
+                 (columns * BLOCK_SIDE * BLOCK_SIDE * sizeof(int16_t) + sizeof(void *));
+    }
+    return bytes;
+}
+
+static bool fail_kind(struct error *error, const char *kind)
+{
+    return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                "the image is %s; send an ordinary 8-bit JPEG, or a PNG", kind);
+}
+
+static bool read_frame(const struct headers *headers, struct source_info *info, struct error *error)
+{
+    const struct jpeg_segment frame = headers->frame;
+    if (frame.marker == MARKER_JPEG_LS)
+        return fail_kind(error, "JPEG-LS");
+    const uint8_t *head = frame.payload.data;
+    if (frame.payload.size < FRAME_HEAD_BYTES ||
+        frame.payload.size != FRAME_HEAD_BYTES + (size_t)head[5] * COMPONENT_BYTES)
+        return fail_damaged(error, FORMAT_JPEG, "its frame header is missing or malformed");
+    const int precision = head[0], height = load_be16(head + 1), width = load_be16(head + 3);
+    const int components = head[5];
+
+    if ((frame.marker & PROCESS_MASK) == PROCESS_LOSSLESS)
+        return fail_kind(error, "a lossless JPEG");
+    if (frame.marker & HIERARCHICAL)
+        return fail_kind(error, "a hierarchical JPEG");
+    if (precision == 12)
+        return fail_kind(error, "a 12-bit JPEG");
+    if (precision != 8 || components == 0)
+        return fail_damaged(error, FORMAT_JPEG, "its frame header is malformed");
+    if (components == 2 || components > 4)
+        return fail_kind(error, "a JPEG that is neither grey, colour nor CMYK");
+    if (height == 0 && width > 0)
+        return fail_damaged(error, FORMAT_JPEG,
+                            "its header gives no height, which some scanners leave to a DNL "
+                            "marker; scan to PNG instead");
+    if (MAX(width, height) > JPEG_MAX_SIDE)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the image is %dx%d; a JPEG's side may be at most %d pixels", width, height,
+                    JPEG_MAX_SIDE);
+    info->shape = (struct shape){.channels = components == 1 ? 1 : 3, .depth = 8};
+    if (!set_sides(&info->shape, FORMAT_JPEG, (uint64_t)width, (uint64_t)height, error))
+        return false;
+    info->scratch_bytes = scratch_bytes(headers, info->shape);
+    return true;
+}
+
+static bool join_profile(const struct headers *headers, struct colour_info *colour,
+                         struct error *error)
+{
+    size_t size = 0;
+    for (int i = 1; i <= headers->icc_count; i++) {
+        if (!headers->icc_pieces[i].data)
+            return true;
+        size += headers->icc_pieces[i].size;
+    }
+    if (size == 0)
+        return true;
+    size = MIN(size, CODEC_MAX_PROFILE_BYTES + 1);
+    uint8_t *joined = memory_alloc(size);
+    if (!joined)
+        return fail_out_of_memory(error);
+    for (size_t i = 1, at = 0; at < size; at += headers->icc_pieces[i++].size)
+        memcpy(joined + at, headers->icc_pieces[i].data,
+               MIN(headers->icc_pieces[i].size, size - at));
+    const bool kept = colour_keep_profile(colour, (struct bytes){joined, size}, error);
+    memory_free(joined);
+    return kept;
+}
+
+bool jpeg_probe(struct bytes file, struct source_info *info, struct error *error)
+{
+    struct headers headers = {0};
+    while (!headers.scan.marker) {
+        struct jpeg_segment segment;
+        if (!jpeg_next_segment(&file, &segment) || segment.marker == MARKER_EOI)
+            return fail_cut_short(error, FORMAT_JPEG);
+        note_segment(&headers, segment);
+    }
+    info->orientation = exif_orientation(headers.exif);
+    return read_frame(&headers, info, error) && join_profile(&headers, &info->colour, error);
+}

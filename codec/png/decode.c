@@ -1,0 +1,249 @@
+/* PNG pixels: inflate, unfilter in bands, and widen whatever is not already the image's layout. */
+#include "codec/formats.h"
+#include "codec/png/inflate.h"
+#include "codec/png/unfilter.h"
+
+/* A grid of pixels that is stored as a picture of its own. */
+struct pass {
+    int x, y, x_step, y_step;
+};
+
+static const struct pass whole_picture[] = {{0, 0, 1, 1}};
+static const struct pass adam7[] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4},
+                                    {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}};
+
+struct decoder {
+    const struct png_file *png;
+    const struct image *image;
+    struct work *work;
+    struct png_inflater inflater;
+    struct palette palette;
+    /* One block: the row above a band, a row of widened pixels, and the band unless it can go
+     * straight into the image. */
+    uint8_t *above, *widened, *band;
+};
+
+static size_t passes_of(const struct png_file *png, const struct pass **passes)
+{
+    *passes = png->interlaced ? adam7 : whole_picture;
+    return png->interlaced ? COUNT_OF(adam7) : COUNT_OF(whole_picture);
+}
+
+/* A pass with no columns has no rows either, not even their filter bytes. */
+static struct shape pass_shape(struct pass pass, struct shape shape)
+{
+    shape.width = (shape.width - pass.x + pass.x_step - 1) / pass.x_step;
+    shape.height = shape.width ? (shape.height - pass.y + pass.y_step - 1) / pass.y_step : 0;
+    return shape;
+}
+
+static size_t stored_row_bytes(const struct png_file *png, int width)
+{
+    return div_up((size_t)width * (size_t)(png->samples * png->bits), 8);
+}
+
+static size_t band_stride(const struct png_file *png)
+{
+    return round_up(stored_row_bytes(png, png->shape.width), PNG_UNFILTER_OVERRUN);
+}
+
+static size_t band_rows(const struct png_file *png)
+{
+    return (size_t)MIN(png->shape.height, PNG_BAND_ROWS);
+}
+
+static bool is_stored_as_decoded(const struct png_file *png)
+{
+    return png->bits == 8 && png->samples == png->shape.channels && !png->interlaced;
+}
+
+static size_t rows_block_bytes(const struct png_file *png)
+{
+    const size_t rows = 1 + (is_stored_as_decoded(png) ? 0 : band_rows(png));
+    return rows * band_stride(png) + shape_stride(png->shape);
+}
+
+static struct png_stream_size stream_size(const struct png_file *png)
+{
+    struct png_stream_size size = {.piece = band_rows(png) * (1 + band_stride(png))};
+    const struct pass *passes;
+    for (size_t i = passes_of(png, &passes); i-- > 0;) {
+        const struct shape shape = pass_shape(passes[i], png->shape);
+        size.total += (size_t)shape.height * (1 + stored_row_bytes(png, shape.width));
+    }
+    return size;
+}
+
+/* Grey of 8 bits or fewer is widened through a palette too, if it needs widening. */
+static bool uses_palette(const struct png_file *png)
+{
+    return png->samples == 1 && png->bits <= 8 && (png->bits < 8 || png->shape.channels > 1);
+}
+
+static void load_palette(const struct png_file *png, struct palette *palette)
+{
+    palette_init(palette);
+    for (size_t i = 0; i < png->plte.size / 3; i++) {
+        memcpy(palette->colours[i], png->plte.data + 3 * i, 3);
+        if (i < png->trns.size)
+            palette->colours[i][3] = png->trns.data[i];
+    }
+    if (png->colour_type != PNG_GREY || !uses_palette(png))
+        return;
+    const int top = (1 << png->bits) - 1, key = png->trns.size ? png->trns.data[1] & top : -1;
+    for (int level = 0; level <= top; level++) {
+        palette->colours[level][0] = (uint8_t)(level * 255 / top);
+        palette->colours[level][1] = level == key ? 0 : 255;
+    }
+}
+
+/* For a file in which one colour stands for transparent. */
+static void add_keyed_alpha(const struct png_file *png, const uint8_t *in, int width, uint8_t *out)
+{
+    const uint8_t *key = png->trns.data;
+    if (png->bits == 8) {
+        for (int x = 0; x < width; x++, in += 3, out += 4) {
+            memcpy(out, in, 3);
+            out[3] = in[0] == key[1] && in[1] == key[3] && in[2] == key[5] ? 0 : UINT8_MAX;
+        }
+        return;
+    }
+    uint16_t *sample = (uint16_t *)out;
+    for (int x = 0; x < width; x++, in += png->trns.size) {
+        for (size_t at = 0; at < png->trns.size; at += 2)
+            *sample++ = load_be16(in + at);
+        *sample++ = memcmp(in, key, png->trns.size) == 0 ? 0 : UINT16_MAX;
+    }
+}
+
+static void widen_row(const struct decoder *decoder, const uint8_t *restrict in, int width,
+                      uint8_t *restrict out)
+{
+    const struct png_file *png = decoder->png;
+    const size_t samples = (size_t)width * (size_t)png->samples;
+    if (uses_palette(png)) {
+        palette_expand(&decoder->palette, in, png->bits, width, out, png->shape.channels);
+    } else if (png->trns.size > 0) {
+        add_keyed_alpha(png, in, width, out);
+    } else if (png->bits == 16) {
+        for (size_t i = 0; i < samples; i++)
+            ((uint16_t *)out)[i] = load_be16(in + 2 * i);
+    } else {
+        memcpy(out, in, samples);
+    }
+}
+
+static void place_row(const struct decoder *decoder, struct pass pass, const uint8_t *stored,
+                      int width, int y)
+{
+    uint8_t *row = image_row(decoder->image, pass.y + y * pass.y_step);
+    widen_row(decoder, stored, width, pass.x_step == 1 ? row : decoder->widened);
+    if (pass.x_step == 1)
+        return;
+    const size_t size = (size_t)shape_pixel_bytes(decoder->image->shape);
+    for (int x = 0; x < width; x++)
+        memcpy(row + (size_t)(pass.x + x * pass.x_step) * size, decoder->widened + (size_t)x * size,
+               size);
+}
+
+static bool decode_pass(struct decoder *decoder, struct pass pass, struct error *error)
+{
+    const struct png_file *png = decoder->png;
+    const struct shape shape = pass_shape(pass, png->shape);
+    const bool direct = is_stored_as_decoded(png);
+    struct png_band band = {
+        .above = decoder->above,
+        .out_stride = direct ? decoder->image->stride : band_stride(png),
+        .row_bytes = stored_row_bytes(png, shape.width),
+        .pixel_bytes = (int)stored_row_bytes(png, 1),
+    };
+    memset(decoder->above, 0, band_stride(png));
+
+    for (int y = 0; y < shape.height; y += band.rows) {
+        if (!work_continue(decoder->work))
+            return fail_stopped(error);
+        band.rows = MIN(shape.height - y, PNG_BAND_ROWS);
+        band.out = direct ? image_row(decoder->image, y) : decoder->band;
+        band.filtered =
+            png_inflater_take(&decoder->inflater, (size_t)band.rows * (1 + band.row_bytes), error);
+        if (!band.filtered)
+            return false;
+        if (!png_unfilter(&band, simd_best()))
+            return fail_damaged(error, FORMAT_PNG, "a row names an unknown filter");
+        for (int i = 0; i < band.rows && !direct; i++)
+            place_row(decoder, pass, band.out + (size_t)i * band.out_stride, shape.width, y + i);
+        memcpy(decoder->above, band.out + (size_t)(band.rows - 1) * band.out_stride,
+               band.row_bytes);
+    }
+    return true;
+}
+
+bool png_decode(struct bytes file, const struct image *image, struct work *work,
+                struct error *error)
+{
+    struct png_file png;
+    if (!png_read_chunks(file, &png, error))
+        return false;
+    struct decoder decoder = {.png = &png, .image = image, .work = work};
+    load_palette(&png, &decoder.palette);
+    decoder.above = memory_alloc(rows_block_bytes(&png));
+    if (!decoder.above)
+        return fail_out_of_memory(error);
+    decoder.widened = decoder.above + band_stride(&png);
+    decoder.band = decoder.widened + shape_stride(png.shape);
+
+    bool sound =
+        png_inflater_open(&decoder.inflater, &png, stream_size(&png), image->pixels, work, error);
+    const struct pass *passes;
+    const size_t count = passes_of(&png, &passes);
+    for (size_t i = 0; sound && i < count; i++)
+        sound = decode_pass(&decoder, passes[i], error);
+    sound = sound && png_inflater_finish(&decoder.inflater, error);
+    png_inflater_close(&decoder.inflater);
+    memory_free(decoder.above);
+    return sound;
+}
+
+/* iCCP holds a name, a zero, a method and a zlib stream of unknown length. */
+static bool inflate_profile(struct bytes iccp, struct colour_info *colour, struct error *error)
+{
+    enum { DEFLATE_BEST_RATIO = 1032 };
+    if (iccp.size == 0)
+        return true;
+    const struct bytes deflated = bytes_from(iccp, strnlen((const char *)iccp.data, iccp.size) + 2);
+    uLongf size = MIN(deflated.size * DEFLATE_BEST_RATIO, CODEC_MAX_PROFILE_BYTES + 1);
+    uint8_t *profile = memory_alloc(size);
+    if (!profile)
+        return fail_out_of_memory(error);
+    const int status =
+        uncompress(profile, &size, deflated.data, MIN(deflated.size, 2 * CODEC_MAX_PROFILE_BYTES));
+    const bool broken = status != Z_OK && size <= CODEC_MAX_PROFILE_BYTES;
+    const bool sound = broken || colour_keep_profile(colour, (struct bytes){profile, size}, error);
+    memory_free(profile);
+    return sound;
+}
+
+static bool copy_payload(uint8_t *out, size_t size, struct bytes payload)
+{
+    if (payload.size == size)
+        memcpy(out, payload.data, size);
+    return payload.size == size;
+}
+
+bool png_probe(struct bytes file, struct source_info *info, struct error *error)
+{
+    struct png_file png;
+    if (!png_read_chunks(file, &png, error))
+        return false;
+    info->shape = png.shape;
+    info->animated = png.animated;
+    info->orientation = exif_orientation(png.exif);
+    info->scratch_bytes = rows_block_bytes(&png) + png_inflater_bytes(&png, stream_size(&png));
+
+    struct colour_info *colour = &info->colour;
+    colour->has_cicp = copy_payload(colour->cicp, sizeof colour->cicp, png.cicp);
+    colour->has_srgb = copy_payload(colour->srgb, sizeof colour->srgb, png.srgb);
+    colour->has_gama = copy_payload(colour->gama, sizeof colour->gama, png.gama);
+    colour->has_chrm = copy_payload(colour->chrm, sizeof colour->chrm, png.chrm);
+    return inflate_profile(png.iccp, colour, error);
+}

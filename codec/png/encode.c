@@ -1,0 +1,188 @@
+/* Cuts an image into strips, has them compressed on any free cores, and joins them into a file. */
+#include "codec/png/encode.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "codec/png/container.h"
+#include "codec/png/encode_strip.h"
+#include "codec/png/filter.h"
+
+struct layout {
+    const struct png_compressor *compressor;
+    int strip_rows;
+    size_t strips;
+    unsigned lanes;
+    size_t slot_bytes; /* The most that one strip's chunk takes. */
+    size_t file_bytes;
+    /* The temporary block: each lane's scratch, a record of each strip, then a row of zeros. */
+    size_t lane_bytes, temporary_bytes;
+};
+
+struct record {
+    const uint8_t *chunk; /* NULL if the strip failed. */
+    size_t size, filtered_bytes;
+    uint32_t adler;
+};
+
+/* A strip whose predecessors are all in place goes straight after them, as each does on one thread.
+ * Any other goes where it would if they all took their worst, and is moved up at the end. */
+struct encoder {
+    struct layout layout;
+    const struct image *image;
+    struct work *work;
+    uint8_t *scratch, *zeros;
+    struct record *records;
+    uint8_t *slots;
+    uint8_t *end;         /* Of the strips in place. It belongs to the next strip's thread. */
+    atomic_size_t placed; /* How many those are. */
+};
+
+static const struct png_compressor *compressor_for(enum compression compression,
+                                                   enum simd_level level)
+{
+    if (compression == COMPRESSION_SMALL)
+        return &png_small;
+#ifdef __x86_64__
+    if (level >= SIMD_AVX2)
+        return &png_fast_avx2;
+#endif
+    (void)level;
+    return &png_fast;
+}
+
+static struct layout lay_out(const struct png_compressor *compressor, struct shape shape,
+                             const struct colour_info *colour, unsigned lanes)
+{
+    const size_t row_bytes = png_filtered_row_bytes(shape), height = (size_t)shape.height;
+    const size_t rows = div_up(height, div_up(height, MAX(compressor->strip_bytes / row_bytes, 1)));
+    struct layout layout = {
+        .compressor = compressor,
+        .strip_rows = (int)rows,
+        .strips = div_up(height, rows),
+        .slot_bytes =
+            PNG_CHUNK_OVERHEAD + PNG_ZLIB_HEADER_BYTES + compressor->bound(rows * row_bytes),
+        .lane_bytes = round_up(compressor->scratch_bytes(rows * row_bytes), 64),
+    };
+    layout.lanes = (unsigned)MIN(lanes, layout.strips);
+    layout.file_bytes = png_head_bound(colour) + layout.strips * layout.slot_bytes +
+                        PNG_CLOSING_CHUNK_BYTES + PNG_TAIL_BYTES;
+    layout.temporary_bytes =
+        layout.lanes * layout.lane_bytes + layout.strips * sizeof(struct record) + row_bytes;
+    return layout;
+}
+
+size_t png_encode_bytes(struct shape shape, const struct output_options *options,
+                        const struct colour_info *colour, unsigned lanes)
+{
+    const struct layout layout =
+        lay_out(compressor_for(options->compression, simd_best()), shape, colour, lanes);
+    return layout.file_bytes + layout.temporary_bytes +
+           layout.lanes * layout.compressor->library_bytes;
+}
+
+static void encode_strip(void *context, size_t index, unsigned lane)
+{
+    struct encoder *encoder = context;
+    const struct layout *layout = &encoder->layout;
+    const int top = (int)index * layout->strip_rows;
+    const struct png_strip strip = {
+        .image = encoder->image,
+        .top = top,
+        .rows = MIN(layout->strip_rows, encoder->image->shape.height - top),
+        .zeros = encoder->zeros,
+        .scratch = encoder->scratch + lane * layout->lane_bytes,
+        .work = encoder->work,
+    };
+    const bool in_place = atomic_load(&encoder->placed) == index;
+    uint8_t *chunk = in_place ? encoder->end : encoder->slots + index * layout->slot_bytes;
+    uint8_t *data = chunk + PNG_CHUNK_PREFIX_BYTES;
+    const size_t header = index == 0 ? PNG_ZLIB_HEADER_BYTES : 0;
+    if (header)
+        png_put_zlib_header(data);
+
+    struct record *record = &encoder->records[index];
+    const size_t size = layout->compressor->compress(&strip, data + header, &record->adler);
+    if (!size)
+        return;
+    record->chunk = chunk;
+    record->size = png_seal_chunk(chunk, "IDAT", header + size);
+    record->filtered_bytes = (size_t)strip.rows * png_filtered_row_bytes(strip.image->shape);
+    if (in_place) {
+        encoder->end += record->size;
+        atomic_store(&encoder->placed, index + 1);
+    }
+}
+
+/* Closes the gaps between the strips, and ends the file. */
+static bool join_strips(struct encoder *encoder, struct error *error)
+{
+    uLong adler = 1;
+    uint8_t *end = encoder->slots;
+    for (size_t index = 0; index < encoder->layout.strips; index++) {
+        const struct record *record = &encoder->records[index];
+        if (!work_continue(encoder->work))
+            return fail_stopped(error);
+        if (!record->chunk)
+            return fail_out_of_memory(error);
+        if (record->chunk != end)
+            memmove(end, record->chunk, record->size);
+        end += record->size;
+        adler = adler32_combine(adler, record->adler, (z_off_t)record->filtered_bytes);
+    }
+    png_put_closing_data(end + PNG_CHUNK_PREFIX_BYTES, (uint32_t)adler);
+    end += png_seal_chunk(end, "IDAT", PNG_CLOSING_DATA_BYTES);
+    png_write_tail(end);
+    encoder->end = end + PNG_TAIL_BYTES;
+    return true;
+}
+
+static bool write_file(struct encoder *encoder, uint8_t *out, const struct colour_info *colour,
+                       struct error *error)
+{
+    const struct layout *layout = &encoder->layout;
+    const size_t head = png_write_head(out, encoder->image->shape, colour);
+    if (!head)
+        return fail_out_of_memory(error);
+    encoder->slots = encoder->end = out + head;
+
+    const size_t scratch_bytes = layout->lanes * layout->lane_bytes;
+    encoder->records = (struct record *)(encoder->scratch + scratch_bytes);
+    encoder->zeros = (uint8_t *)(encoder->records + layout->strips);
+    memset(encoder->records, 0, layout->temporary_bytes - scratch_bytes);
+
+    if (!work_parallel(encoder->work, layout->strips, layout->lanes, encode_strip, encoder))
+        return fail_stopped(error);
+    return join_strips(encoder, error);
+}
+
+bool png_encode_at(enum simd_level level, const struct image *image,
+                   const struct output_options *options, const struct colour_info *colour,
+                   struct work *work, struct buffer *file, struct error *error)
+{
+    const struct layout layout = lay_out(compressor_for(options->compression, level), image->shape,
+                                         colour, work_lanes(work));
+    uint8_t *out = memory_alloc_sparse(layout.file_bytes);
+    struct encoder encoder = {
+        .layout = layout,
+        .image = image,
+        .work = work,
+        .scratch = memory_alloc(layout.temporary_bytes),
+    };
+    const bool done = out && encoder.scratch ? write_file(&encoder, out, colour, error)
+                                             : fail_out_of_memory(error);
+    memory_free(encoder.scratch);
+    if (done)
+        *file = (struct buffer){out, (size_t)(encoder.end - out)};
+    else
+        memory_free(out);
+    return done;
+}
+
+bool png_encode(const struct image *image, const struct output_options *options,
+                const struct colour_info *colour, struct work *work, struct buffer *file,
+                struct error *error)
+{
+    return png_encode_at(simd_best(), image, options, colour, work, file, error);
+}

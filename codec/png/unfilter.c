@@ -1,0 +1,70 @@
+#include "codec/png/unfilter.h"
+
+/* As everywhere in PNG: a is the byte to the left, b the one above, and c the one above a. */
+static inline int predict(enum png_row_filter filter, int a, int b, int c)
+{
+    switch (filter) {
+    case ROW_SUB:
+        return a;
+    case ROW_UP:
+        return b;
+    case ROW_AVERAGE:
+        return (a + b) / 2;
+    case ROW_PAETH: {
+        /* The nearest to a + b - c, in a form that needs no branch: the greater of a and b if c is
+         * at most a third of the way up from the lesser, and the reverse; otherwise c. */
+        const int low = MIN(a, b), high = MAX(a, b), mark = 3 * c - a - b;
+        const int low_or_c = mark >= high ? low : c;
+        return mark <= low ? high : low_or_c;
+    }
+    default:
+        return 0;
+    }
+}
+
+static inline void unfilter_row(enum png_row_filter filter, uint8_t *restrict out,
+                                const uint8_t *in, const uint8_t *above, size_t size, size_t step)
+{
+    for (size_t i = 0; i < step; i++)
+        out[i] = (uint8_t)(in[i] + predict(filter, 0, above[i], 0));
+    for (size_t i = step; i < size; i++)
+        out[i] = (uint8_t)(in[i] + predict(filter, out[i - step], above[i], above[i - step]));
+}
+
+static void unfilter_plain(const struct png_band *band)
+{
+    const size_t size = band->row_bytes, step = (size_t)band->pixel_bytes;
+    const uint8_t *above = band->above;
+    for (int y = 0; y < band->rows; y++) {
+        const uint8_t *in = png_band_row(band, y) + 1;
+        uint8_t *out = band->out + (size_t)y * band->out_stride;
+        /* A constant filter gives each call a loop of its own. */
+        if (in[-1] == ROW_PAETH)
+            unfilter_row(ROW_PAETH, out, in, above, size, step);
+        else if (in[-1] == ROW_AVERAGE)
+            unfilter_row(ROW_AVERAGE, out, in, above, size, step);
+        else if (in[-1] == ROW_UP)
+            unfilter_row(ROW_UP, out, in, above, size, step);
+        else if (in[-1] == ROW_SUB)
+            unfilter_row(ROW_SUB, out, in, above, size, step);
+        else
+            unfilter_row(ROW_NONE, out, in, above, size, step);
+        above = out;
+    }
+}
+
+bool png_unfilter(const struct png_band *band, enum simd_level level)
+{
+    for (int y = 0; y < band->rows; y++)
+        if (*png_band_row(band, y) > ROW_PAETH)
+            return false;
+#ifdef __x86_64__
+    if (level >= SIMD_AVX2) {
+        png_unfilter_avx2(band);
+        return true;
+    }
+#endif
+    (void)level;
+    unfilter_plain(band);
+    return true;
+}
