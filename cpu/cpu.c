@@ -1,7 +1,7 @@
 #include "cpu/cpu.h"
 
 #include "core/memory.h"
-#include "cpu/primitive.h"
+#include "cpu/primitives/primitive.h"
 
 static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_SEPARABLE] = &cpu_separable,

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "core/memory.h"
-#include "cpu/folded.h"
-#include "cpu/primitive.h"
+#include "cpu/primitives/folded.h"
+#include "cpu/primitives/primitive.h"
 #include "tests/unit/cpu/linear_contract.h"
 #include "tests/unit/cpu/linear_reference.h"
 #include "tests/unit/linear_specs.h"

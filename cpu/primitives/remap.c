@@ -1,0 +1,60 @@
+/* Crops, flips and quarter turns. */
+#include <string.h>
+
+#include "cpu/primitives/vectorised.h"
+
+/* A turn reads down columns. Its tiles are narrow, so that the cache still holds a source row's
+ * line when the next target row needs the pixel beside the last. */
+enum { ROW_TILE_HEIGHT = 32, TURN_TILE_WIDTH = 64, TURN_TILE_HEIGHT = 256 };
+
+SPECIALISED void gather_row(uint8_t *restrict out, const uint8_t *restrict in, ptrdiff_t step,
+                            int width, size_t pixel_bytes)
+{
+    /* Pixels of 3 and 6 bytes move as 4 and 8: the next one overwrites the excess. */
+    const size_t move_bytes = pixel_bytes % 3 ? pixel_bytes : pixel_bytes / 3 * 4;
+    const int whole_moves = move_bytes == pixel_bytes ? width : width - 1;
+    for (int x = 0; x < whole_moves; x++)
+        memcpy(out + x * pixel_bytes, in + x * step, move_bytes);
+    if (whole_moves < width)
+        memcpy(out + whole_moves * pixel_bytes, in + whole_moves * step, pixel_bytes);
+}
+
+SPECIALISED void remap_pixels(const struct cpu_pass *call, struct rect tile, int channels,
+                              int depth)
+{
+    const struct pass *pass = call->pass;
+    const size_t pixel_bytes = (size_t)channels * depth / 8;
+    const bool transpose = pass->remap.transpose;
+    for (int y = tile.y; y < tile.y + tile.height; y++) {
+        const int u = transpose ? y : tile.x, v = transpose ? tile.x : y;
+        const uint8_t *in =
+            pixel_address(&call->source, pass->remap.origin_x + pass->remap.step_x * u,
+                          pass->remap.origin_y + pass->remap.step_y * v);
+        uint8_t *out = pixel_address(&call->target, tile.x, y);
+        if (transpose)
+            gather_row(out, in, pass->remap.step_y * (ptrdiff_t)call->source.stride, tile.width,
+                       pixel_bytes);
+        else if (pass->remap.step_x < 0)
+            gather_row(out, in, -(ptrdiff_t)pixel_bytes, tile.width, pixel_bytes);
+        else
+            memcpy(out, in, tile.width * pixel_bytes);
+    }
+}
+
+SPECIALISED void remap_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+{
+    (void)lane;
+    WITH_LAYOUT(call->target.shape, remap_pixels, call, tile);
+}
+
+VECTORISED_TASK(remap_task, remap_tile)
+
+static bool run(const struct cpu_pass *call, struct rect window)
+{
+    const bool turns = call->pass->remap.transpose;
+    return cpu_for_each_tile(call, window, turns ? TURN_TILE_WIDTH : window.width,
+                             turns ? TURN_TILE_HEIGHT : ROW_TILE_HEIGHT, remap_task(call->simd),
+                             NULL);
+}
+
+const struct cpu_primitive cpu_remap = {.run = run};

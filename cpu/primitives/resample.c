@@ -1,0 +1,168 @@
+/* The stages run one after another, each on every lane, with planes of floats between them. A
+ * window is halved until its planes fit a budget. A wide Gaussian's planes are so small that it is
+ * not halved at all, and so it never computes its wide margins twice. */
+#include "cpu/primitives/resample_matrix.h"
+
+/* The budget is half the image, within these bounds. */
+#define LEAST_BUDGET MIB
+#define GREATEST_BUDGET (16 * MIB)
+
+/* The planes before and after each stage, for one block of the target. */
+struct block {
+    struct plane planes[RESAMPLE_MAX_STAGES + 1];
+    size_t bytes; /* The most that two neighbouring planes take. */
+};
+
+static const struct stage_runner *const runners[] = {
+    [AXIS_X] = &resample_x, [AXIS_Y] = &resample_y};
+
+static size_t plane_bytes(struct rect area, int channels)
+{
+    return (row_pitch(area.width * channels) * (size_t)area.height + ROW_GRAIN) * sizeof(float);
+}
+
+/* The inputs behind an area of a stage's outputs. */
+static struct rect area_behind(const struct resample_stage *stage, struct rect area)
+{
+    int *start = stage->axis == AXIS_X ? &area.x : &area.y;
+    int *count = stage->axis == AXIS_X ? &area.width : &area.height;
+    int inputs = stage->taps;
+    for (int i = 0, o = *start; i < *count - 1 && inputs < stage->in_size; i++) {
+        inputs += stage_advance(stage, o);
+        o = o + 1 < stage->out_size ? o + 1 : 0;
+    }
+    *start = inputs < stage->in_size ? stage->first[*start] : 0;
+    *count = MIN(inputs, stage->in_size);
+    return area;
+}
+
+/* An area at least as large as area_behind(), wherever the outputs are. */
+static struct rect largest_area_behind(const struct resample_stage *stage, struct rect area)
+{
+    int *count = stage->axis == AXIS_X ? &area.width : &area.height;
+    int64_t longest = 0;
+    for (int o = 0; o < stage->out_size - 1; o++)
+        longest = MAX(longest, stage_advance(stage, o));
+    const int64_t round_the_end = *count > 1 ? stage_advance(stage, stage->out_size - 1) : 0;
+    *count = (int)MIN((*count - 1) * longest + round_the_end + stage->taps, stage->in_size);
+    return area;
+}
+
+static struct block measure_block(const struct pass *pass, struct rect target,
+                                  struct rect (*behind)(const struct resample_stage *, struct rect))
+{
+    const int count = pass->resample.stage_count;
+    struct block block = {0};
+    size_t later_bytes = 0;
+    block.planes[count].area = target;
+    for (int i = count - 1; i >= 0; i--) {
+        const struct rect area = behind(&pass->resample.stages[i], block.planes[i + 1].area);
+        const size_t bytes = i > 0 ? plane_bytes(area, pass->source.channels) : 0;
+        block.planes[i].area = area;
+        block.bytes = MAX(block.bytes, bytes + later_bytes);
+        later_bytes = bytes;
+    }
+    return block;
+}
+
+/* Room for a block's planes: always enough for a block of one pixel, and never more than the whole
+ * target could use. */
+static size_t plane_budget(const struct pass *pass)
+{
+    const size_t half = MAX(shape_bytes(pass->source), shape_bytes(pass->target)) / 2;
+    const size_t least = measure_block(pass, (struct rect){0, 0, 1, 1}, largest_area_behind).bytes;
+    const size_t most = measure_block(pass, shape_rect(pass->target), area_behind).bytes;
+    return MAX(least, MIN(most, CLAMP(half, LEAST_BUDGET, GREATEST_BUDGET)));
+}
+
+static size_t lane_bytes(const struct pass *pass)
+{
+    size_t most = 0;
+    for (int i = 0; i < pass->resample.stage_count; i++) {
+        const struct resample_stage *stage = &pass->resample.stages[i];
+        const size_t bytes = runners[stage->axis]->lane_bytes(pass, stage);
+        most = MAX(most, bytes);
+    }
+    return most;
+}
+
+static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+{
+    return lanes * lane_bytes(pass) + plane_budget(pass);
+}
+
+/* Planes take the two ends of the room in turn. */
+static bool run_stages(const struct cpu_pass *call, struct block *block, size_t budget)
+{
+    const struct pass *pass = call->pass;
+    const int count = pass->resample.stage_count, channels = pass->source.channels;
+    uint8_t *room = (uint8_t *)call->scratch + call->lanes * lane_bytes(pass);
+    for (int i = 1; i < count; i++) {
+        struct plane *plane = &block->planes[i];
+        plane->pitch = row_pitch(plane->area.width * channels);
+        plane->values =
+            (float *)(i % 2 ? room : room + budget - plane_bytes(plane->area, channels));
+    }
+    for (int i = 0; i < count; i++) {
+        struct stage_job job = {&pass->resample.stages[i], &block->planes[i],
+                                &block->planes[i + 1]};
+        if (!runners[job.stage->axis]->run(call, &job))
+            return false;
+    }
+    return true;
+}
+
+static void halve(struct rect halves[2], struct rect whole, enum axis axis)
+{
+    halves[0] = halves[1] = whole;
+    if (axis == AXIS_X) {
+        halves[0].width /= 2;
+        halves[1].x += halves[0].width;
+        halves[1].width -= halves[0].width;
+    } else {
+        halves[0].height /= 2;
+        halves[1].y += halves[0].height;
+        halves[1].height -= halves[0].height;
+    }
+}
+
+/* The source pixels that an area's halves read between them. */
+static double halving_cost(const struct pass *pass, struct rect whole, enum axis axis)
+{
+    struct rect halves[2];
+    halve(halves, whole, axis);
+    double pixels = 0;
+    for (int i = 0; i < 2; i++) {
+        const struct rect read = measure_block(pass, halves[i], area_behind).planes[0].area;
+        pixels += (double)read.width * read.height;
+    }
+    return pixels;
+}
+
+static enum axis axis_to_halve(const struct pass *pass, struct rect area)
+{
+    if (area.width == 1 || area.height == 1)
+        return area.width == 1 ? AXIS_Y : AXIS_X;
+    return halving_cost(pass, area, AXIS_X) < halving_cost(pass, area, AXIS_Y) ? AXIS_X : AXIS_Y;
+}
+
+static bool run(const struct cpu_pass *call, struct rect window)
+{
+    enum { MOST_HALVINGS = 32 }; /* Sixteen on each axis leave one pixel. */
+    const struct pass *pass = call->pass;
+    const size_t budget = plane_budget(pass);
+    struct rect pending[MOST_HALVINGS + 1] = {window};
+    for (int count = 1; count > 0;) {
+        const struct rect area = pending[--count];
+        struct block block = measure_block(pass, area, area_behind);
+        if (block.bytes > budget) {
+            halve(&pending[count], area, axis_to_halve(pass, area));
+            count += 2;
+        } else if (!run_stages(call, &block, budget)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const struct cpu_primitive cpu_resample = {scratch_bytes, run};

@@ -1,0 +1,39 @@
+/* One stage of a resample pass, from the source or a plane of floats to a plane or the target. */
+#pragma once
+
+#include "cpu/primitives/resample_chains.h"
+#include "cpu/primitives/strips.h"
+
+/* Part of the image between two stages. Both axes are circular, for the wrapping border: `area`
+ * starts inside the image and is no larger, but may run off its end and on from 0. */
+struct plane {
+    struct rect area;
+    size_t pitch;
+    float *values; /* NULL stands for the pass's source or its target. */
+};
+
+/* Where input `i` is in a plane whose area starts at `start` on the stage's axis. */
+static inline int plane_place(const struct resample_stage *stage, int i, int start)
+{
+    i += i < start ? stage->in_size - start : -start;
+    return i < stage->in_size ? i : i % stage->in_size;
+}
+
+static inline float *plane_at(const struct plane *plane, int column, int row, int channels)
+{
+    return plane->values + (size_t)row * plane->pitch + (size_t)column * (size_t)channels;
+}
+
+struct stage_job {
+    const struct resample_stage *stage;
+    const struct plane *from, *to; /* The area of `from` holds the inputs of all of `to`. */
+};
+
+struct stage_runner {
+    /* What each lane takes, from the start of the scratch. */
+    size_t (*lane_bytes)(const struct pass *pass, const struct resample_stage *stage);
+    /* False if it was stopped. */
+    bool (*run)(const struct cpu_pass *call, struct stage_job *job);
+};
+
+extern const struct stage_runner resample_x, resample_y;

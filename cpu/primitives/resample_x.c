@@ -1,0 +1,114 @@
+/* A resample stage along x. Every output has weights of its own, so bands of rows are transposed,
+ * and a chain sums whole columns of a band. */
+#include <string.h>
+
+#include "cpu/primitives/resample_matrix.h"
+
+/* Outputs across a tile: a multiple of ROW_GRAIN, so that no tile writes into the next. */
+enum { BAND_OUTPUTS = 128 };
+
+struct band {
+    int held; /* The most pixels in `inputs`. */
+    float *inputs, *sums;
+    float *staging[BAND_ROWS]; /* BAND_OUTPUTS pixels of source or target rows. */
+    uint8_t *spare;
+    size_t sums_bytes, bytes;
+};
+
+static struct band band_at(const struct pass *pass, const struct resample_stage *stage,
+                           void *scratch)
+{
+    const int channels = pass->source.channels;
+    struct carver carver = {scratch, 0};
+    struct band band = {
+        .held = CLAMP(8 * stage->taps, BAND_OUTPUTS, 2 * CHAIN_REACH),
+        .sums_bytes = (size_t)channels * BAND_OUTPUTS * BAND_ROWS * sizeof(float),
+    };
+    band.inputs =
+        carve(&carver, (size_t)(band.held * channels + ROW_GRAIN) * BAND_ROWS * sizeof(float));
+    band.sums = carve(&carver, band.sums_bytes);
+    for (int r = 0; r < BAND_ROWS; r++)
+        band.staging[r] = carve(&carver, row_pitch(BAND_OUTPUTS * channels) * sizeof(float));
+    band.spare = carve(&carver, bordered_bytes(pass->source, BAND_OUTPUTS));
+    band.bytes = carver.used;
+    return band;
+}
+
+static size_t lane_bytes(const struct pass *pass, const struct resample_stage *stage)
+{
+    return band_at(pass, stage, NULL).bytes;
+}
+
+/* A band that is short of rows repeats its last. */
+static void band_rows(float **rows, const struct band *band, const struct plane *plane, int column,
+                      struct rect tile, int channels)
+{
+    for (int r = 0; r < BAND_ROWS; r++) {
+        const int row = MIN(r, tile.height - 1);
+        rows[r] = plane->values ? plane_at(plane, column, tile.y - plane->area.y + row, channels)
+                                : band->staging[row];
+    }
+}
+
+/* Transposes the tile's rows of inputs `begin` to `end`. */
+static void fill_band(const struct cpu_pass *call, const struct stage_job *job,
+                      const struct band *band, struct rect tile, int begin, int end)
+{
+    const struct plane *from = job->from;
+    const int channels = call->source.shape.channels;
+    for (int i = begin; i < end;) {
+        const int column = plane_place(job->stage, i, from->area.x);
+        const int count = MIN(end - i, from->values ? from->area.width - column : BAND_OUTPUTS);
+        for (int r = 0; r < tile.height && !from->values; r++)
+            load_row(call, band->staging[r], i, tile.y + r, count, BORDER_WRAP, band->spare);
+        float *rows[BAND_ROWS];
+        band_rows(rows, band, from, column, tile, channels);
+        float_routines(call->simd)
+            ->rows_to_band(band->inputs + (ptrdiff_t)(i - begin) * channels * BAND_ROWS, rows,
+                           count * channels);
+        i += count;
+    }
+}
+
+static void make_band(const struct cpu_pass *call, struct rect tile, unsigned lane, void *context)
+{
+    const struct stage_job *job = context;
+    const struct float_routines *routines = float_routines(call->simd);
+    void *scratch = lane_scratch(call, lane, lane_bytes(call->pass, job->stage));
+    const struct band band = band_at(call->pass, job->stage, scratch);
+    const int channels = call->source.shape.channels, length = tile.width * channels;
+    struct pace pace = {call->work, 0};
+    struct chain_walk walk = walk_chains(job->stage, tile.x, tile.width);
+    struct chain chains[BAND_OUTPUTS], chain;
+    for (bool more = next_chain(&walk, &chain); more;) {
+        const int begin = walk.floor;
+        int count = 0, end = begin;
+        do {
+            end = MAX(end, chain.start + chain.taps);
+            chain.start -= begin;
+            chains[count++] = chain;
+            more = next_chain(&walk, &chain);
+        } while (more && count < BAND_OUTPUTS && chain.start + chain.taps <= begin + band.held);
+
+        fill_band(call, job, &band, tile, begin, end);
+        routines->sum_chains(band.sums, band.inputs, channels, chains, count);
+        if (!pace_continue(&pace, (size_t)count * (size_t)(chains[0].taps * channels * BAND_ROWS)))
+            return;
+    }
+
+    /* What lands in a plane's padding is summed by later stages, so it must be harmless. */
+    const size_t padding = round_up((size_t)length, ROW_GRAIN) - (size_t)length;
+    memset(band.sums + (ptrdiff_t)length * BAND_ROWS, 0, padding * BAND_ROWS * sizeof(float));
+    float *rows[BAND_ROWS];
+    band_rows(rows, &band, job->to, tile.x - job->to->area.x, tile, channels);
+    routines->band_to_rows(rows, band.sums, (int)round_up((size_t)length, ROW_GRAIN));
+    for (int r = 0; r < tile.height && !job->to->values; r++)
+        store_row(call, rows[r], tile.x, tile.y + r, tile.width, band.spare);
+}
+
+static bool run(const struct cpu_pass *call, struct stage_job *job)
+{
+    return cpu_for_each_tile(call, job->to->area, BAND_OUTPUTS, BAND_ROWS, make_band, job);
+}
+
+const struct stage_runner resample_x = {lane_bytes, run};

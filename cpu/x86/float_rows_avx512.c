@@ -1,0 +1,15 @@
+#include "cpu/x86/vector_avx512.h"
+
+#include "cpu/x86/float_levels_template.h"
+#include "cpu/x86/float_sums_template.h"
+
+const struct float_routines float_routines_avx512 = {
+    .load = load,
+    .store = store,
+    .sum_terms = sum_terms,
+    .sum_along = sum_along,
+    .sum_down = sum_down,
+    .rows_to_band = rows_to_band_avx2,
+    .band_to_rows = band_to_rows_avx2,
+    .sum_chains = sum_chains,
+};

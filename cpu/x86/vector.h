@@ -1,0 +1,73 @@
+/* Vector code of any width, included by way of vector_avx2.h or vector_avx512.h. Those define the
+ * types `floats` and `ints`, which hold LANES elements and take C's operators, and these:
+ *
+ *   splat, multiply_add, lesser, greater, square_root, round_to_ints
+ *   permute_quads(values, indices)                 moves values within each group of four
+ *   gather_pairs(&first, &second, table, indices)  table[index] and table[index + 1]
+ *   widen(pixels, depth)                           LANES samples
+ *   narrow(pixels, levels, depth)                  four vectors of samples, negative ones as zero
+ */
+#pragma once
+
+#include <string.h>
+
+#include "cpu/primitives/vectorised.h"
+
+/* A loop of constant length that must become straight code, for its array to stay in registers. */
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+#define UNROLLED_FOR(i, count) UNROLL for (ptrdiff_t i = 0; i < (count); i++)
+
+static inline floats read_floats(const float *from)
+{
+    floats values;
+    memcpy(&values, from, sizeof values);
+    return values;
+}
+
+static inline void write_floats(float *to, floats values)
+{
+    memcpy(to, &values, sizeof values);
+}
+
+static inline floats to_floats(ints values)
+{
+    return __builtin_convertvector(values, floats);
+}
+
+static inline floats choose(ints mask, floats yes, floats no)
+{
+    return (floats)((mask & (ints)yes) | (~mask & (ints)no));
+}
+
+static inline floats magnitude(floats values)
+{
+    return (floats)((ints)values & INT32_MAX);
+}
+
+/* A vector holds whole pixels if they have alpha, so its place is the same in each. */
+struct alpha_lanes {
+    ints is_alpha; /* A mask. */
+    ints of_pixel; /* For permute_quads(). */
+};
+
+static inline struct alpha_lanes alpha_lanes(int channels)
+{
+    static const int32_t counting[16] = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
+    ints place;
+    memcpy(&place, counting, sizeof place);
+    const ints of_pixel = place | (channels - 1);
+    return (struct alpha_lanes){(place == of_pixel) & (channels % 2 ? 0 : -1), of_pixel};
+}
+
+/* Separate loads: gather instructions are slower on AMD processors and on many of Intel's. */
+SPECIALISED floats look_up(const float *table, const uint8_t *pixels, ptrdiff_t at, int depth)
+{
+    floats values = splat(0);
+    UNROLLED_FOR (i, LANES)
+        values[i] = table[read_sample(pixels, at + i, depth)];
+    return values;
+}
