@@ -10,8 +10,8 @@
 
 #include "codec/codec.h"
 #include "core/clock.h"
-#include "gpu/jpeg_decoder.h"
-#include "gpu/lane.h"
+#include "gpu/jpeg/decoder.h"
+#include "gpu/runtime/lane.h"
 
 enum { MAX_THREADS = 8, MAX_BATCH = 7 };
 #define SECONDS 0.5

@@ -11,7 +11,7 @@
 #include "core/text.h"
 #include "cpu/cpu.h"
 #include "filter/spec/spec.h"
-#include "gpu/primitive.h"
+#include "gpu/primitives/primitive.h"
 
 #define CONVOLVE "'op':'convolve'"
 #define BLUR "'op':'blur',"

@@ -1,6 +1,6 @@
 /* Linked with --wrap=gpu_primitive_of into a test build of blurd. A pass over an image of one
  * width reads from an address that is not mapped: a true, sticky device fault. */
-#include "gpu/primitive.h"
+#include "gpu/primitives/primitive.h"
 
 enum { WIDTH_THAT_LOSES = 13 };
 

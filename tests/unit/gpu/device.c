@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/primitive.h"
+#include "gpu/primitives/primitive.h"
 
 void require_gpu(void)
 {

@@ -1,4 +1,4 @@
-/* Runs plans on the device through gpu/primitive.h, with no worker between. */
+/* Runs plans on the device through gpu/primitives/primitive.h, with no worker between. */
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/arena.h"
 #include "gpu/gpu.h"
+#include "gpu/runtime/arena.h"
 #include "tests/unit/gpu/device.h"
 
 enum { JOBS = 24 }; /* More than there are lanes. */

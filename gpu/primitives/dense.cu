@@ -1,0 +1,207 @@
+/* PRIMITIVE_DENSE. Masks up to 5x5 are summed in registers, straight from the image. For larger
+ * ones a block sums one tile of the target: it takes the mask in pieces, each as large as shared
+ * memory allows, and slides each row of a piece along the tile. */
+#include "gpu/primitives/mask_slots.cuh"
+#include "gpu/primitives/tile.cuh"
+
+namespace
+{
+
+constexpr int SMALL_THREADS = 64;
+
+/* A thread walks down a band, one quad wide, with a mask padded to SIDE x SIDE. Each source row
+ * advances the chains of the SIDE target rows that read it, and ends the oldest. */
+template <typename Sample, int C, int SIDE>
+__global__ void __launch_bounds__(SMALL_THREADS)
+    small_kernel(linear_pass pass, const slot_weights slot, const int band_rows)
+{
+    static_assert(SIDE - 1 <= QUAD, "two quads hold a row's taps");
+    /* Linear light goes to the tiles: even unused, its look-ups make the sums wait for the fetch.
+     */
+    pass.levels.to_linear = pass.levels.from_linear = nullptr;
+    const struct footprint &mask = pass.footprint;
+    float weights[SIDE][SIDE];
+#pragma unroll
+    for (int n = 0; n < SIDE * SIDE; n++) {
+        const int i = n % SIDE, j = n / SIDE;
+        weights[j][i] = i < mask.width && j < mask.height ? slot[j * mask.width + i] : 0;
+    }
+    const int x = pass.window.x + (blockIdx.x * SMALL_THREADS + threadIdx.x) * QUAD;
+    const int top = pass.window.y + blockIdx.y * band_rows;
+    if (x >= pass.window.x + pass.window.width)
+        return;
+    const int end = min(top + band_rows, pass.window.y + pass.window.height);
+    const struct shape &shape = pass.source.shape;
+    const quad_columns columns[] = {columns_at(x + mask.left, shape.width, mask.border),
+                                    columns_at(x + mask.left + QUAD, shape.width, mask.border)};
+    fetched_quad<Sample, C> next[2];
+    const auto fetch = [&](int y) {
+        const int row = bordered(y + mask.top, shape.height, mask.border);
+        next[0] = {pass.source, columns[0], row};
+        next[1] = {pass.source, columns[1], row};
+    };
+
+    float chains[SIDE][C][QUAD] = {}; /* chains[j] has been through mask row j. */
+    fetch(top);
+#pragma unroll 1
+    for (int y = top - (SIDE - 1); y < end; y++) {
+        float values[2][C][QUAD];
+        load_quad(values[0], next[0].pixels(columns[0]), pass.levels);
+        load_quad(values[1], next[1].pixels(columns[1]), pass.levels);
+        fetch(y + SIDE);
+#pragma unroll
+        for (int j = SIDE - 1; j >= 0; j--) {
+#pragma unroll
+            for (int n = 0; n < C * QUAD; n++) {
+                const int c = n / QUAD, k = n % QUAD;
+                float sum = j > 0 ? chains[j - 1][c][k] : 0;
+#pragma unroll
+                for (int i = 0; i < SIDE; i++)
+                    sum = fmaf(weights[j][i], values[(k + i) / QUAD][c][(k + i) % QUAD], sum);
+                chains[j][c][k] = sum;
+            }
+        }
+        if (y >= top)
+            store_quad<Sample>(pass, x, y, chains[SIDE - 1]);
+    }
+}
+
+template <int SIDE>
+cudaError_t launch_small(const linear_pass &pass, slot_weights weights, cudaStream_t stream)
+{
+    return with_layout(pass.source.shape, [&](auto sample, auto c) {
+        const auto kernel = small_kernel<decltype(sample), c(), SIDE>;
+        launch_shape shape = {blocks_for(pass.window.width, SMALL_THREADS * QUAD), SMALL_THREADS};
+        int band_rows = 0;
+        RETURN_IF_FAILED(rows_per_band(&band_rows, kernel, shape, pass.window.height, 1));
+        shape.grid.y = blocks_for(pass.window.height, band_rows);
+        return launch(kernel, shape, stream, pass, weights, band_rows);
+    });
+}
+
+/* How deeply plan.h nests this mask's sum. Each level costs a span of registers. */
+enum nesting {
+    ONE_CHAIN,
+    CHAIN_PER_ROW,
+    /* Chains, in groups. No mask is over SUM_RUN both ways, so a group is either the chains of one
+     * wide row or SUM_RUN narrow rows. */
+    GROUPED_CHAINS,
+};
+
+struct piece_size {
+    int width, height;
+};
+
+constexpr int MAX_TILE_HEIGHT = 2 * SPAN;
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr int RESIDENT_THREADS = 1152;
+#else
+constexpr int RESIDENT_THREADS = 768;
+#endif
+
+/* On each multiprocessor. Held to so few registers, the compiler keeps the weights in uniform ones.
+ */
+constexpr __host__ __device__ int blocks_wanted(int channels, nesting depth)
+{
+    const int threads = depth == GROUPED_CHAINS ? 768 : RESIDENT_THREADS;
+    return threads / (TILE_WIDTH * channels * MAX_TILE_HEIGHT / SPAN);
+}
+
+template <typename Sample, int C, nesting NESTING, typename Weights>
+__global__ void __launch_bounds__(TILE_WIDTH *C *MAX_TILE_HEIGHT / SPAN, blocks_wanted(C, NESTING))
+    dense_kernel(const linear_pass pass, const Weights weights, const piece_size piece)
+{
+    const struct footprint &mask = pass.footprint;
+    const int tile_height = blockDim.z * SPAN;
+    const int x = pass.window.x + blockIdx.x * TILE_WIDTH;
+    const int y = pass.window.y + blockIdx.y * tile_height;
+    const tile values(piece.width, tile_height + piece.height - 1);
+    float *const own = values.at(threadIdx.y, span_x(), span_y());
+
+    span total, group;
+    /* Plain counters, with no min() among them, let the compiler keep weights in uniform registers.
+     */
+    int piece_row = 0;
+#pragma unroll 1
+    for (int j = 0; j < mask.height; j++) {
+#pragma unroll 1
+        for (int left = 0; left < (NESTING == GROUPED_CHAINS ? mask.width : 1); left += SUM_RUN) {
+            const int taps =
+                NESTING == GROUPED_CHAINS ? min(mask.width - left, SUM_RUN) : mask.width;
+            if (piece_row == 0) {
+                __syncthreads();
+                tile_loader<Sample, C>(pass, x + mask.left + left, taps)
+                    .load(values, pass, y + mask.top + j);
+                __syncthreads();
+            }
+            span chain;
+            (NESTING == ONE_CHAIN ? total : chain)
+                .slide_along(own + piece_row * values.pitch, weights + (j * mask.width + left),
+                             taps);
+            if (NESTING == CHAIN_PER_ROW)
+                total.add(chain);
+            if (NESTING != GROUPED_CHAINS)
+                continue;
+            group.add(chain);
+            if (mask.width > SUM_RUN ? left + taps == mask.width
+                                     : (j + 1) % SUM_RUN == 0 || j + 1 == mask.height) {
+                total.add(group);
+                group = span();
+            }
+        }
+        piece_row = piece_row + 1 == piece.height ? 0 : piece_row + 1;
+    }
+    __syncthreads();
+    total.write_along(own);
+    __syncthreads();
+    store_tile<Sample, C>(pass, values, x, y, 0, tile_height);
+}
+
+template <nesting NESTING, typename Weights>
+cudaError_t launch_tiles(const linear_pass &pass, Weights weights, cudaStream_t stream)
+{
+    const struct footprint &mask = pass.footprint;
+    const int channels = pass.source.shape.channels;
+    piece_size piece = {MIN(mask.width, SUM_RUN), mask.width > SUM_RUN ? 1 : mask.height};
+
+    /* Halve the tile sooner than load it again for every few rows of the mask. */
+    const size_t row_bytes = tile_floats(piece.width, 1, channels) * sizeof(float);
+    const int rows_that_fit = (int)(MAX_SHARED_BYTES / row_bytes);
+    const int tile_height =
+        rows_that_fit >= MAX_TILE_HEIGHT + MIN(piece.height, 8) - 1 ? MAX_TILE_HEIGHT : SPAN;
+    const int pieces = (int)div_up(piece.height, rows_that_fit - tile_height + 1);
+    piece.height = (int)div_up(piece.height, pieces);
+
+    const launch_shape shape = {dim3(blocks_for(pass.window.width, TILE_WIDTH),
+                                     blocks_for(pass.window.height, tile_height)),
+                                dim3(TILE_WIDTH, channels, tile_height / SPAN),
+                                row_bytes * (tile_height + piece.height - 1)};
+    return with_layout(pass.source.shape, [&](auto sample, auto c) {
+        return launch(dense_kernel<decltype(sample), c(), NESTING, Weights>, shape, stream, pass,
+                      weights, piece);
+    });
+}
+
+cudaError_t launch_dense(const struct gpu_pass *call, struct rect window)
+{
+    const linear_pass pass = linear_pass_of(call, window);
+    const float *weights = call->pass->dense.weights;
+    const int count = pass.footprint.width * pass.footprint.height;
+    const int side = MAX(pass.footprint.width, pass.footprint.height);
+    if (count > MASK_LARGE_WEIGHTS || side > SUM_RUN)
+        return launch_tiles<GROUPED_CHAINS>(
+            pass, static_cast<const float *>(gpu_table(call, weights)), call->stream);
+
+    slot_weights slot;
+    RETURN_IF_FAILED(claim_slot(&slot, call, weights, count));
+    if (side <= 5 && !pass.levels.to_linear)
+        return side <= 3 ? launch_small<3>(pass, slot, call->stream)
+                         : launch_small<5>(pass, slot, call->stream);
+    return count <= SUM_RUN ? launch_tiles<ONE_CHAIN>(pass, slot, call->stream)
+                            : launch_tiles<CHAIN_PER_ROW>(pass, slot, call->stream);
+}
+
+} // namespace
+
+const struct gpu_primitive gpu_dense = {nullptr, launch_dense, false};

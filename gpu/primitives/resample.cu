@@ -1,0 +1,280 @@
+/* PRIMITIVE_RESAMPLE. One kernel for each stage: the first reads pixels, the last writes them, and
+ * floats lie between, in two scratch buffers used in turn. */
+#include "gpu/primitives/linear.cuh"
+
+namespace
+{
+
+/* A block's y runs along a row of the output and its z down the rows. Its x is a team that shares
+ * one sum, a chain each: a stage with many taps has few outputs, too few to fill the device. */
+constexpr int BLOCK_THREADS = 128, TEAM = 8;
+
+struct stage_call {
+    struct resample_stage stage; /* With the device's tables. */
+    planes from, to;
+    struct rect part; /* Of the stage's output. Starts on a quad if the axis is y. */
+};
+
+DEVICE_INLINE int input_index(const struct resample_stage &stage, int first, int t)
+{
+    return first + t < stage.in_size ? first + t : first + t - stage.in_size;
+}
+
+/* Each member of a team adds every member's chains, in order. */
+template <int C, int N>
+DEVICE_INLINE void add_chains(float (&sums)[C][N], const float (&chains)[C][N])
+{
+    if (blockDim.x == 1) {
+#pragma unroll
+        for (int i = 0; i < C * N; i++)
+            sums[i / N][i % N] += chains[i / N][i % N];
+        return;
+    }
+    const unsigned members = ((1U << TEAM) - 1) << threadIdx.y * TEAM % WARP;
+#pragma unroll 1
+    for (int member = 0; member < TEAM; member++) {
+#pragma unroll
+        for (int i = 0; i < C * N; i++)
+            sums[i / N][i % N] += __shfl_sync(members, chains[i / N][i % N], member, TEAM);
+    }
+}
+
+/* The weighted sums of output `o`, for N pixels at once. `read(i)` fetches input i, and
+ * `load(values, fetched)` makes values of it; they are apart so that several fetches overlap. */
+template <int C, int N, typename Read, typename Load>
+DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_stage &stage, int o,
+                                 Read read, Load load)
+{
+    constexpr int AT_ONCE = 4;
+    const float *weights = stage.weights + (size_t)o * stage.taps;
+    const int first = __ldg(stage.first + o);
+#pragma unroll 1
+    for (int turn = 0; turn < stage.taps; turn += blockDim.x * SUM_RUN) {
+        const int run = turn + threadIdx.x * SUM_RUN, end = min(run + SUM_RUN, stage.taps);
+        float chains[C][N] = {};
+#pragma unroll 1
+        for (int t = run; t < end; t += AT_ONCE) {
+            decltype(read(0)) fetched[AT_ONCE];
+            float weight[AT_ONCE];
+#pragma unroll
+            for (int n = 0; n < AT_ONCE; n++) {
+                fetched[n] = read(input_index(stage, first, min(t + n, end - 1)));
+                weight[n] = t + n < end ? __ldg(weights + t + n) : 0;
+            }
+#pragma unroll
+            for (int n = 0; n < AT_ONCE; n++) {
+                float values[C][N];
+                load(values, fetched[n]);
+#pragma unroll
+                for (int i = 0; i < C * N; i++)
+                    chains[i / N][i % N] =
+                        fmaf(weight[n], values[i / N][i % N], chains[i / N][i % N]);
+            }
+        }
+        add_chains(sums, chains);
+    }
+}
+
+template <int C, int N> struct plane_values {
+    float values[C][N];
+};
+
+/* The same from the last stage's floats, where input i is at (x, y) = place(i). */
+template <int C, int N, typename Place>
+DEVICE_INLINE void sum_planes(float (&sums)[C][N], const stage_call &call, int o, Place place)
+{
+    const auto read = [&](int i) {
+        plane_values<C, N> fetched;
+        const int2 at = place(i);
+#pragma unroll
+        for (int c = 0; c < C; c++) {
+            const float *from = call.from.at(c, at.x, at.y);
+            if constexpr (N == QUAD)
+                read_four(fetched.values[c], from);
+            else
+                fetched.values[c][0] = *from;
+        }
+        return fetched;
+    };
+    weighted_sums(sums, call.stage, o, read, [](float(&values)[C][N], plane_values<C, N> fetched) {
+#pragma unroll
+        for (int i = 0; i < C * N; i++)
+            values[i / N][i % N] = fetched.values[i / N][i % N];
+    });
+}
+
+/* A thread makes one quad. */
+template <typename Sample, int C, bool FIRST, bool LAST>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    y_stage_kernel(const linear_pass pass, const stage_call call)
+{
+    const int x = call.part.x + (blockIdx.x * blockDim.y + threadIdx.y) * QUAD;
+    const int y = call.part.y + blockIdx.y * blockDim.z + threadIdx.z;
+    if (x >= call.part.x + call.part.width || y >= call.part.y + call.part.height)
+        return;
+    float sums[C][QUAD] = {};
+    if constexpr (FIRST)
+        weighted_sums(
+            sums, call.stage, y,
+            [&](int row) { return read_aligned_quad<Sample, C>(pass.source, x, row); },
+            [&](float(&values)[C][QUAD], const quad<Sample, C> &pixels) {
+                load_quad(values, pixels, pass.levels);
+            });
+    else
+        sum_planes(sums, call, y, [&](int row) { return make_int2(x, row); });
+    if (threadIdx.x > 0)
+        return;
+
+    if constexpr (LAST) {
+        store_quad<Sample>(pass, x, y, sums);
+    } else {
+#pragma unroll
+        for (int c = 0; c < C; c++)
+            write_four(call.to.at(c, x, y), sums[c]);
+    }
+}
+
+template <int C> struct pixel_samples {
+    int samples[C];
+};
+
+/* A thread makes one pixel. */
+template <typename Sample, int C, bool FIRST, bool LAST>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    x_stage_kernel(const linear_pass pass, const stage_call call)
+{
+    const int x = call.part.x + blockIdx.x * blockDim.y + threadIdx.y;
+    const int y = call.part.y + blockIdx.y * blockDim.z + threadIdx.z;
+    if (x >= call.part.x + call.part.width || y >= call.part.y + call.part.height)
+        return;
+    float sums[C][1] = {};
+    if constexpr (FIRST)
+        weighted_sums(
+            sums, call.stage, x,
+            [&](int column) {
+                pixel_samples<C> fetched;
+                read_pixel<Sample>(fetched.samples, pass.source, column, y);
+                return fetched;
+            },
+            [&](float(&values)[C][1], const pixel_samples<C> &fetched) {
+                float loaded[C];
+                load_pixel(loaded, fetched.samples, C, &pass.levels);
+#pragma unroll
+                for (int c = 0; c < C; c++)
+                    values[c][0] = loaded[c];
+            });
+    else
+        sum_planes(sums, call, x, [&](int column) { return make_int2(column, y); });
+    if (threadIdx.x > 0)
+        return;
+
+    float pixel_sums[C];
+#pragma unroll
+    for (int c = 0; c < C; c++) {
+        pixel_sums[c] = sums[c][0];
+        if (!LAST)
+            *call.to.at(c, x, y) = sums[c][0];
+    }
+    if constexpr (LAST) {
+        int samples[C];
+        finish_pixel<Sample>(samples, pixel_sums, pass, x, y);
+        write_pixel<Sample>(pass.target, x, y, samples);
+    }
+}
+
+template <bool FIRST, bool LAST>
+cudaError_t launch_stage(const linear_pass &pass, const stage_call &call, cudaStream_t stream)
+{
+    /* Along x, a shrinking stage's neighbouring outputs read far apart. A warp then takes few of
+     * them, on several rows, which share their weights. */
+    const bool along_y = call.stage.axis == AXIS_Y;
+    const int team = call.stage.taps > 2 * SUM_RUN ? TEAM : 1;
+    const int across = team > 1                                              ? WARP / TEAM
+                       : along_y || call.stage.out_size > call.stage.in_size ? WARP
+                                                                             : 8;
+    const int down = BLOCK_THREADS / team / across;
+    const launch_shape shape = {dim3(blocks_for(call.part.width, across * (along_y ? QUAD : 1)),
+                                     blocks_for(call.part.height, down)),
+                                dim3(team, across, down)};
+    return with_layout(pass.source.shape, [&](auto sample, auto c) {
+        using Sample = std::conditional_t<FIRST || LAST, decltype(sample), uint8_t>;
+        return launch(along_y ? y_stage_kernel<Sample, c(), FIRST, LAST>
+                              : x_stage_kernel<Sample, c(), FIRST, LAST>,
+                      shape, stream, pass, call);
+    });
+}
+
+struct shape shape_after(const struct resample_stage &stage, struct shape shape)
+{
+    (stage.axis == AXIS_X ? shape.width : shape.height) = stage.out_size;
+    return shape;
+}
+
+/* The part of a stage's input that `part` of its output reads, in whole quads. */
+struct rect input_part(const struct resample_stage &stage, struct rect part)
+{
+    int &start = stage.axis == AXIS_X ? part.x : part.y;
+    int &length = stage.axis == AXIS_X ? part.width : part.height;
+    int low = stage.in_size, high = 0;
+    for (int o = start; o < start + length; o++) {
+        low = MIN(low, stage.first[o]);
+        high = MAX(high, stage.first[o] + stage.taps);
+    }
+    start = high > stage.in_size ? 0 : low;
+    length = MIN(high, stage.in_size) - start;
+    return stage.axis == AXIS_X ? widened_to_quads(part, stage.in_size) : part;
+}
+
+/* Stage i writes to buffer i % 2, each value where it would lie if the whole image were made. */
+size_t buffer_bytes(const struct pass *pass, int buffer)
+{
+    struct shape shape = pass->source;
+    size_t most = 0;
+    for (int i = 0; i < pass->resample.stage_count - 1; i++) {
+        shape = shape_after(pass->resample.stages[i], shape);
+        if (i % 2 == buffer)
+            most =
+                MAX(most, scratch_planes_bytes<float>(shape.width, shape.height, shape.channels));
+    }
+    return round_up(most, 256);
+}
+
+size_t resample_scratch_bytes(const struct pass *pass)
+{
+    return buffer_bytes(pass, 0) + buffer_bytes(pass, 1);
+}
+
+cudaError_t launch_resample(const struct gpu_pass *call, struct rect window)
+{
+    const struct resample_stage *stages = call->pass->resample.stages;
+    const int last = call->pass->resample.stage_count - 1;
+    linear_pass pass = linear_pass_of(call, window);
+    pass.footprint = {}; /* The original of a pixel is the one at its own place. */
+
+    struct rect parts[RESAMPLE_MAX_STAGES];
+    parts[last] = pass.window;
+    for (int i = last; i > 0; i--)
+        parts[i - 1] = input_part(stages[i], parts[i]);
+
+    struct shape shape = pass.source.shape;
+    planes from = {};
+    cudaError_t status = cudaSuccess;
+    for (int i = 0; i <= last && status == cudaSuccess; i++) {
+        shape = shape_after(stages[i], shape);
+        void *buffer = static_cast<uint8_t *>(call->scratch) + i % 2 * buffer_bytes(call->pass, 0);
+        stage_call stage = {stages[i], from,
+                            scratch_planes<float>(buffer, shape.width, shape.channels), parts[i]};
+        stage.stage.first = static_cast<const int32_t *>(gpu_table(call, stages[i].first));
+        stage.stage.weights = static_cast<const float *>(gpu_table(call, stages[i].weights));
+        const auto launch_it =
+            i == 0 ? (i == last ? launch_stage<true, true> : launch_stage<true, false>)
+                   : (i == last ? launch_stage<false, true> : launch_stage<false, false>);
+        status = launch_it(pass, stage, call->stream);
+        from = stage.to;
+    }
+    return status;
+}
+
+} // namespace
+
+const struct gpu_primitive gpu_resample = {resample_scratch_bytes, launch_resample, true};

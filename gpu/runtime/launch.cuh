@@ -1,0 +1,72 @@
+/* Launching kernels, and choosing a kernel's instance by an image's layout. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <type_traits>
+
+#include "core/image.h"
+#include "gpu/runtime/check.h"
+
+constexpr int WARP = 32;
+constexpr unsigned WHOLE_WARP = 0xffffffffU;
+
+/* A block's dynamic shared memory. Turing allows the least: 64 KiB. */
+extern __shared__ uint4 shared_memory[];
+constexpr size_t MAX_SHARED_BYTES = 64 * KIB;
+
+struct launch_shape {
+    dim3 grid, block;
+    size_t shared_bytes = 0;
+};
+
+inline unsigned blocks_for(size_t items, size_t items_per_block)
+{
+    return (unsigned)div_up(items, items_per_block);
+}
+
+/* Enqueues without waiting. Returns launch errors only; a fault shows at the next wait. */
+template <typename... Parameters, typename... Arguments>
+cudaError_t launch(void (*kernel)(Parameters...), launch_shape shape, cudaStream_t stream,
+                   const Arguments &...arguments)
+{
+    if (shape.shared_bytes > 48 * KIB) {
+        const cudaError_t status = cudaFuncSetAttribute(
+            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape.shared_bytes);
+        if (status != cudaSuccess)
+            return status;
+    }
+    const cudaLaunchConfig_t config = {shape.grid, shape.block, shape.shared_bytes, stream, {}, 0};
+    return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+template <int N> using constant = std::integral_constant<int, N>;
+
+/* Calls `use` with a uint8_t or a uint16_t, for its type. */
+template <typename Use> cudaError_t with_sample_type(struct shape shape, Use use)
+{
+    return shape.depth == 8 ? use(uint8_t{}) : use(uint16_t{});
+}
+
+/* Calls `use` with the number of channels as a compile-time constant. */
+template <typename Use> cudaError_t with_channels(struct shape shape, Use use)
+{
+    switch (shape.channels) {
+    case 1:
+        return use(constant<1>{});
+    case 2:
+        return use(constant<2>{});
+    case 3:
+        return use(constant<3>{});
+    default:
+        return use(constant<4>{});
+    }
+}
+
+/* Calls `use(sample, channels)`, as the two above. */
+template <typename Use> cudaError_t with_layout(struct shape shape, Use use)
+{
+    return with_sample_type(shape, [&](auto sample) {
+        return with_channels(shape, [&](auto channels) { return use(sample, channels); });
+    });
+}
