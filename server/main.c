@@ -9,11 +9,11 @@
 #include "core/clock.h"
 #include "core/embed.h"
 #include "core/text.h"
-#include "server/access.h"
-#include "server/http.h"
-#include "server/listener.h"
-#include "server/metrics.h"
-#include "server/upload.h"
+#include "server/body/upload.h"
+#include "server/http/access.h"
+#include "server/http/daemon.h"
+#include "server/http/listener.h"
+#include "server/pages/metrics.h"
 
 EMBED_FILE(built_in_kernels, "config/kernels.json")
 

@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "server/access.h"
+#include "server/http/access.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

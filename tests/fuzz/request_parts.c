@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/body.h"
+#include "server/body/body.h"
 
 struct buffer exact_copy(struct bytes bytes)
 {

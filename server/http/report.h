@@ -2,7 +2,7 @@
  * HTTP thread. */
 #pragma once
 
-#include "server/request.h"
+#include "server/http/request.h"
 
 /* The caller's X-Request-Id if it is safe to repeat, else a new one. */
 void report_choose_id(struct request *request);

@@ -1,4 +1,4 @@
-#include "server/http.h"
+#include "server/http/daemon.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "config/resources.h"
-#include "server/listener.h"
-#include "server/request.h"
+#include "server/http/listener.h"
+#include "server/http/request.h"
 
 /* Holds a request's headers, then the pieces of its body. All of it becomes resident. */
 #define CONNECTION_BUFFER (64 * KIB)

@@ -6,9 +6,9 @@
 
 #include <microhttpd.h>
 
-#include "server/routes.h"
-#include "server/upload.h"
-#include "server/watchdog.h"
+#include "server/body/upload.h"
+#include "server/http/routes.h"
+#include "server/http/watchdog.h"
 
 enum { LONGEST_REQUEST_ID = 128 };
 

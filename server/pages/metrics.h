@@ -2,7 +2,7 @@
  * caller's text, since each is an index into a fixed table. */
 #pragma once
 
-#include "server/routes.h"
+#include "server/http/routes.h"
 
 struct metrics;
 

@@ -1,4 +1,4 @@
-#include "server/request.h"
+#include "server/http/request.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -6,10 +6,10 @@
 
 #include "core/clock.h"
 #include "core/text.h"
-#include "server/access.h"
-#include "server/body.h"
-#include "server/reply.h"
-#include "server/report.h"
+#include "server/body/body.h"
+#include "server/http/access.h"
+#include "server/http/reply.h"
+#include "server/http/report.h"
 
 /* A reply sent before the body closes the connection, and a client that is still writing would see
  * only a broken pipe. So this much of a refused body is read first. */

@@ -1,12 +1,12 @@
-#include "server/body.h"
+#include "server/body/body.h"
 
 #include <string.h>
 
 #include "core/json.h"
 #include "core/text.h"
-#include "server/json_body.h"
-#include "server/multipart.h"
-#include "server/query.h"
+#include "server/body/json_body.h"
+#include "server/body/multipart.h"
+#include "server/body/query.h"
 
 static bool looks_like_json(struct bytes text)
 {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "core/text.h"
-#include "server/access.h"
+#include "server/http/access.h"
 #include "tests/unit/config/scratch_files.h"
 #include "tests/unit/support.h"
 

@@ -1,4 +1,4 @@
-#include "server/upload.h"
+#include "server/body/upload.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "server/base64.h"
+#include "server/body/base64.h"
 
 #include <ctype.h>
 #include <string.h>

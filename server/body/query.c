@@ -1,4 +1,4 @@
-#include "server/query.h"
+#include "server/body/query.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "server/playground.h"
+#include "server/pages/playground.h"
 
 #include "core/embed.h"
 

@@ -1,7 +1,7 @@
 /* The files of server/playground/, built into the program. */
 #pragma once
 
-#include "server/routes.h"
+#include "server/http/routes.h"
 
 /* Only our own files, and pictures that our scripts make. No text can become markup. */
 #define PLAYGROUND_POLICY                                                               \

@@ -1,4 +1,4 @@
-#include "server/multipart.h"
+#include "server/body/multipart.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "server/routes.h"
+#include "server/http/routes.h"
 
 #include <string.h>
 
 #include "core/text.h"
-#include "server/pages.h"
-#include "server/playground.h"
+#include "server/pages/pages.h"
+#include "server/pages/playground.h"
 
 const struct route routes[] = {
     {"/blur", .job = SPEC_BLUR, .name = "blur", .summary = "Blur an image"},

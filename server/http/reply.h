@@ -1,7 +1,7 @@
 /* Turns a request's outcome into a response, with its headers. On the request's HTTP thread. */
 #pragma once
 
-#include "server/request.h"
+#include "server/http/request.h"
 
 /* Queues the request's error, else its job's file, else what its route and method ask for, and sets
  * its status and reply size. The file passes to the response. False if nothing could be queued. */

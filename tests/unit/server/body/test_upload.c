@@ -1,4 +1,4 @@
-#include "server/upload.h"
+#include "server/body/upload.h"
 #include "tests/unit/support.h"
 
 static uint8_t source[3 * MIB];

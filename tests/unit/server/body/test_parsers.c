@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/text.h"
-#include "server/base64.h"
-#include "server/multipart.h"
-#include "server/query.h"
+#include "server/body/base64.h"
+#include "server/body/multipart.h"
+#include "server/body/query.h"
 #include "tests/unit/support.h"
 
 enum { ROOM = 512 };

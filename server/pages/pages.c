@@ -1,11 +1,11 @@
-#include "server/pages.h"
+#include "server/pages/pages.h"
 
 #include <cjson/cJSON.h>
 #include <stdlib.h>
 
-#include "server/access.h"
-#include "server/metrics.h"
-#include "server/openapi.h"
+#include "server/http/access.h"
+#include "server/pages/metrics.h"
+#include "server/pages/openapi.h"
 
 static bool write_line(FILE *out, const char *text, struct error *error)
 {

@@ -1,4 +1,4 @@
-#include "server/json_body.h"
+#include "server/body/json_body.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "server/base64.h"
+#include "server/body/base64.h"
 
 /* Offsets into the body. */
 struct member {

@@ -1,4 +1,4 @@
-#include "server/openapi.h"
+#include "server/pages/openapi.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -6,13 +6,13 @@
 #include "core/embed.h"
 #include "core/json.h"
 #include "filter/spec/schema.h"
-#include "server/access.h"
-#include "server/problem.h"
-#include "server/routes.h"
+#include "server/http/access.h"
+#include "server/http/problem.h"
+#include "server/http/routes.h"
 
 #define SCHEMAS "#/components/schemas/"
 
-EMBED_FILE(base_document, "server/openapi_base.json")
+EMBED_FILE(base_document, "server/pages/openapi_base.json")
 
 /* Every function accepts a NULL node, so running out of memory is checked once, at the end. */
 struct document {

@@ -1,5 +1,5 @@
 /* The probes, over an engine whose health the test sets. */
-#include "server/pages.h"
+#include "server/pages/pages.h"
 #include "tests/unit/support.h"
 
 struct engine {

@@ -1,4 +1,4 @@
-#include "server/metrics.h"
+#include "server/pages/metrics.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
-#include "server/reply.h"
+#include "server/http/reply.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/text.h"
-#include "server/access.h"
-#include "server/problem.h"
+#include "server/http/access.h"
+#include "server/http/problem.h"
 
 #define EXPOSED_HEADERS                                                                     \
     "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \

@@ -1,4 +1,4 @@
-#include "server/report.h"
+#include "server/http/report.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -6,9 +6,9 @@
 #include <sys/random.h>
 
 #include "core/clock.h"
-#include "server/listener.h"
-#include "server/metrics.h"
-#include "server/problem.h"
+#include "server/http/listener.h"
+#include "server/http/problem.h"
+#include "server/pages/metrics.h"
 
 static void make_id(struct request *request)
 {

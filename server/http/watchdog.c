@@ -1,4 +1,4 @@
-#include "server/watchdog.h"
+#include "server/http/watchdog.h"
 
 #include <linux/tcp.h>
 #include <math.h>
