@@ -141,12 +141,12 @@ static void read_file(const char *path)
     file.data = mmap(NULL, file.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fileno(stream), 0);
     CHECK(file.data == MAP_FAILED || fclose(stream));
 
-    struct source_info info;
+    struct reader reader;
     struct error error;
-    CHECK(!codec_probe(file, &info, &error) || info.shape.channels != 3);
-    CHECK(!image_alloc(&expected, info.shape, &error));
-    CHECK(!codec_decode(file, &info, &expected, NULL, &error));
-    source_info_free(&info);
+    CHECK(!reader_open(&reader, file, NULL, &error) || reader.info.shape.channels != 3);
+    CHECK(!image_alloc(&expected, reader.info.shape, &error));
+    CHECK(!reader_read(&reader, &expected, NULL, &error));
+    reader_close(&reader);
 }
 
 int main(int argc, char **argv)

@@ -76,14 +76,14 @@ static struct image read_image(const char *path)
           fclose(stream));
 
     const struct bytes file = {data, size};
-    struct source_info info;
+    struct reader reader;
     struct image image;
-    require(codec_probe(file, &info, &error));
-    require((info.shape.channels == 3 && info.shape.depth == 8) ||
+    require(reader_open(&reader, file, NULL, &error));
+    require((reader.info.shape.channels == 3 && reader.info.shape.depth == 8) ||
             fail(&error, ERROR_BAD_REQUEST, "%s is not 8-bit RGB", path));
-    require(image_alloc(&image, info.shape, &error) &&
-            codec_decode(file, &info, &image, NULL, &error));
-    source_info_free(&info);
+    require(image_alloc(&image, reader.info.shape, &error) &&
+            reader_read(&reader, &image, NULL, &error));
+    reader_close(&reader);
     free(data);
     return image;
 }

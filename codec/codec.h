@@ -1,11 +1,13 @@
-/* Files to pixels and back, on the host. No shared state: any thread may call with its own
- * objects. Decoding and encoding call work_continue() as they go, and may fail with
- * ERROR_STOPPED. */
+/* Files to frames of pixels and back, on the host.
+ *
+ * Each format is a `struct codec`, defined in its own folder and listed in codec/table.c. There is
+ * no shared state: any thread may call with its own objects. Reading and writing a frame call
+ * work_continue() as they go, and so may fail with ERROR_STOPPED. */
 #pragma once
 
 #include "core/image.h"
 #include "core/memory.h"
-#include "core/output.h"
+#include "core/warnings.h"
 #include "core/work.h"
 
 #define CODEC_MAX_PROFILE_BYTES (4 * MIB)
@@ -19,41 +21,104 @@ struct colour_info {
     uint8_t cicp[4], srgb[1], gama[4], chrm[32];
 };
 
-struct source_info {
-    enum format format;
-    struct shape shape; /* As codec_decode() gives it, before any orientation. */
-    int orientation;    /* EXIF's 1 to 8. */
-    bool animated;
-    size_t scratch_bytes; /* The most that codec_decode() allocates, its libraries included. */
-    struct colour_info colour;
-};
-
-/* Reads headers only. Fails with ERROR_UNSUPPORTED_FORMAT (naming a format that it recognises),
- * ERROR_CORRUPT_IMAGE, or ERROR_IMAGE_TOO_LARGE for a side over IMAGE_MAX_SIDE. After success,
- * call source_info_free(), which also accepts a zeroed struct. */
-bool codec_probe(struct bytes file, struct source_info *info, struct error *error);
-void source_info_free(struct source_info *info);
-
-/* Fills `image`, which the caller allocated with info->shape. Missing or damaged pixel data is
- * ERROR_CORRUPT_IMAGE. */
-bool codec_decode(struct bytes file, const struct source_info *info, const struct image *image,
-                  struct work *work, struct error *error);
-
-/* ERROR_IMAGE_TOO_LARGE if `format` cannot hold this shape. */
-bool codec_check_output(enum format format, struct shape shape, struct error *error);
-
-/* The most that codec_encode() allocates on `lanes` threads, the file and libraries included. */
-size_t codec_encode_bytes(struct shape shape, const struct output_options *options,
-                          const struct colour_info *colour, unsigned lanes);
-
-/* Only PNG takes 16 bits, and JPEG takes no alpha. Colour information is written where it fits the
- * image's layout. The caller owns `file`, whose block may be larger than file->size. */
-bool codec_encode(const struct image *image, const struct output_options *options,
-                  const struct colour_info *colour, struct work *work, struct buffer *file,
-                  struct error *error);
-
 /* The profile, if it describes this layout (grey or RGB); else empty. */
 struct bytes colour_profile_for(const struct colour_info *colour, struct shape shape);
 
-const char *format_name(enum format format);       /* "png" */
-const char *format_media_type(enum format format); /* "image/png" */
+/* What a file's headers say. */
+struct source_info {
+    struct shape shape; /* Of each frame as it is stored, before any orientation. */
+    int orientation;    /* EXIF's 1 to 8. */
+    bool browsers_ignore_orientation;
+    bool animated;
+    size_t scratch_bytes; /* The most that reader_read() allocates, its libraries included. */
+    struct colour_info colour;
+};
+
+/* An open file. */
+struct reader {
+    const struct codec *codec;
+    struct bytes file; /* Borrowed until the reader is closed. */
+    struct source_info info;
+    struct warnings *warnings; /* Borrowed likewise; may be NULL. */
+    void *state;               /* The codec's: what it parsed, so that it need not parse again. */
+};
+
+/* Tells the format from the first bytes, and reads the headers only. Fails with
+ * ERROR_UNSUPPORTED_FORMAT (naming a format that it recognises), ERROR_CORRUPT_IMAGE, or
+ * ERROR_IMAGE_TOO_LARGE for a side over IMAGE_MAX_SIDE. A failure leaves nothing to close. */
+bool reader_open(struct reader *reader, struct bytes file, struct warnings *warnings,
+                 struct error *error);
+
+/* Decodes the first frame into `frame`, which the caller allocated with info.shape. It may be
+ * called again. Missing or damaged pixel data is ERROR_CORRUPT_IMAGE. */
+bool reader_read(struct reader *reader, const struct image *frame, struct work *work,
+                 struct error *error);
+
+/* Accepts a zeroed or closed reader. */
+void reader_close(struct reader *reader);
+
+enum compression { COMPRESSION_FAST, COMPRESSION_SMALL };
+
+/* What a caller asks of a result's file. Each codec uses the options that mean something to it. */
+struct file_options {
+    const struct codec *codec;
+    int quality; /* 1 to 100. */
+    bool lossless;
+    enum compression compression;
+};
+
+/* A file being made. */
+struct writer {
+    struct file_options options;
+    struct shape shape;               /* Of each frame. */
+    const struct colour_info *colour; /* Borrowed. Written where it fits the shape. */
+    /* Complete after the last frame. It is then the caller's, and its block may be larger. */
+    struct buffer file;
+};
+
+/* Allocates nothing. The shape has no alpha or 16 bits unless the codec holds them. Fails with
+ * ERROR_IMAGE_TOO_LARGE if the format cannot hold this many pixels. */
+bool writer_open(struct writer *writer, const struct file_options *options, struct shape shape,
+                 const struct colour_info *colour, struct error *error);
+
+/* The most that writer_write() allocates on so many threads, the file and libraries included. */
+size_t writer_bytes(const struct writer *writer, unsigned threads);
+
+/* Encodes the file's one frame. A failure leaves no file. */
+bool writer_write(struct writer *writer, const struct image *frame, struct work *work,
+                  struct error *error);
+
+/* One format. */
+struct codec {
+    const char *name;    /* As the `format` key and /info spell it: "jpeg". */
+    const char *synonym; /* Another spelling of that, or NULL: "jpg". */
+    const char *title;   /* As messages spell it: "JPEG". */
+    const char *media_type;
+
+    /* Whether the file starts as this format's files do. */
+    bool (*sniff)(struct bytes file);
+    /* Fills reader->info, which is zeroed but for an orientation of 1, and may set ->state. */
+    bool (*open)(struct reader *reader, struct error *error);
+    bool (*read)(struct reader *reader, const struct image *frame, struct work *work,
+                 struct error *error);
+    /* Frees reader->state, which after a failed open() may be NULL. NULL if there is none. */
+    void (*close)(struct reader *reader);
+
+    /* The rest is left out for a format that blurd only reads. */
+    struct {
+        int max_side;
+        size_t max_pixels;
+        bool alpha, sixteen_bits;
+    } holds;
+    size_t (*write_bytes)(const struct writer *writer, unsigned threads);
+    bool (*write)(struct writer *writer, const struct image *frame, struct work *work,
+                  struct error *error);
+};
+
+/* Every format, in the order in which files are sniffed. The first is the default for results.
+ * The list ends with NULL. */
+extern const struct codec *const codecs[];
+enum { CODECS_MAX = 16 };
+
+/* By `name` or `synonym`; NULL if there is none. */
+const struct codec *codec_named(const char *name);

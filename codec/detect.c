@@ -1,7 +1,7 @@
 /* Tells a file's format from its bytes, and names the common ones that blurd does not read. */
 #include <ctype.h>
 
-#include "codec/formats.h"
+#include "codec/detect.h"
 #include "codec/parse.h"
 #include "core/text.h"
 
@@ -163,30 +163,9 @@ static const char *foreign_name(struct bytes file)
     return looks_like_tga(file) ? "TGA" : text_name(file);
 }
 
-/* Text can start with "BM" too, but not go on to a header size under 256. */
-static bool is_bmp(struct bytes file)
+bool fail_unknown_format(struct bytes file, struct error *error)
 {
-    return HAS_AT(file, 0, "BM") && (file.size < 18 || HAS_AT(file, 15, "\0\0\0"));
-}
-
-bool format_detect(struct bytes file, enum format *format, struct error *error)
-{
-    if (HAS_AT(file, 0, "\x89PNG\r\n\x1a\n")) {
-        *format = FORMAT_PNG;
-    } else if (HAS_AT(file, 0, "\xff\xd8")) {
-        *format = FORMAT_JPEG;
-    } else if (HAS_AT(file, 0, "RIFF") && HAS_AT(file, 8, "WEBP")) {
-        *format = FORMAT_WEBP;
-    } else if (HAS_AT(file, 0, "GIF87a") || HAS_AT(file, 0, "GIF89a")) {
-        *format = FORMAT_GIF;
-    } else if (is_bmp(file)) {
-        *format = FORMAT_BMP;
-    } else if (netpbm_kind(file) == '5' || netpbm_kind(file) == '6') {
-        *format = FORMAT_PNM;
-    } else {
-        const char *name = foreign_name(file);
-        return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; send " READABLE,
-                    name ? name : "in no known format");
-    }
-    return true;
+    const char *name = foreign_name(file);
+    return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; send " READABLE,
+                name ? name : "in no known format");
 }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "codec/formats.h"
-
 /* Sample `index` of a row that packs 1, 2, 4 or 8 `bits` to a sample, high bits first. */
 static unsigned packed_sample(const uint8_t *row, size_t index, int bits)
 {
@@ -34,7 +32,7 @@ void palette_expand(const struct palette *palette, const uint8_t *indices, int b
         memcpy(out + x * step, palette->colours[packed_sample(indices, x, bits)], step);
 }
 
-bool set_sides(struct shape *shape, enum format format, uint64_t width, uint64_t height,
+bool set_sides(struct shape *shape, const char *format, uint64_t width, uint64_t height,
                struct error *error)
 {
     if (width == 0 || height == 0)
@@ -48,14 +46,12 @@ bool set_sides(struct shape *shape, enum format format, uint64_t width, uint64_t
     return true;
 }
 
-bool fail_damaged(struct error *error, enum format format, const char *reason)
+bool fail_damaged(struct error *error, const char *format, const char *reason)
 {
-    return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is damaged: %s", format_title(format),
-                reason);
+    return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is damaged: %s", format, reason);
 }
 
-bool fail_cut_short(struct error *error, enum format format)
+bool fail_cut_short(struct error *error, const char *format)
 {
-    return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is cut short; send all of it",
-                format_title(format));
+    return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is cut short; send all of it", format);
 }

@@ -33,12 +33,12 @@ void palette_expand(const struct palette *palette, const uint8_t *indices, int b
                     uint8_t *out, int channels);
 
 /* Sets the sides that a header claims, unless one is zero or over IMAGE_MAX_SIDE. */
-bool set_sides(struct shape *shape, enum format format, uint64_t width, uint64_t height,
+bool set_sides(struct shape *shape, const char *format, uint64_t width, uint64_t height,
                struct error *error);
 
 /* ERROR_CORRUPT_IMAGE. `reason` follows "the PNG file is damaged: ". */
-bool fail_damaged(struct error *error, enum format format, const char *reason);
-bool fail_cut_short(struct error *error, enum format format);
+bool fail_damaged(struct error *error, const char *format, const char *reason);
+bool fail_cut_short(struct error *error, const char *format);
 
 /* 1 to 8 from a TIFF block, with or without its "Exif" prefix; 1 if it is absent or broken. */
 int exif_orientation(struct bytes exif);

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
+#include "core/backend.h"
 #include "core/error.h"
 #include "core/log.h"
-#include "core/output.h"
 
 enum action { ACTION_SERVE, ACTION_HEALTH_CHECK, ACTION_HELP, ACTION_VERSION };
 

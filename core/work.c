@@ -5,16 +5,17 @@ bool work_continue(struct work *work)
     return !work || work->proceed(work);
 }
 
-unsigned work_lanes(const struct work *work)
+unsigned work_threads(const struct work *work)
 {
-    return work ? work->lanes : 1;
+    return work ? work->threads : 1;
 }
 
-bool work_parallel(struct work *work, size_t count, unsigned lanes, work_task *task, void *context)
+bool work_parallel(struct work *work, size_t count, unsigned threads, work_task *task,
+                   void *context)
 {
-    lanes = MIN(lanes, work_lanes(work));
-    if (lanes > 1 && count > 1)
-        return work->parallel(work, count, lanes, task, context);
+    threads = MIN(threads, work_threads(work));
+    if (threads > 1 && count > 1)
+        return work->parallel(work, count, threads, task, context);
     for (size_t index = 0; index < count && work_continue(work); index++)
         task(context, index, 0);
     return work_continue(work);

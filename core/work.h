@@ -7,26 +7,27 @@
 
 struct work;
 
-/* Does piece `index`. No two calls that overlap in time have the same `lane`, so a lane can index
- * scratch memory. */
-typedef void work_task(void *context, size_t index, unsigned lane);
+/* Does piece `index`. No two calls that overlap in time have the same `thread`, so a thread can
+ * index scratch memory. */
+typedef void work_task(void *context, size_t index, unsigned thread);
 
 /* A scheduler embeds this in its own record of a job. */
 struct work {
-    unsigned lanes;
+    unsigned threads;
     bool (*proceed)(struct work *work);
-    bool (*parallel)(struct work *work, size_t count, unsigned lanes, work_task *task,
+    bool (*parallel)(struct work *work, size_t count, unsigned threads, work_task *task,
                      void *context);
 };
 
-/* Call at least every few milliseconds of computing, from any lane; it costs some tens of
+/* Call at least every few milliseconds of computing, from any thread; it costs some tens of
  * nanoseconds. It may lend the core to a shorter job before it returns. False means the deadline
  * has passed or the client has left: unwind, and report fail_stopped(). It then stays false. */
 bool work_continue(struct work *work);
 
 /* The most threads that work_parallel() can use. */
-unsigned work_lanes(const struct work *work);
+unsigned work_threads(const struct work *work);
 
-/* Runs task(context, 0..count-1), started in order, on this thread and on up to `lanes` - 1 idle
+/* Runs task(context, 0..count-1), started in order, on this thread and on up to `threads` - 1 idle
  * cores, with work_continue() before each. False if it stopped early. Does not nest. */
-bool work_parallel(struct work *work, size_t count, unsigned lanes, work_task *task, void *context);
+bool work_parallel(struct work *work, size_t count, unsigned threads, work_task *task,
+                   void *context);

@@ -19,35 +19,35 @@ static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_FLATTEN] = &cpu_flatten,
 };
 
-static size_t pass_scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t pass_scratch_bytes(const struct pass *pass, unsigned threads)
 {
     const struct cpu_primitive *primitive = primitives[pass->primitive];
-    return primitive->scratch_bytes ? primitive->scratch_bytes(pass, lanes) : 0;
+    return primitive->scratch_bytes ? primitive->scratch_bytes(pass, threads) : 0;
 }
 
-/* As many lanes as keep the scratch within the size of one image. */
-static unsigned pass_lanes(const struct pass *pass, unsigned lanes)
+/* As many threads as keep the scratch within the size of one image. */
+static unsigned pass_threads(const struct pass *pass, unsigned threads)
 {
     const size_t allowed = MAX(shape_bytes(pass->source), shape_bytes(pass->target));
-    while (lanes > 1 && pass_scratch_bytes(pass, lanes) > allowed)
-        lanes--;
-    return lanes;
+    while (threads > 1 && pass_scratch_bytes(pass, threads) > allowed)
+        threads--;
+    return threads;
 }
 
-static size_t plan_scratch_bytes(const struct plan *plan, unsigned lanes)
+static size_t plan_scratch_bytes(const struct plan *plan, unsigned threads)
 {
     size_t most = 0;
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
-        const size_t bytes = pass_scratch_bytes(pass, pass_lanes(pass, lanes));
+        const size_t bytes = pass_scratch_bytes(pass, pass_threads(pass, threads));
         most = MAX(most, bytes);
     }
     return most;
 }
 
-size_t cpu_run_bytes(const struct plan *plan, unsigned lanes)
+size_t cpu_run_bytes(const struct plan *plan, unsigned threads)
 {
-    size_t bytes = plan_scratch_bytes(plan, lanes);
+    size_t bytes = plan_scratch_bytes(plan, threads);
     for (int i = 1; i < PLAN_BUFFERS; i++)
         bytes += plan->buffer_bytes[i];
     return bytes;
@@ -64,7 +64,7 @@ static bool run_passes(const struct plan *plan, void *const buffers[PLAN_BUFFERS
             .target = image_at(buffers[pass->to], pass->target),
             .simd = simd,
             .work = work,
-            .lanes = pass_lanes(pass, work_lanes(work)),
+            .threads = pass_threads(pass, work_threads(work)),
             .scratch = scratch,
         };
         for (int w = 0; w < pass->window_count; w++)
@@ -77,7 +77,7 @@ static bool run_passes(const struct plan *plan, void *const buffers[PLAN_BUFFERS
 bool cpu_run(const struct plan *plan, struct image *image, enum simd_level simd, struct work *work,
              struct error *error)
 {
-    void *scratch = memory_alloc(plan_scratch_bytes(plan, work_lanes(work)));
+    void *scratch = memory_alloc(plan_scratch_bytes(plan, work_threads(work)));
     void *buffers[PLAN_BUFFERS] = {image->pixels};
     bool allocated = scratch != NULL;
     for (int i = 1; i < PLAN_BUFFERS; i++) {

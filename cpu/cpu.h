@@ -5,8 +5,8 @@
 #include "core/work.h"
 #include "filter/plan/plan.h"
 
-/* The most that cpu_run() allocates on `lanes` threads, beside the source's buffer. */
-size_t cpu_run_bytes(const struct plan *plan, unsigned lanes);
+/* The most that cpu_run() allocates on `threads` threads, beside the source's buffer. */
+size_t cpu_run_bytes(const struct plan *plan, unsigned threads);
 
 /* `image` holds the source, in a memory_alloc() block of plan->buffer_bytes[0]. It is replaced by
  * the result, and the caller frees it whether or not this succeeds. Every `simd` level up to

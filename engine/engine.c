@@ -22,7 +22,7 @@ struct engine {
     struct job_context shared;
     struct scheduler scheduler;
     struct engine_info info;
-    const char *input_formats[FORMAT_COUNT + 1], *output_formats[FORMAT_WRITABLE_COUNT + 1];
+    const char *input_formats[CODECS_MAX + 1], *output_formats[CODECS_MAX + 1];
 
     pthread_mutex_t lock; /* Guards the rest. */
     struct ticket *tickets;
@@ -56,10 +56,10 @@ static bool choose_backend(struct engine *engine, struct error *error)
 
 static void describe_codecs(struct engine *engine)
 {
-    for (int format = 0; format < FORMAT_COUNT; format++) {
-        engine->input_formats[format] = format_name((enum format)format);
-        if (format < FORMAT_WRITABLE_COUNT)
-            engine->output_formats[format] = engine->input_formats[format];
+    for (size_t read = 0, written = 0; codecs[read]; read++) {
+        engine->input_formats[read] = codecs[read]->name;
+        if (codecs[read]->write)
+            engine->output_formats[written++] = codecs[read]->name;
     }
     engine->info.input_formats = engine->input_formats;
     engine->info.output_formats = engine->output_formats;
@@ -181,7 +181,7 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
     ticket->engine = engine;
     ticket->client = *client;
     struct schedule *schedule = &ticket->schedule;
-    schedule->work.lanes = 1;
+    schedule->work.threads = 1;
     schedule->scheduler = &engine->scheduler;
     schedule->has_left = client->has_left;
     schedule->context = client->context;

@@ -34,7 +34,7 @@ void engine_abort(struct engine *engine);
 void engine_destroy(struct engine *engine);
 
 struct job_input {
-    enum spec_route route;
+    enum spec_kind kind;
     struct spec_keys *keys; /* The engine's; read() adds to it. */
     struct bytes image;
     struct bytes kernel_file; /* Empty unless one was uploaded. */
@@ -52,7 +52,7 @@ struct job_result {
     struct buffer file;
     const char *media_type;
     int width, height;
-    bool animated; /* Only the first frame was read. */
+    struct warnings warnings;
 };
 
 /* The engine calls these on the job's threads, one at a time. */

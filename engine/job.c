@@ -20,8 +20,9 @@ struct job {
     struct error *error;
 
     struct job_input input;
-    struct output_options output;
-    struct source_info source;
+    enum backend backend;
+    struct reader reader;
+    struct writer writer;
     struct plan *plan;
     bool on_gpu;
     size_t reserved;
@@ -62,14 +63,14 @@ static void release(struct job *job, size_t bytes)
 
 static bool decode_kernel_file(struct job *job, struct image *kernel)
 {
-    struct source_info info = {0};
+    struct reader reader;
     const struct bytes file = job->input.kernel_file;
-    const bool ok = codec_probe(file, &info, job->error) &&
-                    spec_check_kernel_shape(info.shape, job->error) &&
-                    reserve(job, shape_bytes(info.shape) + info.scratch_bytes) &&
-                    image_alloc(kernel, info.shape, job->error) &&
-                    codec_decode(file, &info, kernel, &job->schedule->work, job->error);
-    source_info_free(&info);
+    const bool ok = reader_open(&reader, file, NULL, job->error) &&
+                    spec_check_kernel_shape(reader.info.shape, job->error) &&
+                    reserve(job, shape_bytes(reader.info.shape) + reader.info.scratch_bytes) &&
+                    image_alloc(kernel, reader.info.shape, job->error) &&
+                    reader_read(&reader, kernel, &job->schedule->work, job->error);
+    reader_close(&reader);
     const enum error_code code = job->error->code;
     if (!ok && (code == ERROR_UNSUPPORTED_FORMAT || code == ERROR_CORRUPT_IMAGE))
         fail_at(job->error, code, "kernel", "the kernel file: %s", job->error->detail);
@@ -85,7 +86,7 @@ static struct spec *read_spec(struct job *job, const struct job_client *client)
         fail_out_of_memory(job->error);
     else if (client->read(client->context, &job->input, job->error) &&
              (job->input.kernel_file.size == 0 || decode_kernel_file(job, &kernel)))
-        spec = spec_parse(job->input.route, job->input.keys, kernel.pixels ? &kernel : NULL,
+        spec = spec_parse(job->input.kind, job->input.keys, kernel.pixels ? &kernel : NULL,
                           job->context->options.kernels, job->error);
     spec_keys_destroy(job->input.keys);
     image_free(&kernel);
@@ -95,54 +96,55 @@ static struct spec *read_spec(struct job *job, const struct job_client *client)
 
 static bool make_plan(struct job *job, const struct spec *spec)
 {
-    if (!codec_probe(job->input.image, &job->source, job->error))
+    if (!reader_open(&job->reader, job->input.image, &job->result->warnings, job->error))
         return false;
-    const struct shape shape = job->source.shape;
+    const struct shape shape = job->reader.info.shape;
     const size_t max_pixels = job->context->options.max_pixels;
     if (shape_pixels(shape) > max_pixels)
         return fail(job->error, ERROR_IMAGE_TOO_LARGE,
                     "the image is %dx%d, which is over this server's limit of %zu pixels",
                     shape.width, shape.height, max_pixels);
-    job->output = *spec_output(spec);
-    job->plan = spec_plan(spec, shape, job->source.orientation, max_pixels, job->error);
-    return job->plan && codec_check_output(job->output.format, job->plan->result, job->error);
+    job->backend = spec_backend(spec);
+    spec_warn(spec, &job->reader.info, &job->result->warnings);
+    job->plan = spec_plan(spec, shape, job->reader.info.orientation, max_pixels, job->error);
+    return job->plan && writer_open(&job->writer, spec_output(spec), job->plan->result,
+                                    &job->reader.info.colour, job->error);
 }
 
 static bool may_decode_on_gpu(const struct job *job)
 {
-    return job->on_gpu && job->source.format == FORMAT_JPEG &&
-           shape_pixels(job->source.shape) >= DEVICE_JPEG_MIN_PIXELS;
+    return job->on_gpu && job->reader.codec == codec_named("jpeg") &&
+           shape_pixels(job->reader.info.shape) >= DEVICE_JPEG_MIN_PIXELS;
 }
 
 /* A job for the GPU reserves the CPU's needs too, so that it can always fall back. */
-static size_t peak_bytes(const struct job *job, unsigned lanes)
+static size_t peak_bytes(const struct job *job, unsigned threads)
 {
     const struct plan *plan = job->plan;
-    const size_t encoder =
-        codec_encode_bytes(plan->result, &job->output, &job->source.colour, lanes);
-    const size_t filter = cpu_run_bytes(plan, lanes);
-    size_t peak = MAX(plan->buffer_bytes[0] + MAX(job->source.scratch_bytes, filter),
+    const size_t encoder = writer_bytes(&job->writer, threads);
+    const size_t filter = cpu_run_bytes(plan, threads);
+    size_t peak = MAX(plan->buffer_bytes[0] + MAX(job->reader.info.scratch_bytes, filter),
                       plan->buffer_bytes[plan->result_buffer] + encoder);
     if (job->on_gpu) {
         const size_t scan = may_decode_on_gpu(job) ? jpeg_scan_bytes(job->input.image.size) : 0;
         const size_t held = MAX(plan->buffer_bytes[0], scan);
         peak = MAX(peak, held + MAX(encoder, shape_bytes(plan->result)));
     }
-    return peak + plan->table_bytes + job->source.colour.icc.size;
+    return peak + plan->table_bytes + job->reader.info.colour.icc.size;
 }
 
-/* Takes the job's whole peak at once. Fewer lanes need less, so they are tried before refusing. */
+/* Takes the job's whole peak at once. Fewer threads need less, so they are tried before refusing.
+ */
 static bool admit(struct job *job)
 {
-    job->on_gpu =
-        job->context->gpu && !job->context->gpu_lost && job->output.backend != BACKEND_CPU;
-    if (job->output.backend == BACKEND_GPU && !job->on_gpu)
+    job->on_gpu = job->context->gpu && !job->context->gpu_lost && job->backend != BACKEND_CPU;
+    if (job->backend == BACKEND_GPU && !job->on_gpu)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
                        "this server has no usable GPU; leave backend out to use its CPU");
     struct work *work = &job->schedule->work;
-    work->lanes = job->context->options.threads;
-    if (!reserve(job, peak_bytes(job, work->lanes))) {
-        work->lanes = 1;
+    work->threads = job->context->options.threads;
+    if (!reserve(job, peak_bytes(job, work->threads))) {
+        work->threads = 1;
         if (!reserve(job, peak_bytes(job, 1)))
             return false;
         *job->error = (struct error){0};
@@ -164,11 +166,10 @@ static bool decode_on_host(struct job *job)
         return true;
     if (!schedule_resume(job->schedule) || !work_continue(&job->schedule->work))
         return fail_stopped(job->error);
-    job->image = image_at(memory_alloc(job->plan->buffer_bytes[0]), job->source.shape);
+    job->image = image_at(memory_alloc(job->plan->buffer_bytes[0]), job->reader.info.shape);
     if (!job->image.pixels)
         return fail_out_of_memory(job->error);
-    const bool ok =
-        codec_decode(job->input.image, &job->source, &job->image, &job->schedule->work, job->error);
+    const bool ok = reader_read(&job->reader, &job->image, &job->schedule->work, job->error);
     lap(job, STAGE_DECODE);
     return ok;
 }
@@ -177,8 +178,8 @@ static bool encode_on_host(struct job *job)
 {
     if (!schedule_resume(job->schedule))
         return fail_stopped(job->error);
-    const bool ok = codec_encode(&job->image, &job->output, &job->source.colour,
-                                 &job->schedule->work, &job->result->file, job->error);
+    const bool ok = writer_write(&job->writer, &job->image, &job->schedule->work, job->error);
+    job->result->file = job->writer.file;
     lap(job, STAGE_ENCODE);
     return ok;
 }
@@ -203,8 +204,8 @@ static enum gpu_outcome call_gpu(struct job *job, const struct jpeg_scan *jpeg, 
         .plan = job->plan,
         .jpeg = jpeg,
         .pixels = &job->image,
-        .output = &job->output,
-        .colour = &job->source.colour,
+        .output = &job->writer.options,
+        .colour = &job->reader.info.colour,
         .work = &job->schedule->work,
     };
     struct gpu_result made = {0};
@@ -237,7 +238,7 @@ static bool fall_back(struct job *job, enum gpu_outcome outcome, const struct er
     } else if (outcome == GPU_FAILED) {
         log_message(LOG_LEVEL_WARN, "a job failed on the GPU: %s", why->detail);
     }
-    if (job->output.backend == BACKEND_GPU)
+    if (job->backend == BACKEND_GPU)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
                        "the GPU could not run this request (%s); leave backend out to use the CPU",
                        why->detail);
@@ -253,7 +254,7 @@ static bool run_on_gpu(struct job *job)
     struct jpeg_scan scan;
     enum gpu_outcome outcome = GPU_FAILED;
     bool needs_pixels = true;
-    if (may_decode_on_gpu(job) && jpeg_scan_read(&scan, job->input.image, job->source.shape)) {
+    if (may_decode_on_gpu(job) && jpeg_scan_read(&scan, job->input.image, job->reader.info.shape)) {
         outcome = call_gpu(job, &scan, &why);
         jpeg_scan_free(&scan);
         /* Without the decoder's scratch, a job that was too large may fit. */
@@ -275,11 +276,10 @@ static void deliver(struct job *job)
     struct job_result *result = job->result;
     memory_shrink(result->file.data, result->file.size);
     job->reserved -= result->file.size;
-    result->media_type = format_media_type(job->output.format);
+    result->media_type = job->writer.options.codec->media_type;
     result->width = job->plan->result.width;
     result->height = job->plan->result.height;
-    result->animated = job->source.animated;
-    job->context->pixels += shape_pixels(job->source.shape);
+    job->context->pixels += shape_pixels(job->reader.info.shape);
 }
 
 void job_run(struct job_context *context, const struct job_client *client,
@@ -302,6 +302,6 @@ void job_run(struct job_context *context, const struct job_client *client,
 
     image_free(&job.image);
     plan_destroy(job.plan);
-    source_info_free(&job.source);
+    reader_close(&job.reader);
     release(&job, job.reserved);
 }

@@ -122,18 +122,18 @@ struct team {
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t helper_left;
     unsigned helpers;
-    uint64_t lanes_in_use; /* A bit for each. */
+    uint64_t threads_in_use; /* A bit for each. */
 };
 
-enum { MAX_LANES = 64 };
+enum { MAX_THREADS = 64 };
 
-static bool run_next_piece(struct team *team, unsigned lane)
+static bool run_next_piece(struct team *team, unsigned thread)
 {
     if (!proceed(&team->schedule->work))
         return false;
     const size_t index = team->next_index++;
     if (index < team->count)
-        team->task(team->context, index, lane);
+        team->task(team->context, index, thread);
     return index < team->count;
 }
 
@@ -143,31 +143,31 @@ static void help(void *argument)
     struct team *team = argument;
     has_core = is_helper = true;
     pthread_mutex_lock(&team->lock);
-    const unsigned lane = (unsigned)__builtin_ctzll(~team->lanes_in_use);
-    team->lanes_in_use |= UINT64_C(1) << lane;
+    const unsigned thread = (unsigned)__builtin_ctzll(~team->threads_in_use);
+    team->threads_in_use |= UINT64_C(1) << thread;
     pthread_mutex_unlock(&team->lock);
 
     while (!cores_wanted_before(&team->schedule->scheduler->cores, INFINITY) &&
-           run_next_piece(team, lane))
+           run_next_piece(team, thread))
         continue;
     schedule_pause(team->schedule);
     is_helper = false;
 
     pthread_mutex_lock(&team->lock);
-    team->lanes_in_use &= ~(UINT64_C(1) << lane);
+    team->threads_in_use &= ~(UINT64_C(1) << thread);
     team->helpers--;
     pthread_cond_signal(&team->helper_left);
     pthread_mutex_unlock(&team->lock);
 }
 
-static void recruit(struct team *team, unsigned lanes)
+static void recruit(struct team *team, unsigned threads)
 {
     struct scheduler *scheduler = team->schedule->scheduler;
     if (scheduler->cores.idle == 0)
         return;
     const size_t started = team->next_index, left = team->count - MIN(started, team->count);
     pthread_mutex_lock(&team->lock);
-    while (team->helpers + 1 < MIN(lanes, left) && cores_take_idle(&scheduler->cores)) {
+    while (team->helpers + 1 < MIN(threads, left) && cores_take_idle(&scheduler->cores)) {
         if (!threads_run(&scheduler->threads, help, team)) {
             cores_give_back(&scheduler->cores);
             break;
@@ -191,7 +191,7 @@ static void wait_for_helpers(struct team *team)
         schedule_resume(team->schedule);
 }
 
-static bool parallel(struct work *work, size_t count, unsigned lanes, work_task *task,
+static bool parallel(struct work *work, size_t count, unsigned threads, work_task *task,
                      void *context)
 {
     struct team team = {
@@ -201,10 +201,10 @@ static bool parallel(struct work *work, size_t count, unsigned lanes, work_task 
         .count = count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .helper_left = PTHREAD_COND_INITIALIZER,
-        .lanes_in_use = 1,
+        .threads_in_use = 1,
     };
     do
-        recruit(&team, MIN(lanes, MAX_LANES));
+        recruit(&team, MIN(threads, MAX_THREADS));
     while (run_next_piece(&team, 0));
     wait_for_helpers(&team);
     pthread_cond_destroy(&team.helper_left);

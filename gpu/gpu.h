@@ -13,7 +13,7 @@ struct gpu_job {
     /* The source: a JPEG to decode on the device, or else pixels. */
     const struct jpeg_scan *jpeg;
     const struct image *pixels;
-    const struct output_options *output;
+    const struct file_options *output;
     const struct colour_info *colour;
     struct work *work;
 };

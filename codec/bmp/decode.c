@@ -1,6 +1,6 @@
 /* BMP pixels: indexed, run-length coded, 24-bit, or with masks. */
+#include "codec/bmp/bmp.h"
 #include "codec/bmp/header.h"
-#include "codec/formats.h"
 
 enum escape { END_OF_ROW, END_OF_PICTURE, MOVE }; /* Higher values count literal pixels. */
 
@@ -65,7 +65,7 @@ static bool decode_rows(const struct bmp_file *bmp, const struct image *image, s
     const size_t stride = bmp_stride(shape.width, bmp->bits);
     const size_t unpadded = div_up((size_t)shape.width * (size_t)bmp->bits, 8);
     if (bmp->pixels.size < stride * (size_t)(shape.height - 1) + unpadded)
-        return fail_cut_short(error, FORMAT_BMP);
+        return fail_cut_short(error, "BMP");
 
     struct channel channels[4];
     for (size_t c = 0; c < COUNT_OF(channels); c++)
@@ -159,15 +159,16 @@ static bool decode_runs(const struct bmp_file *bmp, const struct image *image, s
             return fail_stopped(error);
         const size_t size = obey(&cursor, codes);
         if (size == 0)
-            return fail_cut_short(error, FORMAT_BMP);
+            return fail_cut_short(error, "BMP");
         codes = bytes_from(codes, size);
     }
     return true;
 }
 
-bool bmp_decode(struct bytes file, const struct image *image, struct work *work,
-                struct error *error)
+bool bmp_read(struct reader *reader, const struct image *image, struct work *work,
+              struct error *error)
 {
+    const struct bytes file = reader->file;
     struct bmp_file bmp;
     return bmp_read_header(file, &bmp, error) &&
            (bmp.run_length ? decode_runs : decode_rows)(&bmp, image, work, error);

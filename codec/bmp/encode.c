@@ -1,6 +1,6 @@
 /* Uncompressed, bottom-up BMP: grey through a palette, RGB in 24 bits, and alpha in 32. */
+#include "codec/bmp/bmp.h"
 #include "codec/bmp/header.h"
-#include "codec/formats.h"
 
 enum { GREY_LEVELS = 256, INTENT_PERCEPTUAL = 4 };
 
@@ -26,11 +26,11 @@ static struct layout lay_out(struct shape shape, const struct colour_info *colou
     return layout;
 }
 
-size_t bmp_encode_bytes(struct shape shape, const struct output_options *options,
-                        const struct colour_info *colour, unsigned lanes)
+size_t bmp_write_bytes(const struct writer *writer, unsigned threads)
 {
-    (void)options;
-    (void)lanes;
+    const struct shape shape = writer->shape;
+    const struct colour_info *colour = writer->colour;
+    (void)threads;
     return lay_out(shape, colour).end;
 }
 
@@ -86,11 +86,11 @@ static void write_row(uint8_t *restrict out, const uint8_t *in, struct shape sha
     }
 }
 
-bool bmp_encode(const struct image *image, const struct output_options *options,
-                const struct colour_info *colour, struct work *work, struct buffer *file,
-                struct error *error)
+bool bmp_write(struct writer *writer, const struct image *image, struct work *work,
+               struct error *error)
 {
-    (void)options;
+    const struct colour_info *colour = writer->colour;
+    struct buffer *file = &writer->file;
     const struct shape shape = image->shape;
     const struct layout layout = lay_out(shape, colour);
     uint8_t *block = memory_alloc(layout.end);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "codec/formats.h"
+#include "codec/bmp/bmp.h"
 
 /* Any version's header in the form of the fifth, with zeros for the fields that it lacks. */
 struct header {
@@ -20,10 +20,10 @@ static uint32_t field(const struct header *header, enum bmp_field at)
 static bool copy_header(struct bytes file, struct header *header, struct error *error)
 {
     if (file.size < BMP_WIDTH || file.size - BMP_HEADER_SIZE < file.data[BMP_HEADER_SIZE])
-        return fail_cut_short(error, FORMAT_BMP);
+        return fail_cut_short(error, "BMP");
     const size_t size = header->size = file.data[BMP_HEADER_SIZE];
     if (size != BMP_CORE_HEADER && size < 16)
-        return fail_damaged(error, FORMAT_BMP, "its header has an unknown size");
+        return fail_damaged(error, "BMP", "its header has an unknown size");
     header->os2 = size < BMP_INFO_HEADER || size == 64;
     header->end = BMP_HEADER_SIZE + size;
 
@@ -38,7 +38,7 @@ static bool copy_header(struct bytes file, struct header *header, struct error *
     if (size == BMP_INFO_HEADER && file.data[BMP_COMPRESSION] == BMP_ALPHA_BITFIELDS)
         header->end += 4 * sizeof(uint32_t);
     if (header->end > file.size)
-        return fail_cut_short(error, FORMAT_BMP);
+        return fail_cut_short(error, "BMP");
     memcpy(header->bytes, file.data, MIN(header->end, sizeof header->bytes));
     return true;
 }
@@ -64,7 +64,7 @@ static bool read_coding(const struct header *header, struct bmp_file *bmp, struc
     const bool exists = bits == 16 || bits == 24 || bits == 32 ||
                         (!masked && (bits == 1 || bits == 2 || bits == 4 || bits == 8));
     if (!exists || !(compression == BMP_PLAIN || masked || bmp->run_length))
-        return fail_damaged(error, FORMAT_BMP, "its depth or compression does not exist");
+        return fail_damaged(error, "BMP", "its depth or compression does not exist");
 
     /* Without masks, spare bits are not alpha: many programs leave them at zero. */
     static const uint32_t masks_555[4] = {0x7c00, 0x3e0, 0x1f},
@@ -73,7 +73,7 @@ static bool read_coding(const struct header *header, struct bmp_file *bmp, struc
     for (size_t c = 0; c < 4 && masked && bits != 24; c++) {
         bmp->masks[c] = load_le32(header->bytes + BMP_MASKS + 4 * c) & UINT32_MAX >> (32 - bits);
         if (!is_one_run_of_bits(bmp->masks[c]))
-            return fail_damaged(error, FORMAT_BMP, "a channel's mask has gaps");
+            return fail_damaged(error, "BMP", "a channel's mask has gaps");
     }
     bmp->shape.channels = bmp->masks[3] ? 4 : 3;
     bmp->shape.depth = 8;
@@ -92,9 +92,9 @@ static bool read_palette(struct bytes file, const struct header *header, struct 
     if (offset == 0 || offset == header->end)
         offset = header->end + count * entry_bytes;
     if (offset < header->end)
-        return fail_damaged(error, FORMAT_BMP, "its pixels overlap its header");
+        return fail_damaged(error, "BMP", "its pixels overlap its header");
     if (offset > file.size)
-        return fail_cut_short(error, FORMAT_BMP);
+        return fail_cut_short(error, "BMP");
     bmp->pixels = bytes_from(file, offset);
 
     count = MIN(count, (offset - header->end) / entry_bytes);
@@ -121,13 +121,15 @@ bool bmp_read_header(struct bytes file, struct bmp_file *bmp, struct error *erro
     const int32_t width = (int32_t)field(&header, BMP_WIDTH);
     const int32_t height = (int32_t)field(&header, BMP_HEIGHT);
     if (width < 0)
-        return fail_damaged(error, FORMAT_BMP, "its width is negative");
+        return fail_damaged(error, "BMP", "its width is negative");
     bmp->top_down = height < 0;
-    return set_sides(&bmp->shape, FORMAT_BMP, (uint64_t)width, (uint64_t)llabs(height), error);
+    return set_sides(&bmp->shape, "BMP", (uint64_t)width, (uint64_t)llabs(height), error);
 }
 
-bool bmp_probe(struct bytes file, struct source_info *info, struct error *error)
+bool bmp_open(struct reader *reader, struct error *error)
 {
+    struct bytes file = reader->file;
+    struct source_info *info = &reader->info;
     struct bmp_file bmp;
     if (!bmp_read_header(file, &bmp, error))
         return false;

@@ -2,12 +2,12 @@
  * the screen that the frame leaves bare is transparent. */
 #include <gif_lib.h>
 
-#include "codec/formats.h"
+#include "codec/gif/gif.h"
 #include "codec/parse.h"
 
 #define GIFLIB_BYTES (64 * KIB)
 
-struct reader {
+struct gif_file {
     GifFileType *gif; /* Its Image is the first frame's header. */
     struct bytes rest;
     struct work *work;
@@ -19,26 +19,26 @@ struct reader {
 
 static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 {
-    struct reader *reader = gif->UserData;
-    if (!work_continue(reader->work)) /* One row can hold any number of clear codes. */
+    struct gif_file *parsed = gif->UserData;
+    if (!work_continue(parsed->work)) /* One row can hold any number of clear codes. */
         return 0;
-    const size_t size = MIN((size_t)wanted, reader->rest.size);
-    memcpy(out, reader->rest.data, size);
-    reader->rest = bytes_from(reader->rest, size);
-    reader->ran_out |= size < (size_t)wanted;
+    const size_t size = MIN((size_t)wanted, parsed->rest.size);
+    memcpy(out, parsed->rest.data, size);
+    parsed->rest = bytes_from(parsed->rest, size);
+    parsed->ran_out |= size < (size_t)wanted;
     return (int)size;
 }
 
-static bool fail_giflib(const struct reader *reader, int code, struct error *error)
+static bool fail_giflib(const struct gif_file *parsed, int code, struct error *error)
 {
-    if (!work_continue(reader->work))
+    if (!work_continue(parsed->work))
         return fail_stopped(error);
-    if (reader->ran_out)
-        return fail_cut_short(error, FORMAT_GIF);
+    if (parsed->ran_out)
+        return fail_cut_short(error, "GIF");
     if (code == D_GIF_ERR_NOT_ENOUGH_MEM)
         return fail_out_of_memory(error);
     const char *text = GifErrorString(code);
-    return fail_damaged(error, FORMAT_GIF, text ? text : "its pixel data is malformed");
+    return fail_damaged(error, "GIF", text ? text : "its pixel data is malformed");
 }
 
 /* The blocks between frames are walked here, as giflib would copy each and set up for each frame.
@@ -89,57 +89,59 @@ static bool count_frames(struct bytes rest, size_t *count)
     return true;
 }
 
-/* Call close_reader() whatever the result. */
-static bool open_reader(struct reader *reader, struct bytes file, struct work *work,
-                        struct error *error)
+/* Call close_file() whatever the result. */
+static bool open_file(struct gif_file *parsed, struct bytes file, struct work *work,
+                      struct error *error)
 {
-    *reader =
-        (struct reader){.rest = file, .work = work, .transparent_index = NO_TRANSPARENT_COLOR};
+    *parsed =
+        (struct gif_file){.rest = file, .work = work, .transparent_index = NO_TRANSPARENT_COLOR};
     int code = 0;
-    GifFileType *gif = reader->gif = DGifOpen(reader, read_bytes, &code);
+    GifFileType *gif = parsed->gif = DGifOpen(parsed, read_bytes, &code);
     if (!gif)
-        return fail_giflib(reader, code, error);
+        return fail_giflib(parsed, code, error);
     bool found;
-    if (!find_frame(&reader->rest, &found, &reader->transparent_index) || !found ||
-        !count_frames(reader->rest, &reader->frames))
-        return fail_cut_short(error, FORMAT_GIF);
+    if (!find_frame(&parsed->rest, &found, &parsed->transparent_index) || !found ||
+        !count_frames(parsed->rest, &parsed->frames))
+        return fail_cut_short(error, "GIF");
     if (!DGifGetImageHeader(gif))
-        return fail_giflib(reader, gif->Error, error);
+        return fail_giflib(parsed, gif->Error, error);
 
     const GifImageDesc *frame = &gif->Image;
     if (frame->Width == 0 || frame->Height == 0)
-        return fail_damaged(error, FORMAT_GIF, "its first frame is empty");
+        return fail_damaged(error, "GIF", "its first frame is empty");
     if (!frame->ColorMap && !gif->SColorMap)
-        return fail_damaged(error, FORMAT_GIF, "it has no palette");
+        return fail_damaged(error, "GIF", "it has no palette");
     /* Viewers enlarge a screen that is too small for the first frame. */
     const int width = MAX(gif->SWidth, frame->Left + frame->Width);
     const int height = MAX(gif->SHeight, frame->Top + frame->Height);
-    const bool opaque = reader->transparent_index == NO_TRANSPARENT_COLOR &&
+    const bool opaque = parsed->transparent_index == NO_TRANSPARENT_COLOR &&
                         frame->Width == width && frame->Height == height;
-    reader->shape = (struct shape){.channels = opaque ? 3 : 4, .depth = 8};
-    return set_sides(&reader->shape, FORMAT_GIF, (uint64_t)width, (uint64_t)height, error);
+    parsed->shape = (struct shape){.channels = opaque ? 3 : 4, .depth = 8};
+    return set_sides(&parsed->shape, "GIF", (uint64_t)width, (uint64_t)height, error);
 }
 
-static void close_reader(const struct reader *reader)
+static void close_file(const struct gif_file *parsed)
 {
-    if (reader->gif)
-        DGifCloseFile(reader->gif, NULL);
+    if (parsed->gif)
+        DGifCloseFile(parsed->gif, NULL);
 }
 
-bool gif_probe(struct bytes file, struct source_info *info, struct error *error)
+bool gif_open(struct reader *reader, struct error *error)
 {
-    struct reader reader;
-    const bool sound = open_reader(&reader, file, NULL, error);
-    close_reader(&reader);
-    info->shape = reader.shape;
-    info->animated = reader.frames > 1;
-    info->scratch_bytes = GIFLIB_BYTES + (size_t)reader.shape.width;
+    struct bytes file = reader->file;
+    struct source_info *info = &reader->info;
+    struct gif_file parsed;
+    const bool sound = open_file(&parsed, file, NULL, error);
+    close_file(&parsed);
+    info->shape = parsed.shape;
+    info->animated = parsed.frames > 1;
+    info->scratch_bytes = GIFLIB_BYTES + (size_t)parsed.shape.width;
     return sound;
 }
 
-static void load_palette(const struct reader *reader, struct palette *palette)
+static void load_palette(const struct gif_file *parsed, struct palette *palette)
 {
-    const GifFileType *gif = reader->gif;
+    const GifFileType *gif = parsed->gif;
     const ColorMapObject *map = gif->Image.ColorMap ? gif->Image.ColorMap : gif->SColorMap;
     palette_init(palette);
     for (int i = 0; i < map->ColorCount; i++) {
@@ -147,29 +149,29 @@ static void load_palette(const struct reader *reader, struct palette *palette)
         palette->colours[i][1] = map->Colors[i].Green;
         palette->colours[i][2] = map->Colors[i].Blue;
     }
-    if (reader->transparent_index != NO_TRANSPARENT_COLOR)
-        palette->colours[reader->transparent_index][3] = 0;
+    if (parsed->transparent_index != NO_TRANSPARENT_COLOR)
+        palette->colours[parsed->transparent_index][3] = 0;
 }
 
-static bool read_frame(const struct reader *reader, const struct image *image, uint8_t *indices,
+static bool read_frame(const struct gif_file *parsed, const struct image *image, uint8_t *indices,
                        struct error *error)
 {
     /* The plain order, then the four interlaced passes. */
     static const struct {
         int first, step;
     } passes[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}};
-    const GifImageDesc *frame = &reader->gif->Image;
+    const GifImageDesc *frame = &parsed->gif->Image;
     const int channels = image->shape.channels;
     struct palette palette;
-    load_palette(reader, &palette);
+    load_palette(parsed, &palette);
 
     const size_t end = frame->Interlace ? COUNT_OF(passes) : 1;
     for (size_t pass = frame->Interlace; pass < end; pass++) {
         for (int y = passes[pass].first; y < frame->Height; y += passes[pass].step) {
-            if (!work_continue(reader->work))
+            if (!work_continue(parsed->work))
                 return fail_stopped(error);
-            if (!DGifGetLine(reader->gif, indices, frame->Width))
-                return fail_giflib(reader, reader->gif->Error, error);
+            if (!DGifGetLine(parsed->gif, indices, frame->Width))
+                return fail_giflib(parsed, parsed->gif->Error, error);
             uint8_t *out = image_row(image, frame->Top + y) + (size_t)(frame->Left * channels);
             palette_expand(&palette, indices, 8, frame->Width, out, channels);
         }
@@ -177,18 +179,19 @@ static bool read_frame(const struct reader *reader, const struct image *image, u
     return true;
 }
 
-bool gif_decode(struct bytes file, const struct image *image, struct work *work,
-                struct error *error)
+bool gif_read(struct reader *reader, const struct image *image, struct work *work,
+              struct error *error)
 {
+    const struct bytes file = reader->file;
     uint8_t *indices = memory_alloc((size_t)image->shape.width);
     if (!indices)
         return fail_out_of_memory(error);
     if (shape_has_alpha(image->shape))
         memset(image->pixels, 0, shape_bytes(image->shape));
-    struct reader reader;
+    struct gif_file parsed;
     const bool sound =
-        open_reader(&reader, file, work, error) && read_frame(&reader, image, indices, error);
-    close_reader(&reader);
+        open_file(&parsed, file, work, error) && read_frame(&parsed, image, indices, error);
+    close_file(&parsed);
     memory_free(indices);
     return sound;
 }

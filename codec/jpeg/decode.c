@@ -1,6 +1,6 @@
 /* JPEG pixels by libjpeg-turbo at its default settings, straight into the image's rows. */
-#include "codec/formats.h"
 #include "codec/jpeg/guard.h"
+#include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
@@ -117,12 +117,12 @@ static bool decode(struct decoder *decoder, struct bytes file, const struct imag
     const struct shape shape = image->shape;
     if ((int)jpeg->image_width != shape.width || (int)jpeg->image_height != shape.height ||
         MIN(jpeg->num_components, 3) != shape.channels)
-        return fail_damaged(error, FORMAT_JPEG, "its headers contradict each other");
+        return fail_damaged(error, "JPEG", "its headers contradict each other");
 
     const bool one_scan = !jpeg_has_multiple_scans(jpeg);
     jpeg_start_decompress(jpeg);
     if (!has_every_scan(jpeg))
-        return fail_cut_short(error, FORMAT_JPEG);
+        return fail_cut_short(error, "JPEG");
     if (jpeg->out_color_space == JCS_CMYK)
         read_cmyk_rows(jpeg, image);
     else
@@ -130,13 +130,14 @@ static bool decode(struct decoder *decoder, struct bytes file, const struct imag
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
     if (!last_scan_has_an_end(jpeg, file, one_scan) ||
         (decoder->ended_early && !last_row_is_flat(image)))
-        return fail_cut_short(error, FORMAT_JPEG);
+        return fail_cut_short(error, "JPEG");
     return true;
 }
 
-bool jpeg_decode(struct bytes file, const struct image *image, struct work *work,
-                 struct error *error)
+bool jpeg_read(struct reader *reader, const struct image *image, struct work *work,
+               struct error *error)
 {
+    const struct bytes file = reader->file;
     struct decoder decoder = {.progress.progress_monitor = on_progress, .work = work};
     decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
     const bool decoded = decode(&decoder, file, image, error);

@@ -1,7 +1,7 @@
 /* Baseline JPEG with the standard Huffman tables, by libjpeg-turbo, from the image's rows into one
  * block that is never grown or copied. */
-#include "codec/formats.h"
 #include "codec/jpeg/guard.h"
+#include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
 
 enum { HEADER_BYTES = 2048 };
@@ -23,10 +23,12 @@ static size_t file_bound(struct shape shape, int quality, struct bytes profile)
            blocks * (luma_bytes + (shape.channels == 3 ? 2 * chroma_bytes : 0));
 }
 
-size_t jpeg_encode_bytes(struct shape shape, const struct output_options *options,
-                         const struct colour_info *colour, unsigned lanes)
+size_t jpeg_write_bytes(const struct writer *writer, unsigned threads)
 {
-    (void)lanes;
+    const struct shape shape = writer->shape;
+    const struct file_options *options = &writer->options;
+    const struct colour_info *colour = writer->colour;
+    (void)threads;
     const size_t library_bytes = 128 * KIB + ((size_t)shape.width + 128) * 32;
     return library_bytes + file_bound(shape, options->quality, colour_profile_for(colour, shape));
 }
@@ -83,10 +85,12 @@ static bool encode(struct encoder *encoder, const struct image *image, int quali
     return true;
 }
 
-bool jpeg_encode(const struct image *image, const struct output_options *options,
-                 const struct colour_info *colour, struct work *work, struct buffer *file,
-                 struct error *error)
+bool jpeg_write(struct writer *writer, const struct image *image, struct work *work,
+                struct error *error)
 {
+    const struct file_options *options = &writer->options;
+    const struct colour_info *colour = writer->colour;
+    struct buffer *file = &writer->file;
     const struct bytes profile = colour_profile_for(colour, image->shape);
     const size_t capacity = file_bound(image->shape, options->quality, profile);
     uint8_t *block = memory_alloc_sparse(capacity);

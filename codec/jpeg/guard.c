@@ -26,9 +26,9 @@ static void on_error(j_common_ptr codec)
         fail(error, ERROR_UNSUPPORTED_FORMAT,
              "the image is a JPEG with fractional chroma sampling; save it as 4:2:0 or 4:4:4");
     else if (code == JWRN_HIT_MARKER)
-        fail_damaged(error, FORMAT_JPEG, "its data ends before its last pixel");
+        fail_damaged(error, "JPEG", "its data ends before its last pixel");
     else
-        fail_damaged(error, FORMAT_JPEG, text);
+        fail_damaged(error, "JPEG", text);
     jpeg_guard_escape(codec);
 }
 
@@ -46,7 +46,7 @@ static void on_message(j_common_ptr codec, int level)
     case JWRN_JPEG_EOF:
         /* A Huffman decoder goes on to say whether it lacked data; an arithmetic one cannot. */
         if (((j_decompress_ptr)codec)->arith_code) {
-            fail_cut_short(jpeg_guard_error(codec), FORMAT_JPEG);
+            fail_cut_short(jpeg_guard_error(codec), "JPEG");
             jpeg_guard_escape(codec);
         }
         break;

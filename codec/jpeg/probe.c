@@ -1,5 +1,5 @@
 /* A JPEG file's headers, up to its first scan. libjpeg would copy every segment that it keeps. */
-#include "codec/formats.h"
+#include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
@@ -81,7 +81,7 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
     const uint8_t *head = frame.payload.data;
     if (frame.payload.size < FRAME_HEAD_BYTES ||
         frame.payload.size != FRAME_HEAD_BYTES + (size_t)head[5] * COMPONENT_BYTES)
-        return fail_damaged(error, FORMAT_JPEG, "its frame header is missing or malformed");
+        return fail_damaged(error, "JPEG", "its frame header is missing or malformed");
     const int precision = head[0], height = load_be16(head + 1), width = load_be16(head + 3);
     const int components = head[5];
 
@@ -92,11 +92,11 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
     if (precision == 12)
         return fail_kind(error, "a 12-bit JPEG");
     if (precision != 8 || components == 0)
-        return fail_damaged(error, FORMAT_JPEG, "its frame header is malformed");
+        return fail_damaged(error, "JPEG", "its frame header is malformed");
     if (components == 2 || components > 4)
         return fail_kind(error, "a JPEG that is neither grey, colour nor CMYK");
     if (height == 0 && width > 0)
-        return fail_damaged(error, FORMAT_JPEG,
+        return fail_damaged(error, "JPEG",
                             "its header gives no height, which some scanners leave to a DNL "
                             "marker; scan to PNG instead");
     if (MAX(width, height) > JPEG_MAX_SIDE)
@@ -104,7 +104,7 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
                     "the image is %dx%d; a JPEG's side may be at most %d pixels", width, height,
                     JPEG_MAX_SIDE);
     info->shape = (struct shape){.channels = components == 1 ? 1 : 3, .depth = 8};
-    if (!set_sides(&info->shape, FORMAT_JPEG, (uint64_t)width, (uint64_t)height, error))
+    if (!set_sides(&info->shape, "JPEG", (uint64_t)width, (uint64_t)height, error))
         return false;
     info->scratch_bytes = scratch_bytes(headers, info->shape);
     return true;
@@ -133,13 +133,15 @@ static bool join_profile(const struct headers *headers, struct colour_info *colo
     return kept;
 }
 
-bool jpeg_probe(struct bytes file, struct source_info *info, struct error *error)
+bool jpeg_open(struct reader *reader, struct error *error)
 {
+    struct bytes file = reader->file;
+    struct source_info *info = &reader->info;
     struct headers headers = {0};
     while (!headers.scan.marker) {
         struct jpeg_segment segment;
         if (!jpeg_next_segment(&file, &segment) || segment.marker == MARKER_EOI)
-            return fail_cut_short(error, FORMAT_JPEG);
+            return fail_cut_short(error, "JPEG");
         note_segment(&headers, segment);
     }
     info->orientation = exif_orientation(headers.exif);

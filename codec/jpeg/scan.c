@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "codec/byte_order.h"
-#include "codec/formats.h"
+#include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
 #include "core/memory.h"
 

@@ -2,7 +2,7 @@
  *
  * Plain means 8 bits, Huffman coded, one scan that ends in EOI, and grey or YCbCr at 4:4:4, 4:2:2,
  * 4:4:0 or 4:2:0. Nothing here judges a file: one that is not plain, for whatever reason, goes to
- * codec_decode(). */
+ * reader_read(). */
 #pragma once
 
 #include "core/image.h"
@@ -56,7 +56,7 @@ struct jpeg_scan {
 /* The most that jpeg_scan_read() allocates. */
 size_t jpeg_scan_bytes(size_t file_size);
 
-/* False if the file is not plain, or there is no memory. `shape` is what codec_probe() found. */
+/* False if the file is not plain, or there is no memory. `shape` is what reader_open() found. */
 bool jpeg_scan_read(struct jpeg_scan *scan, struct bytes file, struct shape shape);
 
 /* Accepts a zeroed or freed scan. */

@@ -58,19 +58,19 @@ static bool read_header(struct png_chunk chunk, struct png_file *png, struct err
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "the image is Apple's CgBI variant of PNG; send a standard PNG");
     if (!is(chunk, "IHDR") || chunk.payload.size != IHDR_BYTES)
-        return fail_damaged(error, FORMAT_PNG, "it does not start with an IHDR chunk");
+        return fail_damaged(error, "PNG", "it does not start with an IHDR chunk");
     if (!png_crc_is_true(chunk))
-        return fail_damaged(error, FORMAT_PNG, "its header has a false checksum");
+        return fail_damaged(error, "PNG", "its header has a false checksum");
     const uint8_t *header = chunk.payload.data;
     png->bits = header[8];
     png->samples = samples_of(header[9], png->bits);
     if (png->samples == 0)
-        return fail_damaged(error, FORMAT_PNG, "its colour type or bit depth does not exist");
+        return fail_damaged(error, "PNG", "its colour type or bit depth does not exist");
     if (header[10] != 0 || header[11] != 0 || header[12] > 1)
-        return fail_damaged(error, FORMAT_PNG, "its header names an unknown method");
+        return fail_damaged(error, "PNG", "its header names an unknown method");
     png->colour_type = header[9];
     png->interlaced = header[12];
-    return set_sides(&png->shape, FORMAT_PNG, load_be32(header), load_be32(header + 4), error);
+    return set_sides(&png->shape, "PNG", load_be32(header), load_be32(header + 4), error);
 }
 
 static void note_ancillary(struct png_chunk chunk, struct png_file *png)
@@ -100,10 +100,10 @@ static bool note_chunk(struct png_chunk chunk, struct png_file *png, struct erro
     } else if (png->idat_count) {
         return true; /* Viewers have shown the picture by now. */
     } else if (!is(chunk, "PLTE")) {
-        return fail_damaged(error, FORMAT_PNG, "it has an unknown critical chunk");
+        return fail_damaged(error, "PNG", "it has an unknown critical chunk");
     } else if (png->colour_type == PNG_INDEXED) {
         if (!png_crc_is_true(chunk))
-            return fail_damaged(error, FORMAT_PNG, "its palette has a false checksum");
+            return fail_damaged(error, "PNG", "its palette has a false checksum");
         png->plte = chunk.payload;
     }
     return true;
@@ -113,7 +113,7 @@ static bool settle_layout(struct png_file *png, struct error *error)
 {
     const bool indexed = png->colour_type == PNG_INDEXED;
     if (indexed && (png->plte.size == 0 || png->plte.size % 3 != 0 || png->plte.size / 3 > 256))
-        return fail_damaged(error, FORMAT_PNG, "its palette is missing or malformed");
+        return fail_damaged(error, "PNG", "its palette is missing or malformed");
     const bool has_key = png->samples % 2 == 1 && png->trns.size == 2 * (size_t)png->samples;
     if (!indexed && !has_key)
         png->trns.size = 0;
@@ -128,7 +128,7 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
     struct bytes rest = bytes_from(file, SIGNATURE_BYTES);
     struct png_chunk chunk;
     if (!next_chunk(&rest, &chunk))
-        return fail_cut_short(error, FORMAT_PNG);
+        return fail_cut_short(error, "PNG");
     if (!read_header(chunk, png, error))
         return false;
 
@@ -138,7 +138,7 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
         if (!next_chunk(&rest, &chunk)) {
             /* A still picture can do without what follows its pixels. */
             if (!png->idat_count || png->animated || HAS_AT(rest, 4, "IDAT"))
-                return fail_cut_short(error, FORMAT_PNG);
+                return fail_cut_short(error, "PNG");
             break;
         }
         if (is(chunk, "IEND"))
@@ -147,6 +147,6 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
             return false;
     }
     if (!png->idat_count)
-        return fail_damaged(error, FORMAT_PNG, "it has no pixel data");
+        return fail_damaged(error, "PNG", "it has no pixel data");
     return settle_layout(png, error);
 }

@@ -1,6 +1,6 @@
 /* PNG pixels: inflate, unfilter in bands, and widen whatever is not already the image's layout. */
-#include "codec/formats.h"
 #include "codec/png/inflate.h"
+#include "codec/png/png.h"
 #include "codec/png/unfilter.h"
 
 /* A grid of pixels that is stored as a picture of its own. */
@@ -169,7 +169,7 @@ static bool decode_pass(struct decoder *decoder, struct pass pass, struct error 
         if (!band.filtered)
             return false;
         if (!png_unfilter(&band, simd_best()))
-            return fail_damaged(error, FORMAT_PNG, "a row names an unknown filter");
+            return fail_damaged(error, "PNG", "a row names an unknown filter");
         for (int i = 0; i < band.rows && !direct; i++)
             place_row(decoder, pass, band.out + (size_t)i * band.out_stride, shape.width, y + i);
         memcpy(decoder->above, band.out + (size_t)(band.rows - 1) * band.out_stride,
@@ -178,9 +178,10 @@ static bool decode_pass(struct decoder *decoder, struct pass pass, struct error 
     return true;
 }
 
-bool png_decode(struct bytes file, const struct image *image, struct work *work,
-                struct error *error)
+bool png_read(struct reader *reader, const struct image *image, struct work *work,
+              struct error *error)
 {
+    const struct bytes file = reader->file;
     struct png_file png;
     if (!png_read_chunks(file, &png, error))
         return false;
@@ -230,8 +231,10 @@ static bool copy_payload(uint8_t *out, size_t size, struct bytes payload)
     return payload.size == size;
 }
 
-bool png_probe(struct bytes file, struct source_info *info, struct error *error)
+bool png_open(struct reader *reader, struct error *error)
 {
+    struct bytes file = reader->file;
+    struct source_info *info = &reader->info;
     struct png_file png;
     if (!png_read_chunks(file, &png, error))
         return false;

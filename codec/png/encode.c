@@ -8,16 +8,17 @@
 #include "codec/png/container.h"
 #include "codec/png/encode_strip.h"
 #include "codec/png/filter.h"
+#include "codec/png/png.h"
 
 struct layout {
     const struct png_compressor *compressor;
     int strip_rows;
     size_t strips;
-    unsigned lanes;
+    unsigned threads;
     size_t slot_bytes; /* The most that one strip's chunk takes. */
     size_t file_bytes;
-    /* The temporary block: each lane's scratch, a record of each strip, then a row of zeros. */
-    size_t lane_bytes, temporary_bytes;
+    /* The temporary block: each thread's scratch, a record of each strip, then a row of zeros. */
+    size_t thread_bytes, temporary_bytes;
 };
 
 struct record {
@@ -53,7 +54,7 @@ static const struct png_compressor *compressor_for(enum compression compression,
 }
 
 static struct layout lay_out(const struct png_compressor *compressor, struct shape shape,
-                             const struct colour_info *colour, unsigned lanes)
+                             const struct colour_info *colour, unsigned threads)
 {
     const size_t row_bytes = png_filtered_row_bytes(shape), height = (size_t)shape.height;
     const size_t rows = div_up(height, div_up(height, MAX(compressor->strip_bytes / row_bytes, 1)));
@@ -63,26 +64,28 @@ static struct layout lay_out(const struct png_compressor *compressor, struct sha
         .strips = div_up(height, rows),
         .slot_bytes =
             PNG_CHUNK_OVERHEAD + PNG_ZLIB_HEADER_BYTES + compressor->bound(rows * row_bytes),
-        .lane_bytes = round_up(compressor->scratch_bytes(rows * row_bytes), 64),
+        .thread_bytes = round_up(compressor->scratch_bytes(rows * row_bytes), 64),
     };
-    layout.lanes = (unsigned)MIN(lanes, layout.strips);
+    layout.threads = (unsigned)MIN(threads, layout.strips);
     layout.file_bytes = png_head_bound(colour) + layout.strips * layout.slot_bytes +
                         PNG_CLOSING_CHUNK_BYTES + PNG_TAIL_BYTES;
     layout.temporary_bytes =
-        layout.lanes * layout.lane_bytes + layout.strips * sizeof(struct record) + row_bytes;
+        layout.threads * layout.thread_bytes + layout.strips * sizeof(struct record) + row_bytes;
     return layout;
 }
 
-size_t png_encode_bytes(struct shape shape, const struct output_options *options,
-                        const struct colour_info *colour, unsigned lanes)
+size_t png_write_bytes(const struct writer *writer, unsigned threads)
 {
+    const struct shape shape = writer->shape;
+    const struct file_options *options = &writer->options;
+    const struct colour_info *colour = writer->colour;
     const struct layout layout =
-        lay_out(compressor_for(options->compression, simd_best()), shape, colour, lanes);
+        lay_out(compressor_for(options->compression, simd_best()), shape, colour, threads);
     return layout.file_bytes + layout.temporary_bytes +
-           layout.lanes * layout.compressor->library_bytes;
+           layout.threads * layout.compressor->library_bytes;
 }
 
-static void encode_strip(void *context, size_t index, unsigned lane)
+static void encode_strip(void *context, size_t index, unsigned thread)
 {
     struct encoder *encoder = context;
     const struct layout *layout = &encoder->layout;
@@ -92,7 +95,7 @@ static void encode_strip(void *context, size_t index, unsigned lane)
         .top = top,
         .rows = MIN(layout->strip_rows, encoder->image->shape.height - top),
         .zeros = encoder->zeros,
-        .scratch = encoder->scratch + lane * layout->lane_bytes,
+        .scratch = encoder->scratch + thread * layout->thread_bytes,
         .work = encoder->work,
     };
     const bool in_place = atomic_load(&encoder->placed) == index;
@@ -147,22 +150,22 @@ static bool write_file(struct encoder *encoder, uint8_t *out, const struct colou
         return fail_out_of_memory(error);
     encoder->slots = encoder->end = out + head;
 
-    const size_t scratch_bytes = layout->lanes * layout->lane_bytes;
+    const size_t scratch_bytes = layout->threads * layout->thread_bytes;
     encoder->records = (struct record *)(encoder->scratch + scratch_bytes);
     encoder->zeros = (uint8_t *)(encoder->records + layout->strips);
     memset(encoder->records, 0, layout->temporary_bytes - scratch_bytes);
 
-    if (!work_parallel(encoder->work, layout->strips, layout->lanes, encode_strip, encoder))
+    if (!work_parallel(encoder->work, layout->strips, layout->threads, encode_strip, encoder))
         return fail_stopped(error);
     return join_strips(encoder, error);
 }
 
 bool png_encode_at(enum simd_level level, const struct image *image,
-                   const struct output_options *options, const struct colour_info *colour,
+                   const struct file_options *options, const struct colour_info *colour,
                    struct work *work, struct buffer *file, struct error *error)
 {
     const struct layout layout = lay_out(compressor_for(options->compression, level), image->shape,
-                                         colour, work_lanes(work));
+                                         colour, work_threads(work));
     uint8_t *out = memory_alloc_sparse(layout.file_bytes);
     struct encoder encoder = {
         .layout = layout,
@@ -180,9 +183,11 @@ bool png_encode_at(enum simd_level level, const struct image *image,
     return done;
 }
 
-bool png_encode(const struct image *image, const struct output_options *options,
-                const struct colour_info *colour, struct work *work, struct buffer *file,
-                struct error *error)
+bool png_write(struct writer *writer, const struct image *image, struct work *work,
+               struct error *error)
 {
+    const struct file_options *options = &writer->options;
+    const struct colour_info *colour = writer->colour;
+    struct buffer *file = &writer->file;
     return png_encode_at(simd_best(), image, options, colour, work, file, error);
 }

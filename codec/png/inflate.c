@@ -36,7 +36,7 @@ static bool check_idats(const struct png_file *png, uint8_t *joined, struct work
         if (!work_continue(work))
             return fail_stopped(error);
         if (!png_crc_is_true(chunk))
-            return fail_damaged(error, FORMAT_PNG, "its pixel data has a false checksum");
+            return fail_damaged(error, "PNG", "its pixel data has a false checksum");
         if (joined)
             memcpy(joined + at, chunk.payload.data, chunk.payload.size);
         at += chunk.payload.size;
@@ -108,11 +108,11 @@ static bool stream(struct png_inflater *inflater, uint8_t *out, size_t size, str
         const bool fed = feed(inflater);
         status = inflate(zlib, Z_NO_FLUSH);
         if (status == Z_BUF_ERROR && !fed)
-            return fail_cut_short(error, FORMAT_PNG);
+            return fail_cut_short(error, "PNG");
         if (status == Z_MEM_ERROR)
             return fail_out_of_memory(error);
         if (status != Z_OK && status != Z_STREAM_END)
-            return fail_damaged(error, FORMAT_PNG, zlib->msg ? zlib->msg : "invalid zlib stream");
+            return fail_damaged(error, "PNG", zlib->msg ? zlib->msg : "invalid zlib stream");
     }
     return true;
 }
@@ -126,7 +126,7 @@ const uint8_t *png_inflater_take(struct png_inflater *inflater, size_t size, str
     if (!stream(inflater, inflater->buffer, size, error))
         return NULL;
     if (inflater->zlib.avail_out > 0) {
-        fail_damaged(error, FORMAT_PNG, "its data ends before its last pixel");
+        fail_damaged(error, "PNG", "its data ends before its last pixel");
         return NULL;
     }
     return inflater->buffer;
@@ -141,7 +141,7 @@ bool png_inflater_finish(struct png_inflater *inflater, struct error *error)
     uint8_t surplus[4096];
     do {
         if (inflater->zlib.total_out > most)
-            return fail_damaged(error, FORMAT_PNG, "it has far more pixel data than pixels");
+            return fail_damaged(error, "PNG", "it has far more pixel data than pixels");
         if (!stream(inflater, surplus, sizeof surplus, error))
             return false;
     } while (inflater->zlib.avail_out == 0);

@@ -1,8 +1,8 @@
 /* Binary PGM and PPM. */
 #include <ctype.h>
 
-#include "codec/formats.h"
 #include "codec/parse.h"
+#include "codec/pnm/pnm.h"
 
 struct pnm_file {
     struct shape shape;
@@ -29,8 +29,8 @@ static bool read_number(struct bytes file, size_t *at, uint64_t *number, struct 
         *number = MIN(*number * 10 + (file.data[i] - '0'), UINT32_MAX);
     *at = skip_comment(file, i);
     if (*at == file.size)
-        return fail_cut_short(error, FORMAT_PNM);
-    return isspace(file.data[*at]) || fail_damaged(error, FORMAT_PNM, "its header is malformed");
+        return fail_cut_short(error, "PNM");
+    return isspace(file.data[*at]) || fail_damaged(error, "PNM", "its header is malformed");
 }
 
 static size_t raster_bytes(struct shape shape)
@@ -50,8 +50,8 @@ static bool read_header(struct bytes file, struct pnm_file *pnm, struct error *e
         .maxval = (unsigned)maxval,
     };
     if (maxval < 1 || maxval > 65535)
-        return fail_damaged(error, FORMAT_PNM, "its maxval is not from 1 to 65535");
-    if (!set_sides(&pnm->shape, FORMAT_PNM, width, height, error))
+        return fail_damaged(error, "PNM", "its maxval is not from 1 to 65535");
+    if (!set_sides(&pnm->shape, "PNM", width, height, error))
         return false;
     /* One byte should end the header. Only the size can tell a CRLF from a first sample of 10. */
     const bool crlf = HAS_AT(file, at, "\r\n") && file.size - at - 2 >= raster_bytes(pnm->shape);
@@ -59,8 +59,10 @@ static bool read_header(struct bytes file, struct pnm_file *pnm, struct error *e
     return true;
 }
 
-bool pnm_probe(struct bytes file, struct source_info *info, struct error *error)
+bool pnm_open(struct reader *reader, struct error *error)
 {
+    struct bytes file = reader->file;
+    struct source_info *info = &reader->info;
     struct pnm_file pnm;
     if (!read_header(file, &pnm, error))
         return false;
@@ -73,14 +75,15 @@ static inline unsigned scale(unsigned level, unsigned maxval, unsigned top)
     return maxval == top ? level : (MIN(level, maxval) * top + maxval / 2) / maxval;
 }
 
-bool pnm_decode(struct bytes file, const struct image *image, struct work *work,
-                struct error *error)
+bool pnm_read(struct reader *reader, const struct image *image, struct work *work,
+              struct error *error)
 {
+    const struct bytes file = reader->file;
     struct pnm_file pnm;
     if (!read_header(file, &pnm, error))
         return false;
     if (pnm.samples.size < raster_bytes(pnm.shape))
-        return fail_cut_short(error, FORMAT_PNM);
+        return fail_cut_short(error, "PNM");
 
     const size_t count = (size_t)pnm.shape.width * (size_t)pnm.shape.channels;
     const unsigned maxval = pnm.maxval;

@@ -1,9 +1,9 @@
 /* A WebP picture, or an animation's first frame on its canvas, by libwebp. */
 #include <webp/decode.h>
 
-#include "codec/formats.h"
 #include "codec/parse.h"
 #include "codec/webp/container.h"
+#include "codec/webp/webp.h"
 
 enum { ANMF_HEAD_BYTES = 16, ANMF_X = 0, ANMF_Y = 3, FEATURES_LOSSLESS = 2 };
 
@@ -66,8 +66,8 @@ static bool read_chunks(struct bytes file, struct webp_file *webp, struct error 
 
     /* A still picture can do without the metadata that follows it. */
     if (holds_pixels(rest) || (cut && (webp->animation_frames > 0 || webp->bitstream.size == 0)))
-        return fail_cut_short(error, FORMAT_WEBP);
-    return webp->bitstream.size > 0 || fail_damaged(error, FORMAT_WEBP, "it has no pixel data");
+        return fail_cut_short(error, "WebP");
+    return webp->bitstream.size > 0 || fail_damaged(error, "WebP", "it has no pixel data");
 }
 
 static bool read_headers(struct bytes file, struct webp_file *webp, struct error *error)
@@ -77,7 +77,7 @@ static bool read_headers(struct bytes file, struct webp_file *webp, struct error
         return false;
     if (WebPGetFeatures(webp->bitstream.data, webp->bitstream.size, &webp->features) !=
         VP8_STATUS_OK)
-        return fail_damaged(error, FORMAT_WEBP, "its frame header is malformed");
+        return fail_damaged(error, "WebP", "its frame header is malformed");
     struct rect *frame = &webp->frame;
     int width = frame->width = webp->features.width, height = frame->height = webp->features.height;
     if (webp->vp8x.size > 0) {
@@ -87,10 +87,10 @@ static bool read_headers(struct bytes file, struct webp_file *webp, struct error
     const bool covers = frame->width == width && frame->height == height;
     if (frame->x + frame->width > width || frame->y + frame->height > height ||
         (!covers && webp->animation_frames == 0))
-        return fail_damaged(error, FORMAT_WEBP, "its frame does not fit its canvas");
+        return fail_damaged(error, "WebP", "its frame does not fit its canvas");
     webp->shape.channels = covers && !webp->features.has_alpha ? 3 : 4;
     webp->shape.depth = 8;
-    return set_sides(&webp->shape, FORMAT_WEBP, (uint64_t)width, (uint64_t)height, error);
+    return set_sides(&webp->shape, "WebP", (uint64_t)width, (uint64_t)height, error);
 }
 
 /* Lossless coding, which a lossy frame's alpha uses too, keeps the whole picture as ARGB, up to
@@ -106,13 +106,16 @@ static size_t scratch_bytes(const struct webp_file *webp)
     return rows + first_partition + (webp->features.has_alpha ? pixels + lossless : 0);
 }
 
-bool webp_probe(struct bytes file, struct source_info *info, struct error *error)
+bool webp_open(struct reader *reader, struct error *error)
 {
+    struct bytes file = reader->file;
+    struct source_info *info = &reader->info;
     struct webp_file webp;
     if (!read_headers(file, &webp, error))
         return false;
     info->shape = webp.shape;
     info->animated = webp.animation_frames > 1;
+    info->browsers_ignore_orientation = true;
     info->orientation = exif_orientation(webp.exif);
     info->scratch_bytes = scratch_bytes(&webp);
     return colour_keep_profile(&info->colour, webp.iccp, error);
@@ -138,12 +141,13 @@ static bool decode_in_slices(WebPIDecoder *decoder, const struct webp_file *webp
     if (status == VP8_STATUS_OUT_OF_MEMORY)
         return fail_out_of_memory(error);
     return status == VP8_STATUS_OK ||
-           fail_damaged(error, FORMAT_WEBP, "its pixel data is malformed or ends early");
+           fail_damaged(error, "WebP", "its pixel data is malformed or ends early");
 }
 
-bool webp_decode(struct bytes file, const struct image *image, struct work *work,
-                 struct error *error)
+bool webp_read(struct reader *reader, const struct image *image, struct work *work,
+               struct error *error)
 {
+    const struct bytes file = reader->file;
     struct webp_file webp;
     if (!read_headers(file, &webp, error))
         return false;

@@ -2,9 +2,9 @@
  * code with no way to stop it; so that is a second call here, and the container is ours. */
 #include <webp/encode.h>
 
-#include "codec/formats.h"
 #include "codec/parse.h"
 #include "codec/webp/container.h"
+#include "codec/webp/webp.h"
 
 enum {
     /* On photographs, within 3% of the default method's size in under half its time. */
@@ -24,10 +24,12 @@ static int lossless_method(struct shape shape)
 }
 
 /* libwebp documents no bounds. These are its peaks on noise, rounded up. */
-size_t webp_encode_bytes(struct shape shape, const struct output_options *options,
-                         const struct colour_info *colour, unsigned lanes)
+size_t webp_write_bytes(const struct writer *writer, unsigned threads)
 {
-    (void)lanes;
+    const struct shape shape = writer->shape;
+    const struct file_options *options = &writer->options;
+    const struct colour_info *colour = writer->colour;
+    (void)threads;
     const size_t pixels = round_up((size_t)shape.width, 16) * round_up((size_t)shape.height, 16);
     const size_t lossless = 4 * MIB + pixels * (lossless_method(shape) ? 48 : 36);
     const size_t lossy =
@@ -162,10 +164,12 @@ static struct bytes alpha_payload(const WebPMemoryWriter *writer)
     return bytes_from(only_payload(writer), VP8L_HEAD_BYTES - 1);
 }
 
-bool webp_encode(const struct image *image, const struct output_options *options,
-                 const struct colour_info *colour, struct work *work, struct buffer *file,
-                 struct error *error)
+bool webp_write(struct writer *writer, const struct image *image, struct work *work,
+                struct error *error)
 {
+    const struct file_options *options = &writer->options;
+    const struct colour_info *colour = writer->colour;
+    struct buffer *file = &writer->file;
     const struct shape shape = image->shape;
     struct bytes profile = {0};
     if (shape_colours(shape) == 3) /* WebP stores grey as RGB. */

@@ -24,7 +24,7 @@ static size_t planes_bytes(const struct pass *pass)
 }
 
 /* The planes, then one row of source pixels. */
-static size_t lane_bytes(const struct pass *pass)
+static size_t thread_bytes(const struct pass *pass)
 {
     return planes_bytes(pass) + round_up(bordered_bytes(pass->source, (int)plane_pitch(pass)), 64);
 }
@@ -96,12 +96,12 @@ SPECIALISED void sum_row(struct row_sums *row, const struct pass *pass, const fl
                       pass->bilateral.range_scale, colours);
 }
 
-SPECIALISED void bilateral_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void bilateral_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
     const struct pass *pass = call->pass;
     const struct footprint *footprint = &pass->footprint;
     const size_t pitch = plane_pitch(pass), row_pitch = shape_colours(pass->source) * pitch;
-    float *planes = lane_scratch(call, lane, lane_bytes(pass));
+    float *planes = thread_scratch(call, thread, thread_bytes(pass));
     uint8_t *spare = (uint8_t *)planes + planes_bytes(pass);
 
     const int width = tile.width + footprint->width - 1;
@@ -124,9 +124,9 @@ SPECIALISED void bilateral_tile(const struct cpu_pass *call, struct rect tile, u
 
 VECTORISED_TASK(bilateral_task, bilateral_tile)
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return lanes * lane_bytes(pass);
+    return threads * thread_bytes(pass);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

@@ -10,7 +10,7 @@ static int whole_blocks(const struct pass *pass, int pixels)
     return (int)round_up((size_t)pixels, (size_t)pass->block_mean.block);
 }
 
-static size_t lane_bytes(const struct pass *pass)
+static size_t thread_bytes(const struct pass *pass)
 {
     const size_t samples = (size_t)whole_blocks(pass, TILE_WIDTH) * pass->source.channels;
     return round_up(samples * sizeof(uint64_t), 64);
@@ -70,17 +70,17 @@ SPECIALISED void average_blocks(const struct cpu_pass *call, struct rect tile, u
     }
 }
 
-SPECIALISED void block_mean_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void block_mean_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    uint64_t *columns = lane_scratch(call, lane, lane_bytes(call->pass));
+    uint64_t *columns = thread_scratch(call, thread, thread_bytes(call->pass));
     WITH_LAYOUT(call->source.shape, average_blocks, call, tile, columns);
 }
 
 VECTORISED_TASK(block_mean_task, block_mean_tile)
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return lanes * lane_bytes(pass);
+    return threads * thread_bytes(pass);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

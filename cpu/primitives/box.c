@@ -15,7 +15,7 @@ struct columns {
     int start, count;
 };
 
-struct lane {
+struct scratch {
     const struct box_routines *routines;
     bool wide;
     size_t pixel_bytes; /* Of column sums. */
@@ -42,30 +42,30 @@ static int tile_width(const struct pass *pass)
     return MIN(MAX(4096, 4 * pass->footprint.width), pass->target.width);
 }
 
-static struct lane lane_at(const struct pass *pass, void *scratch)
+static struct scratch scratch_at(const struct pass *pass, void *block)
 {
     const int columns = MIN(tile_width(pass) + pass->footprint.width - 1, pass->source.width);
     const size_t means =
         (size_t)MIN(MEANS_WIDTH, pass->target.width) * (size_t)pass->source.channels;
-    struct carver carver = {scratch, 0};
-    struct lane lane = {.wide = greatest_sum(pass) > INT32_MAX};
-    lane.pixel_bytes = (size_t)pass->source.channels * (lane.wide ? 8 : 4);
-    lane.sums_bytes = (size_t)columns * lane.pixel_bytes + BOX_OVERRUN * sizeof(uint64_t);
-    lane.times_bytes = (size_t)columns * sizeof *lane.times;
-    lane.zeros_bytes = bordered_bytes(pass->source, columns);
-    lane.sums = carve(&carver, lane.sums_bytes);
-    lane.times = carve(&carver, lane.times_bytes);
-    lane.means = carve(&carver, (means + ROW_GRAIN) * sizeof(float));
-    lane.zeros = carve(&carver, lane.zeros_bytes);
+    struct carver carver = {block, 0};
+    struct scratch scratch = {.wide = greatest_sum(pass) > INT32_MAX};
+    scratch.pixel_bytes = (size_t)pass->source.channels * (scratch.wide ? 8 : 4);
+    scratch.sums_bytes = (size_t)columns * scratch.pixel_bytes + BOX_OVERRUN * sizeof(uint64_t);
+    scratch.times_bytes = (size_t)columns * sizeof *scratch.times;
+    scratch.zeros_bytes = bordered_bytes(pass->source, columns);
+    scratch.sums = carve(&carver, scratch.sums_bytes);
+    scratch.times = carve(&carver, scratch.times_bytes);
+    scratch.means = carve(&carver, (means + ROW_GRAIN) * sizeof(float));
+    scratch.zeros = carve(&carver, scratch.zeros_bytes);
     for (int i = 0; i < 2; i++)
-        lane.spares[i] = carve(&carver, lane.zeros_bytes);
-    lane.bytes = carver.used;
-    return lane;
+        scratch.spares[i] = carve(&carver, scratch.zeros_bytes);
+    scratch.bytes = carver.used;
+    return scratch;
 }
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return lanes * lane_at(pass, NULL).bytes;
+    return threads * scratch_at(pass, NULL).bytes;
 }
 
 /* The columns behind `count` bordered indices from `x`, some of which are inside the image. */
@@ -81,53 +81,53 @@ static struct columns columns_behind(const struct pass *pass, int x, int count)
     return (struct columns){CLAMP(x, 0, width - count), count};
 }
 
-/* Which of the lane's column sums a source column has. */
-static int column_place(const struct lane *lane, int column, int width)
+/* Which of the scratch's column sums a source column has. */
+static int column_place(const struct scratch *scratch, int column, int width)
 {
-    return column - lane->columns.start + (column < lane->columns.start ? width : 0);
+    return column - scratch->columns.start + (column < scratch->columns.start ? width : 0);
 }
 
-static void prepare_lane(struct lane *lane, const struct cpu_pass *call, struct rect tile)
+static void prepare_scratch(struct scratch *scratch, const struct cpu_pass *call, struct rect tile)
 {
     const struct footprint *footprint = &call->pass->footprint;
     const int width = call->source.shape.width, left = tile.x + footprint->left;
-    lane->routines = box_routines(call->simd);
-    lane->columns = columns_behind(call->pass, left, tile.width + footprint->width - 1);
-    assert(lane->sums);
-    memset(lane->sums, 0, lane->sums_bytes);
-    memset(lane->times, 0, lane->times_bytes);
-    memset(lane->zeros, 0, lane->zeros_bytes);
+    scratch->routines = box_routines(call->simd);
+    scratch->columns = columns_behind(call->pass, left, tile.width + footprint->width - 1);
+    assert(scratch->sums);
+    memset(scratch->sums, 0, scratch->sums_bytes);
+    memset(scratch->times, 0, scratch->times_bytes);
+    memset(scratch->zeros, 0, scratch->zeros_bytes);
 
-    int begin = lane->columns.count, end = 0;
+    int begin = scratch->columns.count, end = 0;
     for (int i = 0; i < footprint->width - 1; i++) {
         const int column = border_index(left + i, width, footprint->border);
         if (column < 0)
             continue;
-        const int place = column_place(lane, column, width);
-        lane->times[place]++;
+        const int place = column_place(scratch, column, width);
+        scratch->times[place]++;
         begin = MIN(begin, place);
         end = MAX(end, place + 1);
     }
-    lane->first_window = (struct columns){begin, MAX(end - begin, 0)};
+    scratch->first_window = (struct columns){begin, MAX(end - begin, 0)};
 }
 
 /* Rows are the source's own, or -1 for none. */
-static void update_columns(const struct cpu_pass *call, const struct lane *lane, int entering,
+static void update_columns(const struct cpu_pass *call, const struct scratch *scratch, int entering,
                            int times, int leaving)
 {
     const int rows[2] = {entering, leaving};
     const uint8_t *pixels[2];
     for (int i = 0; i < 2; i++)
         pixels[i] = rows[i] < 0
-                        ? lane->zeros
-                        : bordered_pixels(&call->source, lane->columns.start, rows[i],
-                                          lane->columns.count, BORDER_WRAP, lane->spares[i]);
-    lane->routines->update_columns(lane->sums, pixels[0], times, pixels[1], lane->columns.count,
-                                   call->pass, lane->wide);
+                        ? scratch->zeros
+                        : bordered_pixels(&call->source, scratch->columns.start, rows[i],
+                                          scratch->columns.count, BORDER_WRAP, scratch->spares[i]);
+    scratch->routines->update_columns(scratch->sums, pixels[0], times, pixels[1],
+                                      scratch->columns.count, call->pass, scratch->wide);
 }
 
 /* Sums the rows of the box at the top of the tile. False if stopped. */
-static bool fill_columns(const struct cpu_pass *call, const struct lane *lane, int top,
+static bool fill_columns(const struct cpu_pass *call, const struct scratch *scratch, int top,
                          struct pace *pace)
 {
     const struct footprint *footprint = &call->pass->footprint;
@@ -135,44 +135,46 @@ static bool fill_columns(const struct cpu_pass *call, const struct lane *lane, i
         const struct stretch rows = border_stretch(top + j, footprint->height - j,
                                                    call->source.shape.height, footprint->border);
         const int times = rows.step == 0 ? rows.length : 1;
-        update_columns(call, lane, rows.index, times, -1);
+        update_columns(call, scratch, rows.index, times, -1);
         j += times;
-        if (!pace_continue(pace, lane->sums_bytes))
+        if (!pace_continue(pace, scratch->sums_bytes))
             return false;
     }
     return true;
 }
 
 /* The column sums at bordered indices from `x`. Lowers *count to as far as the walk holds. */
-static struct column_walk walk_from(const struct cpu_pass *call, const struct lane *lane, int x,
-                                    int *count)
+static struct column_walk walk_from(const struct cpu_pass *call, const struct scratch *scratch,
+                                    int x, int *count)
 {
     const struct shape source = call->source.shape;
     const struct stretch stretch =
         border_stretch(x, *count, source.width, call->pass->footprint.border);
     *count = stretch.length;
     if (stretch.index < 0)
-        return (struct column_walk){lane->zeros, 0};
-    const size_t place = (size_t)column_place(lane, stretch.index, source.width);
-    return (struct column_walk){lane->sums + place * lane->pixel_bytes,
+        return (struct column_walk){scratch->zeros, 0};
+    const size_t place = (size_t)column_place(scratch, stretch.index, source.width);
+    return (struct column_walk){scratch->sums + place * scratch->pixel_bytes,
                                 (ptrdiff_t)stretch.step * source.channels};
 }
 
-static void make_row(const struct cpu_pass *call, const struct lane *lane, struct box_window window,
-                     struct rect tile, int y)
+static void make_row(const struct cpu_pass *call, const struct scratch *scratch,
+                     struct box_window window, struct rect tile, int y)
 {
     const struct footprint *footprint = &call->pass->footprint;
-    const struct columns first = lane->first_window;
-    lane->routines->fill_window(&window, lane->sums + (size_t)first.start * lane->pixel_bytes,
-                                lane->times + first.start, first.count, lane->wide);
+    const struct columns first = scratch->first_window;
+    scratch->routines->fill_window(&window,
+                                   scratch->sums + (size_t)first.start * scratch->pixel_bytes,
+                                   scratch->times + first.start, first.count, scratch->wide);
     for (int x = tile.x, end = tile.x + tile.width; x < end;) {
         const int left = x + footprint->left;
         int count = MIN(MEANS_WIDTH, end - x);
         const struct column_walk entering =
-            walk_from(call, lane, left + footprint->width - 1, &count);
-        const struct column_walk leaving = walk_from(call, lane, left, &count);
-        lane->routines->slide_window(&window, lane->means, entering, leaving, count, lane->wide);
-        store_row(call, lane->means, x, y, count, lane->spares[0]);
+            walk_from(call, scratch, left + footprint->width - 1, &count);
+        const struct column_walk leaving = walk_from(call, scratch, left, &count);
+        scratch->routines->slide_window(&window, scratch->means, entering, leaving, count,
+                                        scratch->wide);
+        store_row(call, scratch->means, x, y, count, scratch->spares[0]);
         x += count;
     }
 }
@@ -187,7 +189,7 @@ static struct box_window empty_window(const struct pass *pass)
     return window;
 }
 
-static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned lane_index,
+static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned thread,
                         void *context)
 {
     (void)context;
@@ -195,19 +197,20 @@ static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned 
     const struct footprint *footprint = &pass->footprint;
     const struct box_window window = empty_window(pass);
     const int height = pass->source.height;
-    struct lane lane = lane_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, lane_index));
+    struct scratch scratch =
+        scratch_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, thread));
     struct pace pace = {call->work, 0};
-    prepare_lane(&lane, call, tile);
-    if (!fill_columns(call, &lane, tile.y + footprint->top, &pace))
+    prepare_scratch(&scratch, call, tile);
+    if (!fill_columns(call, &scratch, tile.y + footprint->top, &pace))
         return;
-    for (int y = tile.y; y < tile.y + tile.height && pace_continue(&pace, 4 * lane.sums_bytes);
+    for (int y = tile.y; y < tile.y + tile.height && pace_continue(&pace, 4 * scratch.sums_bytes);
          y++) {
         const int above = y + footprint->top - 1;
         if (y > tile.y)
-            update_columns(call, &lane,
+            update_columns(call, &scratch,
                            border_index(above + footprint->height, height, footprint->border), 1,
                            border_index(above, height, footprint->border));
-        make_row(call, &lane, window, tile, y);
+        make_row(call, &scratch, window, tile, y);
     }
 }
 

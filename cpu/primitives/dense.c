@@ -23,7 +23,7 @@ struct kernel_groups {
     struct row_group groups[];
 };
 
-struct lane {
+struct scratch {
     uint8_t *spare;
     float *line;          /* One source row's values. */
     const float **shifts; /* The line as each kernel column sees it. */
@@ -51,31 +51,31 @@ static size_t groups_bytes(const struct pass *pass)
     return round_up(sizeof(struct kernel_groups) + most, 64);
 }
 
-static struct lane lane_at(const struct pass *pass, void *scratch)
+static struct scratch scratch_at(const struct pass *pass, void *block)
 {
     const struct footprint *footprint = &pass->footprint;
     const int width = tile_width(pass), line_width = width + footprint->width - 1;
-    struct carver carver = {scratch, 0};
-    struct lane lane = {
+    struct carver carver = {block, 0};
+    struct scratch scratch = {
         .ring_rows = MIN(MIN(footprint->height, TALLEST_TILE), pass->target.height),
         .pitch = row_pitch(width * pass->source.channels),
         .line_bytes = (size_t)(line_width * pass->source.channels + ROW_GRAIN) * sizeof(float),
     };
-    const size_t ring_bytes = (size_t)lane.ring_rows * lane.pitch * sizeof(float);
-    lane.spare = carve(&carver, bordered_bytes(pass->source, line_width));
-    lane.line = carve(&carver, lane.line_bytes);
-    lane.shifts = carve(&carver, (size_t)footprint->width * sizeof *lane.shifts);
-    lane.sums = carve(&carver, ring_bytes);
-    lane.totals = carve(&carver, has_runs_of_rows(pass) ? ring_bytes : 0);
+    const size_t ring_bytes = (size_t)scratch.ring_rows * scratch.pitch * sizeof(float);
+    scratch.spare = carve(&carver, bordered_bytes(pass->source, line_width));
+    scratch.line = carve(&carver, scratch.line_bytes);
+    scratch.shifts = carve(&carver, (size_t)footprint->width * sizeof *scratch.shifts);
+    scratch.sums = carve(&carver, ring_bytes);
+    scratch.totals = carve(&carver, has_runs_of_rows(pass) ? ring_bytes : 0);
     for (int r = 0; r < SUM_ROWS; r++)
-        lane.row_sums[r] = carve(&carver, lane.pitch * sizeof(float));
-    lane.bytes = carver.used;
-    return lane;
+        scratch.row_sums[r] = carve(&carver, scratch.pitch * sizeof(float));
+    scratch.bytes = carver.used;
+    return scratch;
 }
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return groups_bytes(pass) + lanes * lane_at(pass, NULL).bytes;
+    return groups_bytes(pass) + threads * scratch_at(pass, NULL).bytes;
 }
 
 static struct row_group trimmed_row(const struct pass *pass, int j)
@@ -124,33 +124,34 @@ static void add_row(const struct cpu_pass *call, float *to, const float *row, in
     float_routines(call->simd)->sum_terms(&to, 1, length, &terms, SUM_ADD);
 }
 
-/* Adds the lane's line into `sums`, which are the target rows that meet it at the group's rows. */
-static void apply_group(const struct cpu_pass *call, const struct lane *lane, float *const *sums,
-                        struct row_group group, int length)
+/* Adds the scratch's line into `sums`, which are the target rows that meet it at the group's rows.
+ */
+static void apply_group(const struct cpu_pass *call, const struct scratch *scratch,
+                        float *const *sums, struct row_group group, int length)
 {
     const struct footprint *footprint = &call->pass->footprint;
     const float *weights = call->pass->dense.weights + (ptrdiff_t)group.j * footprint->width;
     if (footprint->width <= SUM_RUN) {
-        const struct terms terms = {lane->shifts + group.begin, group.end - group.begin,
+        const struct terms terms = {scratch->shifts + group.begin, group.end - group.begin,
                                     weights + group.begin, footprint->width};
         const bool one_chain = footprint->width * footprint->height <= SUM_RUN;
         float_routines(call->simd)
             ->sum_terms(sums, group.rows, length, &terms, one_chain ? SUM_CONTINUE : SUM_ADD);
         return;
     }
-    const struct terms terms = {lane->shifts, group.end, weights, footprint->width};
-    weighted_sums(call, lane->row_sums, group.rows, length, &terms, group.begin);
+    const struct terms terms = {scratch->shifts, group.end, weights, footprint->width};
+    weighted_sums(call, scratch->row_sums, group.rows, length, &terms, group.begin);
     for (int r = 0; r < group.rows; r++)
-        add_row(call, sums[r], lane->row_sums[r], length);
+        add_row(call, sums[r], scratch->row_sums[r], length);
 }
 
 /* The line is the tile's source row `index`, so kernel row j takes it to target row index - j. */
-static void spread_line(const struct cpu_pass *call, const struct lane *lane, struct rect tile,
-                        int index)
+static void spread_line(const struct cpu_pass *call, const struct scratch *scratch,
+                        struct rect tile, int index)
 {
     const struct kernel_groups *kernel = call->scratch;
     const int lowest = MAX(index - tile.height + 1, 0);
-    const int lowest_slot = (index - lowest) % lane->ring_rows;
+    const int lowest_slot = (index - lowest) % scratch->ring_rows;
     for (int g = 0; g < kernel->count && kernel->groups[g].j <= index; g++) {
         struct row_group group = kernel->groups[g];
         const int end = MIN(group.j + group.rows, index + 1);
@@ -161,61 +162,62 @@ static void spread_line(const struct cpu_pass *call, const struct lane *lane, st
         float *sums[SUM_ROWS];
         for (int r = 0; r < group.rows; r++) {
             const int slot = lowest_slot - (group.j + r - lowest);
-            sums[r] = lane->sums + (size_t)(slot < 0 ? slot + lane->ring_rows : slot) * lane->pitch;
+            sums[r] = scratch->sums +
+                      (size_t)(slot < 0 ? slot + scratch->ring_rows : slot) * scratch->pitch;
         }
-        apply_group(call, lane, sums, group, tile.width * call->source.shape.channels);
+        apply_group(call, scratch, sums, group, tile.width * call->source.shape.channels);
     }
 }
 
 /* Target row `index` has met a whole run of kernel rows, or the last of them. */
-static void end_run(const struct cpu_pass *call, const struct lane *lane, struct rect tile,
+static void end_run(const struct cpu_pass *call, const struct scratch *scratch, struct rect tile,
                     int index, bool last)
 {
-    const size_t offset = (size_t)(index % lane->ring_rows) * lane->pitch;
-    float *sums = lane->sums + offset;
+    const size_t offset = (size_t)(index % scratch->ring_rows) * scratch->pitch;
+    float *sums = scratch->sums + offset;
     if (has_runs_of_rows(call->pass)) {
-        add_row(call, lane->totals + offset, sums, tile.width * call->source.shape.channels);
-        memset(sums, 0, lane->pitch * sizeof(float));
-        sums = lane->totals + offset;
+        add_row(call, scratch->totals + offset, sums, tile.width * call->source.shape.channels);
+        memset(sums, 0, scratch->pitch * sizeof(float));
+        sums = scratch->totals + offset;
     }
     if (last) {
-        store_row(call, sums, tile.x, tile.y + index, tile.width, lane->spare);
-        memset(sums, 0, lane->pitch * sizeof(float));
+        store_row(call, sums, tile.x, tile.y + index, tile.width, scratch->spare);
+        memset(sums, 0, scratch->pitch * sizeof(float));
     }
 }
 
-static void prepare_lane(const struct lane *lane, const struct pass *pass)
+static void prepare_scratch(const struct scratch *scratch, const struct pass *pass)
 {
-    const size_t ring_bytes = (size_t)lane->ring_rows * lane->pitch * sizeof(float);
-    memset(lane->line, 0, lane->line_bytes);
-    memset(lane->sums, 0, ring_bytes);
+    const size_t ring_bytes = (size_t)scratch->ring_rows * scratch->pitch * sizeof(float);
+    memset(scratch->line, 0, scratch->line_bytes);
+    memset(scratch->sums, 0, ring_bytes);
     if (has_runs_of_rows(pass))
-        memset(lane->totals, 0, ring_bytes);
+        memset(scratch->totals, 0, ring_bytes);
     for (int i = 0; i < pass->footprint.width; i++)
-        lane->shifts[i] = lane->line + (ptrdiff_t)i * pass->source.channels;
+        scratch->shifts[i] = scratch->line + (ptrdiff_t)i * pass->source.channels;
 }
 
-static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned lane_index,
+static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned thread,
                         void *context)
 {
     (void)context;
     const struct pass *pass = call->pass;
     const struct footprint *footprint = &pass->footprint;
-    const struct lane lane =
-        lane_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, lane_index));
-    const size_t row_cost = lane.pitch * (size_t)footprint->width * (size_t)lane.ring_rows;
+    const struct scratch scratch =
+        scratch_at(pass, (uint8_t *)call->scratch + scratch_bytes(pass, thread));
+    const size_t row_cost = scratch.pitch * (size_t)footprint->width * (size_t)scratch.ring_rows;
     struct pace pace = {call->work, 0};
-    prepare_lane(&lane, pass);
+    prepare_scratch(&scratch, pass);
     for (int index = 0; index < tile.height + footprint->height - 1; index++) {
         if (!pace_continue(&pace, row_cost))
             return;
-        load_row(call, lane.line, tile.x + footprint->left, tile.y + footprint->top + index,
-                 tile.width + footprint->width - 1, footprint->border, lane.spare);
-        spread_line(call, &lane, tile, index);
+        load_row(call, scratch.line, tile.x + footprint->left, tile.y + footprint->top + index,
+                 tile.width + footprint->width - 1, footprint->border, scratch.spare);
+        spread_line(call, &scratch, tile, index);
         for (int j = 0; j < footprint->height; j += SUM_RUN) {
             const int end = MIN(j + SUM_RUN, footprint->height), row = index - (end - 1);
             if (row >= 0 && row < tile.height)
-                end_run(call, &lane, tile, row, end == footprint->height);
+                end_run(call, &scratch, tile, row, end == footprint->height);
         }
     }
 }

@@ -12,9 +12,9 @@ SPECIALISED void convert_row(uint8_t *restrict out, const uint8_t *restrict in, 
         write_sample(out, i, depth_convert(read_sample(in, i, from_depth), to_depth), to_depth);
 }
 
-SPECIALISED void convert_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void convert_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    (void)lane;
+    (void)thread;
     const struct shape shape = call->target.shape;
     for (int y = tile.y; y < tile.y + tile.height; y++)
         WITH_DEPTH(shape, convert_row, pixel_address(&call->target, tile.x, y),

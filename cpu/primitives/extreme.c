@@ -32,7 +32,7 @@ static size_t row_pitch(const struct pass *pass)
     return round_up(bordered_bytes(pass->source, tile_width(pass) + pass->footprint.width - 1), 64);
 }
 
-static size_t lane_bytes(const struct pass *pass)
+static size_t thread_bytes(const struct pass *pass)
 {
     return (LEVELS + (pass->extreme.rectangle ? pass->footprint.height + 1 : 0)) * row_pitch(pass);
 }
@@ -154,7 +154,7 @@ SPECIALISED void filter_runs(struct extreme *extreme)
     }
 }
 
-SPECIALISED void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned lane,
+SPECIALISED void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned thread,
                              bool greatest, int depth)
 {
     const size_t pixel_bytes = shape_pixel_bytes(call->source.shape);
@@ -165,7 +165,7 @@ SPECIALISED void filter_tile(const struct cpu_pass *call, struct rect tile, unsi
         .tile = tile,
         .pixel_bytes = pixel_bytes,
         .tile_bytes = tile.width * pixel_bytes,
-        .rows = lane_scratch(call, lane, lane_bytes(call->pass)),
+        .rows = thread_scratch(call, thread, thread_bytes(call->pass)),
         .pitch = row_pitch(call->pass),
     };
     if (call->pass->extreme.rectangle)
@@ -174,19 +174,19 @@ SPECIALISED void filter_tile(const struct cpu_pass *call, struct rect tile, unsi
         filter_runs(&extreme);
 }
 
-SPECIALISED void extreme_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void extreme_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
     if (call->pass->extreme.greatest)
-        WITH_DEPTH(call->source.shape, filter_tile, call, tile, lane, true);
+        WITH_DEPTH(call->source.shape, filter_tile, call, tile, thread, true);
     else
-        WITH_DEPTH(call->source.shape, filter_tile, call, tile, lane, false);
+        WITH_DEPTH(call->source.shape, filter_tile, call, tile, thread, false);
 }
 
 VECTORISED_TASK(extreme_task, extreme_tile)
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return lanes * lane_bytes(pass);
+    return threads * thread_bytes(pass);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

@@ -13,9 +13,9 @@ SPECIALISED void flatten_row(uint8_t *restrict out, const uint8_t *restrict in, 
                                             background[c]);
 }
 
-SPECIALISED void flatten_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void flatten_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    (void)lane;
+    (void)thread;
     const uint8_t *background = call->pass->flatten.background;
     for (int y = tile.y; y < tile.y + tile.height; y++) {
         uint8_t *out = pixel_address(&call->target, tile.x, y);

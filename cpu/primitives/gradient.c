@@ -26,9 +26,9 @@ SPECIALISED void gradient_row(uint8_t *restrict out, const void *above, const vo
             write_sample(out, i, read_sample(level, i + channels, depth), depth);
 }
 
-SPECIALISED void gradient_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void gradient_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    (void)lane;
+    (void)thread;
     const struct shape shape = call->source.shape;
     _Alignas(uint16_t) uint8_t spares[3][SPARE_BYTES];
     const uint8_t *rows[3];

@@ -8,9 +8,9 @@ static const struct cpu_primitive *method_for(const struct pass *pass)
     return pass->source.depth == 8 ? &cpu_median_by_columns : &cpu_median_by_sliding;
 }
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return method_for(pass)->scratch_bytes(pass, lanes);
+    return method_for(pass)->scratch_bytes(pass, threads);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

@@ -80,9 +80,9 @@ SPECIALISED void median_row(uint8_t *out, int step, const struct columns *column
     }
 }
 
-SPECIALISED void columns_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void columns_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    struct columns *columns = lane_scratch(call, lane, sizeof *columns);
+    struct columns *columns = thread_scratch(call, thread, sizeof *columns);
     const int side = call->pass->footprint.width, radius = side / 2;
     const int channels = call->source.shape.channels;
     for (int channel = 0; channel < channels; channel++) {
@@ -103,10 +103,10 @@ SPECIALISED void columns_tile(const struct cpu_pass *call, struct rect tile, uns
 
 VECTORISED_TASK(columns_task, columns_tile)
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
     (void)pass;
-    return lanes * sizeof(struct columns);
+    return threads * sizeof(struct columns);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

@@ -74,9 +74,9 @@ SPECIALISED void store_row(uint8_t *restrict out, const uint16_t *restrict media
         write_sample(out, i, medians[i], depth);
 }
 
-SPECIALISED void network_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void network_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    struct strip *strip = lane_scratch(call, lane, sizeof *strip);
+    struct strip *strip = thread_scratch(call, thread, sizeof *strip);
     const struct shape shape = call->source.shape;
     const int side = call->pass->footprint.width, samples = tile.width * shape.channels;
     for (int y = tile.y; y < tile.y + tile.height; y += NETWORK_ROWS) {
@@ -96,10 +96,10 @@ SPECIALISED void network_tile(const struct cpu_pass *call, struct rect tile, uns
 
 VECTORISED_TASK(network_task, network_tile)
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
     (void)pass;
-    return lanes * sizeof(struct strip);
+    return threads * sizeof(struct strip);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

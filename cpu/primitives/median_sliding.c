@@ -104,9 +104,9 @@ SPECIALISED void filter_channel(struct sliding *sliding, const struct cpu_pass *
     }
 }
 
-SPECIALISED void sliding_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void sliding_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    struct sliding *sliding = lane_scratch(call, lane, sizeof *sliding);
+    struct sliding *sliding = thread_scratch(call, thread, sizeof *sliding);
     for (int channel = 0; channel < call->source.shape.channels; channel++) {
         load_plane(sliding, call, tile, channel);
         filter_channel(sliding, call, tile, channel);
@@ -115,10 +115,10 @@ SPECIALISED void sliding_tile(const struct cpu_pass *call, struct rect tile, uns
 
 VECTORISED_TASK(sliding_task, sliding_tile)
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
     (void)pass;
-    return lanes * sizeof(struct sliding);
+    return threads * sizeof(struct sliding);
 }
 
 static bool run(const struct cpu_pass *call, struct rect window)

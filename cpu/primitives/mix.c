@@ -71,9 +71,9 @@ SPECIALISED void mix_row(uint8_t *restrict out, const uint8_t *restrict in,
     }
 }
 
-SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    (void)lane;
+    (void)thread;
     const struct shape shape = call->target.shape;
     const bool invert = call->pass->mix.invert;
     tile_coverage coverage;

@@ -8,19 +8,20 @@ struct cpu_pass {
     struct image source, target;
     enum simd_level simd;
     struct work *work;
-    unsigned lanes; /* The most threads to use. */
-    void *scratch;  /* scratch_bytes() for that many, 64-byte aligned and not cleared. */
+    unsigned threads; /* The most threads to use. */
+    void *scratch;    /* scratch_bytes() for that many, 64-byte aligned and not cleared. */
 };
 
-/* A lane's share of scratch that holds `lane_bytes` for each. */
-static inline void *lane_scratch(const struct cpu_pass *call, unsigned lane, size_t lane_bytes)
+/* A thread's share of scratch that holds `thread_bytes` for each. */
+static inline void *thread_scratch(const struct cpu_pass *call, unsigned thread,
+                                   size_t thread_bytes)
 {
-    return (uint8_t *)call->scratch + lane * lane_bytes;
+    return (uint8_t *)call->scratch + thread * thread_bytes;
 }
 
 struct cpu_primitive {
     /* Enough for any of the pass's windows at any SIMD level. May be NULL for none. */
-    size_t (*scratch_bytes)(const struct pass *pass, unsigned lanes);
+    size_t (*scratch_bytes)(const struct pass *pass, unsigned threads);
     /* Computes one window of the target, and allocates nothing. False if it was stopped. */
     bool (*run)(const struct cpu_pass *call, struct rect window);
 };
@@ -29,9 +30,9 @@ extern const struct cpu_primitive cpu_separable, cpu_dense, cpu_box, cpu_resampl
     cpu_median, cpu_extreme, cpu_bilateral, cpu_gradient, cpu_mix, cpu_remap, cpu_depth,
     cpu_flatten;
 
-/* Cuts `window` into tiles of at most this size, and computes them on up to call->lanes threads.
+/* Cuts `window` into tiles of at most this size, and computes them on up to call->threads threads.
  * `context` is passed through. False if it was stopped. */
-typedef void cpu_tile_task(const struct cpu_pass *call, struct rect tile, unsigned lane,
+typedef void cpu_tile_task(const struct cpu_pass *call, struct rect tile, unsigned thread,
                            void *context);
 bool cpu_for_each_tile(const struct cpu_pass *call, struct rect window, int tile_width,
                        int tile_height, cpu_tile_task *task, void *context);

@@ -41,9 +41,9 @@ SPECIALISED void remap_pixels(const struct cpu_pass *call, struct rect tile, int
     }
 }
 
-SPECIALISED void remap_tile(const struct cpu_pass *call, struct rect tile, unsigned lane)
+SPECIALISED void remap_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    (void)lane;
+    (void)thread;
     WITH_LAYOUT(call->target.shape, remap_pixels, call, tile);
 }
 

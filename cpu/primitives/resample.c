@@ -1,4 +1,4 @@
-/* The stages run one after another, each on every lane, with planes of floats between them. A
+/* The matrices run one after another, each on every thread, with planes of floats between them. A
  * window is halved until its planes fit a budget. A wide Gaussian's planes are so small that it is
  * not halved at all, and so it never computes its wide margins twice. */
 #include "cpu/primitives/resample_matrix.h"
@@ -7,13 +7,13 @@
 #define LEAST_BUDGET MIB
 #define GREATEST_BUDGET (16 * MIB)
 
-/* The planes before and after each stage, for one block of the target. */
+/* The planes before and after each matrix, for one block of the target. */
 struct block {
-    struct plane planes[RESAMPLE_MAX_STAGES + 1];
+    struct plane planes[RESAMPLE_MAX_MATRICES + 1];
     size_t bytes; /* The most that two neighbouring planes take. */
 };
 
-static const struct stage_runner *const runners[] = {
+static const struct matrix_runner *const runners[] = {
     [AXIS_X] = &resample_x, [AXIS_Y] = &resample_y};
 
 static size_t plane_bytes(struct rect area, int channels)
@@ -21,42 +21,43 @@ static size_t plane_bytes(struct rect area, int channels)
     return (row_pitch(area.width * channels) * (size_t)area.height + ROW_GRAIN) * sizeof(float);
 }
 
-/* The inputs behind an area of a stage's outputs. */
-static struct rect area_behind(const struct resample_stage *stage, struct rect area)
+/* The inputs behind an area of a matrix's outputs. */
+static struct rect area_behind(const struct resample_matrix *matrix, struct rect area)
 {
-    int *start = stage->axis == AXIS_X ? &area.x : &area.y;
-    int *count = stage->axis == AXIS_X ? &area.width : &area.height;
-    int inputs = stage->taps;
-    for (int i = 0, o = *start; i < *count - 1 && inputs < stage->in_size; i++) {
-        inputs += stage_advance(stage, o);
-        o = o + 1 < stage->out_size ? o + 1 : 0;
+    int *start = matrix->axis == AXIS_X ? &area.x : &area.y;
+    int *count = matrix->axis == AXIS_X ? &area.width : &area.height;
+    int inputs = matrix->taps;
+    for (int i = 0, o = *start; i < *count - 1 && inputs < matrix->in_size; i++) {
+        inputs += matrix_advance(matrix, o);
+        o = o + 1 < matrix->out_size ? o + 1 : 0;
     }
-    *start = inputs < stage->in_size ? stage->first[*start] : 0;
-    *count = MIN(inputs, stage->in_size);
+    *start = inputs < matrix->in_size ? matrix->first[*start] : 0;
+    *count = MIN(inputs, matrix->in_size);
     return area;
 }
 
 /* An area at least as large as area_behind(), wherever the outputs are. */
-static struct rect largest_area_behind(const struct resample_stage *stage, struct rect area)
+static struct rect largest_area_behind(const struct resample_matrix *matrix, struct rect area)
 {
-    int *count = stage->axis == AXIS_X ? &area.width : &area.height;
+    int *count = matrix->axis == AXIS_X ? &area.width : &area.height;
     int64_t longest = 0;
-    for (int o = 0; o < stage->out_size - 1; o++)
-        longest = MAX(longest, stage_advance(stage, o));
-    const int64_t round_the_end = *count > 1 ? stage_advance(stage, stage->out_size - 1) : 0;
-    *count = (int)MIN((*count - 1) * longest + round_the_end + stage->taps, stage->in_size);
+    for (int o = 0; o < matrix->out_size - 1; o++)
+        longest = MAX(longest, matrix_advance(matrix, o));
+    const int64_t round_the_end = *count > 1 ? matrix_advance(matrix, matrix->out_size - 1) : 0;
+    *count = (int)MIN((*count - 1) * longest + round_the_end + matrix->taps, matrix->in_size);
     return area;
 }
 
 static struct block measure_block(const struct pass *pass, struct rect target,
-                                  struct rect (*behind)(const struct resample_stage *, struct rect))
+                                  struct rect (*behind)(const struct resample_matrix *,
+                                                        struct rect))
 {
-    const int count = pass->resample.stage_count;
+    const int count = pass->resample.matrix_count;
     struct block block = {0};
     size_t later_bytes = 0;
     block.planes[count].area = target;
     for (int i = count - 1; i >= 0; i--) {
-        const struct rect area = behind(&pass->resample.stages[i], block.planes[i + 1].area);
+        const struct rect area = behind(&pass->resample.matrices[i], block.planes[i + 1].area);
         const size_t bytes = i > 0 ? plane_bytes(area, pass->source.channels) : 0;
         block.planes[i].area = area;
         block.bytes = MAX(block.bytes, bytes + later_bytes);
@@ -75,28 +76,28 @@ static size_t plane_budget(const struct pass *pass)
     return MAX(least, MIN(most, CLAMP(half, LEAST_BUDGET, GREATEST_BUDGET)));
 }
 
-static size_t lane_bytes(const struct pass *pass)
+static size_t thread_bytes(const struct pass *pass)
 {
     size_t most = 0;
-    for (int i = 0; i < pass->resample.stage_count; i++) {
-        const struct resample_stage *stage = &pass->resample.stages[i];
-        const size_t bytes = runners[stage->axis]->lane_bytes(pass, stage);
+    for (int i = 0; i < pass->resample.matrix_count; i++) {
+        const struct resample_matrix *matrix = &pass->resample.matrices[i];
+        const size_t bytes = runners[matrix->axis]->thread_bytes(pass, matrix);
         most = MAX(most, bytes);
     }
     return most;
 }
 
-static size_t scratch_bytes(const struct pass *pass, unsigned lanes)
+static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return lanes * lane_bytes(pass) + plane_budget(pass);
+    return threads * thread_bytes(pass) + plane_budget(pass);
 }
 
 /* Planes take the two ends of the room in turn. */
-static bool run_stages(const struct cpu_pass *call, struct block *block, size_t budget)
+static bool run_matrices(const struct cpu_pass *call, struct block *block, size_t budget)
 {
     const struct pass *pass = call->pass;
-    const int count = pass->resample.stage_count, channels = pass->source.channels;
-    uint8_t *room = (uint8_t *)call->scratch + call->lanes * lane_bytes(pass);
+    const int count = pass->resample.matrix_count, channels = pass->source.channels;
+    uint8_t *room = (uint8_t *)call->scratch + call->threads * thread_bytes(pass);
     for (int i = 1; i < count; i++) {
         struct plane *plane = &block->planes[i];
         plane->pitch = row_pitch(plane->area.width * channels);
@@ -104,9 +105,9 @@ static bool run_stages(const struct cpu_pass *call, struct block *block, size_t 
             (float *)(i % 2 ? room : room + budget - plane_bytes(plane->area, channels));
     }
     for (int i = 0; i < count; i++) {
-        struct stage_job job = {&pass->resample.stages[i], &block->planes[i],
-                                &block->planes[i + 1]};
-        if (!runners[job.stage->axis]->run(call, &job))
+        struct matrix_job job = {&pass->resample.matrices[i], &block->planes[i],
+                                 &block->planes[i + 1]};
+        if (!runners[job.matrix->axis]->run(call, &job))
             return false;
     }
     return true;
@@ -158,7 +159,7 @@ static bool run(const struct cpu_pass *call, struct rect window)
         if (block.bytes > budget) {
             halve(&pending[count], area, axis_to_halve(pass, area));
             count += 2;
-        } else if (!run_stages(call, &block, budget)) {
+        } else if (!run_matrices(call, &block, budget)) {
             return false;
         }
     }

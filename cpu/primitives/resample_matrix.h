@@ -1,10 +1,10 @@
-/* One stage of a resample pass, from the source or a plane of floats to a plane or the target. */
+/* One matrix of a resample pass, from the source or a plane of floats to a plane or the target. */
 #pragma once
 
 #include "cpu/primitives/resample_chains.h"
 #include "cpu/primitives/strips.h"
 
-/* Part of the image between two stages. Both axes are circular, for the wrapping border: `area`
+/* Part of the image between two matrices. Both axes are circular, for the wrapping border: `area`
  * starts inside the image and is no larger, but may run off its end and on from 0. */
 struct plane {
     struct rect area;
@@ -12,11 +12,11 @@ struct plane {
     float *values; /* NULL stands for the pass's source or its target. */
 };
 
-/* Where input `i` is in a plane whose area starts at `start` on the stage's axis. */
-static inline int plane_place(const struct resample_stage *stage, int i, int start)
+/* Where input `i` is in a plane whose area starts at `start` on the matrix's axis. */
+static inline int plane_place(const struct resample_matrix *matrix, int i, int start)
 {
-    i += i < start ? stage->in_size - start : -start;
-    return i < stage->in_size ? i : i % stage->in_size;
+    i += i < start ? matrix->in_size - start : -start;
+    return i < matrix->in_size ? i : i % matrix->in_size;
 }
 
 static inline float *plane_at(const struct plane *plane, int column, int row, int channels)
@@ -24,16 +24,16 @@ static inline float *plane_at(const struct plane *plane, int column, int row, in
     return plane->values + (size_t)row * plane->pitch + (size_t)column * (size_t)channels;
 }
 
-struct stage_job {
-    const struct resample_stage *stage;
+struct matrix_job {
+    const struct resample_matrix *matrix;
     const struct plane *from, *to; /* The area of `from` holds the inputs of all of `to`. */
 };
 
-struct stage_runner {
-    /* What each lane takes, from the start of the scratch. */
-    size_t (*lane_bytes)(const struct pass *pass, const struct resample_stage *stage);
+struct matrix_runner {
+    /* What each thread takes, from the start of the scratch. */
+    size_t (*thread_bytes)(const struct pass *pass, const struct resample_matrix *matrix);
     /* False if it was stopped. */
-    bool (*run)(const struct cpu_pass *call, struct stage_job *job);
+    bool (*run)(const struct cpu_pass *call, struct matrix_job *job);
 };
 
-extern const struct stage_runner resample_x, resample_y;
+extern const struct matrix_runner resample_x, resample_y;

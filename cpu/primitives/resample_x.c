@@ -1,4 +1,4 @@
-/* A resample stage along x. Every output has weights of its own, so bands of rows are transposed,
+/* A resample matrix along x. Every output has weights of its own, so bands of rows are transposed,
  * and a chain sums whole columns of a band. */
 #include <string.h>
 
@@ -15,13 +15,13 @@ struct band {
     size_t sums_bytes, bytes;
 };
 
-static struct band band_at(const struct pass *pass, const struct resample_stage *stage,
+static struct band band_at(const struct pass *pass, const struct resample_matrix *matrix,
                            void *scratch)
 {
     const int channels = pass->source.channels;
     struct carver carver = {scratch, 0};
     struct band band = {
-        .held = CLAMP(8 * stage->taps, BAND_OUTPUTS, 2 * CHAIN_REACH),
+        .held = CLAMP(8 * matrix->taps, BAND_OUTPUTS, 2 * CHAIN_REACH),
         .sums_bytes = (size_t)channels * BAND_OUTPUTS * BAND_ROWS * sizeof(float),
     };
     band.inputs =
@@ -34,9 +34,9 @@ static struct band band_at(const struct pass *pass, const struct resample_stage 
     return band;
 }
 
-static size_t lane_bytes(const struct pass *pass, const struct resample_stage *stage)
+static size_t thread_bytes(const struct pass *pass, const struct resample_matrix *matrix)
 {
-    return band_at(pass, stage, NULL).bytes;
+    return band_at(pass, matrix, NULL).bytes;
 }
 
 /* A band that is short of rows repeats its last. */
@@ -51,13 +51,13 @@ static void band_rows(float **rows, const struct band *band, const struct plane 
 }
 
 /* Transposes the tile's rows of inputs `begin` to `end`. */
-static void fill_band(const struct cpu_pass *call, const struct stage_job *job,
+static void fill_band(const struct cpu_pass *call, const struct matrix_job *job,
                       const struct band *band, struct rect tile, int begin, int end)
 {
     const struct plane *from = job->from;
     const int channels = call->source.shape.channels;
     for (int i = begin; i < end;) {
-        const int column = plane_place(job->stage, i, from->area.x);
+        const int column = plane_place(job->matrix, i, from->area.x);
         const int count = MIN(end - i, from->values ? from->area.width - column : BAND_OUTPUTS);
         for (int r = 0; r < tile.height && !from->values; r++)
             load_row(call, band->staging[r], i, tile.y + r, count, BORDER_WRAP, band->spare);
@@ -70,15 +70,15 @@ static void fill_band(const struct cpu_pass *call, const struct stage_job *job,
     }
 }
 
-static void make_band(const struct cpu_pass *call, struct rect tile, unsigned lane, void *context)
+static void make_band(const struct cpu_pass *call, struct rect tile, unsigned thread, void *context)
 {
-    const struct stage_job *job = context;
+    const struct matrix_job *job = context;
     const struct float_routines *routines = float_routines(call->simd);
-    void *scratch = lane_scratch(call, lane, lane_bytes(call->pass, job->stage));
-    const struct band band = band_at(call->pass, job->stage, scratch);
+    void *scratch = thread_scratch(call, thread, thread_bytes(call->pass, job->matrix));
+    const struct band band = band_at(call->pass, job->matrix, scratch);
     const int channels = call->source.shape.channels, length = tile.width * channels;
     struct pace pace = {call->work, 0};
-    struct chain_walk walk = walk_chains(job->stage, tile.x, tile.width);
+    struct chain_walk walk = walk_chains(job->matrix, tile.x, tile.width);
     struct chain chains[BAND_OUTPUTS], chain;
     for (bool more = next_chain(&walk, &chain); more;) {
         const int begin = walk.floor;
@@ -96,7 +96,7 @@ static void make_band(const struct cpu_pass *call, struct rect tile, unsigned la
             return;
     }
 
-    /* What lands in a plane's padding is summed by later stages, so it must be harmless. */
+    /* What lands in a plane's padding is summed by later matrices, so it must be harmless. */
     const size_t padding = round_up((size_t)length, ROW_GRAIN) - (size_t)length;
     memset(band.sums + (ptrdiff_t)length * BAND_ROWS, 0, padding * BAND_ROWS * sizeof(float));
     float *rows[BAND_ROWS];
@@ -106,9 +106,9 @@ static void make_band(const struct cpu_pass *call, struct rect tile, unsigned la
         store_row(call, rows[r], tile.x, tile.y + r, tile.width, band.spare);
 }
 
-static bool run(const struct cpu_pass *call, struct stage_job *job)
+static bool run(const struct cpu_pass *call, struct matrix_job *job)
 {
     return cpu_for_each_tile(call, job->to->area, BAND_OUTPUTS, BAND_ROWS, make_band, job);
 }
 
-const struct stage_runner resample_x = {lane_bytes, run};
+const struct matrix_runner resample_x = {thread_bytes, run};

@@ -1,4 +1,4 @@
-/* A resample stage down y. A chain sums whole rows of a strip, and neighbouring chains are summed
+/* A resample matrix down y. A chain sums whole rows of a strip, and neighbouring chains are summed
  * together, padded with zero weights, so that they share the reading of those rows. */
 #include <string.h>
 
@@ -13,52 +13,52 @@ struct strip {
     int held;     /* The most source rows in `inputs`, a power of two. */
     int sum_rows; /* Likewise, target rows in `sums`. */
     size_t pitch;
-    float *inputs, *sums; /* Rings, for when the stage has no plane on that side. */
+    float *inputs, *sums; /* Rings, for when the matrix has no plane on that side. */
     uint8_t *spare;
     size_t bytes;
 };
 
-static int rows_held(const struct resample_stage *stage)
+static int rows_held(const struct resample_matrix *matrix)
 {
     int held = 2 * SUM_ROWS;
-    while (held < MIN(2 * stage->taps, CHAIN_REACH))
+    while (held < MIN(2 * matrix->taps, CHAIN_REACH))
         held *= 2;
     return held;
 }
 
-static bool is_first(const struct pass *pass, const struct resample_stage *stage)
+static bool is_first(const struct pass *pass, const struct resample_matrix *matrix)
 {
-    return stage == pass->resample.stages;
+    return matrix == pass->resample.matrices;
 }
 
-static int stage_strip_width(const struct pass *pass, const struct resample_stage *stage)
+static int matrix_strip_width(const struct pass *pass, const struct resample_matrix *matrix)
 {
-    const size_t rows = (size_t)CLAMP(rows_held(stage), 16, 64);
+    const size_t rows = (size_t)CLAMP(rows_held(matrix), 16, 64);
     const size_t blocks = STRIP_BYTES / (rows * ROW_BLOCK * sizeof(float));
     return (int)blocks * ROW_BLOCK / pass->source.channels;
 }
 
-static struct strip strip_at(const struct pass *pass, const struct resample_stage *stage,
+static struct strip strip_at(const struct pass *pass, const struct resample_matrix *matrix,
                              void *scratch)
 {
-    const int width = stage_strip_width(pass, stage);
+    const int width = matrix_strip_width(pass, matrix);
     struct carver carver = {scratch, 0};
     struct strip strip = {
-        .held = rows_held(stage),
-        .sum_rows = stage->taps > SUM_RUN ? HELD_OUTPUTS : SUM_ROWS,
+        .held = rows_held(matrix),
+        .sum_rows = matrix->taps > SUM_RUN ? HELD_OUTPUTS : SUM_ROWS,
         .pitch = row_pitch(width * pass->source.channels),
     };
     const size_t row_bytes = strip.pitch * sizeof(float);
-    strip.inputs = carve(&carver, is_first(pass, stage) ? (size_t)strip.held * row_bytes : 0);
+    strip.inputs = carve(&carver, is_first(pass, matrix) ? (size_t)strip.held * row_bytes : 0);
     strip.sums = carve(&carver, (size_t)strip.sum_rows * row_bytes);
     strip.spare = carve(&carver, bordered_bytes(pass->source, width));
     strip.bytes = carver.used;
     return strip;
 }
 
-static size_t lane_bytes(const struct pass *pass, const struct resample_stage *stage)
+static size_t thread_bytes(const struct pass *pass, const struct resample_matrix *matrix)
 {
-    return strip_at(pass, stage, NULL).bytes;
+    return strip_at(pass, matrix, NULL).bytes;
 }
 
 /* Chains that are summed together, and the inputs that they cover. */
@@ -67,19 +67,19 @@ struct chain_group {
     int count, floor, begin, end;
 };
 
-static void sum_group(const struct cpu_pass *call, const struct stage_job *job,
+static void sum_group(const struct cpu_pass *call, const struct matrix_job *job,
                       const struct strip *strip, struct rect tile, const struct chain_group *group)
 {
     const struct plane *from = job->from, *to = job->to;
     const int channels = call->source.shape.channels, span = group->end - group->begin;
     const int column = tile.x - to->area.x, length = tile.width * channels;
-    const bool several_chains = job->stage->taps > SUM_RUN;
+    const bool several_chains = job->matrix->taps > SUM_RUN;
 
     const float *inputs[CHAIN_REACH];
     for (int t = 0, i = group->begin; t < span; t++, i++)
-        inputs[t] = from->values
-                        ? plane_at(from, column, plane_place(job->stage, i, from->area.y), channels)
-                        : strip->inputs + (size_t)(i & (strip->held - 1)) * strip->pitch;
+        inputs[t] = from->values ? plane_at(from, column, plane_place(job->matrix, i, from->area.y),
+                                            channels)
+                                 : strip->inputs + (size_t)(i & (strip->held - 1)) * strip->pitch;
 
     float weights[SUM_ROWS * CHAIN_REACH], *sums[SUM_ROWS];
     memset(weights, 0, (size_t)(group->count * span) * sizeof(float));
@@ -103,13 +103,14 @@ static void sum_group(const struct cpu_pass *call, const struct stage_job *job,
                       strip->spare);
 }
 
-static void make_strip(const struct cpu_pass *call, struct rect tile, unsigned lane, void *context)
+static void make_strip(const struct cpu_pass *call, struct rect tile, unsigned thread,
+                       void *context)
 {
-    const struct stage_job *job = context;
-    void *scratch = lane_scratch(call, lane, lane_bytes(call->pass, job->stage));
-    const struct strip strip = strip_at(call->pass, job->stage, scratch);
+    const struct matrix_job *job = context;
+    void *scratch = thread_scratch(call, thread, thread_bytes(call->pass, job->matrix));
+    const struct strip strip = strip_at(call->pass, job->matrix, scratch);
     struct pace pace = {call->work, 0};
-    struct chain_walk walk = walk_chains(job->stage, tile.y, tile.height);
+    struct chain_walk walk = walk_chains(job->matrix, tile.y, tile.height);
     struct chain chain;
     int loaded = 0;
     for (bool more = next_chain(&walk, &chain); more;) {
@@ -131,13 +132,13 @@ static void make_strip(const struct cpu_pass *call, struct rect tile, unsigned l
     }
 }
 
-static bool run(const struct cpu_pass *call, struct stage_job *job)
+static bool run(const struct cpu_pass *call, struct matrix_job *job)
 {
-    const int width = stage_strip_width(call->pass, job->stage);
+    const int width = matrix_strip_width(call->pass, job->matrix);
     int height = strip_height(call, job->to->area, width, 16);
-    if (job->stage->taps > SUM_RUN)
+    if (job->matrix->taps > SUM_RUN)
         height = MIN(height, HELD_OUTPUTS);
     return cpu_for_each_tile(call, job->to->area, width, height, make_strip, job);
 }
 
-const struct stage_runner resample_y = {lane_bytes, run};
+const struct matrix_runner resample_y = {thread_bytes, run};

@@ -11,11 +11,11 @@ int strip_width(const struct pass *pass, int rows, size_t bytes)
 
 int strip_height(const struct cpu_pass *call, struct rect window, int width, int least)
 {
-    enum { TILES_PER_LANE = 3 };
-    if (call->lanes == 1)
+    enum { TILES_PER_THREAD = 3 };
+    if (call->threads == 1)
         return window.height;
     const size_t strips = div_up((size_t)window.width, (size_t)width);
-    const size_t wanted = div_up((size_t)call->lanes * TILES_PER_LANE, strips);
+    const size_t wanted = div_up((size_t)call->threads * TILES_PER_THREAD, strips);
     const size_t possible = (size_t)MAX(window.height / least, 1);
     return (int)div_up((size_t)window.height, MIN(wanted, possible));
 }

@@ -6,7 +6,7 @@
 #include "cpu/primitives/primitive.h"
 
 /* Hands out parts of a scratch block. With no `base` it only counts, so that one function can both
- * size a lane's scratch and lay it out. */
+ * size a thread's scratch and lay it out. */
 struct carver {
     uint8_t *base;
     size_t used;
@@ -40,7 +40,7 @@ static inline bool pace_continue(struct pace *pace, size_t cost)
  * floats within `bytes`, but at least one block, and no more than the target needs. */
 int strip_width(const struct pass *pass, int rows, size_t bytes);
 
-/* The height at which strips of `width` give every lane a few tiles, but at least `least`. */
+/* The height at which strips of `width` give every thread a few tiles, but at least `least`. */
 int strip_height(const struct cpu_pass *call, struct rect window, int width, int least);
 
 /* bordered_pixels() of the source, for a caller that will go on to the rows below. */

@@ -7,7 +7,7 @@
  * constant argument yields loops of its own. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
-/* Defines `name(simd)`, which returns the cpu_tile_task that runs `task(call, tile, lane)`. */
+/* Defines `name(simd)`, which returns the cpu_tile_task that runs `task(call, tile, thread)`. */
 #define VECTORISED_TASK(name, task)                            \
     TASK_INSTANCE(name##_plain, task, flatten)                 \
     TASK_INSTANCE(name##_avx2, task, flatten AVX2_TARGET)      \
@@ -18,10 +18,10 @@
 
 #define TASK_INSTANCE(name, task, ...)                                                           \
     __attribute__((__VA_ARGS__)) static void name(const struct cpu_pass *call, struct rect tile, \
-                                                  unsigned lane, void *context)                  \
+                                                  unsigned thread, void *context)                \
     {                                                                                            \
         (void)context;                                                                           \
-        task(call, tile, lane);                                                                  \
+        task(call, tile, thread);                                                                \
     }
 
 #ifdef __x86_64__

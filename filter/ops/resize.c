@@ -53,32 +53,33 @@ static int64_t scaled_size(const struct value *values, const int sizes[2], enum 
     return MAX(rounded, 1);
 }
 
-/* The work of two stages in this order. Along a row it does not vectorise as well as down the
+/* The work of two matrices in this order. Along a row it does not vectorise as well as down the
  * columns, and counts for more. */
-static double cost_in_order(const struct resample_stage *first, const struct resample_stage *second)
+static double cost_in_order(const struct resample_matrix *first,
+                            const struct resample_matrix *second)
 {
     static const double per_tap[] = {[AXIS_X] = 3, [AXIS_Y] = 1};
     return first->out_size * (per_tap[first->axis] * first->taps * second->in_size +
                               per_tap[second->axis] * second->taps * second->out_size);
 }
 
-static bool add_stages(struct planner *planner, struct pass *pass, const struct scaling axes[2],
-                       struct error *error)
+static bool add_matrices(struct planner *planner, struct pass *pass, const struct scaling axes[2],
+                         struct error *error)
 {
-    struct resample_stage *stages = pass->resample.stages;
+    struct resample_matrix *matrices = pass->resample.matrices;
     int count = 0;
     for (const struct scaling *axis = axes; axis < axes + 2; axis++) {
         const bool changes = axis->scaled_size != axis->in_size || axis->out_size != axis->in_size;
-        if (changes && !lanczos_stage(planner, axis, &stages[count++], error))
+        if (changes && !lanczos_matrix(planner, axis, &matrices[count++], error))
             return false;
     }
     if (count == 2 &&
-        cost_in_order(&stages[1], &stages[0]) < cost_in_order(&stages[0], &stages[1])) {
-        const struct resample_stage first = stages[0];
-        stages[0] = stages[1];
-        stages[1] = first;
+        cost_in_order(&matrices[1], &matrices[0]) < cost_in_order(&matrices[0], &matrices[1])) {
+        const struct resample_matrix first = matrices[0];
+        matrices[0] = matrices[1];
+        matrices[1] = first;
     }
-    pass->resample.stage_count = count;
+    pass->resample.matrix_count = count;
     return planner_add(planner, pass, error);
 }
 
@@ -106,7 +107,7 @@ static bool lower(const struct step *step, struct planner *planner, struct error
         return planner_crop(planner, part, error);
     }
     return step_levels(step, planner, &pass.levels, error) &&
-           add_stages(planner, &pass, axes, error);
+           add_matrices(planner, &pass, axes, error);
 }
 
 const struct op op_resize = {

@@ -7,10 +7,10 @@ static double resample_sample_cost(const struct pass *pass)
 {
     double size[] = {[AXIS_X] = pass->source.width, [AXIS_Y] = pass->source.height};
     double total = TRAFFIC * (double)shape_pixels(pass->source);
-    for (int i = 0; i < pass->resample.stage_count; i++) {
-        const struct resample_stage *stage = &pass->resample.stages[i];
-        size[stage->axis] = stage->out_size;
-        total += size[AXIS_X] * size[AXIS_Y] * stage->taps;
+    for (int i = 0; i < pass->resample.matrix_count; i++) {
+        const struct resample_matrix *matrix = &pass->resample.matrices[i];
+        size[matrix->axis] = matrix->out_size;
+        total += size[AXIS_X] * size[AXIS_Y] * matrix->taps;
     }
     return total / (double)shape_pixels(pass->target);
 }

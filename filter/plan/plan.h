@@ -64,7 +64,7 @@ enum primitive {
     /* The exact integer sum of load_whole() over the footprint, then whole_mean(). The size is
      * kept. Uses footprint and levels. */
     PRIMITIVE_BOX,
-    /* The stages in order, with no rounding between. Uses levels; ALPHA_KEEP copies the alpha at
+    /* The matrices in order, with no rounding between. Uses levels; ALPHA_KEEP copies the alpha at
      * (x, y), and comes only when the size is kept. */
     PRIMITIVE_RESAMPLE,
     /* As a box, over each `block` square counted from the top left. Uses levels. */
@@ -94,7 +94,7 @@ enum axis { AXIS_X, AXIS_Y };
 
 /* A banded matrix along one axis: output o is the weighted sum, over t below `taps`, of
  * weights[o * taps + t] and input first[o] + t. Borders are folded into the weights. */
-struct resample_stage {
+struct resample_matrix {
     enum axis axis;
     int in_size, out_size;
     int taps; /* At most in_size. */
@@ -105,11 +105,11 @@ struct resample_stage {
     const float *weights;
 };
 
-/* A resize has a stage for each axis that changes. A wide Gaussian has three for each wide axis
+/* A resize has a matrix for each axis that changes. A wide Gaussian has three for each wide axis
  * (shrink, blur, enlarge) and one for a narrow one, shrinks first and enlarges last, so that its
- * cost is flat in sigma. With both axes wide the order is y, x, x, y, x, y: only the stages that
+ * cost is flat in sigma. With both axes wide the order is y, x, x, y, x, y: only the matrices that
  * work on whole rows see the full resolution. */
-enum { RESAMPLE_MAX_STAGES = 6 };
+enum { RESAMPLE_MAX_MATRICES = 6 };
 
 /* Footprint entries (i, j) to (i + length - 1, j). Sorted by j, then i. */
 struct run {
@@ -143,8 +143,8 @@ struct pass {
             const float *weights; /* In reading order, already divided. */
         } dense;
         struct {
-            struct resample_stage stages[RESAMPLE_MAX_STAGES];
-            int stage_count;
+            struct resample_matrix matrices[RESAMPLE_MAX_MATRICES];
+            int matrix_count;
         } resample;
         struct {
             int block;

@@ -86,14 +86,14 @@ static bool lower_narrow(struct planner *planner, struct pass *pass,
     return ok;
 }
 
-/* Fills the stages that this axis needs, and leaves the others zeroed. */
+/* Fills the matrices that this axis needs, and leaves the others zeroed. */
 static bool plan_axis(struct planner *planner, const struct gaussian_axis *axis,
-                      struct gaussian_stages *stages, struct error *error)
+                      struct gaussian_matrices *matrices, struct error *error)
 {
     if (axis->sigma == 0)
         return true;
     if (axis->sigma >= WIDE_SIGMA && axis->size > SHORT_AXIS)
-        return gaussian_axis_plan_coarse(planner, axis, stages, error);
+        return gaussian_axis_plan_coarse(planner, axis, matrices, error);
     double *weights = weights_of(axis);
     const struct sliding_kernel kernel = {
         .axis = axis->axis,
@@ -104,7 +104,7 @@ static bool plan_axis(struct planner *planner, const struct gaussian_axis *axis,
         .radius = radius_of(axis),
         .border = axis->border,
     };
-    const bool ok = weights ? stage_of_sliding_kernel(planner, &kernel, &stages->blur, error)
+    const bool ok = weights ? matrix_of_sliding_kernel(planner, &kernel, &matrices->blur, error)
                             : fail_out_of_memory(error);
     free(weights);
     return ok;
@@ -113,15 +113,15 @@ static bool plan_axis(struct planner *planner, const struct gaussian_axis *axis,
 static bool lower_wide(struct planner *planner, struct pass *pass,
                        const struct gaussian_axis axes[2], struct error *error)
 {
-    struct gaussian_stages x = {0}, y = {0};
+    struct gaussian_matrices x = {0}, y = {0};
     if (!plan_axis(planner, &axes[AXIS_X], &x, error) ||
         !plan_axis(planner, &axes[AXIS_Y], &y, error))
         return false;
-    const struct stage_draft *order[RESAMPLE_MAX_STAGES] = {&y.shrink, &x.shrink,  &x.blur,
-                                                            &y.blur,   &x.enlarge, &y.enlarge};
-    for (int i = 0; i < RESAMPLE_MAX_STAGES; i++)
+    const struct matrix_draft *order[RESAMPLE_MAX_MATRICES] = {&y.shrink, &x.shrink,  &x.blur,
+                                                               &y.blur,   &x.enlarge, &y.enlarge};
+    for (int i = 0; i < RESAMPLE_MAX_MATRICES; i++)
         if (order[i]->weights)
-            pass->resample.stages[pass->resample.stage_count++] = order[i]->stage;
+            pass->resample.matrices[pass->resample.matrix_count++] = order[i]->matrix;
     return planner_add(planner, pass, error);
 }
 

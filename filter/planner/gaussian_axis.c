@@ -59,19 +59,19 @@ static struct grid grid_of(const struct gaussian_axis *axis)
 }
 
 /* Mirroring puts two copies of each edge pixel on one spot. */
-static void halve_edge_pixels(const struct stage_draft *shrink)
+static void halve_edge_pixels(const struct matrix_draft *shrink)
 {
-    const struct resample_stage *stage = &shrink->stage;
-    for (int k = 0; k < stage->out_size; k++) {
-        if (stage->first[k] == 0)
-            stage_row(shrink, k)[0] /= 2;
-        if (stage->first[k] + stage->taps == stage->in_size)
-            stage_row(shrink, k)[stage->taps - 1] /= 2;
+    const struct resample_matrix *matrix = &shrink->matrix;
+    for (int k = 0; k < matrix->out_size; k++) {
+        if (matrix->first[k] == 0)
+            matrix_row(shrink, k)[0] /= 2;
+        if (matrix->first[k] + matrix->taps == matrix->in_size)
+            matrix_row(shrink, k)[matrix->taps - 1] /= 2;
     }
 }
 
 static bool plan_shrink(struct planner *planner, const struct grid *grid,
-                        struct stage_draft *shrink, struct error *error)
+                        struct matrix_draft *shrink, struct error *error)
 {
     const struct gaussian_axis *axis = grid->axis;
     const int radius = SPLINE_RADIUS * grid->step - 1;
@@ -90,7 +90,7 @@ static bool plan_shrink(struct planner *planner, const struct grid *grid,
         .radius = radius,
         .border = axis->border == BORDER_CLAMP ? BORDER_CLAMP : BORDER_ZERO,
     };
-    const bool ok = stage_of_sliding_kernel(planner, &kernel, shrink, error);
+    const bool ok = matrix_of_sliding_kernel(planner, &kernel, shrink, error);
     free(weights);
     if (ok && axis->border == BORDER_MIRROR)
         halve_edge_pixels(shrink);
@@ -117,66 +117,67 @@ static double weight_of_copies(const struct grid *grid, int centre, int node)
 }
 
 /* What a node holds of an image that is 1 everywhere. */
-static double node_mass(const struct stage_draft *shrink, int node)
+static double node_mass(const struct matrix_draft *shrink, int node)
 {
-    const float *row = stage_row(shrink, node);
+    const float *row = matrix_row(shrink, node);
     double mass = 0;
-    for (int t = 0; t < shrink->stage.taps; t++)
+    for (int t = 0; t < shrink->matrix.taps; t++)
         mass += row[t];
     return mass;
 }
 
 /* Fills a row that other copies reach, scaled so that a flat image stays exactly flat. */
-static void fill_edge_row(const struct grid *grid, const struct gaussian_stages *stages, int centre)
+static void fill_edge_row(const struct grid *grid, const struct gaussian_matrices *matrices,
+                          int centre)
 {
-    const struct stage_draft *blur = &stages->blur;
+    const struct matrix_draft *blur = &matrices->blur;
     double weights[MAX_TAPS], gain = 0;
-    for (int t = 0; t < blur->stage.taps; t++) {
+    for (int t = 0; t < blur->matrix.taps; t++) {
         const int node = (blur->first[centre] + t) % grid->nodes;
         const bool whole = node >= MAX_SEAM && node < grid->nodes - MAX_SEAM;
         weights[t] = weight_of_copies(grid, centre, node);
-        gain += weights[t] * (whole ? 1 : node_mass(&stages->shrink, node));
+        gain += weights[t] * (whole ? 1 : node_mass(&matrices->shrink, node));
     }
-    for (int t = 0; t < blur->stage.taps; t++)
-        stage_row(blur, centre)[t] = table_weight(weights[t] / gain);
+    for (int t = 0; t < blur->matrix.taps; t++)
+        matrix_row(blur, centre)[t] = table_weight(weights[t] / gain);
 }
 
 static bool plan_repeating_blur(struct planner *planner, const struct grid *grid,
-                                struct gaussian_stages *stages, struct error *error)
+                                struct gaussian_matrices *matrices, struct error *error)
 {
     /* The nodes at the two ends overlap those of the next copy by this many. A band that wraps
      * has to pass through both sets. */
     const int seam = grid->nodes - grid->axis->size / grid->step;
     const int length = 2 * grid->radius + 1, edge = grid->radius + seam;
-    struct resample_stage stage = {grid->axis->axis, grid->nodes, grid->nodes,
-                                   .taps = MIN(length, grid->nodes)};
+    struct resample_matrix matrix = {grid->axis->axis, grid->nodes, grid->nodes,
+                                     .taps = MIN(length, grid->nodes)};
     if (grid->axis->border == BORDER_WRAP) {
-        stage.wraps = grid->nodes > 2 * edge;
-        stage.taps = stage.wraps ? length + seam : grid->nodes;
+        matrix.wraps = grid->nodes > 2 * edge;
+        matrix.taps = matrix.wraps ? length + seam : grid->nodes;
     }
-    if (!stage_allocate(planner, stage, &stages->blur, error))
+    if (!matrix_allocate(planner, matrix, &matrices->blur, error))
         return false;
 
     for (int k = 0; k < grid->nodes; k++) {
         const int start = k - grid->radius;
-        if (stage.wraps)
-            stages->blur.first[k] = k < edge ? start - seam + grid->nodes : start;
+        if (matrix.wraps)
+            matrices->blur.first[k] = k < edge ? start - seam + grid->nodes : start;
         else
-            stages->blur.first[k] = stage_band_inside(&stage, start);
+            matrices->blur.first[k] = matrix_band_inside(&matrix, start);
         if (k < edge || k >= grid->nodes - edge)
-            fill_edge_row(grid, stages, k);
+            fill_edge_row(grid, matrices, k);
         else
             for (int t = 0; t < length; t++)
-                stage_row(&stages->blur, k)[t] = (float)grid->weights[t];
+                matrix_row(&matrices->blur, k)[t] = (float)grid->weights[t];
     }
     return true;
 }
 
 static bool plan_blur(struct planner *planner, const struct grid *grid,
-                      struct gaussian_stages *stages, struct error *error)
+                      struct gaussian_matrices *matrices, struct error *error)
 {
     if (border_period(grid->axis->size, grid->axis->border))
-        return plan_repeating_blur(planner, grid, stages, error);
+        return plan_repeating_blur(planner, grid, matrices, error);
     const struct sliding_kernel kernel = {
         .axis = grid->axis->axis,
         .in_size = grid->nodes,
@@ -186,32 +187,32 @@ static bool plan_blur(struct planner *planner, const struct grid *grid,
         .radius = grid->radius,
         .border = grid->axis->border,
     };
-    return stage_of_sliding_kernel(planner, &kernel, &stages->blur, error);
+    return matrix_of_sliding_kernel(planner, &kernel, &matrices->blur, error);
 }
 
 static bool plan_enlarge(struct planner *planner, const struct grid *grid,
-                         struct stage_draft *enlarge, struct error *error)
+                         struct matrix_draft *enlarge, struct error *error)
 {
     enum { TAPS = 2 * SPLINE_RADIUS };
-    const struct resample_stage stage = {grid->axis->axis, grid->nodes, grid->axis->size,
-                                         .taps = TAPS};
-    if (!stage_allocate(planner, stage, enlarge, error))
+    const struct resample_matrix matrix = {grid->axis->axis, grid->nodes, grid->axis->size,
+                                           .taps = TAPS};
+    if (!matrix_allocate(planner, matrix, enlarge, error))
         return false;
-    for (int x = 0; x < stage.out_size; x++) {
+    for (int x = 0; x < matrix.out_size; x++) {
         enlarge->first[x] = x / grid->step + 1;
         for (int t = 0; t < TAPS; t++)
-            stage_row(enlarge, x)[t] =
+            matrix_row(enlarge, x)[t] =
                 x < grid->step ? table_weight(cubic_spline((double)x / grid->step + 1 - t))
-                               : stage_row(enlarge, x - grid->step)[t];
+                               : matrix_row(enlarge, x - grid->step)[t];
     }
     return true;
 }
 
 bool gaussian_axis_plan_coarse(struct planner *planner, const struct gaussian_axis *axis,
-                               struct gaussian_stages *stages, struct error *error)
+                               struct gaussian_matrices *matrices, struct error *error)
 {
     const struct grid grid = grid_of(axis);
-    return plan_shrink(planner, &grid, &stages->shrink, error) &&
-           plan_blur(planner, &grid, stages, error) &&
-           plan_enlarge(planner, &grid, &stages->enlarge, error);
+    return plan_shrink(planner, &grid, &matrices->shrink, error) &&
+           plan_blur(planner, &grid, matrices, error) &&
+           plan_enlarge(planner, &grid, &matrices->enlarge, error);
 }

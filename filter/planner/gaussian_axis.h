@@ -1,4 +1,4 @@
-/* A wide Gaussian along one axis, as three stages: shrink, blur and enlarge. */
+/* A wide Gaussian along one axis, as three matrices: shrink, blur and enlarge. */
 #pragma once
 
 #include "filter/planner/matrix.h"
@@ -11,8 +11,8 @@ struct gaussian_axis {
     bool precise; /* Spend more, for an error several times smaller. */
 };
 
-struct gaussian_stages {
-    struct stage_draft shrink, blur, enlarge;
+struct gaussian_matrices {
+    struct matrix_draft shrink, blur, enlarge;
 };
 
 /* After how many pixels the border repeats the axis, or 0 if it never does. */
@@ -25,4 +25,4 @@ static inline int border_period(int size, enum border border)
 
 /* Needs a sigma of 3 or more, and no more than the border's period if it has one. */
 bool gaussian_axis_plan_coarse(struct planner *planner, const struct gaussian_axis *axis,
-                               struct gaussian_stages *stages, struct error *error);
+                               struct gaussian_matrices *matrices, struct error *error);

@@ -54,8 +54,8 @@ static void fill_row(const struct geometry *geometry, struct reach reach, float 
 }
 
 /* An axis that is cut but not scaled. */
-static bool copying_stage(struct planner *planner, const struct scaling *scaling,
-                          struct stage_draft *draft, struct error *error)
+static bool copying_matrix(struct planner *planner, const struct scaling *scaling,
+                           struct matrix_draft *draft, struct error *error)
 {
     const double one = 1;
     const struct sliding_kernel kernel = {
@@ -66,11 +66,11 @@ static bool copying_stage(struct planner *planner, const struct scaling *scaling
         .stride = 1,
         .weights = &one,
     };
-    return stage_of_sliding_kernel(planner, &kernel, draft, error);
+    return matrix_of_sliding_kernel(planner, &kernel, draft, error);
 }
 
-static bool scaling_stage(struct planner *planner, const struct scaling *scaling,
-                          struct stage_draft *draft, struct error *error)
+static bool scaling_matrix(struct planner *planner, const struct scaling *scaling,
+                           struct matrix_draft *draft, struct error *error)
 {
     struct geometry geometry = {
         .scaling = scaling,
@@ -82,26 +82,26 @@ static bool scaling_stage(struct planner *planner, const struct scaling *scaling
     geometry.turn_cos = cos(turn);
 
     const int64_t most = (geometry.lobe * 2 * LOBES + geometry.pixel - 1) / geometry.pixel;
-    const struct resample_stage stage = {scaling->axis, scaling->in_size, scaling->out_size,
-                                         .taps = (int)MIN(most, scaling->in_size)};
-    if (!stage_allocate(planner, stage, draft, error))
+    const struct resample_matrix matrix = {scaling->axis, scaling->in_size, scaling->out_size,
+                                           .taps = (int)MIN(most, scaling->in_size)};
+    if (!matrix_allocate(planner, matrix, draft, error))
         return false;
-    for (int o = 0; o < stage.out_size; o++) {
+    for (int o = 0; o < matrix.out_size; o++) {
         const struct reach reach = reach_of(&geometry, o);
-        draft->first[o] = stage_band_inside(&stage, reach.first);
-        fill_row(&geometry, reach, stage_row(draft, o) + (reach.first - draft->first[o]));
+        draft->first[o] = matrix_band_inside(&matrix, reach.first);
+        fill_row(&geometry, reach, matrix_row(draft, o) + (reach.first - draft->first[o]));
     }
     return true;
 }
 
-bool lanczos_stage(struct planner *planner, const struct scaling *scaling,
-                   struct resample_stage *stage, struct error *error)
+bool lanczos_matrix(struct planner *planner, const struct scaling *scaling,
+                    struct resample_matrix *matrix, struct error *error)
 {
-    struct stage_draft draft;
+    struct matrix_draft draft;
     if (!(scaling->scaled_size == scaling->in_size
-              ? copying_stage(planner, scaling, &draft, error)
-              : scaling_stage(planner, scaling, &draft, error)))
+              ? copying_matrix(planner, scaling, &draft, error)
+              : scaling_matrix(planner, scaling, &draft, error)))
         return false;
-    *stage = draft.stage;
+    *matrix = draft.matrix;
     return true;
 }

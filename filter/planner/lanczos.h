@@ -1,4 +1,4 @@
-/* The Lanczos-3 stage of a resize. */
+/* The Lanczos-3 matrix of a resize. */
 #pragma once
 
 #include "filter/planner/matrix.h"
@@ -11,5 +11,5 @@ struct scaling {
     int out_size;
 };
 
-bool lanczos_stage(struct planner *planner, const struct scaling *scaling,
-                   struct resample_stage *stage, struct error *error);
+bool lanczos_matrix(struct planner *planner, const struct scaling *scaling,
+                    struct resample_matrix *matrix, struct error *error);

@@ -3,26 +3,26 @@
 
 #include "filter/planner/planner.h"
 
-/* A stage while its tables may still be written. */
-struct stage_draft {
-    struct resample_stage stage;
+/* A matrix while its tables may still be written. */
+struct matrix_draft {
+    struct resample_matrix matrix;
     int32_t *first;
     float *weights;
 };
 
-/* Gives `draft` the axis, sizes and taps of `stage`, and cleared tables. */
-bool stage_allocate(struct planner *planner, struct resample_stage stage, struct stage_draft *draft,
-                    struct error *error);
+/* Gives `draft` the axis, sizes and taps of `matrix`, and cleared tables. */
+bool matrix_allocate(struct planner *planner, struct resample_matrix matrix,
+                     struct matrix_draft *draft, struct error *error);
 
-static inline float *stage_row(const struct stage_draft *draft, int output)
+static inline float *matrix_row(const struct matrix_draft *draft, int output)
 {
-    return draft->weights + (size_t)output * draft->stage.taps;
+    return draft->weights + (size_t)output * draft->matrix.taps;
 }
 
 /* The start of a band that would start at `first`, once it is slid inside the input. */
-static inline int stage_band_inside(const struct resample_stage *stage, int64_t first)
+static inline int matrix_band_inside(const struct resample_matrix *matrix, int64_t first)
 {
-    return (int)CLAMP(first, 0, stage->in_size - stage->taps);
+    return (int)CLAMP(first, 0, matrix->in_size - matrix->taps);
 }
 
 /* One kernel slid along an axis: output o is centred on input `origin` + o * `stride`. Unless the
@@ -36,5 +36,5 @@ struct sliding_kernel {
     enum border border;
 };
 
-bool stage_of_sliding_kernel(struct planner *planner, const struct sliding_kernel *kernel,
-                             struct stage_draft *draft, struct error *error);
+bool matrix_of_sliding_kernel(struct planner *planner, const struct sliding_kernel *kernel,
+                              struct matrix_draft *draft, struct error *error);

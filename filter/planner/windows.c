@@ -13,10 +13,10 @@ struct halo {
 static double resample_halo(const struct pass *pass, enum axis axis)
 {
     double span = 1;
-    for (int i = pass->resample.stage_count - 1; i >= 0; i--) {
-        const struct resample_stage *stage = &pass->resample.stages[i];
-        if (stage->axis == axis)
-            span = (span - 1) * stage->in_size / stage->out_size + stage->taps;
+    for (int i = pass->resample.matrix_count - 1; i >= 0; i--) {
+        const struct resample_matrix *matrix = &pass->resample.matrices[i];
+        if (matrix->axis == axis)
+            span = (span - 1) * matrix->in_size / matrix->out_size + matrix->taps;
     }
     return span - 1;
 }

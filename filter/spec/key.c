@@ -165,8 +165,9 @@ static bool read_boolean(const struct key *key, const cJSON *json, bool *flag, s
 static bool read_choice(const struct key *key, const cJSON *json, int *choice, struct error *error)
 {
     struct bytes word = text_of(cJSON_IsString(json) ? json->valuestring : "");
-    if (key->synonym.word && text_is(word, key->synonym.word))
-        word = text_of(key->synonym.means);
+    for (const struct synonym *synonym = key->synonyms; synonym && synonym->word; synonym++)
+        if (text_is(word, synonym->word))
+            word = text_of(synonym->means);
     for (*choice = 0; key->choices[*choice]; ++*choice)
         if (text_is(word, key->choices[*choice]))
             return true;

@@ -44,6 +44,10 @@ struct key_list {
     }
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+struct synonym {
+    const char *word, *means;
+};
+
 struct key {
     const char *name;
     const char *alias; /* Another name for it, or NULL. */
@@ -52,10 +56,8 @@ struct key {
     double min, max;
     bool above_min; /* `min` itself is refused. */
     double preset;
-    const char *const *choices; /* Ends with NULL. They may restrict an integer too. */
-    struct {
-        const char *word, *means;
-    } synonym; /* Another spelling of one choice. */
+    const char *const *choices;     /* Ends with NULL. They may restrict an integer too. */
+    const struct synonym *synonyms; /* Of choices. NULL, or ends with a NULL word. */
     struct key_list members;
 
     const char *help;    /* Whole sentences. */

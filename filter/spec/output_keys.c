@@ -1,10 +1,26 @@
 #include "filter/spec/output_keys.h"
 
+#include <pthread.h>
+
+/* The formats that can be written, from the codec table. */
+static const char *format_names[CODECS_MAX + 1];
+static struct synonym format_synonyms[CODECS_MAX + 1];
+
+static void list_formats(void)
+{
+    size_t names = 0, synonyms = 0;
+    for (const struct codec *const *codec = codecs; *codec; codec++) {
+        if (!(*codec)->write)
+            continue;
+        format_names[names++] = (*codec)->name;
+        if ((*codec)->synonym)
+            format_synonyms[synonyms++] = (struct synonym){(*codec)->synonym, (*codec)->name};
+    }
+}
+
 static const struct key keys[OUTPUT_KEY_COUNT] = {
-    [OUTPUT_FORMAT] = {"format", .type = KEY_CHOICE,
-                       .choices = CHOICES([FORMAT_PNG] = "png", [FORMAT_JPEG] = "jpeg",
-                                          [FORMAT_WEBP] = "webp", [FORMAT_BMP] = "bmp"),
-                       .synonym = {"jpg", "jpeg"}, .help = "The result's file format."},
+    [OUTPUT_FORMAT] = {"format", .type = KEY_CHOICE, .choices = format_names,
+                       .synonyms = format_synonyms, .help = "The result's file format."},
     [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .min = 1, .max = 100, .preset = 85,
                         .help = "For JPEG and WebP: higher is more faithful, and larger."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
@@ -28,22 +44,36 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
          .help = "Where the work runs. Unlike auto, gpu never falls back to the "
                  "CPU."},
 };
-const struct key_list output_keys = KEY_LIST(keys);
 
-bool output_read_options(const struct value *output, struct output_options *options,
+struct key_list output_keys(void)
+{
+    static pthread_once_t listed = PTHREAD_ONCE_INIT;
+    pthread_once(&listed, list_formats);
+    return (struct key_list)KEY_LIST(keys);
+}
+
+static const struct codec *codec_of(const struct value *output)
+{
+    return codec_named(format_names[output[OUTPUT_FORMAT].choice]);
+}
+
+bool output_read_options(const struct value *output, struct file_options *options,
                          struct error *error)
 {
-    *options = (struct output_options){
-        .format = output[OUTPUT_FORMAT].choice,
+    *options = (struct file_options){
+        .codec = codec_of(output),
         .quality = output[OUTPUT_QUALITY].integer,
         .lossless = output[OUTPUT_LOSSLESS].flag,
         .compression = output[OUTPUT_COMPRESSION].choice,
-        .backend = output[OUTPUT_BACKEND].choice,
     };
-    if (output[OUTPUT_DEPTH].integer == 16 && options->format != FORMAT_PNG)
-        return key_fail(error, "depth", "16 needs format png; %s has 8 bits",
-                        keys[OUTPUT_FORMAT].choices[options->format]);
-    return true;
+    if (output[OUTPUT_DEPTH].integer != 16 || options->codec->holds.sixteen_bits)
+        return true;
+    struct phrase deep = {""};
+    for (const struct codec *const *codec = codecs; *codec; codec++)
+        if ((*codec)->holds.sixteen_bits)
+            phrase_add_item(&deep, (*codec)->name);
+    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep.text,
+                    options->codec->name);
 }
 
 static bool lower_orientation(int orientation, struct planner *planner, struct error *error)
@@ -96,10 +126,10 @@ bool output_lower_opening(const struct value *output, int orientation, struct pl
 
 bool output_lower_closing(const struct value *output, struct planner *planner, struct error *error)
 {
-    const enum format format = output[OUTPUT_FORMAT].choice;
-    const bool eight_bits = format != FORMAT_PNG || output[OUTPUT_DEPTH].integer == 8;
+    const struct codec *codec = codec_of(output);
+    const bool eight_bits = !codec->holds.sixteen_bits || output[OUTPUT_DEPTH].integer == 8;
     if (eight_bits && !lower_depth(8, planner, error))
         return false;
-    return format != FORMAT_JPEG || !shape_has_alpha(planner->shape) ||
+    return codec->holds.alpha || !shape_has_alpha(planner->shape) ||
            lower_flatten(output[OUTPUT_BACKGROUND].integer, planner, error);
 }

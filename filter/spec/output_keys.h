@@ -1,7 +1,8 @@
 /* The keys that describe the result, and the passes that they put before and after the steps. */
 #pragma once
 
-#include "core/output.h"
+#include "codec/codec.h"
+#include "core/backend.h"
 #include "filter/planner/planner.h"
 #include "filter/spec/key.h"
 
@@ -18,9 +19,9 @@ enum {
 };
 
 /* The functions take the values of these keys, in this order. */
-extern const struct key_list output_keys;
+struct key_list output_keys(void);
 
-bool output_read_options(const struct value *output, struct output_options *options,
+bool output_read_options(const struct value *output, struct file_options *options,
                          struct error *error);
 
 /* Turns the source upright, and brings it to the depth that the steps run at. */

@@ -11,65 +11,67 @@
 #include "filter/spec/step.h"
 
 /* Every function accepts a NULL node, so running out of memory is checked once, at the end. */
-struct writer {
+struct schema_writer {
     cJSON *definitions;
     const char *reference_prefix;
     const struct kernel_library *library;
     bool failed;
 };
 
-static cJSON *put(struct writer *writer, cJSON *parent, const char *name, cJSON *item)
+static cJSON *put(struct schema_writer *writer, cJSON *parent, const char *name, cJSON *item)
 {
     return json_add(parent, name, item, &writer->failed);
 }
 
-static void put_text(struct writer *writer, cJSON *parent, const char *name, const char *text)
+static void put_text(struct schema_writer *writer, cJSON *parent, const char *name,
+                     const char *text)
 {
     put(writer, parent, name, cJSON_CreateString(text));
 }
 
-static void put_number(struct writer *writer, cJSON *parent, const char *name, double number)
+static void put_number(struct schema_writer *writer, cJSON *parent, const char *name, double number)
 {
     put(writer, parent, name, cJSON_CreateNumber(number));
 }
 
-static cJSON *put_json(struct writer *writer, cJSON *parent, const char *name, const char *json)
+static cJSON *put_json(struct schema_writer *writer, cJSON *parent, const char *name,
+                       const char *json)
 {
     struct error error;
     return put(writer, parent, name, json_parse(text_of(json), &error));
 }
 
-static cJSON *put_object(struct writer *writer, cJSON *parent, const char *name)
+static cJSON *put_object(struct schema_writer *writer, cJSON *parent, const char *name)
 {
     return put(writer, parent, name, cJSON_CreateObject());
 }
 
 /* The array of this name, made if need be. */
-static cJSON *array_in(struct writer *writer, cJSON *parent, const char *name)
+static cJSON *array_in(struct schema_writer *writer, cJSON *parent, const char *name)
 {
     cJSON *array = cJSON_GetObjectItemCaseSensitive(parent, name);
     return array ? array : put(writer, parent, name, cJSON_CreateArray());
 }
 
-static cJSON *put_alternative(struct writer *writer, cJSON *schema)
+static cJSON *put_alternative(struct schema_writer *writer, cJSON *schema)
 {
     return put_object(writer, array_in(writer, schema, "anyOf"), NULL);
 }
 
-static void put_reference(struct writer *writer, cJSON *schema, const char *name)
+static void put_reference(struct schema_writer *writer, cJSON *schema, const char *name)
 {
     char reference[256];
     snprintf(reference, sizeof reference, "%s%s", writer->reference_prefix, name);
     put_text(writer, schema, "$ref", reference);
 }
 
-static void refuse_other_keys(struct writer *writer, cJSON *schema)
+static void refuse_other_keys(struct schema_writer *writer, cJSON *schema)
 {
     put_json(writer, schema, "patternProperties", "{\"^_\": {}}");
     put(writer, schema, "unevaluatedProperties", cJSON_CreateFalse());
 }
 
-static void describe_range(struct writer *writer, cJSON *schema, const struct key *key)
+static void describe_range(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     if (key->min > -KEY_ANY_NUMBER)
         put_number(writer, schema, key->above_min ? "exclusiveMinimum" : "minimum", key->min);
@@ -77,7 +79,7 @@ static void describe_range(struct writer *writer, cJSON *schema, const struct ke
         put_number(writer, schema, "maximum", key->max);
 }
 
-static void describe_number(struct writer *writer, cJSON *schema, const struct key *key)
+static void describe_number(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     put_text(writer, schema, "type", key_is_whole(key) ? "integer" : "number");
     if (!key->choices)
@@ -87,7 +89,7 @@ static void describe_number(struct writer *writer, cJSON *schema, const struct k
 }
 
 /* Returns the schema of its items, still empty. */
-static cJSON *describe_list(struct writer *writer, cJSON *schema, int fewest, double most)
+static cJSON *describe_list(struct schema_writer *writer, cJSON *schema, int fewest, double most)
 {
     put_text(writer, schema, "type", "array");
     put_number(writer, schema, "minItems", fewest);
@@ -95,19 +97,19 @@ static cJSON *describe_list(struct writer *writer, cJSON *schema, int fewest, do
     return put_object(writer, schema, "items");
 }
 
-static void describe_pair(struct writer *writer, cJSON *schema, const struct key *key)
+static void describe_pair(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     describe_number(writer, describe_list(writer, schema, 2, 2), key);
 }
 
-static void describe_weights(struct writer *writer, cJSON *schema, double most)
+static void describe_weights(struct schema_writer *writer, cJSON *schema, double most)
 {
     put_text(writer, describe_list(writer, schema, 1, most), "type", "number");
 }
 
-static void describe_object(struct writer *writer, cJSON *schema, struct key_list keys);
+static void describe_object(struct schema_writer *writer, cJSON *schema, struct key_list keys);
 
-static void describe_kernel(struct writer *writer, cJSON *schema)
+static void describe_kernel(struct schema_writer *writer, cJSON *schema)
 {
     cJSON *rows = put_alternative(writer, schema);
     put_text(writer, rows, "title", "rows");
@@ -129,7 +131,7 @@ static void describe_kernel(struct writer *writer, cJSON *schema)
         put_text(writer, array_in(writer, name, "enum"), NULL, entry->string);
 }
 
-static void describe_values(struct writer *writer, cJSON *schema, const struct key *key)
+static void describe_values(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     switch (key->type) {
     case KEY_NUMBER:
@@ -193,7 +195,8 @@ static cJSON *default_of(const struct key *key)
     }
 }
 
-static cJSON *put_property(struct writer *writer, cJSON *object, const char *name, const char *help)
+static cJSON *put_property(struct schema_writer *writer, cJSON *object, const char *name,
+                           const char *help)
 {
     cJSON *schema =
         put_object(writer, cJSON_GetObjectItemCaseSensitive(object, "properties"), name);
@@ -202,7 +205,7 @@ static cJSON *put_property(struct writer *writer, cJSON *object, const char *nam
     return schema;
 }
 
-static void put_keys(struct writer *writer, cJSON *object, struct key_list keys, bool shared)
+static void put_keys(struct schema_writer *writer, cJSON *object, struct key_list keys, bool shared)
 {
     static const char *const kinds[] = {
         [KEY_NUMBER] = "number",
@@ -239,20 +242,21 @@ static void put_keys(struct writer *writer, cJSON *object, struct key_list keys,
     }
 }
 
-static void start_object(struct writer *writer, cJSON *schema)
+static void start_object(struct schema_writer *writer, cJSON *schema)
 {
     put_text(writer, schema, "type", "object");
     put_object(writer, schema, "properties");
 }
 
-static void describe_object(struct writer *writer, cJSON *schema, struct key_list keys)
+static void describe_object(struct schema_writer *writer, cJSON *schema, struct key_list keys)
 {
     start_object(writer, schema);
     put_keys(writer, schema, keys, false);
     refuse_other_keys(writer, schema);
 }
 
-static cJSON *define(struct writer *writer, const char *name, const char *title, const char *help)
+static cJSON *define(struct schema_writer *writer, const char *name, const char *title,
+                     const char *help)
 {
     cJSON *schema = put_object(writer, writer->definitions, name);
     put_text(writer, schema, "title", title);
@@ -271,7 +275,7 @@ static struct phrase definition_name(const struct op *op, const struct op *type)
 }
 
 /* Defines an op, or one of its types, as an alternative of `parent`. */
-static cJSON *define_alternative(struct writer *writer, cJSON *parent, const struct op *op,
+static cJSON *define_alternative(struct schema_writer *writer, cJSON *parent, const struct op *op,
                                  const struct op *type)
 {
     const struct phrase name = definition_name(op, type);
@@ -285,7 +289,7 @@ static cJSON *define_alternative(struct writer *writer, cJSON *parent, const str
 }
 
 /* Returns its example, which starts with the JSON members in `selectors`. */
-static cJSON *describe_op(struct writer *writer, cJSON *schema, const struct op *op,
+static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const struct op *op,
                           const char *selectors)
 {
     static const char *const alpha_rules[] = {
@@ -302,7 +306,7 @@ static cJSON *describe_op(struct writer *writer, cJSON *schema, const struct op 
     return put_json(writer, array_in(writer, schema, "examples"), NULL, example);
 }
 
-static void define_op(struct writer *writer, cJSON *step, const struct op *op)
+static void define_op(struct schema_writer *writer, cJSON *step, const struct op *op)
 {
     cJSON *schema = define_alternative(writer, step, op, NULL);
     char selectors[128];
@@ -321,7 +325,7 @@ static void define_op(struct writer *writer, cJSON *step, const struct op *op)
 }
 
 /* With a NULL `op`, the spec is a list of steps. */
-static void define_spec(struct writer *writer, const char *name, const struct op *op,
+static void define_spec(struct schema_writer *writer, const char *name, const struct op *op,
                         const char *help)
 {
     cJSON *schema = define(writer, name, name, help);
@@ -336,7 +340,7 @@ static void define_spec(struct writer *writer, const char *name, const struct op
 
 cJSON *schema_definitions(const char *reference_prefix, const struct kernel_library *library)
 {
-    struct writer writer = {cJSON_CreateObject(), reference_prefix, library, false};
+    struct schema_writer writer = {cJSON_CreateObject(), reference_prefix, library, false};
     define_spec(&writer, "BlurSpec", &op_blur, "One blur step, and the output keys.");
     define_spec(&writer, "ConvolveSpec", &op_convolve, "One convolve step, and the output keys.");
     define_spec(&writer, "ProcessSpec", NULL, "A list of steps, and the output keys.");
@@ -349,7 +353,7 @@ cJSON *schema_definitions(const char *reference_prefix, const struct kernel_libr
 
     cJSON *output = define(&writer, "Output", "output",
                            "The result's file. A key that its format does not use is ignored.");
-    put_keys(&writer, output, output_keys, false);
+    put_keys(&writer, output, output_keys(), false);
     if (!writer.failed)
         return writer.definitions;
     cJSON_Delete(writer.definitions);

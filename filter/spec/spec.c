@@ -11,11 +11,11 @@
 #include "filter/spec/step.h"
 
 struct spec {
-    enum spec_route route;
+    enum spec_kind kind;
     struct step steps[SPEC_MAX_STEPS];
     int step_count;
     struct value output[OUTPUT_KEY_COUNT];
-    struct output_options options;
+    struct file_options options;
     struct host_arena arena;
 };
 
@@ -50,7 +50,7 @@ static bool read_pipeline(struct spec *spec, struct step_reader *reader, const c
     struct value steps = {0};
     struct form form = {.subject = "/process"};
     form_add(&form, (struct key_list){&steps_key, 1}, &steps);
-    form_add(&form, output_keys, spec->output);
+    form_add(&form, output_keys(), spec->output);
     if (!form_match(&form, object, error) || !form_read(&form, reader->arena, error))
         return false;
     if (!steps.given)
@@ -67,10 +67,10 @@ static bool read_pipeline(struct spec *spec, struct step_reader *reader, const c
 static bool read_route(struct spec *spec, struct step_reader *reader, const cJSON *object,
                        struct error *error)
 {
-    if (spec->route == SPEC_PROCESS)
+    if (spec->kind == SPEC_PROCESS)
         return read_pipeline(spec, reader, object, error);
     spec->step_count = 1;
-    return step_read(reader, spec->route == SPEC_BLUR ? &op_blur : &op_convolve, object,
+    return step_read(reader, spec->kind == SPEC_BLUR ? &op_blur : &op_convolve, object,
                      &spec->steps[0], spec->output, error);
 }
 
@@ -79,7 +79,7 @@ static bool check_upload_used(const struct spec *spec, const struct step_reader 
 {
     if (!reader->upload || reader->upload_used)
         return true;
-    if (spec->route == SPEC_CONVOLVE)
+    if (spec->kind == SPEC_CONVOLVE)
         return key_fail(error, "kernel", "is given twice: as a file and as a key");
     return key_fail(error, "kernel", "was uploaded, but no convolve step is left without one");
 }
@@ -89,7 +89,7 @@ bool spec_check_kernel_shape(struct shape shape, struct error *error)
     return kernel_check_sides(shape.width, shape.height, error);
 }
 
-struct spec *spec_parse(enum spec_route route, const struct spec_keys *keys,
+struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct image *kernel_image, const struct kernel_library *library,
                         struct error *error)
 {
@@ -98,7 +98,7 @@ struct spec *spec_parse(enum spec_route route, const struct spec_keys *keys,
         fail_out_of_memory(error);
         return NULL;
     }
-    spec->route = route;
+    spec->kind = kind;
     struct step_reader reader = {.library = library, .upload = kernel_image, .arena = &spec->arena};
     if (read_route(spec, &reader, spec_keys_object(keys), error) &&
         check_upload_used(spec, &reader, error) &&
@@ -115,16 +115,28 @@ void spec_destroy(struct spec *spec)
     free(spec);
 }
 
-const struct output_options *spec_output(const struct spec *spec)
+const struct file_options *spec_output(const struct spec *spec)
 {
     return &spec->options;
+}
+
+enum backend spec_backend(const struct spec *spec)
+{
+    return spec->output[OUTPUT_BACKEND].choice;
+}
+
+void spec_warn(const struct spec *spec, const struct source_info *source, struct warnings *warnings)
+{
+    if (source->animated)
+        warnings_add(warnings, "the source is animated; this is its first frame");
+    (void)spec;
 }
 
 static bool lower_steps(const struct spec *spec, struct planner *planner, struct error *error)
 {
     for (int i = 0; i < spec->step_count; i++)
         if (!step_lower(&spec->steps[i], planner, error))
-            return spec->route == SPEC_PROCESS && key_fail_within(error, steps_key.name, i);
+            return spec->kind == SPEC_PROCESS && key_fail_within(error, steps_key.name, i);
     return true;
 }
 

@@ -4,14 +4,15 @@
  * destroy function accepts NULL. Mistakes are ERROR_BAD_SPEC unless noted. */
 #pragma once
 
-#include "core/output.h"
+#include "codec/codec.h"
+#include "core/backend.h"
 #include "filter/plan/plan.h"
 #include "filter/spec/kernel_library.h"
 
 #define SPEC_MAX_BYTES MIB
 enum { SPEC_MAX_STEPS = 16 };
 
-enum spec_route { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS };
+enum spec_kind { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS };
 
 /* The keys of one request, from its query, parts and body, not yet checked. Adding more than
  * SPEC_MAX_BYTES in all is ERROR_BODY_TOO_LARGE. They are charged to the memory budget until they
@@ -38,12 +39,17 @@ bool spec_check_kernel_shape(struct shape shape, struct error *error);
 /* Everything that can be checked without the image. `kernel_image` is an uploaded kernel, or
  * NULL. */
 struct spec;
-struct spec *spec_parse(enum spec_route route, const struct spec_keys *keys,
+struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct image *kernel_image, const struct kernel_library *library,
                         struct error *error);
 void spec_destroy(struct spec *spec);
 
-const struct output_options *spec_output(const struct spec *spec);
+const struct file_options *spec_output(const struct spec *spec);
+enum backend spec_backend(const struct spec *spec);
+
+/* Adds a warning for each way in which this spec, on this source, may surprise the caller. */
+void spec_warn(const struct spec *spec, const struct source_info *source,
+               struct warnings *warnings);
 
 /* The passes from a source as stored, with this EXIF orientation (1 to 8), to the pixels that the
  * encoder takes: upright, filtered, at the output's depth, and flattened for JPEG. If any step's

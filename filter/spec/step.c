@@ -130,9 +130,9 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
     for (const struct op *const *type = op->types; type && *type; type++)
         form_exclude(&form, (*type)->keys, "another type");
     if (output)
-        form_add(&form, output_keys, output);
+        form_add(&form, output_keys(), output);
     else
-        form_exclude(&form, output_keys, "the top level of a request");
+        form_exclude(&form, output_keys(), "the top level of a request");
 
     if (!form_match(&form, object, error))
         return false;

@@ -108,10 +108,10 @@ template <typename Extreme> __global__ void __launch_bounds__(THREADS) runs_kern
         for (; end < job.run_count && job.run_at(end).j < group_top + job.group_rows; end++)
             longest = MAX(longest, job.run_at(end).length);
         const int rows = TILE_ROWS + job.run_at(end - 1).j - group_top;
-        stage_tile(shared_memory, job.source, job.footprint.border, pixel_bytes,
-                   {first_byte - skew, job.area.y + y + job.footprint.top + group_top,
-                    job.pitch_bytes, rows},
-                   (job.footprint.left + job.footprint.width - 1) * pixel_bytes);
+        matrix_tile(shared_memory, job.source, job.footprint.border, pixel_bytes,
+                    {first_byte - skew, job.area.y + y + job.footprint.top + group_top,
+                     job.pitch_bytes, rows},
+                    (job.footprint.left + job.footprint.width - 1) * pixel_bytes);
 
         for (int span = 1; span <= longest; span *= 2) {
             if (span > 1)

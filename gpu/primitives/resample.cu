@@ -1,4 +1,4 @@
-/* PRIMITIVE_RESAMPLE. One kernel for each stage: the first reads pixels, the last writes them, and
+/* PRIMITIVE_RESAMPLE. One kernel for each matrix: the first reads pixels, the last writes them, and
  * floats lie between, in two scratch buffers used in turn. */
 #include "gpu/primitives/linear.cuh"
 
@@ -6,18 +6,18 @@ namespace
 {
 
 /* A block's y runs along a row of the output and its z down the rows. Its x is a team that shares
- * one sum, a chain each: a stage with many taps has few outputs, too few to fill the device. */
+ * one sum, a chain each: a matrix with many taps has few outputs, too few to fill the device. */
 constexpr int BLOCK_THREADS = 128, TEAM = 8;
 
-struct stage_call {
-    struct resample_stage stage; /* With the device's tables. */
+struct matrix_call {
+    struct resample_matrix matrix; /* With the device's tables. */
     planes from, to;
-    struct rect part; /* Of the stage's output. Starts on a quad if the axis is y. */
+    struct rect part; /* Of the matrix's output. Starts on a quad if the axis is y. */
 };
 
-DEVICE_INLINE int input_index(const struct resample_stage &stage, int first, int t)
+DEVICE_INLINE int input_index(const struct resample_matrix &matrix, int first, int t)
 {
-    return first + t < stage.in_size ? first + t : first + t - stage.in_size;
+    return first + t < matrix.in_size ? first + t : first + t - matrix.in_size;
 }
 
 /* Each member of a team adds every member's chains, in order. */
@@ -42,15 +42,15 @@ DEVICE_INLINE void add_chains(float (&sums)[C][N], const float (&chains)[C][N])
 /* The weighted sums of output `o`, for N pixels at once. `read(i)` fetches input i, and
  * `load(values, fetched)` makes values of it; they are apart so that several fetches overlap. */
 template <int C, int N, typename Read, typename Load>
-DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_stage &stage, int o,
+DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_matrix &matrix, int o,
                                  Read read, Load load)
 {
     constexpr int AT_ONCE = 4;
-    const float *weights = stage.weights + (size_t)o * stage.taps;
-    const int first = __ldg(stage.first + o);
+    const float *weights = matrix.weights + (size_t)o * matrix.taps;
+    const int first = __ldg(matrix.first + o);
 #pragma unroll 1
-    for (int turn = 0; turn < stage.taps; turn += blockDim.x * SUM_RUN) {
-        const int run = turn + threadIdx.x * SUM_RUN, end = min(run + SUM_RUN, stage.taps);
+    for (int turn = 0; turn < matrix.taps; turn += blockDim.x * SUM_RUN) {
+        const int run = turn + threadIdx.x * SUM_RUN, end = min(run + SUM_RUN, matrix.taps);
         float chains[C][N] = {};
 #pragma unroll 1
         for (int t = run; t < end; t += AT_ONCE) {
@@ -58,7 +58,7 @@ DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_stag
             float weight[AT_ONCE];
 #pragma unroll
             for (int n = 0; n < AT_ONCE; n++) {
-                fetched[n] = read(input_index(stage, first, min(t + n, end - 1)));
+                fetched[n] = read(input_index(matrix, first, min(t + n, end - 1)));
                 weight[n] = t + n < end ? __ldg(weights + t + n) : 0;
             }
 #pragma unroll
@@ -79,9 +79,9 @@ template <int C, int N> struct plane_values {
     float values[C][N];
 };
 
-/* The same from the last stage's floats, where input i is at (x, y) = place(i). */
+/* The same from the last matrix's floats, where input i is at (x, y) = place(i). */
 template <int C, int N, typename Place>
-DEVICE_INLINE void sum_planes(float (&sums)[C][N], const stage_call &call, int o, Place place)
+DEVICE_INLINE void sum_planes(float (&sums)[C][N], const matrix_call &call, int o, Place place)
 {
     const auto read = [&](int i) {
         plane_values<C, N> fetched;
@@ -96,7 +96,7 @@ DEVICE_INLINE void sum_planes(float (&sums)[C][N], const stage_call &call, int o
         }
         return fetched;
     };
-    weighted_sums(sums, call.stage, o, read, [](float(&values)[C][N], plane_values<C, N> fetched) {
+    weighted_sums(sums, call.matrix, o, read, [](float(&values)[C][N], plane_values<C, N> fetched) {
 #pragma unroll
         for (int i = 0; i < C * N; i++)
             values[i / N][i % N] = fetched.values[i / N][i % N];
@@ -106,7 +106,7 @@ DEVICE_INLINE void sum_planes(float (&sums)[C][N], const stage_call &call, int o
 /* A thread makes one quad. */
 template <typename Sample, int C, bool FIRST, bool LAST>
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    y_stage_kernel(const linear_pass pass, const stage_call call)
+    y_matrix_kernel(const linear_pass pass, const matrix_call call)
 {
     const int x = call.part.x + (blockIdx.x * blockDim.y + threadIdx.y) * QUAD;
     const int y = call.part.y + blockIdx.y * blockDim.z + threadIdx.z;
@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
     float sums[C][QUAD] = {};
     if constexpr (FIRST)
         weighted_sums(
-            sums, call.stage, y,
+            sums, call.matrix, y,
             [&](int row) { return read_aligned_quad<Sample, C>(pass.source, x, row); },
             [&](float(&values)[C][QUAD], const quad<Sample, C> &pixels) {
                 load_quad(values, pixels, pass.levels);
@@ -141,7 +141,7 @@ template <int C> struct pixel_samples {
 /* A thread makes one pixel. */
 template <typename Sample, int C, bool FIRST, bool LAST>
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    x_stage_kernel(const linear_pass pass, const stage_call call)
+    x_matrix_kernel(const linear_pass pass, const matrix_call call)
 {
     const int x = call.part.x + blockIdx.x * blockDim.y + threadIdx.y;
     const int y = call.part.y + blockIdx.y * blockDim.z + threadIdx.z;
@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
     float sums[C][1] = {};
     if constexpr (FIRST)
         weighted_sums(
-            sums, call.stage, x,
+            sums, call.matrix, x,
             [&](int column) {
                 pixel_samples<C> fetched;
                 read_pixel<Sample>(fetched.samples, pass.source, column, y);
@@ -183,55 +183,55 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
 }
 
 template <bool FIRST, bool LAST>
-cudaError_t launch_stage(const linear_pass &pass, const stage_call &call, cudaStream_t stream)
+cudaError_t launch_matrix(const linear_pass &pass, const matrix_call &call, cudaStream_t stream)
 {
-    /* Along x, a shrinking stage's neighbouring outputs read far apart. A warp then takes few of
+    /* Along x, a shrinking matrix's neighbouring outputs read far apart. A warp then takes few of
      * them, on several rows, which share their weights. */
-    const bool along_y = call.stage.axis == AXIS_Y;
-    const int team = call.stage.taps > 2 * SUM_RUN ? TEAM : 1;
-    const int across = team > 1                                              ? WARP / TEAM
-                       : along_y || call.stage.out_size > call.stage.in_size ? WARP
-                                                                             : 8;
+    const bool along_y = call.matrix.axis == AXIS_Y;
+    const int team = call.matrix.taps > 2 * SUM_RUN ? TEAM : 1;
+    const int across = team > 1                                                ? WARP / TEAM
+                       : along_y || call.matrix.out_size > call.matrix.in_size ? WARP
+                                                                               : 8;
     const int down = BLOCK_THREADS / team / across;
     const launch_shape shape = {dim3(blocks_for(call.part.width, across * (along_y ? QUAD : 1)),
                                      blocks_for(call.part.height, down)),
                                 dim3(team, across, down)};
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         using Sample = std::conditional_t<FIRST || LAST, decltype(sample), uint8_t>;
-        return launch(along_y ? y_stage_kernel<Sample, c(), FIRST, LAST>
-                              : x_stage_kernel<Sample, c(), FIRST, LAST>,
+        return launch(along_y ? y_matrix_kernel<Sample, c(), FIRST, LAST>
+                              : x_matrix_kernel<Sample, c(), FIRST, LAST>,
                       shape, stream, pass, call);
     });
 }
 
-struct shape shape_after(const struct resample_stage &stage, struct shape shape)
+struct shape shape_after(const struct resample_matrix &matrix, struct shape shape)
 {
-    (stage.axis == AXIS_X ? shape.width : shape.height) = stage.out_size;
+    (matrix.axis == AXIS_X ? shape.width : shape.height) = matrix.out_size;
     return shape;
 }
 
-/* The part of a stage's input that `part` of its output reads, in whole quads. */
-struct rect input_part(const struct resample_stage &stage, struct rect part)
+/* The part of a matrix's input that `part` of its output reads, in whole quads. */
+struct rect input_part(const struct resample_matrix &matrix, struct rect part)
 {
-    int &start = stage.axis == AXIS_X ? part.x : part.y;
-    int &length = stage.axis == AXIS_X ? part.width : part.height;
-    int low = stage.in_size, high = 0;
+    int &start = matrix.axis == AXIS_X ? part.x : part.y;
+    int &length = matrix.axis == AXIS_X ? part.width : part.height;
+    int low = matrix.in_size, high = 0;
     for (int o = start; o < start + length; o++) {
-        low = MIN(low, stage.first[o]);
-        high = MAX(high, stage.first[o] + stage.taps);
+        low = MIN(low, matrix.first[o]);
+        high = MAX(high, matrix.first[o] + matrix.taps);
     }
-    start = high > stage.in_size ? 0 : low;
-    length = MIN(high, stage.in_size) - start;
-    return stage.axis == AXIS_X ? widened_to_quads(part, stage.in_size) : part;
+    start = high > matrix.in_size ? 0 : low;
+    length = MIN(high, matrix.in_size) - start;
+    return matrix.axis == AXIS_X ? widened_to_quads(part, matrix.in_size) : part;
 }
 
-/* Stage i writes to buffer i % 2, each value where it would lie if the whole image were made. */
+/* Matrix i writes to buffer i % 2, each value where it would lie if the whole image were made. */
 size_t buffer_bytes(const struct pass *pass, int buffer)
 {
     struct shape shape = pass->source;
     size_t most = 0;
-    for (int i = 0; i < pass->resample.stage_count - 1; i++) {
-        shape = shape_after(pass->resample.stages[i], shape);
+    for (int i = 0; i < pass->resample.matrix_count - 1; i++) {
+        shape = shape_after(pass->resample.matrices[i], shape);
         if (i % 2 == buffer)
             most =
                 MAX(most, scratch_planes_bytes<float>(shape.width, shape.height, shape.channels));
@@ -246,31 +246,31 @@ size_t resample_scratch_bytes(const struct pass *pass)
 
 cudaError_t launch_resample(const struct gpu_pass *call, struct rect window)
 {
-    const struct resample_stage *stages = call->pass->resample.stages;
-    const int last = call->pass->resample.stage_count - 1;
+    const struct resample_matrix *matrices = call->pass->resample.matrices;
+    const int last = call->pass->resample.matrix_count - 1;
     linear_pass pass = linear_pass_of(call, window);
     pass.footprint = {}; /* The original of a pixel is the one at its own place. */
 
-    struct rect parts[RESAMPLE_MAX_STAGES];
+    struct rect parts[RESAMPLE_MAX_MATRICES];
     parts[last] = pass.window;
     for (int i = last; i > 0; i--)
-        parts[i - 1] = input_part(stages[i], parts[i]);
+        parts[i - 1] = input_part(matrices[i], parts[i]);
 
     struct shape shape = pass.source.shape;
     planes from = {};
     cudaError_t status = cudaSuccess;
     for (int i = 0; i <= last && status == cudaSuccess; i++) {
-        shape = shape_after(stages[i], shape);
+        shape = shape_after(matrices[i], shape);
         void *buffer = static_cast<uint8_t *>(call->scratch) + i % 2 * buffer_bytes(call->pass, 0);
-        stage_call stage = {stages[i], from,
-                            scratch_planes<float>(buffer, shape.width, shape.channels), parts[i]};
-        stage.stage.first = static_cast<const int32_t *>(gpu_table(call, stages[i].first));
-        stage.stage.weights = static_cast<const float *>(gpu_table(call, stages[i].weights));
+        matrix_call matrix = {matrices[i], from,
+                              scratch_planes<float>(buffer, shape.width, shape.channels), parts[i]};
+        matrix.matrix.first = static_cast<const int32_t *>(gpu_table(call, matrices[i].first));
+        matrix.matrix.weights = static_cast<const float *>(gpu_table(call, matrices[i].weights));
         const auto launch_it =
-            i == 0 ? (i == last ? launch_stage<true, true> : launch_stage<true, false>)
-                   : (i == last ? launch_stage<false, true> : launch_stage<false, false>);
-        status = launch_it(pass, stage, call->stream);
-        from = stage.to;
+            i == 0 ? (i == last ? launch_matrix<true, true> : launch_matrix<true, false>)
+                   : (i == last ? launch_matrix<false, true> : launch_matrix<false, false>);
+        status = launch_it(pass, matrix, call->stream);
+        from = matrix.to;
     }
     return status;
 }

@@ -71,7 +71,7 @@ static bool try_out(struct device *device, struct error *error)
     uint8_t pixel[IMAGE_ROW_ALIGNMENT + IMAGE_TAIL_BYTES] = {0};
     const struct plan plan = {.source = shape, .result = shape, .buffer_bytes = {sizeof pixel}};
     const struct image image = image_at(pixel, shape);
-    const struct output_options output = {.format = FORMAT_PNG};
+    const struct file_options output = {.codec = codec_named("png")};
     const struct colour_info colour = {0};
     const struct gpu_job job = {
         .plan = &plan, .pixels = &image, .output = &output, .colour = &colour};

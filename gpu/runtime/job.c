@@ -35,9 +35,9 @@ struct device_job {
 
 static enum encoder choose_encoder(const struct device *device, const struct gpu_job *job)
 {
-    if (job->output->format == FORMAT_PNG && job->output->compression == COMPRESSION_FAST)
+    if (job->output->codec == codec_named("png") && job->output->compression == COMPRESSION_FAST)
         return ENCODER_PNG;
-    if (job->output->format == FORMAT_JPEG &&
+    if (job->output->codec == codec_named("jpeg") &&
         jpeg_encoder_takes(device->jpeg_encoder, job->plan->result))
         return ENCODER_JPEG;
     return ENCODER_HOST;

@@ -93,8 +93,8 @@ static struct MHD_Response *respond_with_file(struct request *request)
     add_number(response, "Blurd-Width", result->width);
     add_number(response, "Blurd-Height", result->height);
     add_header(response, "Blurd-Backend", backend_name(result->backend));
-    if (result->animated)
-        add_header(response, "Blurd-Warning", "the source is animated; this is its first frame");
+    for (int i = 0; i < result->warnings.count; i++)
+        add_header(response, "Blurd-Warning", result->warnings.lines[i]);
     return response;
 }
 

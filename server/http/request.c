@@ -49,7 +49,7 @@ static bool job_read(void *context, struct job_input *input, struct error *error
 {
     struct request *request = context;
     upload_finish(&request->body);
-    input->route = request->route->job;
+    input->kind = request->route->job;
     input->held_bytes = request->query.reserved + request->body.reserved;
     return body_read(request->query.bytes, text_of(request->content_type), request->body.bytes,
                      input, error);

@@ -12,7 +12,7 @@ struct route {
     bool (*write)(const struct service *service, FILE *out, struct error *error);
     const char *security_policy; /* A page's Content-Security-Policy, if it runs in a browser. */
     const struct route *files;   /* What such a page loads. The list ends with a NULL path. */
-    enum spec_route job;
+    enum spec_kind job;
     const char *name, *summary; /* Of its OpenAPI operation. */
 };
 

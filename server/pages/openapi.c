@@ -178,7 +178,7 @@ static void add_query(struct document *document, cJSON *operation, const char *s
     cJSON_Delete(keys);
 }
 
-static void add_bodies(struct document *document, cJSON *operation, enum spec_route job)
+static void add_bodies(struct document *document, cJSON *operation, enum spec_kind job)
 {
     const char *spec = job_schemas[job].spec, *name = job_schemas[job].json_body;
     cJSON *content = OBJECT_AT(document, operation, "requestBody", "content");

@@ -23,13 +23,13 @@ static void check_pieces(const struct jpeg_scan *scan)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct bytes file = {data, size};
-    struct source_info info = {0};
+    struct reader reader;
     struct error error;
     struct jpeg_scan scan;
-    const bool probed = codec_probe(file, &info, &error);
-    if (jpeg_scan_read(&scan, file, probed ? info.shape : (struct shape){40, 24, 3, 8}))
+    const bool probed = reader_open(&reader, file, NULL, &error);
+    if (jpeg_scan_read(&scan, file, probed ? reader.info.shape : (struct shape){40, 24, 3, 8}))
         check_pieces(&scan);
     jpeg_scan_free(&scan);
-    source_info_free(&info);
+    reader_close(&reader);
     return 0;
 }

@@ -19,34 +19,34 @@ static bool blames_the_file(const struct error *error)
            error->code == ERROR_IMAGE_TOO_LARGE;
 }
 
-static bool decode_over(int filling, struct bytes file, const struct source_info *info,
-                        struct image *image)
+static bool decode_over(int filling, struct reader *reader, struct image *image)
 {
     struct error error = {0};
-    require(image_alloc(image, info->shape, &error));
-    memset(image->pixels, filling, shape_bytes(info->shape));
-    const bool decoded = codec_decode(file, info, image, NULL, &error);
+    require(image_alloc(image, reader->info.shape, &error));
+    memset(image->pixels, filling, shape_bytes(reader->info.shape));
+    const bool decoded = reader_read(reader, image, NULL, &error);
     require(decoded || blames_the_file(&error));
     return decoded;
 }
 
 void check_image_file(struct bytes file)
 {
-    struct source_info info;
+    struct reader reader;
     struct error error = {0};
-    if (!codec_probe(file, &info, &error)) {
+    if (!reader_open(&reader, file, NULL, &error)) {
         require(blames_the_file(&error));
         return;
     }
-    require(shape_pixels(info.shape) > 0 && info.orientation >= 1 && info.orientation <= 8);
+    require(shape_pixels(reader.info.shape) > 0 && reader.info.orientation >= 1 &&
+            reader.info.orientation <= 8);
     struct image first = {0}, second = {0};
-    if (shape_pixels(info.shape) <= MOST_PIXELS && decode_over(0, file, &info, &first)) {
-        require(decode_over(255, file, &info, &second));
-        for (int y = 0; y < info.shape.height; y++)
+    if (shape_pixels(reader.info.shape) <= MOST_PIXELS && decode_over(0, &reader, &first)) {
+        require(decode_over(255, &reader, &second));
+        for (int y = 0; y < reader.info.shape.height; y++)
             require(memcmp(image_row(&first, y), image_row(&second, y),
-                           shape_row_bytes(info.shape)) == 0);
+                           shape_row_bytes(reader.info.shape)) == 0);
     }
     image_free(&first);
     image_free(&second);
-    source_info_free(&info);
+    reader_close(&reader);
 }

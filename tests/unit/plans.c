@@ -40,9 +40,9 @@ void assert_simd_matches_plain_c(const char *json, struct shape source, int orie
     struct image image = random_image(source);
     struct image want = result_on_cpu(plan, &image, SIMD_NONE, NULL);
     for (enum simd_level simd = SIMD_NONE; simd <= simd_best(); simd++) {
-        for (unsigned lanes = simd == SIMD_NONE ? 3 : 1; lanes <= 3; lanes += 2) {
+        for (unsigned threads = simd == SIMD_NONE ? 3 : 1; threads <= 3; threads += 2) {
             struct test_work work;
-            test_work_init(&work, lanes, LONG_MAX);
+            test_work_init(&work, threads, LONG_MAX);
             struct image got = result_on_cpu(plan, &image, simd, &work.work);
             assert_images_match(&got, &want, 0, json);
             image_free(&got);

@@ -91,14 +91,14 @@ void assert_images_match(const struct image *got, const struct image *want, int 
                          y, i % shape.channels, sample_at(got, i, y), sample_at(want, i, y));
 }
 
-struct test_lane {
+struct test_thread {
     struct work *work;
     _Atomic size_t *next;
     size_t count;
-    unsigned lane;
+    unsigned thread;
     work_task *task;
     void *context;
-    pthread_t thread;
+    pthread_t id;
 };
 
 static bool test_proceed(struct work *work)
@@ -106,32 +106,33 @@ static bool test_proceed(struct work *work)
     return ((struct test_work *)work)->checks_left-- > 0;
 }
 
-static void *run_lane(void *argument)
+static void *run_thread(void *argument)
 {
-    const struct test_lane *lane = argument;
-    for (size_t i = (*lane->next)++; i < lane->count && test_proceed(lane->work);
-         i = (*lane->next)++)
-        lane->task(lane->context, i, lane->lane);
+    const struct test_thread *thread = argument;
+    for (size_t i = (*thread->next)++; i < thread->count && test_proceed(thread->work);
+         i = (*thread->next)++)
+        thread->task(thread->context, i, thread->thread);
     return NULL;
 }
 
-static bool test_parallel(struct work *work, size_t count, unsigned lanes, work_task *task,
+static bool test_parallel(struct work *work, size_t count, unsigned threads, work_task *task,
                           void *context)
 {
     _Atomic size_t next = 0;
-    struct test_lane *all = calloc(lanes, sizeof *all);
-    for (unsigned i = 0; i < lanes; i++) {
-        all[i] = (struct test_lane){work, &next, count, i, task, context, 0};
-        assert_int_equal(pthread_create(&all[i].thread, NULL, run_lane, &all[i]), 0);
+    struct test_thread *all = calloc(threads, sizeof *all);
+    for (unsigned i = 0; i < threads; i++) {
+        all[i] = (struct test_thread){work, &next, count, i, task, context, 0};
+        assert_int_equal(pthread_create(&all[i].id, NULL, run_thread, &all[i]), 0);
     }
-    for (unsigned i = 0; i < lanes; i++)
-        pthread_join(all[i].thread, NULL);
+    for (unsigned i = 0; i < threads; i++)
+        pthread_join(all[i].id, NULL);
     free(all);
     return test_proceed(work);
 }
 
-void test_work_init(struct test_work *work, unsigned lanes, long checks)
+void test_work_init(struct test_work *work, unsigned threads, long checks)
 {
-    work->work = (struct work){.lanes = lanes, .proceed = test_proceed, .parallel = test_parallel};
+    work->work =
+        (struct work){.threads = threads, .proceed = test_proceed, .parallel = test_parallel};
     work->checks_left = checks;
 }

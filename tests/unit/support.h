@@ -39,4 +39,4 @@ struct test_work {
     struct work work;
     _Atomic long checks_left;
 };
-void test_work_init(struct test_work *work, unsigned lanes, long checks);
+void test_work_init(struct test_work *work, unsigned threads, long checks);

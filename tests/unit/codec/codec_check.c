@@ -8,15 +8,15 @@ enum error_code try_decode(struct bytes file, struct work *work, struct image *i
 {
     uint8_t *copy = malloc(file.size);
     file.data = memcpy(copy, file.data, file.size);
-    struct source_info info;
+    struct reader reader;
     struct error error = {0};
     *image = (struct image){0};
-    if (codec_probe(file, &info, &error)) {
-        assert_true(image_alloc(image, info.shape, &error));
-        memset(image->pixels, (uint8_t)random_bits(), shape_bytes(info.shape));
-        if (!codec_decode(file, &info, image, work, &error))
+    if (reader_open(&reader, file, NULL, &error)) {
+        assert_true(image_alloc(image, reader.info.shape, &error));
+        memset(image->pixels, (uint8_t)random_bits(), shape_bytes(reader.info.shape));
+        if (!reader_read(&reader, image, work, &error))
             image_free(image);
-        source_info_free(&info);
+        reader_close(&reader);
     }
     free(copy);
     assert_int_equal(image->pixels != NULL, error.code == ERROR_NONE);
@@ -55,15 +55,16 @@ void assert_cuts_are_refused(struct bytes file, size_t optional)
     image_free(&whole);
 }
 
-struct buffer encode_or_fail(const struct image *image, struct output_options options)
+struct buffer encode_or_fail(const struct image *image, struct file_options options)
 {
     const struct colour_info colour = {0};
-    struct buffer file;
+    struct writer writer;
     struct error error;
-    if (!codec_encode(image, &options, &colour, NULL, &file, &error))
+    if (!writer_open(&writer, &options, image->shape, &colour, &error) ||
+        !writer_write(&writer, image, NULL, &error))
         fail_msg("%s", error.detail);
-    assert_in_range(file.size, 1, codec_encode_bytes(image->shape, &options, &colour, 1));
-    return file;
+    assert_in_range(writer.file.size, 1, writer_bytes(&writer, 1));
+    return writer.file;
 }
 
 static size_t heap_bytes(void)
@@ -82,19 +83,19 @@ static bool note_heap(struct work *work)
 
 void heap_watch_start(struct heap_watch *watch)
 {
-    *watch = (struct heap_watch){{.lanes = 1, .proceed = note_heap}, .start = heap_bytes()};
+    *watch = (struct heap_watch){{.threads = 1, .proceed = note_heap}, .start = heap_bytes()};
 }
 
 void assert_scratch_is_enough(struct bytes file)
 {
-    struct source_info info;
+    struct reader reader;
     struct error error;
     struct heap_watch watch;
-    assert_true(codec_probe(file, &info, &error));
-    struct image image = random_image(info.shape);
+    assert_true(reader_open(&reader, file, NULL, &error));
+    struct image image = random_image(reader.info.shape);
     heap_watch_start(&watch);
-    assert_true(codec_decode(file, &info, &image, &watch.work, &error));
-    assert_in_range(watch.peak, 0, info.scratch_bytes);
-    source_info_free(&info);
+    assert_true(reader_read(&reader, &image, &watch.work, &error));
+    assert_in_range(watch.peak, 0, reader.info.scratch_bytes);
+    reader_close(&reader);
     image_free(&image);
 }

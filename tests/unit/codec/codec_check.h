@@ -19,7 +19,7 @@ void assert_refused(struct bytes file, enum error_code code);
 void assert_cuts_are_refused(struct bytes file, size_t optional);
 
 /* Free the result with memory_free(). */
-struct buffer encode_or_fail(const struct image *image, struct output_options options);
+struct buffer encode_or_fail(const struct image *image, struct file_options options);
 
 static inline struct bytes bytes_of(struct buffer buffer)
 {

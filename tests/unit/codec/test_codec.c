@@ -5,14 +5,16 @@
 #include "tests/unit/codec/codec_check.h"
 #include "tests/unit/png_check.h"
 
-static const struct output_options outputs[] = {
-    {.format = FORMAT_PNG},
-    {.format = FORMAT_BMP},
-    {.format = FORMAT_WEBP, .lossless = true},
-    {.format = FORMAT_WEBP, .quality = 90},
-    {.format = FORMAT_WEBP, .quality = 100},
-    {.format = FORMAT_JPEG, .quality = 90},
-    {.format = FORMAT_JPEG, .quality = 100},
+extern const struct codec png_codec, jpeg_codec, webp_codec, bmp_codec;
+
+static const struct file_options outputs[] = {
+    {.codec = &png_codec},
+    {.codec = &bmp_codec},
+    {.codec = &webp_codec, .lossless = true},
+    {.codec = &webp_codec, .quality = 90},
+    {.codec = &webp_codec, .quality = 100},
+    {.codec = &jpeg_codec, .quality = 90},
+    {.codec = &jpeg_codec, .quality = 100},
 };
 enum { LOSSLESS_OUTPUTS = 3 };
 
@@ -67,13 +69,13 @@ static void every_cut_of_bmp_and_webp_is_refused(void **state)
 {
     (void)state;
     for (size_t i = 0; i < 4 * COUNT_OF(outputs); i++) {
-        const struct output_options options = outputs[i / 4];
-        if (options.format != FORMAT_BMP && options.format != FORMAT_WEBP)
+        const struct file_options options = outputs[i / 4];
+        if (options.codec != &bmp_codec && options.codec != &webp_codec)
             continue;
         struct image image = random_image((struct shape){12, 7, 1 + (int)(i % 4), 8});
         const struct buffer file = encode_or_fail(&image, options);
         /* A WebP's last byte may be padding. */
-        const size_t size = file.size - (options.format == FORMAT_WEBP);
+        const size_t size = file.size - (options.codec == &webp_codec);
         struct image cut;
         for (size_t kept = 12; kept < size; kept++)
             assert_int_equal(try_decode((struct bytes){file.data, kept}, NULL, &cut),
@@ -90,13 +92,14 @@ static void work_stops_midway(void **state)
     struct image image = random_image((struct shape){1000, 800, 3, 8}), decoded;
     for (size_t i = 0; i < COUNT_OF(outputs); i++) {
         struct test_work work;
-        struct buffer file;
+        struct writer writer;
         struct error error;
         test_work_init(&work, 1, 2);
-        assert_false(codec_encode(&image, &outputs[i], &colour, &work.work, &file, &error));
+        assert_true(writer_open(&writer, &outputs[i], image.shape, &colour, &error));
+        assert_false(writer_write(&writer, &image, &work.work, &error));
         assert_int_equal(error.code, ERROR_STOPPED);
 
-        file = encode_or_fail(&image, outputs[i]);
+        const struct buffer file = encode_or_fail(&image, outputs[i]);
         test_work_init(&work, 1, 2);
         assert_int_equal(try_decode(bytes_of(file), &work.work, &decoded), ERROR_STOPPED);
         memory_free(file.data);
@@ -104,16 +107,17 @@ static void work_stops_midway(void **state)
     image_free(&image);
 }
 
-static void check_memory_bounds(const struct image *image, const struct output_options *options)
+static void check_memory_bounds(const struct image *image, const struct file_options *options)
 {
     const struct colour_info colour = {0};
     struct heap_watch watch;
-    struct buffer file;
+    struct writer writer;
     struct error error;
+    assert_true(writer_open(&writer, options, image->shape, &colour, &error));
     heap_watch_start(&watch);
-    assert_true(codec_encode(image, options, &colour, &watch.work, &file, &error));
-    assert_in_range(watch.peak + file.size, 1,
-                    codec_encode_bytes(image->shape, options, &colour, 1));
+    assert_true(writer_write(&writer, image, &watch.work, &error));
+    const struct buffer file = writer.file;
+    assert_in_range(watch.peak + file.size, 1, writer_bytes(&writer, 1));
     assert_scratch_is_enough(bytes_of(file));
     memory_free(file.data);
 }
@@ -127,7 +131,7 @@ static void noise_stays_within_the_memory_bounds(void **state)
         for (size_t i = 0; i < COUNT_OF(outputs); i++) {
             for (size_t at = 0; i == LOSSLESS_OUTPUTS && at < shape_bytes(image.shape); at++)
                 image.pixels[at] = image.pixels[at] < 128 ? 0 : 255;
-            if (outputs[i].format != FORMAT_JPEG || !shape_has_alpha(image.shape))
+            if (outputs[i].codec != &jpeg_codec || !shape_has_alpha(image.shape))
                 check_memory_bounds(&image, &outputs[i]);
         }
         image_free(&image);
@@ -148,16 +152,22 @@ static void orientation_is_read_in_either_byte_order(void **state)
                      1);
 }
 
+static bool holds(const struct codec *codec, struct shape shape, struct error *error)
+{
+    struct writer writer;
+    return writer_open(&writer, &(struct file_options){.codec = codec}, shape, NULL, error);
+}
+
 static void each_format_limits_its_output(void **state)
 {
     (void)state;
     struct error error;
-    assert_true(codec_check_output(FORMAT_PNG, (struct shape){65535, 65535, 4, 16}, &error));
-    assert_true(codec_check_output(FORMAT_JPEG, (struct shape){65500, 1, 3, 8}, &error));
-    assert_false(codec_check_output(FORMAT_JPEG, (struct shape){1, 65501, 3, 8}, &error));
-    assert_true(codec_check_output(FORMAT_WEBP, (struct shape){1, 16383, 3, 8}, &error));
-    assert_false(codec_check_output(FORMAT_WEBP, (struct shape){16384, 1, 3, 8}, &error));
-    assert_false(codec_check_output(FORMAT_BMP, (struct shape){32768, 32768, 4, 8}, &error));
+    assert_true(holds(&png_codec, (struct shape){65535, 65535, 4, 16}, &error));
+    assert_true(holds(&jpeg_codec, (struct shape){65500, 1, 3, 8}, &error));
+    assert_false(holds(&jpeg_codec, (struct shape){1, 65501, 3, 8}, &error));
+    assert_true(holds(&webp_codec, (struct shape){1, 16383, 3, 8}, &error));
+    assert_false(holds(&webp_codec, (struct shape){16384, 1, 3, 8}, &error));
+    assert_false(holds(&bmp_codec, (struct shape){32768, 32768, 4, 8}, &error));
     assert_int_equal(error.code, ERROR_IMAGE_TOO_LARGE);
 }
 

@@ -80,16 +80,16 @@ static struct plane dense(struct plane from, int width, int height, struct footp
 }
 
 /* Frees `from`. */
-static struct plane resample(struct plane from, const struct resample_stage *stage)
+static struct plane resample(struct plane from, const struct resample_matrix *matrix)
 {
-    const bool across = stage->axis == AXIS_X;
+    const bool across = matrix->axis == AXIS_X;
     const struct plane to =
-        new_plane(across ? stage->out_size : from.width, across ? from.height : stage->out_size);
+        new_plane(across ? matrix->out_size : from.width, across ? from.height : matrix->out_size);
     for (int p = 0; p < to.width * to.height; p++) {
         const int x = p % to.width, y = p / to.width, o = across ? x : y;
         struct weighted_sum sum = {0};
-        for (int t = 0, i = stage->first[o]; t < stage->taps; t++, i++)
-            add_term(&sum, stage->weights[o * stage->taps + t],
+        for (int t = 0, i = matrix->first[o]; t < matrix->taps; t++, i++)
+            add_term(&sum, matrix->weights[o * matrix->taps + t],
                      values_at(from, across ? i : x, across ? y : i, BORDER_WRAP));
         end_sum(to.pixels[p], &sum);
     }
@@ -115,8 +115,8 @@ static struct plane float_sums(const struct pass *pass, const struct image *sour
         plane = dense(plane, width, plane.height, row, pass->separable.x_weights, false);
         return dense(plane, width, height, column, pass->separable.y_weights, false);
     }
-    for (int i = 0; i < pass->resample.stage_count; i++)
-        plane = resample(plane, &pass->resample.stages[i]);
+    for (int i = 0; i < pass->resample.matrix_count; i++)
+        plane = resample(plane, &pass->resample.matrices[i]);
     return plane;
 }
 

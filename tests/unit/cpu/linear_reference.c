@@ -74,16 +74,16 @@ static struct grid correlate(struct grid from, int width, int height, struct foo
     return to;
 }
 
-static struct grid resample(struct grid from, const struct resample_stage *stage)
+static struct grid resample(struct grid from, const struct resample_matrix *matrix)
 {
-    const bool across = stage->axis == AXIS_X;
+    const bool across = matrix->axis == AXIS_X;
     const struct grid to =
-        new_grid(across ? stage->out_size : from.width, across ? from.height : stage->out_size);
+        new_grid(across ? matrix->out_size : from.width, across ? from.height : matrix->out_size);
     for (int y = 0; y < to.height; y++) {
         for (int x = 0; x < to.width; x++) {
-            for (int o = across ? x : y, t = 0; t < stage->taps; t++) {
-                const int i = (stage->first[o] + t) % stage->in_size;
-                add_pixel(to, x, y, stage->weights[o * stage->taps + t], from, across ? i : x,
+            for (int o = across ? x : y, t = 0; t < matrix->taps; t++) {
+                const int i = (matrix->first[o] + t) % matrix->in_size;
+                add_pixel(to, x, y, matrix->weights[o * matrix->taps + t], from, across ? i : x,
                           across ? y : i);
             }
         }
@@ -99,8 +99,8 @@ static struct grid sum(const struct pass *pass, struct grid grid)
     if (pass->primitive == PRIMITIVE_DENSE)
         return correlate(grid, width, height, both, pass->dense.weights);
     if (pass->primitive == PRIMITIVE_RESAMPLE) {
-        for (int i = 0; i < pass->resample.stage_count; i++)
-            grid = resample(grid, &pass->resample.stages[i]);
+        for (int i = 0; i < pass->resample.matrix_count; i++)
+            grid = resample(grid, &pass->resample.matrices[i]);
         return grid;
     }
     const bool box = pass->primitive == PRIMITIVE_BOX;

@@ -39,9 +39,9 @@ static bool run_window(const struct pass *pass, const struct image *source, stru
                        struct rect window, enum simd_level simd, struct work *work)
 {
     *target = untouched_image(pass->target);
-    const size_t bytes = primitive_of(pass)->scratch_bytes(pass, work_lanes(work));
+    const size_t bytes = primitive_of(pass)->scratch_bytes(pass, work_threads(work));
     const struct cpu_pass call = {
-        pass, *source, *target, simd, work, work_lanes(work), memory_alloc(bytes),
+        pass, *source, *target, simd, work, work_threads(work), memory_alloc(bytes),
     };
     assert_non_null(call.scratch);
     memset(call.scratch, 0xff, bytes);

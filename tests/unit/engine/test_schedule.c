@@ -17,7 +17,7 @@ static bool never_leaves(void *context)
 static bool begin(struct schedule *schedule, double expected_seconds)
 {
     *schedule = (struct schedule){
-        .work.lanes = CORES,
+        .work.threads = CORES,
         .scheduler = &scheduler,
         .has_left = never_leaves,
         .arrival = clock_now(),
@@ -45,24 +45,24 @@ struct counting_job {
     struct schedule schedule;
     double expected_seconds;
     int runs[PIECES];
-    _Atomic bool lane_busy[CORES], overlapped;
+    _Atomic bool thread_busy[CORES], overlapped;
 };
 
 static _Atomic int computing;
 
-static void count_piece(void *context, size_t index, unsigned lane)
+static void count_piece(void *context, size_t index, unsigned thread)
 {
     struct counting_job *job = context;
-    if (job->lane_busy[lane])
+    if (job->thread_busy[thread])
         job->overlapped = true;
-    job->lane_busy[lane] = true;
+    job->thread_busy[thread] = true;
     work_continue(&job->schedule.work); /* May lend the core in mid-piece. */
     if (++computing > CORES)
         job->overlapped = true;
     job->runs[index]++;
     sched_yield();
     computing--;
-    job->lane_busy[lane] = false;
+    job->thread_busy[thread] = false;
 }
 
 static void run_counting_job(void *context)

@@ -20,7 +20,7 @@ const struct kernel_library *built_in_kernels(void)
     return library;
 }
 
-struct plan *try_plan(enum spec_route route, const char *json, struct shape source,
+struct plan *try_plan(enum spec_kind route, const char *json, struct shape source,
                       size_t max_pixels, struct error *error)
 {
     struct spec_keys *keys = spec_keys_create();

@@ -10,7 +10,7 @@
 const struct kernel_library *built_in_kernels(void);
 
 /* NULL if the spec is refused. Fails the test if the plan breaks a rule of plan.h. */
-struct plan *try_plan(enum spec_route route, const char *json, struct shape source,
+struct plan *try_plan(enum spec_kind route, const char *json, struct shape source,
                       size_t max_pixels, struct error *error);
 
 /* The plan of the steps that `format` lists, without their brackets. They must be accepted. */

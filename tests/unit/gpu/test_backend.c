@@ -44,7 +44,7 @@ static void *run(void *argument)
     const struct gpu_job request = {
         .plan = job->plan,
         .pixels = &job->source,
-        .output = &(struct output_options){.format = FORMAT_BMP},
+        .output = &(struct file_options){.codec = codec_named("bmp")},
         .work = &job->work.work,
     };
     struct error error;

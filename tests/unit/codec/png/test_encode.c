@@ -4,6 +4,7 @@
 
 #include "codec/png/container.h"
 #include "codec/png/encode.h"
+#include "codec/png/png.h"
 #include "tests/unit/png_check.h"
 
 static const struct colour_info NO_COLOUR;
@@ -18,11 +19,13 @@ static struct buffer encode(const struct image *image, enum compression compress
                             enum simd_level level, const struct colour_info *colour,
                             struct work *work)
 {
-    const struct output_options options = {.compression = compression};
+    const struct file_options options = {.compression = compression};
     struct buffer file;
     struct error error;
     assert_true(png_encode_at(level, image, &options, colour, work, &file, &error));
-    assert_true(file.size <= png_encode_bytes(image->shape, &options, colour, work_lanes(work)));
+    assert_true(file.size <=
+                png_write_bytes(&(struct writer){options, image->shape, .colour = colour},
+                                work_threads(work)));
     return file;
 }
 
@@ -111,12 +114,13 @@ static void stops_when_told(void **state)
     struct image image = pattern_image(PATTERN_FLAT, SEVERAL_STRIPS);
     for (enum compression kind = COMPRESSION_FAST; kind <= COMPRESSION_SMALL; kind++) {
         for (long checks = 0; checks < 20; checks++) {
-            const struct output_options options = {.compression = kind};
+            const struct file_options options = {.compression = kind};
             struct test_work work;
             test_work_init(&work, 1 + checks % 3, checks);
             struct buffer file = {0};
             struct error error;
-            assert_false(png_encode(&image, &options, &NO_COLOUR, &work.work, &file, &error));
+            assert_false(png_encode_at(simd_best(), &image, &options, &NO_COLOUR, &work.work, &file,
+                                       &error));
             assert_int_equal(error.code, ERROR_STOPPED);
             assert_null(file.data);
         }

@@ -67,19 +67,19 @@ static const char *levels_rule(const struct plan *plan, const struct pass *pass)
 static const char *resample_rule(const struct plan *plan, const struct pass *pass)
 {
     int sizes[] = {[AXIS_X] = pass->source.width, [AXIS_Y] = pass->source.height};
-    RULE(pass->resample.stage_count > 0 && pass->resample.stage_count <= RESAMPLE_MAX_STAGES);
-    for (int i = 0; i < pass->resample.stage_count; i++) {
-        const struct resample_stage *stage = &pass->resample.stages[i];
-        RULE(stage->in_size == sizes[stage->axis]);
-        RULE(stage->taps > 0 && stage->taps <= stage->in_size);
-        RULE(is_table(plan, stage->first, sizeof *stage->first * stage->out_size));
-        RULE(is_float_table(plan, stage->weights, (size_t)stage->out_size * stage->taps));
-        for (int o = 0; o < stage->out_size; o++) {
-            RULE(stage->first[o] >= 0 && stage->first[o] < stage->in_size);
-            RULE(stage->wraps || stage->first[o] + stage->taps <= stage->in_size);
-            RULE(stage->wraps || o == 0 || stage->first[o] >= stage->first[o - 1]);
+    RULE(pass->resample.matrix_count > 0 && pass->resample.matrix_count <= RESAMPLE_MAX_MATRICES);
+    for (int i = 0; i < pass->resample.matrix_count; i++) {
+        const struct resample_matrix *matrix = &pass->resample.matrices[i];
+        RULE(matrix->in_size == sizes[matrix->axis]);
+        RULE(matrix->taps > 0 && matrix->taps <= matrix->in_size);
+        RULE(is_table(plan, matrix->first, sizeof *matrix->first * matrix->out_size));
+        RULE(is_float_table(plan, matrix->weights, (size_t)matrix->out_size * matrix->taps));
+        for (int o = 0; o < matrix->out_size; o++) {
+            RULE(matrix->first[o] >= 0 && matrix->first[o] < matrix->in_size);
+            RULE(matrix->wraps || matrix->first[o] + matrix->taps <= matrix->in_size);
+            RULE(matrix->wraps || o == 0 || matrix->first[o] >= matrix->first[o - 1]);
         }
-        sizes[stage->axis] = stage->out_size;
+        sizes[matrix->axis] = matrix->out_size;
     }
     RULE(sizes[AXIS_X] == pass->target.width && sizes[AXIS_Y] == pass->target.height);
     return NULL;

@@ -39,13 +39,13 @@ static double *planned_row(int x, int size, const struct plan *plan)
         return row;
     }
     row[x] = 1;
-    for (int s = plan->pass_count ? pass->resample.stage_count - 1 : -1; s >= 0; s--) {
-        const struct resample_stage *stage = &pass->resample.stages[s];
-        double *earlier = calloc((size_t)stage->in_size, sizeof *earlier);
-        for (int o = 0; o < stage->out_size; o++)
-            for (int t = 0; row[o] != 0 && t < stage->taps; t++)
-                earlier[(stage->first[o] + t) % stage->in_size] +=
-                    row[o] * stage->weights[(size_t)o * stage->taps + t];
+    for (int s = plan->pass_count ? pass->resample.matrix_count - 1 : -1; s >= 0; s--) {
+        const struct resample_matrix *matrix = &pass->resample.matrices[s];
+        double *earlier = calloc((size_t)matrix->in_size, sizeof *earlier);
+        for (int o = 0; o < matrix->out_size; o++)
+            for (int t = 0; row[o] != 0 && t < matrix->taps; t++)
+                earlier[(matrix->first[o] + t) % matrix->in_size] +=
+                    row[o] * matrix->weights[(size_t)o * matrix->taps + t];
         free(row);
         row = earlier;
     }

@@ -149,7 +149,7 @@ static void a_resize_never_holds_more_than_its_source_or_result(void **state)
             random_between(1, 2 << random_between(0, 10)),
             random_between(1, 2 << random_between(0, 10)), fits[round % 3]);
         if (plan->pass_count && plan->passes->primitive == PRIMITIVE_RESAMPLE) {
-            const struct resample_stage *first = plan->passes->resample.stages;
+            const struct resample_matrix *first = plan->passes->resample.matrices;
             assert_true(shape_pixels(source) / first->in_size * first->out_size <=
                         MAX(shape_pixels(source), shape_pixels(plan->result)));
         }

@@ -1,0 +1,21 @@
+#include "codec/jpeg/jpeg.h"
+
+#include "codec/parse.h"
+
+static bool sniff(struct bytes file)
+{
+    return HAS_AT(file, 0, "\xff\xd8");
+}
+
+const struct codec jpeg_codec = {
+    .name = "jpeg",
+    .synonym = "jpg",
+    .title = "JPEG",
+    .media_type = "image/jpeg",
+    .sniff = sniff,
+    .open = jpeg_open,
+    .read = jpeg_read,
+    .holds = {JPEG_MAX_SIDE, SIZE_MAX},
+    .write_bytes = jpeg_write_bytes,
+    .write = jpeg_write,
+};
