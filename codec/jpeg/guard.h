@@ -4,8 +4,14 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+/* jerror.h numbers its messages by JPEG_LIB_VERSION, which jpeglib.h defines. In the other order
+ * the numbers are wrong for some builds of the library. clang-format sorts only within a block. */
+#ifndef JPEG_LIB_VERSION
+#error "jpeglib.h must be included before jerror.h"
+#endif
+#include <jerror.h>
 
 #include "core/error.h"
 

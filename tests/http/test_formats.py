@@ -126,7 +126,7 @@ def test_gif_frame_lies_on_its_screen(server, rng, local, screen, size):
 @each("kind", ["PNG", "GIF", "WEBP"])
 def test_an_animation_gives_its_first_frame_and_a_warning(server, rng, kind):
     first, second = (Image.fromarray(random_image(rng, 20, 30)) for _ in range(2))
-    data = saved(first, kind, save_all=True, append_images=[second], lossless=True)
+    data = saved(first, kind, save_all=True, append_images=[second], duration=100, lossless=True)
     reply = server.post_raw("/process", data)
     assert_array_equal(reply.pixels()[..., :3], opened(data, "RGB"))
     assert reply.headers["Blurd-Warning"]
