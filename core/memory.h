@@ -1,21 +1,14 @@
-/* The process's one memory budget, and the large blocks that spend it. Any thread.
+/* Large blocks of memory, which callers first reserve in core/budget.h. Any thread.
  *
- * Reserving and allocating are apart, so that a job can claim its peak in one step and then never
- * fail halfway. Freed blocks are kept for reuse, since faulting in fresh pages costs as much as a
- * blur. They stay within the part of the budget that is not reserved, and go back to the system
- * after a second or two unused. */
+ * Freed blocks are cached for reuse, since faulting in fresh pages costs as much as a blur. They go
+ * back to the system after a second or two unused. */
 #pragma once
 
 #include "core/base.h"
+#include "core/budget.h"
 
-/* Unlimited until set. */
-void memory_set_limit(size_t bytes);
-size_t memory_limit(void);
-size_t memory_reserved(void);
-
-/* Never waits: false if the budget cannot cover `bytes` now. */
-bool memory_reserve(size_t bytes);
-void memory_release(size_t bytes);
+/* Tunes malloc. Call it once, before any thread starts. */
+void memory_prepare_process(void);
 
 /* 64-byte aligned and not cleared; NULL if the system refuses. memory_free() accepts NULL. */
 void *memory_alloc(size_t bytes);
@@ -31,6 +24,12 @@ void *memory_grow(void *start, size_t bytes);
 
 /* Gives back all but the first `bytes` of a block, in place. */
 void memory_shrink(void *start, size_t bytes);
+
+/* The most that the cache may hold; unlimited until set. Setting it is cheap and takes no lock, and
+ * memory_trim_cache() then gives back what is over. */
+void memory_set_cache_limit(size_t bytes);
+void memory_trim_cache(void);
+size_t memory_cached(void);
 
 /* Owned bytes from memory_alloc(). */
 struct buffer {

@@ -30,6 +30,12 @@ struct engine {
     bool aborted;
 };
 
+void engine_prepare_process(void)
+{
+    memory_prepare_process();
+    gpu_prepare_process();
+}
+
 static bool choose_backend(struct engine *engine, struct error *error)
 {
     const struct engine_options *options = &engine->shared.options;

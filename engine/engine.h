@@ -24,6 +24,9 @@ struct engine_options {
     void *context;
 };
 
+/* Sets what must be set before the process has a second thread. */
+void engine_prepare_process(void);
+
 /* Logs which back end it uses, and why. With BACKEND_GPU it fails if there is no usable GPU. */
 struct engine *engine_create(const struct engine_options *options, struct error *error);
 

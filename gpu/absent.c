@@ -1,6 +1,10 @@
 /* The whole of gpu/ in a build without CUDA. */
 #include "gpu/gpu.h"
 
+void gpu_prepare_process(void)
+{
+}
+
 struct gpu *gpu_open(int number, size_t memory, struct error *error)
 {
     (void)number;

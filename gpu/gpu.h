@@ -47,6 +47,9 @@ struct gpu {
     void (*close)(struct gpu *gpu);
 };
 
+/* Sets CUDA's environment variables, so call it before any thread starts. */
+void gpu_prepare_process(void);
+
 /* `memory` is the size of the device buffers, or 0 for a share of what is free. The error says why
  * there is no GPU to use: no CUDA in this build, no driver, no such device. */
 struct gpu *gpu_open(int number, size_t memory, struct error *error);

@@ -27,12 +27,15 @@ static void close_device(struct gpu *gpu)
     free(device);
 }
 
-static bool find_device(int number, struct error *error)
+void gpu_prepare_process(void)
 {
-    /* A hardware queue for each lane, and every kernel loaded now and not under a request. */
+    /* A hardware queue for each stream, and every kernel loaded now and not under a request. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+}
 
+static bool find_device(int number, struct error *error)
+{
     int count = 0, driver = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)

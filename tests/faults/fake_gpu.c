@@ -47,6 +47,10 @@ static void close_gpu(struct gpu *gpu)
     (void)gpu;
 }
 
+void gpu_prepare_process(void)
+{
+}
+
 struct gpu *gpu_open(int number, size_t memory, struct error *error)
 {
     (void)number, (void)memory, (void)error;
