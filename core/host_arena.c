@@ -1,29 +1,58 @@
 #include "core/host_arena.h"
 
-#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+/* Charged with each block, for our header, memory_alloc()'s header and its alignment. */
+enum { BLOCK_OVERHEAD = 192 };
 
 struct host_arena_block {
     struct host_arena_block *older;
     max_align_t data[];
 };
 
+static bool charge(const struct host_arena *arena, size_t bytes, struct error *error)
+{
+    const size_t needed = arena->held_elsewhere + arena->reserved + bytes, limit = memory_limit();
+    if (needed <= limit)
+        return memory_reserve(bytes) || fail_budget_full(error);
+    if (arena->use == HOST_ARENA_SPEC)
+        return fail(error, ERROR_BODY_TOO_LARGE,
+                    "the spec has more values than this server's memory budget of %zu MiB can hold",
+                    limit / MIB);
+    return fail(error, ERROR_IMAGE_TOO_LARGE,
+                "at this image size, the steps' weights do not fit in this server's memory budget "
+                "of %zu MiB; send fewer steps at a time",
+                limit / MIB);
+}
+
 void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *error)
 {
-    struct host_arena_block *block = calloc(1, sizeof *block + bytes);
+    const size_t charged = arena->use == HOST_ARENA_START_UP ? 0 : bytes + BLOCK_OVERHEAD;
+    if (charged && !charge(arena, charged, error))
+        return NULL;
+    /* Not from malloc, which would keep large blocks resident outside the budget once freed. */
+    struct host_arena_block *block = memory_alloc(sizeof *block + bytes);
     if (!block) {
+        memory_release(charged);
         fail_out_of_memory(error);
         return NULL;
     }
     block->older = arena->newest;
     arena->newest = block;
-    return block->data;
+    arena->reserved += charged;
+    return memset(block->data, 0, bytes);
 }
 
 void host_arena_free(struct host_arena *arena)
 {
+    /* Released first, so that the blocks have room in the budget to be kept for reuse. */
+    memory_release(arena->reserved);
+    arena->reserved = 0;
     while (arena->newest) {
         struct host_arena_block *block = arena->newest;
         arena->newest = block->older;
-        free(block);
+        memory_free(block);
     }
 }

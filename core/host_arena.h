@@ -1,13 +1,29 @@
-/* Blocks of memory that are freed together: those of one spec, or of one plan. */
+/* Blocks of memory that are freed together: those of one spec, or of one plan. Each block is
+ * charged to the memory budget before it is allocated. One thread at a time may use an arena. */
 #pragma once
 
 #include "core/error.h"
 
-/* Starts zeroed. */
+/* What an arena holds. This decides the error for a block that the budget could never cover. */
+enum host_arena_use {
+    HOST_ARENA_PLAN,     /* ERROR_IMAGE_TOO_LARGE. */
+    HOST_ARENA_SPEC,     /* ERROR_BODY_TOO_LARGE. */
+    HOST_ARENA_START_UP, /* Belongs to no request, and is not charged. */
+};
+
+/* Starts zeroed. The owner may set the first two members. */
 struct host_arena {
+    enum host_arena_use use;
+    /* What the same request has reserved outside this arena. It counts when telling a request that
+     * can never fit from one that may fit later. */
+    size_t held_elsewhere;
+    size_t reserved; /* What this arena has charged. host_arena_free() releases it. */
     struct host_arena_block *newest;
 };
 
-/* Cleared, and aligned for any type. */
+/* A cleared block, aligned for any type, which the arena owns. Never waits: if the budget is too
+ * full just now, it fails with ERROR_OVERLOADED. A failure leaves the arena as it was. */
 void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *error);
+
+/* Frees every block. The arena is then empty, and may be used again. */
 void host_arena_free(struct host_arena *arena);

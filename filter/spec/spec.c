@@ -99,6 +99,7 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
         return NULL;
     }
     spec->kind = kind;
+    spec->arena.use = HOST_ARENA_SPEC;
     struct step_reader reader = {.library = library, .upload = kernel_image, .arena = &spec->arena};
     if (read_route(spec, &reader, spec_keys_object(keys), error) &&
         check_upload_used(spec, &reader, error) &&
