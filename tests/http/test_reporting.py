@@ -3,9 +3,11 @@
 import re
 import shutil
 import subprocess
+import sys
+import unicodedata
 
 import pytest
-from client import BACKEND, wait_for
+from client import BACKEND, Reply, wait_for
 from tools import require
 from traffic import BLUR, FLAT, FLAT_PNG, wait_for_log
 
@@ -52,6 +54,20 @@ def test_text_logs_escape_callers_bytes(start_server):
         sock.sendall(b'GET /\x1b[31m"\xff HTTP/1.1\r\nHost: a\r\n\r\n')
         wait_for(lambda: "status=404" in server.log_text(), "the log line")
     assert r'path="/?[31m\"?"' in server.log_text()
+
+
+def test_invisible_characters_reach_neither_logs_nor_errors(server):
+    characters = map(chr, range(0x80, sys.maxunicode + 1))
+    invisible = [c for c in characters if unicodedata.category(c) in {"Cc", "Cf", "Zl", "Zp"}]
+    invisible += "\u034f\u3164\ufe0f\U000e0100"  # Ignorable, though letters or marks.
+    for start in range(0, len(invisible), 10):
+        some = "".join(invisible[start : start + 10])
+        text, shown = f"é{some}猫😀", f"é{'?' * len(some)}猫😀"
+        server.post_raw("/blur", FLAT, **{text: 1}).problem(400, "bad_spec", shown)
+        with server.connect() as sock:
+            sock.sendall(f"GET /{text} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
+            request_id = Reply.receive(sock).headers["X-Request-Id"]
+        assert wait_for_log(server, request_id=request_id)["path"] == f"/{shown}"
 
 
 def test_log_level(start_server):
