@@ -9,7 +9,7 @@
 
 enum { LONGEST_ITEM = 511 };
 
-/* Padded with zeros, so that comparing two takes the same steps whatever they hold. */
+/* A key or an origin. Padded with zeros, so that two can be compared in constant time. */
 struct item {
     char text[LONGEST_ITEM + 1];
 };
@@ -74,7 +74,7 @@ static bool add_lines(struct list *list, struct bytes text, struct error *error)
     return true;
 }
 
-/* Naming keys and giving none must not leave the server open. */
+/* A key setting that holds no key is a mistake, and must not leave the server open to all. */
 static bool check_added(const struct list *keys, size_t before, struct error *error)
 {
     return keys->count > before || fail(error, ERROR_BAD_SPEC, "holds no key");
@@ -96,7 +96,20 @@ static bool load_keys(struct list *keys, const struct settings *settings, struct
            fail(error, error->code, "api_keys_file %s: %s", settings->api_keys_file, error->detail);
 }
 
-/* Takes "https://app.example/" as meant, but no path or wildcard: neither could ever match. */
+/* Browsers leave the scheme's default port out of an Origin header. */
+static void drop_default_port(char *origin)
+{
+    struct bytes scheme = text_of(origin);
+    const char *usual = text_skip(&scheme, "https://")  ? ":443"
+                        : text_skip(&scheme, "http://") ? ":80"
+                                                        : NULL;
+    char *port = strrchr(origin, ':');
+    if (usual && (strcmp(port, usual) == 0 || strcmp(port, ":") == 0))
+        *port = '\0';
+}
+
+/* Rewrites a configured origin as a browser would send it, without a last slash or a default port.
+ * False if it has a path or a wildcard, since it could then never match. */
 static bool tidy_origin(char *origin)
 {
     char *host = strstr(origin, "://");
@@ -106,7 +119,10 @@ static bool tidy_origin(char *origin)
     char *end = host + strcspn(host, "/*");
     if (strcmp(end, "/") == 0)
         *end = '\0';
-    return end > host && *end == '\0';
+    if (*end != '\0')
+        return false;
+    drop_default_port(origin);
+    return *host != '\0';
 }
 
 static bool load_origins(struct access *access, const char *origins, struct error *error)
@@ -160,7 +176,7 @@ static bool has_key(const struct list *keys, const struct item *offered)
         uint8_t difference = 0;
         for (size_t i = 0; i < sizeof offered->text; i++)
             difference |= (uint8_t)(keys->items[k].text[i] ^ offered->text[i]);
-        /* Hides that only zero matters, so that no compiler ends either loop early. */
+        /* An optimisation barrier: otherwise the compiler could stop at the first difference. */
         __asm__ volatile("" : "+r"(difference));
         matches += difference == 0;
     }
@@ -184,8 +200,12 @@ const char *access_allow_origin(const struct access *access, const char *origin)
 {
     if (access->any_origin)
         return "*";
-    for (size_t i = 0; origin && i < access->origins.count; i++)
-        if (strcasecmp(origin, access->origins.items[i].text) == 0)
+    struct item asking;
+    if (!origin || access->origins.count == 0 || !make_item(&asking, text_of(origin)))
+        return NULL;
+    drop_default_port(asking.text);
+    for (size_t i = 0; i < access->origins.count; i++)
+        if (strcasecmp(asking.text, access->origins.items[i].text) == 0)
             return origin;
     return NULL;
 }

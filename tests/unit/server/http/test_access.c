@@ -90,6 +90,23 @@ static void test_origins(void **state)
         assert_refused((struct settings){.cors_origins = never_match[i]}, "cors_origins");
 }
 
+static void test_a_default_port_is_no_part_of_an_origin(void **state)
+{
+    (void)state;
+    struct access *access = create((struct settings){
+        .cors_origins = "HTTPS://a.example:443/, http://[::1]:80, http://c.example:443"});
+    static const char *const same[] = {"https://a.example", "https://a.example:443", "http://[::1]",
+                                       "http://c.example:443"};
+    for (size_t i = 0; i < COUNT_OF(same); i++)
+        assert_string_equal(access_allow_origin(access, same[i]), same[i]);
+    static const char *const others[] = {"https://a.example:80", "https://a.example:4430",
+                                         "http://c.example", "https://c.example", "https://"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_null(access_allow_origin(access, others[i]));
+    access_destroy(access);
+    assert_refused((struct settings){.cors_origins = "https://:443"}, "cors_origins");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -97,6 +114,7 @@ int main(void)
         SCRATCH_TEST(test_key_files_as_people_save_them),
         SCRATCH_TEST(test_a_mistake_never_leaves_the_server_open),
         cmocka_unit_test(test_origins),
+        cmocka_unit_test(test_a_default_port_is_no_part_of_an_origin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
