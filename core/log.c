@@ -1,14 +1,15 @@
 #include "core/log.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "core/log_queue.h"
 #include "core/utf8.h"
+
+#define FLUSH_SECONDS 2.0
 
 enum {
     LONGEST_TEXT = 640,
@@ -18,19 +19,7 @@ enum {
 static bool as_json;
 static enum log_level least_level = LOG_LEVEL_INFO;
 
-/* One write of at most PIPE_BUF bytes is never split, so lines need no lock. */
-struct line {
-    char text[PIPE_BUF];
-    size_t size;
-};
-
-void log_configure(enum log_format format, enum log_level least)
-{
-    as_json = format == LOG_FORMAT_AUTO ? !isatty(STDERR_FILENO) : format == LOG_FORMAT_JSON;
-    least_level = least;
-}
-
-PRINTF_LIKE(2) static void append(struct line *line, const char *format, ...)
+PRINTF_LIKE(2) static void append(struct log_line *line, const char *format, ...)
 {
     const size_t room = sizeof line->text - line->size;
     va_list arguments;
@@ -40,7 +29,7 @@ PRINTF_LIKE(2) static void append(struct line *line, const char *format, ...)
     line->size += MIN((size_t)MAX(size, 0), room - 1);
 }
 
-static void append_text(struct line *line, const char *text, bool quoted)
+static void append_text(struct log_line *line, const char *text, bool quoted)
 {
     char printable[LONGEST_TEXT], escaped[2 * LONGEST_TEXT];
     snprintf(printable, sizeof printable, "%s", text);
@@ -54,7 +43,7 @@ static void append_text(struct line *line, const char *text, bool quoted)
     append(line, quoted ? "\"%.*s\"" : "%.*s", (int)(end - escaped), escaped);
 }
 
-static void append_heading(struct line *line, enum log_level level, const char *message)
+static void append_heading(struct log_line *line, enum log_level level, const char *message)
 {
     static const char *const levels[] = {"debug", "info", "warn", "error"};
     struct timespec now;
@@ -68,7 +57,7 @@ static void append_heading(struct line *line, enum log_level level, const char *
     append_text(line, message, as_json);
 }
 
-static void append_field(struct line *line, const struct log_field *field)
+static void append_field(struct log_line *line, const struct log_field *field)
 {
     if (field->text && !field->text[0])
         return;
@@ -79,19 +68,38 @@ static void append_field(struct line *line, const struct log_field *field)
         append(line, "%.15g", field->number);
 }
 
+static void format_line(struct log_line *line, enum log_level level, const char *message,
+                        const struct log_field *fields, size_t count)
+{
+    line->size = 0;
+    append_heading(line, level, message);
+    for (size_t i = 0; i < count && line->size + LONGEST_FIELD < sizeof line->text; i++)
+        append_field(line, &fields[i]);
+    append(line, as_json ? "}\n" : "\n");
+}
+
+static void describe_gap(struct log_line *line, uint64_t dropped)
+{
+    const struct log_field count = {"lines", .number = (double)dropped};
+    format_line(line, LOG_LEVEL_WARN, "log lines were dropped", &count, 1);
+}
+
+bool log_start(enum log_format format, enum log_level least)
+{
+    as_json = format == LOG_FORMAT_AUTO ? !isatty(STDERR_FILENO) : format == LOG_FORMAT_JSON;
+    least_level = least;
+    return log_queue_start(describe_gap);
+}
+
 void log_event(enum log_level level, const char *message, const struct log_field *fields,
                size_t count)
 {
     if (level < least_level)
         return;
-    struct line line;
-    line.size = 0;
-    append_heading(&line, level, message);
-    for (size_t i = 0; i < count && line.size + LONGEST_FIELD < sizeof line.text; i++)
-        append_field(&line, &fields[i]);
-    append(&line, as_json ? "}\n" : "\n");
-    while (write(STDERR_FILENO, line.text, line.size) < 0 && errno == EINTR)
-        continue;
+    struct log_line line;
+    format_line(&line, level, message, fields, count);
+    /* A flood of request lines must not crowd out errors, or the reason for an exit. */
+    log_queue_add(&line, count == 0 || level == LOG_LEVEL_ERROR);
 }
 
 void log_message(enum log_level level, const char *format, ...)
@@ -102,4 +110,14 @@ void log_message(enum log_level level, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     log_event(level, message, NULL, 0);
+}
+
+void log_flush(void)
+{
+    log_queue_flush(FLUSH_SECONDS);
+}
+
+uint64_t log_dropped_lines(void)
+{
+    return log_queue_dropped();
 }

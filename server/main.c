@@ -23,28 +23,54 @@ enum { EXIT_BAD_SETTING = 2 };
 #define LAST_REPLY_SECONDS 0.25 /* For their 503s to go out. */
 #define DRAIN_POLL_SECONDS 0.01
 
-static sigset_t stop_signals(void)
+/* Every thread blocks these, and the main thread takes them when it is ready to. */
+static sigset_t handled_signals(void)
 {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGHUP);
     return signals;
+}
+
+/* Returns SIGTERM or SIGINT, or another number after SIGHUP or `timeout`, which may be NULL. */
+static int take_signal(const struct timespec *timeout)
+{
+    const sigset_t signals = handled_signals();
+    const int received = sigtimedwait(&signals, NULL, timeout);
+    if (received == SIGHUP)
+        log_message(LOG_LEVEL_INFO, "SIGHUP is ignored; restart blurd to change its settings");
+    return received;
+}
+
+static void wait_for_stop_signal(void)
+{
+    int received;
+    do
+        received = take_signal(NULL);
+    while (received != SIGTERM && received != SIGINT);
 }
 
 /* False if SIGINT cut the wait short. SIGTERM does not, since supervisors often send it twice. */
 static bool sleep_for(double seconds)
 {
-    sigset_t signals = stop_signals();
-    sigdelset(&signals, SIGTERM);
     const double until = clock_now() + seconds;
     while (seconds > 0) {
         const struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-        if (sigtimedwait(&signals, NULL, &time) > 0)
+        if (take_signal(&time) == SIGINT)
             return false;
         seconds = until - clock_now();
     }
     return true;
+}
+
+/* Exits without running destructors or exit handlers, for when they would hang or crash. */
+static _Noreturn void exit_at_once(const char *why)
+{
+    log_message(LOG_LEVEL_ERROR, "%s", why);
+    log_flush();
+    _exit(EXIT_FAILURE);
 }
 
 /* False if requests remain after `seconds`, or at SIGINT. */
@@ -83,10 +109,8 @@ static void drain(struct service *service, struct http *http)
     service->state = SERVICE_STOPPING;
     const bool had_jobs = service->suspended > 0;
     engine_abort(service->engine);
-    if (!wait_until_resumed(service, ABORT_SECONDS)) {
-        log_message(LOG_LEVEL_ERROR, "a job is stuck; exiting without it");
-        _exit(EXIT_FAILURE);
-    }
+    if (!wait_until_resumed(service, ABORT_SECONDS))
+        exit_at_once("a job is stuck; exiting without it");
     if (had_jobs)
         wait_until_quiet(http, LAST_REPLY_SECONDS);
     http_stop(http);
@@ -140,15 +164,11 @@ static int run(struct service *service)
     log_message(LOG_LEVEL_INFO, "blurd " BLURD_VERSION " is listening on http://%s%s",
                 http_address(http), access_needs_key(service->access) ? ", with API keys" : "");
 
-    const sigset_t signals = stop_signals();
-    int received;
-    sigwait(&signals, &received);
+    wait_for_stop_signal();
     drain(service, http);
-    if (gpu_lost) {
-        /* NVIDIA's libraries abort if they are torn down on a lost device. */
-        log_message(LOG_LEVEL_ERROR, "exiting, since only a new process can use the GPU again");
-        _exit(EXIT_FAILURE);
-    }
+    /* NVIDIA's libraries abort if they are torn down on a lost device. */
+    if (gpu_lost)
+        exit_at_once("exiting, since only a new process can use the GPU again");
     engine_destroy(service->engine);
     log_message(LOG_LEVEL_INFO, "stopped");
     return EXIT_SUCCESS;
@@ -182,11 +202,12 @@ static bool prepare(struct service *service, struct error *error)
 
 static int serve(const struct settings *settings)
 {
-    /* Before any thread starts, so that all inherit the mask and only run() takes the signal. */
-    const sigset_t signals = stop_signals();
+    /* Before any thread starts, so that all inherit the signal mask. */
+    const sigset_t signals = handled_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    log_configure(settings->log_format, settings->log_level);
+    if (!log_start(settings->log_format, settings->log_level))
+        exit_at_once("cannot start the logging thread");
 
     struct service service = {.settings = settings};
     struct error error;
@@ -194,6 +215,7 @@ static int serve(const struct settings *settings)
     access_destroy(service.access);
     kernel_library_destroy(service.kernels);
     metrics_destroy(service.metrics);
+    log_flush();
     return status;
 }
 

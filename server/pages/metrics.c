@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/log.h"
+
 enum { BACKEND_COUNT = BACKEND_CPU + 1 };
 
 /* The last stands for any other. */
@@ -135,6 +137,8 @@ static void write_values(FILE *out, const struct engine_status *engine)
          "Masks that had to be copied to the GPU."},
         {"blurd_gpu_fallbacks_total", "counter", engine->gpu_fallbacks,
          "Jobs meant for the GPU that ran on the CPU."},
+        {"blurd_log_lines_dropped_total", "counter", log_dropped_lines(),
+         "Log lines that standard error did not take."},
     };
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         write_heading(out, values[i].name, values[i].type, values[i].help);

@@ -199,15 +199,18 @@ def run_blurd(*flags, env=None):
 
 
 class Server:
-    """A blurd that is ready once constructed. Tests get one from the fixtures in conftest.py."""
+    """A blurd that is ready once constructed. Tests get one from the fixtures in conftest.py.
 
-    def __init__(self, log_path, *flags, env=None, port=None):
+    Its standard error goes to `log_path`, or to the descriptor `log_to` if there is one.
+    """
+
+    def __init__(self, log_path, *flags, env=None, port=None, log_to=None):
         self.log_path, self.port = log_path, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         place = ["--host", "127.0.0.1", "--port", self.port, "--backend", BACKEND]
         with log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [*PROGRAM, *map(str, [*place, *flags])], env=environment(env), stderr=log
+                [*PROGRAM, *map(str, [*place, *flags])], env=environment(env), stderr=log_to or log
             )
         try:
             wait_for(self._is_ready, "blurd to start")
