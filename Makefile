@@ -5,8 +5,10 @@
 # make lint, make format, make fuzz              see mk/lint.mk and mk/fuzz.mk
 #
 # BUILD=dir        where everything built goes
-# CUDA=0           build without CUDA even though nvcc is there
-# CUDA_ARCHS="90"  build for these compute capabilities only
+# CUDA=0           build without CUDA; CUDA=1 builds with it or fails
+# NVCC=path        build with this nvcc or fail
+# CUDA_ROOTS=dirs  toolkits to try when the nvcc on PATH is missing or unusable
+# CUDA_ARCHS="90"  build for these compute capabilities; docs/operating.md has the defaults
 # CUDA_EXTRAS=dir  look here too for nvJPEG and NPP (dir/include and dir/lib)
 # SANITIZE=address,undefined or thread
 # WERROR=1         make warnings errors
@@ -20,12 +22,12 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-# A target that installs packages then builds in a second make, which sees what was installed.
+# Targets that install packages go on in a second make, so that it sees what they installed.
 INSTALL_PACKAGES = scripts/install-packages.sh build $(if $(filter 1,$(CUDA)),cuda)
 PARALLEL_MAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-include mk/build.mk
-include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
+include mk/cuda.mk mk/build.mk
+include $(filter-out mk/cuda.mk mk/build.mk,$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all run clean help
 all: $(BUILD)/blurd

@@ -6,7 +6,7 @@ PACKAGES := libmicrohttpd libcjson libjpeg libdeflate zlib libwebp libwebpdemux 
 CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
-# With contraction off, a * b + c rounds twice everywhere, as the same-pixels promise needs.
+# Fused multiply-adds are off, so that a * b + c rounds alike on every processor and on the GPU.
 # Nothing reads errno or the exception flags after arithmetic; saying so lets loops vectorise.
 C_OPTIONS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(WARNINGS)
 DEFINES = -I. -D_GNU_SOURCE -DBLURD_VERSION='"$(VERSION)"'
@@ -20,23 +20,20 @@ ifdef SANITIZE
 C_OPTIONS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
-CUDA ?= $(if $(NVCC),1,0)
 ifeq ($(CUDA),1)
-# Machine code for each, and PTX of the last for newer devices.
-CUDA_ARCHS ?= 75 80 90
 # nvcc may be a wrapper or a link, so ask it where its headers and libraries are.
 nvcc_setting = $(shell $(NVCC) --dryrun -x cu /dev/null 2>&1 | sed -n 's/^.. $1=//p' | tr -d '"')
 CUDA_INCLUDES := $(patsubst -I%,%,$(call nvcc_setting,INCLUDES)) $(CUDA_EXTRAS:=/include)
 CUDA_LIBRARY_PATH := $(call nvcc_setting,LIBRARIES) $(CUDA_EXTRAS:%=-L%/lib)
 cuda_has = $(wildcard $(CUDA_INCLUDES:=/$1) /usr/include/$1)
+# Machine code for each capability, and PTX of the last, which the driver compiles for a newer GPU.
 NVCC_OPTIONS = -std=c++17 -O3 -fmad=false $(if $(WERROR),-Werror all-warnings) \
-	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
+	$(foreach arch,$(KERNEL_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode arch=compute_$(lastword $(KERNEL_ARCHS)),code=compute_$(lastword $(KERNEL_ARCHS)) \
 	-Xfatbin -compress-all -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics
 DEFINES += -DBLURD_CUDA $(if $(call cuda_has,nvjpeg.h),-DBLURD_NVJPEG)
 C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
-# Static, so that the program starts on a host with no driver.
+# The CUDA runtime is static, so that the program starts on a host with no driver.
 LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt
 UNBUILDABLE += gpu/absent.c
 else
@@ -54,21 +51,28 @@ SOURCES := $(call buildable,$(filter-out server/main.c,$(SOURCES)))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
 LINK = $(CC) $(C_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES)
 
-# Changes when the options do, and so rebuilds everything.
-OPTIONS_TEXT := $(CC) $(C_OPTIONS) $(CFLAGS) $(DEFINES) $(NVCC_OPTIONS)
+# Each compiler's options are kept in a file that its objects depend on, so a change rebuilds them.
+OPTIONS_TEXT := $(CC) $(C_OPTIONS) $(CFLAGS) $(DEFINES)
 ifneq ($(strip $(file <$(BUILD)/options)),$(strip $(OPTIONS_TEXT)))
 .PHONY: $(BUILD)/options
 endif
 $(BUILD)/options:
 	$(shell mkdir -p $(@D))$(file >$@,$(OPTIONS_TEXT))
 
-# The compiler does not list what core/embed.h pulls in, so sed adds it to the dependencies.
+NVCC_OPTIONS_TEXT := $(NVCC) $(CUDA_INCLUDES) $(NVCC_OPTIONS) $(DEFINES)
+ifneq ($(strip $(file <$(BUILD)/nvcc-options)),$(strip $(NVCC_OPTIONS_TEXT)))
+.PHONY: $(BUILD)/nvcc-options
+endif
+$(BUILD)/nvcc-options:
+	$(shell mkdir -p $(@D))$(file >$@,$(NVCC_OPTIONS_TEXT))
+
+# The compiler's dependency list leaves out the files that EMBED_FILE names, so sed adds them.
 $(BUILD)/%.c.o: %.c $(BUILD)/options
 	@mkdir -p $(@D) && echo "  CC    $<"
 	@$(CC) $(C_OPTIONS) $(call simd_options,$<) $(CFLAGS) $(DEFINES) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 	@sed -n 's|^EMBED_FILE([^"]*"\(.*\)").*|$@: \1\n\1:|p' $< >>$(@:.o=.d)
 
-$(BUILD)/%.cu.o: %.cu $(BUILD)/options
+$(BUILD)/%.cu.o: %.cu $(BUILD)/nvcc-options
 	@mkdir -p $(@D) && echo "  NVCC  $<"
 	@$(NVCC) $(NVCC_OPTIONS) $(DEFINES) -MMD -MP -c -o $@ $<
 
