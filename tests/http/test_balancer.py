@@ -4,8 +4,11 @@ import http.client
 import os
 import shutil
 import signal
+import socket
+import struct
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
@@ -13,9 +16,11 @@ import numpy as np
 import pytest
 from client import PATIENCE, ROOT, Reply, free_port, random_image, wait_for, write_png
 from tools import require
+from traffic import ENDLESS, FLAT_PNG, wait_until_empty
 
 HAPROXY = shutil.which("haproxy") or shutil.which("/usr/sbin/haproxy")
-DRAIN = ("--drain-delay", 3)
+# The deadline is so long that it never ends a job for a test.
+FLAGS = ("--drain-delay", 3, "--deadline", 10 * PATIENCE)
 CROP = "/process?steps=[{%22op%22:%22crop%22,%22width%22:32,%22height%22:24}]"
 
 
@@ -70,7 +75,7 @@ def pictures_made(replica):
 @pytest.fixture
 def balancer(start_server, rng):
     require(HAPROXY, "haproxy")
-    replicas, port = [start_server(*DRAIN), start_server(*DRAIN)], free_port()
+    replicas, port = [start_server(*FLAGS), start_server(*FLAGS)], free_port()
     ports = {"FRONT_ADDRESS": port, "REPLICA_A": replicas[0].port, "REPLICA_B": replicas[1].port}
     addresses = {name: f"127.0.0.1:{number}" for name, number in ports.items()}
     command = [HAPROXY, "-db", "-f", ROOT / "docker/haproxy.cfg"]
@@ -84,13 +89,13 @@ def balancer(start_server, rng):
 
 
 def test_restarting_each_replica_in_turn_fails_no_request(balancer, start_server):
-    # HAProxy cannot repeat the upload that is over its buffer, so only the drain can save it.
+    # HAProxy cannot retry an upload larger than its buffer, so that client relies on the drain.
     with balancer.under_load(paddings=[0, 0, 0, 5 << 20]):
         for index, old in enumerate(balancer.replicas):
             balancer.wait_until_both_serve()
             old.process.terminate()
             assert old.process.wait(PATIENCE) == 0
-            balancer.replicas[index] = start_server(*DRAIN, port=old.port)
+            balancer.replicas[index] = start_server(*FLAGS, port=old.port)
         balancer.wait_until_both_serve()
 
 
@@ -111,6 +116,27 @@ def test_retries_hide_a_replica_killed_with_requests_in_hand(balancer, padding):
             balancer.check_reply(connection)
     with balancer.under_load(paddings=[padding] * 3):
         wait_for(lambda: pictures_made(survivor) >= 30, "the survivor to take the load")
+
+
+@pytest.mark.parametrize("padding", [0, 5 << 20])
+@pytest.mark.parametrize("reset", [False, True])
+def test_a_departed_clients_job_stops_and_is_not_retried(balancer, padding, reset):
+    def total(name, **labels):
+        return sum(replica.metric(name, **labels) for replica in balancer.replicas)
+
+    with balancer.connect() as connection:
+        connection.request("POST", ENDLESS, FLAT_PNG + bytes(padding))
+        wait_for(lambda: total("blurd_jobs_running"), "the job to start")
+        if reset:
+            connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    left = time.monotonic()
+    wait_for(lambda: total("blurd_requests_total", route="/process"), "the job to stop")
+    assert time.monotonic() - left < 20, "only HAProxy's server timeout stopped it"
+    time.sleep(0.3)  # Time for a retry to arrive.
+    assert total("blurd_jobs_running") == 0
+    assert total("blurd_requests_total", route="/process") == 1
+    for replica in balancer.replicas:
+        wait_until_empty(replica)
 
 
 def test_metrics_are_not_published(balancer):
