@@ -20,7 +20,7 @@ RUN make deb ${MAKE_ARGS} \
     done
 
 FROM ${RUN_BASE}
-# The package knows which libraries the program needs, by this release's names for them.
+# Installing the package brings in the libraries that the program links.
 RUN --mount=type=bind,from=build,source=/out,target=/mnt \
     apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb \
@@ -28,9 +28,12 @@ RUN --mount=type=bind,from=build,source=/out,target=/mnt \
     && apt-get clean && rm -rf /var/lib/apt/lists/*
 
 ENV BLURD_HOST=0.0.0.0 \
-    BLURD_DRAIN_DELAY=5 \
-    NVIDIA_VISIBLE_DEVICES=all \
-    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+    BLURD_DRAIN_DELAY=5
+# "void" asks NVIDIA's runtime for no GPU, even if the base image asks for all of them. Docker's
+# --gpus and Kubernetes' device plugin override it. GKE mounts the driver under /usr/local/nvidia.
+ENV NVIDIA_VISIBLE_DEVICES=void \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 65532:65532
 EXPOSE 8080
 HEALTHCHECK --interval=5s --timeout=3s --start-period=60s CMD ["blurd", "--health-check"]

@@ -2,7 +2,7 @@
 x-gpu: &gpu
   environment:
     - BLURD_BACKEND=gpu
-    # Fixed, or the first to start would take the larger share.
+    # The default is a share of what is free, which would favour the replica that starts first.
     - BLURD_GPU_MEMORY=${BLURD_GPU_MEMORY:-2G}
   deploy:
     resources:

@@ -11,4 +11,5 @@ spec:
     - type: Resource
       resource:
         name: cpu
-        target: {type: Utilization, averageUtilization: 60}
+        # A percentage of the pod's request, which is half of its limit.
+        target: {type: Utilization, averageUtilization: 100}

@@ -6,7 +6,7 @@ spec:
   # The autoscaler sets the number of replicas.
   selector:
     matchLabels: {app.kubernetes.io/name: blurd}
-  # A surge would wait for ever on a cluster with no spare GPU.
+  # Stop an old pod first: an extra one would wait for ever on a cluster with no spare GPU.
   strategy:
     rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   template:
@@ -42,7 +42,9 @@ spec:
           envFrom:
             - secretRef: {name: blurd, optional: true}
           # blurd sizes its threads, queue and memory budget from the limits.
+          # Two cores are requested because a 4-core node keeps part of its own for the system.
           resources:
+            requests: {cpu: "2", memory: 8Gi}
             limits: {cpu: "4", memory: 8Gi, nvidia.com/gpu: 1}
           securityContext:
             allowPrivilegeEscalation: false
