@@ -39,7 +39,7 @@ run:
 	@port=$${BLURD_PORT:-$${PORT:-8080}}; \
 	printf '\n%s\n\n    %s\n\n' \
 		"Open http://localhost:$$port/, or paste this into another terminal:" \
-		"curl -fsS --data-binary '@$$PWD/server/playground/sample.jpg' 'localhost:$$port/blur?sigma=6' -o blurred.png"
+		"curl -sS --fail-with-body --data-binary '@$$PWD/server/playground/sample.jpg' 'localhost:$$port/blur?sigma=6' > blurred.png || { cat blurred.png; rm blurred.png; }"
 	@exec $(BUILD)/blurd $(ARGS)
 
 clean:

@@ -7,5 +7,5 @@ pictures: $(BUILD)/blurd
 	@$(INSTALL_PACKAGES) test
 	@url=http://127.0.0.1:$(PICTURES_PORT); \
 	$(BUILD)/blurd --host 127.0.0.1 --port $(PICTURES_PORT) --log-level error & trap "kill $$!" EXIT; \
-	curl -fs --retry 10 --retry-connrefused -o /dev/null $$url/readyz && \
+	curl -s --fail-with-body --retry 10 --retry-connrefused $$url/readyz && \
 	$(PYTHON) scripts/make_pictures.py $$url

@@ -6,6 +6,7 @@ blurd makes every picture from the sample. Pillow only sets two side by side.
 import io
 import json
 import sys
+import urllib.error
 import urllib.request
 from pathlib import Path
 from typing import Any
@@ -92,5 +93,8 @@ def make_gallery(url: str) -> None:
 
 
 if __name__ == "__main__":
-    make_before_after(sys.argv[1])
-    make_gallery(sys.argv[1])
+    try:
+        make_before_after(sys.argv[1])
+        make_gallery(sys.argv[1])
+    except urllib.error.HTTPError as refusal:
+        sys.exit(refusal.read().decode())

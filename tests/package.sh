@@ -23,7 +23,7 @@ for flag in $(usr/bin/blurd --help | grep -oE '^  --[a-z-]+'); do
     printf '%s' "$manual" | grep -qF "fB$flag\\" || fail "the manual lacks $flag"
 done
 
-# The unit's own command, with its paths made relative.
+# Run the unit's ExecStart line, without the leading slashes so that it names the unpacked files.
 command=$(sed -n 's| /| |; s|^ExecStart=/||p' lib/systemd/system/blurd.service)
 $command --port 0 --log-format text 2>"$root/log" &
 server=$!
@@ -33,6 +33,7 @@ for _ in $(seq 300); do
 done
 [ -n "$address" ] || fail "it did not start: $(cat "$root/log")"
 
-curl -fsS --retry 5 --data-binary "@$sample" "$address/blur?sigma=3" -o "$root/reply"
+curl -sS --fail-with-body --retry 5 --data-binary "@$sample" "$address/blur?sigma=3" \
+    -o "$root/reply" || fail "the request failed: $(cat "$root/reply")"
 head -c 4 "$root/reply" | grep -q PNG || fail "the reply is not a PNG"
 echo "package: ok"

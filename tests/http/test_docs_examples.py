@@ -1,20 +1,21 @@
 """Runs the `sh` and `python` examples that call blurd in the README and the recipes.
 
 Each must succeed, and each file that it writes must be a new picture. A plain Gaussian blur is held
-against SciPy, and every recipe has a check of its own.
+against SciPy, and every recipe has a check of its own. Each must also show why it was refused.
 """
 
 import base64
 import json
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
-from client import ROOT, random_image, read_png, write_png
+from client import PATIENCE, ROOT, environment, random_image, read_png, write_png
 from PIL import Image
 from scipy import ndimage
-from tools import run_code
+from tools import INTERPRETERS, run_code, web_server
 
 ADDRESS = "localhost:8080"
 SAMPLE = "server/playground/sample.jpg"
@@ -80,7 +81,8 @@ def check_gaussian(path, sigma):
 
 
 def check_folder(path, printed):
-    assert printed == b"failed: photos/broken.jpg\n"
+    name, reason = re.fullmatch(rb"failed: (\S+) (.*)\n", printed).groups()
+    assert (name, json.loads(reason)["code"]) == (b"photos/broken.jpg", "corrupt_image")
     assert sorted(str(file.relative_to(path)) for file in files_in(path)) == PHOTOS
     for photo in PHOTOS:
         check_gaussian(path / photo, 4)
@@ -118,11 +120,41 @@ def test_an_example_works(server, folder, language, code, request):
     source = pixels(ROOT / SAMPLE)
     for path in written:
         assert not np.array_equal(pixels(path), source), f"{path.name} is just the sample"
-    for sigma, name in re.findall(r"/blur\?sigma=([\d.]+)'? +(?:\\\n *)?-o (\S+)", code):
+    for sigma, name in re.findall(r"/blur\?sigma=([\d.]+)'? +(?:\\\n *)?> (\S+)", code):
         check_gaussian(folder / name, float(sigma))
     if "recipes" in request.node.name:
         (name,) = {path.relative_to(folder).parts[0] for path in written}
         CHECKS[name](folder / name, printed)
+
+
+@pytest.mark.parametrize(("language", "code"), examples())
+def test_a_refused_example_shows_the_reason(start_server, folder, language, code, request):
+    given, locked = files_in(folder), start_server("--api-keys", "secret")
+    code = code.replace(ADDRESS, f"127.0.0.1:{locked.port}")
+    # Without -e, as in a terminal.
+    command = ["sh", "-c"] if language == "sh" else INTERPRETERS[language]
+    done = subprocess.run(
+        [*command, code],
+        cwd=folder,
+        env=environment({"no_proxy": "*"}),
+        capture_output=True,
+        timeout=PATIENCE,
+        check=False,
+    )
+    assert b'"code":"unauthorized"' in done.stdout + done.stderr
+    assert b"base64" not in done.stdout
+    if "recipes" in request.node.name:
+        assert files_in(folder) == given
+
+
+def test_the_folder_recipe_keeps_only_the_reply_to_its_last_try(folder):
+    (code,) = (example.values[1] for example in examples() if "--retry" in example.values[1])
+    shutil.rmtree(folder / "photos/trip")
+    (folder / "photos/broken.jpg").unlink()
+    replies = iter([(503, {}, b"busy, with a long explanation"), (200, {}, b"picture")])
+    with web_server(lambda *_: next(replies)) as url:
+        run_code("sh", code.replace(ADDRESS, url), folder)
+    assert (folder / "soft/one.jpg").read_bytes() == b"picture"
 
 
 def test_the_gallery_shows_every_filters_example(server):
