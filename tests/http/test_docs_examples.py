@@ -111,7 +111,7 @@ def files_in(folder):
     return {path for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("language", "code"), examples())
+@pytest.mark.parametrize(("language", "code"), list(examples()))
 def test_an_example_works(server, folder, language, code, request):
     given = files_in(folder)
     printed = run_code(language, code.replace(ADDRESS, f"127.0.0.1:{server.port}"), folder)
@@ -127,7 +127,7 @@ def test_an_example_works(server, folder, language, code, request):
         CHECKS[name](folder / name, printed)
 
 
-@pytest.mark.parametrize(("language", "code"), examples())
+@pytest.mark.parametrize(("language", "code"), list(examples()))
 def test_a_refused_example_shows_the_reason(start_server, folder, language, code, request):
     given, locked = files_in(folder), start_server("--api-keys", "secret")
     code = code.replace(ADDRESS, f"127.0.0.1:{locked.port}")
