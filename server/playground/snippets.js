@@ -15,7 +15,7 @@ const KEY_VARIABLE = "BLURD_API_KEY";
 const LONGEST_LINE = 72;
 
 /**
- * A string in both JavaScript and Python.
+ * A string literal that is valid in both JavaScript and Python.
  * @param {string} text
  */
 const quoted = (text) => JSON.stringify(text);
@@ -29,7 +29,7 @@ function shellWord(text) {
  * JSON, broken over lines only where it is long.
  * @param {unknown} value
  * @param {string} tab
- * @param {(flag: boolean) => string} boolean
+ * @param {(flag: boolean) => string} boolean Spells true and false in the language.
  * @returns {string}
  */
 function literal(value, tab, boolean) {
@@ -50,15 +50,19 @@ const present = (lines) => lines.filter((line) => line !== false);
 
 /** @param {Call} call */
 function curl({ url, source, result, spec, needsKey }) {
-  // Within -F, commas and semicolons have meanings, and a lone dash is standard input.
+  // After -F, a name with a comma or semicolon needs quotes, and a lone dash is standard input.
   const path = source === "-" ? "./-" : source;
   const file = /^[\w./-]+$/.test(path) ? path : `"${path.replace(/["\\]/g, "\\$&")}"`;
+  const saved = shellWord(result.startsWith("-") ? `./${result}` : result);
   return present([
-    `curl -fsS ${shellWord(url)}`,
+    `curl --fail-with-body -sS ${shellWord(url)}`,
     needsKey && `-H "Authorization: Bearer $${KEY_VARIABLE}"`,
     `-F ${shellWord(`image=@${file}`)}`,
     `--form-string ${shellWord(`spec=${JSON.stringify(spec)}`)}`,
-    `-o ${shellWord(result)}`,
+    `-o ${saved}`,
+    // Status 22 is a refusal, whose text curl has written to the output file. It is shown and then
+    // removed, so that it cannot pass for a picture.
+    `|| { [ $? = 22 ] && cat ${saved} >&2 && rm ${saved}; false; }`,
   ]).join(" \\\n  ");
 }
 
