@@ -3,7 +3,8 @@
 
 #include "server/http/routes.h"
 
-/* Only our own files, and pictures that our scripts make. No text can become markup. */
+/* The page's Content-Security-Policy. It may load only this server's files and the pictures that
+ * its scripts hold in memory, and its scripts may not turn a string into HTML. */
 #define PLAYGROUND_POLICY                                                               \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "   \
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
@@ -11,5 +12,5 @@
 
 struct bytes playground_page(void);
 
-/* What the page loads, as a route's `files`. */
+/* The scripts, styles and pictures that the page loads, for the `files` of its route. */
 extern const struct route playground_files[];

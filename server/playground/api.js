@@ -6,7 +6,7 @@
  * @property {number} width
  * @property {number} height
  * @property {string} backend
- * @property {string} warning
+ * @property {string[]} warnings
  * @property {{name: string, milliseconds: number}[]} stages
  */
 
@@ -65,7 +65,9 @@ export async function send({ file, route, spec }, key, signal) {
     width: Number(header("Blurd-Width")),
     height: Number(header("Blurd-Height")),
     backend: header("Blurd-Backend"),
-    warning: header("Blurd-Warning"),
+    // fetch() joins repeated headers with commas, which a warning may hold too. So the text is cut
+    // only where a sentence has ended, and none of it is dropped.
+    warnings: header("Blurd-Warning").replaceAll("., ", ".\n").split("\n").filter(Boolean),
     stages: timings.map(([, name, time]) => ({ name, milliseconds: Number(time) })),
   };
 }

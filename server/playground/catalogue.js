@@ -1,7 +1,8 @@
-// Reads the filters and their keys from the OpenAPI document. filter/spec/schema.h explains the hints.
+// Reads the filters and their keys from the OpenAPI document. Its x- properties, which tell a form
+// how to show a key, are explained in filter/spec/schema.h.
 
 /**
- * @typedef {Record<string, any>} Schema A JSON Schema. That of a key has its name as `title`.
+ * @typedef {Record<string, any>} Schema A JSON Schema. For a key, `title` is the key's name.
  * @typedef {Record<string, any>} Values Keys of a spec, as they are sent.
  *
  * @typedef {object} Filter An op, or one type of an op.

@@ -6,43 +6,35 @@ const frame = byId("frame", HTMLElement);
 const divider = byId("divider", HTMLInputElement);
 const before = byId("before", HTMLImageElement);
 const after = byId("after", HTMLImageElement);
+const backdrop = byId("backdrop", HTMLImageElement);
+
+/** @typedef {import("./pictures.js").Picture} Picture */
 
 /**
- * Decodes first, so that the old picture stays until the new one can replace it.
  * @param {HTMLImageElement} image
- * @param {Blob} blob
- * @param {HTMLElement} box Takes the picture's proportions.
+ * @param {Picture | undefined} picture
  */
-async function load(image, blob, box) {
-  const next = new Image();
-  next.src = URL.createObjectURL(blob);
-  try {
-    await next.decode();
-  } catch {
-    URL.revokeObjectURL(next.src);
-    return false;
-  }
-  URL.revokeObjectURL(image.src);
-  image.src = next.src;
-  box.style.setProperty("--ratio", String(next.naturalWidth / next.naturalHeight));
-  return true;
+function show(image, picture) {
+  if (!picture) image.removeAttribute("src");
+  else if (image.src !== picture.url) image.src = picture.url;
 }
 
 /**
- * @param {Blob} blob
- * @returns {Promise<boolean>} Whether the browser can show it.
+ * An absent picture is taken off the page.
+ * @param {Picture | undefined} source
+ * @param {Picture | undefined} input Lies under the result while regions are drawn, so that there
+ *   is something to draw on between one result and the next.
+ * @param {Picture | undefined} result
  */
-export function showSource(blob) {
-  return load(before, blob, before);
-}
-
-/**
- * @param {Blob} blob
- * @returns {Promise<string>} The picture's URL, good until the next result.
- */
-export async function showResult(blob) {
-  if (!(await load(after, blob, frame))) throw new Error("This browser cannot show the result.");
-  return after.src;
+export function showPictures(source, input, result) {
+  const newSource = source?.url === before.src ? undefined : source;
+  show(before, source);
+  show(backdrop, input);
+  show(after, result);
+  if (source) before.style.setProperty("--ratio", String(source.ratio));
+  // Between two results the frame keeps its shape, so that it does not jump at every edit.
+  const shape = input ?? result ?? newSource;
+  if (shape) frame.style.setProperty("--ratio", String(shape.ratio));
 }
 
 export function startDivider() {
@@ -53,7 +45,8 @@ export function startDivider() {
     divider.valueAsNumber = (100 * (clientX - left)) / width;
     place();
   };
-  // The range input serves the keyboard. On a phone, it would follow only a touch on its thumb.
+  // The invisible range input is for the keyboard. Pointers are handled on the frame, because on a
+  // phone a range input moves only when the touch starts on its thumb.
   divider.addEventListener("input", place);
   frame.addEventListener("pointerdown", (event) => {
     if (event.defaultPrevented || event.button !== 0) return;

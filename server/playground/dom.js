@@ -41,7 +41,7 @@ export function byId(id, type) {
 }
 
 /**
- * Replaces the children. If one had the focus, its successor of the same id gets it.
+ * Replaces the children. If one had the focus, the new element with the same id gets it.
  * @param {HTMLElement} parent
  * @param {Node[]} children
  */

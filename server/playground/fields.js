@@ -1,36 +1,45 @@
 // A control for each simple kind of key, made from its schema.
 
 import { button, element } from "./dom.js";
-import { field, store } from "./field.js";
+import { field, numberBox, store } from "./field.js";
+import { isTyped, readNumber, textOf } from "./numbers.js";
 
 /**
  * @typedef {import("./catalogue.js").Schema} Schema
  * @typedef {import("./field.js").Binding} Binding
+ * @typedef {import("./numbers.js").Entry} Entry
  * @typedef {(key: Schema, binding: Binding, id: string, value: any) => Node[]} MakeControls
  */
 
 const WIDEST_SLIDER = 4096;
 
 /**
- * A box for any number, so that the server is the judge, and a slider over the usual ones.
+ * A box that takes any number, as the server checks its range, and a slider over the usual ones.
  * @param {Schema} key
- * @param {{id: string, label: string, value: number | undefined}} shown
- * @param {(value: number | undefined) => void} onInput
+ * @param {{id: string, path: string, label: string, value: Entry | undefined}} shown
+ * @param {(value: Entry | undefined) => void} onInput Gets undefined for an empty box.
  */
-function numberInputs(key, { id, label, value }, onInput) {
+function numberInputs(key, { id, path, label, value }, onInput) {
   const whole = key["x-kind"].startsWith("integer");
   const max = key["x-usual-maximum"] ?? key.maximum;
   const min = key.minimum ?? key.exclusiveMinimum ?? -max;
   const step = whole || (max - min > 100 && Number.isInteger(min)) ? 1 : 0.1;
   const placeholder = key.default ?? (key.isRequired ? "" : "auto");
-  const shared = { "aria-label": label, value };
-  const box = element("input", { type: "number", id, step: "any", placeholder, ...shared });
-  const slider = element("input", { type: "range", id: `${id}:slider`, min, max, step, ...shared });
-  slider.value = String(value ?? min);
+  // A phone's number pads may lack a minus sign or a decimal point.
+  const inputmode = whole && min >= 0 && "numeric";
+  const name = { "aria-label": label };
+  const box = numberBox({ id, placeholder, inputmode, "data-entry": path, ...name }, value);
+  const slider = element("input", { type: "range", id: `${id}:slider`, min, max, step, ...name });
+  /** @param {Entry | undefined} entry */
+  const slideTo = (entry) => {
+    if (!isTyped(entry)) slider.value = String(entry ?? key.default ?? min);
+  };
+  slideTo(value);
 
   box.addEventListener("input", () => {
-    slider.value = box.value || String(key.default ?? min);
-    onInput(box.value ? box.valueAsNumber : undefined);
+    const entry = box.value.trim() ? readNumber(box.value) : undefined;
+    slideTo(entry);
+    onInput(entry);
   });
   slider.addEventListener("input", () => {
     box.value = slider.value;
@@ -42,18 +51,26 @@ function numberInputs(key, { id, label, value }, onInput) {
 
 /** @type {MakeControls} */
 function number(key, binding, id, value) {
-  return numberInputs(key, { id, label: key.title, value }, (typed) => store(key, binding, typed));
+  const shown = { id, path: id, label: key.title, value };
+  return numberInputs(key, shown, (typed) => store(key, binding, typed));
 }
 
 /** @type {MakeControls} */
 function pair(key, binding, id, value) {
-  const both = value ? [...value] : [undefined, undefined];
+  /** @type {(Entry | undefined)[]} */
+  const both = [0, 1].map((index) => (textOf(value?.[index]) ? value[index] : undefined));
   return ["x", "y"].map((axis, index) => {
-    const shown = { id: index ? `${id}:y` : id, label: `${key.title} ${axis}`, value: both[index] };
+    const shown = {
+      id: index ? `${id}:y` : id,
+      path: `${id}[${index}]`,
+      label: `${key.title} ${axis}`,
+      value: both[index],
+    };
     const inputs = numberInputs(key, shown, (typed) => {
       both[index] = typed;
+      // With one half empty, the pair is a mistake. With both, the key is left out.
       const given = both.some((side) => side !== undefined);
-      store(key, binding, given ? both.map((side) => side ?? 0) : undefined);
+      store(key, binding, given ? both.map((side) => side ?? readNumber("")) : undefined);
     });
     return element("div", { class: "axis" }, element("span", {}, axis), ...inputs);
   });
@@ -134,10 +151,10 @@ export function simpleField(key, binding) {
 }
 
 /**
- * Lays out the fields of `keys`. Of a long list, only the likeliest are shown at first.
+ * Lays out the fields of `keys`. If there are many, the less used go under "More options".
  * @param {Schema[]} keys
  * @param {(key: Schema) => Node} makeField
- * @param {{expanded?: boolean}} memory Keeps the rest open across redraws.
+ * @param {{expanded?: boolean}} memory Records whether "More options" is open, for the next redraw.
  */
 export function fieldGroup(keys, makeField, memory) {
   const own = keys.filter((key) => !key["x-shared"]);

@@ -2,23 +2,31 @@
 
 import { byId } from "./dom.js";
 
+const link = byId("source-name", HTMLAnchorElement);
+/** @type {File | undefined} */
+let named;
+
+/**
+ * The name is a link that saves the file. The copied code reads it from disk, where a pasted image
+ * or the sample is not yet.
+ * @param {File} file
+ */
+export function showSourceName(file) {
+  if (file === named) return;
+  named = file;
+  URL.revokeObjectURL(link.href);
+  link.href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));
+  link.textContent = link.download = file.name;
+}
+
 /**
  * @param {File} sample
- * @param {(file: File) => void} onFile Called at once, with the sample.
+ * @param {(file: File) => void} onFile
  */
 export function watchSource(sample, onFile) {
   const picker = byId("file", HTMLInputElement);
-  const link = byId("source-name", HTMLAnchorElement);
-
   /** @param {File | undefined} file */
-  const take = (file) => {
-    if (!file) return;
-    // The copied code reads this file, and a pasted image or the sample is on no disk yet.
-    URL.revokeObjectURL(link.href);
-    link.href = URL.createObjectURL(new Blob([file], { type: "application/octet-stream" }));
-    link.textContent = link.download = file.name;
-    onFile(file);
-  };
+  const take = (file) => file && onFile(file);
 
   byId("pick", HTMLElement).addEventListener("click", () => picker.click());
   byId("use-sample", HTMLElement).addEventListener("click", () => take(sample));
@@ -40,5 +48,4 @@ export function watchSource(sample, onFile) {
     if (file) event.preventDefault();
     take(file);
   });
-  take(sample);
 }

@@ -1,12 +1,14 @@
 // Grids for a kernel's weights and for a structuring element's ones and zeros.
 
 import { button, element } from "./dom.js";
-import { field } from "./field.js";
+import { field, numberBox } from "./field.js";
+import { numberOf, readWeight } from "./numbers.js";
 
 /**
  * @typedef {import("./catalogue.js").Schema} Schema
  * @typedef {import("./catalogue.js").Values} Values
  * @typedef {import("./field.js").Binding} Binding
+ * @typedef {import("./numbers.js").Entry} Entry
  */
 
 const LONGEST_SIDE = 15;
@@ -14,7 +16,7 @@ const LONGEST_SIDE = 15;
 /**
  * @param {number} height
  * @param {number} width
- * @param {(y: number, x: number) => number} weight
+ * @param {(y: number, x: number) => Entry} weight
  */
 function makeRows(height, width, weight) {
   return Array.from({ length: height }, (_, y) =>
@@ -23,9 +25,9 @@ function makeRows(height, width, weight) {
 }
 
 /**
- * A named kernel's weights, however it spells them.
+ * A named kernel's weights as rows, whether it gives rows, a flat list or two factors.
  * @param {Values} keys
- * @returns {number[][]}
+ * @returns {Entry[][]}
  */
 function rowsOf({ kernel, width, height }) {
   if (kernel.x && kernel.y) {
@@ -38,7 +40,7 @@ function rowsOf({ kernel, width, height }) {
 }
 
 /**
- * Replaces the step's keys, but for those that mean the same on every op.
+ * Replaces the step's keys, except the shared ones such as `border` and `regions`.
  * @param {Binding} binding
  * @param {Schema[]} keys
  * @param {Values} replacement
@@ -55,7 +57,7 @@ function replaceOwnKeys({ values, rebuilt }, keys, replacement) {
  * @param {"number" | "checkbox"} type Of its cells.
  */
 function grid(key, { values, prefix, changed, rebuilt }, type) {
-  /** @type {number[][]} */
+  /** @type {Entry[][]} */
   const rows = values[key.title];
   const id = prefix + key.title;
   const size = { rows: rows.length, columns: rows[0].length };
@@ -64,13 +66,20 @@ function grid(key, { values, prefix, changed, rebuilt }, type) {
   cells.style.setProperty("--columns", String(size.columns));
   rows.forEach((row, y) =>
     row.forEach((weight, x) => {
-      const label = `row ${y + 1}, column ${x + 1}`;
-      const state = type === "number" ? { value: weight, step: "any" } : { checked: weight > 0 };
-      const cell = element("input", { type, id: `${id}:${y}:${x}`, "aria-label": label, ...state });
-      cell.dataset.sign = String(Math.sign(weight));
+      const names = {
+        id: `${id}:${y}:${x}`,
+        "data-entry": `${id}[${y}][${x}]`,
+        "aria-label": `row ${y + 1}, column ${x + 1}`,
+      };
+      const cell =
+        type === "number"
+          ? numberBox(names, weight)
+          : element("input", { type, checked: numberOf(weight) > 0, ...names });
+      const tint = () => (cell.dataset.sign = String(Math.sign(numberOf(row[x]))));
+      tint();
       cell.addEventListener("input", () => {
-        row[x] = Number(type === "number" ? cell.value : cell.checked);
-        cell.dataset.sign = String(Math.sign(row[x]));
+        row[x] = type === "number" ? readWeight(cell.value) : Number(cell.checked);
+        tint();
         changed();
       });
       cells.append(cell);
@@ -83,7 +92,7 @@ function grid(key, { values, prefix, changed, rebuilt }, type) {
     select.value = String(length);
     select.addEventListener("change", () => {
       const wanted = { ...size, [side]: Number(select.value) };
-      // The centre stays the centre.
+      // Rows and columns are added or removed around the centre.
       const top = (wanted.rows >> 1) - (size.rows >> 1);
       const left = (wanted.columns >> 1) - (size.columns >> 1);
       values[key.title] = makeRows(wanted.rows, wanted.columns, (y, x) => {
@@ -128,7 +137,7 @@ export function kernelField(key, binding, keys, named) {
 }
 
 /**
- * A drawn element stands in for the op's other keys.
+ * A morphology op takes either a drawn shape or its other keys, so each replaces the other.
  * @param {Schema} key
  * @param {Binding} binding
  * @param {import("./catalogue.js").Filter} filter

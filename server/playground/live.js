@@ -1,6 +1,7 @@
 // Keeps a result up to date, with one request in flight however fast the controls move.
 
-// A stale run may finish within this time, so that a dragged slider still shows pictures.
+// A run that a change has outdated is aborted only once it is this old. Otherwise a dragged slider
+// would start a new upload at every move.
 const GRACE_MS = 300;
 
 /**

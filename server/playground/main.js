@@ -1,16 +1,21 @@
-// Starts the playground, and joins its parts: any change sends a request and shows its result.
+// Starts the playground. The controls edit one state, and after every edit and every reply, draw()
+// makes the page agree with it.
 
-import { call, Problem, send } from "./api.js";
+import { call, Problem } from "./api.js";
 import { readCatalogue } from "./catalogue.js";
-import { showResult, showSource, startDivider } from "./comparison.js";
+import { showPictures, startDivider } from "./comparison.js";
 import { byId } from "./dom.js";
 import { clearError, showError } from "./field.js";
 import { fieldGroup, simpleField } from "./fields.js";
-import { watchSource } from "./image_source.js";
+import { showSourceName, watchSource } from "./image_source.js";
 import { keepLive } from "./live.js";
+import { Pictures } from "./pictures.js";
 import { showReadout } from "./readout.js";
-import { makeRequest, resultName } from "./request.js";
+import { RegionEditor } from "./region_editor.js";
+import { attachRegions, followTargets, regionsAreLost } from "./regions.js";
+import { makeRequest } from "./request.js";
 import { startSnippetPanel } from "./snippet_panel.js";
+import { activeSteps, chooseFile, faultIn, stepOf } from "./state.js";
 import { StepList } from "./step_list.js";
 
 const viewer = byId("viewer", HTMLElement);
@@ -23,7 +28,6 @@ const showBusy = (busy) => viewer.setAttribute("aria-busy", String(busy));
 function report(error) {
   const message = error instanceof Error ? error.message : String(error);
   showError(message, error instanceof Problem ? error.path : "", byId("readout", HTMLElement));
-  document.body.classList.add("failed");
 }
 
 async function start() {
@@ -32,53 +36,69 @@ async function start() {
     ...["openapi.json", "info", "kernels"].map(async (url) => (await call(url)).json()),
   ]);
   const catalogue = readCatalogue(openapi);
+  /** @type {import("./state.js").State} */
+  const state = {
+    file: new File([sample], "sample.jpg"),
+    steps: [stepOf(catalogue.filters[0])],
+    output: {},
+    key: keyInput.value.trim(),
+  };
+  const pictures = new Pictures(state, catalogue.opsWithRoutes, info.needs_api_key);
+  const fetchSoon = keepLive((signal) => pictures.fetchMissing(signal, update), showBusy);
   const showCode = startSnippetPanel(info.needs_api_key);
-  const changed = keepLive(refresh, showBusy);
-  const steps = new StepList(catalogue, kernels, changed);
-  const output = { values: {}, prefix: "output.", changed, rebuilt: changed };
-  let file = new File([sample], "sample.jpg");
-  /** @type {File | undefined} */
-  let shownFile;
+  const stepList = new StepList(state, catalogue, kernels, changed);
+  const editor = new RegionEditor({
+    changed: () => stepList.rebuild(),
+    finished: () => stepList.drawOn(undefined),
+  });
 
-  /** @param {AbortSignal} signal */
-  async function refresh(signal) {
-    const { active } = steps;
-    const request = makeRequest(file, active, output.values, catalogue.opsWithRoutes);
-    const key = keyInput.value.trim();
-    showCode(request);
-    try {
-      if (info.needs_api_key && !key) {
-        await showSource(request.file);
-        throw new Problem("This server needs an API key.", "key");
-      }
-      const result = await send(request, key, signal);
-      if (request.file !== shownFile && !(await showSource(request.file))) {
-        // The browser does not know the format, so the server converts it.
-        await showSource(
-          (await send({ ...request, route: "process", spec: {} }, key, signal)).blob,
-        );
-      }
-      shownFile = request.file;
-      showReadout(result, await showResult(result.blob), resultName(request));
-      steps.measure(active.at(-1), result);
-      clearError();
-      document.body.classList.remove("failed");
-    } catch (error) {
-      if (!signal.aborted) report(error);
-    }
+  function changed() {
+    update();
+    fetchSoon();
+  }
+
+  function update() {
+    for (const step of followTargets(state)) stepList.redrawCard(step);
+    const baseSize = pictures.get("input")?.baseSize;
+    if (state.drawing && baseSize) attachRegions(state, state.drawing, baseSize);
+    draw();
+  }
+
+  function draw() {
+    const { file, steps, output, drawing } = state;
+    const active = activeSteps(state);
+    const result = pictures.get("result");
+    const input = drawing && !regionsAreLost(state, drawing) ? pictures.get("input") : undefined;
+    showSourceName(file);
+    showPictures(pictures.get("source"), input, result);
+    editor.show(drawing, Boolean(input));
+    // A preview that leaves out later steps may lack a redaction, so it cannot be saved.
+    showReadout(active.length === steps.length ? result : undefined);
+    const isSound = !faultIn(state, steps, output);
+    showCode(isSound ? makeRequest(file, steps, output, catalogue.opsWithRoutes) : undefined);
+
+    const fault = faultIn(state, active, output);
+    const error = fault ? new Problem(fault.message, fault.path) : pictures.error;
+    if (error) report(error);
+    else clearError();
   }
 
   byId("server", HTMLElement).textContent = `${info.version} · ${info.device}`;
   byId("key-card", HTMLElement).hidden = !info.needs_api_key;
-  keyInput.addEventListener("input", changed);
-  byId("output", HTMLElement).append(
-    ...fieldGroup(catalogue.outputKeys, (key) => simpleField(key, output), {}),
-  );
-  startDivider();
-  watchSource(file, (chosen) => {
-    file = chosen;
+  keyInput.addEventListener("input", () => {
+    state.key = keyInput.value.trim();
     changed();
   });
+  const binding = { values: state.output, prefix: "output.", changed, rebuilt: changed };
+  byId("output", HTMLElement).append(
+    ...fieldGroup(catalogue.outputKeys, (key) => simpleField(key, binding), {}),
+  );
+  startDivider();
+  watchSource(state.file, (file) => {
+    chooseFile(state, file);
+    stepList.rebuild();
+  });
+  changed();
 }
 
 start().catch((error) => {

@@ -1,6 +1,7 @@
 // What the server said about a result, and the link that saves it.
 
 import { byId, capitalised, element } from "./dom.js";
+import { resultName } from "./request.js";
 
 /** @param {number} bytes */
 function sizeText(bytes) {
@@ -13,19 +14,28 @@ function timeText(milliseconds) {
   return `${milliseconds.toFixed(milliseconds < 100 ? 1 : 0)} ms`;
 }
 
-/**
- * @param {import("./api.js").Result} result
- * @param {string} url
- * @param {string} name To save it under.
- */
-export function showReadout({ blob, width, height, backend, warning, stages }, url, name) {
+/** @type {import("./pictures.js").Picture | undefined} */
+let shown;
+
+/** @param {import("./pictures.js").Picture | undefined} result Undefined leaves nothing to save. */
+export function showReadout(result) {
+  if (result === shown) return;
+  shown = result;
+  const download = byId("download", HTMLAnchorElement);
+  // The old figures are made invisible and not removed, so that the controls below do not jump.
+  byId("readout", HTMLElement).classList.toggle("empty", !result);
+  download.setAttribute("aria-disabled", String(!result));
+  if (!result?.reply) return download.removeAttribute("href");
+  Object.assign(download, { href: result.url, download: resultName(result.request) });
+
+  const { blob, width, height, backend, warnings, stages } = result.reply;
   const format = blob.type.replace("image/", "").toUpperCase();
   const total = stages.reduce((sum, stage) => sum + stage.milliseconds, 0);
   const facts = [timeText(total), `${width} × ${height}`, `${format}, ${sizeText(blob.size)}`];
   byId("backend", HTMLElement).textContent = backend.toUpperCase();
   byId("facts", HTMLElement).replaceChildren(...facts.map((fact) => element("span", {}, fact)));
-  byId("warning", HTMLElement).textContent = capitalised(warning);
-  Object.assign(byId("download", HTMLAnchorElement), { href: url, download: name });
+  const lines = warnings.map((warning) => element("p", {}, capitalised(warning)));
+  byId("warning", HTMLElement).replaceChildren(...lines);
 
   const bars = stages.map(({ milliseconds }) => {
     const bar = element("div");

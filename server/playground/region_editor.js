@@ -1,57 +1,21 @@
 // Draws, moves and resizes a step's regions on the picture, by pointer or by keyboard.
 
 import { byId, element, redraw } from "./dom.js";
+import { boxOf, setBox, SIDES } from "./regions.js";
 
 /**
- * @typedef {import("./request.js").Step} Step
- * @typedef {{x: number, y: number, width: number, height: number}} Box
- * @typedef {Box & {shape?: string}} Region
+ * @typedef {import("./state.js").Step} Step
+ * @typedef {import("./regions.js").Box} Box
  */
 
-const SIDES = /** @type {const} */ (["x", "y", "width", "height"]);
 const SMALLEST_DRAG = 6; // CSS pixels. Anything less is a click.
-const NUDGE = 0.01;
+const NUDGE = 0.01; // How far an arrow key moves a region, as a fraction of the picture.
 
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /** @type {(value: number, least: number, most: number) => number} */
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
-
-/**
- * The whole picture's extent along a side, in the step's units.
- * @param {Step} step
- * @param {keyof Box} side
- */
-function extent({ values, size }, side) {
-  if (values.units === "fraction" || !size) return 1;
-  return side === "x" || side === "width" ? size.width : size.height;
-}
-
-/**
- * A region in fractions of the picture.
- * @param {Step} step
- * @param {Region} region
- * @returns {Box}
- */
-export function boxOf(step, region) {
-  const [x, y, width, height] = SIDES.map((side) => (region[side] ?? 0) / extent(step, side));
-  return { x, y, width, height };
-}
-
-/**
- * The inverse of boxOf().
- * @param {Step} step
- * @param {Region} region
- * @param {Box} box
- */
-export function setBox(step, region, box) {
-  const decimals = step.values.units === "fraction" ? 4 : 0;
-  for (const side of SIDES) {
-    region[side] = Number((box[side] * extent(step, side)).toFixed(decimals));
-  }
-  return region;
-}
 
 /** @type {(box: Box, dx: number, dy: number) => Box} */
 const moved = (box, dx, dy) => ({
@@ -74,6 +38,8 @@ export class RegionEditor {
   #changed;
   /** @type {Step | undefined} */
   #step;
+  /** Whether the step's own input is on show. Until then, there is nothing to measure a box in. */
+  #ready = false;
 
   /** @param {{changed: () => void, finished: () => void}} listeners */
   constructor({ changed, finished }) {
@@ -85,14 +51,22 @@ export class RegionEditor {
     document.addEventListener("keydown", ({ key }) => key === "Escape" && this.#step && finished());
   }
 
-  /** @param {Step | undefined} step Undefined puts the editor away. */
-  show(step) {
+  /**
+   * @param {Step | undefined} step Undefined puts the editor away.
+   * @param {boolean} ready
+   */
+  show(step, ready) {
     const opening = step && step !== this.#step;
+    // A drag must not outlast the picture that it began on.
+    if (opening || !ready) this.#layer.onpointermove = null;
     this.#step = step;
+    this.#ready = ready;
     this.#layer.hidden = this.#tools.hidden = !step;
-    /** @type {Region[]} */
+    this.#add.setAttribute("aria-disabled", String(!ready));
+    byId("viewer", HTMLElement).classList.toggle("waiting", Boolean(step) && !ready);
+    /** @type {unknown[]} */
     const regions = step?.values.regions ?? [];
-    redraw(this.#layer, step ? regions.map((_, index) => this.#outline(step, index)) : []);
+    redraw(this.#layer, step && ready ? regions.map((_, index) => this.#outline(step, index)) : []);
     if (opening) this.#add.focus();
   }
 
@@ -115,15 +89,16 @@ export class RegionEditor {
     const corner = element("span", { class: "corner", "data-index": index });
     const outline = element("div", attributes, corner);
     const box = boxOf(step, region);
+    outline.hidden = SIDES.some((side) => Number.isNaN(box[side]));
     for (const side of SIDES) outline.style.setProperty(`--${side}`, `${box[side] * 100}%`);
     return outline;
   }
 
   #addCentred() {
     const step = this.#step;
-    if (!step?.size) return;
+    if (!step || !this.#ready) return;
     const box = { x: 0.375, y: 0.375, width: 0.25, height: 0.25 };
-    const count = step.values.regions.push(setBox(step, { ...box }, box));
+    const count = step.values.regions.push(setBox(step, {}, box));
     this.#changed();
     document.getElementById(`region:${count - 1}`)?.focus();
   }
@@ -131,18 +106,18 @@ export class RegionEditor {
   /** @param {PointerEvent} down */
   #drag(down) {
     const step = this.#step;
-    if (!step?.size || down.button !== 0 || !(down.target instanceof HTMLElement)) return;
+    if (!step || down.button !== 0 || !(down.target instanceof HTMLElement)) return;
     down.preventDefault();
+    if (!this.#ready) return;
     const { regions } = step.values;
     const index = Number(down.target.dataset.index ?? regions.length);
     const start = regions[index] && boxOf(step, regions[index]);
     const adjust = down.target.matches(".corner") ? resized : moved;
-    const bounds = this.#layer.getBoundingClientRect();
     /** @param {PointerEvent} event */
-    const pointOf = ({ clientX, clientY }) => [
-      clamp((clientX - bounds.left) / bounds.width, 0, 1),
-      clamp((clientY - bounds.top) / bounds.height, 0, 1),
-    ];
+    const pointOf = ({ clientX, clientY }) => {
+      const { left, top, width, height } = this.#layer.getBoundingClientRect();
+      return [clamp((clientX - left) / width, 0, 1), clamp((clientY - top) / height, 0, 1)];
+    };
     const [x, y] = pointOf(down);
 
     this.#layer.setPointerCapture(down.pointerId);
@@ -172,8 +147,8 @@ export class RegionEditor {
     const arrow = ARROWS[event.key];
     if (arrow) {
       // On a small picture, a nudge is still a whole pixel.
-      const dx = arrow[0] * Math.max(NUDGE, 1 / (step.size?.width ?? Infinity));
-      const dy = arrow[1] * Math.max(NUDGE, 1 / (step.size?.height ?? Infinity));
+      const dx = arrow[0] * Math.max(NUDGE, 1 / (step.view?.axes[0].size ?? Infinity));
+      const dy = arrow[1] * Math.max(NUDGE, 1 / (step.view?.axes[1].size ?? Infinity));
       const adjust = event.shiftKey ? resized : moved;
       setBox(step, regions[index], adjust(boxOf(step, regions[index]), dx, dy));
     } else if (event.key === "Delete" || event.key === "Backspace") {

@@ -1,27 +1,16 @@
-// A step's regions as numbers, with the keys that qualify them.
+// A step's regions as numbers, with the `units` and `invert` keys that go with them.
 
 import { keysOf } from "./catalogue.js";
 import { button, element } from "./dom.js";
 import { field } from "./field.js";
 import { simpleField } from "./fields.js";
-import { boxOf, setBox } from "./region_editor.js";
+import { boxOf, REGION_KEYS, setBox } from "./regions.js";
 
 /**
  * @typedef {import("./catalogue.js").Schema} Schema
  * @typedef {import("./field.js").Binding} Binding
- * @typedef {import("./request.js").Step} Step
+ * @typedef {import("./state.js").Step} Step
  */
-
-/** These mean nothing without `regions`. */
-export const REGION_KEYS = ["regions", "units", "invert"];
-
-/**
- * An empty list covers nothing, which suits only a step whose regions are being drawn.
- * @param {Step} step
- */
-export function dropEmptyRegions({ values }) {
-  if (values.regions?.length === 0) for (const name of REGION_KEYS) delete values[name];
-}
 
 /**
  * @param {Schema} key
@@ -31,7 +20,11 @@ export function dropEmptyRegions({ values }) {
 function regionFields(key, binding, index) {
   const { regions } = binding.values;
   const path = `${binding.prefix}regions[${index}]`;
-  const own = { ...binding, values: regions[index], prefix: `${path}.` };
+  const changed = () => {
+    delete regions[index].target;
+    binding.changed();
+  };
+  const own = { ...binding, values: regions[index], prefix: `${path}.`, changed };
   const label = `Remove region ${index + 1}`;
   const remove = button("✕", { class: "icon", "aria-label": label, title: label }, () => {
     regions.splice(index, 1);
@@ -69,7 +62,7 @@ function unitsField(key, binding, step) {
 }
 
 /**
- * Nothing, for a step that takes no regions.
+ * The Draw regions button and each region's fields; or nothing, if the op takes no regions.
  * @param {Step} step
  * @param {Binding} binding
  * @param {{active: boolean, toggle: () => void}} drawing

@@ -3,19 +3,26 @@
 import { byId, element } from "./dom.js";
 import { LANGUAGES, snippet } from "./snippets.js";
 
+const NO_REQUEST = "There is no code while a field has an error.";
+
 /**
  * @param {boolean} needsKey
- * @returns {(request: import("./request.js").Request) => void} Shows a request.
+ * @returns {(request: import("./request.js").Request | undefined) => void} Shows a request, or that
+ *   there is none to copy.
  */
 export function startSnippetPanel(needsKey) {
   const code = byId("snippet", HTMLElement);
   const status = byId("copy-status", HTMLElement);
+  const copy = byId("copy", HTMLButtonElement);
   let language = LANGUAGES[0];
   /** @type {import("./request.js").Request | undefined} */
   let shown;
 
   const render = () => {
-    code.textContent = shown ? snippet(language, shown, needsKey) : "";
+    const text = shown ? snippet(language, shown, needsKey) : NO_REQUEST;
+    copy.disabled = !shown;
+    if (text === code.textContent) return;
+    code.textContent = text;
     status.textContent = "";
   };
 
@@ -29,10 +36,11 @@ export function startSnippetPanel(needsKey) {
     byId("languages", HTMLElement).append(element("label", {}, radio, element("span", {}, name)));
   }
 
-  byId("copy", HTMLElement).addEventListener("click", async () => {
+  copy.addEventListener("click", async () => {
+    const text = code.textContent ?? "";
     try {
-      await navigator.clipboard.writeText(code.textContent ?? "");
-      status.textContent = "Copied";
+      await navigator.clipboard.writeText(text);
+      if (text === code.textContent) status.textContent = "Copied";
     } catch {
       // Over plain HTTP, only localhost has navigator.clipboard.
       getSelection()?.selectAllChildren(code);

@@ -3,90 +3,83 @@
 import { button, byId, capitalised, element, redraw } from "./dom.js";
 import { fieldGroup, simpleField } from "./fields.js";
 import { elementField, kernelField } from "./kernel_field.js";
-import { RegionEditor } from "./region_editor.js";
-import { dropEmptyRegions, REGION_KEYS, regionsFields } from "./regions_field.js";
+import { dropRegions, REGION_KEYS, regionsAreLost } from "./regions.js";
+import { regionsFields } from "./regions_field.js";
+import { activeSteps, stepOf } from "./state.js";
 
 /**
  * @typedef {import("./catalogue.js").Filter} Filter
- * @typedef {import("./request.js").Step} Step
+ * @typedef {import("./state.js").Step} Step
  */
-
-/** @type {(filter: Filter) => Step} */
-const stepOf = (filter) => ({ filter, values: structuredClone(filter.example) });
 
 export class StepList {
   #list = byId("steps", HTMLElement);
   #add = byId("add-step", HTMLButtonElement);
-  #editor = new RegionEditor({
-    changed: () => this.#rebuild(),
-    finished: () => this.#draw(undefined),
-  });
+  #state;
   #catalogue;
   #kernels;
   #changed;
-  #steps;
-  /** @type {Step | undefined} The step whose regions are being drawn. */
-  #drawing;
 
   /**
+   * @param {import("./state.js").State} state
    * @param {import("./catalogue.js").Catalogue} catalogue
    * @param {Record<string, import("./catalogue.js").Values>} kernels
    * @param {() => void} changed
    */
-  constructor(catalogue, kernels, changed) {
+  constructor(state, catalogue, kernels, changed) {
+    this.#state = state;
     this.#catalogue = catalogue;
     this.#kernels = kernels;
     this.#changed = changed;
-    this.#steps = [stepOf(catalogue.filters[0])];
     this.#add.addEventListener("click", () => {
-      const count = this.#steps.push(stepOf(catalogue.filters[0]));
-      this.#draw(undefined);
+      const count = state.steps.push(stepOf(catalogue.filters[0]));
+      this.drawOn(undefined);
       document.getElementById(`steps[${count - 1}]:filter`)?.focus();
     });
     this.#render();
   }
 
-  /**
-   * The steps to run. A region is measured in its own step's input, so while one is being drawn,
-   * the later steps, which might crop or resize, are left out.
-   */
-  get active() {
-    return this.#steps.slice(0, this.#drawing && this.#steps.indexOf(this.#drawing) + 1);
-  }
-
-  /**
-   * Notes the size of a step's result, which regions are drawn on.
-   * @param {Step | undefined} step
-   * @param {{width: number, height: number}} size
-   */
-  measure(step, { width, height }) {
-    if (!step || (step.size?.width === width && step.size?.height === height)) return;
-    step.size = { width, height };
-    this.#editor.show(this.#drawing);
-  }
-
-  /** @param {Step | undefined} step */
-  #draw(step) {
-    const index = this.#drawing && this.#steps.indexOf(this.#drawing);
-    this.#drawing = step;
-    if (step) step.values.regions ??= [];
-    this.#rebuild();
+  /** @param {Step | undefined} step Whose regions to draw. Undefined ends the drawing. */
+  drawOn(step) {
+    const state = this.#state;
+    const index = state.drawing && state.steps.indexOf(state.drawing);
+    state.drawing = step;
+    if (step) {
+      step.values.regions ??= [];
+      step.checking = regionsAreLost(state, step);
+    }
+    this.rebuild();
     if (!step) document.getElementById(`steps[${index}].regions:draw`)?.focus();
   }
 
-  #rebuild() {
-    for (const step of this.#steps) if (step !== this.#drawing) dropEmptyRegions(step);
+  /** Makes every card anew, and reports a change. */
+  rebuild() {
+    const { steps, drawing } = this.#state;
+    // An empty list of regions would make the step do nothing, so it lasts only while drawing.
+    for (const step of steps) {
+      if (step !== drawing && step.values.regions?.length === 0) dropRegions(step);
+    }
     this.#render();
     this.#changed();
   }
 
+  /**
+   * Leaves the other cards alone, as the user may be typing or dragging in one.
+   * @param {Step} step
+   */
+  redrawCard(step) {
+    const index = this.#state.steps.indexOf(step);
+    const card = this.#list.children[index];
+    if (card instanceof HTMLElement) redraw(card, [...this.#card(step, index).children]);
+  }
+
   #render() {
+    const { steps } = this.#state;
     redraw(
       this.#list,
-      this.#steps.map((step, index) => this.#card(step, index)),
+      steps.map((step, index) => this.#card(step, index)),
     );
-    this.#add.disabled = this.#steps.length >= this.#catalogue.maxSteps;
-    this.#editor.show(this.#drawing);
+    this.#add.disabled = steps.length >= this.#catalogue.maxSteps;
   }
 
   /**
@@ -99,8 +92,8 @@ export class StepList {
     const kept = Object.fromEntries(shared.map(({ title }) => [title, step.values[title]]));
     step.filter = filter;
     step.values = { ...structuredClone(filter.example), ...kept };
-    if (step === this.#drawing && !kept.regions) this.#drawing = undefined;
-    this.#rebuild();
+    if (step === this.#state.drawing && !kept.regions) this.#state.drawing = undefined;
+    this.rebuild();
   }
 
   /**
@@ -128,12 +121,12 @@ export class StepList {
         class: "icon",
         "aria-label":
           to === undefined ? `Remove step ${index + 1}` : `Move step ${index + 1} ${action}`,
-        disabled: to !== undefined && !this.#steps[to],
+        disabled: to !== undefined && !this.#state.steps[to],
       };
       return button(symbol, attributes, () => {
-        const [step] = this.#steps.splice(index, 1);
-        if (to !== undefined) this.#steps.splice(to, 0, step);
-        this.#draw(undefined);
+        const [step] = this.#state.steps.splice(index, 1);
+        if (to !== undefined) this.#state.steps.splice(to, 0, step);
+        this.drawOn(undefined);
         const moved = document.getElementById(`steps[${to}]:${action}`);
         const next = moved?.matches(":enabled") ? moved : null;
         (next ?? document.getElementById(`steps[${to}]:filter`) ?? this.#add).focus();
@@ -149,11 +142,8 @@ export class StepList {
   #card(step, index) {
     const { filter, values } = step;
     const path = `steps[${index}]`;
-    const changed = () => {
-      this.#editor.show(this.#drawing);
-      this.#changed();
-    };
-    const binding = { values, prefix: `${path}.`, changed, rebuilt: () => this.#rebuild() };
+    const rebuilt = () => this.rebuild();
+    const binding = { values, prefix: `${path}.`, changed: this.#changed, rebuilt };
     /** @param {import("./catalogue.js").Schema} key */
     const makeField = (key) => {
       if (key["x-kind"] === "kernel") return kernelField(key, binding, filter.keys, this.#kernels);
@@ -161,12 +151,15 @@ export class StepList {
       return simpleField(key, binding);
     };
     const plainKeys = filter.keys.filter(({ title }) => !REGION_KEYS.includes(title));
-    const active = step === this.#drawing;
-    const toggle = () => this.#draw(active ? undefined : step);
+    const active = step === this.#state.drawing;
+    const paused = !activeSteps(this.#state).includes(step);
+    const toggle = () => {
+      this.drawOn(active && !regionsAreLost(this.#state, step) ? undefined : step);
+    };
     const number = element("span", { class: "number", "aria-hidden": "true" }, String(index + 1));
     return element(
       "li",
-      { class: this.active.includes(step) ? "card" : "card paused", "data-path": path },
+      { class: paused ? "card paused" : "card", "data-path": path },
       element("header", {}, number, this.#chooser(step, index), ...this.#buttons(index)),
       element("p", { class: "help" }, filter.description),
       ...fieldGroup(plainKeys, makeField, step),

@@ -86,7 +86,7 @@ def test_the_browser_decodes_our_pngs(chromium, site, start_server, rng, compres
     for name, image in images.items():
         reply = post(chromium, f"{server.url}/process?compression={compression}", image, {})
         ours = pixels_of(chromium, reply["image"])
-        # A canvas rounds colour under alpha, so the yardstick is zlib's file through a canvas too.
+        # A canvas rounds colour under alpha, so the expected pixels go through a canvas too.
         zlibs = pixels_of(chromium, chromium.execute_script(SHOW, in_base64(image)))
         assert np.array_equal(ours, zlibs), name
         if image.shape[2] in {1, 3}:

@@ -1,13 +1,14 @@
-"""The playground, driven in Chromium. Its picture is held against the same request made by hand."""
+"""The playground, driven in Chromium. Its picture is compared with that of a direct request."""
 
 import base64
 import json
 import re
 import threading
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from browser import Playground
+from browser import playground_on
 from client import BACKEND, PATIENCE, ROOT, random_image, read_png, wait_for, write_png
 from tools import run_code, web_server
 
@@ -39,17 +40,10 @@ def image(rng):
 
 @pytest.fixture
 def open_page(chromium, image, tmp_path):
-    """Opens the playground on `image`. The console must stay empty, and so the CSP unbroken."""
-    pages = []
-
-    def open_at(url, **screen):
-        pages.append(Playground(chromium, url, **screen))
-        (tmp_path / "photo.png").write_bytes(write_png(image))
-        pages[-1].pick(tmp_path / "photo.png")
-        return pages[-1]
-
-    yield open_at
-    assert pages[-1].complaints() == []
+    with ExitStack() as stack:
+        yield lambda url, **screen: stack.enter_context(
+            playground_on(chromium, url, image, tmp_path, **screen)
+        )
 
 
 @pytest.fixture
@@ -60,10 +54,6 @@ def page(open_page, server):
 def hand_over(page, kind, name, file):
     page.chromium.execute_script(HAND_OVER, kind, name, base64.b64encode(file).decode())
     page.settle()
-
-
-def spec_of(page):
-    return json.loads(re.search("'spec=(.*)'", page["snippet"].get_property("textContent"))[1])
 
 
 def shows(page, server, image, *steps, **output):
@@ -186,8 +176,8 @@ def test_a_kernel_is_edited_from_a_named_one(page, server, image):
     page.choose("steps[0]:filter", "erode")
     page.click("steps[0].kernel:draw")
     page.click("steps[0].kernel:0:0")
-    assert spec_of(page)["steps"][0]["kernel"][0] == [1, 0, 1, 0, 0]
-    assert shows(page, server, image, *spec_of(page)["steps"])
+    assert page.spec()["steps"][0]["kernel"][0] == [1, 0, 1, 0, 0]
+    assert shows(page, server, image, *page.spec()["steps"])
 
 
 def test_an_operators_kernels_load_however_they_are_spelt(open_page, start_server, image, tmp_path):
@@ -217,18 +207,18 @@ def test_regions_are_dragged_in_their_own_steps_pixels(page, server, image):
     page.type("steps[2].height", 60)
 
     page.click("steps[1].regions:draw")
-    assert not page["download"].is_displayed()
+    assert page.offers() == {"after"}
     page.drag((0.6, 0.5), (0.2, 0.1))
     page.drag((0.4, 0.3), (0.5, 0.4))  # Moves it.
     page.drag((0.7, 0.6), (0.8, 0.9))  # By its corner.
     page.click("finish-regions")
-    steps = spec_of(page)["steps"]
+    steps = page.spec()["steps"]
     assert steps[1]["regions"] == [{"x": 45, "y": 20, "width": 75, "height": 70}]
     assert len(steps) == 3
     assert shows(page, server, image, *steps)
 
     page.choose("steps[1].units", "fraction")
-    assert spec_of(page)["steps"][1]["regions"][0]["width"] == 0.5
+    assert page.spec()["steps"][1]["regions"][0]["width"] == 0.5
     assert shows(page, server, image, *steps)
 
 
@@ -251,7 +241,7 @@ def test_an_error_is_beside_its_field_as_text(page):
     page.type("steps[0].sigma", -2)
     assert page.error() == ("steps[0].sigma", "sigma must be from 0 to 1000; got -2")
     assert page["steps[0].sigma"].get_dom_attribute("aria-invalid") == "true"
-    assert not page["download"].is_displayed()
+    assert page.offers() == set()
     page.type("steps[0].sigma", 2)
     assert page.error() is None
 
@@ -273,14 +263,11 @@ def test_an_error_is_beside_its_field_as_text(page):
 
 
 def test_the_result_is_downloaded_in_the_chosen_format(page, server, image, tmp_path):
-    folder = {"behavior": "allow", "downloadPath": str(tmp_path)}
-    page.chromium.execute_cdp_cmd("Browser.setDownloadBehavior", folder)
     page.choose("output.format", "jpeg")
     page.type("output.quality", 40)
-    page.click("download")
     expected = server.post_raw("/blur", image, sigma=4, format="jpeg", quality=40).body
-    saved = tmp_path / "photo-blurd.jpeg"
-    wait_for(lambda: saved.exists() and saved.read_bytes() == expected, "the download")
+    assert page.download(tmp_path / "saved") == expected
+    assert (tmp_path / "saved/photo-blurd.jpeg").exists()
 
 
 @pytest.mark.parametrize(
@@ -360,7 +347,7 @@ def test_it_fits_a_phone_and_every_control_has_a_name(open_page, server):
     assert 0 <= run("return frame.getBoundingClientRect().top") < 20
 
     nodes = page.chromium.execute_cdp_cmd("Accessibility.getFullAXTree", {})["nodes"]
-    roles = {"button", "slider", "spinbutton", "combobox", "checkbox", "radio", "link"}
+    roles = {"button", "slider", "textbox", "combobox", "checkbox", "radio", "link"}
     controls = [node for node in nodes if node.get("role", {}).get("value") in roles]
     assert len(controls) > 60
     assert [node for node in controls if not node["name"]["value"]] == []
