@@ -1,5 +1,6 @@
 #include "core/host_arena.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "core/memory.h"
@@ -29,6 +30,7 @@ static bool charge(const struct host_arena *arena, size_t bytes, struct error *e
 
 void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *error)
 {
+    assert(bytes < SIZE_MAX / 4);
     const size_t charged = arena->use == HOST_ARENA_START_UP ? 0 : bytes + BLOCK_OVERHEAD;
     if (charged && !charge(arena, charged, error))
         return NULL;
@@ -43,6 +45,12 @@ void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *err
     arena->newest = block;
     arena->reserved += charged;
     return memset(block->data, 0, bytes);
+}
+
+char *host_arena_copy_text(struct host_arena *arena, struct bytes text, struct error *error)
+{
+    char *copy = host_arena_alloc(arena, text.size + 1, error);
+    return copy && text.size ? memcpy(copy, text.data, text.size) : copy;
 }
 
 void host_arena_free(struct host_arena *arena)

@@ -25,5 +25,8 @@ struct host_arena {
  * full just now, it fails with ERROR_OVERLOADED. A failure leaves the arena as it was. */
 void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *error);
 
+/* A copy of `text` with a NUL after it. Fails as host_arena_alloc() does. */
+char *host_arena_copy_text(struct host_arena *arena, struct bytes text, struct error *error);
+
 /* Frees every block. The arena is then empty, and may be used again. */
 void host_arena_free(struct host_arena *arena);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/text.h"
 #include "core/utf8.h"
 
 enum { DEEPEST_NESTING = 32 };
@@ -13,12 +12,59 @@ enum { DEEPEST_NESTING = 32 };
 /* Every parse writes cJSON's global error record. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* A pass over the tokens before cJSON sees them. It names the usual slips, and catches what cJSON
- * would misread in silence. Its functions return the cause with `at` on the fault, or NULL. */
+/* Where cJSON's allocations go during json_parse_in(). A tree from malloc would be a great many
+ * small blocks, which stay resident in the thread's own heap after they are freed. */
+struct tree_space {
+    struct host_arena *arena;
+    struct error *error;
+    uint8_t *next;
+    size_t left;
+    bool failed;
+};
+static _Thread_local struct tree_space *current_space;
+
+static bool add_space(struct tree_space *space, size_t bytes)
+{
+    space->next = host_arena_alloc(space->arena, bytes, space->error);
+    space->left = space->next ? bytes : 0;
+    space->failed |= !space->next;
+    return space->next != NULL;
+}
+
+static void *allocate_for_cjson(size_t bytes)
+{
+    struct tree_space *space = current_space;
+    if (!space)
+        return malloc(bytes);
+    bytes = round_up(bytes, _Alignof(cJSON));
+    /* The first block is enough for the tree, but some versions of cJSON copy each number too. */
+    if (bytes > space->left && !add_space(space, MAX(bytes, 4 * KIB)))
+        return NULL;
+    space->left -= bytes;
+    space->next += bytes;
+    return space->next - bytes;
+}
+
+static void free_for_cjson(void *block)
+{
+    if (!current_space)
+        free(block);
+}
+
+/* The hooks are global, so they must be set before any thread starts. */
+__attribute__((constructor)) static void set_cjson_hooks(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_for_cjson, free_for_cjson});
+}
+
+/* A look at the text before cJSON parses it. It refuses what cJSON would silently misread, names
+ * the commonest mistakes, and measures the tree. cJSON checks the grammar. */
 struct scan {
     const char *at;
     const char *end; /* Points at a NUL. */
+    bool in_string;
     int depth;
+    size_t tree_bytes; /* At least the size of the tree so far. */
 };
 
 static const char *skip_spaces(const char *text)
@@ -26,145 +72,75 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-static bool starts_with(const char *text, const char *prefix)
+/* This and the next function return what is wrong with the character at scan->at, or NULL. */
+static const char *check_in_string(struct scan *scan)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static const char *scan_escape(struct scan *scan)
-{
-    const char *escape = scan->at + 1;
-    if (starts_with(escape, "u0000"))
-        return "text cannot hold a NUL character";
-    if (*escape == 'u' && strspn(escape + 1, "0123456789abcdefABCDEF") < 4)
-        return "\\u needs four hexadecimal digits";
-    if (!*escape || !strchr("\"\\/bfnrtu", *escape))
-        return "a backslash in text must be doubled";
-    scan->at += 2;
-    return NULL;
-}
-
-static const char *scan_string(struct scan *scan)
-{
-    const char *opening = scan->at++;
-    while (*scan->at != '"') {
-        if (scan->at == scan->end || *scan->at == '\n' || *scan->at == '\r') {
-            scan->at = opening;
-            return "this quote is never closed";
-        }
-        if (*scan->at == '\\') {
-            const char *cause = scan_escape(scan);
-            if (cause)
-                return cause;
-            continue;
-        }
-        if ((uint8_t)*scan->at < ' ' && *scan->at != '\t')
-            return "text cannot hold a control character";
-        const size_t size = utf8_character_size(
-            (struct bytes){(const uint8_t *)scan->at, (size_t)(scan->end - scan->at)});
-        if (!size)
-            return "the text is not UTF-8; save it as UTF-8";
-        scan->at += size;
+    const char *at = scan->at;
+    if ((uint8_t)*at < ' ' && *at != '\t')
+        return "text cannot hold a line break or a control character; is a quote missing?";
+    /* cJSON would end the string at either of these. */
+    if (at[0] == '\\' && at[1] == 'u' &&
+        (strspn(at + 2, "0123456789abcdefABCDEF") < 4 || strncmp(at + 2, "0000", 4) == 0))
+        return "\\u needs four hexadecimal digits, and text cannot hold a NUL";
+    if (at[0] == '\\' && (at[1] == '\\' || at[1] == '"')) {
+        scan->at++;
+        scan->tree_bytes++;
     }
-    scan->at++;
+    scan->in_string = *at != '"';
     return NULL;
 }
 
-static const char *scan_number(struct scan *scan)
+static const char *check_outside_strings(struct scan *scan, const char *start)
 {
-    const char *digits = scan->at + (*scan->at == '-');
-    if (digits[0] == '0' && isdigit((uint8_t)digits[1]))
-        return "a number cannot start with 0; decimals take a point, and text takes double quotes";
-    scan->at += strspn(scan->at, "0123456789+-.eE");
-    return NULL;
-}
-
-static const char *scan_word(struct scan *scan)
-{
-    static const char *const literals[] = {"true", "false", "null"};
-    struct bytes word = {(const uint8_t *)scan->at, 0};
-    while (isalnum(word.data[word.size]) || word.data[word.size] == '_')
-        word.size++;
-    for (size_t i = 0; i < COUNT_OF(literals); i++) {
-        if (!text_is(word, literals[i]))
-            continue;
-        if (!starts_with(scan->at, literals[i]))
-            return "true, false and null are written in lower case";
-        scan->at += word.size;
+    const char *at = scan->at;
+    switch (*at) {
+    case '"':
+        scan->in_string = true;
+        scan->tree_bytes += 1 + _Alignof(cJSON);
+        return NULL;
+    case '[':
+    case '{':
+        scan->tree_bytes += sizeof(cJSON);
+        return ++scan->depth > DEEPEST_NESTING ? "it is nested too deeply" : NULL;
+    case ']':
+    case '}':
+        scan->depth--;
+        return NULL;
+    case ',':
+        scan->tree_bytes += sizeof(cJSON);
+        at = skip_spaces(at + 1);
+        return *at == ']' || *at == '}' ? "remove the trailing comma" : NULL;
+    case '0':
+        /* cJSON would read [0,05], written with a decimal comma, as the pair 0 and 5. */
+        return isdigit((uint8_t)at[1]) && at > start && at[-1] == ','
+                   ? "a number cannot start with 0; decimals take a point"
+                   : NULL;
+    case '\'':
+        return "use double quotes, not single quotes";
+    case '/':
+    case '#':
+        return "JSON has no comments; a key that starts with _ can hold one";
+    default:
         return NULL;
     }
-    if (text_is(word, "nan") || text_is(word, "infinity"))
-        return "a number must be finite";
-    if (text_is(word, "none"))
-        return "write null for None";
-    return "keys and text need double quotes, which a shell may have removed";
 }
 
-static const char *stray_character_cause(const char *at)
+/* Returns the first fault, with scan->at on it; or NULL. */
+static const char *scan_text(struct scan *scan)
 {
-    if (*at == '\'')
-        return "use double quotes, not single quotes";
-    if (*at == '/' || *at == '#')
-        return "JSON has no comments; a key that starts with _ can hold one";
-    if (*at == '`')
-        return "remove the Markdown fence around it";
-    if (*at == '.' || *at == '+')
-        return "a number starts with a digit or a minus sign, as in 0.5";
-    if (starts_with(at, "\u201c") || starts_with(at, "\u201d") || starts_with(at, "\u201e") ||
-        starts_with(at, "\u2018") || starts_with(at, "\u2019"))
-        return "use straight double quotes, not curly quotes";
-    if (starts_with(at, "\u00a0"))
-        return "this is a no-break space; use a plain one";
-    if (starts_with(at, "\u2212") || starts_with(at, "\u2013"))
-        return "use a plain hyphen as the minus sign";
-    return "this character does not belong here";
-}
-
-static const char *scan_token(struct scan *scan)
-{
-    const uint8_t first = (uint8_t)*scan->at;
-    if (first == '"')
-        return scan_string(scan);
-    if (first == '-' || isdigit(first))
-        return scan_number(scan);
-    if (first == '_' || isalpha(first))
-        return scan_word(scan);
-
-    if (first == '[' || first == '{') {
-        if (++scan->depth > DEEPEST_NESTING)
-            return "it is nested too deeply";
-    } else if (first == ']' || first == '}') {
-        scan->depth--;
-    } else if (first == ',') {
-        const char next = *skip_spaces(scan->at + 1);
-        if (next == ']' || next == '}')
-            return "remove the trailing comma";
-    } else if (first != ':') {
-        return stray_character_cause(scan->at);
-    }
-    scan->at++;
-    return NULL;
-}
-
-static const char *scan_tokens(struct scan *scan)
-{
-    for (scan->at = skip_spaces(scan->at); scan->at < scan->end; scan->at = skip_spaces(scan->at)) {
-        const char *cause = scan_token(scan);
+    for (const char *start = scan->at; scan->at < scan->end;) {
+        const struct bytes rest = {(const uint8_t *)scan->at, (size_t)(scan->end - scan->at)};
+        const size_t size = rest.data[0] < 0x80 ? 1 : utf8_character_size(rest);
+        if (size == 0 || rest.data[0] == '\0')
+            return "this is a NUL, or is not UTF-8; save the text as UTF-8";
+        scan->tree_bytes += scan->in_string ? size : 0;
+        const char *cause =
+            scan->in_string ? check_in_string(scan) : check_outside_strings(scan, start);
         if (cause)
             return cause;
+        scan->at += size;
     }
-    return scan->depth > 0 ? "it ends before a closing bracket or brace" : NULL;
-}
-
-/* Why cJSON stopped at `at`, among tokens that are each well formed. */
-static const char *structure_cause(const char *text, const char *at)
-{
-    if (!*skip_spaces(text))
-        return "it is empty";
-    /* Where a key should be, cJSON stops one byte late. */
-    if (at - text >= 3 && isdigit((uint8_t)at[-1]) && at[-2] == ',' && isdigit((uint8_t)at[-3]))
-        return "decimals take a point, not a comma, and a list takes brackets";
-    return "a comma, colon, bracket or value is missing or out of place";
+    return NULL;
 }
 
 static void fail_at_position(const char *text, const char *at, const char *cause,
@@ -175,50 +151,58 @@ static void fail_at_position(const char *text, const char *at, const char *cause
         if (*text == '\n') {
             line++;
             column = 1;
-        } else if ((*text & 0xc0) != 0x80) {
+        } else if ((*text & 0xc0) != 0x80) { /* Counts characters, not bytes. */
             column++;
         }
     }
     fail(error, ERROR_BAD_SPEC, "invalid JSON at line %zu, column %zu: %s", line, column, cause);
 }
 
-static cJSON *parse_terminated(const char *text, size_t size, struct error *error)
+/* `text` is followed by a NUL, since some versions of cJSON read one byte past a text that is cut
+ * short. With a NULL `space`, the tree comes from malloc. */
+static cJSON *parse_terminated(const char *text, size_t size, struct tree_space *space,
+                               struct error *error)
 {
-    struct scan scan = {text, text + size, 0};
-    const bool utf16 = size >= 2 && (!text[0] || !text[1] || starts_with(text, "\xff\xfe") ||
-                                     starts_with(text, "\xfe\xff"));
-    const char *cause = utf16 ? "it looks like UTF-16; save it as UTF-8" : scan_tokens(&scan);
+    struct scan scan = {text, text + size, .tree_bytes = sizeof(cJSON)};
+    const char *cause = scan_text(&scan);
     if (cause) {
         fail_at_position(text, scan.at, cause, error);
         return NULL;
     }
+    if (space && !add_space(space, scan.tree_bytes))
+        return NULL;
 
     const char *stop = text;
     pthread_mutex_lock(&parser_lock);
-    cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, &stop, false);
+    current_space = space;
+    cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, &stop, true);
+    current_space = NULL;
     pthread_mutex_unlock(&parser_lock);
-    if (value && !*skip_spaces(stop))
+    if (value || (space && space->failed))
         return value;
-    cause = value ? "there is more after the end of the value" : structure_cause(text, stop);
-    fail_at_position(text, skip_spaces(stop), cause, error);
-    cJSON_Delete(value);
+    cause = *skip_spaces(text)
+                ? "a double quote, comma, colon, bracket or value is missing or out of place"
+                : "it is empty";
+    fail_at_position(text, stop, cause, error);
     return NULL;
 }
 
 cJSON *json_parse(struct bytes text, struct error *error)
 {
+    struct host_arena scratch = {.use = HOST_ARENA_START_UP};
     text = json_without_bom(text);
-    /* Some versions of cJSON read one byte past a text that is cut short. */
-    char *terminated = calloc(text.size + 1, 1);
-    if (!terminated) {
-        fail_out_of_memory(error);
-        return NULL;
-    }
-    if (text.size)
-        memcpy(terminated, text.data, text.size);
-    cJSON *value = parse_terminated(terminated, text.size, error);
-    free(terminated);
+    const char *copy = host_arena_copy_text(&scratch, text, error);
+    cJSON *value = copy ? parse_terminated(copy, text.size, NULL, error) : NULL;
+    host_arena_free(&scratch);
     return value;
+}
+
+cJSON *json_parse_in(struct host_arena *arena, struct bytes text, struct error *error)
+{
+    struct tree_space space = {.arena = arena, .error = error};
+    text = json_without_bom(text);
+    const char *copy = host_arena_copy_text(arena, text, error);
+    return copy ? parse_terminated(copy, text.size, &space, error) : NULL;
 }
 
 struct bytes json_without_bom(struct bytes text)

@@ -58,9 +58,9 @@ def test_a_spec_file_from_windows(server):
     spec = '{\r\n  "sigma": "2",\r\n  "_note": "déjà vu"\r\n}\r\n'
     reply = server.post_form("/blur", image=IMAGE, spec=spec.encode("utf-8-sig"))
     reference.assert_matches(reply.pixels(), IMAGE, {"op": "blur", "sigma": 2})
-    for encoding, cause in (("utf-16", "UTF-16"), ("utf-16-be", "UTF-16"), ("cp1252", "UTF-8")):
+    for encoding in ("utf-16", "utf-16-be", "cp1252"):
         reply = server.post_form("/blur", image=IMAGE, spec=spec.encode(encoding))
-        reply.problem(400, "bad_spec", cause)
+        reply.problem(400, "bad_spec", "UTF-8")
 
 
 @pytest.mark.parametrize(
