@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "codec/codec.h"
 #include "core/embed.h"
 #include "core/json.h"
 #include "filter/spec/schema.h"
@@ -108,13 +109,15 @@ static void list_error_codes(struct document *document)
             set_text(document, codes, NULL, problem_kind(code)->code);
 }
 
-/* Adds `key` to the list under its name in `keys`, unless an equal one is there. */
+/* One name can have several meanings: `radius` differs between types of blur. `keys` maps each name
+ * to a list of its schemas. This adds `key` to its list, unless an equal schema is there. */
 static void collect_key(struct document *document, cJSON *keys, const cJSON *key)
 {
     cJSON *meanings = member(keys, key->string), *copy = cJSON_Duplicate(key, true);
     if (!meanings)
         meanings = set(document, keys, key->string, cJSON_CreateArray());
-    /* Clients send these unasked, and a key that the chosen type does not use is refused. */
+    /* Generated clients would send a parameter's default or example by themselves, and blurd
+     * refuses a key that the chosen type does not use. */
     cJSON_DeleteItemFromObjectCaseSensitive(copy, "default");
     cJSON_DeleteItemFromObjectCaseSensitive(copy, "examples");
     const cJSON *meaning;
@@ -144,7 +147,7 @@ static void add_query_key(struct document *document, cJSON *parameters, const cJ
 {
     const cJSON *first = cJSON_GetArrayItem(meanings, 0);
     const bool alone = cJSON_GetArraySize(meanings) == 1;
-    /* A kernel's name goes without quotes, so its value is neither plain nor JSON. */
+    /* A kernel is either JSON or a bare name, and no one kind of parameter describes both. */
     if (strcmp(text_in(first, "x-kind"), "kernel") == 0) {
         set_template(document, parameters, NULL, "kernel parameter");
         return;
@@ -187,7 +190,8 @@ static void add_bodies(struct document *document, cJSON *operation, enum spec_ki
     if (job == SPEC_CONVOLVE)
         set_template(document, parts, "kernel", "kernel part");
 
-    /* A spec refuses unknown keys, so it cannot be extended by reference. */
+    /* The JSON body is the spec plus `image`. The spec's schema refuses unknown keys, so it must be
+     * copied: a $ref to it would refuse `image`. */
     cJSON *body = set(document, document->schemas, name,
                       cJSON_Duplicate(member(document->schemas, spec), true));
     set_text(document, body, "title", name);
@@ -196,11 +200,20 @@ static void add_bodies(struct document *document, cJSON *operation, enum spec_ki
     refer(document, OBJECT_AT(document, content, "application/json", "schema"), SCHEMAS, name);
 }
 
+static void add_result_types(struct document *document, cJSON *operation)
+{
+    for (const struct codec *const *codec = codecs; *codec; codec++)
+        if ((*codec)->write)
+            set_template(document, OBJECT_AT(document, operation, "responses", "200", "content"),
+                         (*codec)->media_type, "result");
+}
+
 static cJSON *add_job(struct document *document, cJSON *path, const struct route *route)
 {
     cJSON *operation = set_template(document, path, "post", "job");
     add_query(document, operation, job_schemas[route->job].spec);
     add_bodies(document, operation, route->job);
+    add_result_types(document, operation);
     for (enum error_code code = 0; code < ERROR_CODE_COUNT; code++)
         if (problem_kind(code)->cause && code != ERROR_NOT_FOUND)
             add_error(document, operation, code);

@@ -1,4 +1,5 @@
-/* The pages that describe the running server. Each is a route's write(). */
+/* The pages that describe the running server. Each is a route's write(): it prints the page's body
+ * to `out`, on any HTTP thread and without waiting, or fails with an error that is sent instead. */
 #pragma once
 
 #include "server/service.h"
