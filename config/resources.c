@@ -34,7 +34,8 @@ static double read_limit(const char *folder, const char *name, int index)
     return text_to_number(text_cut(&rest, ' '), &number) && number > 0 ? number : INFINITY;
 }
 
-/* A folder has one version's files, so trying both is harmless. fmin() passes over a NaN. */
+/* Lowers `limits` to those of one cgroup. Its folder has the files of either version 1 or version
+ * 2, so both are tried. With neither, quota / period is a NaN, which fmin() ignores. */
 static void tighten(struct limits *limits, const char *folder)
 {
     const double quota =
@@ -47,8 +48,9 @@ static void tighten(struct limits *limits, const char *folder)
         limits->memory = fmin(limits->memory, read_limit(folder, names[i], 0));
 }
 
-/* A line of /proc/self/cgroup is "id:controllers:path". Every ancestor's limit binds too, and in a
- * container the mount's top is often the only one of those folders that exists. */
+/* A line of /proc/self/cgroup is "id:controllers:path". The limits of every ancestor of that cgroup
+ * apply too, so each folder up to the mount point is read. In a container, often only that last one
+ * exists. */
 static void tighten_by_line(struct limits *limits, const char *root, struct bytes line)
 {
     text_cut(&line, ':');

@@ -1,4 +1,5 @@
-/* What this process may use, by its CPU affinity and its cgroups (version 1 or 2). */
+/* What this process may use, by its CPU affinity and its cgroups (version 1 or 2). Any thread.
+ * Nothing fails: a limit that cannot be read counts as none. */
 #pragma once
 
 #include "core/base.h"

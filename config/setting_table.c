@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "core/text.h"
-
 #define FIELD(name) #name, offsetof(struct settings, name)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define BYTES_FROM(bytes) .least = (bytes), .most = 1024.0 * 1024 * GIB
@@ -26,7 +24,7 @@ const struct setting setting_table[] = {
     {FIELD(queue), SETTING_COUNT, "N", .unset = "8 for each core allowed, at least 64",
      .most = 65536, .help = "Jobs that may wait before requests get 503"},
     {FIELD(memory), SETTING_SIZE, "SIZE", .unset = "from the memory allowed", BYTES_FROM(MIB),
-     .help = "The budget for uploads, pixels and unsent replies"},
+     .help = "The budget for uploads, specs, weights, pixels and unsent replies"},
     {FIELD(max_body), SETTING_SIZE, "SIZE", "128M", BYTES_FROM(1),
      .help = "The largest request body"},
     {FIELD(max_pixels), SETTING_SIZE, "N", "120000000", .least = 1, .most = 1e12,
@@ -75,6 +73,15 @@ const struct setting *setting_find(struct bytes name)
     return NULL;
 }
 
+struct phrase setting_flag(const char *name)
+{
+    struct phrase flag;
+    snprintf(flag.text, sizeof flag.text, "--%s", name);
+    for (char *at = flag.text; (at = strchr(at, '_'));)
+        *at = '-';
+    return flag;
+}
+
 void settings_write_help(FILE *out)
 {
     fputs("Usage: blurd [--SETTING VALUE]...\n"
@@ -85,11 +92,9 @@ void settings_write_help(FILE *out)
           out);
     for (size_t i = 0; i < SETTING_TOTAL; i++) {
         const struct setting *setting = &setting_table[i];
-        fputs("  --", out);
-        for (const char *at = setting->name; *at; at++)
-            fputc(*at == '_' ? '-' : *at, out);
-        fprintf(out, " %s  (default: %s)\n      %s\n", setting->value_name,
-                setting->initial ? setting->initial : setting->unset, setting->help);
+        fprintf(out, "  %s %s  (default: %s)\n      %s\n", setting_flag(setting->name).text,
+                setting->value_name, setting->initial ? setting->initial : setting->unset,
+                setting->help);
     }
     fputs("\nActions:\n"
           "  --health-check  Exit 0 if the blurd with these settings is healthy, else 1\n"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "config/setting_table.h"
-#include "core/text.h"
 
 _Static_assert(sizeof(enum backend) == sizeof(int), "a choice is stored as an int");
 
@@ -69,14 +68,16 @@ static bool assign_number(const struct setting *setting, void *field, struct byt
 static bool assign_choice(const struct setting *setting, int *field, struct bytes value,
                           struct error *error)
 {
+    struct suggestion suggestion = {.typed = value};
     for (int i = 0; setting->choices[i]; i++) {
         if (text_is(value, setting->choices[i])) {
             *field = i;
             return true;
         }
+        suggestion_offer(&suggestion, setting->choices[i]);
     }
-    return fail(error, ERROR_BAD_SPEC, "must be one of %s; got \"%.*s\"", setting->value_name,
-                TEXT_EXCERPT(value));
+    return fail(error, ERROR_BAD_SPEC, "must be one of %s; got \"%.*s\"%s", setting->value_name,
+                TEXT_EXCERPT(value), suggestion_clause(&suggestion).text);
 }
 
 static bool assign_text(char **field, struct bytes value, struct error *error)

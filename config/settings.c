@@ -38,13 +38,32 @@ static bool apply(const struct setting *setting, struct settings *settings, stru
                 error->detail);
 }
 
-static bool fail_unknown(struct bytes spelling, struct error *error)
+static bool fail_unknown_key(struct bytes key, struct error *error)
 {
-    struct suggestion suggestion = {.typed = spelling};
+    struct suggestion suggestion = {.typed = key};
     for (size_t i = 0; i < SETTING_TOTAL; i++)
         suggestion_offer(&suggestion, setting_table[i].name);
-    return fail(error, ERROR_BAD_SPEC, "\"%.*s\" is not a setting; the nearest is %s",
-                TEXT_EXCERPT(spelling), suggestion.nearest);
+    return fail(error, ERROR_BAD_SPEC, "\"%.*s\" is not a setting%s", TEXT_EXCERPT(key),
+                suggestion_clause(&suggestion).text);
+}
+
+static bool fail_unknown_flag(struct bytes flag, struct error *error)
+{
+    static const char *const actions[] = {"health-check", "help", "version"};
+    struct suggestion suggestion = {.typed = flag};
+    while (text_skip(&suggestion.typed, "-"))
+        continue;
+    for (size_t i = 0; i < SETTING_TOTAL; i++)
+        suggestion_offer(&suggestion, setting_table[i].name);
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        suggestion_offer(&suggestion, actions[i]);
+    struct phrase nearest_flag;
+    if (suggestion.nearest) {
+        nearest_flag = setting_flag(suggestion.nearest);
+        suggestion.nearest = nearest_flag.text;
+    }
+    return fail(error, ERROR_BAD_SPEC, "\"%.*s\" is not a setting%s", TEXT_EXCERPT(flag),
+                suggestion_clause(&suggestion).text);
 }
 
 static bool write_json_value(const struct setting *setting, const cJSON *value, FILE *out)
@@ -92,7 +111,7 @@ static bool apply_members(struct settings *settings, const cJSON *object, struct
             continue;
         const struct setting *setting = setting_find(text_of(member->string));
         if (!setting)
-            return fail_unknown(text_of(member->string), error);
+            return fail_unknown_key(text_of(member->string), error);
         if (setting->offset == offsetof(struct settings, config))
             return fail(error, ERROR_BAD_SPEC, "a settings file cannot name another in config");
         if (given[setting - setting_table])
@@ -120,14 +139,16 @@ static bool apply_file(struct settings *settings, struct error *error)
     return ok || fail(error, error->code, "config %s: %s", settings->config, error->detail);
 }
 
-/* Templates leave variables empty, and Kubernetes sets BLURD_PORT=tcp://... for a Service. */
+/* Whether a variable's value was not meant as a setting. Deployment templates leave variables
+ * empty, and Kubernetes sets BLURD_PORT=tcp://... for a Service named blurd. */
 static bool is_noise(struct bytes value)
 {
     return value.size == 0 || text_skip(&value, "tcp://") || text_skip(&value, "udp://") ||
            text_skip(&value, "sctp://");
 }
 
-/* Applies the variables named `prefix` and then a setting, or only the setting `only`. */
+/* Applies each variable whose name is `prefix` followed by a setting's. If `only` is not NULL,
+ * other settings are skipped. */
 static bool apply_variables(struct settings *settings, char *const *environment, const char *prefix,
                             const struct setting *only, struct error *error)
 {
@@ -161,12 +182,13 @@ static bool apply_flags(struct settings *settings, char *const *arguments, struc
         struct bytes value = text_of(arguments[i]);
         const struct bytes flag = text_cut(&value, '=');
         struct bytes name = flag;
-        /* Not quoted: a stray word may be the second of two keys. */
+        /* The message does not quote the word: it may be an API key, after a space in their list.
+         */
         if (!text_skip(&name, "-"))
             return fail(error, ERROR_BAD_SPEC, "argument %zu is not a flag or its value", i + 1);
         const struct setting *setting = text_skip(&name, "-") ? setting_find(name) : NULL;
         if (!setting)
-            return fail_unknown(flag, error);
+            return fail_unknown_flag(flag, error);
         if (!strchr(arguments[i], '=') && arguments[i + 1] &&
             strncmp(arguments[i + 1], "--", 2) != 0)
             value = text_of(arguments[++i]);
@@ -195,7 +217,8 @@ bool settings_load(struct settings *settings, char *const *arguments, char *cons
     if (!apply_defaults(settings, error) ||
         !apply_overrides(settings, arguments, environment, error))
         return false;
-    /* Flags and variables name the file, and then override it. */
+    /* Flags and variables were applied to learn the file's name. They are applied again after the
+     * file, since they take precedence over it. */
     return !settings->config || (apply_file(settings, error) &&
                                  apply_overrides(settings, arguments, environment, error));
 }

@@ -1,4 +1,5 @@
-/* The settings of one run, from flags, variables and a JSON file, in that order of precedence. */
+/* The settings of one run, from flags, variables and a JSON file, in that order of precedence.
+ * One thread loads them at start; after that any thread may read them. */
 #pragma once
 
 #include <stdio.h>
@@ -31,7 +32,8 @@ struct settings {
 };
 
 /* `arguments` (without the program's name) and `environment` end with NULL. An error's detail names
- * the setting and where it was given. Call settings_free() after either outcome. */
+ * the setting and where it was given; a bad one is ERROR_BAD_SPEC. `settings` owns its text: call
+ * settings_free() after either outcome. */
 bool settings_load(struct settings *settings, char *const *arguments, char *const *environment,
                    struct error *error);
 void settings_free(struct settings *settings);

@@ -41,6 +41,9 @@ static size_t from_utf16(struct bytes file, char *text, size_t room)
     return result == SIZE_MAX ? SIZE_MAX : (size_t)(out - text);
 }
 
+/* Windows PowerShell and Notepad write UTF-16 with a byte-order mark. Nothing else is detected.
+ * Other files are not checked as UTF-8 here, since a key file's comments may be in any code page.
+ */
 static char *decode(struct bytes file, struct error *error)
 {
     const size_t room = 2 * file.size;

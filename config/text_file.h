@@ -1,8 +1,9 @@
-/* Reads the small text files that settings name. */
+/* Reads the small text files that settings name. Any thread. */
 #pragma once
 
 #include "core/error.h"
 
-/* The file as UTF-8 with no byte-order mark, converted if one marks it as UTF-16. The caller frees
- * it. An error's detail does not name the file. */
+/* The file's text, without any byte-order mark. A file that is marked as UTF-16 is converted to
+ * UTF-8; any other is returned as it is. The caller frees the text. A file that cannot be read, or
+ * that holds a NUL, is ERROR_BAD_SPEC, whose detail is meant to follow the file's name. */
 char *text_file_read(const char *path, struct error *error);

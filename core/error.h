@@ -24,7 +24,7 @@ enum error_code {
     ERROR_DRAINING,
     ERROR_GPU_UNAVAILABLE,
     ERROR_DEADLINE_EXCEEDED,
-    ERROR_STOPPED, /* work_continue() said no. It reaches a server only if the client has left. */
+    ERROR_STOPPED, /* work_continue() returned false. server/ sees it only if the client left. */
     ERROR_CODE_COUNT,
 };
 
@@ -35,8 +35,8 @@ struct error {
     char detail[400];
 };
 
-/* Each returns false, so that `return fail(...)` reads as it acts. Arguments may point into
- * `error` itself, to wrap an earlier message. */
+/* Each fills `error` and returns false, so a function can end with `return fail(...)`. Any thread.
+ * Arguments may point into `error` itself, to wrap an earlier message. Long text is cut short. */
 bool fail(struct error *error, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
 bool fail_at(struct error *error, enum error_code code, const char *field, const char *format, ...)
     PRINTF_LIKE(4);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,31 +78,60 @@ bool text_to_bool(struct bytes text, bool *value)
     return false;
 }
 
-/* Levenshtein distance between the first LONGEST_WORD bytes of each, ignoring case. */
+static bool same_letter(uint8_t a, uint8_t b)
+{
+    return tolower(a == '-' ? '_' : a) == tolower(b == '-' ? '_' : b);
+}
+
+/* How many letters must be inserted, deleted, replaced or swapped with a neighbour to turn `a` into
+ * `b` (the optimal string alignment distance). Each has at most LONGEST_WORD bytes. */
 static size_t edit_distance(struct bytes a, struct bytes b)
 {
-    a.size = MIN(a.size, LONGEST_WORD);
-    b.size = MIN(b.size, LONGEST_WORD);
-    size_t row[LONGEST_WORD + 1];
-    for (size_t j = 0; j <= b.size; j++)
-        row[j] = j;
-    for (size_t i = 0; i < a.size; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 0; j < b.size; j++) {
-            const size_t replace = diagonal + (tolower(a.data[i]) != tolower(b.data[j]));
-            const size_t insert_or_delete = MIN(row[j], row[j + 1]) + 1;
-            diagonal = row[j + 1];
-            row[j + 1] = MIN(replace, insert_or_delete);
+    uint8_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1]; /* Between the first i and first j letters. */
+    for (size_t i = 0; i <= a.size; i++) {
+        for (size_t j = 0; j <= b.size; j++) {
+            if (i == 0 || j == 0) {
+                cost[i][j] = (uint8_t)(i + j);
+                continue;
+            }
+            const int replace = cost[i - 1][j - 1] + !same_letter(a.data[i - 1], b.data[j - 1]);
+            const int insert_or_delete = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = (uint8_t)MIN(replace, insert_or_delete);
+            if (i > 1 && j > 1 && same_letter(a.data[i - 1], b.data[j - 2]) &&
+                same_letter(a.data[i - 2], b.data[j - 1]))
+                cost[i][j] = (uint8_t)MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
-    return row[b.size];
+    return cost[a.size][b.size];
 }
 
 void suggestion_offer(struct suggestion *suggestion, const char *candidate)
 {
-    const size_t distance = edit_distance(text_trim(suggestion->typed), text_of(candidate));
-    if (!suggestion->nearest || distance < suggestion->distance) {
+    const struct bytes typed = text_trim(suggestion->typed), name = text_of(candidate);
+    const size_t shorter = MIN(typed.size, name.size), longer = MAX(typed.size, name.size);
+    if (longer > LONGEST_WORD)
+        return;
+    const size_t distance = edit_distance(typed, name);
+    size_t common = 0;
+    while (common < shorter && same_letter(typed.data[common], name.data[common]))
+        common++;
+    const bool close = distance <= MIN(longer / 3, 2) || (common == shorter && shorter >= 3);
+    if (close && (!suggestion->nearest || distance < suggestion->distance)) {
         suggestion->nearest = candidate;
         suggestion->distance = distance;
     }
+}
+
+void phrase_add_item(struct phrase *list, const char *item)
+{
+    const size_t used = strlen(list->text);
+    snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? ", " : "", item);
+}
+
+struct phrase suggestion_clause(const struct suggestion *suggestion)
+{
+    struct phrase clause = {""};
+    if (suggestion->nearest)
+        snprintf(clause.text, sizeof clause.text, "; the nearest is \"%s\"", suggestion->nearest);
+    return clause;
 }

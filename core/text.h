@@ -1,4 +1,5 @@
-/* Small questions about text that callers typed: keys, named values and numbers. Any thread. */
+/* Reads text that people typed: keys, named values and numbers. Any thread. Nothing here allocates:
+ * a `struct bytes` that is returned points into the argument. */
 #pragma once
 
 #include "core/base.h"
@@ -17,7 +18,7 @@ bool text_skip(struct bytes *text, const char *prefix);
 /* Returns what is before the first `separator` (or all), and leaves in `text` what is after it. */
 struct bytes text_cut(struct bytes *text, char separator);
 
-/* The arguments of a "%.*s" that quotes the start of `text` in a message. */
+/* The two arguments for a "%.*s" in a message: the first 64 bytes of `text`. */
 #define TEXT_EXCERPT(text) (int)MIN((text).size, 64), (const char *)(text).data
 
 /* A finite decimal number, with spaces around it at most. No hexadecimal, "inf" or "nan". */
@@ -26,11 +27,24 @@ bool text_to_number(struct bytes text, double *number);
 /* true, false, 1, 0, yes, no, on or off, in any letter case. */
 bool text_to_bool(struct bytes text, bool *value);
 
-/* Finds the likeliest meaning of a mistyped word: zero it, set `typed`, offer each candidate, and
- * read `nearest`, which stays NULL if nothing was offered. */
+/* Finds what a mistyped name was meant to be. Zero it, set `typed`, and offer each known name. */
 struct suggestion {
     struct bytes typed;
-    const char *nearest;
-    size_t distance;
+    const char *nearest; /* The closest name, borrowed; NULL while none is close. */
+    size_t distance;     /* From `typed` to it, in typing mistakes. */
 };
+
+/* A name is close if it differs by one mistake (two, from six letters up), or if either word is
+ * three letters or more and starts the other. Letter case, and '-' for '_', do not count. */
 void suggestion_offer(struct suggestion *suggestion, const char *candidate);
+
+/* A few words for a message, returned by value so that there is nothing to free. */
+struct phrase {
+    char text[200];
+};
+
+/* Appends to a list with commas between its items. What does not fit is left out. */
+void phrase_add_item(struct phrase *list, const char *item);
+
+/* The clause `; the nearest is "NAME"`, or an empty one if no name was close. */
+struct phrase suggestion_clause(const struct suggestion *suggestion);

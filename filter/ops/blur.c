@@ -1,6 +1,5 @@
 /* The blur op and its types. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "filter/ops/op.h"
 #include "filter/planner/correlation.h"
@@ -56,7 +55,7 @@ static const struct op box = {
     .example = "{\"radius\": 6}",
 };
 
-/* The weight of offset (dx, dy), at any scale. */
+/* The weight at offset (dx, dy), before the weights are normalised to a sum of 1. */
 typedef double weight_function(const void *shape, int dx, int dy);
 
 static bool lower_weighted_mean(const struct step *step, struct planner *planner, int radius,
@@ -65,9 +64,11 @@ static bool lower_weighted_mean(const struct step *step, struct planner *planner
     struct pass pass = planner_pass(planner, PRIMITIVE_DENSE);
     pass.footprint = step_footprint(step, radius, radius);
     const int side = 2 * radius + 1, count = side * side;
-    const struct kernel kernel = {side, side, .weights = malloc(sizeof(double) * count)};
+    struct host_arena scratch = {0};
+    const struct kernel kernel = {
+        side, side, .weights = host_arena_alloc(&scratch, sizeof(double) * count, error)};
     if (!kernel.weights)
-        return fail_out_of_memory(error);
+        return false;
     double sum = 0;
     for (int i = 0; i < count; i++)
         sum += kernel.weights[i] = weight(shape, i % side - radius, i / side - radius);
@@ -75,7 +76,7 @@ static bool lower_weighted_mean(const struct step *step, struct planner *planner
         kernel.weights[i] /= sum;
     const bool ok = step_levels(step, planner, &pass.levels, error) &&
                     correlation_lower(planner, &pass, &kernel, error);
-    free(kernel.weights);
+    host_arena_free(&scratch);
     return ok;
 }
 
@@ -189,6 +190,7 @@ static bool lower_bilateral(const struct step *step, struct planner *planner, st
     float *terms = planner_table(planner, (size_t)side * side, sizeof *terms, error);
     if (!terms)
         return false;
+    /* The exponents are in base 2, since the back ends compute 2^x. */
     for (int dy = -radius, i = 0; dy <= radius; dy++)
         for (int dx = -radius; dx <= radius; dx++)
             terms[i++] = (float)(-M_LOG2E * (dx * dx + dy * dy) / (2 * sigma * sigma));

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdio.h>
 
 #include "filter/ops/op.h"
 #include "filter/planner/correlation.h"
@@ -7,13 +8,15 @@ enum { KERNEL, WIDTH, HEIGHT, DIVISOR, OFFSET, ABSOLUTE, FLIP, ANCHOR, SIZE, ALP
 enum { SIZE_SAME, SIZE_FULL, SIZE_VALID };
 enum { AUTO, PREMULTIPLY, KEEP, STRAIGHT };
 
+/* A kernel's gain is the sum of its weights' absolute values: the most that it can amplify. */
 #define MAX_GAIN 1e6
+#define USUAL_GAIN 16.0 /* The stated accuracy holds up to here. */
 
 static const struct key keys[] = {
     [KERNEL] = {"kernel", .type = KEY_KERNEL, .presence = KEY_REQUIRED,
                 .example = "[[0, -1, 0], [-1, 5, -1], [0, -1, 0]]",
                 .help = "The weights: rows, a flat list, the factors x and y of an outer product, "
-                        "a name from /kernels, or an uploaded grey image."},
+                        "the name of a kernel that the server knows, or an uploaded grey image."},
     [WIDTH] = {"width", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
                .max = KERNEL_MAX_SIDE,
                .help = "The length of a flat list's rows. A square count needs neither side."},
@@ -77,7 +80,8 @@ static struct totals totals_of(const struct kernel *kernel)
     };
 }
 
-/* Of two factors, `x` ends with a gain of 1, so that no weight leaves a float's range. */
+/* For an outer product, `x` is scaled to a gain of 1 and `y` takes the rest. That keeps both
+ * factors within the range of a float. */
 static void divide(struct kernel *kernel, double divisor)
 {
     if (kernel->weights) {
@@ -92,12 +96,14 @@ static void divide(struct kernel *kernel, double divisor)
         kernel->y[j] = kernel->y[j] * x_gain / divisor;
 }
 
-static bool apply_divisor(struct kernel *kernel, const struct value *given, struct error *error)
+/* Fills in `value` if it was not given. */
+static bool apply_divisor(struct kernel *kernel, struct value *value, struct error *error)
 {
     const struct totals totals = totals_of(kernel);
     const bool sums_to_zero = fabs(totals.sum) <= 0.01 * totals.gain;
-    const double usual = sums_to_zero ? 1 : totals.sum;
-    const double divisor = given->given ? given->number : usual;
+    if (!value->given)
+        value->number = sums_to_zero ? 1 : totals.sum;
+    const double divisor = value->number;
     if (divisor == 0)
         return key_fail(error, "divisor", "(or scale) must not be 0");
     if (totals.gain > MAX_GAIN * fabs(divisor))
@@ -121,7 +127,7 @@ static bool place_anchor(struct value *anchor, const struct kernel *kernel, stru
                     kernel->height, anchor->pair[AXIS_X], anchor->pair[AXIS_Y]);
 }
 
-/* Leaves the kernel folded, flipped and divided, and the anchor filled in. */
+/* Leaves the kernel in rows, flipped and divided, and the divisor and anchor filled in. */
 static bool prepare(struct step *step, struct error *error)
 {
     struct value *values = step->values;
@@ -134,6 +140,25 @@ static bool prepare(struct step *step, struct error *error)
         kernel_flip(kernel);
     return apply_divisor(kernel, &values[DIVISOR], error) &&
            place_anchor(&values[ANCHOR], kernel, error);
+}
+
+/* A kernel that was meant to sum to zero, but was cut short or rounded, has a small sum of either
+ * sign. Dividing by that inverts or saturates the result. */
+static bool warn(const struct step *step, struct phrase *warning)
+{
+    const struct value *divisor = &step->values[DIVISOR];
+    if (divisor->given)
+        return false;
+    const double gain = totals_of(step->values[KERNEL].kernel).gain;
+    const bool amplifies = gain > USUAL_GAIN * (1 + 1e-9); /* Allows for rounding in divide(). */
+    if (divisor->number > 0 && !amplifies)
+        return false;
+    snprintf(warning->text, sizeof warning->text,
+             "divisor was not given, and its default of %.4g %s a gain of %.4g; give divisor to "
+             "choose the scale",
+             divisor->number, divisor->number < 0 ? "changes every weight's sign, with" : "leaves",
+             gain);
+    return true;
 }
 
 static enum alpha_rule alpha_rule_of(const struct value *values)
@@ -192,6 +217,7 @@ const struct op op_convolve = {
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha_varies = true,
     .prepare = prepare,
+    .warn = warn,
     .lower = lower,
     .example = "{\"kernel\": [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]]}",
 };

@@ -1,6 +1,4 @@
 /* Erode, dilate, open and close. */
-#include <stdlib.h>
-
 #include "filter/ops/op.h"
 #include "filter/planner/correlation.h"
 
@@ -38,15 +36,16 @@ static bool shape_holds(int shape, int radius, int dx, int dy)
     return shape == SQUARE || dx == 0 || dy == 0;
 }
 
-/* The step's structuring element. The caller frees its weights, which are NULL without memory. */
-static struct kernel element_of(const struct value *values)
+/* The step's structuring element, as weights of 0 and 1 in `arena`. They are NULL on failure. */
+static struct kernel element_of(const struct value *values, struct host_arena *arena,
+                                struct error *error)
 {
     const struct kernel *given = values[KERNEL].given ? values[KERNEL].kernel : NULL;
     const int radius = values[RADIUS].integer, side = 2 * radius + 1;
     struct kernel element = {.width = given ? given->width : side,
                              .height = given ? given->height : side};
     const int count = element.width * element.height;
-    element.weights = calloc((size_t)count, sizeof *element.weights);
+    element.weights = host_arena_alloc(arena, (size_t)count * sizeof *element.weights, error);
     for (int i = 0; element.weights && i < count; i++)
         element.weights[i] =
             given ? given->weights[i]
@@ -94,13 +93,15 @@ static bool add_extreme(struct planner *planner, struct pass *pass, const struct
     return planner_add(planner, pass, error);
 }
 
-/* Dilation reads source(x - d), which is source(x + d) over the element turned about its anchor. */
+/* The primitive reads source(x + d) for each offset d of the element. Dilation is defined on
+ * source(x - d), so its element is first turned by 180 degrees about the anchor. */
 static bool lower_extreme(const struct step *step, struct planner *planner, bool dilate,
                           struct error *error)
 {
-    struct kernel element = element_of(step->values);
+    struct host_arena scratch = {0};
+    struct kernel element = element_of(step->values, &scratch, error);
     if (!element.weights)
-        return fail_out_of_memory(error);
+        return false;
     if (dilate)
         kernel_flip(&element);
     const int anchor_x = (element.width - dilate) / 2, anchor_y = (element.height - dilate) / 2;
@@ -109,7 +110,7 @@ static bool lower_extreme(const struct step *step, struct planner *planner, bool
                                         anchor_x,  anchor_y,  step->border.choice};
     pass.extreme.greatest = dilate;
     const bool ok = add_extreme(planner, &pass, &element, error);
-    free(element.weights);
+    host_arena_free(&scratch);
     return ok;
 }
 

@@ -1,5 +1,8 @@
-/* The description of an op: its keys, and how a step of it becomes passes. To add one, describe it
- * in a file under ops/ and list it in ops/registry.c. */
+/* An op is a kind of filter, such as blur or resize; a step is one use of an op in a spec. This is
+ * the description of an op: its keys, and how a step of it is lowered to the passes of a plan. To
+ * add an op, describe it in a file under ops/ and list it in ops/registry.c.
+ *
+ * Descriptions are constant, so any thread may use them. */
 #pragma once
 
 #include "filter/planner/planner.h"
@@ -8,16 +11,16 @@
 
 enum { OP_MAX_KEYS = 12, OP_MAX_CHOICES = 32 };
 
-/* Keys that mean the same on every op that has them. */
+/* Flags for the shared keys, which mean the same on every op that has them. */
 enum {
     WITH_BORDER = 1 << 0,
     WITH_LINEAR = 1 << 1,
     WITH_REGIONS = 1 << 2, /* The planner confines the op's passes; the op need not know. */
 };
 
-/* One checked step. Its arrays are in the spec's arena. */
+/* One checked step. The spec's arena owns its arrays. */
 struct step {
-    const struct op *op;              /* Of an op with types, the type. */
+    const struct op *op;              /* If the op has types, the chosen type. */
     struct value values[OP_MAX_KEYS]; /* In the order of op->keys. */
     struct value border, linear, regions[REGIONS_KEY_COUNT];
 };
@@ -29,10 +32,14 @@ struct op {
     struct key_list keys;
     unsigned shared; /* WITH_ flags. */
     enum alpha_rule alpha;
-    bool alpha_varies; /* One of its keys sets the rule. */
+    bool alpha_varies; /* One of its keys chooses the alpha rule, and `alpha` is unused. */
 
-    /* Checks what no single key can, and may put the values into a handier form. May be NULL. */
+    /* Checks the rules that involve several keys, and may rewrite the values for lower(). May be
+     * NULL. */
     bool (*prepare)(struct step *step, struct error *error);
+    /* If the step's result may surprise the caller, writes why in one ASCII sentence and returns
+     * true. May be NULL. */
+    bool (*warn)(const struct step *step, struct phrase *warning);
     /* Adds the passes for an image of planner->shape; none, if the step changes nothing. */
     bool (*lower)(const struct step *step, struct planner *planner, struct error *error);
 
@@ -40,18 +47,20 @@ struct op {
      * `type`. The list ends with NULL. */
     const struct op *const *types;
     const char *type_help;
-    const struct op *(*default_type)(const cJSON *object);
+    const struct op *(*default_type)(const cJSON *object); /* For a step that names none. */
 };
 
 /* Ends with NULL. */
 extern const struct op *const op_registry[];
 
-/* The ops with routes of their own. */
+/* The ops that can be a whole spec by themselves: see enum spec_kind. */
 extern const struct op op_blur, op_convolve;
 
-/* The op's alpha rule and the step's `linear`, for the planner's image. */
+/* Fills `levels`, which tell a pass how to treat alpha and whether to work in linear light, from
+ * the op's alpha rule and the step's `linear`. */
 bool step_levels(const struct step *step, struct planner *planner, struct levels *levels,
                  struct error *error);
 
-/* A footprint that reaches this far each way, with the step's border. */
+/* The footprint (the source pixels that one result pixel reads) of a centred window with these
+ * radii, under the step's `border`. */
 struct footprint step_footprint(const struct step *step, int radius_x, int radius_y);

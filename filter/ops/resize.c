@@ -1,7 +1,7 @@
 #include "filter/ops/op.h"
 #include "filter/planner/lanczos.h"
 
-/* The sides come first, so that an axis indexes them. */
+/* WIDTH and HEIGHT equal their axes, so that values[axis] is the side on that axis. */
 enum { WIDTH = AXIS_X, HEIGHT = AXIS_Y, FIT, ENLARGE };
 enum { INSIDE, COVER, STRETCH };
 
@@ -42,7 +42,7 @@ static enum axis leading_axis(const struct value *values, const int sizes[2])
     return x_scales_less == (values[FIT].choice == INSIDE) ? AXIS_X : AXIS_Y;
 }
 
-/* The side once scaled, and before any cut. */
+/* The side once scaled, before `cover` cuts off the excess. */
 static int64_t scaled_size(const struct value *values, const int sizes[2], enum axis axis)
 {
     const enum axis lead = values[FIT].choice == STRETCH ? axis : leading_axis(values, sizes);
@@ -53,8 +53,8 @@ static int64_t scaled_size(const struct value *values, const int sizes[2], enum 
     return MAX(rounded, 1);
 }
 
-/* The work of two matrices in this order. Along a row it does not vectorise as well as down the
- * columns, and counts for more. */
+/* The relative cost of resampling one axis and then the other. A tap along a row counts for more
+ * than one down a column, since it does not vectorise as well. */
 static double cost_in_order(const struct resample_matrix *first,
                             const struct resample_matrix *second)
 {

@@ -3,7 +3,8 @@
 #include <assert.h>
 #include <stdio.h>
 
-#include "core/text.h"
+#include "filter/spec/kernel.h"
+#include "filter/spec/value.h"
 
 bool member_counts(const cJSON *member)
 {
@@ -26,11 +27,15 @@ static struct field *field_named(struct form *form, const char *name)
 {
     const struct bytes text = text_of(name);
     for (size_t i = 0; i < form->count; i++) {
-        const struct key *key = form->fields[i].key;
-        if (text_is(text, key->name) || (key->alias && text_is(text, key->alias)))
+        if (key_is_named(form->fields[i].key, text))
             return &form->fields[i];
     }
     return NULL;
+}
+
+bool form_has_key(struct form *form, const char *name)
+{
+    return field_named(form, name) != NULL;
 }
 
 static void append(struct form *form, struct field field)
@@ -69,9 +74,9 @@ static bool fail_unknown(const struct form *form, const char *name, struct error
         if (form->fields[i].key->alias)
             suggestion_offer(&suggestion, form->fields[i].key->alias);
     }
-    return fail_at(error, ERROR_BAD_SPEC, name,
-                   "unknown key \"%.40s\"; the nearest is \"%s\". The keys of %s are %s", name,
-                   suggestion.nearest, form->subject, usable_keys(form).text);
+    return fail_at(error, ERROR_BAD_SPEC, name, "unknown key \"%.40s\"%s. The keys of %s are %s",
+                   name, suggestion_clause(&suggestion).text, form->subject,
+                   usable_keys(form).text);
 }
 
 static bool fail_excluded(const struct form *form, const struct field *field, struct error *error)
@@ -117,32 +122,16 @@ void form_fall_back_on(struct form *form, const cJSON *object)
     }
 }
 
-bool form_read(struct form *form, struct host_arena *arena, struct error *error)
-{
-    for (size_t i = 0; i < form->count; i++) {
-        const struct field *field = &form->fields[i];
-        if (!field->value || field->value->given)
-            continue;
-        /* Messages name the key as the caller did. */
-        struct key key = *field->key;
-        if (key.alias && field->json && text_is(text_of(field->json->string), key.alias))
-            key.name = key.alias;
-        if (!key_read(&key, field->json, field->value, arena, error))
-            return false;
-    }
-    return true;
-}
-
-bool form_read_object(const char *subject, struct key_list keys, const cJSON *object,
-                      struct value *values, struct host_arena *arena, struct error *error)
+static bool read_object(const char *subject, struct key_list keys, const cJSON *object,
+                        struct value *values, struct host_arena *arena, struct error *error)
 {
     struct form form = {.subject = subject};
     form_add(&form, keys, values);
     return form_match(&form, object, error) && form_read(&form, arena, error);
 }
 
-bool form_read_records(const struct key *key, const cJSON *list, struct value *value,
-                       struct host_arena *arena, struct error *error)
+static bool read_records(const struct key *key, const cJSON *list, struct value *value,
+                         struct host_arena *arena, struct error *error)
 {
     const int count = cJSON_GetArraySize(list);
     if (!cJSON_IsArray(list) || count > key->max)
@@ -159,7 +148,65 @@ bool form_read_records(const struct key *key, const cJSON *list, struct value *v
     snprintf(subject.text, sizeof subject.text, "an item of %s", key->name);
     const cJSON *record = list->child;
     for (int i = 0; i < count; i++, record = record->next, values += key->members.count)
-        if (!form_read_object(subject.text, key->members, record, values, arena, error))
+        if (!read_object(subject.text, key->members, record, values, arena, error))
             return key_fail_within(error, key->name, i);
+    return true;
+}
+
+static bool read_kernel(const struct key *key, const cJSON *json, struct value *value,
+                        struct host_arena *arena, struct error *error)
+{
+    value->kernel = host_arena_alloc(arena, sizeof *value->kernel, error);
+    if (!value->kernel)
+        return false;
+    if (key->type != KEY_KERNEL || !cJSON_IsObject(json))
+        return kernel_read_list(key, json, value->kernel, arena, error);
+    struct value factors[FACTOR_COUNT] = {0};
+    if (!read_object("an outer product", kernel_factor_keys, json, factors, arena, error))
+        return key_fail_within(error, key->name, -1);
+    *value->kernel = kernel_of_factors(factors[FACTOR_X].kernel, factors[FACTOR_Y].kernel);
+    return true;
+}
+
+/* Reads `json`, or takes the key's default if that is NULL. */
+static bool read_value(const struct key *key, const cJSON *json, struct value *value,
+                       struct host_arena *arena, struct error *error)
+{
+    *value = value_default(key);
+    if (!json)
+        return key->presence != KEY_REQUIRED ||
+               key_fail(error, key->name, "is required. %s", key->help);
+    value->given = true;
+    json = value_unquote(key, json, arena, error);
+    if (!json)
+        return false;
+    switch (key->type) {
+    case KEY_WEIGHTS:
+    case KEY_KERNEL:
+    case KEY_ELEMENT:
+        return read_kernel(key, json, value, arena, error);
+    case KEY_RECORDS:
+        return read_records(key, json, value, arena, error);
+    case KEY_STEPS:
+        value->unread = json;
+        return true;
+    default:
+        return value_read_simple(key, json, value, error);
+    }
+}
+
+bool form_read(struct form *form, struct host_arena *arena, struct error *error)
+{
+    for (size_t i = 0; i < form->count; i++) {
+        const struct field *field = &form->fields[i];
+        if (!field->value || field->value->given)
+            continue;
+        /* Messages name the key as the caller did. */
+        struct key key = *field->key;
+        if (key.alias && field->json && text_is(text_of(field->json->string), key.alias))
+            key.name = key.alias;
+        if (!read_value(&key, field->json, field->value, arena, error))
+            return false;
+    }
     return true;
 }

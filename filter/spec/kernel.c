@@ -2,10 +2,7 @@
 
 #include <string.h>
 
-#include "core/text.h"
-#include "filter/spec/form.h"
-
-enum { FACTOR_X, FACTOR_Y, FACTOR_COUNT };
+#include "filter/spec/value.h"
 
 static const struct key factor_keys[] = {
     [FACTOR_X] = {"x", .type = KEY_WEIGHTS, .presence = KEY_REQUIRED, .max = KERNEL_MAX_SIDE,
@@ -85,16 +82,9 @@ static bool read_rows(const struct key *key, const cJSON *rows, struct kernel *k
     return true;
 }
 
-static bool read_factors(const struct key *key, const cJSON *object, struct kernel *kernel,
-                         struct host_arena *arena, struct error *error)
+struct kernel kernel_of_factors(const struct kernel *x, const struct kernel *y)
 {
-    struct value factors[FACTOR_COUNT] = {0};
-    if (!form_read_object("an outer product", kernel_factor_keys, object, factors, arena, error))
-        return key_fail_within(error, key->name, -1);
-    const struct kernel *x = factors[FACTOR_X].kernel, *y = factors[FACTOR_Y].kernel;
-    *kernel =
-        (struct kernel){.width = x->width, .height = y->width, .x = x->weights, .y = y->weights};
-    return true;
+    return (struct kernel){.width = x->width, .height = y->width, .x = x->weights, .y = y->weights};
 }
 
 static bool check_element(const struct key *key, const struct kernel *element, struct error *error)
@@ -108,8 +98,8 @@ static bool check_element(const struct key *key, const struct kernel *element, s
     return key_fail(error, key->name, "needs at least one 1");
 }
 
-bool kernel_read(const struct key *key, const cJSON *json, struct kernel *kernel,
-                 struct host_arena *arena, struct error *error)
+bool kernel_read_list(const struct key *key, const cJSON *json, struct kernel *kernel,
+                      struct host_arena *arena, struct error *error)
 {
     const bool has_rows = cJSON_IsArray(json) && cJSON_IsArray(json->child);
     if (key->type == KEY_WEIGHTS)
@@ -120,8 +110,6 @@ bool kernel_read(const struct key *key, const cJSON *json, struct kernel *kernel
                             key->example, phrase_of_json(json).text);
         return read_rows(key, json, kernel, arena, error) && check_element(key, kernel, error);
     }
-    if (cJSON_IsObject(json))
-        return read_factors(key, json, kernel, arena, error);
     return has_rows ? read_rows(key, json, kernel, arena, error)
                     : read_flat(key, json, KERNEL_MAX_WEIGHTS, kernel, arena, error);
 }
@@ -169,6 +157,7 @@ struct kernel *kernel_from_image(const struct image *image, struct host_arena *a
     return kernel;
 }
 
+/* Cuts a flat list into rows. With neither side given, the kernel is square. */
 static bool fold(struct kernel *kernel, int width, int height, struct error *error)
 {
     const int count = kernel->width;

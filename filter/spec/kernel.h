@@ -1,4 +1,5 @@
-/* A matrix of weights, and the ways that a caller may spell one. */
+/* A matrix of weights, and the ways that a caller may write one. Any thread, with its own kernels.
+ * Mistakes are ERROR_BAD_SPEC; a function that takes an arena can also fail as that does. */
 #pragma once
 
 #include "core/image.h"
@@ -10,31 +11,37 @@ enum {
     KERNEL_MAX_WEIGHTS = KERNEL_MAX_SQUARE * KERNEL_MAX_SQUARE,
 };
 
-/* The arrays are in the arena that it was read into. */
+/* The arrays belong to the arena that the kernel was read into. */
 struct kernel {
     int width, height;
     double *weights; /* In reading order; or NULL, for the outer product of `x` and `y`. */
     double *x, *y;
-    bool flat; /* One row that kernel_set_sides() has yet to fold. */
+    bool flat; /* It came as a flat list, and is one row until kernel_set_sides(). */
 };
 
-/* The members of {"x": [..], "y": [..]}. */
+/* The keys of an outer product, {"x": [..], "y": [..]}. */
+enum { FACTOR_X, FACTOR_Y, FACTOR_COUNT };
 extern const struct key_list kernel_factor_keys;
 
-/* Whether a matrix of weights may be this large. */
+/* The outer product of two kernels of one row each, whose arrays it shares. */
+struct kernel kernel_of_factors(const struct kernel *x, const struct kernel *y);
+
+/* Fails if a matrix of weights may not be this large. */
 bool kernel_check_sides(int width, int height, struct error *error);
 
-/* key_read() for KEY_WEIGHTS, KEY_KERNEL and KEY_ELEMENT. */
-bool kernel_read(const struct key *key, const cJSON *json, struct kernel *kernel,
-                 struct host_arena *arena, struct error *error);
+/* Reads rows or a flat list, for a key of type KEY_WEIGHTS, KEY_KERNEL or KEY_ELEMENT. */
+bool kernel_read_list(const struct key *key, const cJSON *json, struct kernel *kernel,
+                      struct host_arena *arena, struct error *error);
 
 /* Whether a string given as a kernel is a name, and not its weights. */
 bool kernel_text_is_name(const char *text);
 
+/* A kernel in `arena` whose weights are the levels of an opaque grey image. */
 struct kernel *kernel_from_image(const struct image *image, struct host_arena *arena,
                                  struct error *error);
 
-/* Folds a flat list, or checks that any other kernel has these sides. 0 is a side not given. */
+/* Cuts a flat list into rows of these sides, or checks that any other kernel has them. A side of 0
+ * is one that the caller did not give. */
 bool kernel_set_sides(struct kernel *kernel, int width, int height, struct error *error);
 
 /* Turns it by 180 degrees. */

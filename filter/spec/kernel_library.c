@@ -5,17 +5,15 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "core/text.h"
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
-#include "filter/spec/kernel_lookup.h"
 #include "filter/spec/step.h"
 
 enum { LONGEST_NAME = 64 };
 
 struct kernel_library {
     cJSON *entries;
-    char *json; /* NULL while it is empty. */
+    char *json; /* `entries` as text; NULL until some are added. */
 };
 
 struct kernel_library *kernel_library_create(void)
@@ -38,7 +36,7 @@ void kernel_library_destroy(struct kernel_library *library)
     free(library);
 }
 
-/* Trims each member's name and puts it in lower case, as replies show names. */
+/* Trims each member's name and puts it in lower case, which is how the library lists names. */
 static void tidy_names(cJSON *object)
 {
     cJSON *member;
@@ -65,7 +63,7 @@ static bool check_entry(const cJSON *file, const cJSON *entry, struct error *err
         return fail(error, ERROR_BAD_SPEC,
                     "it must be an object of convolve keys, such as {\"kernel\": [[1, 2, 1]]}");
     struct host_arena arena = {.use = HOST_ARENA_START_UP};
-    struct step_reader reader = {.arena = &arena};
+    struct step_reader reader = {.terms = &spec_plain_terms, .arena = &arena};
     struct step step = {0};
     const bool ok = step_read(&reader, &op_convolve, entry, &step, NULL, error);
     host_arena_free(&arena);
@@ -96,7 +94,7 @@ static bool take_entries(struct kernel_library *library, cJSON *file, struct err
         }
         tidy_names(entry);
         cJSON_DeleteItemFromObjectCaseSensitive(library->entries, entry->string);
-        cJSON_AddItemToArray(library->entries, entry); /* It brings its name along. */
+        cJSON_AddItemToArray(library->entries, entry); /* The node keeps its name. */
     }
     cJSON_free(library->json);
     library->json = cJSON_PrintUnformatted(library->entries);
@@ -119,24 +117,4 @@ const char *kernel_library_json(const struct kernel_library *library)
 const cJSON *kernel_library_entries(const struct kernel_library *library)
 {
     return library->entries;
-}
-
-const cJSON *kernel_library_find(const struct kernel_library *library, const char *name,
-                                 struct error *error)
-{
-    struct suggestion suggestion = {.typed = text_of(name)};
-    const cJSON *entries = library ? library->entries : NULL, *entry;
-    cJSON_ArrayForEach (entry, entries)
-        if (text_is(suggestion.typed, entry->string))
-            return entry;
-    cJSON_ArrayForEach (entry, entries)
-        suggestion_offer(&suggestion, entry->string);
-    if (suggestion.nearest)
-        key_fail(error, "kernel",
-                 "\"%.40s\" is unknown; the nearest is \"%s\". GET /kernels lists the names, and "
-                 "weights take commas between them",
-                 name, suggestion.nearest);
-    else
-        key_fail(error, "kernel", "must be weights here, not a name; got \"%.40s\"", name);
-    return NULL;
 }

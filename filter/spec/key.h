@@ -1,13 +1,14 @@
-/* The description of one key of a spec, and how a caller's value is read by it. Checking, error
- * messages and the JSON Schema all come from these descriptions. */
+/* The description of one key of a spec, the value that is read for it, and the errors that name it.
+ * Checking, messages and the JSON Schema all come from these descriptions, which are constant. */
 #pragma once
 
 #include <cjson/cJSON.h>
 #include <float.h>
 
 #include "core/host_arena.h"
+#include "core/text.h"
 
-/* Each names the member of `struct value` that it fills. */
+/* The comment on each type names the member of `struct value` that holds a value of it. */
 enum key_type {
     KEY_NUMBER,          /* number */
     KEY_INTEGER,         /* integer */
@@ -21,11 +22,11 @@ enum key_type {
     KEY_KERNEL,          /* kernel, in any of its spellings */
     KEY_ELEMENT,         /* kernel, rows of 0 and 1 */
     KEY_RECORDS,         /* records, a list of up to `max` objects with the keys in `members` */
-    KEY_STEPS,           /* unread */
+    KEY_STEPS,           /* unread; spec.c reads the steps itself */
 };
 
 enum key_presence {
-    KEY_DEFAULTED, /* Absent means `preset`: false or the first choice, unless that is set. */
+    KEY_DEFAULTED, /* If absent, it is `preset`, whose 0 means false or the first choice. */
     KEY_REQUIRED,
     KEY_OPTIONAL, /* `help` says what its absence means. */
 };
@@ -35,7 +36,7 @@ struct key_list {
     size_t count;
 };
 
-/* The `max` of a number that has no limit of its own, and its negative the `min`. */
+/* For a number with no limit of its own: `max` is this, and `min` is its negative. */
 #define KEY_ANY_NUMBER FLT_MAX
 
 #define KEY_LIST(array)        \
@@ -56,9 +57,9 @@ struct key {
     double min, max;
     bool above_min; /* `min` itself is refused. */
     double preset;
-    const char *const *choices;     /* Ends with NULL. They may restrict an integer too. */
-    const struct synonym *synonyms; /* Of choices. NULL, or ends with a NULL word. */
-    struct key_list members;
+    const char *const *choices;     /* Ends with NULL. For an integer, its allowed values. */
+    const struct synonym *synonyms; /* Other words for choices, up to a NULL word; or NULL. */
+    struct key_list members;        /* For KEY_RECORDS: the keys of each object. */
 
     const char *help;    /* Whole sentences. */
     const char *example; /* JSON for a value that shows the key's effect, or NULL. */
@@ -75,36 +76,31 @@ struct value {
         double pair[2];
         struct kernel *kernel;
         struct {
-            const struct value *values; /* members.count for each record. */
+            const struct value *values; /* members.count values for each record, in a row. */
             int count;
         } records;
-        const cJSON *unread; /* Borrowed from the request. */
+        const cJSON *unread; /* Borrowed, and valid only while the spec is being parsed. */
     };
 };
 
-/* Of a key that takes numbers: whether they must be whole. */
+/* For a key that takes numbers: whether they must be whole. */
 static inline bool key_is_whole(const struct key *key)
 {
     return key->type != KEY_NUMBER && key->type != KEY_NUMBER_OR_PAIR;
 }
 
-/* Reads `json`, or takes the default if that is NULL. Anything large goes into `arena`. */
-bool key_read(const struct key *key, const cJSON *json, struct value *value,
-              struct host_arena *arena, struct error *error);
+/* Whether `name` is the key's name or its alias, in any letter case. */
+static inline bool key_is_named(const struct key *key, struct bytes name)
+{
+    return text_is(name, key->name) || (key->alias && text_is(name, key->alias));
+}
 
-/* ERROR_BAD_SPEC whose detail is the key's name and then `format`. Returns false. */
+/* Fails with ERROR_BAD_SPEC. The detail is the key's name followed by `format`. Returns false. */
 bool key_fail(struct error *error, const char *name, const char *format, ...) PRINTF_LIKE(3);
 
-/* Puts `name[index]`, or just `name` if `index` is negative, before the field at fault. Returns
- * false. */
+/* Says where an earlier failure happened, by putting `name[index]` (or `name`, if `index` is
+ * negative) before its field: "sigma" becomes "steps[1].sigma". Returns false. */
 bool key_fail_within(struct error *error, const char *name, int index);
 
-/* A number, or text that spells one, that is finite as a float. */
-bool json_to_number(const cJSON *json, double *number);
-
-/* A few words for an error message. */
-struct phrase {
-    char text[200];
-};
+/* Describes a JSON value for the "got ..." of a message: `"abc"`, `2.5`, `a list of 3`. */
 struct phrase phrase_of_json(const cJSON *json);
-void phrase_add_item(struct phrase *list, const char *item);

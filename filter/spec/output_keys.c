@@ -1,21 +1,38 @@
 #include "filter/spec/output_keys.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
-/* The formats that can be written, from the codec table. */
+/* What the keys say about formats comes from the codec table, and is filled in once. */
 static const char *format_names[CODECS_MAX + 1];
 static struct synonym format_synonyms[CODECS_MAX + 1];
+static struct phrase deep_formats; /* Those that hold 16 bits. */
+static char depth_help[512], background_help[512];
 
 static void list_formats(void)
 {
     size_t names = 0, synonyms = 0;
-    for (const struct codec *const *codec = codecs; *codec; codec++) {
-        if (!(*codec)->write)
+    struct phrase opaque_formats = {""};
+    for (const struct codec *const *entry = codecs; *entry; entry++) {
+        const struct codec *codec = *entry;
+        if (!codec->write)
             continue;
-        format_names[names++] = (*codec)->name;
-        if ((*codec)->synonym)
-            format_synonyms[synonyms++] = (struct synonym){(*codec)->synonym, (*codec)->name};
+        format_names[names++] = codec->name;
+        if (codec->synonym)
+            format_synonyms[synonyms++] = (struct synonym){codec->synonym, codec->name};
+        if (codec->holds.sixteen_bits)
+            phrase_add_item(&deep_formats, codec->name);
+        if (!codec->holds.alpha)
+            phrase_add_item(&opaque_formats, codec->name);
     }
+    snprintf(
+        depth_help, sizeof depth_help,
+        "Bits in each sample. Steps run at the greater of this and the source's depth. Without "
+        "it, a format that holds 16 bits (%s) keeps the source's depth, and the others have 8.",
+        deep_formats.text);
+    snprintf(background_help, sizeof background_help,
+             "For a format with no alpha (%s): the colour that transparency is flattened onto.",
+             opaque_formats.text);
 }
 
 static const struct key keys[OUTPUT_KEY_COUNT] = {
@@ -30,12 +47,9 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                                 CHOICES([COMPRESSION_FAST] = "fast", [COMPRESSION_SMALL] = "small"),
                             .help = "For PNG: a quick reply, or a smaller file."},
     [OUTPUT_DEPTH] = {"depth", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
-                      .choices = CHOICES("8", "16"),
-                      .help = "Bits in each sample; 16 is for PNG only. Steps run at the greater "
-                              "of this and the source's depth. Without it, a PNG keeps the "
-                              "source's depth and the other formats have 8."},
+                      .choices = CHOICES("8", "16"), .help = depth_help},
     [OUTPUT_BACKGROUND] = {"background", .type = KEY_COLOUR, .preset = 0xffffff,
-                           .help = "For JPEG: the colour that transparency is flattened onto."},
+                           .help = background_help},
     [OUTPUT_ORIENT] = {"orient", .type = KEY_BOOLEAN, .preset = true,
                        .help = "Turns the image upright by its EXIF orientation before any step."},
     [OUTPUT_BACKEND] =
@@ -68,11 +82,7 @@ bool output_read_options(const struct value *output, struct file_options *option
     };
     if (output[OUTPUT_DEPTH].integer != 16 || options->codec->holds.sixteen_bits)
         return true;
-    struct phrase deep = {""};
-    for (const struct codec *const *codec = codecs; *codec; codec++)
-        if ((*codec)->holds.sixteen_bits)
-            phrase_add_item(&deep, (*codec)->name);
-    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep.text,
+    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep_formats.text,
                     options->codec->name);
 }
 

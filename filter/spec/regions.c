@@ -72,7 +72,8 @@ static int pixel_at(double position, int size)
     return (int)fmin(fmax(floor(position), 0), size - 1);
 }
 
-/* Either shape holds some pixel centre only if it holds the one nearest to its own. */
+/* Whether any pixel's centre is inside. For a rectangle or an ellipse, it is enough to test the
+ * pixel nearest to the region's centre. */
 static bool holds_a_pixel(struct region region, struct shape shape)
 {
     region.feather = 0;
@@ -80,9 +81,11 @@ static bool holds_a_pixel(struct region region, struct shape shape)
                            pixel_at(region.centre_y, shape.height)) > 0;
 }
 
+/* The pixels that the region or its feather can cover. */
 static struct rect bounds_of(const struct region *region, struct shape shape)
 {
-    /* An ellipse's feather stretches with it. The slack is for rounding at the outline. */
+    /* An ellipse's feather is `feather` wide on its shorter axis, and wider in proportion on the
+     * longer. The slack allows for rounding at the outline. */
     const double slack = 1e-3, shorter = MIN(region->half_width, region->half_height);
     const double spread = region->feather / shorter;
     const double reach_x = slack + region->half_width +

@@ -4,9 +4,7 @@
 #include <stdio.h>
 
 #include "core/json.h"
-#include "core/text.h"
 #include "filter/spec/kernel.h"
-#include "filter/spec/kernel_lookup.h"
 #include "filter/spec/output_keys.h"
 #include "filter/spec/step.h"
 
@@ -88,7 +86,7 @@ static void describe_number(struct schema_writer *writer, cJSON *schema, const s
         put_json(writer, array_in(writer, schema, "enum"), NULL, *choice);
 }
 
-/* Returns the schema of its items, still empty. */
+/* Makes `schema` a list, and returns the empty schema of its items for the caller to fill. */
 static cJSON *describe_list(struct schema_writer *writer, cJSON *schema, int fewest, double most)
 {
     put_text(writer, schema, "type", "array");
@@ -265,7 +263,7 @@ static cJSON *define(struct schema_writer *writer, const char *name, const char 
     return schema;
 }
 
-/* Such as Blur, or BlurBox. */
+/* The schema's name: "Blur" for an op, or "BlurBox" for one of its types. */
 static struct phrase definition_name(const struct op *op, const struct op *type)
 {
     struct phrase name;
@@ -288,7 +286,8 @@ static cJSON *define_alternative(struct schema_writer *writer, cJSON *parent, co
     return schema;
 }
 
-/* Returns its example, which starts with the JSON members in `selectors`. */
+/* Adds the op's keys and its example to `schema`, and returns the example. `selectors` is the JSON
+ * text of the members that choose this op, which the example starts with. */
 static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const struct op *op,
                           const char *selectors)
 {

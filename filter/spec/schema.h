@@ -1,23 +1,24 @@
 /* JSON Schema 2020-12 for specs, made from the descriptions that check them. Any thread.
  *
- * The schemas give each value's plain spelling. The server also takes looser ones (any letter case,
- * numbers as strings), and checks rules that span keys, which only the descriptions state. */
+ * The schemas give each value's plain spelling. The parser also takes looser ones (any letter case,
+ * numbers as strings). Rules that involve several keys appear only in the `description` texts. */
 #pragma once
 
 #include <cjson/cJSON.h>
 
 #include "filter/spec/kernel_library.h"
 
-/* An object of name -> schema, for the caller to free; NULL without memory. They refer to each
+/* An object that maps names to schemas; NULL without memory. The caller frees it with
+ * cJSON_Delete(). They refer to each
  * other as `reference_prefix` (such as "#/components/schemas/") and then the name.
  *
- *   BlurSpec, ConvolveSpec, ProcessSpec   The spec of each route.
+ *   BlurSpec, ConvolveSpec, ProcessSpec   Each kind of spec.
  *   Step                                  One item of `steps`: its `oneOf` lists every op.
  *   Blur, Convolve, Sharpen...            An op's `properties`, with `op` as a `const`.
  *   BlurGaussian, BlurBox...              An op with types has a `oneOf` of these instead.
  *   Output                                The output keys.
  *
- * The first two rows refuse unknown keys; the rest are open, so that they can be combined. Every
+ * The specs and Step refuse unknown keys; the rest allow them, so that they can be combined. Every
  * op, type and key has a `title` and a `description`, and each op or type has `examples` that work
  * on an image of 200x150 or more. Hints for forms and tables:
  *

@@ -1,13 +1,11 @@
 #include "filter/spec/spec.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "core/json.h"
-#include "core/text.h"
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
 #include "filter/spec/output_keys.h"
-#include "filter/spec/spec_keys.h"
 #include "filter/spec/step.h"
 
 struct spec {
@@ -17,16 +15,6 @@ struct spec {
     struct value output[OUTPUT_KEY_COUNT];
     struct file_options options;
     struct host_arena arena;
-};
-
-const struct key steps_key = {
-    "steps",
-    .type = KEY_STEPS,
-    .presence = KEY_OPTIONAL,
-    .max = SPEC_MAX_STEPS,
-    .help = "The steps, run in order between one decode and one encode. With none, the image is "
-            "only converted.",
-    .example = "[{\"op\": \"resize\", \"width\": 320}, {\"op\": \"blur\", \"sigma\": 2}]",
 };
 
 static bool read_step_list(struct spec *spec, struct step_reader *reader, const cJSON *list,
@@ -44,27 +32,40 @@ static bool read_step_list(struct spec *spec, struct step_reader *reader, const 
     return true;
 }
 
+/* Refuses a step's key that was given beside `steps`, which would otherwise be called unknown. */
+static bool check_no_step_keys(struct form *form, const cJSON *object, struct error *error)
+{
+    const cJSON *member;
+    cJSON_ArrayForEach (member, object) {
+        if (!member_counts(member) || form_has_key(form, member->string))
+            continue;
+        struct phrase ops = {""};
+        for (const struct op *const *op = op_registry; *op; op++)
+            if (op_takes_key(*op, text_of(member->string)))
+                phrase_add_item(&ops, (*op)->name);
+        if (!*ops.text)
+            return true; /* It is unknown, and form_match() will say so. */
+        return key_fail(error, member->string,
+                        "is a step's key, so it belongs in steps, such as %s. The ops that take it "
+                        "are %s",
+                        steps_key.example, ops.text);
+    }
+    return true;
+}
+
 static bool read_pipeline(struct spec *spec, struct step_reader *reader, const cJSON *object,
                           struct error *error)
 {
     struct value steps = {0};
-    struct form form = {.subject = "/process"};
+    struct form form = {.subject = reader->terms->pipeline};
     form_add(&form, (struct key_list){&steps_key, 1}, &steps);
     form_add(&form, output_keys(), spec->output);
-    if (!form_match(&form, object, error) || !form_read(&form, reader->arena, error))
-        return false;
-    if (!steps.given)
-        return true;
-    if (!cJSON_IsString(steps.unread))
-        return read_step_list(spec, reader, steps.unread, error);
-    cJSON *list = json_parse(text_of(steps.unread->valuestring), error);
-    const bool ok = list ? read_step_list(spec, reader, list, error)
-                         : key_fail_within(error, steps_key.name, -1);
-    cJSON_Delete(list);
-    return ok;
+    return check_no_step_keys(&form, object, error) && form_match(&form, object, error) &&
+           form_read(&form, reader->arena, error) &&
+           (!steps.given || read_step_list(spec, reader, steps.unread, error));
 }
 
-static bool read_route(struct spec *spec, struct step_reader *reader, const cJSON *object,
+static bool read_steps(struct spec *spec, struct step_reader *reader, const cJSON *object,
                        struct error *error)
 {
     if (spec->kind == SPEC_PROCESS)
@@ -84,6 +85,25 @@ static bool check_upload_used(const struct spec *spec, const struct step_reader 
     return key_fail(error, "kernel", "was uploaded, but no convolve step is left without one");
 }
 
+bool spec_is_op(struct bytes name)
+{
+    for (const struct op *const *op = op_registry; *op; op++)
+        if (text_is(name, (*op)->name))
+            return true;
+    return false;
+}
+
+bool spec_keys_describe_steps(const struct spec_keys *keys)
+{
+    struct form output = {0};
+    form_exclude(&output, output_keys(), NULL);
+    const cJSON *object = spec_keys_object(keys), *member;
+    cJSON_ArrayForEach (member, object)
+        if (member_counts(member) && !form_has_key(&output, member->string))
+            return true;
+    return false;
+}
+
 bool spec_check_kernel_shape(struct shape shape, struct error *error)
 {
     return kernel_check_sides(shape.width, shape.height, error);
@@ -99,9 +119,15 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
         return NULL;
     }
     spec->kind = kind;
-    spec->arena.use = HOST_ARENA_SPEC;
-    struct step_reader reader = {.library = library, .upload = kernel_image, .arena = &spec->arena};
-    if (read_route(spec, &reader, spec_keys_object(keys), error) &&
+    spec->arena =
+        (struct host_arena){.use = HOST_ARENA_SPEC, .held_elsewhere = spec_keys_held_bytes(keys)};
+    struct step_reader reader = {
+        .named_kernels = library ? kernel_library_entries(library) : NULL,
+        .terms = spec_keys_terms(keys),
+        .upload = kernel_image,
+        .arena = &spec->arena,
+    };
+    if (read_steps(spec, &reader, spec_keys_object(keys), error) &&
         check_upload_used(spec, &reader, error) &&
         output_read_options(spec->output, &spec->options, error))
         return spec;
@@ -126,11 +152,33 @@ enum backend spec_backend(const struct spec *spec)
     return spec->output[OUTPUT_BACKEND].choice;
 }
 
+static bool has_regions(const struct spec *spec)
+{
+    for (const struct step *step = spec->steps; step < spec->steps + spec->step_count; step++)
+        if (step->regions[REGIONS_LIST].given)
+            return true;
+    return false;
+}
+
 void spec_warn(const struct spec *spec, const struct source_info *source, struct warnings *warnings)
 {
     if (source->animated)
         warnings_add(warnings, "the source is animated; this is its first frame");
-    (void)spec;
+    if (source->browsers_ignore_orientation && source->orientation > 1 &&
+        !spec->output[OUTPUT_ORIENT].given && has_regions(spec))
+        warnings_add(warnings,
+                     "the image was turned by its EXIF orientation, which browsers ignore in this "
+                     "format, so regions measured in a browser need orient set to false");
+    for (int i = 0; i < spec->step_count; i++) {
+        const struct step *step = &spec->steps[i];
+        struct phrase warning;
+        if (!step->op->warn || !step->op->warn(step, &warning))
+            continue;
+        if (spec->kind == SPEC_PROCESS)
+            warnings_add(warnings, "in %s[%d], %s", steps_key.name, i, warning.text);
+        else
+            warnings_add(warnings, "%s", warning.text);
+    }
 }
 
 static bool lower_steps(const struct spec *spec, struct planner *planner, struct error *error)

@@ -1,4 +1,5 @@
-/* From what a caller sent to a plan, in three steps: gather keys, check them, lower them.
+/* From what a caller sent to a plan. The keys are gathered (spec_keys.h), parsed into a spec, and
+ * then lowered: turned into the passes of a plan, once the image's shape is known.
  *
  * Nothing here keeps a pointer to its arguments, so any thread may use its own objects. Every
  * destroy function accepts NULL. Mistakes are ERROR_BAD_SPEC unless noted. */
@@ -8,36 +9,25 @@
 #include "core/backend.h"
 #include "filter/plan/plan.h"
 #include "filter/spec/kernel_library.h"
+#include "filter/spec/spec_keys.h"
 
-#define SPEC_MAX_BYTES MIB
 enum { SPEC_MAX_STEPS = 16 };
 
+/* A spec is one blur step, one convolve step, or a pipeline: a list of any steps. */
 enum spec_kind { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS };
 
-/* The keys of one request, from its query, parts and body, not yet checked. Adding more than
- * SPEC_MAX_BYTES in all is ERROR_BODY_TOO_LARGE. They are charged to the memory budget until they
- * are destroyed, so adding can also be ERROR_OVERLOADED. */
-struct spec_keys;
-struct spec_keys *spec_keys_create(void); /* NULL without memory. */
-void spec_keys_destroy(struct spec_keys *keys);
+/* Whether `name`, in any letter case, is the name of an op. */
+bool spec_is_op(struct bytes name);
 
-/* Adds the members of a JSON object. Blank text adds none. */
-bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error);
-
-/* Adds one key from a form; its value is read later by the key's type. The name `spec`
- * stands for spec_keys_add_json(), and a name that starts with '_' is ignored. */
-bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
-                        struct error *error);
-
-/* The same for a key from a query, where an empty colour means that the URL was cut at its '#'. */
-bool spec_keys_add_query(struct spec_keys *keys, struct bytes name, struct bytes value,
-                         struct error *error);
+/* Whether any of the keys is something other than an output key. */
+bool spec_keys_describe_steps(const struct spec_keys *keys);
 
 /* ERROR_BAD_SPEC unless an uploaded kernel may have this shape. Ask before decoding one. */
 bool spec_check_kernel_shape(struct shape shape, struct error *error);
 
-/* Everything that can be checked without the image. `kernel_image` is an uploaded kernel, or
- * NULL. */
+/* Reads the keys, and checks all that can be checked without the image. `kernel_image` is an
+ * uploaded kernel, or NULL. The caller destroys the spec, which is charged to the memory budget
+ * until then: see spec_keys.h for the errors that this can give. */
 struct spec;
 struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct image *kernel_image, const struct kernel_library *library,

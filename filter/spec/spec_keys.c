@@ -4,106 +4,106 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "core/memory.h"
-#include "core/text.h"
 #include "filter/spec/key.h"
 
-/* A cJSON node with malloc's overhead, and the numbers that a kernel then makes of it. */
-enum { BYTES_PER_VALUE = 112 };
-
 struct spec_keys {
-    cJSON *object;
-    size_t bytes, reserved;
+    cJSON object; /* Its members are in the arena. */
+    struct host_arena arena;
+    size_t text_bytes; /* Added so far. */
+    const struct spec_terms *terms;
 };
+
+const struct spec_terms spec_plain_terms = {"a pipeline", "Weights take commas between them"};
 
 struct spec_keys *spec_keys_create(void)
 {
-    struct spec_keys *keys = calloc(1, sizeof *keys);
+    struct spec_keys *keys = malloc(sizeof *keys);
     if (keys)
-        keys->object = cJSON_CreateObject();
-    if (keys && keys->object)
-        return keys;
-    free(keys);
-    return NULL;
+        *keys = (struct spec_keys){
+            .object.type = cJSON_Object, .arena.use = HOST_ARENA_SPEC, .terms = &spec_plain_terms};
+    return keys;
 }
 
 void spec_keys_destroy(struct spec_keys *keys)
 {
-    if (!keys)
-        return;
-    cJSON_Delete(keys->object);
-    memory_release(keys->reserved);
+    if (keys)
+        host_arena_free(&keys->arena);
     free(keys);
 }
 
 const cJSON *spec_keys_object(const struct spec_keys *keys)
 {
-    return keys->object;
+    return &keys->object;
 }
 
-/* Parsed, a list of small numbers takes forty times its text, so that comes out of the budget. */
-static bool charge(struct spec_keys *keys, struct bytes text, struct error *error)
+struct host_arena *spec_keys_arena(struct spec_keys *keys)
 {
-    if (text.size > SPEC_MAX_BYTES - keys->bytes)
+    return &keys->arena;
+}
+
+size_t spec_keys_held_bytes(const struct spec_keys *keys)
+{
+    return keys->arena.held_elsewhere + keys->arena.reserved;
+}
+
+void spec_keys_set_terms(struct spec_keys *keys, const struct spec_terms *terms)
+{
+    keys->terms = terms;
+}
+
+const struct spec_terms *spec_keys_terms(const struct spec_keys *keys)
+{
+    return keys->terms;
+}
+
+static bool count_text(struct spec_keys *keys, size_t bytes, struct error *error)
+{
+    if (bytes > SPEC_MAX_BYTES - keys->text_bytes)
         return fail(error, ERROR_BODY_TOO_LARGE, "the spec is over the limit of %zu bytes",
                     SPEC_MAX_BYTES);
-    keys->bytes += text.size;
-
-    size_t parsed = 2 * text.size + BYTES_PER_VALUE;
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{')
-            parsed += BYTES_PER_VALUE;
-    if (keys->reserved + parsed > memory_limit() / 4 * 3)
-        return fail(error, ERROR_BODY_TOO_LARGE,
-                    "the spec has more values than this server's memory can hold");
-    if (!memory_reserve(parsed))
-        return fail_budget_full(error);
-    keys->reserved += parsed;
+    keys->text_bytes += bytes;
     return true;
+}
+
+/* Appends a node that already has its name. cJSON_AddItemToObject() would allocate another. */
+static void add_member(struct spec_keys *keys, cJSON *member)
+{
+    cJSON_AddItemToArray(&keys->object, member);
 }
 
 bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error)
 {
-    if (!charge(keys, json, error))
+    if (!count_text(keys, json.size, error))
         return false;
     if (text_is(json_without_bom(json), ""))
         return true;
-    cJSON *object = json_parse(json, error);
+    cJSON *object = json_parse_in(&keys->arena, json, error);
     if (!object)
         return false;
-    const bool ok = cJSON_IsObject(object) || cJSON_IsNull(object) ||
-                    fail(error, ERROR_BAD_SPEC,
-                         "the spec must be a JSON object, such as {\"sigma\": 2} or "
-                         "{\"steps\": [...]}; got %s",
-                         phrase_of_json(object).text);
-    /* Each member brings its name along. */
-    while (ok && object->child)
-        cJSON_AddItemToArray(keys->object, cJSON_DetachItemViaPointer(object, object->child));
-    cJSON_Delete(object);
-    return ok;
-}
-
-static char *copy_of(struct bytes text)
-{
-    return strndup(text.size ? (const char *)text.data : "", text.size);
+    if (!cJSON_IsObject(object) && !cJSON_IsNull(object))
+        return fail(error, ERROR_BAD_SPEC,
+                    "the spec must be a JSON object, such as {\"sigma\": 2} or "
+                    "{\"steps\": [...]}; got %s",
+                    phrase_of_json(object).text);
+    while (object->child)
+        add_member(keys, cJSON_DetachItemViaPointer(object, object->child));
+    return true;
 }
 
 static bool add_string(struct spec_keys *keys, struct bytes name, struct bytes value,
                        struct error *error)
 {
-    char *name_copy = copy_of(name), *value_copy = copy_of(value);
-    bool ok;
-    if (name_copy && value_copy &&
-        (strlen(name_copy) < name.size || strlen(value_copy) < value.size))
-        ok = fail_at(error, ERROR_BAD_SPEC, name_copy,
-                     "key \"%.40s\" holds a NUL byte: is it a file, or UTF-16 text?", name_copy);
-    else
-        ok = (name_copy && value_copy &&
-              cJSON_AddStringToObject(keys->object, name_copy, value_copy)) ||
-             fail_out_of_memory(error);
-    free(name_copy);
-    free(value_copy);
-    return ok;
+    cJSON *member = host_arena_alloc(&keys->arena, sizeof *member, error);
+    char *name_copy = member ? host_arena_copy_text(&keys->arena, name, error) : NULL;
+    char *value_copy = name_copy ? host_arena_copy_text(&keys->arena, value, error) : NULL;
+    if (!value_copy)
+        return false;
+    if (strlen(name_copy) < name.size || strlen(value_copy) < value.size)
+        return fail_at(error, ERROR_BAD_SPEC, name_copy,
+                       "key \"%.40s\" holds a NUL byte; send it as UTF-8 text", name_copy);
+    *member = (cJSON){.type = cJSON_String, .string = name_copy, .valuestring = value_copy};
+    add_member(keys, member);
+    return true;
 }
 
 bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
@@ -114,17 +114,8 @@ bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes 
         return true;
     if (text_is(name, "spec"))
         return spec_keys_add_json(keys, value, error);
-    if (!charge(keys, name, error) || !charge(keys, value, error))
+    if (!count_text(keys, name.size + value.size, error))
         return false;
     value = text_trim(json_without_bom(value));
     return value.size == 0 || add_string(keys, name, value, error);
-}
-
-bool spec_keys_add_query(struct spec_keys *keys, struct bytes name, struct bytes value,
-                         struct error *error)
-{
-    if (text_is(name, "background") && text_is(value, ""))
-        return key_fail(error, "background",
-                        "is empty: a URL ends at #, so leave the # out or write it as %%23");
-    return spec_keys_add_text(keys, name, value, error);
 }

@@ -1,9 +1,48 @@
-/* What spec.c may ask of the keys that spec_keys.c gathers. */
+/* The keys of one request, gathered from wherever they were sent, and not yet checked.
+ *
+ * One thread at a time. Text that is added is copied, and charged to the memory budget until the
+ * keys are destroyed. Adding fails with ERROR_BAD_SPEC for malformed text, ERROR_BODY_TOO_LARGE for
+ * more than SPEC_MAX_BYTES in all or more than the budget could ever hold, and ERROR_OVERLOADED if
+ * the budget is too full just now. */
 #pragma once
 
-#include <cjson/cJSON.h>
+#include "core/host_arena.h"
 
-#include "filter/spec/spec.h"
+#define SPEC_MAX_BYTES MIB
 
-/* Every key as it came, repeats included. The value of a text key is a string. */
-const cJSON *spec_keys_object(const struct spec_keys *keys);
+struct cJSON;
+struct spec_keys;
+
+struct spec_keys *spec_keys_create(void);       /* NULL without memory. */
+void spec_keys_destroy(struct spec_keys *keys); /* Accepts NULL. */
+
+/* Adds the members of a JSON object. Blank text adds none. */
+bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error);
+
+/* Adds one key whose value is text, to be read later by the key's type. The name `spec` stands for
+ * spec_keys_add_json(). An empty value, or a name that starts with '_', adds nothing. */
+bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
+                        struct error *error);
+
+/* Every key as it came, repeats included, in one JSON object that `keys` owns. */
+const struct cJSON *spec_keys_object(const struct spec_keys *keys);
+
+/* The arena that holds the keys. Whoever gathers them may set its `held_elsewhere`, and allocate
+ * from it what need last no longer than they do. */
+struct host_arena *spec_keys_arena(struct spec_keys *keys);
+
+/* What the request has reserved so far: that arena and its `held_elsewhere`. */
+size_t spec_keys_held_bytes(const struct spec_keys *keys);
+
+/* The parts of messages that depend on how callers reach blurd, which filter/ does not know. */
+struct spec_terms {
+    const char *pipeline;      /* The name of what takes a list of steps. */
+    const char *kernel_advice; /* A sentence that follows the refusal of a kernel's name. */
+};
+
+/* Keys start with these terms, which suit any caller. */
+extern const struct spec_terms spec_plain_terms;
+
+/* `terms` is borrowed until the keys are destroyed. */
+void spec_keys_set_terms(struct spec_keys *keys, const struct spec_terms *terms);
+const struct spec_terms *spec_keys_terms(const struct spec_keys *keys);

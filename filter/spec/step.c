@@ -5,8 +5,19 @@
 
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
-#include "filter/spec/kernel_lookup.h"
 #include "filter/spec/output_keys.h"
+#include "filter/spec/spec.h"
+#include "filter/spec/value.h"
+
+const struct key steps_key = {
+    "steps",
+    .type = KEY_STEPS,
+    .presence = KEY_OPTIONAL,
+    .max = SPEC_MAX_STEPS,
+    .help = "The steps, run in order between one decode and one encode. With none, the image is "
+            "only converted.",
+    .example = "[{\"op\": \"resize\", \"width\": 320}, {\"op\": \"blur\", \"sigma\": 2}]",
+};
 
 static const struct key border_key = {
     "border", .type = KEY_CHOICE,
@@ -23,7 +34,7 @@ static const struct key linear_key = {
 static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1};
 const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys};
 
-/* A key whose choices are the names of some ops. */
+/* The key `op` or `type`, whose choices are the names of some ops. */
 struct selector {
     struct key key;
     const char *names[OP_MAX_CHOICES + 1];
@@ -46,14 +57,15 @@ static bool select_op(struct selector *selector, const struct op *const *ops, co
     const cJSON *member = member_named(object, selector->key.name);
     if (!member)
         return true;
-    if (!key_read(&selector->key, member, &selector->value, NULL, error))
+    if (!value_read_simple(&selector->key, member, &selector->value, error))
         return false;
     *chosen = ops[selector->value.choice];
     return true;
 }
 
-static bool choose_op(struct selector *selector, const cJSON *object, const struct op **op,
-                      struct error *error)
+/* On entry, `*op` is the only op allowed, or NULL if the object must name one. */
+static bool choose_op(const struct step_reader *reader, struct selector *selector,
+                      const cJSON *object, const struct op **op, struct error *error)
 {
     if (!cJSON_IsObject(object))
         return fail(error, ERROR_BAD_SPEC, "a step must be a JSON object; got %s",
@@ -63,8 +75,8 @@ static bool choose_op(struct selector *selector, const cJSON *object, const stru
     if (!select_op(selector, op_registry, object, op, error))
         return false;
     if (implied && *op != implied)
-        return key_fail(error, "op", "can only be %s here; /process runs the others",
-                        implied->name);
+        return key_fail(error, "op", "can only be %s here; %s runs the others", implied->name,
+                        reader->terms->pipeline);
     if (*op)
         return true;
     struct phrase names = {""};
@@ -87,7 +99,26 @@ static void add_step_keys(struct form *form, struct step *step)
     }
 }
 
-/* Puts the upload, or the keys that a name stands for, in the place of a kernel. */
+static const cJSON *find_named_kernel(const struct step_reader *reader, const char *name,
+                                      struct error *error)
+{
+    struct suggestion suggestion = {.typed = text_of(name)};
+    const cJSON *entry;
+    cJSON_ArrayForEach (entry, reader->named_kernels)
+        if (text_is(suggestion.typed, entry->string))
+            return entry;
+    cJSON_ArrayForEach (entry, reader->named_kernels)
+        suggestion_offer(&suggestion, entry->string);
+    if (reader->named_kernels)
+        key_fail(error, "kernel", "\"%.40s\" is unknown%s. %s", name,
+                 suggestion_clause(&suggestion).text, reader->terms->kernel_advice);
+    else
+        key_fail(error, "kernel", "must be weights here, not a name; got \"%.40s\"", name);
+    return NULL;
+}
+
+/* A step with no kernel takes the uploaded one. A kernel's name is replaced by the keys that it
+ * stands for, except those that the step gives itself. */
 static bool resolve_kernel(struct step_reader *reader, struct form *form, struct field *field,
                            struct error *error)
 {
@@ -100,7 +131,7 @@ static bool resolve_kernel(struct step_reader *reader, struct form *form, struct
     const char *name = cJSON_GetStringValue(field->json);
     if (!name || !kernel_text_is_name(name))
         return true;
-    const cJSON *entry = kernel_library_find(reader->library, name, error);
+    const cJSON *entry = find_named_kernel(reader, name, error);
     field->json = NULL;
     form_fall_back_on(form, entry);
     return entry != NULL;
@@ -110,7 +141,7 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
                struct step *step, struct value *output, struct error *error)
 {
     struct selector op_selector, type_selector;
-    if (!choose_op(&op_selector, object, &op, error))
+    if (!choose_op(reader, &op_selector, object, &op, error))
         return false;
     struct form form = {.subject = op->name};
     form_add(&form, (struct key_list){&op_selector.key, 1}, &op_selector.value);
@@ -129,10 +160,12 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
     add_step_keys(&form, step);
     for (const struct op *const *type = op->types; type && *type; type++)
         form_exclude(&form, (*type)->keys, "another type");
-    if (output)
+    if (output) {
         form_add(&form, output_keys(), output);
-    else
-        form_exclude(&form, output_keys(), "the top level of a request");
+        form_exclude(&form, (struct key_list){&steps_key, 1}, reader->terms->pipeline);
+    } else {
+        form_exclude(&form, output_keys(), "the top level of the spec");
+    }
 
     if (!form_match(&form, object, error))
         return false;
@@ -143,24 +176,33 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
            (!step->op->prepare || step->op->prepare(step, error));
 }
 
+static bool keys_include(struct key_list keys, struct bytes name)
+{
+    for (size_t i = 0; i < keys.count; i++)
+        if (key_is_named(&keys.keys[i], name))
+            return true;
+    return false;
+}
+
+bool op_takes_key(const struct op *op, struct bytes name)
+{
+    for (const struct op *const *type = op->types; type && *type; type++)
+        if (text_is(name, "type") || op_takes_key(*type, name))
+            return true;
+    for (size_t i = 0; i < SHARED_KEYS_COUNT; i++)
+        if ((op->shared & (1U << i)) && keys_include(*shared_key_lists[i], name))
+            return true;
+    return text_is(name, "op") || keys_include(op->keys, name);
+}
+
 bool step_lower(const struct step *step, struct planner *planner, struct error *error)
 {
     struct coverage coverage;
     if (!regions_place(step->regions, planner->shape, &coverage, error))
         return false;
+    /* With no region, the step covers either the whole image (inverted) or nothing. */
     if (coverage.count == 0)
         return !coverage.invert || step->op->lower(step, planner, error);
     planner_keep_source(planner);
     return step->op->lower(step, planner, error) && planner_mix(planner, &coverage, error);
-}
-
-bool step_levels(const struct step *step, struct planner *planner, struct levels *levels,
-                 struct error *error)
-{
-    return planner_levels(planner, step->op->alpha, step->linear.flag, levels, error);
-}
-
-struct footprint step_footprint(const struct step *step, int radius_x, int radius_y)
-{
-    return footprint_centred(radius_x, radius_y, step->border.choice);
 }

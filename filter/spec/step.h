@@ -1,22 +1,24 @@
-/* Reads one step by its op's description, and lowers it. */
+/* Reads one step by its op's description, and lowers it: turns it into passes of a plan. Any
+ * thread, with its own objects. Failures are as filter/spec/spec.h describes. */
 #pragma once
 
 #include "filter/ops/op.h"
-#include "filter/spec/kernel_library.h"
+#include "filter/spec/spec_keys.h"
 
-/* The keys of each WITH_ flag, from the lowest bit up. */
+/* Item i holds the keys that bit i of an op's `shared` stands for. */
 enum { SHARED_KEYS_COUNT = 3 };
 extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
 
-/* The key of /process that lists steps. */
+/* The key that lists the steps of a pipeline. */
 extern const struct key steps_key;
 
 /* What the steps of one spec share while they are read. */
 struct step_reader {
-    const struct kernel_library *library; /* NULL refuses kernel names. */
-    const struct image *upload;           /* For steps that need a kernel and give none; or NULL. */
+    const cJSON *named_kernels; /* A kernel library's entries; NULL refuses kernel names. */
+    const struct spec_terms *terms;
+    const struct image *upload; /* For steps that need a kernel and give none; or NULL. */
     bool upload_used;
-    struct host_arena *arena;
+    struct host_arena *arena; /* Owns the arrays of the steps that are read. */
 };
 
 /* Fills a zeroed `step`. With a NULL `op`, the object names its own. If `output` is not NULL, the
@@ -24,4 +26,8 @@ struct step_reader {
 bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
                struct step *step, struct value *output, struct error *error);
 
+/* Whether a step of this op, of any of its types, may have a key of this name. */
+bool op_takes_key(const struct op *op, struct bytes name);
+
+/* Adds the step's passes, confined to its regions if it has any. */
 bool step_lower(const struct step *step, struct planner *planner, struct error *error);

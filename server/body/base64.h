@@ -1,4 +1,5 @@
-/* Decodes base64 as clients write it: either alphabet, padded or not, wrapped or not. */
+/* Decodes base64 as clients write it: either alphabet, padded or not, wrapped or not. Any
+ * thread. */
 #pragma once
 
 #include "core/error.h"

@@ -5,8 +5,15 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "server/body/json_body.h"
+#include "server/body/mistakes.h"
 #include "server/body/multipart.h"
 #include "server/body/query.h"
+
+static const struct spec_terms http_terms = {
+    .pipeline = "/process",
+    .kernel_advice = "GET /kernels lists the names, weights take commas between them, and with "
+                     "curl a file's name takes @ before it",
+};
 
 static bool looks_like_json(struct bytes text)
 {
@@ -30,6 +37,10 @@ static bool take_part(struct multipart_part part, struct job_input *input, struc
 {
     if (text_is(part.name, "image") || text_is(part.name, "file"))
         return take_file(&input->image, "image", part.content, error);
+    if (text_is(part.name, "spec") && looks_like_file_name(part.content))
+        return fail(error, ERROR_BAD_SPEC,
+                    "the spec is a file's name, not JSON; with curl, put @ before the name, as in "
+                    "-F spec=@spec.json");
     if (text_is(part.name, "spec"))
         return spec_keys_add_json(input->keys, part.content, error);
     if (text_is(part.name, "kernel") && part.is_file && !looks_like_json(part.content))
@@ -57,6 +68,34 @@ static bool read_form(struct bytes content_type, struct bytes body, struct job_i
                    "no image: send it in a part named image, as with curl -F image=@photo.jpg");
 }
 
+static bool read_query(struct buffer query, struct spec_keys *keys, struct error *error)
+{
+    for (struct query_key key; query_next(&query, &key);) {
+        /* A client does not send what follows a '#', so ?background=#ff8800 arrives empty. */
+        if (text_is(key.name, "background") && text_is(key.value, ""))
+            return fail_at(error, ERROR_BAD_SPEC, "background",
+                           "background is empty: a URL ends at #, so leave the # out or write it "
+                           "as %%23");
+        if (!spec_keys_add_text(keys, key.name, key.value, error))
+            return false;
+    }
+    return true;
+}
+
+/* Refuses an image that is plainly something else, with better advice than a codec could give. A
+ * missing key is reported before a bad image, so a request that lacks its step's keys keeps
+ * ERROR_BAD_SPEC, and gets the advice only if that explains where they went. */
+static bool check_image(const struct job_input *input, struct error *error)
+{
+    const struct mistake mistake = mistake_in_image(input->image);
+    if (!mistake.advice)
+        return true;
+    if (input->kind == SPEC_PROCESS || input->kernel_file.size ||
+        spec_keys_describe_steps(input->keys))
+        return fail(error, ERROR_UNSUPPORTED_FORMAT, "%s", mistake.advice);
+    return !mistake.holds_keys || fail(error, ERROR_BAD_SPEC, "%s", mistake.advice);
+}
+
 bool body_read(struct buffer query, struct bytes content_type, struct buffer body,
                struct job_input *input, struct error *error)
 {
@@ -64,16 +103,17 @@ bool body_read(struct buffer query, struct bytes content_type, struct buffer bod
         return fail_at(error, ERROR_BAD_REQUEST, "image",
                        "no image: send it as the body, as a multipart part named image, or in "
                        "base64 under the JSON key image");
-    for (struct query_key key; query_next(&query, &key);)
-        if (!spec_keys_add_query(input->keys, key.name, key.value, error))
-            return false;
+    spec_keys_set_terms(input->keys, &http_terms);
+    spec_keys_arena(input->keys)->held_elsewhere = input->held_bytes;
+    if (!read_query(query, input->keys, error))
+        return false;
 
     struct bytes parameters = content_type;
     const struct bytes media_type = text_cut(&parameters, ';'), whole = {body.data, body.size};
     if (text_is(media_type, "multipart/form-data"))
-        return read_form(content_type, whole, input, error);
+        return read_form(content_type, whole, input, error) && check_image(input, error);
     if (text_is(media_type, "application/json"))
         return json_body_read(body, input, error);
     input->image = whole;
-    return true;
+    return check_image(input, error);
 }

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "server/body/base64.h"
 
-/* Offsets into the body. */
+/* Where one member of the outer object is, as offsets into the body. */
 struct member {
     size_t before;     /* The '{' or ',' that leads to it. */
     size_t key, value; /* Their first characters. */
@@ -54,13 +54,14 @@ static bool is_image_member(struct bytes json, size_t before, struct member *mem
     return text_is((struct bytes){json.data + key + 1, key_end - key - 2}, "image");
 }
 
-/* Looks among the outer object's members from offset `at`, which is `depth` brackets deep. The
- * syntax is checked later, by cJSON. Each character outside strings takes one of `*steps`, which
- * bounds the time spent on a body that will be refused for its size. */
-static bool find_image(struct bytes json, size_t at, long depth, size_t *steps,
+/* Finds the outer object's next member named "image", from offset `at`, which is inside `depth`
+ * brackets. cJSON checks the syntax later. The search gives up after `*allowance` characters
+ * outside strings, which it counts down, since a body with more than that will be refused for its
+ * size. */
+static bool find_image(struct bytes json, size_t at, long depth, size_t *allowance,
                        struct member *member)
 {
-    for (; *steps > 0 && at < json.size; --*steps) {
+    for (; *allowance > 0 && at < json.size; --*allowance) {
         const uint8_t character = json.data[at];
         depth += (character == '{' || character == '[') - (character == '}' || character == ']');
         if (depth == 1 && (character == '{' || character == ',') &&
@@ -71,15 +72,11 @@ static bool find_image(struct bytes json, size_t at, long depth, size_t *steps,
     return false;
 }
 
-static bool fail_no_image(struct bytes json, struct error *error)
+static bool fail_no_image(struct bytes json, struct spec_keys *keys, struct error *error)
 {
     /* Broken syntax may be what hides the key. */
-    if (json.size <= SPEC_MAX_BYTES) {
-        cJSON *parsed = json_parse(json, error);
-        if (!parsed)
-            return false;
-        cJSON_Delete(parsed);
-    }
+    if (json.size <= SPEC_MAX_BYTES && !json_parse_in(spec_keys_arena(keys), json, error))
+        return false;
     return fail_at(error, ERROR_BAD_REQUEST, "image",
                    "no image: a JSON body needs a key \"image\", in double quotes, that holds "
                    "base64 or a data: URL");
@@ -98,17 +95,15 @@ static bool add_without(struct bytes json, size_t start, size_t end, struct spec
     const size_t size = json.size - (end - start);
     if (size > SPEC_MAX_BYTES)
         return fail_too_large(error);
-    uint8_t *rest = malloc(size);
+    uint8_t *rest = host_arena_alloc(spec_keys_arena(keys), size, error);
     if (!rest)
-        return fail_out_of_memory(error);
+        return false;
     memcpy(rest, json.data, start);
     memcpy(rest + start, json.data + end, json.size - end);
-    const bool ok = spec_keys_add_json(keys, (struct bytes){rest, size}, error);
-    free(rest);
-    return ok;
+    return spec_keys_add_json(keys, (struct bytes){rest, size}, error);
 }
 
-/* Adds all but the member that ends at `end`, which takes one comma with it. */
+/* Adds every member but `member`, which ends at `end`. One comma is cut out with it. */
 static bool add_the_rest(struct bytes json, struct member member, size_t end,
                          struct spec_keys *keys, struct error *error)
 {
@@ -117,7 +112,8 @@ static bool add_the_rest(struct bytes json, struct member member, size_t end,
         return add_without(json, member.key, next + 1, keys, error);
     if (is_at(json, next, '}'))
         return add_without(json, member.before + is_at(json, member.before, '{'), end, keys, error);
-    /* The syntax is broken here. With the member in place, the parser can say how. */
+    /* The syntax is broken here. Only the image's text is cut out, so that the parser sees the
+     * fault and reports it. */
     return add_without(json, member.value + 1, end - 1, keys, error);
 }
 
@@ -184,16 +180,16 @@ bool json_body_read(struct buffer body, struct job_input *input, struct error *e
 {
     const struct bytes json = {body.data, body.size};
     struct member image, second;
-    size_t steps = SPEC_MAX_BYTES;
-    if (!find_image(json, 0, 0, &steps, &image))
-        return steps > 0 ? fail_no_image(json, error) : fail_too_large(error);
+    size_t allowance = SPEC_MAX_BYTES;
+    if (!find_image(json, 0, 0, &allowance, &image))
+        return allowance > 0 ? fail_no_image(json, input->keys, error) : fail_too_large(error);
     if (!is_at(json, image.value, '"'))
         return fail_at(error, ERROR_BAD_REQUEST, "image",
                        "image must be a string: base64 or a data: URL");
     const size_t end = string_end(json, image.value);
     if (end == SIZE_MAX)
         return fail_at(error, ERROR_BAD_REQUEST, "image", "the JSON body ends inside the image");
-    if (find_image(json, end, 1, &steps, &second))
+    if (find_image(json, end, 1, &allowance, &second))
         return fail_at(error, ERROR_BAD_REQUEST, "image", "image is given twice; send one");
     const struct buffer string = {body.data + image.value + 1, end - image.value - 2};
     return add_the_rest(json, image, end, input->keys, error) &&

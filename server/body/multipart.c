@@ -40,7 +40,8 @@ static bool find_parameter(struct bytes header, const char *name, struct bytes *
     return false;
 }
 
-/* Whether `after`, which follows a boundary, makes it a delimiter. If so, moves the form there. */
+/* A boundary is a delimiter only if its line ends after it, or after the "--" that marks the last.
+ * `after` is what follows the boundary. If it is a delimiter, the form moves past its line. */
 static bool end_delimiter(struct multipart *form, struct bytes after)
 {
     form->finished = text_skip(&after, "--");

@@ -38,6 +38,27 @@ static const struct route *match(const struct route *route, const char *path)
     return strcmp(path, route->path) == 0 ? route : NULL;
 }
 
+static bool fail_no_route(const char *path, struct error *error)
+{
+    struct suggestion suggestion = {.typed = text_of(path)};
+    struct phrase paths = {""};
+    for (size_t i = 0; i < route_count; i++) {
+        suggestion_offer(&suggestion, routes[i].path);
+        phrase_add_item(&paths, routes[i].path);
+    }
+    struct bytes rest = text_of(path);
+    text_skip(&rest, "/");
+    const struct bytes name = text_trim(text_cut(&rest, '/'));
+    /* "/Blur/" names an op, but that op has a route of its own, which is the better hint. */
+    if (spec_is_op(name) && !(suggestion.nearest && text_is(name, suggestion.nearest + 1)))
+        return fail(error, ERROR_NOT_FOUND,
+                    "there is no such route; send this op to /process as a step, as in "
+                    "{\"steps\": [{\"op\": \"%.*s\", ...}]}",
+                    TEXT_EXCERPT(name));
+    return fail(error, ERROR_NOT_FOUND, "there is no such route%s. The routes are %s",
+                suggestion_clause(&suggestion).text, paths.text);
+}
+
 const struct route *route_find(const char *path, struct error *error)
 {
     for (size_t i = 0; i < route_count; i++) {
@@ -45,10 +66,7 @@ const struct route *route_find(const char *path, struct error *error)
         if (found)
             return found;
     }
-    struct suggestion suggestion = {.typed = text_of(path)};
-    for (size_t i = 0; i < route_count; i++)
-        suggestion_offer(&suggestion, routes[i].path);
-    fail(error, ERROR_NOT_FOUND, "there is no such route; the nearest is %s", suggestion.nearest);
+    fail_no_route(path, error);
     return NULL;
 }
 

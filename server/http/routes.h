@@ -1,4 +1,5 @@
-/* The table of paths. A route is a page, read by GET and HEAD, or else a job, sent by POST. */
+/* The table of paths. A route is a page, read by GET and HEAD, or else a job, sent by POST.
+ * The table is constant, so any thread may use it. */
 #pragma once
 
 #include "server/service.h"
@@ -13,16 +14,17 @@ struct route {
     const char *security_policy; /* A page's Content-Security-Policy, if it runs in a browser. */
     const struct route *files;   /* What such a page loads. The list ends with a NULL path. */
     enum spec_kind job;
-    const char *name, *summary; /* Of its OpenAPI operation. */
+    const char *name, *summary; /* The id and the summary of its OpenAPI operation. */
 };
 
 extern const struct route routes[];
 extern const size_t route_count;
 
-/* A failure is ERROR_NOT_FOUND. */
+/* The route with exactly this path. A failure is ERROR_NOT_FOUND, with a hint. */
 const struct route *route_find(const char *path, struct error *error);
 
-/* Its place in routes[], which a page's files share with the page; route_count for NULL. */
+/* The route's index in routes[]. A page's file gives the page's index, and NULL gives route_count.
+ */
 size_t route_index(const struct route *route);
 
 static inline bool route_is_page(const struct route *route)

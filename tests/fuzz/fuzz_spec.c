@@ -42,7 +42,7 @@ static struct spec *parse(const struct header *header, struct bytes text, struct
     while (ok && text.size) {
         struct bytes value = text_cut(&text, '&');
         const struct bytes name = text_cut(&value, '=');
-        ok = spec_keys_add_query(keys, name, value, error);
+        ok = spec_keys_add_text(keys, name, value, error);
     }
     struct spec *spec = ok ? spec_parse(header->route % 3, keys,
                                         header->upload == 'U' ? &upload : NULL, library(), error)

@@ -62,6 +62,21 @@ def test_a_kernels_file_adds_and_replaces(start_server, tmp_path):
         assert (server.pixels("/convolve", FLAT, kernel=name) == 33).all()
 
 
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        ("", "utf-8"),
+        ("", "cp1252"),
+        *(("\ufeff", f"utf-{form}") for form in ("8", "16-le", "16-be")),
+    ],
+)
+def test_a_key_file_is_read_to_its_end(start_server, tmp_path, mark, encoding):
+    (tmp_path / "keys").write_bytes(f"{mark}first\r\n# Zoë's\r\nlast".encode(encoding))
+    server = start_server("--api-keys-file", tmp_path / "keys")
+    for key in ("first", "last"):
+        server.post_raw("/process", FLAT, {"Authorization": f"Bearer {key}"}).pixels()
+
+
 @pytest.mark.parametrize("host", ["127.0.0.1", "0.0.0.0"])
 def test_health_check(server, host):
     assert run_blurd("--health-check", "--host", host, "--port", server.port).returncode == 0

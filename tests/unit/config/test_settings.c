@@ -102,7 +102,10 @@ static void test_mistakes_are_named(void **state)
     assert_refused(LIST("--port", "65536"), NONE, "from 0 to 65535; got \"65536\"");
     assert_refused(LIST("--deadline", "0"), NONE, "deadline");
     assert_refused(LIST("--backend", "tpu"), NONE, "auto|gpu|cpu");
-    assert_refused(LIST("--max-pixel=1"), NONE, "the nearest is max_pixels");
+    assert_refused(LIST("--max-pixel=1"), NONE, "the nearest is \"--max-pixels\"");
+    assert_refused(LIST("--verison"), NONE, "the nearest is \"--version\"");
+    assert_refused(LIST("--log-level", "warning"), NONE, "the nearest is \"warn\"");
+    assert_null(strstr(assert_refused(LIST("--workers=2"), NONE, "--workers").detail, "nearest"));
     assert_refused(LIST("--host", "--port", "1"), NONE, "host (--host) needs a value");
     assert_refused(LIST("--api-keys", ""), NONE, "needs a value");
     assert_refused(NONE, LIST("BLURD_THREADS=0"), "BLURD_THREADS");
@@ -156,7 +159,7 @@ static void test_mistakes_in_a_file(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"{\"port\": 1, \"PORT\": 2}", "port is given twice"},
-        {"{\"prot\": 1}", "the nearest is port"},
+        {"{\"prot\": 1}", "the nearest is \"port\""},
         {"{\"port\": [1]}", "port must be"},
         {"{\"port\": 1e999}", "port must be"},
         {"{\"api_keys\": [1]}", "list of strings"},

@@ -11,15 +11,30 @@ static void numbers_are_decimal_and_finite(void **state)
         assert_false(text_to_number(text_of(refused[i]), &number));
 }
 
-static void the_nearest_word_is_suggested(void **state)
+static void only_a_close_name_is_suggested(void **state)
 {
     (void)state;
-    struct suggestion suggestion = {.typed = text_of(" SIGM ")};
-    suggestion_offer(&suggestion, "size");
-    suggestion_offer(&suggestion, "sigma");
-    suggestion_offer(&suggestion, "radius");
-    assert_string_equal(suggestion.nearest, "sigma");
-    assert_int_equal(suggestion.distance, 1);
+    static const char *const names[] = {"size", "sigma",    "depth", "x",
+                                        "port", "gaussian", "warn",  "gpu_memory"};
+    static const char *const cases[][2] = {
+        {" SIGM ", "sigma"},
+        {"prot", "port"},
+        {"gauss", "gaussian"},
+        {"guasian", "gaussian"},
+        {"warning", "warn"},
+        {"GPU-MEMORY", "gpu_memory"},
+        {"width", ""},
+        {"y", ""},
+        {"", ""},
+        {"si", ""},
+        {"max_memory", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct suggestion suggestion = {.typed = text_of(cases[i][0])};
+        for (size_t j = 0; j < COUNT_OF(names); j++)
+            suggestion_offer(&suggestion, names[j]);
+        assert_string_equal(suggestion.nearest ? suggestion.nearest : "", cases[i][1]);
+    }
 }
 
 static void errors_hold_only_printable_utf8(void **state)
@@ -38,7 +53,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_decimal_and_finite),
-        cmocka_unit_test(the_nearest_word_is_suggested),
+        cmocka_unit_test(only_a_close_name_is_suggested),
         cmocka_unit_test(errors_hold_only_printable_utf8),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

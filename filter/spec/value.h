@@ -1,0 +1,20 @@
+/* Reads the values that need no other key to describe them: numbers, booleans, choices, colours and
+ * pairs. Any thread. A bad value is ERROR_BAD_SPEC, and names its key. */
+#pragma once
+
+#include "filter/spec/key.h"
+
+/* The value of a key that was left out. */
+struct value value_default(const struct key *key);
+
+/* A list or an object may arrive as a string: JSON, or items between commas. If `json` is such a
+ * string for this key, returns what it stands for, which `arena` owns. Otherwise returns `json`. */
+const cJSON *value_unquote(const struct key *key, const cJSON *json, struct host_arena *arena,
+                           struct error *error);
+
+/* For the key types from KEY_NUMBER to KEY_INTEGER_PAIR. */
+bool value_read_simple(const struct key *key, const cJSON *json, struct value *value,
+                       struct error *error);
+
+/* False unless `json` is a number, or a string that spells one, within the range of a float. */
+bool json_to_number(const cJSON *json, double *number);
