@@ -1,6 +1,20 @@
 #include "codec/codec.h"
 
+#include <string.h>
+
 #include "codec/detect.h"
+
+static bool allocate_state(struct reader *reader, struct error *error)
+{
+    const size_t size = reader->codec->state_bytes;
+    if (size == 0)
+        return true;
+    reader->state = memory_alloc(size);
+    if (!reader->state)
+        return fail_out_of_memory(error);
+    memset(reader->state, 0, size);
+    return true;
+}
 
 bool reader_open(struct reader *reader, struct bytes file, struct warnings *warnings,
                  struct error *error)
@@ -12,7 +26,7 @@ bool reader_open(struct reader *reader, struct bytes file, struct warnings *warn
         (struct reader){.codec = *codec, .file = file, .info.orientation = 1, .warnings = warnings};
     if (!reader->codec)
         return fail_unknown_format(file, error);
-    if (reader->codec->open(reader, error))
+    if (allocate_state(reader, error) && reader->codec->open(reader, error))
         return true;
     reader_close(reader);
     return false;
@@ -26,8 +40,9 @@ bool reader_read(struct reader *reader, const struct image *frame, struct work *
 
 void reader_close(struct reader *reader)
 {
-    if (reader->codec && reader->codec->close)
+    if (reader->state && reader->codec->close)
         reader->codec->close(reader);
+    memory_free(reader->state);
     memory_free(reader->info.colour.icc.data);
     *reader = (struct reader){0};
 }

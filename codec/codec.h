@@ -29,7 +29,7 @@ struct source_info {
     struct shape shape; /* Of each frame as it is stored, before any orientation. */
     int orientation;    /* EXIF's 1 to 8. */
     bool browsers_ignore_orientation;
-    bool animated;
+    bool animated;        /* The file has more frames than the one that is read. */
     size_t scratch_bytes; /* The most that reader_read() allocates, its libraries included. */
     struct colour_info colour;
 };
@@ -39,18 +39,22 @@ struct reader {
     const struct codec *codec;
     struct bytes file; /* Borrowed until the reader is closed. */
     struct source_info info;
-    struct warnings *warnings; /* Borrowed likewise; may be NULL. */
-    void *state;               /* The codec's: what it parsed, so that it need not parse again. */
+    struct warnings *warnings; /* Borrowed likewise; may be NULL. Opening and reading add to it. */
+    void *state;               /* Owned. What the codec parsed when it opened the file. */
 };
 
 /* Tells the format from the first bytes, and reads the headers only. Fails with
  * ERROR_UNSUPPORTED_FORMAT (naming a format that it recognises), ERROR_CORRUPT_IMAGE, or
- * ERROR_IMAGE_TOO_LARGE for a side over IMAGE_MAX_SIDE. A failure leaves nothing to close. */
+ * ERROR_IMAGE_TOO_LARGE for a side over IMAGE_MAX_SIDE. A failure leaves nothing to close.
+ *
+ * This comes before a job reserves its memory, so an open reader holds only the ICC profile and
+ * about a kilobyte. */
 bool reader_open(struct reader *reader, struct bytes file, struct warnings *warnings,
                  struct error *error);
 
 /* Decodes the first frame into `frame`, which the caller allocated with info.shape. It may be
- * called again. Missing or damaged pixel data is ERROR_CORRUPT_IMAGE. */
+ * called again, and gives the same frame. Missing or damaged pixel data is ERROR_CORRUPT_IMAGE,
+ * and leaves `frame` partly written. What follows the frame in the file does not matter. */
 bool reader_read(struct reader *reader, const struct image *frame, struct work *work,
                  struct error *error);
 
@@ -94,14 +98,16 @@ struct codec {
     const char *synonym; /* Another spelling of that, or NULL: "jpg". */
     const char *title;   /* As messages spell it: "JPEG". */
     const char *media_type;
+    const char *readable_kinds; /* For messages, if blurd reads only some kinds; else NULL. */
 
     /* Whether the file starts as this format's files do. */
     bool (*sniff)(struct bytes file);
-    /* Fills reader->info, which is zeroed but for an orientation of 1, and may set ->state. */
+    size_t state_bytes; /* The size of reader->state, which the reader allocates and frees. */
+    /* Fills reader->info and reader->state. Both start zeroed, but for an orientation of 1. */
     bool (*open)(struct reader *reader, struct error *error);
     bool (*read)(struct reader *reader, const struct image *frame, struct work *work,
                  struct error *error);
-    /* Frees reader->state, which after a failed open() may be NULL. NULL if there is none. */
+    /* Frees whatever reader->state points to, after a failed open() too. May be NULL. */
     void (*close)(struct reader *reader);
 
     /* The rest is left out for a format that blurd only reads. */

@@ -1,11 +1,11 @@
-/* Tells a file's format from its bytes, and names the common ones that blurd does not read. */
-#include <ctype.h>
-
+/* Names what people upload that blurd cannot read: other formats, and things sent by mistake. */
 #include "codec/detect.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
 #include "codec/parse.h"
 #include "core/text.h"
-
-#define READABLE "PNG, JPEG, WebP, GIF, BMP, or binary PGM or PPM"
 
 enum { SEARCHED_BYTES = 4096 };
 
@@ -31,22 +31,11 @@ static const struct signature foreign_signatures[] = {
     SIGNATURE("Fujifilm raw (RAF)", 0, "FUJIFILMCCD-RAW"),
     SIGNATURE("Olympus raw (ORF)", 0, "IIRO"),
     SIGNATURE("Panasonic raw (RW2)", 0, "IIU\0"),
-    SIGNATURE("PostScript (EPS)", 0, "%!PS"),
-    SIGNATURE("PostScript (EPS)", 0, "\xc5\xd0\xd3\xc6"),
     SIGNATURE("JPEG XL", 0, "\xff\x0a"),
     SIGNATURE("JPEG XL", 4, "JXL \r\n\x87\n"),
     SIGNATURE("JPEG 2000", 4, "jP  \r\n\x87\n"),
     SIGNATURE("JPEG 2000", 0, "\xff\x4f\xff\x51"),
-    SIGNATURE("JPEG XR", 0, "II\xbc"),
     SIGNATURE("Photoshop (PSD)", 0, "8BPS"),
-    SIGNATURE("GIMP (XCF)", 0, "gimp xcf"),
-    SIGNATURE("OpenEXR", 0, "v/1\x01"),
-    SIGNATURE("Radiance HDR", 0, "#?RADIANCE"),
-    SIGNATURE("QOI", 0, "qoif"),
-    SIGNATURE("DDS", 0, "DDS |"),
-    SIGNATURE("DICOM", 128, "DICM"),
-    SIGNATURE("FITS", 0, "SIMPLE  ="),
-    SIGNATURE("ICNS", 0, "icns"),
     SIGNATURE("ICO", 0, "\0\0\1\0"),
     SIGNATURE("WebM or Matroska video", 0, "\x1a\x45\xdf\xa3"),
     SIGNATURE("AVI video", 8, "AVI "),
@@ -54,11 +43,11 @@ static const struct signature foreign_signatures[] = {
     SIGNATURE("gzip-compressed data", 0, "\x1f\x8b"),
     SIGNATURE("a PNG file altered by a transfer as text", 1, "PNG"),
     SIGNATURE("a PNG file altered by a transfer as text", 0, "\xef\xbf\xbdPNG"),
-    SIGNATURE("a data: URL, which belongs in a JSON body", 0, "data:"),
-    SIGNATURE("base64 text, which belongs in a JSON body", 0, "iVBORw0KGg"),
-    SIGNATURE("base64 text, which belongs in a JSON body", 0, "/9j/"),
-    SIGNATURE("a URL, and blurd fetches nothing", 0, "http://"),
-    SIGNATURE("a URL, and blurd fetches nothing", 0, "https://"),
+    SIGNATURE("a data: URL", 0, "data:"),
+    SIGNATURE("base64 text", 0, "iVBORw0KGg"),
+    SIGNATURE("base64 text", 0, "/9j/"),
+    SIGNATURE("a URL", 0, "http://"),
+    SIGNATURE("a URL", 0, "https://"),
 };
 
 static bool contains(struct bytes bytes, const char *text)
@@ -66,32 +55,13 @@ static bool contains(struct bytes bytes, const char *text)
     return memmem(bytes.data, MIN(bytes.size, SEARCHED_BYTES), text, strlen(text)) != NULL;
 }
 
-/* The digit or letter after the P of a Netpbm file, or 0. */
-static int netpbm_kind(struct bytes file)
+/* The Netpbm kinds that pnm_codec does not take. */
+static const char *netpbm_name(struct bytes file)
 {
-    const bool is_netpbm =
-        file.size >= 3 && file.data[0] == 'P' && (isspace(file.data[2]) || file.data[2] == '#');
-    return is_netpbm ? file.data[1] : 0;
-}
-
-static const char *netpbm_name(int kind)
-{
-    switch (kind) {
-    case '1':
-    case '4':
-        return "PBM";
-    case '2':
-        return "plain-text PGM";
-    case '3':
-        return "plain-text PPM";
-    case '7':
-        return "PAM";
-    case 'F':
-    case 'f':
-        return "PFM";
-    default:
-        return NULL;
-    }
+    static const char *const names[] = {"PBM", "plain-text PGM", "plain-text PPM", "PBM"};
+    const bool matches = file.size >= 3 && file.data[0] == 'P' && file.data[1] >= '1' &&
+                         file.data[1] <= '4' && isspace(file.data[2]);
+    return matches ? names[file.data[1] - '1'] : NULL;
 }
 
 /* The first box lists the brands that an ISO media file conforms to. */
@@ -105,31 +75,11 @@ static const char *iso_media_name(struct bytes file)
     return contains(brands, "crx ") ? "Canon raw (CR3)" : "MP4 or QuickTime video";
 }
 
-/* The file's start with no byte-order mark. Without its zeros, UTF-16 reads as ASCII. */
-static void copy_text(struct bytes file, char text[SEARCHED_BYTES + 1])
+/* SVG and HTML can each hold the other, so the first of their tags counts. */
+static const char *markup_name(struct bytes text)
 {
-    const bool wide = HAS_AT(file, 0, "\xff\xfe") || HAS_AT(file, 0, "\xfe\xff");
-    const size_t mark = wide ? 2 : HAS_AT(file, 0, "\xef\xbb\xbf") ? 3 : 0;
-    for (size_t i = mark; i < MIN(file.size, SEARCHED_BYTES); i++)
-        if (file.data[i] != 0 || !wide)
-            *text++ = (char)file.data[i];
-    *text = '\0';
-}
-
-static const char *text_name(struct bytes file)
-{
-    char start[SEARCHED_BYTES + 1];
-    copy_text(file, start);
-    struct bytes text = text_trim(text_of(start));
-    if (text_skip(&text, "%pdf-"))
-        return "PDF";
-    if (text_skip(&text, "{\""))
-        return "JSON, which as a body needs the Content-Type application/json";
-    if (!text_skip(&text, "<"))
-        return NULL;
-    /* Either can hold the other, so the first counts. */
-    for (const char *tag = strchr(start, '<'); tag; tag = strchr(tag + 1, '<')) {
-        text = text_of(tag + 1);
+    while (text.size > 0) {
+        text_cut(&text, '<');
         text_skip(&text, "!doctype ");
         if (text_skip(&text, "html"))
             return "an HTML page";
@@ -137,6 +87,18 @@ static const char *text_name(struct bytes file)
             return "SVG";
     }
     return "XML";
+}
+
+static const char *text_name(struct bytes file)
+{
+    struct bytes text = {file.data, MIN(file.size, SEARCHED_BYTES)};
+    text_skip(&text, "\xef\xbb\xbf"); /* UTF-8's byte-order mark. */
+    text = text_trim(text);
+    if (text_skip(&text, "%pdf-"))
+        return "PDF";
+    if (text_skip(&text, "{"))
+        return HAS_AT(text_trim(text), 0, "\"") ? "JSON" : NULL;
+    return HAS_AT(text, 0, "<") ? markup_name(text) : NULL;
 }
 
 /* TGA has no signature, but few other files have a plausible type, palette flag and depth. */
@@ -158,14 +120,27 @@ static const char *foreign_name(struct bytes file)
         if (bytes_match(file, signature->offset, signature->text, signature->size))
             return signature->name;
     }
-    if (netpbm_kind(file))
-        return netpbm_name(netpbm_kind(file));
+    if (netpbm_name(file))
+        return netpbm_name(file);
     return looks_like_tga(file) ? "TGA" : text_name(file);
+}
+
+/* "PNG, JPEG, or GIF", from the table. */
+static void list_readable(char *list, size_t capacity)
+{
+    size_t used = 0;
+    for (size_t i = 0; codecs[i] && used < capacity; i++) {
+        const char *joint = i == 0 ? "" : codecs[i + 1] ? ", " : ", or ";
+        const char *name = codecs[i]->readable_kinds ? codecs[i]->readable_kinds : codecs[i]->title;
+        used += (size_t)snprintf(list + used, capacity - used, "%s%s", joint, name);
+    }
 }
 
 bool fail_unknown_format(struct bytes file, struct error *error)
 {
+    char readable[sizeof error->detail] = "";
+    list_readable(readable, sizeof readable);
     const char *name = foreign_name(file);
-    return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; send " READABLE,
-                name ? name : "in no known format");
+    return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; send %s",
+                name ? name : "in no known format", readable);
 }

@@ -2,6 +2,19 @@
 
 #include <inttypes.h>
 
+size_t trailing_run(struct bytes bytes, uint8_t value)
+{
+    /* Padding can run to many megabytes, so most of it is compared a block at a time. */
+    uint8_t block[256];
+    memset(block, value, sizeof block);
+    size_t end = bytes.size;
+    while (end >= sizeof block && memcmp(bytes.data + end - sizeof block, block, sizeof block) == 0)
+        end -= sizeof block;
+    while (end > 0 && bytes.data[end - 1] == value)
+        end--;
+    return bytes.size - end;
+}
+
 /* Sample `index` of a row that packs 1, 2, 4 or 8 `bits` to a sample, high bits first. */
 static unsigned packed_sample(const uint8_t *row, size_t index, int bits)
 {
@@ -19,7 +32,8 @@ void palette_init(struct palette *palette)
 void palette_expand(const struct palette *palette, const uint8_t *indices, int bits, int count,
                     uint8_t *out, int channels)
 {
-    /* Four bytes are one move, and the next pixels overwrite any spare ones. */
+    /* Copying four bytes is one instruction, and the next pixels overwrite any spare ones. The last
+     * three pixels are copied exactly, so that nothing is written past the row. */
     const size_t step = (size_t)channels, roomy = (size_t)MAX(count - 3, 0);
     if (bits == 8) {
         for (size_t x = 0; x < roomy; x++)

@@ -22,6 +22,17 @@ static inline struct bytes bytes_from(struct bytes bytes, size_t offset)
     return offset ? (struct bytes){bytes.data + offset, bytes.size - offset} : bytes;
 }
 
+/* Takes `size` bytes off the front of `rest`, or all of it if it is shorter. */
+static inline struct bytes bytes_take(struct bytes *rest, size_t size)
+{
+    const struct bytes taken = {rest->data, MIN(size, rest->size)};
+    *rest = bytes_from(*rest, size);
+    return taken;
+}
+
+/* How many bytes at the end of `bytes` equal `value`. */
+size_t trailing_run(struct bytes bytes, uint8_t value);
+
 /* RGBA for every index. Those that a file leaves out are opaque black, as in viewers. */
 struct palette {
     uint8_t colours[256][4];
@@ -36,13 +47,14 @@ void palette_expand(const struct palette *palette, const uint8_t *indices, int b
 bool set_sides(struct shape *shape, const char *format, uint64_t width, uint64_t height,
                struct error *error);
 
-/* ERROR_CORRUPT_IMAGE. `reason` follows "the PNG file is damaged: ". */
+/* Both set ERROR_CORRUPT_IMAGE and return false. `reason` follows "the PNG file is damaged: ". */
 bool fail_damaged(struct error *error, const char *format, const char *reason);
 bool fail_cut_short(struct error *error, const char *format);
 
 /* 1 to 8 from a TIFF block, with or without its "Exif" prefix; 1 if it is absent or broken. */
 int exif_orientation(struct bytes exif);
 
-/* Copies a sound grey or RGB profile into `colour`, and passes over any other. Fails for one over
- * CODEC_MAX_PROFILE_BYTES, of which that many bytes and one more are enough to tell. */
+/* Copies a sound grey or RGB profile into `colour`, and ignores any other. Fails for one over
+ * CODEC_MAX_PROFILE_BYTES, so a caller need gather only that many bytes and one more. The copy is
+ * freed by reader_close(). */
 bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struct error *error);

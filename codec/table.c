@@ -1,4 +1,5 @@
-/* The table of formats. To add one, define `NAME_codec` in codec/NAME/ and list it here. */
+/* The table of formats. To add one, define `NAME_codec` in codec/NAME/NAME.c and add X(NAME) to
+ * EACH_FORMAT, which both declares it and lists it. */
 #include <string.h>
 
 #include "codec/codec.h"

@@ -1,12 +1,14 @@
-/* BMP pixels: indexed, run-length coded, 24-bit, or with masks. */
+/* BMP pixels: indexed, run-length coded, 24-bit, or with bit masks. */
 #include "codec/bmp/bmp.h"
 #include "codec/bmp/header.h"
 
+/* The byte after a count of zero in run-length coded data. */
 enum escape { END_OF_ROW, END_OF_PICTURE, MOVE }; /* Higher values count literal pixels. */
 
-/* The top 8 bits or fewer of a masked field, and the level that each value stands for. */
+/* One channel of a 16- or 32-bit pixel. `pixel >> shift & bit_mask` is its top 8 bits or fewer,
+ * and `levels` scales those to the range from 0 to 255. */
 struct channel {
-    uint32_t mask;
+    uint32_t bit_mask;
     int shift;
     uint8_t levels[256];
 };
@@ -17,26 +19,26 @@ static uint8_t *stored_row(const struct bmp_file *bmp, const struct image *image
     return image_row(image, bmp->top_down ? y : image->shape.height - 1 - y);
 }
 
-static void channel_init(struct channel *channel, uint32_t mask)
+static void channel_init(struct channel *channel, uint32_t bit_mask)
 {
     *channel = (struct channel){0};
-    if (mask == 0)
+    if (bit_mask == 0)
         return;
-    channel->shift = __builtin_ctz(mask) + MAX(__builtin_popcount(mask) - 8, 0);
-    channel->mask = mask >> channel->shift;
-    for (uint32_t value = 0; value <= channel->mask; value++)
-        channel->levels[value] = (uint8_t)(value * 255 / channel->mask);
+    channel->shift = __builtin_ctz(bit_mask) + MAX(__builtin_popcount(bit_mask) - 8, 0);
+    channel->bit_mask = bit_mask >> channel->shift;
+    for (uint32_t value = 0; value <= channel->bit_mask; value++)
+        channel->levels[value] = (uint8_t)(value * 255 / channel->bit_mask);
 }
 
-/* Returns the union of the pixels' bits. */
-static uint32_t unmask_row(const struct bmp_file *bmp, const struct channel *restrict channels,
+/* Returns all the pixels ORed together, which shows whether any has alpha. */
+static uint32_t unpack_row(const struct bmp_file *bmp, const struct channel *restrict channels,
                            const uint8_t *in, uint8_t *restrict out)
 {
     uint32_t seen = 0;
     for (size_t x = 0; x < (size_t)bmp->shape.width; x++) {
         const uint32_t pixel = bmp->bits == 16 ? load_le16(in + 2 * x) : load_le32(in + 4 * x);
         for (int c = 0; c < bmp->shape.channels; c++)
-            *out++ = channels[c].levels[pixel >> channels[c].shift & channels[c].mask];
+            *out++ = channels[c].levels[pixel >> channels[c].shift & channels[c].bit_mask];
         seen |= pixel;
     }
     return seen;
@@ -69,7 +71,7 @@ static bool decode_rows(const struct bmp_file *bmp, const struct image *image, s
 
     struct channel channels[4];
     for (size_t c = 0; c < COUNT_OF(channels); c++)
-        channel_init(&channels[c], bmp->masks[c]);
+        channel_init(&channels[c], bmp->bit_masks[c]);
     uint32_t seen = 0;
     for (int y = 0; y < shape.height; y++) {
         if (!work_continue(work))
@@ -81,10 +83,10 @@ static bool decode_rows(const struct bmp_file *bmp, const struct image *image, s
         else if (bmp->bits == 24)
             reverse_triples(in, unpadded, out);
         else
-            seen |= unmask_row(bmp, channels, in, out);
+            seen |= unpack_row(bmp, channels, in, out);
     }
     /* Viewers take alpha that is zero throughout for alpha that was never written. */
-    if (shape_has_alpha(shape) && !(seen & bmp->masks[3]))
+    if (shape_has_alpha(shape) && !(seen & bmp->bit_masks[3]))
         make_opaque(image);
     return true;
 }
@@ -137,14 +139,14 @@ static size_t obey(struct cursor *cursor, struct bytes codes)
         move_to(cursor, 0, value == END_OF_ROW ? cursor->y + 1 : cursor->bmp->shape.height);
         return 2;
     }
-    const size_t size = value == MOVE ? 4 : 2 + 2 * div_up((size_t)value * cursor->bmp->bits, 16);
+    const size_t size = value == MOVE ? 4 : 2 + div_up((size_t)value * cursor->bmp->bits, 8);
     if (size > codes.size)
         return 0;
     if (value == MOVE)
         move_to(cursor, cursor->x + codes.data[2], cursor->y + codes.data[3]);
     else
         put_pixels(cursor, codes.data + 2, value);
-    return size;
+    return round_up(size, 2); /* Literals are padded, and the last ones can do without that. */
 }
 
 static bool decode_runs(const struct bmp_file *bmp, const struct image *image, struct work *work,
@@ -154,10 +156,13 @@ static bool decode_runs(const struct bmp_file *bmp, const struct image *image, s
     struct cursor cursor = {.bmp = bmp, .image = image};
     struct bytes codes = bmp->pixels;
     const int last = bmp->shape.height - 1;
+    const size_t final_zeros = trailing_run(codes, 0);
     for (size_t i = 0; cursor.y < last || (cursor.y == last && cursor.x < bmp->shape.width); i++) {
         if (i % CODES_BETWEEN_CHECKS == 0 && !work_continue(work))
             return fail_stopped(error);
-        const size_t size = obey(&cursor, codes);
+        /* Zeros that fill up a cut file would read as codes for empty rows. */
+        const bool only_padding = cursor.x == 0 && codes.size <= final_zeros;
+        const size_t size = only_padding ? 0 : obey(&cursor, codes);
         if (size == 0)
             return fail_cut_short(error, "BMP");
         codes = bytes_from(codes, size);
@@ -165,11 +170,9 @@ static bool decode_runs(const struct bmp_file *bmp, const struct image *image, s
     return true;
 }
 
-bool bmp_read(struct reader *reader, const struct image *image, struct work *work,
+bool bmp_read(struct reader *reader, const struct image *frame, struct work *work,
               struct error *error)
 {
-    const struct bytes file = reader->file;
-    struct bmp_file bmp;
-    return bmp_read_header(file, &bmp, error) &&
-           (bmp.run_length ? decode_runs : decode_rows)(&bmp, image, work, error);
+    const struct bmp_file *bmp = reader->state;
+    return (bmp->run_length ? decode_runs : decode_rows)(bmp, frame, work, error);
 }

@@ -28,10 +28,8 @@ static struct layout lay_out(struct shape shape, const struct colour_info *colou
 
 size_t bmp_write_bytes(const struct writer *writer, unsigned threads)
 {
-    const struct shape shape = writer->shape;
-    const struct colour_info *colour = writer->colour;
     (void)threads;
-    return lay_out(shape, colour).end;
+    return lay_out(writer->shape, writer->colour).end;
 }
 
 static void write_header(uint8_t *out, struct shape shape, const struct layout *layout)
@@ -53,10 +51,10 @@ static void write_header(uint8_t *out, struct shape shape, const struct layout *
             memset(out + BMP_HEADER_SIZE + layout->header_size + 4 * level, (int)level, 3);
     }
     if (layout->bits == 32) {
-        static const uint32_t masks[] = {0xff0000, 0xff00, 0xff, 0xff000000};
+        static const uint32_t bit_masks[] = {0xff0000, 0xff00, 0xff, 0xff000000};
         store_le32(out + BMP_COMPRESSION, BMP_BITFIELDS);
-        for (size_t c = 0; c < COUNT_OF(masks); c++)
-            store_le32(out + BMP_MASKS + 4 * c, masks[c]);
+        for (size_t c = 0; c < COUNT_OF(bit_masks); c++)
+            store_le32(out + BMP_BIT_MASKS + 4 * c, bit_masks[c]);
     }
     if (layout->header_size == BMP_V5_HEADER) {
         store_le32(out + BMP_COLOUR_SPACE,
@@ -86,13 +84,11 @@ static void write_row(uint8_t *restrict out, const uint8_t *in, struct shape sha
     }
 }
 
-bool bmp_write(struct writer *writer, const struct image *image, struct work *work,
+bool bmp_write(struct writer *writer, const struct image *frame, struct work *work,
                struct error *error)
 {
-    const struct colour_info *colour = writer->colour;
-    struct buffer *file = &writer->file;
-    const struct shape shape = image->shape;
-    const struct layout layout = lay_out(shape, colour);
+    const struct shape shape = frame->shape;
+    const struct layout layout = lay_out(shape, writer->colour);
     uint8_t *block = memory_alloc(layout.end);
     if (!block)
         return fail_out_of_memory(error);
@@ -104,8 +100,8 @@ bool bmp_write(struct writer *writer, const struct image *image, struct work *wo
         }
         uint8_t *row = block + layout.pixels_at + (size_t)y * layout.stride;
         store_le32(row + layout.stride - 4, 0); /* Padding must not show what memory held. */
-        write_row(row, image_row(image, shape.height - 1 - y), shape);
+        write_row(row, image_row(frame, shape.height - 1 - y), shape);
     }
-    *file = (struct buffer){block, layout.end};
+    writer->file = (struct buffer){block, layout.end};
     return true;
 }

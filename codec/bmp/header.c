@@ -8,7 +8,7 @@
 struct header {
     uint8_t bytes[BMP_HEADER_SIZE + BMP_V5_HEADER];
     size_t size;
-    size_t end; /* In the file, after any masks that follow the header. */
+    size_t end; /* In the file, after any bit masks that follow the header. */
     bool os2;
 };
 
@@ -43,9 +43,9 @@ static bool copy_header(struct bytes file, struct header *header, struct error *
     return true;
 }
 
-static bool is_one_run_of_bits(uint32_t mask)
+static bool is_one_run_of_bits(uint32_t bit_mask)
 {
-    return ((mask + (mask & -mask)) & mask) == 0;
+    return ((bit_mask + (bit_mask & -bit_mask)) & bit_mask) == 0;
 }
 
 static bool read_coding(const struct header *header, struct bmp_file *bmp, struct error *error)
@@ -58,24 +58,25 @@ static bool read_coding(const struct header *header, struct bmp_file *bmp, struc
                     "the image is a BMP with 64-bit pixels, or with JPEG, PNG or OS/2 compression "
                     "inside; send a plain BMP, or a PNG");
 
-    const bool masked = compression == BMP_BITFIELDS || compression == BMP_ALPHA_BITFIELDS;
+    const bool has_bit_masks = compression == BMP_BITFIELDS || compression == BMP_ALPHA_BITFIELDS;
     bmp->run_length =
         (compression == BMP_RLE8 && bits == 8) || (compression == BMP_RLE4 && bits == 4);
     const bool exists = bits == 16 || bits == 24 || bits == 32 ||
-                        (!masked && (bits == 1 || bits == 2 || bits == 4 || bits == 8));
-    if (!exists || !(compression == BMP_PLAIN || masked || bmp->run_length))
+                        (!has_bit_masks && (bits == 1 || bits == 2 || bits == 4 || bits == 8));
+    if (!exists || !(compression == BMP_PLAIN || has_bit_masks || bmp->run_length))
         return fail_damaged(error, "BMP", "its depth or compression does not exist");
 
-    /* Without masks, spare bits are not alpha: many programs leave them at zero. */
-    static const uint32_t masks_555[4] = {0x7c00, 0x3e0, 0x1f},
-                          masks_888[4] = {0xff0000, 0xff00, 0xff};
-    memcpy(bmp->masks, bits == 16 ? masks_555 : masks_888, sizeof bmp->masks);
-    for (size_t c = 0; c < 4 && masked && bits != 24; c++) {
-        bmp->masks[c] = load_le32(header->bytes + BMP_MASKS + 4 * c) & UINT32_MAX >> (32 - bits);
-        if (!is_one_run_of_bits(bmp->masks[c]))
-            return fail_damaged(error, "BMP", "a channel's mask has gaps");
+    /* Without bit masks, spare bits are not alpha: many programs leave them at zero. */
+    static const uint32_t bit_masks_555[4] = {0x7c00, 0x3e0, 0x1f},
+                          bit_masks_888[4] = {0xff0000, 0xff00, 0xff};
+    memcpy(bmp->bit_masks, bits == 16 ? bit_masks_555 : bit_masks_888, sizeof bmp->bit_masks);
+    for (size_t c = 0; c < 4 && has_bit_masks && bits != 24; c++) {
+        bmp->bit_masks[c] =
+            load_le32(header->bytes + BMP_BIT_MASKS + 4 * c) & UINT32_MAX >> (32 - bits);
+        if (!is_one_run_of_bits(bmp->bit_masks[c]))
+            return fail_damaged(error, "BMP", "a channel's bit mask has gaps");
     }
-    bmp->shape.channels = bmp->masks[3] ? 4 : 3;
+    bmp->shape.channels = bmp->bit_masks[3] ? 4 : 3;
     bmp->shape.depth = 8;
     return true;
 }
@@ -88,7 +89,7 @@ static bool read_palette(struct bytes file, const struct header *header, struct 
     const size_t most = bmp->bits <= 8 ? (size_t)1 << bmp->bits : 0;
     const size_t used = field(header, BMP_COLOURS_USED);
     size_t count = used ? MIN(used, most) : most, offset = field(header, BMP_PIXELS_OFFSET);
-    /* Some programs leave the offset out, or the palette out of it. */
+    /* Some programs write an offset of zero, or one that does not count the palette. */
     if (offset == 0 || offset == header->end)
         offset = header->end + count * entry_bytes;
     if (offset < header->end)
@@ -105,9 +106,8 @@ static bool read_palette(struct bytes file, const struct header *header, struct 
     return true;
 }
 
-bool bmp_read_header(struct bytes file, struct bmp_file *bmp, struct error *error)
+static bool read_header(struct bytes file, struct bmp_file *bmp, struct error *error)
 {
-    *bmp = (struct bmp_file){0};
     struct header header = {0};
     if (!copy_header(file, &header, error) || !read_coding(&header, bmp, error) ||
         !read_palette(file, &header, bmp, error))
@@ -128,11 +128,9 @@ bool bmp_read_header(struct bytes file, struct bmp_file *bmp, struct error *erro
 
 bool bmp_open(struct reader *reader, struct error *error)
 {
-    struct bytes file = reader->file;
-    struct source_info *info = &reader->info;
-    struct bmp_file bmp;
-    if (!bmp_read_header(file, &bmp, error))
+    struct bmp_file *bmp = reader->state;
+    if (!read_header(reader->file, bmp, error))
         return false;
-    info->shape = bmp.shape;
-    return colour_keep_profile(&info->colour, bmp.profile, error);
+    reader->info.shape = bmp->shape;
+    return colour_keep_profile(&reader->info.colour, bmp->profile, error);
 }

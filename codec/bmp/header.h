@@ -7,7 +7,7 @@
 enum bmp_field {
     BMP_FILE_SIZE = 2,
     BMP_PIXELS_OFFSET = 10,
-    BMP_HEADER_SIZE = 14, /* Counted from here, as is the profile's offset. */
+    BMP_HEADER_SIZE = 14, /* This size and the profile's offset both count from this field. */
     BMP_WIDTH = 18,
     BMP_HEIGHT = 22,
     BMP_PLANES = 26,
@@ -15,7 +15,7 @@ enum bmp_field {
     BMP_COMPRESSION = 30,
     BMP_PIXELS_SIZE = 34,
     BMP_COLOURS_USED = 46,
-    BMP_MASKS = 54, /* Red, green, blue and alpha. */
+    BMP_BIT_MASKS = 54, /* Red, green, blue and alpha. */
     BMP_COLOUR_SPACE = 70,
     BMP_INTENT = 122,
     BMP_PROFILE_OFFSET = 126,
@@ -35,18 +35,18 @@ enum bmp_compression {
     BMP_ALPHA_BITFIELDS,
 };
 
+/* A BMP reader's state. `pixels` and `profile` point into the file. */
 struct bmp_file {
     struct shape shape;
     int bits; /* To a pixel. */
     bool top_down, run_length;
-    uint32_t masks[4];      /* Above 8 bits. */
+    uint32_t bit_masks[4];  /* Above 8 bits: where a pixel keeps red, green, blue and alpha. */
     struct palette palette; /* Up to 8 bits. */
     struct bytes pixels;    /* To the end of the file. */
     struct bytes profile;
 };
 
-bool bmp_read_header(struct bytes file, struct bmp_file *bmp, struct error *error);
-
+/* The bytes in a stored row, which is padded to a multiple of four. */
 static inline size_t bmp_stride(int width, int bits)
 {
     return div_up((size_t)width * (size_t)bits, 32) * 4;

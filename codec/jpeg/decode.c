@@ -1,4 +1,7 @@
-/* JPEG pixels by libjpeg-turbo at its default settings, straight into the image's rows. */
+/* JPEG pixels by libjpeg-turbo at its default settings, straight into the image's rows.
+ *
+ * JPEG has no checksum, and nearly any bytes decode to some picture. So most of this file is about
+ * telling a whole file with an odd ending, which is read, from a cut one, which is refused. */
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
@@ -9,71 +12,124 @@ struct decoder {
     struct jpeg_guard guard;
     struct jpeg_progress_mgr progress;
     struct work *work;
-    bool ended_early; /* An arithmetic scan had no data left for its last row of blocks. */
+    struct bytes file; /* Without any padding at its end. */
+    bool many_scans;
+    int scans_ended;
+    bool end_marker_follows; /* The scan that ended last. */
+    bool ended_early;        /* An arithmetic scan had no data left for its last row of blocks. */
 };
 
-/* Runs before each row of blocks, in every scan. */
-static void on_progress(j_common_ptr codec)
-{
-    struct decoder *decoder = (struct decoder *)codec;
-    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
-    decoder->ended_early |= jpeg->arith_code && !jpeg->progressive_mode &&
-                            jpeg->unread_marker == MARKER_EOI &&
-                            jpeg->input_iMCU_row < jpeg->total_iMCU_rows;
-    if (jpeg->input_scan_number > CODEC_MAX_JPEG_SCANS)
-        fail(jpeg_guard_error(codec), ERROR_IMAGE_TOO_LARGE,
-             "the JPEG file has more than %d scans; save it again with fewer",
-             CODEC_MAX_JPEG_SCANS);
-    else if (!work_continue(decoder->work))
-        fail_stopped(jpeg_guard_error(codec));
-    else
-        return;
-    jpeg_guard_escape(codec);
-}
-
-/* A file cut between two scans decodes without a warning, to a blurred or colourless picture. */
-static bool has_every_scan(const struct jpeg_decompress_struct *jpeg)
+/* Whether the scans so far give every block at least its mean; or, if `in_full`, every bit of
+ * every coefficient. */
+static bool scans_cover_picture(const struct jpeg_decompress_struct *jpeg, bool in_full)
 {
     for (int c = 0; c < jpeg->num_components; c++) {
         if (!jpeg->comp_info[c].quant_table) /* Set by the component's first scan. */
             return false;
-        for (int k = 0; jpeg->progressive_mode && k < DCTSIZE2; k++)
-            if (jpeg->coef_bits[c][k] != 0)
+        /* coef_bits is -1 before a coefficient's first scan, and then counts its missing bits. */
+        for (int k = 0; jpeg->progressive_mode && k < (in_full ? DCTSIZE2 : 1); k++)
+            if (in_full ? jpeg->coef_bits[c][k] != 0 : jpeg->coef_bits[c][k] < 0)
                 return false;
     }
     return true;
 }
 
-/* An arithmetic coder leaves out its final zero bytes, so any cut looks legal. But long runs of
- * them come from flat areas, while the zeros that follow a cut go on making texture. */
+/* A failed download can leave zeros in place of the rest of a file, and those decode without a
+ * fault. So libjpeg is not shown a run of equal bytes at the end, and then reports a scan that
+ * needed them. The run's first bytes stay, since a whole scan can end in a few zeros. */
+static void hide_padding(struct decoder *decoder)
+{
+    struct jpeg_source_mgr *source = decoder->jpeg.src;
+    const struct bytes rest = {source->next_input_byte, source->bytes_in_buffer};
+    const size_t run = rest.size ? trailing_run(rest, rest.data[rest.size - 1]) : 0;
+    const size_t kept = decoder->jpeg.arith_code ? 16 : 2;
+    const size_t hidden = run - MIN(run, kept);
+    source->bytes_in_buffer -= hidden;
+    decoder->file.size -= hidden;
+}
+
+/* Padding that something follows, such as an end marker, cannot be hidden: a flat picture's own
+ * data can look the same. But a picture's data stops where its scan does, and padding goes on. */
+static bool is_inside_padding(struct bytes file, size_t at)
+{
+    enum { BEFORE = 24, AFTER = 8 }; /* libjpeg reads up to 8 bytes ahead. */
+    if (at < BEFORE || file.size - at < AFTER)
+        return false;
+    const struct bytes around = {file.data + at - BEFORE, BEFORE + AFTER};
+    return trailing_run(around, file.data[at]) == around.size;
+}
+
+/* Call when a scan's last block has been decoded. False if the scan was cut. */
+static bool end_scan(struct decoder *decoder)
+{
+    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    decoder->scans_ended = jpeg->input_scan_number;
+    decoder->end_marker_follows = false;
+    /* At the file's end libjpeg makes up an end marker, which lies elsewhere in memory. It has
+     * already failed if the scan needed more than there was. */
+    const size_t at = (uintptr_t)jpeg->src->next_input_byte - (uintptr_t)decoder->file.data;
+    if (at > decoder->file.size)
+        return true;
+
+    const struct bytes rest = bytes_from(decoder->file, at);
+    struct bytes searched = rest;
+    struct jpeg_segment next = {.marker = jpeg->unread_marker};
+    const bool has_marker = next.marker || jpeg_next_segment(&searched, &next);
+    decoder->end_marker_follows = has_marker && next.marker == MARKER_EOI;
+    /* An arithmetic decoder uses bytes past its data, and is right only if those are zeros. */
+    if (jpeg->arith_code && !has_marker && trailing_run(rest, 0) < rest.size)
+        return false;
+    return !is_inside_padding(decoder->file, at);
+}
+
+static bool check_progress(struct decoder *decoder, struct error *error)
+{
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    const bool in_scan = jpeg->input_iMCU_row < jpeg->total_iMCU_rows;
+    decoder->ended_early |=
+        jpeg->arith_code && !jpeg->progressive_mode && jpeg->unread_marker == MARKER_EOI && in_scan;
+    if (jpeg->input_scan_number > CODEC_MAX_JPEG_SCANS)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the JPEG file has more than %d scans; save it again with fewer",
+                    CODEC_MAX_JPEG_SCANS);
+    if (decoder->many_scans && !in_scan && decoder->scans_ended < jpeg->input_scan_number) {
+        if (!end_scan(decoder))
+            return fail_cut_short(error, "JPEG");
+        /* Once the picture is whole, keep libjpeg from searching a trailer for more scans. */
+        if (scans_cover_picture(jpeg, true))
+            jpeg->unread_marker = MARKER_EOI;
+    }
+    return work_continue(decoder->work) || fail_stopped(error);
+}
+
+/* libjpeg calls this before each row of blocks, and between one scan and the next. */
+static void on_progress(j_common_ptr codec)
+{
+    if (!check_progress((struct decoder *)codec, jpeg_guard_error(codec)))
+        jpeg_guard_escape(codec);
+}
+
+/* A progressive file may leave out its finer scans, if an end marker follows the last that it has.
+ * With arithmetic coding that cannot be told from a cut inside a scan, and is refused. */
+static bool has_enough_scans(const struct decoder *decoder, struct warnings *warnings)
+{
+    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    if (scans_cover_picture(jpeg, true))
+        return true;
+    if (!decoder->end_marker_follows || jpeg->arith_code || !scans_cover_picture(jpeg, false))
+        return false;
+    warnings_add(warnings, "the progressive JPEG lacks its last scans, so some detail is missing");
+    return true;
+}
+
+/* An arithmetic coder may leave out the zero bytes at the end of its data, and the decoder supplies
+ * them, so any cut looks legal. But real data ends in many zeros only over a flat area, while the
+ * zeros supplied after a cut nearly always decode to texture. */
 static bool last_row_is_flat(const struct image *image)
 {
     const uint8_t *row = image_row(image, image->shape.height - 1);
     const size_t pixel = (size_t)image->shape.channels;
     return memcmp(row, row + pixel, shape_row_bytes(image->shape) - pixel) == 0;
-}
-
-static bool is_all_zeros(const uint8_t *bytes, size_t size)
-{
-    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
-/* A failed download can leave zeros in place of the rest, and those decode without a fault. So if
- * no marker ends the scan, only padding may follow it, and the scan must not have run into that. */
-static bool last_scan_has_an_end(const struct jpeg_decompress_struct *jpeg, struct bytes file,
-                                 bool one_scan)
-{
-    enum { LOOK_BACK = 24 }; /* More than libjpeg reads ahead, and less than any file's headers. */
-    /* At the file's end libjpeg makes up a marker, which lies elsewhere in memory. */
-    const size_t consumed = (uintptr_t)jpeg->src->next_input_byte - (uintptr_t)file.data;
-    const struct bytes rest = bytes_from(file, consumed);
-    struct bytes searched = rest;
-    struct jpeg_segment next;
-    if (consumed <= file.size &&
-        (!one_scan || jpeg->unread_marker || jpeg_next_segment(&searched, &next)))
-        return true;
-    return (rest.size < 2 || is_all_zeros(rest.data, rest.size)) &&
-           !is_all_zeros(rest.data - LOOK_BACK, LOOK_BACK);
 }
 
 static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
@@ -87,7 +143,7 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *i
     }
 }
 
-/* Files store 255 less each ink, as Adobe's programs do and browsers assume. */
+/* Files store 255 minus each ink, as Adobe's programs do and browsers assume. */
 static void read_cmyk_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
 {
     JSAMPARRAY inks =
@@ -102,7 +158,7 @@ static void read_cmyk_rows(struct jpeg_decompress_struct *jpeg, const struct ima
     }
 }
 
-static bool decode(struct decoder *decoder, struct bytes file, const struct image *image,
+static bool decode(struct decoder *decoder, const struct image *image, struct warnings *warnings,
                    struct error *error)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
@@ -110,37 +166,38 @@ static bool decode(struct decoder *decoder, struct bytes file, const struct imag
         return false;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &decoder->progress;
-    jpeg_mem_src(jpeg, file.data, file.size);
+    jpeg_mem_src(jpeg, decoder->file.data, decoder->file.size);
     jpeg_read_header(jpeg, TRUE);
 
-    /* The image was sized by another parser than the one that is about to fill it. */
+    /* jpeg_open() sized the image. If libjpeg disagreed, it would write outside it. */
     const struct shape shape = image->shape;
     if ((int)jpeg->image_width != shape.width || (int)jpeg->image_height != shape.height ||
         MIN(jpeg->num_components, 3) != shape.channels)
         return fail_damaged(error, "JPEG", "its headers contradict each other");
 
-    const bool one_scan = !jpeg_has_multiple_scans(jpeg);
-    jpeg_start_decompress(jpeg);
-    if (!has_every_scan(jpeg))
+    hide_padding(decoder);
+    decoder->many_scans = jpeg_has_multiple_scans(jpeg);
+    jpeg_start_decompress(jpeg); /* If there are many scans, this reads them all. */
+    if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
     if (jpeg->out_color_space == JCS_CMYK)
         read_cmyk_rows(jpeg, image);
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
-    if (!last_scan_has_an_end(jpeg, file, one_scan) ||
+    if ((!decoder->many_scans && !end_scan(decoder)) ||
         (decoder->ended_early && !last_row_is_flat(image)))
         return fail_cut_short(error, "JPEG");
     return true;
 }
 
-bool jpeg_read(struct reader *reader, const struct image *image, struct work *work,
+bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
-    const struct bytes file = reader->file;
-    struct decoder decoder = {.progress.progress_monitor = on_progress, .work = work};
+    struct decoder decoder = {
+        .progress.progress_monitor = on_progress, .work = work, .file = reader->file};
     decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
-    const bool decoded = decode(&decoder, file, image, error);
+    const bool decoded = decode(&decoder, frame, reader->warnings, error);
     jpeg_destroy_decompress(&decoder.jpeg);
     return decoded;
 }

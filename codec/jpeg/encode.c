@@ -12,8 +12,9 @@ struct encoder {
     struct jpeg_destination_mgr destination;
 };
 
-/* A block's coefficients hold no more energy than its samples, so the worst has all 64 near 128
- * before quantising: 18 bits each at quality 100, and 8 at 90. The rest is for stuffed bytes. */
+/* The largest file that an image can make. The DCT keeps a block's energy, so the costliest block
+ * has all 64 coefficients near 128 before quantising. Each then takes 18 bits at quality 100 and 8
+ * at quality 90: 144 or 64 bytes a block. The rest allows for the zero stuffed after each 0xff. */
 static size_t file_bound(struct shape shape, int quality, struct bytes profile)
 {
     const bool coarse = jpeg_subsamples_chroma(quality);
@@ -25,14 +26,13 @@ static size_t file_bound(struct shape shape, int quality, struct bytes profile)
 
 size_t jpeg_write_bytes(const struct writer *writer, unsigned threads)
 {
-    const struct shape shape = writer->shape;
-    const struct file_options *options = &writer->options;
-    const struct colour_info *colour = writer->colour;
     (void)threads;
-    const size_t library_bytes = 128 * KIB + ((size_t)shape.width + 128) * 32;
-    return library_bytes + file_bound(shape, options->quality, colour_profile_for(colour, shape));
+    const size_t library_bytes = 128 * KIB + ((size_t)writer->shape.width + 128) * 32;
+    const struct bytes profile = colour_profile_for(writer->colour, writer->shape);
+    return library_bytes + file_bound(writer->shape, writer->options.quality, profile);
 }
 
+/* The destination is set up beforehand, and needs no flushing. */
 static void leave_destination(j_compress_ptr jpeg)
 {
     (void)jpeg;
@@ -85,14 +85,11 @@ static bool encode(struct encoder *encoder, const struct image *image, int quali
     return true;
 }
 
-bool jpeg_write(struct writer *writer, const struct image *image, struct work *work,
+bool jpeg_write(struct writer *writer, const struct image *frame, struct work *work,
                 struct error *error)
 {
-    const struct file_options *options = &writer->options;
-    const struct colour_info *colour = writer->colour;
-    struct buffer *file = &writer->file;
-    const struct bytes profile = colour_profile_for(colour, image->shape);
-    const size_t capacity = file_bound(image->shape, options->quality, profile);
+    const struct bytes profile = colour_profile_for(writer->colour, frame->shape);
+    const size_t capacity = file_bound(frame->shape, writer->options.quality, profile);
     uint8_t *block = memory_alloc_sparse(capacity);
     if (!block)
         return fail_out_of_memory(error);
@@ -103,10 +100,10 @@ bool jpeg_write(struct writer *writer, const struct image *image, struct work *w
                                               .empty_output_buffer = on_full_destination,
                                               .term_destination = leave_destination}};
     encoder.jpeg.err = jpeg_guard_init(&encoder.guard, error);
-    const bool encoded = encode(&encoder, image, options->quality, profile, work, error);
+    const bool encoded = encode(&encoder, frame, writer->options.quality, profile, work, error);
     jpeg_destroy_compress(&encoder.jpeg);
     if (encoded)
-        *file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
+        writer->file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
     else
         memory_free(block);
     return encoded;

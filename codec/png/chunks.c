@@ -2,15 +2,30 @@
 
 #include <libdeflate.h>
 
-enum { SIGNATURE_BYTES = 8, FRAMING_BYTES = 12, IHDR_BYTES = 13, ANCILLARY_BIT = 0x20 };
+enum {
+    SIGNATURE_BYTES = 8,
+    PREFIX_BYTES = 8,
+    CRC_BYTES = 4,
+    IHDR_BYTES = 13,
+    ANCILLARY_BIT = 0x20
+};
 
+/* The last chunk that this takes may be cut. */
 static bool next_chunk(struct bytes *rest, struct png_chunk *chunk)
 {
-    if (rest->size < FRAMING_BYTES || load_be32(rest->data) > rest->size - FRAMING_BYTES)
+    if (rest->size < PREFIX_BYTES)
         return false;
-    *chunk = (struct png_chunk){rest->data + 4, {rest->data + 8, load_be32(rest->data)}};
-    *rest = bytes_from(*rest, FRAMING_BYTES + chunk->payload.size);
+    const size_t length = load_be32(rest->data);
+    chunk->type = rest->data + 4;
+    *rest = bytes_from(*rest, PREFIX_BYTES);
+    chunk->payload = bytes_take(rest, length);
+    chunk->crc = bytes_take(rest, CRC_BYTES);
     return true;
+}
+
+static bool is_cut(struct png_chunk chunk)
+{
+    return chunk.crc.size < CRC_BYTES;
 }
 
 static bool is(struct png_chunk chunk, const char *type)
@@ -28,11 +43,12 @@ struct png_chunk png_next_idat(struct bytes *rest)
 
 bool png_crc_is_true(struct png_chunk chunk)
 {
-    return libdeflate_crc32(0, chunk.type, 4 + chunk.payload.size) ==
-           load_be32(chunk.payload.data + chunk.payload.size);
+    uint8_t crc[CRC_BYTES];
+    store_be32(crc, libdeflate_crc32(0, chunk.type, 4 + chunk.payload.size));
+    return memcmp(crc, chunk.crc.data, chunk.crc.size) == 0;
 }
 
-/* 0 for a pair that PNG does not have. */
+/* The samples in a stored pixel; 0 if PNG does not allow this type at this depth. */
 static int samples_of(int colour_type, int bits)
 {
     const bool whole = bits == 8 || bits == 16, packed = bits == 1 || bits == 2 || bits == 4;
@@ -81,12 +97,10 @@ static void note_ancillary(struct png_chunk chunk, struct png_file *png)
     } wanted[] = {{"eXIf", &png->exif}, {"tRNS", &png->trns}, {"iCCP", &png->iccp},
                   {"cICP", &png->cicp}, {"sRGB", &png->srgb}, {"gAMA", &png->gama},
                   {"cHRM", &png->chrm}};
-    /* Only eXIf counts after the pixels, where some editors put it. */
-    const size_t count = png->idat_count ? 1 : COUNT_OF(wanted);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
         if (is(chunk, wanted[i].type) && !wanted[i].payload->data && png_crc_is_true(chunk))
             *wanted[i].payload = chunk.payload;
-    if (is(chunk, "acTL") && !png->idat_count && chunk.payload.size == 8)
+    if (is(chunk, "acTL") && chunk.payload.size == 8)
         png->animated = load_be32(chunk.payload.data) > 1;
 }
 
@@ -95,10 +109,11 @@ static bool note_chunk(struct png_chunk chunk, struct png_file *png, struct erro
     if (is(chunk, "IDAT")) {
         png->idat_count++;
         png->idat_bytes += chunk.payload.size;
+        png->last_idat_is_cut = is_cut(chunk);
+    } else if (png->idat_count) {
+        return true; /* Viewers ignore what follows the pixels, even an eXIf chunk. */
     } else if (chunk.type[0] & ANCILLARY_BIT) {
         note_ancillary(chunk, png);
-    } else if (png->idat_count) {
-        return true; /* Viewers have shown the picture by now. */
     } else if (!is(chunk, "PLTE")) {
         return fail_damaged(error, "PNG", "it has an unknown critical chunk");
     } else if (png->colour_type == PNG_INDEXED) {
@@ -124,10 +139,9 @@ static bool settle_layout(struct png_file *png, struct error *error)
 
 bool png_read_chunks(struct bytes file, struct png_file *png, struct error *error)
 {
-    *png = (struct png_file){0};
     struct bytes rest = bytes_from(file, SIGNATURE_BYTES);
     struct png_chunk chunk;
-    if (!next_chunk(&rest, &chunk))
+    if (!next_chunk(&rest, &chunk) || is_cut(chunk))
         return fail_cut_short(error, "PNG");
     if (!read_header(chunk, png, error))
         return false;
@@ -135,11 +149,10 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
     for (;;) {
         if (!png->idat_count)
             png->from_idat = rest;
-        if (!next_chunk(&rest, &chunk)) {
-            /* A still picture can do without what follows its pixels. */
-            if (!png->idat_count || png->animated || HAS_AT(rest, 4, "IDAT"))
+        if (!next_chunk(&rest, &chunk) || (is_cut(chunk) && !is(chunk, "IDAT"))) {
+            if (!png->idat_count)
                 return fail_cut_short(error, "PNG");
-            break;
+            break; /* Inflating will show whether every row is there. */
         }
         if (is(chunk, "IEND"))
             break;
@@ -148,5 +161,8 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
     }
     if (!png->idat_count)
         return fail_damaged(error, "PNG", "it has no pixel data");
+    /* An IEND chunk that was added after a cut must not be inflated as the last pixels. */
+    if (png->last_idat_is_cut && HAS_AT(file, file.size - PREFIX_BYTES, "IEND"))
+        return fail_cut_short(error, "PNG");
     return settle_layout(png, error);
 }

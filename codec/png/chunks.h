@@ -11,7 +11,8 @@ enum png_colour_type {
     PNG_RGBA = 6,
 };
 
-/* Views into the file. An optional chunk that is absent or has a false CRC is empty. */
+/* A PNG reader's state, with views into the file. An optional chunk that is absent or has a false
+ * CRC is empty. */
 struct png_file {
     struct shape shape; /* Once decoded. */
     enum png_colour_type colour_type;
@@ -20,17 +21,20 @@ struct png_file {
     struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm; /* Payloads. */
     struct bytes from_idat;                                      /* From the first IDAT on. */
     size_t idat_count, idat_bytes;
+    bool last_idat_is_cut; /* The file ends inside it. It may still hold the last pixel. */
 };
 
-/* Checks the structure, and every CRC that matters but those of the IDAT chunks. */
+/* Fills `png`, which starts zeroed. Checks the structure, and the CRC of each chunk that it uses
+ * except the IDATs, which are checked as they are inflated. */
 bool png_read_chunks(struct bytes file, struct png_file *png, struct error *error);
 
 struct png_chunk {
-    const uint8_t *type; /* Four letters. */
-    struct bytes payload;
+    const uint8_t *type;       /* Four letters. */
+    struct bytes payload, crc; /* As much of each as the file has. */
 };
 
 /* Takes the next IDAT off `rest`, which starts as `from_idat` and has `idat_count` of them. */
 struct png_chunk png_next_idat(struct bytes *rest);
 
+/* Compares as many of the CRC's four bytes as the file has. */
 bool png_crc_is_true(struct png_chunk chunk);

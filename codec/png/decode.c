@@ -3,14 +3,15 @@
 #include "codec/png/png.h"
 #include "codec/png/unfilter.h"
 
-/* A grid of pixels that is stored as a picture of its own. */
-struct pass {
+/* A grid of pixels that is stored as a picture of its own: where it starts, and its spacing. An
+ * interlaced (Adam7) file has seven, and any other file has one. */
+struct sub_image {
     int x, y, x_step, y_step;
 };
 
-static const struct pass whole_picture[] = {{0, 0, 1, 1}};
-static const struct pass adam7[] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4},
-                                    {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}};
+static const struct sub_image whole_picture[] = {{0, 0, 1, 1}};
+static const struct sub_image adam7[] = {{0, 0, 8, 8}, {4, 0, 8, 8}, {0, 4, 4, 8}, {2, 0, 4, 4},
+                                         {0, 2, 2, 4}, {1, 0, 2, 2}, {0, 1, 1, 2}};
 
 struct decoder {
     const struct png_file *png;
@@ -23,17 +24,17 @@ struct decoder {
     uint8_t *above, *widened, *band;
 };
 
-static size_t passes_of(const struct png_file *png, const struct pass **passes)
+static size_t sub_images_of(const struct png_file *png, const struct sub_image **sub_images)
 {
-    *passes = png->interlaced ? adam7 : whole_picture;
+    *sub_images = png->interlaced ? adam7 : whole_picture;
     return png->interlaced ? COUNT_OF(adam7) : COUNT_OF(whole_picture);
 }
 
-/* A pass with no columns has no rows either, not even their filter bytes. */
-static struct shape pass_shape(struct pass pass, struct shape shape)
+/* A sub-image with no columns has no rows either, not even their filter bytes. */
+static struct shape sub_image_shape(struct sub_image sub, struct shape shape)
 {
-    shape.width = (shape.width - pass.x + pass.x_step - 1) / pass.x_step;
-    shape.height = shape.width ? (shape.height - pass.y + pass.y_step - 1) / pass.y_step : 0;
+    shape.width = (shape.width - sub.x + sub.x_step - 1) / sub.x_step;
+    shape.height = shape.width ? (shape.height - sub.y + sub.y_step - 1) / sub.y_step : 0;
     return shape;
 }
 
@@ -49,7 +50,7 @@ static size_t band_stride(const struct png_file *png)
 
 static size_t band_rows(const struct png_file *png)
 {
-    return (size_t)MIN(png->shape.height, PNG_BAND_ROWS);
+    return (size_t)MIN(png->shape.height, PNG_UNFILTER_ROWS);
 }
 
 static bool is_stored_as_decoded(const struct png_file *png)
@@ -66,9 +67,9 @@ static size_t rows_block_bytes(const struct png_file *png)
 static struct png_stream_size stream_size(const struct png_file *png)
 {
     struct png_stream_size size = {.piece = band_rows(png) * (1 + band_stride(png))};
-    const struct pass *passes;
-    for (size_t i = passes_of(png, &passes); i-- > 0;) {
-        const struct shape shape = pass_shape(passes[i], png->shape);
+    const struct sub_image *sub_images;
+    for (size_t i = sub_images_of(png, &sub_images); i-- > 0;) {
+        const struct shape shape = sub_image_shape(sub_images[i], png->shape);
         size.total += (size_t)shape.height * (1 + stored_row_bytes(png, shape.width));
     }
     return size;
@@ -133,23 +134,23 @@ static void widen_row(const struct decoder *decoder, const uint8_t *restrict in,
     }
 }
 
-static void place_row(const struct decoder *decoder, struct pass pass, const uint8_t *stored,
+static void place_row(const struct decoder *decoder, struct sub_image sub, const uint8_t *stored,
                       int width, int y)
 {
-    uint8_t *row = image_row(decoder->image, pass.y + y * pass.y_step);
-    widen_row(decoder, stored, width, pass.x_step == 1 ? row : decoder->widened);
-    if (pass.x_step == 1)
+    uint8_t *row = image_row(decoder->image, sub.y + y * sub.y_step);
+    widen_row(decoder, stored, width, sub.x_step == 1 ? row : decoder->widened);
+    if (sub.x_step == 1)
         return;
     const size_t size = (size_t)shape_pixel_bytes(decoder->image->shape);
     for (int x = 0; x < width; x++)
-        memcpy(row + (size_t)(pass.x + x * pass.x_step) * size, decoder->widened + (size_t)x * size,
+        memcpy(row + (size_t)(sub.x + x * sub.x_step) * size, decoder->widened + (size_t)x * size,
                size);
 }
 
-static bool decode_pass(struct decoder *decoder, struct pass pass, struct error *error)
+static bool decode_sub_image(struct decoder *decoder, struct sub_image sub, struct error *error)
 {
     const struct png_file *png = decoder->png;
-    const struct shape shape = pass_shape(pass, png->shape);
+    const struct shape shape = sub_image_shape(sub, png->shape);
     const bool direct = is_stored_as_decoded(png);
     struct png_band band = {
         .above = decoder->above,
@@ -162,7 +163,7 @@ static bool decode_pass(struct decoder *decoder, struct pass pass, struct error 
     for (int y = 0; y < shape.height; y += band.rows) {
         if (!work_continue(decoder->work))
             return fail_stopped(error);
-        band.rows = MIN(shape.height - y, PNG_BAND_ROWS);
+        band.rows = MIN(shape.height - y, PNG_UNFILTER_ROWS);
         band.out = direct ? image_row(decoder->image, y) : decoder->band;
         band.filtered =
             png_inflater_take(&decoder->inflater, (size_t)band.rows * (1 + band.row_bytes), error);
@@ -171,34 +172,31 @@ static bool decode_pass(struct decoder *decoder, struct pass pass, struct error 
         if (!png_unfilter(&band, simd_best()))
             return fail_damaged(error, "PNG", "a row names an unknown filter");
         for (int i = 0; i < band.rows && !direct; i++)
-            place_row(decoder, pass, band.out + (size_t)i * band.out_stride, shape.width, y + i);
+            place_row(decoder, sub, band.out + (size_t)i * band.out_stride, shape.width, y + i);
         memcpy(decoder->above, band.out + (size_t)(band.rows - 1) * band.out_stride,
                band.row_bytes);
     }
     return true;
 }
 
-bool png_read(struct reader *reader, const struct image *image, struct work *work,
+bool png_read(struct reader *reader, const struct image *frame, struct work *work,
               struct error *error)
 {
-    const struct bytes file = reader->file;
-    struct png_file png;
-    if (!png_read_chunks(file, &png, error))
-        return false;
-    struct decoder decoder = {.png = &png, .image = image, .work = work};
-    load_palette(&png, &decoder.palette);
-    decoder.above = memory_alloc(rows_block_bytes(&png));
+    const struct png_file *png = reader->state;
+    struct decoder decoder = {.png = png, .image = frame, .work = work};
+    load_palette(png, &decoder.palette);
+    decoder.above = memory_alloc(rows_block_bytes(png));
     if (!decoder.above)
         return fail_out_of_memory(error);
-    decoder.widened = decoder.above + band_stride(&png);
-    decoder.band = decoder.widened + shape_stride(png.shape);
+    decoder.widened = decoder.above + band_stride(png);
+    decoder.band = decoder.widened + shape_stride(png->shape);
 
     bool sound =
-        png_inflater_open(&decoder.inflater, &png, stream_size(&png), image->pixels, work, error);
-    const struct pass *passes;
-    const size_t count = passes_of(&png, &passes);
+        png_inflater_open(&decoder.inflater, png, stream_size(png), frame->pixels, work, error);
+    const struct sub_image *sub_images;
+    const size_t count = sub_images_of(png, &sub_images);
     for (size_t i = 0; sound && i < count; i++)
-        sound = decode_pass(&decoder, passes[i], error);
+        sound = decode_sub_image(&decoder, sub_images[i], error);
     sound = sound && png_inflater_finish(&decoder.inflater, error);
     png_inflater_close(&decoder.inflater);
     memory_free(decoder.above);
@@ -233,20 +231,19 @@ static bool copy_payload(uint8_t *out, size_t size, struct bytes payload)
 
 bool png_open(struct reader *reader, struct error *error)
 {
-    struct bytes file = reader->file;
     struct source_info *info = &reader->info;
-    struct png_file png;
-    if (!png_read_chunks(file, &png, error))
+    struct png_file *png = reader->state;
+    if (!png_read_chunks(reader->file, png, error))
         return false;
-    info->shape = png.shape;
-    info->animated = png.animated;
-    info->orientation = exif_orientation(png.exif);
-    info->scratch_bytes = rows_block_bytes(&png) + png_inflater_bytes(&png, stream_size(&png));
+    info->shape = png->shape;
+    info->animated = png->animated;
+    info->orientation = exif_orientation(png->exif);
+    info->scratch_bytes = rows_block_bytes(png) + png_inflater_bytes(png, stream_size(png));
 
     struct colour_info *colour = &info->colour;
-    colour->has_cicp = copy_payload(colour->cicp, sizeof colour->cicp, png.cicp);
-    colour->has_srgb = copy_payload(colour->srgb, sizeof colour->srgb, png.srgb);
-    colour->has_gama = copy_payload(colour->gama, sizeof colour->gama, png.gama);
-    colour->has_chrm = copy_payload(colour->chrm, sizeof colour->chrm, png.chrm);
-    return inflate_profile(png.iccp, colour, error);
+    colour->has_cicp = copy_payload(colour->cicp, sizeof colour->cicp, png->cicp);
+    colour->has_srgb = copy_payload(colour->srgb, sizeof colour->srgb, png->srgb);
+    colour->has_gama = copy_payload(colour->gama, sizeof colour->gama, png->gama);
+    colour->has_chrm = copy_payload(colour->chrm, sizeof colour->chrm, png->chrm);
+    return inflate_profile(png->iccp, colour, error);
 }

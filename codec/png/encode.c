@@ -1,6 +1,4 @@
 /* Cuts an image into strips, has them compressed on any free cores, and joins them into a file. */
-#include "codec/png/encode.h"
-
 #include <stdatomic.h>
 #include <string.h>
 #include <zlib.h>
@@ -76,11 +74,9 @@ static struct layout lay_out(const struct png_compressor *compressor, struct sha
 
 size_t png_write_bytes(const struct writer *writer, unsigned threads)
 {
-    const struct shape shape = writer->shape;
-    const struct file_options *options = &writer->options;
-    const struct colour_info *colour = writer->colour;
-    const struct layout layout =
-        lay_out(compressor_for(options->compression, simd_best()), shape, colour, threads);
+    const struct png_compressor *compressor =
+        compressor_for(writer->options.compression, simd_best());
+    const struct layout layout = lay_out(compressor, writer->shape, writer->colour, threads);
     return layout.file_bytes + layout.temporary_bytes +
            layout.threads * layout.compressor->library_bytes;
 }
@@ -160,34 +156,31 @@ static bool write_file(struct encoder *encoder, uint8_t *out, const struct colou
     return join_strips(encoder, error);
 }
 
-bool png_encode_at(enum simd_level level, const struct image *image,
-                   const struct file_options *options, const struct colour_info *colour,
-                   struct work *work, struct buffer *file, struct error *error)
+bool png_write_at(enum simd_level level, struct writer *writer, const struct image *frame,
+                  struct work *work, struct error *error)
 {
-    const struct layout layout = lay_out(compressor_for(options->compression, level), image->shape,
-                                         colour, work_threads(work));
+    const struct png_compressor *compressor = compressor_for(writer->options.compression, level);
+    const struct layout layout =
+        lay_out(compressor, frame->shape, writer->colour, work_threads(work));
     uint8_t *out = memory_alloc_sparse(layout.file_bytes);
     struct encoder encoder = {
         .layout = layout,
-        .image = image,
+        .image = frame,
         .work = work,
         .scratch = memory_alloc(layout.temporary_bytes),
     };
-    const bool done = out && encoder.scratch ? write_file(&encoder, out, colour, error)
+    const bool done = out && encoder.scratch ? write_file(&encoder, out, writer->colour, error)
                                              : fail_out_of_memory(error);
     memory_free(encoder.scratch);
     if (done)
-        *file = (struct buffer){out, (size_t)(encoder.end - out)};
+        writer->file = (struct buffer){out, (size_t)(encoder.end - out)};
     else
         memory_free(out);
     return done;
 }
 
-bool png_write(struct writer *writer, const struct image *image, struct work *work,
+bool png_write(struct writer *writer, const struct image *frame, struct work *work,
                struct error *error)
 {
-    const struct file_options *options = &writer->options;
-    const struct colour_info *colour = writer->colour;
-    struct buffer *file = &writer->file;
-    return png_encode_at(simd_best(), image, options, colour, work, file, error);
+    return png_write_at(simd_best(), writer, frame, work, error);
 }

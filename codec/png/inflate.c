@@ -26,7 +26,8 @@ size_t png_inflater_bytes(const struct png_file *png, struct png_stream_size siz
     return LIBRARY_BYTES + buffer_bytes(png, size);
 }
 
-/* Checks each IDAT, and copies its payload to `joined`, unless that is NULL, while it is cached. */
+/* Checks each IDAT's CRC. Unless `joined` is NULL, also copies the payloads there, each while it is
+ * still in the cache. */
 static bool check_idats(const struct png_file *png, uint8_t *joined, struct work *work,
                         struct error *error)
 {
@@ -59,8 +60,12 @@ bool png_inflater_open(struct png_inflater *inflater, const struct png_file *png
                        struct png_stream_size size, uint8_t *spare, struct work *work,
                        struct error *error)
 {
-    *inflater =
-        (struct png_inflater){.work = work, .rest = png->from_idat, .idats_left = png->idat_count};
+    *inflater = (struct png_inflater){
+        .work = work,
+        .rest = png->from_idat,
+        .idats_left = png->idat_count,
+        .last_idat_is_cut = png->last_idat_is_cut,
+    };
     const bool at_once = fits_at_once(png, size);
     uint8_t *joined = at_once && png->idat_count > 1 ? spare : NULL;
     if (!check_idats(png, joined, work, error))
@@ -73,8 +78,8 @@ bool png_inflater_open(struct png_inflater *inflater, const struct png_file *png
     const uint8_t *deflated = joined ? joined : png_next_idat(&rest).payload.data;
     if (at_once && inflate_at_once(deflated, png->idat_bytes, inflater->buffer, size.total))
         return true;
-    /* zlib also has the last word on a stream that libdeflate refused: it can pass over surplus
-     * rows, and it names the fault. */
+    /* zlib also has the last word on a stream that libdeflate refused: it can ignore surplus
+     * rows or a missing checksum, and it names the fault. */
     inflater->streaming = inflateInit2(&inflater->zlib, MAX_WBITS) == Z_OK;
     return inflater->streaming || fail_out_of_memory(error);
 }
@@ -96,7 +101,8 @@ static bool feed(struct png_inflater *inflater)
     return true;
 }
 
-/* Inflates until `out` is full or the stream has ended, which leaves zlib.avail_out above 0. */
+/* Inflates until `out` is full. If the stream or the input ends first, zlib.avail_out is above 0.
+ */
 static bool stream(struct png_inflater *inflater, uint8_t *out, size_t size, struct error *error)
 {
     z_stream *zlib = &inflater->zlib;
@@ -107,8 +113,9 @@ static bool stream(struct png_inflater *inflater, uint8_t *out, size_t size, str
             return fail_stopped(error);
         const bool fed = feed(inflater);
         status = inflate(zlib, Z_NO_FLUSH);
-        if (status == Z_BUF_ERROR && !fed)
-            return fail_cut_short(error, "PNG");
+        inflater->ran_out = status == Z_BUF_ERROR && !fed;
+        if (inflater->ran_out)
+            break;
         if (status == Z_MEM_ERROR)
             return fail_out_of_memory(error);
         if (status != Z_OK && status != Z_STREAM_END)
@@ -126,7 +133,10 @@ const uint8_t *png_inflater_take(struct png_inflater *inflater, size_t size, str
     if (!stream(inflater, inflater->buffer, size, error))
         return NULL;
     if (inflater->zlib.avail_out > 0) {
-        fail_damaged(error, "PNG", "its data ends before its last pixel");
+        if (inflater->ran_out)
+            fail_cut_short(error, "PNG");
+        else
+            fail_damaged(error, "PNG", "its data ends before its last pixel");
         return NULL;
     }
     return inflater->buffer;
@@ -136,8 +146,8 @@ bool png_inflater_finish(struct png_inflater *inflater, struct error *error)
 {
     if (!inflater->streaming)
         return true;
-    /* Viewers pass over surplus data, but an endless supply of it is an attack. */
-    const size_t most = 2 * inflater->zlib.total_out + MIB;
+    /* Viewers ignore surplus data, but inflating any amount of it would let a file waste a core. */
+    const size_t needed = inflater->zlib.total_out, most = 2 * needed + MIB;
     uint8_t surplus[4096];
     do {
         if (inflater->zlib.total_out > most)
@@ -145,6 +155,9 @@ bool png_inflater_finish(struct png_inflater *inflater, struct error *error)
         if (!stream(inflater, surplus, sizeof surplus, error))
             return false;
     } while (inflater->zlib.avail_out == 0);
+    /* With neither checksum there, surplus is the only sign that filler made the last pixels. */
+    if (inflater->ran_out && inflater->last_idat_is_cut && inflater->zlib.total_out > needed)
+        return fail_cut_short(error, "PNG");
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "codec/png/png.h"
 
-#include "codec/parse.h"
+#include "codec/png/chunks.h"
 
 static bool sniff(struct bytes file)
 {
@@ -12,6 +12,7 @@ const struct codec png_codec = {
     .title = "PNG",
     .media_type = "image/png",
     .sniff = sniff,
+    .state_bytes = sizeof(struct png_file),
     .open = png_open,
     .read = png_read,
     .holds = {IMAGE_MAX_SIDE, SIZE_MAX, .alpha = true, .sixteen_bits = true},

@@ -1,16 +1,16 @@
 #include "codec/png/unfilter.h"
 
 /* As everywhere in PNG: a is the byte to the left, b the one above, and c the one above a. */
-static inline int predict(enum png_row_filter filter, int a, int b, int c)
+static inline int predict(enum png_filter filter, int a, int b, int c)
 {
     switch (filter) {
-    case ROW_SUB:
+    case PNG_SUB:
         return a;
-    case ROW_UP:
+    case PNG_UP:
         return b;
-    case ROW_AVERAGE:
+    case PNG_AVERAGE:
         return (a + b) / 2;
-    case ROW_PAETH: {
+    case PNG_PAETH: {
         /* The nearest to a + b - c, in a form that needs no branch: the greater of a and b if c is
          * at most a third of the way up from the lesser, and the reverse; otherwise c. */
         const int low = MIN(a, b), high = MAX(a, b), mark = 3 * c - a - b;
@@ -22,8 +22,8 @@ static inline int predict(enum png_row_filter filter, int a, int b, int c)
     }
 }
 
-static inline void unfilter_row(enum png_row_filter filter, uint8_t *restrict out,
-                                const uint8_t *in, const uint8_t *above, size_t size, size_t step)
+static inline void unfilter_row(enum png_filter filter, uint8_t *restrict out, const uint8_t *in,
+                                const uint8_t *above, size_t size, size_t step)
 {
     for (size_t i = 0; i < step; i++)
         out[i] = (uint8_t)(in[i] + predict(filter, 0, above[i], 0));
@@ -39,16 +39,16 @@ static void unfilter_plain(const struct png_band *band)
         const uint8_t *in = png_band_row(band, y) + 1;
         uint8_t *out = band->out + (size_t)y * band->out_stride;
         /* A constant filter gives each call a loop of its own. */
-        if (in[-1] == ROW_PAETH)
-            unfilter_row(ROW_PAETH, out, in, above, size, step);
-        else if (in[-1] == ROW_AVERAGE)
-            unfilter_row(ROW_AVERAGE, out, in, above, size, step);
-        else if (in[-1] == ROW_UP)
-            unfilter_row(ROW_UP, out, in, above, size, step);
-        else if (in[-1] == ROW_SUB)
-            unfilter_row(ROW_SUB, out, in, above, size, step);
+        if (in[-1] == PNG_PAETH)
+            unfilter_row(PNG_PAETH, out, in, above, size, step);
+        else if (in[-1] == PNG_AVERAGE)
+            unfilter_row(PNG_AVERAGE, out, in, above, size, step);
+        else if (in[-1] == PNG_UP)
+            unfilter_row(PNG_UP, out, in, above, size, step);
+        else if (in[-1] == PNG_SUB)
+            unfilter_row(PNG_SUB, out, in, above, size, step);
         else
-            unfilter_row(ROW_NONE, out, in, above, size, step);
+            unfilter_row(PNG_NONE, out, in, above, size, step);
         above = out;
     }
 }
@@ -56,7 +56,7 @@ static void unfilter_plain(const struct png_band *band)
 bool png_unfilter(const struct png_band *band, enum simd_level level)
 {
     for (int y = 0; y < band->rows; y++)
-        if (*png_band_row(band, y) > ROW_PAETH)
+        if (*png_band_row(band, y) > PNG_PAETH)
             return false;
 #ifdef __x86_64__
     if (level >= SIMD_AVX2) {

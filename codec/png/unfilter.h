@@ -1,22 +1,20 @@
 /* Undoes PNG's row filters, a band of rows at a time. Any thread. */
 #pragma once
 
-#include "core/base.h"
+#include "codec/png/filter.h"
 #include "core/simd.h"
 
 enum {
-    PNG_BAND_ROWS = 31,        /* With the row above them, one for each byte of a vector. */
+    PNG_UNFILTER_ROWS = 31,    /* With the row above them, one for each byte of a vector. */
     PNG_UNFILTER_OVERRUN = 16, /* Rows are read and written up to a multiple of this. */
 };
-
-enum png_row_filter { ROW_NONE, ROW_SUB, ROW_UP, ROW_AVERAGE, ROW_PAETH };
 
 struct png_band {
     const uint8_t *filtered; /* For each row, its filter's number and then `row_bytes`. */
     const uint8_t *above;    /* The finished row before the first; zeros at the top. */
     uint8_t *out;
     size_t out_stride, row_bytes;
-    int rows;        /* 1 to PNG_BAND_ROWS. */
+    int rows;        /* 1 to PNG_UNFILTER_ROWS. */
     int pixel_bytes; /* 1 to 8. */
 };
 

@@ -14,7 +14,7 @@
 #include "codec/png/unfilter.h"
 
 enum {
-    LANES = PNG_BAND_ROWS + 1,
+    LANES = PNG_UNFILTER_ROWS + 1,
     BLOCK = PNG_UNFILTER_OVERRUN,
     MOST_PIXEL_BYTES = 8,
     RUN_BYTES = 512, /* How far the lanes go before they are aimed again. */
@@ -126,15 +126,15 @@ static void prefetch(const struct blocks *blocks, size_t offset)
 
 static void choose_filters(struct diagonal *state, const struct png_band *band)
 {
-    uint8_t numbers[LANES] = {ROW_NONE};
+    uint8_t numbers[LANES] = {PNG_NONE};
     for (int y = 0; y < band->rows; y++)
         numbers[y + 1] = *png_band_row(band, y);
     const __m256i filters = _mm256_loadu_si256((const __m256i *)numbers);
-    state->averages = _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(ROW_AVERAGE));
-    state->uses_c = _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(ROW_PAETH));
-    state->uses_b = _mm256_cmpgt_epi8(filters, _mm256_set1_epi8(ROW_SUB));
+    state->averages = _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_AVERAGE));
+    state->uses_c = _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_PAETH));
+    state->uses_b = _mm256_cmpgt_epi8(filters, _mm256_set1_epi8(PNG_SUB));
     state->uses_a = _mm256_or_si256(_mm256_or_si256(state->averages, state->uses_c),
-                                    _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(ROW_SUB)));
+                                    _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_SUB)));
 }
 
 /* Lanes with nothing to do at step `n` read zeros, which is what lies left of a row. */

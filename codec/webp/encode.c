@@ -1,19 +1,20 @@
-/* WebP by libwebp. A lossy picture's alpha is a lossless picture of its own, which libwebp would
- * code with no way to stop it; so that is a second call here, and the container is ours. */
+/* WebP by libwebp, with the profile added by libwebpmux.
+ *
+ * A lossy picture's alpha is stored as a lossless picture of its own. libwebp would code that with
+ * no way to stop it, so here it is a second call to the encoder, which can be stopped. */
 #include <webp/encode.h>
+#include <webp/mux.h>
 
-#include "codec/parse.h"
-#include "codec/webp/container.h"
+#include "codec/webp/header.h"
 #include "codec/webp/webp.h"
 
 enum {
     /* On photographs, within 3% of the default method's size in under half its time. */
     LOSSY_METHOD = 2,
     LOSSLESS_EFFORT = 25,
-    /* Lossless method 1 is a tenth smaller than 0, but its pauses grow too far apart. */
+    /* Lossless method 1 makes files a tenth smaller than method 0. But on a larger picture than
+     * this it goes too long between its checks for a stop. */
     MOST_PIXELS_FOR_METHOD_1 = 4200000,
-    VP8L_HEAD_BYTES = 5, /* The signature and the sides, which an ALPH chunk leaves out. */
-    ALPH_LOSSLESS = 1,
 };
 
 enum part { PART_LOSSY_COLOUR, PART_LOSSLESS_ALPHA, PART_LOSSLESS_ALL };
@@ -23,18 +24,19 @@ static int lossless_method(struct shape shape)
     return shape_pixels(shape) <= MOST_PIXELS_FOR_METHOD_1;
 }
 
-/* libwebp documents no bounds. These are its peaks on noise, rounded up. */
+/* libwebp documents no bounds. These are its peaks on noise, rounded up. Copies of the file come
+ * later, and take less than the encoder has freed by then. Only the profile needs room of its own,
+ * once in the muxer's file and once in the result. */
 size_t webp_write_bytes(const struct writer *writer, unsigned threads)
 {
     const struct shape shape = writer->shape;
-    const struct file_options *options = &writer->options;
-    const struct colour_info *colour = writer->colour;
     (void)threads;
     const size_t pixels = round_up((size_t)shape.width, 16) * round_up((size_t)shape.height, 16);
     const size_t lossless = 4 * MIB + pixels * (lossless_method(shape) ? 48 : 36);
     const size_t lossy =
-        MIB + pixels * ((options->quality <= 90 ? 7 : 13) + (shape.channels == 1 ? 4 : 0));
-    return colour->icc.size + (options->lossless || shape_has_alpha(shape) ? lossless : lossy);
+        MIB + pixels * ((writer->options.quality <= 90 ? 7 : 13) + (shape.channels == 1 ? 4 : 0));
+    return 2 * writer->colour->icc.size +
+           (writer->options.lossless || shape_has_alpha(shape) ? lossless : lossy);
 }
 
 static int on_progress(int percent, const WebPPicture *picture)
@@ -48,7 +50,7 @@ static void fill_argb_row(uint32_t *out, const uint8_t *in, struct shape shape, 
     const int blue = shape_colours(shape) - 1, green = blue / 2;
     for (int x = 0; x < shape.width; x++, in += shape.channels) {
         const uint32_t alpha = shape_has_alpha(shape) ? in[shape.channels - 1] : 255;
-        /* Alpha is read from green; as grey, the other channels cost nothing. */
+        /* A decoder takes alpha from green. Red and blue cost nothing if they equal it. */
         if (part == PART_LOSSLESS_ALPHA)
             out[x] = 0xff000000 | alpha * 0x010101;
         else
@@ -71,7 +73,8 @@ static bool import(WebPPicture *picture, const struct image *image, enum part pa
     }
     if (part != PART_LOSSY_COLOUR)
         return true;
-    /* Alpha weighs the chroma and says which colour is hidden, and is then left out. */
+    /* Alpha weights the averaging of chroma, and lets hidden areas be flattened so that they cost
+     * less. It is then removed from the picture, since it is coded apart. */
     if (!WebPPictureARGBToYUVA(picture, WEBP_YUV420))
         return false;
     WebPCleanupTransparentArea(picture);
@@ -94,7 +97,7 @@ static bool fail_encoder(WebPEncodingError code, struct work *work, struct error
 
 /* Writes a whole file of one chunk. */
 static bool encode_part(const struct image *image, enum part part, int quality, struct work *work,
-                        WebPMemoryWriter *writer, struct error *error)
+                        WebPMemoryWriter *out, struct error *error)
 {
     WebPConfig config;
     WebPPicture picture;
@@ -106,7 +109,7 @@ static bool encode_part(const struct image *image, enum part part, int quality, 
     picture.width = image->shape.width;
     picture.height = image->shape.height;
     picture.writer = WebPMemoryWrite;
-    picture.custom_ptr = writer;
+    picture.custom_ptr = out;
     picture.progress_hook = on_progress;
     picture.user_data = work;
 
@@ -116,87 +119,89 @@ static bool encode_part(const struct image *image, enum part part, int quality, 
     return encoded;
 }
 
-struct chunk {
-    const char *type;
-    struct bytes payload; /* An empty chunk is left out. */
-};
-
-static bool write_container(const struct chunk *chunks, size_t count, struct buffer *file,
-                            struct error *error)
+/* Makes one file of a lossy one and the lossless file of its alpha. The muxer cannot do this: it
+ * takes an ALPH chunk only as part of a whole file. */
+static bool join_alpha(const WebPMemoryWriter *lossy, const WebPMemoryWriter *alpha,
+                       struct shape shape, struct buffer *file, struct error *error)
 {
-    size_t capacity = WEBP_FILE_HEAD_BYTES, size = WEBP_FILE_HEAD_BYTES;
-    for (size_t i = 0; i < count; i++)
-        capacity += WEBP_CHUNK_HEAD_BYTES + chunks[i].payload.size + 1;
-    uint8_t *out = memory_alloc(capacity);
+    enum { VP8L_HEAD_BYTES = 5 }; /* The signature and the sides, which an ALPH chunk leaves out. */
+    enum { RIFF_SIZE = 4, WIDTH = 24, HEIGHT = 27, ALPH_SIZE = 34 };
+    static const char head[] = "RIFF....WEBP"
+                               "VP8X\12\0\0\0\x10\0\0\0......" /* 0x10 says that there is alpha. */
+                               "ALPH....\1";                   /* 1 says that it is lossless. */
+    const uint8_t *vp8l = alpha->mem + WEBP_FILE_HEAD_BYTES;
+    const size_t alpha_size = load_le32(vp8l + 4) - VP8L_HEAD_BYTES;
+    const size_t lossy_at = round_up(sizeof head - 1 + alpha_size, 2);
+    const size_t size = lossy_at + lossy->size - WEBP_FILE_HEAD_BYTES;
+    uint8_t *out = memory_alloc(size);
     if (!out)
         return fail_out_of_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        const struct bytes payload = chunks[i].payload;
-        if (payload.size == 0)
-            continue;
-        memcpy(out + size, chunks[i].type, 4);
-        store_le32(out + size + 4, (uint32_t)payload.size);
-        memcpy(out + size + WEBP_CHUNK_HEAD_BYTES, payload.data, payload.size);
-        size += WEBP_CHUNK_HEAD_BYTES + payload.size;
-        if (size % 2 == 1)
-            out[size++] = 0;
-    }
-    static const uint8_t head[WEBP_FILE_HEAD_BYTES] = {
-        'R', 'I', 'F', 'F', [8] = 'W', 'E', 'B', 'P'};
-    memcpy(out, head, sizeof head);
-    store_le32(out + 4, (uint32_t)(size - WEBP_CHUNK_HEAD_BYTES));
+    out[lossy_at - 1] = 0; /* Padding, unless the alpha reaches it. */
+    memcpy(mempcpy(out, head, sizeof head - 1), vp8l + WEBP_CHUNK_HEAD_BYTES + VP8L_HEAD_BYTES,
+           alpha_size);
+    memcpy(out + lossy_at, lossy->mem + WEBP_FILE_HEAD_BYTES, size - lossy_at);
+    store_le32(out + RIFF_SIZE, (uint32_t)(size - WEBP_CHUNK_HEAD_BYTES));
+    store_le24(out + WIDTH, (uint32_t)shape.width - 1);
+    store_le24(out + HEIGHT, (uint32_t)shape.height - 1);
+    store_le32(out + ALPH_SIZE, (uint32_t)(1 + alpha_size));
     *file = (struct buffer){out, size};
     return true;
 }
 
-static struct bytes only_payload(const WebPMemoryWriter *writer)
+/* A result must be in memory from memory_alloc(), which libwebp's is not. */
+static bool copy_file(const uint8_t *data, size_t size, struct buffer *file, struct error *error)
 {
-    const uint8_t *chunk = writer->mem + WEBP_FILE_HEAD_BYTES;
-    return (struct bytes){chunk + WEBP_CHUNK_HEAD_BYTES, load_le32(chunk + 4)};
+    uint8_t *copy = memory_alloc(size);
+    if (!copy)
+        return fail_out_of_memory(error);
+    *file = (struct buffer){memcpy(copy, data, size), size};
+    return true;
 }
 
-/* Turns a lossless file into an ALPH payload, in place. */
-static struct bytes alpha_payload(const WebPMemoryWriter *writer)
+static bool encode_pixels(const struct image *image, const struct file_options *options,
+                          struct work *work, struct buffer *file, struct error *error)
 {
-    if (writer->size == 0)
-        return (struct bytes){0};
-    writer->mem[WEBP_FILE_HEAD_BYTES + WEBP_CHUNK_HEAD_BYTES + VP8L_HEAD_BYTES - 1] = ALPH_LOSSLESS;
-    return bytes_from(only_payload(writer), VP8L_HEAD_BYTES - 1);
-}
-
-bool webp_write(struct writer *writer, const struct image *image, struct work *work,
-                struct error *error)
-{
-    const struct file_options *options = &writer->options;
-    const struct colour_info *colour = writer->colour;
-    struct buffer *file = &writer->file;
-    const struct shape shape = image->shape;
-    struct bytes profile = {0};
-    if (shape_colours(shape) == 3) /* WebP stores grey as RGB. */
-        profile = colour_profile_for(colour, shape);
-    const bool alpha_apart = shape_has_alpha(shape) && !options->lossless;
-    uint8_t vp8x[VP8X_BYTES] = {(profile.size ? VP8X_HAS_PROFILE : 0) |
-                                (shape_has_alpha(shape) ? VP8X_HAS_ALPHA : 0)};
-    store_le24(vp8x + VP8X_WIDTH, (uint32_t)shape.width - 1);
-    store_le24(vp8x + VP8X_HEIGHT, (uint32_t)shape.height - 1);
-
+    const bool alpha_apart = shape_has_alpha(image->shape) && !options->lossless;
     WebPMemoryWriter pixels, alpha;
     WebPMemoryWriterInit(&pixels);
     WebPMemoryWriterInit(&alpha);
-    bool encoded =
+    const bool encoded =
         (!alpha_apart || encode_part(image, PART_LOSSLESS_ALPHA, 0, work, &alpha, error)) &&
         encode_part(image, options->lossless ? PART_LOSSLESS_ALL : PART_LOSSY_COLOUR,
-                    options->quality, work, &pixels, error);
-    if (encoded) {
-        const struct chunk chunks[] = {
-            {"VP8X", {vp8x, profile.size || alpha_apart ? sizeof vp8x : 0}},
-            {"ICCP", profile},
-            {"ALPH", alpha_payload(&alpha)},
-            {options->lossless ? "VP8L" : "VP8 ", only_payload(&pixels)},
-        };
-        encoded = write_container(chunks, COUNT_OF(chunks), file, error);
-    }
+                    options->quality, work, &pixels, error) &&
+        (alpha_apart ? join_alpha(&pixels, &alpha, image->shape, file, error)
+                     : copy_file(pixels.mem, pixels.size, file, error));
     WebPMemoryWriterClear(&pixels);
     WebPMemoryWriterClear(&alpha);
     return encoded;
+}
+
+/* Replaces `file` with one that has the profile. A failure leaves it empty. */
+static bool add_profile(struct buffer *file, struct bytes profile, struct error *error)
+{
+    enum { BORROW = 0 };
+    WebPData assembled = {0};
+    WebPMux *mux = WebPMuxCreate(&(WebPData){file->data, file->size}, BORROW);
+    bool added = mux &&
+                 WebPMuxSetChunk(mux, "ICCP", &(WebPData){profile.data, profile.size}, BORROW) ==
+                     WEBP_MUX_OK &&
+                 WebPMuxAssemble(mux, &assembled) == WEBP_MUX_OK;
+    WebPMuxDelete(mux);
+    memory_free(file->data);
+    *file = (struct buffer){0};
+    added =
+        added ? copy_file(assembled.bytes, assembled.size, file, error) : fail_out_of_memory(error);
+    WebPDataClear(&assembled);
+    return added;
+}
+
+bool webp_write(struct writer *writer, const struct image *frame, struct work *work,
+                struct error *error)
+{
+    struct bytes profile = {0};
+    if (shape_colours(frame->shape) ==
+        3) /* WebP stores grey as RGB, which a grey profile does not fit. */
+        profile = colour_profile_for(writer->colour, frame->shape);
+    return encode_pixels(frame, &writer->options, work, &writer->file, error) &&
+           (profile.size == 0 || add_profile(&writer->file, profile, error));
 }

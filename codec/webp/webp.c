@@ -1,6 +1,8 @@
 #include "codec/webp/webp.h"
 
-#include "codec/parse.h"
+#include "codec/webp/header.h"
+
+enum { MAX_SIDE = 16383 };
 
 static bool sniff(struct bytes file)
 {
@@ -12,9 +14,10 @@ const struct codec webp_codec = {
     .title = "WebP",
     .media_type = "image/webp",
     .sniff = sniff,
+    .state_bytes = sizeof(struct webp_file),
     .open = webp_open,
     .read = webp_read,
-    .holds = {WEBP_MAX_SIDE, SIZE_MAX, .alpha = true},
+    .holds = {MAX_SIDE, SIZE_MAX, .alpha = true},
     .write_bytes = webp_write_bytes,
     .write = webp_write,
 };

@@ -3,11 +3,9 @@
 
 #include "codec/codec.h"
 
-enum { WEBP_MAX_SIDE = 16383 };
-
 bool webp_open(struct reader *reader, struct error *error);
-bool webp_read(struct reader *reader, const struct image *image, struct work *work,
+bool webp_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error);
 size_t webp_write_bytes(const struct writer *writer, unsigned threads);
-bool webp_write(struct writer *writer, const struct image *image, struct work *work,
+bool webp_write(struct writer *writer, const struct image *frame, struct work *work,
                 struct error *error);

@@ -1,4 +1,4 @@
-"""Image files built by hand, for the kinds that Pillow cannot write."""
+"""Image files built byte by byte, for the kinds that Pillow cannot write."""
 
 import io
 import struct
@@ -70,13 +70,13 @@ def packed_rows(values, bits):
     return np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4))).tobytes()
 
 
-def bmp_file(size, bits, pixels, *, header=40, compression=0, palette=(), masks=()):
+def bmp_file(size, bits, pixels, *, header=40, compression=0, palette=(), bit_masks=()):
     """`size` is (width, height), with a negative height for top-down rows."""
     if header == 12:
         info = struct.pack("<IHHHH", header, *size, 1, bits)
     else:
         info = struct.pack("<IiiHHI12xI4x", header, *size, 1, bits, compression, len(palette))
-        info = (info[:header] + struct.pack(f"<{len(masks)}I", *masks)).ljust(header, b"\0")
+        info = (info[:header] + struct.pack(f"<{len(bit_masks)}I", *bit_masks)).ljust(header, b"\0")
     entries = (
         bytes(list(colour)[::-1]).ljust(3 if header == 12 else 4, b"\0") for colour in palette
     )
@@ -85,14 +85,15 @@ def bmp_file(size, bits, pixels, *, header=40, compression=0, palette=(), masks=
 
 
 def gif_file(indices, palette, *, screen, corner=(0, 0), local=False):
-    """One frame with 128 colours, coded as a clear code before each pixel."""
+    """One frame with 128 colours or no palette, coded as a clear code before each pixel."""
     height, width = indices.shape
     codes = np.column_stack([np.full(indices.size, 128), indices.ravel()]).astype(np.uint8)
     stream = codes.tobytes() + b"\x81"
     blocks = b"".join(
         bytes([len(b := stream[i : i + 255])]) + b for i in range(0, len(stream), 255)
     )
-    table, none = (0x86, palette.tobytes()), (0, b"")
+    none = (0, b"")
+    table = none if palette is None else (0x86, palette.tobytes())
     (screen_flags, screen_table), (flags, own_table) = (none, table) if local else (table, none)
     head = b"GIF89a" + struct.pack("<HHB2x", *screen, screen_flags) + screen_table
     frame = b"," + struct.pack("<4HB", *corner, width, height, flags) + own_table
@@ -103,8 +104,9 @@ def riff_chunk(kind, payload):
     return kind + struct.pack("<I", len(payload)) + payload + bytes(len(payload) % 2)
 
 
-def webp_animation(frame, canvas, corner):
-    """The same lossless frame twice, at an even `corner` of the canvas."""
+def webp_animation(frame, canvas, corner, *, frames=2, before=b"", inside=b"", after=b""):
+    """One lossless frame repeated at an even `corner`, with any other chunks before the frames,
+    inside each, and after them."""
 
     def pack24(*numbers):
         return b"".join(number.to_bytes(3, "little") for number in numbers)
@@ -114,6 +116,8 @@ def webp_animation(frame, canvas, corner):
     chunks = [
         riff_chunk(b"VP8X", b"\x12\0\0\0" + pack24(canvas[0] - 1, canvas[1] - 1)),
         riff_chunk(b"ANIM", bytes(6)),
-        *[riff_chunk(b"ANMF", place + saved(frame, "WEBP", lossless=True)[12:])] * 2,
+        before,
+        riff_chunk(b"ANMF", place + saved(frame, "WEBP", lossless=True)[12:] + inside) * frames,
+        after,
     ]
     return riff_chunk(b"RIFF", b"WEBP" + b"".join(chunks))

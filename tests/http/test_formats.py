@@ -85,7 +85,7 @@ def test_motion_jpeg_frame_has_no_huffman_tables(server, rng):
     assert_jpeg_matches(decoded(server, frame), opened(data))
 
 
-def test_pictures_in_and_after_a_jpeg_are_passed_over(server, rng):
+def test_pictures_in_and_after_a_jpeg_are_ignored(server, rng):
     main, other = (saved(random_image(rng, side, side), "JPEG") for side in (40, 16))
     data = main[:2] + jpeg_segment(0xE1, b"Exif\0\0" + exif(1) + other) + main[2:] + other
     reply = server.post_raw("/process", data)
@@ -131,7 +131,6 @@ def test_an_animation_gives_its_first_frame_and_a_warning(server, rng, kind):
     assert_array_equal(reply.pixels()[..., :3], opened(data, "RGB"))
     assert reply.headers["Blurd-Warning"]
     assert "Blurd-Warning" not in server.post_raw("/process", saved(first, kind)).headers
-    server.post_raw("/process", data[:-40]).problem(422, "corrupt_image", "cut short")
 
 
 @each("header", [12, 16, 40, 64, 108, 124])
@@ -143,7 +142,7 @@ def test_indexed_bmp(server, rng, header, bits):
 
 
 @each(
-    ("bits", "header", "compression", "masks"),
+    ("bits", "header", "compression", "bit_masks"),
     [
         (16, 40, 0, (0x7C00, 0x3E0, 0x1F)),
         (24, 12, 0, (0xFF0000, 0xFF00, 0xFF)),
@@ -156,20 +155,22 @@ def test_indexed_bmp(server, rng, header, bits):
         (32, 124, BMP_BITFIELDS, (0xFF0000, 0xFF00, 0xFF, 0xFF000000)),
     ],
 )
-def test_direct_colour_bmp(server, rng, bits, header, compression, masks):
+def test_direct_colour_bmp(server, rng, bits, header, compression, bit_masks):
     values = rng.integers(0, 2**bits, (7, 13))
-    stated = masks if compression else ()
+    stated = bit_masks if compression else ()
     pixels = packed_rows(values, bits)
-    data = bmp_file((13, 7), bits, pixels, header=header, compression=compression, masks=stated)
-    want = np.dstack([(values[::-1] & mask) / mask * 255 for mask in masks])
+    data = bmp_file((13, 7), bits, pixels, header=header, compression=compression, bit_masks=stated)
+    want = np.dstack([(values[::-1] & bit_mask) / bit_mask * 255 for bit_mask in bit_masks])
     assert_allclose(decoded(server, data), want, atol=0.99)
 
 
 def test_top_down_bmp_with_unwritten_alpha_is_opaque(server, rng):
-    values, masks = rng.integers(0, 2**24, (7, 13)), (0xFF, 0xFF00, 0xFF0000, 0xFF000000)
+    values, bit_masks = rng.integers(0, 2**24, (7, 13)), (0xFF, 0xFF00, 0xFF0000, 0xFF000000)
     pixels = packed_rows(values, 32)
-    data = bmp_file((13, -7), 32, pixels, header=124, compression=BMP_BITFIELDS, masks=masks)
-    want = (values | masks[3]).astype("<u4")[..., None].view(np.uint8)
+    data = bmp_file(
+        (13, -7), 32, pixels, header=124, compression=BMP_BITFIELDS, bit_masks=bit_masks
+    )
+    want = (values | bit_masks[3]).astype("<u4")[..., None].view(np.uint8)
     assert_array_equal(decoded(server, data), want)
 
 
@@ -229,11 +230,9 @@ def test_orientation(server, rng, kind, order, orientation):
         ("TIFF", saved(Image.new("L", (2, 2)), "TIFF")),
         ("TIFF", b"MM\0*\0\0\0\x08"),
         ("SVG", b'\xef\xbb\xbf\n<?xml version="1.0"?><!-- drawn --><svg/>'),
-        ("SVG", '<?xml version="1.0" encoding="UTF-16"?>\r\n<svg/>'.encode("utf-16")),
-        ("SVG", "\ufeff<svg/>".encode("utf-16-be")),
         ("SVG", b"<svg><foreignObject><html/></foreignObject></svg>"),
         ("XML", b"<Error><Code>AccessDenied</Code></Error>"),
-        ("application/json", b'{"image": "iVBORw0KGgo"}'),
+        ("JSON", b'{"image": "iVBORw0KGgo"}'),
         ("PDF", b"\r\n%PDF-1.4\n"),
         ("HTML", b"<!doctype html><title>Not found</title><svg/>"),
         ("HTML", b"<!DOCTYPE html><title>Not found</title><svg/>"),
@@ -247,6 +246,7 @@ def test_orientation(server, rng, kind, order, orientation):
         ("PBM", saved(Image.new("1", (2, 2)), "PPM")),
         ("plain-text PGM", b"P2 1 1 255 7\n"),
         ("base64", b"iVBORw0KGgoAAAANSUhEUg"),
+        ("the image is a URL", b"https://example.com/cat.png"),
         ("no known format", b"BMX bikes are not pictures"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -76,6 +76,14 @@ def test_a_profile_of_several_jpeg_segments_is_carried(server, source, result):
     assert profile_of(converted(server, data, result)) == profile
 
 
+@each("lossless", [False, True])
+def test_a_webp_keeps_both_alpha_and_profile(server, rng, lossless):
+    image, profile = random_image(rng, 45, 67, 4), icc_profile(size=301)
+    data = converted(server, write_png(image, [iccp_chunk(profile)]), "webp", lossless=lossless)
+    assert profile_of(data) == profile
+    assert_array_equal(opened(data)[..., 3], image[..., 3])
+
+
 @each(
     ("space", "channels", "kept_by"),
     [

@@ -14,8 +14,8 @@ enum error_code try_decode(struct bytes file, struct work *work, struct image *i
 void assert_decodes_to(struct bytes file, const struct image *want, int tolerance);
 void assert_refused(struct bytes file, enum error_code code);
 
-/* The file less its last `optional` bytes or fewer gives the same pixels; any shorter is refused.
- */
+/* Tries every cut. One that takes off up to `optional` bytes must give the same pixels, and any
+ * other must be refused. */
 void assert_cuts_are_refused(struct bytes file, size_t optional);
 
 /* Free the result with memory_free(). */

@@ -33,10 +33,11 @@ static const uint8_t rle4[] = "BM\0\0\0\0\0\0\0\0\x46\0\0\0"
 static void hand_built_files_whole_and_cut(void **state)
 {
     (void)state;
+    /* The GIF's last pixel ends with its second byte of codes. The third has only the end code. */
     const struct {
         struct bytes file;
         size_t optional;
-    } cases[] = {{LITERAL(gif), 1}, {LITERAL(ppm), 0}, {LITERAL(rle4), 2}};
+    } cases[] = {{LITERAL(gif), 3}, {LITERAL(ppm), 0}, {LITERAL(rle4), 2}};
     uint8_t rows[2][IMAGE_ROW_ALIGNMENT] = {{255, 0, 0, 0, 255, 0}, {0, 0, 255, 255, 255, 255}};
     const struct image want = image_at(rows, (struct shape){2, 2, 3, 8});
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -171,6 +172,41 @@ static void each_format_limits_its_output(void **state)
     assert_int_equal(error.code, ERROR_IMAGE_TOO_LARGE);
 }
 
+static void a_reader_gives_the_same_frame_again(void **state)
+{
+    (void)state;
+    struct image image = random_image((struct shape){40, 30, 3, 8});
+    for (size_t i = 0; i <= COUNT_OF(outputs); i++) {
+        const struct buffer file =
+            i < COUNT_OF(outputs) ? encode_or_fail(&image, outputs[i]) : (struct buffer){0};
+        struct reader reader;
+        struct error error;
+        assert_true(reader_open(&reader, file.data ? bytes_of(file) : LITERAL(gif), NULL, &error));
+        struct image first = random_image(reader.info.shape),
+                     second = random_image(reader.info.shape);
+        assert_true(reader_read(&reader, &first, NULL, &error));
+        assert_true(reader_read(&reader, &second, NULL, &error));
+        assert_images_match(&first, &second, 0, reader.codec->name);
+        reader_close(&reader);
+        image_free(&first);
+        image_free(&second);
+        memory_free(file.data);
+    }
+    image_free(&image);
+}
+
+static void an_unknown_file_is_told_every_format_in_the_table(void **state)
+{
+    (void)state;
+    struct reader reader;
+    struct error error;
+    assert_false(reader_open(&reader, LITERAL("no picture"), NULL, &error));
+    for (const struct codec *const *codec = codecs; *codec; codec++) {
+        const char *kinds = (*codec)->readable_kinds;
+        assert_non_null(strstr(error.detail, kinds ? kinds : (*codec)->title));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +217,8 @@ int main(void)
         cmocka_unit_test(noise_stays_within_the_memory_bounds),
         cmocka_unit_test(orientation_is_read_in_either_byte_order),
         cmocka_unit_test(each_format_limits_its_output),
+        cmocka_unit_test(a_reader_gives_the_same_frame_again),
+        cmocka_unit_test(an_unknown_file_is_told_every_format_in_the_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

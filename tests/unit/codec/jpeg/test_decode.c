@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/jpeg/segments.h"
 #include "tests/unit/codec/codec_check.h"
 #include "tests/unit/jpeg_files.h"
 
@@ -64,6 +65,19 @@ static enum error_code decode_with_end_marker(struct buffer file, size_t size, s
     return code;
 }
 
+/* Such a cut, given an end marker, makes a legal file. libjpeg starts each scan with a DHT or SOS
+ * segment, and only another scan's data comes straight before the first of those. */
+static bool is_between_progressive_scans(struct buffer file, size_t size)
+{
+    size -= file.data[size - 1] == 0xff; /* That is a fill byte before the marker. */
+    struct bytes rest = bytes_of(file);
+    struct jpeg_segment segment;
+    for (int previous = 0; jpeg_next_segment(&rest, &segment); previous = segment.marker)
+        if (previous == MARKER_SOS && segment.payload.data == file.data + size + 4)
+            return true;
+    return false;
+}
+
 static void every_cut_is_refused(void **state)
 {
     (void)state;
@@ -71,9 +85,13 @@ static void every_cut_is_refused(void **state)
     for (int coding = 0; coding <= SCAN_EACH; coding++) {
         const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){.coding = coding});
         assert_cuts_are_refused(bytes_of(file), coding & ARITHMETIC ? 0 : 2);
-        for (size_t size = 2; size < file.size - 3 && !(coding & ARITHMETIC); size++)
-            assert_int_equal(decode_with_end_marker(file, size, &(struct image){0}),
-                             ERROR_CORRUPT_IMAGE);
+        for (size_t size = 2; size < file.size - 3 && !(coding & ARITHMETIC); size++) {
+            const bool legal = coding & PROGRESSIVE && is_between_progressive_scans(file, size);
+            struct image got;
+            assert_int_equal(decode_with_end_marker(file, size, &got),
+                             legal ? ERROR_NONE : ERROR_CORRUPT_IMAGE);
+            image_free(&got);
+        }
         free(file.data);
     }
     image_free(&image);
@@ -93,6 +111,27 @@ static void a_tail_of_zeros_is_refused(void **state)
         free(file.data);
     }
     image_free(&image);
+}
+
+static void anything_may_stand_for_the_end_marker(void **state)
+{
+    (void)state;
+    enum { LONGEST = 600 };
+    struct image image = random_image((struct shape){40, 24, 3, 8}),
+                 want = random_image(image.shape);
+    for (int trial = 0; trial < 300; trial++) {
+        const int coding = 2 * (trial % 5); /* Every kind of Huffman coding. */
+        const struct buffer file = libjpeg_write(&image, (struct jpeg_recipe){.coding = coding});
+        libjpeg_read(bytes_of(file), &want);
+        const size_t end = file.size - 2, size = end + (size_t)random_between(1, LONGEST);
+        uint8_t *data = realloc(file.data, file.size + LONGEST);
+        for (size_t i = end; i < size; i++)
+            data[i] = trial % 3 == 0 ? (uint8_t)random_bits() : trial % 3 == 1 ? 0 : 0xff;
+        assert_decodes_to((struct bytes){data, size}, &want, 0);
+        free(data);
+    }
+    image_free(&image);
+    image_free(&want);
 }
 
 static void arithmetic_data_may_end_early_only_over_a_flat_area(void **state)
@@ -165,6 +204,7 @@ int main(void)
         cmocka_unit_test(inks_multiply),
         cmocka_unit_test(every_cut_is_refused),
         cmocka_unit_test(a_tail_of_zeros_is_refused),
+        cmocka_unit_test(anything_may_stand_for_the_end_marker),
         cmocka_unit_test(arithmetic_data_may_end_early_only_over_a_flat_area),
         cmocka_unit_test(scans_are_limited),
         cmocka_unit_test(libjpeg_stays_within_the_scratch_bound),

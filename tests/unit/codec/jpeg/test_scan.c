@@ -69,12 +69,26 @@ static void no_cut_file_is_plain(void **state)
     free(file.data);
 }
 
+/* Only the host can tell whether such a file is whole. */
+static void no_file_without_its_end_marker_is_plain(void **state)
+{
+    (void)state;
+    const struct buffer file = make_file((struct jpeg_recipe){.quality = 50});
+    static const uint8_t endings[][2] = {{0, 0}, {'S', 'E'}, {0xff, 0xff}, {0xff, 0xd8}};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        memcpy(file.data + file.size - 2, endings[i], 2);
+        assert_false(is_plain(file.data, file.size));
+    }
+    free(file.data);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_cover_each_restart_interval),
         cmocka_unit_test(other_kinds_are_left_to_the_host),
         cmocka_unit_test(no_cut_file_is_plain),
+        cmocka_unit_test(no_file_without_its_end_marker_is_plain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,10 @@
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
 
+#include "codec/byte_order.h"
 #include "tests/unit/codec/codec_check.h"
 
 struct kind {
@@ -48,7 +51,7 @@ static struct buffer write_random_png(struct kind kind, int width, int height, b
     png_write_info(png, info);
 
     struct image rows = random_image((struct shape){width, height, 4, 16});
-    for (int pass = png_set_interlace_handling(png); pass > 0; pass--)
+    for (int sweeps = png_set_interlace_handling(png); sweeps > 0; sweeps--)
         for (int y = 0; y < height; y++)
             png_write_row(png, image_row(&rows, y));
     png_write_end(png, NULL);
@@ -67,12 +70,12 @@ static struct image read_by_libpng(struct buffer file)
     png_read_info(png, info);
     png_set_expand(png);
     png_set_swap(png);
-    const int passes = png_set_interlace_handling(png);
+    const int sweeps = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     struct image image = random_image(
         (struct shape){(int)png_get_image_width(png, info), (int)png_get_image_height(png, info),
                        png_get_channels(png, info), png_get_bit_depth(png, info)});
-    for (int i = 0; i < passes * image.shape.height; i++)
+    for (int i = 0; i < sweeps * image.shape.height; i++)
         png_read_row(png, image_row(&image, i % image.shape.height), NULL);
     png_destroy_read_struct(&png, &info, NULL);
     fclose(stream);
@@ -95,12 +98,34 @@ static void every_kind_equals_libpng(void **state)
     }
 }
 
-static void only_the_end_chunk_may_be_missing(void **state)
+/* How much of a file zlib needs, given it a byte at a time, to put out the last row. */
+static size_t bytes_to_last_pixel(struct buffer file)
+{
+    uint8_t rows[4096];
+    z_stream zlib = {.next_out = rows, .avail_out = sizeof rows};
+    assert_int_equal(inflateInit(&zlib), Z_OK);
+    size_t needed = 0;
+    for (size_t chunk = 8; chunk < file.size; chunk += 12 + load_be32(file.data + chunk)) {
+        const bool is_idat = memcmp(file.data + chunk + 4, "IDAT", 4) == 0;
+        for (size_t i = 0; is_idat && i < load_be32(file.data + chunk); i++) {
+            const uLong before = zlib.total_out;
+            zlib.next_in = file.data + chunk + 8 + i;
+            zlib.avail_in = 1;
+            assert_in_range(inflate(&zlib, Z_NO_FLUSH), Z_OK, Z_STREAM_END);
+            if (zlib.total_out > before)
+                needed = chunk + 8 + i + 1;
+        }
+    }
+    inflateEnd(&zlib);
+    return needed;
+}
+
+static void only_what_follows_the_last_pixel_may_be_missing(void **state)
 {
     (void)state;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const struct buffer file = write_random_png(kinds[i], 9, 7, i % 2, true);
-        assert_cuts_are_refused(bytes_of(file), 12);
+        assert_cuts_are_refused(bytes_of(file), file.size - bytes_to_last_pixel(file));
         free(file.data);
     }
 }
@@ -124,7 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_equals_libpng),
-        cmocka_unit_test(only_the_end_chunk_may_be_missing),
+        cmocka_unit_test(only_what_follows_the_last_pixel_may_be_missing),
         cmocka_unit_test(any_flipped_bit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

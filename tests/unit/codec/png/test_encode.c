@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include "codec/png/container.h"
-#include "codec/png/encode.h"
 #include "codec/png/png.h"
 #include "tests/unit/png_check.h"
 
@@ -19,14 +18,11 @@ static struct buffer encode(const struct image *image, enum compression compress
                             enum simd_level level, const struct colour_info *colour,
                             struct work *work)
 {
-    const struct file_options options = {.compression = compression};
-    struct buffer file;
+    struct writer writer = {{.compression = compression}, image->shape, .colour = colour};
     struct error error;
-    assert_true(png_encode_at(level, image, &options, colour, work, &file, &error));
-    assert_true(file.size <=
-                png_write_bytes(&(struct writer){options, image->shape, .colour = colour},
-                                work_threads(work)));
-    return file;
+    assert_true(png_write_at(level, &writer, image, work, &error));
+    assert_true(writer.file.size <= png_write_bytes(&writer, work_threads(work)));
+    return writer.file;
 }
 
 /* Frees the second. */
@@ -114,15 +110,13 @@ static void stops_when_told(void **state)
     struct image image = pattern_image(PATTERN_FLAT, SEVERAL_STRIPS);
     for (enum compression kind = COMPRESSION_FAST; kind <= COMPRESSION_SMALL; kind++) {
         for (long checks = 0; checks < 20; checks++) {
-            const struct file_options options = {.compression = kind};
+            struct writer writer = {{.compression = kind}, image.shape, .colour = &NO_COLOUR};
             struct test_work work;
             test_work_init(&work, 1 + checks % 3, checks);
-            struct buffer file = {0};
             struct error error;
-            assert_false(png_encode_at(simd_best(), &image, &options, &NO_COLOUR, &work.work, &file,
-                                       &error));
+            assert_false(png_write(&writer, &image, &work.work, &error));
             assert_int_equal(error.code, ERROR_STOPPED);
-            assert_null(file.data);
+            assert_null(writer.file.data);
         }
     }
     image_free(&image);

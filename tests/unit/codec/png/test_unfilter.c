@@ -43,16 +43,16 @@ static void mixed_filters_at_awkward_sizes(void **state)
 {
     (void)state;
     for (int trial = 0; trial < 600; trial++) {
-        struct png_band band = {.rows =
-                                    trial % 2 ? PNG_BAND_ROWS : random_between(1, PNG_BAND_ROWS),
+        struct png_band band = {.rows = trial % 2 ? PNG_UNFILTER_ROWS
+                                                  : random_between(1, PNG_UNFILTER_ROWS),
                                 .pixel_bytes = random_between(1, 8)};
         band.row_bytes = (size_t)band.pixel_bytes * random_between(1, trial % 3 ? 40 : 600);
         band.out_stride = round_up(band.row_bytes, PNG_UNFILTER_OVERRUN);
-        uint8_t *rows = calloc(band.rows + 1, band.out_stride), filters[PNG_BAND_ROWS] = {0};
+        uint8_t *rows = calloc(band.rows + 1, band.out_stride), filters[PNG_UNFILTER_ROWS] = {0};
         for (size_t i = 0; i < (band.rows + 1) * band.out_stride; i++)
             rows[i] = (uint8_t)(trial % 5 ? random_between(0, 255) : random_between(-3, 3));
         for (int y = 0; y < band.rows; y++)
-            filters[y] = (uint8_t)random_between(ROW_NONE, ROW_PAETH);
+            filters[y] = (uint8_t)random_between(PNG_NONE, PNG_PAETH);
         check_band(band, rows, filters);
         free(rows);
     }
@@ -62,12 +62,12 @@ static void mixed_filters_at_awkward_sizes(void **state)
 static void paeth_on_every_triple(void **state)
 {
     (void)state;
-    enum { SIZE = 2 * 256 * 256, PAIRS = (PNG_BAND_ROWS + 1) / 2 };
+    enum { SIZE = 2 * 256 * 256, PAIRS = (PNG_UNFILTER_ROWS + 1) / 2 };
     const struct png_band band = {
-        .rows = PNG_BAND_ROWS, .pixel_bytes = 1, .row_bytes = SIZE, .out_stride = SIZE};
-    uint8_t *rows = calloc(PNG_BAND_ROWS + 1, SIZE), filters[PNG_BAND_ROWS];
-    for (int y = 0; y < PNG_BAND_ROWS; y++)
-        filters[y] = y % 2 ? ROW_NONE : ROW_PAETH;
+        .rows = PNG_UNFILTER_ROWS, .pixel_bytes = 1, .row_bytes = SIZE, .out_stride = SIZE};
+    uint8_t *rows = calloc(PNG_UNFILTER_ROWS + 1, SIZE), filters[PNG_UNFILTER_ROWS];
+    for (int y = 0; y < PNG_UNFILTER_ROWS; y++)
+        filters[y] = y % 2 ? PNG_NONE : PNG_PAETH;
     for (int a = 0; a < 256; a++) {
         uint8_t *above = rows + (size_t)(a % PAIRS) * 2 * SIZE;
         for (size_t i = 0; i < SIZE / 2; i++) {
@@ -84,7 +84,7 @@ static void paeth_on_every_triple(void **state)
 static void an_unknown_filter_is_refused(void **state)
 {
     (void)state;
-    const uint8_t filtered[32] = {ROW_SUB, 7, ROW_PAETH + 1, 7}, above[16] = {0};
+    const uint8_t filtered[32] = {PNG_SUB, 7, PNG_PAETH + 1, 7}, above[16] = {0};
     uint8_t out[32];
     const struct png_band band = {filtered, above, out, 16, 1, 2, 1};
     assert_false(png_unfilter(&band, simd_best()));

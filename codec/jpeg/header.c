@@ -1,12 +1,14 @@
-/* A JPEG file's headers, up to its first scan. libjpeg would copy every segment that it keeps. */
+/* A JPEG file's headers, up to its first scan. libjpeg is not used for these, since it would copy
+ * every EXIF and ICC segment before the job has reserved any memory. It reads its own tables when
+ * it decodes, so a JPEG reader keeps no state. */
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
 enum { FRAME_HEAD_BYTES = 6, COMPONENT_BYTES = 3, MAX_SAMPLING = 4, BLOCK_SIDE = 8 };
 
-/* The bits of a frame's marker. */
-enum { PROCESS_MASK = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3, HIERARCHICAL = 4 };
+/* The low bits of a frame header's marker (SOFn) say how the picture is coded. */
+enum { PROCESS_BITS = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3, HIERARCHICAL = 4 };
 
 struct headers {
     struct jpeg_segment frame, scan;
@@ -57,7 +59,7 @@ static size_t scratch_bytes(const struct headers *headers, struct shape shape)
     size_t bytes = 128 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
 
     const struct bytes scan = headers->scan.payload;
-    if ((headers->frame.marker & PROCESS_MASK) == PROCESS_PROGRESSIVE || scan.size == 0 ||
+    if ((headers->frame.marker & PROCESS_BITS) == PROCESS_PROGRESSIVE || scan.size == 0 ||
         scan.data[0] < components) {
         const size_t columns = div_up((size_t)shape.width, across * BLOCK_SIDE);
         const size_t rows = div_up((size_t)shape.height, down * BLOCK_SIDE);
@@ -85,7 +87,7 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
     const int precision = head[0], height = load_be16(head + 1), width = load_be16(head + 3);
     const int components = head[5];
 
-    if ((frame.marker & PROCESS_MASK) == PROCESS_LOSSLESS)
+    if ((frame.marker & PROCESS_BITS) == PROCESS_LOSSLESS)
         return fail_kind(error, "a lossless JPEG");
     if (frame.marker & HIERARCHICAL)
         return fail_kind(error, "a hierarchical JPEG");
@@ -110,6 +112,7 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
     return true;
 }
 
+/* A profile is spread over numbered segments. One with a piece missing is ignored. */
 static bool join_profile(const struct headers *headers, struct colour_info *colour,
                          struct error *error)
 {
@@ -135,15 +138,15 @@ static bool join_profile(const struct headers *headers, struct colour_info *colo
 
 bool jpeg_open(struct reader *reader, struct error *error)
 {
-    struct bytes file = reader->file;
-    struct source_info *info = &reader->info;
+    struct bytes rest = reader->file;
     struct headers headers = {0};
     while (!headers.scan.marker) {
         struct jpeg_segment segment;
-        if (!jpeg_next_segment(&file, &segment) || segment.marker == MARKER_EOI)
+        if (!jpeg_next_segment(&rest, &segment) || segment.marker == MARKER_EOI)
             return fail_cut_short(error, "JPEG");
         note_segment(&headers, segment);
     }
-    info->orientation = exif_orientation(headers.exif);
-    return read_frame(&headers, info, error) && join_profile(&headers, &info->colour, error);
+    reader->info.orientation = exif_orientation(headers.exif);
+    return read_frame(&headers, &reader->info, error) &&
+           join_profile(&headers, &reader->info.colour, error);
 }
