@@ -15,13 +15,13 @@ enum { CODEC_MAX_JPEG_SCANS = 100 };
 
 /* The only metadata that reaches a result. */
 struct colour_info {
-    struct buffer icc; /* Uncompressed, or empty. */
+    struct buffer icc; /* Uncompressed, or empty. A reader's is freed with the reader. */
     /* The payloads of the PNG chunks of these names. */
     bool has_cicp, has_srgb, has_gama, has_chrm;
     uint8_t cicp[4], srgb[1], gama[4], chrm[32];
 };
 
-/* The profile, if it describes this layout (grey or RGB); else empty. */
+/* A view of the profile, if it describes this layout (grey or RGB); else empty. */
 struct bytes colour_profile_for(const struct colour_info *colour, struct shape shape);
 
 /* What a file's headers say. */

@@ -32,7 +32,8 @@ static void on_error(j_common_ptr codec)
     jpeg_guard_escape(codec);
 }
 
-/* After most warnings libjpeg would go on and make pixels up. */
+/* After most warnings libjpeg would go on and make pixels up, so all but the harmless ones are
+ * errors here. A level of 0 or more is only a trace. */
 static void on_message(j_common_ptr codec, int level)
 {
     if (level >= 0)
@@ -44,7 +45,8 @@ static void on_message(j_common_ptr codec, int level)
     case JWRN_NOT_SEQUENTIAL: /* Some phones leave these unused fields at zero. */
         break;
     case JWRN_JPEG_EOF:
-        /* A Huffman decoder goes on to say whether it lacked data; an arithmetic one cannot. */
+        /* The file has no end marker. If data is missing too, a Huffman decoder goes on to give
+         * JWRN_HIT_MARKER. An arithmetic decoder cannot tell, so the file is taken as cut. */
         if (((j_decompress_ptr)codec)->arith_code) {
             fail_cut_short(jpeg_guard_error(codec), "JPEG");
             jpeg_guard_escape(codec);

@@ -1,4 +1,6 @@
-/* Makes libjpeg fill a `struct error` and jump back, where it would print and exit. */
+/* Left to itself, libjpeg prints a message and exits on an error. A guard makes it fill a `struct
+ * error` and longjmp() to the caller instead. Each libjpeg object needs a guard of its own, which
+ * must outlive it. */
 #pragma once
 
 #include <setjmp.h>

@@ -5,6 +5,8 @@
 
 /* The size of the APP2 segments that hold `profile`: 0 for an empty one. */
 size_t jpeg_icc_segments_size(struct bytes profile);
+
+/* Writes those segments. `out` must have room for that size. */
 void jpeg_write_icc_segments(uint8_t *out, struct bytes profile);
 
 /* True for 4:2:0, false for 4:4:4. */

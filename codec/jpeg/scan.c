@@ -20,7 +20,7 @@ struct headers {
 static bool note_quantisers(struct headers *headers, struct bytes segment)
 {
     for (size_t at = 0; at < segment.size; at += 65) {
-        if (segment.size - at < 65 || segment.data[at] > 3) /* 16-bit tables too. */
+        if (segment.size - at < 65 || segment.data[at] > 3) /* 16-bit tables also fail this. */
             return false;
         headers->quantisers[segment.data[at]] = segment.data + at + 1;
     }
@@ -112,7 +112,7 @@ static bool read_frame(struct jpeg_frame *frame, const struct headers *headers, 
         return false;
 
     frame->shape = shape;
-    frame->luma_columns = count == 1 ? 1 : columns; /* A lone component has no larger MCU. */
+    frame->luma_columns = count == 1 ? 1 : columns; /* A grey file's MCU is one block. */
     frame->luma_rows = count == 1 ? 1 : rows;
     frame->mcu_columns = (int)div_up((size_t)shape.width, 8 * (size_t)frame->luma_columns);
     frame->mcu_rows = (int)div_up((size_t)shape.height, 8 * (size_t)frame->luma_rows);
@@ -168,13 +168,15 @@ static bool build_tables(struct jpeg_tables *tables, const struct headers *heade
     return true;
 }
 
-/* Enough unless restart intervals average under 16 bytes. */
+/* Room for pieces. Each restart interval needs one, so a file whose intervals average under 16
+ * bytes runs out, and goes to the host. */
 static size_t piece_capacity(size_t file_size)
 {
     return file_size / 16 + 2;
 }
 
-/* Copies coded data up to the next marker, and returns that; or -1 at the end of the file. */
+/* Appends coded data to `data`, dropping the zero that is stuffed after each 0xff. Stops after the
+ * next marker and returns it, or returns -1 at the end of the file. */
 static int unstuff(uint8_t *data, size_t *size, struct bytes *rest)
 {
     for (;;) {

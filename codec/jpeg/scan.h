@@ -2,7 +2,11 @@
  *
  * Plain means 8 bits, Huffman coded, one scan that ends in EOI, and grey or YCbCr at 4:4:4, 4:2:2,
  * 4:4:0 or 4:2:0. Nothing here judges a file: one that is not plain, for whatever reason, goes to
- * reader_read(). */
+ * reader_read(). So does one in which the device then finds a fault or data left over. That is why
+ * a file gets the same answer on both back ends.
+ *
+ * An MCU (minimum coded unit) is the 8x8 blocks of all components that cover one patch of pixels.
+ */
 #pragma once
 
 #include "core/image.h"
@@ -15,12 +19,12 @@ enum {
     JPEG_DATA_PADDING = 16, /* Zeros after the data, so that a reader may run ahead. */
 };
 
-/* Decodes the code at the top of 16 bits. */
+/* A Huffman table, laid out to decode the code that starts the next 16 bits of data. */
 struct jpeg_huffman {
     /* By the first JPEG_LOOKUP_BITS: length << 8 | symbol, or 0 if the code is longer. */
     uint16_t lookup[1 << JPEG_LOOKUP_BITS];
-    /* Bits below limit[n] start a code of at most n bits. Its symbol, if it has exactly n, is
-     * symbols[offset[n] + (bits >> (16 - n))]. */
+    /* For longer codes. Taking those 16 bits as a number, the code's length is the least n for
+     * which bits < limit[n], and its symbol is symbols[offset[n] + (bits >> (16 - n))]. */
     int32_t limit[17], offset[17];
     uint8_t symbols[256];
 };
@@ -30,7 +34,8 @@ struct jpeg_tables {
     uint16_t quantisers[3][64];        /* For each component, in zigzag order. */
 };
 
-/* A stretch of the data that ends where the next starts. A restart interval starts a new one. */
+/* The coded data that one device thread decodes. It ends where the next piece starts, and never
+ * spans two restart intervals. */
 struct jpeg_piece {
     uint32_t start;    /* In bytes. */
     uint32_t interval; /* Which restart interval it is in. */
@@ -56,7 +61,9 @@ struct jpeg_scan {
 /* The most that jpeg_scan_read() allocates. */
 size_t jpeg_scan_bytes(size_t file_size);
 
-/* False if the file is not plain, or there is no memory. `shape` is what reader_open() found. */
+/* False if the file is not plain, or there is no memory. `shape` is what reader_open() found.
+ * The scan holds a copy of what it needs, until jpeg_scan_free(). A failure leaves nothing to free.
+ */
 bool jpeg_scan_read(struct jpeg_scan *scan, struct bytes file, struct shape shape);
 
 /* Accepts a zeroed or freed scan. */

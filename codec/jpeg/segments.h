@@ -37,6 +37,6 @@ struct jpeg_segment {
     struct bytes payload; /* After the length; empty for SOI and EOI. */
 };
 
-/* Takes the next segment off `rest`, passing over stray bytes, coded data and restart markers.
- * False if no whole segment is left. */
+/* Takes the next segment off `rest`, skipping stray bytes, coded data and restart markers. Its
+ * payload points into the same bytes. False if no whole segment is left. */
 bool jpeg_next_segment(struct bytes *rest, struct jpeg_segment *segment);

@@ -36,7 +36,7 @@ static size_t write_ihdr(uint8_t *out, struct shape shape)
     return write_chunk(out, "IHDR", ihdr, sizeof ihdr);
 }
 
-/* 0 without memory. */
+/* Returns the chunk's size, or 0 if memory ran out. */
 static size_t write_iccp(uint8_t *out, struct bytes profile)
 {
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(PROFILE_LEVEL);

@@ -1,7 +1,8 @@
 /* What surrounds a PNG's compressed rows, for the host's encoder and the device's. Any thread.
  *
  * Both cut the zlib stream into strips that start and end on a byte, and give each its own IDAT
- * chunk. The first also holds zlib's header, and one more chunk closes the stream. */
+ * chunk. The first also holds zlib's header, and one more chunk closes the stream. The caller
+ * owns every buffer. */
 #pragma once
 
 #include "codec/byte_order.h"
@@ -18,7 +19,7 @@ enum {
     PNG_TAIL_BYTES = PNG_CHUNK_OVERHEAD,
 };
 
-/* Deflate with a 32 KiB window. */
+/* zlib's header for deflate with a 32 KiB window. */
 SHARED_INLINE void png_put_zlib_header(uint8_t *out)
 {
     out[0] = 0x78;
@@ -37,12 +38,13 @@ SHARED_INLINE void png_put_closing_data(uint8_t *out, uint32_t adler)
  * Returns the whole chunk's size. */
 size_t png_seal_chunk(uint8_t *chunk, const char *type, size_t size);
 
+/* The most that png_write_head() writes. */
 size_t png_head_bound(const struct colour_info *colour);
 
 /* Writes the signature, IHDR and the colour chunks; returns their size, or 0 without memory. */
 size_t png_write_head(uint8_t *out, struct shape shape, const struct colour_info *colour);
 
-/* Writes IEND. */
+/* Writes IEND, which takes PNG_TAIL_BYTES. */
 void png_write_tail(uint8_t *out);
 
 C_API_END

@@ -75,7 +75,8 @@ static struct png_stream_size stream_size(const struct png_file *png)
     return size;
 }
 
-/* Grey of 8 bits or fewer is widened through a palette too, if it needs widening. */
+/* Besides indexed files, grey of under 8 bits or with a transparent level goes through a palette.
+ */
 static bool uses_palette(const struct png_file *png)
 {
     return png->samples == 1 && png->bits <= 8 && (png->bits < 8 || png->shape.channels > 1);

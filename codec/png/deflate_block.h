@@ -39,10 +39,13 @@ SHARED_INLINE size_t deflate_block_bytes(size_t bits)
     return div_up(bits + DEFLATE_STORED_HEADER_BITS, 8) + DEFLATE_STORED_LENGTH_BYTES;
 }
 
-/* The most that a block of `bytes` bytes takes. Its code is optimal, so no worse than this one:
- * 8 bits for 254 literals; 9 for the two rarest, for the end, and for a prefix that 5 more bits
- * make into any length symbol. There a run costs at most 9 + 5 + 5 + 1 bits, less than its three
- * or more bytes, and at most 2 literals in 256 cost a ninth bit. */
+/* The most that a block of `bytes` bytes takes. Its Huffman code is optimal, so it does no worse
+ * than any code that we can describe. Take this one: 8 bits for 254 of the literals, and 9 bits for
+ * the two rarest, for the end symbol, and for a prefix to all the run lengths.
+ *
+ * A run then costs 9 bits of prefix, 5 to pick its symbol, at most 5 extra and 1 for its distance.
+ * That is less than 8 for each of its three or more bytes. The two rarest literals are at most 1
+ * byte in 128, and cost one more bit each. */
 SHARED_INLINE size_t deflate_block_bound(size_t bytes)
 {
     return deflate_block_bytes(DEFLATE_MAX_HEADER_BITS + 8 * bytes + bytes / 128 + 9);
@@ -53,7 +56,8 @@ SHARED_INLINE int deflate_run_token(int length)
     return DEFLATE_FIRST_RUN_TOKEN + length - DEFLATE_MIN_RUN;
 }
 
-/* A token's symbol, and what follows that symbol's codeword. */
+/* Returns a token's deflate symbol. `suffix` gets the bits that follow the symbol's codeword: for a
+ * run, the extra bits of its length and then its distance. */
 TEAM_INLINE int deflate_symbol(int token, struct deflate_bits *suffix)
 {
     suffix->value = suffix->count = 0;

@@ -21,7 +21,7 @@ enum {
     DEFLATE_HEADER_WORDS = DEFLATE_MAX_HEADER_BITS / 32 + 2,
 };
 
-/* Bits to send, the first lowest. */
+/* `count` bits to send, starting from the lowest bit of `value`. */
 struct deflate_bits {
     uint32_t value, count;
 } __attribute__((aligned(8)));
@@ -37,6 +37,7 @@ struct deflate_header_scratch {
     uint32_t group_bits[DEFLATE_ENTRY_GROUPS];
 };
 
+/* A symbol's codeword, followed by `suffix`. */
 TEAM_INLINE struct deflate_bits deflate_spell(const struct huffman_code *code, int symbol,
                                               struct deflate_bits suffix)
 {
@@ -46,7 +47,8 @@ TEAM_INLINE struct deflate_bits deflate_spell(const struct huffman_code *code, i
     return bits;
 }
 
-/* Sets bits in words that start as zeros. The word after the last bit's must exist. */
+/* ORs `value` into `words` at a bit position, so they must start as zeros. It always touches two
+ * words, so the array needs a spare one at its end. */
 TEAM_INLINE void deflate_put(uint32_t *words, uint32_t position, uint32_t value)
 {
     const uint64_t shifted = (uint64_t)value << position % 32;
@@ -59,7 +61,8 @@ TEAM_INLINE int deflate_listed_length(const struct huffman_code *code, int entry
     return entry < DEFLATE_SYMBOLS ? code->lengths[entry] : 1;
 }
 
-/* The list ends with the distances, so there always is one. */
+/* The first entry from `entry` on whose length is not zero; `nonzero` has a bit for each entry. One
+ * always exists, since the list ends with the distances, whose lengths are 1. */
 TEAM_INLINE int deflate_next_nonzero(const uint32_t *nonzero, int entry)
 {
     int word = entry / 32;
@@ -69,8 +72,9 @@ TEAM_INLINE int deflate_next_nonzero(const uint32_t *nonzero, int entry)
     return 32 * word + TEAM_FFS((int)bits) - 1;
 }
 
-/* The symbol that stands for an entry, or -1 if an earlier one covers it. Zeros go in stretches,
- * which break at multiples of the longest so that each entry can decide alone. */
+/* The header symbol for an entry of the list, or -1 if an earlier entry's symbol covers it: three
+ * or more zeros in a row share one symbol. Such stretches are also broken at every multiple of 138,
+ * the most that a symbol covers. So each entry can be decided alone, by a different thread. */
 TEAM_INLINE int deflate_header_symbol(const struct huffman_code *code, const uint32_t *nonzero,
                                       int entry, struct deflate_bits *suffix)
 {
@@ -93,7 +97,8 @@ TEAM_INLINE int deflate_header_symbol(const struct huffman_code *code, const uin
     return zeros < MANY ? FEW_ZEROS : MANY_ZEROS;
 }
 
-/* Two symbols at least occur: 1, for the distances, and another, since the rest cannot all be 1. */
+/* Counts how often each header symbol is used. huffman_build() needs two to occur, and they do: the
+ * distances have length 1, and the other 286 entries cannot all have that length. */
 TEAM_INLINE void deflate_count_entries(const struct huffman_code *code,
                                        struct deflate_header_scratch *scratch)
 {
@@ -115,7 +120,8 @@ TEAM_INLINE void deflate_count_entries(const struct huffman_code *code,
     TEAM_SYNC();
 }
 
-/* All but the list. */
+/* Writes what comes before the list: the block's type, three counts, and the lengths of the second
+ * code's own codewords. */
 TEAM_INLINE void deflate_write_fixed_header(uint32_t *words, const struct huffman_code *header_code)
 {
     enum { DYNAMIC_BLOCK = 2 };
@@ -130,7 +136,8 @@ TEAM_INLINE void deflate_write_fixed_header(uint32_t *words, const struct huffma
     }
 }
 
-/* Whole groups, then the entries before it in its own: two short sums in place of a serial one. */
+/* The bit at which an entry starts. It adds the totals of the earlier groups, and then the earlier
+ * entries of its own group. So no thread has to wait for a running sum. */
 TEAM_INLINE uint32_t deflate_entry_position(const struct deflate_header_scratch *scratch, int entry)
 {
     const int group = entry / DEFLATE_ENTRY_GROUP, first = group * DEFLATE_ENTRY_GROUP;

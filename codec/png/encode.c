@@ -25,8 +25,9 @@ struct record {
     uint32_t adler;
 };
 
-/* A strip whose predecessors are all in place goes straight after them, as each does on one thread.
- * Any other goes where it would if they all took their worst, and is moved up at the end. */
+/* A strip's size is not known until it is compressed. If all the strips before it are in their
+ * final places, as they always are on one thread, it is written straight after them. Otherwise it
+ * is written to its own worst-case slot, and join_strips() moves it. */
 struct encoder {
     struct layout layout;
     const struct image *image;
@@ -34,7 +35,7 @@ struct encoder {
     uint8_t *scratch, *zeros;
     struct record *records;
     uint8_t *slots;
-    uint8_t *end;         /* Of the strips in place. It belongs to the next strip's thread. */
+    uint8_t *end;         /* Of the strips in place. Only the next strip's thread uses it. */
     atomic_size_t placed; /* How many those are. */
 };
 

@@ -1,6 +1,6 @@
-/* `fast`: one block of codec/png/deflate_block.h for each strip, made in four passes that stay in
- * the cache: filter, find runs, count, pack. This is the body of png_encode_fast.c and of
- * png_encode_fast_avx2.c, which each compile it for their own processor. */
+/* `fast`: one block of codec/png/deflate_block.h for each strip. A strip is small enough to stay in
+ * the cache through four sweeps: filter, find runs, count tokens, pack bits. This is the body of
+ * encode_fast.c and of encode_fast_avx2.c, which each compile it for their own processor. */
 #pragma once
 
 #include <libdeflate.h>
@@ -14,14 +14,15 @@ enum {
     GROUP = 64,         /* Bytes that one word of flags describes. */
     SLACK = 3 * GROUP,  /* What finding runs may touch past the end of the bytes or the tokens. */
     SAMPLE_BYTES = 128, /* Taken from one row of a band before moving to the next. */
-    COUNTERS = 8,       /* For each token, so that equal neighbours do not wait on each other. */
+    COUNTERS = 8,       /* For each token, since adding twice in a row to one counter stalls. */
 };
 
 /* Nearly all of a smooth picture's residuals are small, from -8 to 7. Two of those travel as one
  * token, which halves the counting and the packing and leaves the file as it would have been. */
 enum { SMALL_VALUES = 16, PAIRS = SMALL_VALUES * SMALL_VALUES, TOKENS = DEFLATE_TOKENS + PAIRS };
 
-/* The including file defines these, for GROUP bytes. Bit i says that bytes[i] == bytes[i - 1]. */
+/* The including file defines these, for GROUP bytes. Bit i of the first says that bytes[i] equals
+ * bytes[i - 1]. The second says that all of them, read as signed, are from -8 to 7. */
 static inline uint64_t repeats_at(const uint8_t *bytes);
 static inline bool are_small(const uint8_t *bytes);
 
@@ -51,13 +52,14 @@ static enum png_filter choose_filter(const struct png_strip *strip, int top, int
     const ptrdiff_t pixel = shape_pixel_bytes(strip->image->shape);
     uint32_t costs[PNG_FILTERS] = {0};
     int y = top + rows - 1;
-    for (ptrdiff_t x = pixel; x<size; x += SAMPLE_BYTES, y = y> top ? y - 1 : top + rows - 1) {
+    for (ptrdiff_t x = pixel; x < size; x += SAMPLE_BYTES) {
         const uint8_t *row = image_row(strip->image, y) + x, *above = png_row_above(strip, y) + x;
         const ptrdiff_t sample = MIN(size - x, SAMPLE_BYTES);
         costs[PNG_SUB] += sample_cost(row, above, pixel, sample, PNG_SUB);
         costs[PNG_UP] += sample_cost(row, above, pixel, sample, PNG_UP);
         costs[PNG_AVERAGE] += sample_cost(row, above, pixel, sample, PNG_AVERAGE);
         costs[PNG_PAETH] += sample_cost(row, above, pixel, sample, PNG_PAETH);
+        y = y > top ? y - 1 : top + rows - 1;
     }
     return png_cheapest_filter(costs);
 }
@@ -80,7 +82,9 @@ static inline uint8_t literal_of_pair(int pair, int place)
     return (uint8_t)(low_bits < SMALL_VALUES / 2 ? low_bits : low_bits - SMALL_VALUES);
 }
 
-/* Converts a whole group whatever `count` is, which costs less than a loop that mispredicts. */
+/* Appends the tokens for `count` literals, and returns their end. It converts a whole group
+ * whatever `count` is, since a loop of fixed length has no branch to mispredict. Later tokens
+ * overwrite the surplus. */
 static inline uint16_t *put_literals(uint16_t *restrict out, const uint8_t *bytes, size_t count,
                                      bool small)
 {
@@ -109,7 +113,7 @@ static inline uint16_t *put_run(uint16_t *out, size_t length)
     return out + 1;
 }
 
-/* Enough to hold the bytes and at least one more, which ends any run. */
+/* The groups that cover the bytes and at least one byte of padding, at which any run ends. */
 static size_t groups_for(size_t bytes)
 {
     return bytes / GROUP + 1;
@@ -128,7 +132,7 @@ static void find_runs(uint64_t *flags, uint8_t *bytes, size_t size)
     flags[-1] = flags[groups] = 0;
     for (ptrdiff_t g = 0; g < groups; g++)
         flags[g] = repeats_at(bytes + g * GROUP);
-    /* png_long_runs() of all the words as one, in loops that vectorise. */
+    /* As png_long_runs(), with all the words taken as one long row of bits. */
     for (int reach = 1; reach < PNG_SHORTEST_RUN; reach *= 2)
         for (ptrdiff_t g = 0; g < groups; g++)
             flags[g] &= flags[g] >> reach | flags[g + 1] << (GROUP - reach);
@@ -137,7 +141,8 @@ static void find_runs(uint64_t *flags, uint8_t *bytes, size_t size)
             flags[g] |= flags[g] << reach | flags[g - 1] >> (GROUP - reach);
 }
 
-/* Returns the number of tokens. This loop leaves the memory bus idle, so it fetches `upcoming`. */
+/* Turns bytes into literals and runs, and returns the number of tokens. Its own data is all in the
+ * cache, so meanwhile it prefetches `upcoming`, the next strip's pixels. */
 static size_t tokenise(uint16_t *tokens, const uint8_t *bytes, const uint64_t *in_runs, size_t size,
                        struct bytes upcoming)
 {
@@ -156,7 +161,8 @@ static size_t tokenise(uint16_t *tokens, const uint8_t *bytes, const uint64_t *i
             out = put_run(out, run + (size_t)done);
         run = 0;
 
-        /* Adding a stretch's lowest bit clears it, and carries to the bit after it. */
+        /* Each stretch of set bits is a run. Adding a stretch's lowest bit to the word clears the
+         * stretch and sets the bit after it, which tells where the run ends. */
         covered &= covered + 1;
         const bool small = are_small(bytes + at) && at + GROUP <= size;
         int end = GROUP;
@@ -217,9 +223,9 @@ static inline void write_bits(struct bit_writer *writer, uint64_t bits, uint32_t
     writer->count %= 8;
 }
 
-/* A code with its value at the top of a word and its count in the lowest byte. One load then
- * serves as the shift, the bits and the term of the sum, and the counts that stray into the joined
- * bits stay below any that are kept. */
+/* A code with its bits at the top of a word, and their count in the lowest byte. write_batch() then
+ * needs one load for each token: it shifts by the word, ORs the word in, and adds the word to get
+ * the total count. The counts that get ORed in too stay in the lowest byte, which is discarded. */
 typedef uint64_t raised_code;
 
 static inline raised_code raise_code(struct deflate_bits bits)
@@ -285,7 +291,7 @@ static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
     struct bit_writer writer = {.out = out};
     for (uint32_t bit = 0; bit < block.header.bit_count; bit += 32)
         write_bits(&writer, block.header.words[bit / 32], MIN(block.header.bit_count - bit, 32));
-    /* A batch should average no more than 32 bits. */
+    /* Choose a batch that averages at most 32 bits, so that few overflow MOST_BITS_AT_ONCE. */
     if (token_bits < 4 * size)
         write_tokens(&writer, codes, tokens, size, 8);
     else
@@ -297,7 +303,8 @@ static size_t write_block(uint8_t *out, const uint16_t *tokens, size_t size)
     return (size_t)(end - out);
 }
 
-/* The filtered bytes between two groups of padding, their runs' flags, then their tokens. */
+/* Scratch memory holds the filtered bytes with padding on each side, then a flag for each byte that
+ * is in a run, then the tokens. */
 static size_t flags_offset(size_t bytes)
 {
     return GROUP + round_up(bytes + SLACK, GROUP) + GROUP;

@@ -13,7 +13,7 @@ static inline uint8_t png_gap(uint8_t a, uint8_t b)
     return high - low;
 }
 
-/* Of a residual, read as a signed byte. */
+/* The absolute value of a residual (a byte minus its prediction), read as a signed byte. */
 static inline uint8_t png_magnitude(uint8_t residual)
 {
     const uint8_t negated = (uint8_t)-residual;
@@ -21,7 +21,7 @@ static inline uint8_t png_magnitude(uint8_t residual)
 }
 
 /* Whichever of the three is nearest to left + above - corner. The corner can win only if it lies
- * between the other two, and its distance is then the gap between theirs. */
+ * between the other two, and its distance is then the difference of their two distances. */
 static inline uint8_t png_paeth(uint8_t left, uint8_t above, uint8_t corner)
 {
     const uint8_t to_left = png_gap(above, corner), to_above = png_gap(left, corner);
@@ -83,7 +83,8 @@ static inline void png_filter_row(uint8_t *out, const struct png_strip *strip, i
     default:
         png_subtract(out, row, above, shape, PNG_NONE);
     }
-    /* Filters never mix high bytes with low ones, so PNG's byte order can wait until now. */
+    /* Filters never mix a sample's high byte with a low one, so 16-bit samples can be filtered in
+     * the host's byte order and swapped to PNG's afterwards. */
     const size_t wide_samples = shape.depth == 16 ? shape_row_bytes(shape) / 2 : 0;
     for (size_t i = 0; i < wide_samples; i++) {
         const uint8_t low = out[2 * i];

@@ -2,8 +2,8 @@
  * neither stopped nor shared among threads, since its outputs cannot be joined.
  *
  * On the smoothest pictures `fast` beats zlib by a tenth, in a fiftieth of the time, so each strip
- * tries both. A strip therefore cannot know the bytes before it, and no match reaches back there.
- */
+ * tries both and keeps the smaller. The two filter rows differently, so a strip cannot know which
+ * bytes the strip before it ended with, and zlib is not given those to match against. */
 #define ZLIB_CONST
 #include <libdeflate.h>
 #include <string.h>
@@ -39,7 +39,8 @@ static void filter_row_adaptively(uint8_t *out, const struct png_strip *strip, i
         png_filter_row(out, strip, y, best);
 }
 
-/* What `fast` needs, and then in the same place the filtered rows and zlib's output. */
+/* `fast` uses the scratch memory first. It is then reused for the filtered rows and zlib's output.
+ */
 static size_t scratch_bytes(size_t bytes)
 {
     return MAX(png_fast.scratch_bytes(bytes), bytes + deflate_block_bound(bytes));

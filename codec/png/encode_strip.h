@@ -1,4 +1,5 @@
-/* What png_encode.c asks of each kind of compression. */
+/* What codec/png/encode.c asks of each kind of compression. A strip is some whole rows, compressed
+ * on their own, so that several threads can each take one. Everything in a strip is borrowed. */
 #pragma once
 
 #include "core/image.h"
@@ -16,8 +17,8 @@ struct png_compressor {
     size_t strip_bytes; /* Of filtered rows, to aim for. A strip is at least one row. */
     /* For strips of up to `bytes` filtered bytes. */
     size_t (*scratch_bytes)(size_t bytes);
-    size_t (*bound)(size_t bytes);
-    size_t library_bytes; /* What one call of `compress` allocates for itself. */
+    size_t (*bound)(size_t bytes); /* The most that `compress` writes. */
+    size_t library_bytes;          /* What one call of `compress` allocates for itself. */
     /* Writes deflate blocks, none final, that end on a byte, and gives the Adler-32 of the bytes
      * they hold. May overwrite the four bytes after them. Returns their size, or 0 if the work was
      * stopped or memory ran out. */

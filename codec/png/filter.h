@@ -12,8 +12,8 @@ enum {
     /* Bytes that repeat the one before them become a run from this many on. In a blurred picture a
      * zero costs about a bit, so that shorter runs cost more than they save. */
     PNG_SHORTEST_RUN = 8,
-    /* A residual's estimated cost is its magnitude up to a cap, and a surcharge unless it is zero,
-     * for the run that it may break. */
+    /* A residual's estimated cost is its magnitude, up to a cap. Unless it is zero it also pays a
+     * surcharge, since it may break a run. */
     PNG_COST_CAP = 16,
     PNG_COST_SURCHARGE = 2,
 };
@@ -24,7 +24,8 @@ SHARED_INLINE size_t png_filtered_row_bytes(struct shape shape)
     return 1 + shape_row_bytes(shape);
 }
 
-/* Of those from PNG_SUB on. Paeth wins ties, since it is the best where a sample says nothing. */
+/* The filter with the least estimated cost; PNG_NONE is never chosen. Paeth wins ties, since it is
+ * the best guess when the sampled bytes do not tell the filters apart. */
 SHARED_INLINE enum png_filter png_cheapest_filter(const uint32_t costs[PNG_FILTERS])
 {
     int best = PNG_PAETH;
@@ -38,7 +39,8 @@ SHARED_INLINE enum png_filter png_cheapest_filter(const uint32_t costs[PNG_FILTE
     return (enum png_filter)best;
 }
 
-/* Keeps the stretches of PNG_SHORTEST_RUN or more set bits. */
+/* Clears every stretch of set bits that is shorter than PNG_SHORTEST_RUN. The first loop keeps the
+ * bits that start so long a stretch, and the second widens each of those to cover it again. */
 SHARED_INLINE uint64_t png_long_runs(uint64_t repeats)
 {
     for (int reach = 1; reach < PNG_SHORTEST_RUN; reach *= 2)

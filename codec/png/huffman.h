@@ -19,20 +19,21 @@ struct huffman_code {
     uint16_t words[HUFFMAN_MAX_SYMBOLS];  /* First bit lowest, as deflate sends them. */
 };
 
-/* Level 0's list is the leaves, lightest first. Each later list merges the leaves with the
- * packages: the sums of the pairs in the list before. */
+/* A leaf is a symbol that occurs, and its weight is its count. Package-merge makes one sorted list
+ * for each level. Level 0's is the leaves, lightest first. Each later list merges the leaves with
+ * the packages, which are the sums of neighbouring pairs in the list before. */
 struct huffman_scratch {
     uint32_t leaf_count;
     int32_t keys[HUFFMAN_MAX_SYMBOLS];
     uint16_t ranks[HUFFMAN_MAX_SYMBOLS];
     uint32_t leaves[HUFFMAN_MAX_SYMBOLS + 1], packages[2][HUFFMAN_MAX_SYMBOLS + 1];
-    /* How many leaves are among the first so many pairs of each level's list. */
+    /* [level][n]: how many leaves are among the first n pairs of that level's list. */
     uint16_t leaves_within[HUFFMAN_MAX_LENGTH][HUFFMAN_MAX_SYMBOLS + 1];
     /* For each length: how many symbols have it, and which. */
     uint32_t with_length[HUFFMAN_MAX_LENGTH + 1], sets[HUFFMAN_MAX_LENGTH + 1][HUFFMAN_SET_WORDS];
 };
 
-/* Ends each list, so that a merge needs no other test. */
+/* A sentinel after each list, so that a merge need not test for the end. */
 #define HUFFMAN_HEAVIEST UINT32_MAX
 
 TEAM_INLINE void huffman_sort_leaves(const uint32_t *counts, int symbols,
@@ -56,8 +57,9 @@ TEAM_INLINE void huffman_sort_leaves(const uint32_t *counts, int symbols,
     TEAM_SYNC();
 }
 
-/* Makes one level's packages from those of the level before. Each member takes a stretch of the
- * merged list, and finds by bisection where in the two inputs that stretch starts. */
+/* Makes one level's packages from those of the level before. Each thread of the team takes a
+ * stretch of the merged list, and finds by binary search where in the two inputs that stretch
+ * starts. */
 TEAM_INLINE void huffman_merge(struct huffman_scratch *scratch, int level, int package_count)
 {
     const uint32_t *leaves = scratch->leaves, *packages = scratch->packages[level % 2];
@@ -91,8 +93,9 @@ TEAM_INLINE void huffman_merge(struct huffman_scratch *scratch, int level, int p
     TEAM_SYNC();
 }
 
-/* The best code takes n - 1 pairs from the last list, and what those were packaged from. A leaf's
- * length is the number of lists that it is taken from. */
+/* For n leaves, the best code selects the first n - 1 pairs of the last list. Each package among
+ * them selects in turn the pair that it was made from, in the list before. A leaf's codeword has as
+ * many bits as there are lists in which the leaf is selected. */
 TEAM_INLINE int huffman_length(const struct huffman_scratch *scratch, int rank, int levels)
 {
     int length = 0, pairs = (int)scratch->leaf_count - 1;
@@ -120,7 +123,8 @@ TEAM_INLINE uint16_t huffman_word(const struct huffman_scratch *scratch, int sym
     return (uint16_t)(reversed >> (HUFFMAN_MAX_LENGTH - length));
 }
 
-/* Builds a complete code. From 2 to 2^limit of the counts must be above 0, and each below 2^22. */
+/* Builds a complete code with no codeword over `limit` bits. At least 2 and at most 2^limit of the
+ * counts must be above 0, and each must be below 2^22. */
 TEAM_INLINE void huffman_build(struct huffman_code *code, const uint32_t *counts, int symbols,
                                int limit, struct huffman_scratch *scratch)
 {

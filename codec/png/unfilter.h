@@ -5,7 +5,7 @@
 #include "core/simd.h"
 
 enum {
-    PNG_UNFILTER_ROWS = 31,    /* With the row above them, one for each byte of a vector. */
+    PNG_UNFILTER_ROWS = 31,    /* These and the row above fill the 32 lanes of a vector. */
     PNG_UNFILTER_OVERRUN = 16, /* Rows are read and written up to a multiple of this. */
 };
 

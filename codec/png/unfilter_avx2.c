@@ -1,13 +1,14 @@
-/* Each byte waits for its left neighbour, so one row can fill only a pixel's worth of a vector.
- * Here every lane is a different row instead. Each row trails the one above it by a block of 16
- * bytes, so what it needs from above was finished a step ago, one lane over:
+/* Each byte depends on the pixel to its left, so one row gives a vector only a pixel's worth of
+ * work. Here every lane is a different row instead. Each row trails the one above it by a block of
+ * 16 bytes, so what it needs from above was finished a step ago, one lane over:
  *
  *     lane 0   the row above   . . . [block n    ]
  *     lane 1   first row       . . [block n - 1]
  *     lane 2   second row      . [block n - 2]
  *
  * A step transposes one block of each row into 16 vectors, runs through them, and transposes them
- * back. Masks give each lane its own filter, and the pixel's size is only a distance in an array.
+ * back. Bit masks give each lane its own filter. The byte to the left is simply the vector
+ * `pixel_bytes` earlier, so one routine serves every pixel size.
  */
 #include <immintrin.h>
 
@@ -17,14 +18,15 @@ enum {
     LANES = PNG_UNFILTER_ROWS + 1,
     BLOCK = PNG_UNFILTER_OVERRUN,
     MOST_PIXEL_BYTES = 8,
-    RUN_BYTES = 512, /* How far the lanes go before they are aimed again. */
+    RUN_BYTES = 512, /* How far the lanes go before aim() sets their pointers again. */
     PREFETCH_BYTES = 128,
 };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 struct diagonal {
-    /* Paeth predicts a from (a, 0, 0) and b from (0, b, 0), so it stands in for None, Sub and Up.
+    /* Bit masks of the lanes that use the byte to the left (a), above (b) and above a (c). Paeth
+     * predicts a from (a, 0, 0) and b from (0, b, 0), so with these it also does None, Sub and Up.
      */
     __m256i uses_a, uses_b, uses_c, averages;
     /* This step's bytes and those above them, each after the last pixel of the step before. */
@@ -114,7 +116,8 @@ static void step(struct diagonal *restrict state, const struct blocks *blocks, s
                              (__m128i *)(blocks->out[i] + offset), v[i]);
 }
 
-/* 64 streams are more than the processor follows. Four steps use up a line of each. */
+/* 32 rows in and 32 out are more than the processor's own prefetcher follows. A row uses up a cache
+ * line in four steps, so each step prefetches for a quarter of the rows. */
 static void prefetch(const struct blocks *blocks, size_t offset)
 {
     const size_t first = offset / BLOCK % 4 * (LANES / 4);
@@ -137,7 +140,8 @@ static void choose_filters(struct diagonal *state, const struct png_band *band)
                                     _mm256_cmpeq_epi8(filters, _mm256_set1_epi8(PNG_SUB)));
 }
 
-/* Lanes with nothing to do at step `n` read zeros, which is what lies left of a row. */
+/* Points each lane at its block for step `n`. A lane whose row has not started or has ended reads
+ * zeros, which is what PNG puts to the left of a row, and writes to `discard`. */
 static void aim(struct blocks *blocks, const struct png_band *band, size_t n, uint8_t *discard)
 {
     static const uint8_t zeros[RUN_BYTES + PREFETCH_BYTES];
@@ -163,7 +167,8 @@ void png_unfilter_avx2(const struct png_band *band)
     const size_t rows = (size_t)band->rows, row_blocks = div_up(band->row_bytes, BLOCK);
     uint8_t discard[RUN_BYTES + PREFETCH_BYTES];
     for (size_t n = 0; n < row_blocks + rows;) {
-        /* Between the diagonal's way in and its way out, no lane starts or stops. */
+        /* From the last row's start to the first row's end, no lane starts or stops. There, one
+         * aim() serves many steps. */
         const size_t steps =
             n >= rows && n < row_blocks ? MIN(row_blocks - n, RUN_BYTES / BLOCK) : 1;
         struct blocks blocks;
