@@ -1,5 +1,4 @@
-/* ICC profiles are copied from source to result and never applied, so only their headers are read.
- */
+/* ICC profiles are copied to the result and never applied, so only their headers are read. */
 #include "codec/parse.h"
 
 enum { SPACE_AT = 16, SIGNATURE_AT = 36, SMALLEST_PROFILE = 132 };

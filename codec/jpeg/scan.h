@@ -5,8 +5,7 @@
  * reader_read(). So does one in which the device then finds a fault or data left over. That is why
  * a file gets the same answer on both back ends.
  *
- * An MCU (minimum coded unit) is the 8x8 blocks of all components that cover one patch of pixels.
- */
+ * An MCU (minimum coded unit) is all components' 8x8 blocks for one patch of pixels. */
 #pragma once
 
 #include "core/image.h"
@@ -62,8 +61,7 @@ struct jpeg_scan {
 size_t jpeg_scan_bytes(size_t file_size);
 
 /* False if the file is not plain, or there is no memory. `shape` is what reader_open() found.
- * The scan holds a copy of what it needs, until jpeg_scan_free(). A failure leaves nothing to free.
- */
+ * The scan holds its own copy until jpeg_scan_free(). A failure leaves nothing to free. */
 bool jpeg_scan_read(struct jpeg_scan *scan, struct bytes file, struct shape shape);
 
 /* Accepts a zeroed or freed scan. */

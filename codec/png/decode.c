@@ -75,8 +75,7 @@ static struct png_stream_size stream_size(const struct png_file *png)
     return size;
 }
 
-/* Besides indexed files, grey of under 8 bits or with a transparent level goes through a palette.
- */
+/* Grey goes through a palette too, if it has under 8 bits or a transparent level. */
 static bool uses_palette(const struct png_file *png)
 {
     return png->samples == 1 && png->bits <= 8 && (png->bits < 8 || png->shape.channels > 1);

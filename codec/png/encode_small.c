@@ -39,8 +39,7 @@ static void filter_row_adaptively(uint8_t *out, const struct png_strip *strip, i
         png_filter_row(out, strip, y, best);
 }
 
-/* `fast` uses the scratch memory first. It is then reused for the filtered rows and zlib's output.
- */
+/* `fast` uses the scratch memory first. The filtered rows and zlib's output then reuse it. */
 static size_t scratch_bytes(size_t bytes)
 {
     return MAX(png_fast.scratch_bytes(bytes), bytes + deflate_block_bound(bytes));

@@ -61,11 +61,7 @@ bool png_inflater_open(struct png_inflater *inflater, const struct png_file *png
                        struct error *error)
 {
     *inflater = (struct png_inflater){
-        .work = work,
-        .rest = png->from_idat,
-        .idats_left = png->idat_count,
-        .last_idat_is_cut = png->last_idat_is_cut,
-    };
+        .png = png, .work = work, .rest = png->from_idat, .idats_left = png->idat_count};
     const bool at_once = fits_at_once(png, size);
     uint8_t *joined = at_once && png->idat_count > 1 ? spare : NULL;
     if (!check_idats(png, joined, work, error))
@@ -101,8 +97,7 @@ static bool feed(struct png_inflater *inflater)
     return true;
 }
 
-/* Inflates until `out` is full. If the stream or the input ends first, zlib.avail_out is above 0.
- */
+/* Inflates until `out` is full. If the stream or the input ends first, avail_out is above 0. */
 static bool stream(struct png_inflater *inflater, uint8_t *out, size_t size, struct error *error)
 {
     z_stream *zlib = &inflater->zlib;
@@ -155,8 +150,11 @@ bool png_inflater_finish(struct png_inflater *inflater, struct error *error)
         if (!stream(inflater, surplus, sizeof surplus, error))
             return false;
     } while (inflater->zlib.avail_out == 0);
-    /* With neither checksum there, surplus is the only sign that filler made the last pixels. */
-    if (inflater->ran_out && inflater->last_idat_is_cut && inflater->zlib.total_out > needed)
+    /* With neither checksum there, the last pixels may have come from bytes added after a cut. The
+     * signs of that are surplus data, or more zeros than the end of a stream has. */
+    const struct png_file *png = inflater->png;
+    if (inflater->ran_out && png->last_idat_is_cut &&
+        (inflater->zlib.total_out > needed || trailing_run(png->from_idat, 0) >= 4))
         return fail_cut_short(error, "PNG");
     return true;
 }

@@ -10,6 +10,7 @@
 #include "codec/png/chunks.h"
 
 struct png_inflater {
+    const struct png_file *png;
     struct work *work;
     uint8_t *buffer;
     size_t taken;   /* Of a buffer that holds the whole stream. */
@@ -17,7 +18,6 @@ struct png_inflater {
     z_stream zlib;
     struct bytes idat, rest; /* What zlib has not been given: of one chunk, and after it. */
     size_t idats_left;
-    bool last_idat_is_cut;
     bool ran_out; /* zlib wants more input, and there is none. */
 };
 

@@ -1,8 +1,7 @@
 /* Lets one routine run on a host thread or across a CUDA block of TEAM_SIZE threads. Every member
  * of the team calls it with the same arguments; on the host the team is one thread, and all this
  * compiles away. TEAM_RANK is the thread's index in the team, TEAM_SYNC() is a barrier, and
- * TEAM_ADD and TEAM_OR are atomic. On the device, a routine's scratch memory is shared by the team.
- */
+ * TEAM_ADD and TEAM_OR are atomic. The whole team shares a routine's scratch memory. */
 #pragma once
 
 #include "core/base.h"

@@ -26,8 +26,7 @@ enum {
 
 struct diagonal {
     /* Bit masks of the lanes that use the byte to the left (a), above (b) and above a (c). Paeth
-     * predicts a from (a, 0, 0) and b from (0, b, 0), so with these it also does None, Sub and Up.
-     */
+     * predicts a from (a, 0, 0) and b from (0, b, 0), so it also does None, Sub and Up. */
     __m256i uses_a, uses_b, uses_c, averages;
     /* This step's bytes and those above them, each after the last pixel of the step before. */
     __m256i done[MOST_PIXEL_BYTES + BLOCK], above[MOST_PIXEL_BYTES + BLOCK];

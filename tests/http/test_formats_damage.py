@@ -92,6 +92,12 @@ def test_a_cut_file_is_refused_whatever_fills_it_up(server, image, kind, options
     server.post_raw("/process", filled).problem(422, "corrupt_image")
 
 
+def test_zeros_do_not_stand_for_a_pngs_last_pixels(server, image):
+    data = with_pixel_data(image, lambda rows: zlib.compress(rows, 0))  # Stored, byte for byte.
+    end = len(data) - 20  # Before the Adler-32, the CRC and IEND.
+    server.post_raw("/process", data[: end - 8] + bytes(8)).problem(422, "corrupt_image")
+
+
 def test_a_flat_jpeg_is_not_taken_for_padding(server):
     data = saved(Image.new("L", (256, 256), 128), "JPEG", optimize=True)
     assert data.endswith(bytes(200) + b"\xff\xd9")
