@@ -19,8 +19,8 @@ EMBED_FILE(built_in_kernels, "config/kernels.json")
 
 enum { EXIT_BAD_SETTING = 2 };
 
-#define ABORT_SECONDS 2.0       /* For stopped jobs to unwind. */
-#define LAST_REPLY_SECONDS 0.25 /* For their 503s to go out. */
+#define ABORT_SECONDS 2.0       /* How long aborted jobs have to finish. */
+#define LAST_REPLY_SECONDS 0.25 /* How long their 503 replies then have to go out. */
 #define DRAIN_POLL_SECONDS 0.01
 
 /* Every thread blocks these, and the main thread takes them when it is ready to. */
@@ -192,7 +192,7 @@ static bool prepare(struct service *service, struct error *error)
     const struct settings *settings = service->settings;
     memory_set_limit(settings->memory - http_memory_share(settings->memory));
     service->max_body = upload_limit(settings->max_body);
-    service->metrics = metrics_create();
+    service->metrics = metrics_create(routes, route_count);
     service->kernels = kernel_library_create();
     if (!service->metrics || !service->kernels)
         return fail_out_of_memory(error);
@@ -241,6 +241,7 @@ static int act(const struct settings *settings)
 
 int main(int argc, char **argv)
 {
+    engine_prepare_process();
     struct settings settings;
     struct error error;
     int status = EXIT_BAD_SETTING;

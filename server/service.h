@@ -1,4 +1,4 @@
-/* What every request can see of the running server. */
+/* What every request can see of the running server. main.c owns it all; any thread may read. */
 #pragma once
 
 #include <stdatomic.h>
@@ -16,7 +16,7 @@ enum service_state {
 };
 
 /* Only the main thread changes `state`. It sets `engine` before leaving SERVICE_STARTING, and the
- * other pointers before any request. */
+ * other plain members before any request. */
 struct service {
     const struct settings *settings;
     struct access *access;
@@ -25,13 +25,14 @@ struct service {
     struct engine *engine;
     size_t max_body; /* The setting, or less where the budget is small. */
     _Atomic enum service_state state;
-    atomic_uint suspended; /* Connections that wait for a job. */
+    atomic_uint suspended;   /* Connections that wait for a job, or briefly for memory. */
+    unsigned most_suspended; /* Beyond this a job is refused, to keep connections for probes. */
 };
 
 /* All zero, and so healthy, while the engine starts. */
 struct engine_status service_engine_status(const struct service *service);
 
-/* Fails while starting, and from state `closed_from` on. */
+/* Fails with ERROR_OVERLOADED while starting, and with ERROR_DRAINING from `closed_from` on. */
 bool service_check_open(const struct service *service, enum service_state closed_from,
                         struct error *error);
 

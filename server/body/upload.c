@@ -2,16 +2,24 @@
 
 #include <string.h>
 
-/* A client must send a share of what it makes us hold. A small body is copied to a larger block in
- * a few steps that end exactly at its size, so that like requests reuse each other's blocks. A
- * large one grows in place, a quarter at a time. */
-#define SMALLEST_STEP (32 * KIB)
+/* A block grows in one of two ways.
+ *
+ * While memory is plentiful, a small body is copied into blocks of a few fixed sizes, the last of
+ * which is the announced size. Requests of a like size then reuse each other's cached blocks, which
+ * is much faster than faulting in new pages. It reserves far ahead, which upload_trim() undoes if
+ * the bytes do not follow.
+ *
+ * Otherwise the block is enlarged in place, by a quarter at most. */
+#define SMALLEST_BLOCK (32 * KIB)
 #define LARGEST_COPIED (4 * MIB)
 enum { GROWTH_IF_ANNOUNCED = 8, GROWTH_IF_CHUNKED = 4 };
 
+/* memory_shrink() returns nothing to the system from a smaller block, so it stays charged. */
+#define SMALLEST_TRIMMED (64 * KIB)
+
 size_t upload_limit(size_t max_body)
 {
-    /* Leaves room for the old block beside the new one, and for the query. */
+    /* The rest is for the job. */
     return MIN(max_body, memory_limit() / 4 * 3);
 }
 
@@ -23,77 +31,120 @@ bool upload_check_size(const struct upload *upload, size_t size, struct error *e
                 upload->limit);
 }
 
-bool upload_check(const struct upload *upload, struct error *error)
+static size_t largest_size(const struct upload *upload)
 {
-    if (!upload_check_size(upload, upload->announced, error))
+    return upload->announced ? upload->announced : upload->limit;
+}
+
+/* The smallest of the fixed sizes that holds `needed` bytes, which is at most LARGEST_COPIED. */
+static size_t fixed_size_for(const struct upload *upload, size_t needed)
+{
+    const size_t growth = upload->announced ? GROWTH_IF_ANNOUNCED : GROWTH_IF_CHUNKED;
+    size_t size = CLAMP(largest_size(upload), needed, LARGEST_COPIED);
+    while (size / growth >= MAX(needed, SMALLEST_BLOCK))
+        size /= growth;
+    return size;
+}
+
+static void free_block(struct upload *upload)
+{
+    /* Released first, so that the block has room in the budget to be cached for reuse. */
+    memory_release(upload->reserved);
+    memory_free(upload->bytes.data);
+}
+
+static bool move_to_new_block(struct upload *upload, size_t capacity)
+{
+    if (memory_reserved() + capacity > memory_limit() / 2 || !memory_reserve(capacity))
         return false;
-    return memory_reserved() + upload->announced <= memory_limit() || fail_budget_full(error);
+    uint8_t *block = memory_alloc(capacity);
+    if (!block) {
+        memory_release(capacity);
+        return false;
+    }
+    if (upload->bytes.data) {
+        memcpy(block, upload->bytes.data, upload->bytes.size);
+        free_block(upload);
+    }
+    upload->bytes.data = block;
+    upload->reserved = capacity;
+    return true;
 }
 
-static size_t next_step(const struct upload *upload, size_t needed)
+static bool enlarge_block(struct upload *upload, size_t capacity, struct error *error)
 {
-    const bool announced = upload->announced >= needed;
-    const size_t final = announced ? upload->announced : upload->limit;
-    if (needed > LARGEST_COPIED)
-        return MIN(final, needed + needed / 4);
-    const size_t growth = announced ? GROWTH_IF_ANNOUNCED : GROWTH_IF_CHUNKED;
-    size_t step = MIN(final, LARGEST_COPIED);
-    while (step / growth >= MAX(needed, SMALLEST_STEP))
-        step /= growth;
-    return step;
-}
-
-static bool grow(struct upload *upload, size_t needed, struct error *error)
-{
-    const size_t step = next_step(upload, needed), size = upload->bytes.size;
-    const bool in_place = upload->reserved >= LARGEST_COPIED;
-    const size_t extra = in_place ? step - upload->reserved : step;
+    const size_t extra = capacity - upload->reserved;
     if (!memory_reserve(extra))
         return fail_budget_full(error);
-    uint8_t *grown = in_place ? memory_grow(upload->bytes.data, step) : memory_alloc(step);
-    if (!grown) {
+    uint8_t *block =
+        upload->bytes.data ? memory_grow(upload->bytes.data, capacity) : memory_alloc(capacity);
+    if (!block) {
         memory_release(extra);
         return fail_out_of_memory(error);
     }
-    if (!in_place && size) {
-        memcpy(grown, upload->bytes.data, size);
-        upload_free(upload);
-    }
-    upload->bytes = (struct buffer){grown, size};
-    upload->reserved = step;
+    upload->bytes.data = block;
+    upload->reserved = capacity;
     return true;
+}
+
+static bool make_room(struct upload *upload, size_t needed, struct error *error)
+{
+    if (needed <= upload->reserved)
+        return true;
+    if (!upload->trimmed && needed <= LARGEST_COPIED &&
+        move_to_new_block(upload, fixed_size_for(upload, needed)))
+        return true;
+    const size_t ahead = CLAMP(largest_size(upload), needed, needed + needed / 4);
+    struct error ignored;
+    return enlarge_block(upload, ahead, &ignored) || enlarge_block(upload, needed, error);
 }
 
 bool upload_append(struct upload *upload, struct bytes piece, struct error *error)
 {
     if (piece.size == 0)
         return true;
+    pthread_mutex_lock(&upload->lock);
     const size_t needed = upload->bytes.size + piece.size;
-    if (!upload_check_size(upload, needed, error))
-        return false;
-    if (needed > upload->reserved && !grow(upload, needed, error))
-        return false;
-    memcpy(upload->bytes.data + upload->bytes.size, piece.data, piece.size);
-    upload->bytes.size = needed;
-    return true;
+    const bool fits = upload_check_size(upload, needed, error) && make_room(upload, needed, error);
+    if (fits) {
+        memcpy(upload->bytes.data + upload->bytes.size, piece.data, piece.size);
+        upload->bytes.size = needed;
+    }
+    pthread_mutex_unlock(&upload->lock);
+    return fits;
+}
+
+static void shrink_block(struct upload *upload, size_t capacity)
+{
+    if (upload->reserved <= capacity)
+        return;
+    memory_shrink(upload->bytes.data, capacity);
+    memory_release(upload->reserved - capacity);
+    upload->reserved = capacity;
+}
+
+size_t upload_trim(struct upload *upload)
+{
+    if (pthread_mutex_trylock(&upload->lock) == 0) {
+        upload->trimmed = upload->bytes.size > 0;
+        if (upload->reserved >= SMALLEST_TRIMMED)
+            shrink_block(upload, upload->bytes.size);
+        pthread_mutex_unlock(&upload->lock);
+    }
+    return upload->reserved;
 }
 
 void upload_finish(struct upload *upload)
 {
-    if (upload->reserved == upload->bytes.size)
-        return;
-    memory_shrink(upload->bytes.data, upload->bytes.size);
-    memory_release(upload->reserved - upload->bytes.size);
-    upload->reserved = upload->bytes.size;
+    shrink_block(upload, upload->bytes.size);
 }
 
 void upload_free(struct upload *upload)
 {
-    if (!upload->reserved)
-        return;
-    /* Released first, so that the block has room in the budget to be kept for reuse. */
-    memory_release(upload->reserved);
-    memory_free(upload->bytes.data);
+    pthread_mutex_lock(&upload->lock);
+    if (upload->bytes.data)
+        free_block(upload);
     upload->bytes = (struct buffer){0};
     upload->reserved = 0;
+    pthread_mutex_unlock(&upload->lock);
 }

@@ -1,30 +1,43 @@
-/* Bytes from a client, charged to the memory budget as they arrive. One thread at a time. */
+/* A request's body, charged to the memory budget as it arrives.
+ *
+ * One thread at a time owns an upload. While that thread is calling upload_append(), another may
+ * call upload_trim(). */
 #pragma once
+
+#include <pthread.h>
 
 #include "core/error.h"
 #include "core/memory.h"
 
-/* Zero it and set the first two members. */
+/* Start from UPLOAD_EMPTY, set the first two members, and end with upload_free(). */
 struct upload {
     size_t limit;     /* More than this is ERROR_BODY_TOO_LARGE. */
     size_t announced; /* The final size if that is known, else 0. */
+
+    pthread_mutex_t lock; /* Guards changes to all below. */
     struct buffer bytes;
-    size_t reserved; /* Also the block's size. */
+    _Atomic size_t reserved; /* Also the block's capacity. */
+    bool trimmed;
 };
+
+#define UPLOAD_EMPTY ((struct upload){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* `max_body`, or less where the budget could never hold such a body. */
 size_t upload_limit(size_t max_body);
 
+/* Fails with ERROR_BODY_TOO_LARGE if `size` is over the upload's limit. */
 bool upload_check_size(const struct upload *upload, size_t size, struct error *error);
 
-/* Fails if the announced size is over the limit, or over what the budget has free just now. */
-bool upload_check(const struct upload *upload, struct error *error);
-
-/* A full budget is ERROR_OVERLOADED. What had arrived stays until upload_free(). */
+/* Copies `piece` to the end, and may reserve room for more. A full budget is ERROR_OVERLOADED.
+ * After a failure the upload is as it was, so the same piece can be tried again. */
 bool upload_append(struct upload *upload, struct bytes piece, struct error *error);
 
-/* Gives back the room that was never filled. */
+/* For an upload that is taking its time: gives back the room that it has not filled, and has it
+ * reserve little ahead from now on. Does nothing during an append. Returns what stays reserved. */
+size_t upload_trim(struct upload *upload);
+
+/* For a complete upload: leaves exactly its size reserved. */
 void upload_finish(struct upload *upload);
 
-/* May be called again. */
+/* Frees the bytes and releases their part of the budget. May be called again. */
 void upload_free(struct upload *upload);

@@ -9,11 +9,10 @@
 #include <unistd.h>
 
 #include "config/resources.h"
+#include "server/http/handler.h"
 #include "server/http/listener.h"
-#include "server/http/request.h"
 
-/* Holds a request's headers, then the pieces of its body. All of it becomes resident. */
-#define CONNECTION_BUFFER (64 * KIB)
+/* The library's buffer, and its records and ours of the connection and its request. */
 #define CONNECTION_BYTES (CONNECTION_BUFFER + 4 * KIB)
 
 /* How long after its last reply a kept-alive connection is expected to send again. */
@@ -24,6 +23,8 @@ enum {
     BASE_CONNECTIONS = 384, /* These fit in the 64 MiB that blurd may use beyond `memory`. */
     MOST_CONNECTIONS = 8192,
     SPARE_DESCRIPTORS = 128, /* For the daemons and the GPU driver. */
+    PROBE_CONNECTIONS = 16,  /* Jobs cannot be evicted, so they may not take these last ones. */
+    MOST_CLOSING = 16,       /* Evicted connections that may stay open beyond the limit. */
     RETRY_MILLISECONDS = 10,
 };
 
@@ -62,36 +63,32 @@ static unsigned claim_connection_limit(size_t memory)
     return (unsigned)MIN(wanted, files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS));
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **watch,
+static void on_connection(void *context, struct MHD_Connection *mhd, void **connection,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct http_thread *thread = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        const int fd =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *watch = watch_begin(thread->http->watchdog, fd);
-        if (!*watch)
-            shutdown(fd, SHUT_RDWR);
-        return;
+        *connection = handler_open(thread->http->service, thread->http->watchdog, mhd);
+    } else {
+        handler_close(*connection);
+        thread->connections--;
     }
-    if (*watch)
-        watch_end(*watch);
-    thread->connections--;
 }
 
-/* With epoll, libmicrohttpd 0.9.75 misses a close that comes with the last bytes of a cut body. */
+/* Uses poll: with epoll, libmicrohttpd 0.9.75 misses a close that arrives together with the last
+ * bytes of an unfinished body. */
 static bool start_daemon(struct http *http, struct http_thread *thread)
 {
     thread->http = http;
     // clang-format off
     thread->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME,
-        0, NULL, NULL, request_continue, NULL,
-        MHD_OPTION_URI_LOG_CALLBACK, request_begin, http->service,
-        MHD_OPTION_NOTIFY_COMPLETED, request_end, NULL,
+        0, NULL, NULL, handler_continue, NULL,
+        MHD_OPTION_URI_LOG_CALLBACK, handler_begin, NULL,
+        MHD_OPTION_NOTIFY_COMPLETED, handler_end, NULL,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, thread,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER,
-        MHD_OPTION_CONNECTION_LIMIT, 2U * MOST_CONNECTIONS, /* Ours comes first. */
+        MHD_OPTION_CONNECTION_LIMIT, 2U * MOST_CONNECTIONS, /* Never reached: ours is lower. */
         MHD_OPTION_END);
     // clang-format on
     return thread->daemon != NULL;
@@ -133,6 +130,14 @@ static bool accept_one(struct http *http)
     return true;
 }
 
+/* At the limit, a new connection waits in the kernel's backlog unless another can be evicted. */
+static bool make_room(struct http *http)
+{
+    const unsigned count = count_connections(http);
+    return count < http->connection_limit || (count < http->connection_limit + MOST_CLOSING &&
+                                              watchdog_free_connection(http->watchdog));
+}
+
 static void *acceptor_main(void *argument)
 {
     struct http *http = argument;
@@ -140,10 +145,7 @@ static void *acceptor_main(void *argument)
     while (!events[0].revents) {
         if (poll(events, COUNT_OF(events), -1) <= 0 || !events[1].revents)
             continue;
-        /* At the limit, newcomers wait in the backlog unless an idle connection can go. */
-        const bool room =
-            count_connections(http) < http->connection_limit || watchdog_make_room(http->watchdog);
-        if (!room || !accept_one(http))
+        if (!make_room(http) || !accept_one(http))
             poll(events, 1, RETRY_MILLISECONDS);
     }
     return NULL;
@@ -155,7 +157,7 @@ static bool start_threads(struct http *http)
     http->stop_event = eventfd(0, EFD_CLOEXEC);
     if (!http->watchdog || http->stop_event < 0)
         return false;
-    /* A thread moves about 3 GB a second through the kernel, and a GPU keeps three of them busy. */
+    /* One thread moves about 3 GB a second through sockets. Feeding a GPU takes three. */
     const unsigned cores = resources_detect("").cores, wanted = CLAMP(cores / 2, 2, MOST_THREADS);
     for (; http->thread_count < wanted; http->thread_count++)
         if (!start_daemon(http, &http->threads[http->thread_count]))
@@ -179,6 +181,8 @@ struct http *http_start(struct service *service, struct error *error)
         .stop_event = -1,
         .connection_limit = claim_connection_limit(service->settings->memory),
     };
+    service->most_suspended =
+        http->connection_limit - MIN(PROBE_CONNECTIONS, http->connection_limit / 2);
     if (http->listener >= 0) {
         struct sockaddr_storage own = {0};
         socklen_t size = sizeof own;
@@ -214,7 +218,7 @@ void http_stop_listening(struct http *http)
 
 bool http_is_quiet(struct http *http)
 {
-    /* One that is still on its way to its thread is counted here but not yet watched. */
+    /* A connection that its thread has not picked up yet has no watch, so it counts as busy. */
     const unsigned connections = count_connections(http);
     return watchdog_count_idle(http->watchdog, QUIET_SECONDS) >= connections;
 }

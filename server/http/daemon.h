@@ -9,7 +9,7 @@ struct http;
 /* How much of the `memory` setting goes to connections' buffers, and so is not in the budget. */
 size_t http_memory_share(size_t memory);
 
-/* Serves from the `host` and `port` settings. */
+/* Serves at the `host` and `port` settings; NULL on failure. `service` must outlive the result. */
 struct http *http_start(struct service *service, struct error *error);
 
 /* Where it listens, such as "127.0.0.1:8080". */
@@ -21,5 +21,6 @@ void http_stop_listening(struct http *http);
 /* Whether no request is in progress or likely to be on its way. */
 bool http_is_quiet(struct http *http);
 
-/* Closes every connection. No job may be left: libmicrohttpd aborts on a suspended connection. */
+/* Closes every connection and frees `http`. service->suspended must be 0: libmicrohttpd aborts the
+ * process if it is stopped with a connection suspended. */
 void http_stop(struct http *http);

@@ -29,7 +29,8 @@ static struct addrinfo *resolve(const struct settings *settings, struct error *e
     return problem ? NULL : found;
 }
 
-/* A socket at the first of the host's addresses that is this machine's, after `prepare`. */
+/* Tries `prepare` on a socket for each of the host's addresses, passing over those that are not
+ * this machine's. Returns the socket for which it succeeds, or -1. */
 static int open_socket(const struct settings *settings, const char *purpose,
                        bool (*prepare)(int fd, const struct addrinfo *address), struct error *error)
 {
@@ -60,7 +61,8 @@ static bool prepare_to_listen(int fd, const struct addrinfo *address)
 {
     const int on = 1, off = 0;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    /* Or the kernel takes megabytes of an unread reply, beyond the budget and the timeout. */
+    /* Connections inherit this. Without it the kernel would buffer megabytes of an unread reply,
+     * where neither the memory budget nor download_timeout applies. */
     const int most_unsent = 512 * KIB;
     setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &most_unsent, sizeof most_unsent);
     if (address->ai_family == AF_INET6)
@@ -74,7 +76,8 @@ int listener_open(const struct settings *settings, struct error *error)
     return open_socket(settings, "listen on", prepare_to_listen, error);
 }
 
-/* Binding first proves that the address is ours. Linux connects a wildcard to loopback. */
+/* The bind fails unless the address is this machine's, so the check never reaches another host.
+ * Linux treats a connection to a wildcard address as one to loopback. */
 static bool prepare_to_probe(int fd, const struct addrinfo *address)
 {
     const struct timeval patience = {.tv_sec = HEALTH_CHECK_SECONDS};

@@ -1,11 +1,13 @@
-/* The two ends of the `host` and `port` settings. */
+/* Sockets at the `host` and `port` settings: the server's own, and the client's of --health-check.
+ * Any thread. */
 #pragma once
 
 #include <sys/socket.h>
 
 #include "config/settings.h"
 
-/* A listening socket that does not block, or -1. A host that is no address is ERROR_BAD_SPEC. */
+/* A non-blocking listening socket that the caller closes, or -1. A host that does not name this
+ * machine is ERROR_BAD_SPEC. */
 int listener_open(const struct settings *settings, struct error *error);
 
 /* Asks the server with these settings for /healthz. It connects only to this machine. */

@@ -1,4 +1,4 @@
-/* How each error looks over HTTP. */
+/* How each error looks over HTTP. Any thread. */
 #pragma once
 
 #include "core/error.h"
@@ -10,6 +10,7 @@ struct problem_kind {
     const char *cause; /* For the OpenAPI document; NULL if it is never sent. */
 };
 
+/* Static, and never NULL. */
 const struct problem_kind *problem_kind(enum error_code code);
 
 /* An application/problem+json body that the caller frees; NULL without memory. */

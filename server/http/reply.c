@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "core/text.h"
 #include "server/http/access.h"
@@ -98,7 +99,8 @@ static struct MHD_Response *respond_with_file(struct request *request)
     return response;
 }
 
-/* NULL with no error in the request means no memory. */
+/* A page that fails, such as /readyz in a drain, gives its error's response. NULL without memory.
+ */
 static struct MHD_Response *respond_with_written_page(struct request *request)
 {
     char *text = NULL;
@@ -106,7 +108,8 @@ static struct MHD_Response *respond_with_written_page(struct request *request)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
-    const bool written = request->route->write(request->service, out, &request->result.error);
+    const bool written =
+        request->route->write(request->connection->service, out, &request->result.error);
     if (fclose(out) == 0 && written)
         return respond(request, request->route->media_type,
                        (struct bytes){(const uint8_t *)text, size}, free, text);
@@ -142,8 +145,9 @@ static struct MHD_Response *respond_to_options(struct request *request, bool ori
 
 bool reply_send(struct request *request)
 {
-    const struct service *service = request->service;
-    const char *origin = access_allow_origin(service->access, request_header(request, "Origin"));
+    const struct service *service = request->connection->service;
+    struct MHD_Connection *mhd = request->connection->mhd;
+    const char *origin = access_allow_origin(service->access, head_value(mhd, "Origin"));
     struct MHD_Response *response;
     request->status = MHD_HTTP_OK;
     if (request->result.error.code != ERROR_NONE)
@@ -169,7 +173,15 @@ bool reply_send(struct request *request)
         add_header(response, "Vary", "Origin");
     if (service->state >= SERVICE_LEAVING)
         add_header(response, "Connection", "close");
-    const bool queued = MHD_queue_response(request->connection, request->status, response);
+    const bool queued = MHD_queue_response(mhd, request->status, response);
     MHD_destroy_response(response);
     return queued;
+}
+
+void reply_refuse_head(struct request *request)
+{
+    static const char reply[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
+                                "Connection: close\r\nContent-Length: 0\r\n\r\n";
+    request->status = MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE;
+    send(request->connection->fd, reply, sizeof reply - 1, MSG_DONTWAIT | MSG_NOSIGNAL);
 }

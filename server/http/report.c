@@ -13,7 +13,7 @@
 static void make_id(struct request *request)
 {
     uint64_t bits[2] = {(uintptr_t)request, (uint64_t)(request->began_at * 1e9)};
-    /* Those are already unique, should the kernel have no randomness yet. */
+    /* If the kernel has no randomness yet, the address and the time still make a unique id. */
     (void)!getrandom(bits, sizeof bits, GRND_NONBLOCK);
     snprintf(request->id, sizeof request->id, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
 }
@@ -22,7 +22,7 @@ void report_choose_id(struct request *request)
 {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-";
-    const char *id = request_header(request, "X-Request-Id");
+    const char *id = head_value(request->connection->mhd, "X-Request-Id");
     const size_t size = id ? strspn(id, allowed) : 0;
     if (size > 0 && size <= LONGEST_REQUEST_ID && id[size] == '\0')
         memcpy(request->id, id, size + 1);
@@ -32,23 +32,28 @@ void report_choose_id(struct request *request)
 
 void report_answer(const struct request *request)
 {
-    metrics_record(request->service->metrics, request->route, request->status,
-                   clock_now() - request->began_at, &request->result);
+    metrics_record(request->connection->service->metrics, route_index(request->route),
+                   request->status, clock_now() - request->began_at, &request->result);
 }
 
-/* Settles the status of a request that we never answered, and names what became of it. */
-static const char *explain_silence(struct request *request, bool delivered)
+/* Sets the status of a request that blurd never answered, and returns its code for the log. */
+static const char *explain_silence(struct request *request, enum request_end end, enum cut cut)
 {
-    if (watch_was_cut(request->watch)) {
-        request->status = MHD_HTTP_REQUEST_TIMEOUT;
-        return "upload_timeout";
-    }
-    enum error_code code = request->result.error.code;
     /* libmicrohttpd answers malformed HTTP by itself. */
     const union MHD_ConnectionInfo *own_reply =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_HTTP_STATUS);
+        MHD_get_connection_info(request->connection->mhd, MHD_CONNECTION_INFO_HTTP_STATUS);
+    if (own_reply) {
+        request->status = own_reply->http_status;
+        const bool too_large = request->status == problem_kind(ERROR_BODY_TOO_LARGE)->status;
+        return problem_kind(too_large ? ERROR_BODY_TOO_LARGE : ERROR_BAD_REQUEST)->code;
+    }
+    if (cut) {
+        request->status = MHD_HTTP_REQUEST_TIMEOUT;
+        return cut == CUT_EVICTED ? "evicted" : "upload_timeout";
+    }
+    enum error_code code = request->result.error.code;
     if (code == ERROR_NONE)
-        code = own_reply || delivered ? ERROR_BAD_REQUEST : ERROR_STOPPED;
+        code = end == END_CLOSED ? ERROR_STOPPED : ERROR_BAD_REQUEST;
     request->status = problem_kind(code)->status;
     return problem_kind(code)->code;
 }
@@ -64,16 +69,16 @@ static void log_request(const struct request *request, const char *code)
     const struct job_result *result = &request->result;
     const bool internal = result->error.code == ERROR_INTERNAL;
     const bool has_picture = result->media_type && result->error.code == ERROR_NONE;
-    const char *unless_picture = has_picture ? NULL : "";
+    const char *unless_picture = has_picture ? NULL : ""; /* An empty text omits the field. */
     char peer[ADDRESS_TEXT_SIZE];
     address_describe(
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+        MHD_get_connection_info(request->connection->mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
             ->client_addr,
         peer);
     const struct log_field fields[] = {
         {"request_id", .text = request->id},
         {"method", .text = request->method},
-        {"path", .text = request->path},
+        {"path", .text = request->target.path},
         {"status", .number = request->status},
         {"code", .text = code},
         {"detail", .text = internal ? result->error.detail : ""},
@@ -92,16 +97,19 @@ static void log_request(const struct request *request, const char *code)
     log_event(internal ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "request", fields, COUNT_OF(fields));
 }
 
-void report_end(struct request *request, bool delivered)
+void report_end(struct request *request, enum request_end end)
 {
     const char *code = problem_kind(request->result.error.code)->code;
+    const enum cut cut = end == END_DELIVERED ? CUT_NONE : watch_cut(request->connection->watch);
     if (!request->id[0])
         make_id(request);
     if (!request->status) {
-        code = explain_silence(request, delivered);
+        code = explain_silence(request, end, cut);
         report_answer(request);
-    } else if (!delivered && !code[0]) {
-        code = watch_was_cut(request->watch) ? "download_timeout" : "client_left";
+    } else if (end != END_DELIVERED && !code[0]) {
+        code = cut == CUT_EVICTED ? "evicted" : cut ? "download_timeout" : "client_left";
     }
+    if (cut == CUT_EVICTED)
+        metrics_count_eviction(request->connection->service->metrics);
     log_request(request, code);
 }

@@ -4,13 +4,19 @@
 
 #include "server/http/request.h"
 
-/* The caller's X-Request-Id if it is safe to repeat, else a new one. */
+/* Sets the id: the caller's X-Request-Id if it is safe to repeat, else a new one. */
 void report_choose_id(struct request *request);
 
 /* Counts a request that has its status. This comes before the reply is sent, so that a client never
  * reads metrics that lack its own request. */
 void report_answer(const struct request *request);
 
-/* Logs the request, and counts it if it never had an answer. `delivered` tells whether the whole
- * reply went out. */
-void report_end(struct request *request, bool delivered);
+enum request_end {
+    END_DELIVERED,  /* The whole reply went out. */
+    END_CLOSED,     /* The connection closed first. */
+    END_UNREADABLE, /* libmicrohttpd gave up on the request without saying why. */
+};
+
+/* Logs the request, and counts it if report_answer() has not. Reads none of its headers, which may
+ * be gone. */
+void report_end(struct request *request, enum request_end end);

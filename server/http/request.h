@@ -1,55 +1,50 @@
-/* One request, from its first line to the last byte of its reply.
+/* What is known of a connection and of its current request. handler.c creates and frees both.
  *
- * Its connection's HTTP thread owns it, except while the connection is suspended: then the job's
- * thread does, until it resumes the connection. */
+ * The connection's HTTP thread owns them, except while the connection is suspended for a job: then
+ * the job's thread does, until it resumes the connection. */
 #pragma once
 
-#include <microhttpd.h>
-
-#include "server/body/upload.h"
+#include "server/http/head.h"
 #include "server/http/routes.h"
 #include "server/http/watchdog.h"
 
 enum { LONGEST_REQUEST_ID = 128 };
 
-enum request_step {
+struct connection {
+    struct service *service;
+    struct watchdog *watchdog;
+    struct watch *watch;
+    struct MHD_Connection *mhd;
+    int fd;
+    struct request *request; /* NULL between requests. */
+    bool has_answered;       /* An earlier request has ended on it. */
+    bool broken;             /* That one ended early, so what follows is no new request. */
+};
+
+enum request_state {
     REQUEST_NEW,       /* The headers have not all come. */
     REQUEST_RECEIVING, /* Keeping the body, for a job. */
-    REQUEST_SKIPPING,  /* Passing over the body, since a reply can only be sent at its end. */
-    REQUEST_SUBMITTED,
+    REQUEST_SKIPPING,  /* Discarding the body, since a reply can only be sent at its end. */
+    REQUEST_SUBMITTED, /* The engine has the job, or has just finished it. */
     REQUEST_ANSWERED,
 };
 
+/* From the first line to the last byte of the reply. */
 struct request {
-    struct service *service;
-    struct MHD_Connection *connection;
-    struct watch *watch;
-    int fd;
+    struct connection *connection;
     double began_at;
-    enum request_step step;
+    enum request_state state;
 
     char id[LONGEST_REQUEST_ID + 1];
-    char method[16], path[128]; /* As sent, and cut to fit. */
-    const struct route *route;  /* NULL if the path has none. */
-    const char *content_type;   /* libmicrohttpd's. */
-    struct upload query, body;
-    size_t received, skipped; /* Bytes of the body: all, and those passed over. */
+    char method[16]; /* As sent, and cut to fit. */
+    struct target target;
+    const struct route *route; /* NULL if the path has none. */
+    const char *content_type;  /* libmicrohttpd owns it. */
+    struct upload body;
+    size_t received, skipped; /* Bytes of the body: all, and those discarded. */
+    unsigned pauses;          /* How often the current piece of the body has waited for memory. */
 
     struct job_result result; /* Its error also holds a refusal that came before any job. */
     unsigned status;          /* 0 until there is one. */
     size_t reply_size;
 };
-
-/* libmicrohttpd's callbacks. A connection's socket context must be its watch. */
-void *request_begin(void *service, const char *target, struct MHD_Connection *connection);
-enum MHD_Result request_continue(void *unused, struct MHD_Connection *connection, const char *path,
-                                 const char *method, const char *version, const char *piece,
-                                 size_t *piece_size, void **context);
-void request_end(void *unused, struct MHD_Connection *connection, void **context,
-                 enum MHD_RequestTerminationCode reason);
-
-/* NULL if the request has no such header. */
-static inline const char *request_header(const struct request *request, const char *name)
-{
-    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
-}

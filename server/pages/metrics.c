@@ -7,9 +7,9 @@
 
 enum { BACKEND_COUNT = BACKEND_CPU + 1 };
 
-/* The last stands for any other. */
-static const unsigned statuses[] = {200, 204, 400, 401, 404, 405, 408,
-                                    413, 415, 422, 499, 503, 504, 500};
+/* Any other status is counted as the last. */
+static const unsigned statuses[] = {200, 204, 400, 401, 404, 405, 408, 413, 414,
+                                    415, 422, 431, 499, 501, 503, 504, 505, 500};
 
 static const double bucket_seconds[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
                                         0.25,   0.5,   1,      2.5,   5,    10,    30,   60};
@@ -25,13 +25,21 @@ struct route_metrics {
 };
 
 struct metrics {
+    const struct route *table;
+    size_t route_count;
+    _Atomic uint64_t evictions;
     struct histogram stages[STAGE_COUNT];
     struct route_metrics routes[]; /* One for each route, then one for all other paths. */
 };
 
-struct metrics *metrics_create(void)
+struct metrics *metrics_create(const struct route *table, size_t count)
 {
-    return calloc(1, sizeof(struct metrics) + (route_count + 1) * sizeof(struct route_metrics));
+    struct metrics *metrics = calloc(1, sizeof *metrics + (count + 1) * sizeof *metrics->routes);
+    if (metrics) {
+        metrics->table = table;
+        metrics->route_count = count;
+    }
+    return metrics;
 }
 
 void metrics_destroy(struct metrics *metrics)
@@ -48,10 +56,10 @@ static void observe(struct histogram *histogram, double seconds)
     histogram->microseconds += (uint64_t)(MAX(seconds, 0) * 1e6);
 }
 
-void metrics_record(struct metrics *metrics, const struct route *route, unsigned status,
-                    double seconds, const struct job_result *result)
+void metrics_record(struct metrics *metrics, size_t route, unsigned status, double seconds,
+                    const struct job_result *result)
 {
-    struct route_metrics *own = &metrics->routes[route_index(route)];
+    struct route_metrics *own = &metrics->routes[route];
     size_t index = 0;
     while (index + 1 < COUNT_OF(statuses) && statuses[index] != status)
         index++;
@@ -62,9 +70,14 @@ void metrics_record(struct metrics *metrics, const struct route *route, unsigned
             observe(&metrics->stages[stage], result->seconds[stage]);
 }
 
-static const char *route_label(size_t index)
+void metrics_count_eviction(struct metrics *metrics)
 {
-    return index < route_count ? routes[index].path : "other";
+    metrics->evictions++;
+}
+
+static const char *route_label(const struct metrics *metrics, size_t route)
+{
+    return route < metrics->route_count ? metrics->table[route].path : "other";
 }
 
 static void write_heading(FILE *out, const char *name, const char *type, const char *help)
@@ -93,13 +106,14 @@ static void write_requests(FILE *out, const struct metrics *metrics)
 {
     const char *name = "blurd_requests_total";
     write_heading(out, name, "counter", "Requests, by route, HTTP status and back end.");
-    for (size_t route = 0; route <= route_count; route++) {
+    for (size_t route = 0; route <= metrics->route_count; route++) {
         for (size_t status = 0; status < COUNT_OF(statuses); status++) {
             for (int backend = 0; backend < BACKEND_COUNT; backend++) {
                 const uint64_t count = metrics->routes[route].requests[status][backend];
                 if (count)
                     fprintf(out, "%s{route=\"%s\",code=\"%u\",backend=\"%s\"} %" PRIu64 "\n", name,
-                            route_label(route), statuses[status], backend_name(backend), count);
+                            route_label(metrics, route), statuses[status], backend_name(backend),
+                            count);
             }
         }
     }
@@ -109,8 +123,9 @@ static void write_durations(FILE *out, const struct metrics *metrics)
 {
     const char *name = "blurd_request_duration_seconds";
     write_heading(out, name, "histogram", "Time from a request's first line to its reply's start.");
-    for (size_t route = 0; route <= route_count; route++)
-        write_histogram(out, name, "route", route_label(route), &metrics->routes[route].duration);
+    for (size_t route = 0; route <= metrics->route_count; route++)
+        write_histogram(out, name, "route", route_label(metrics, route),
+                        &metrics->routes[route].duration);
 
     name = "blurd_stage_duration_seconds";
     write_heading(out, name, "histogram", "Time in each stage of the jobs that succeeded.");
@@ -118,7 +133,8 @@ static void write_durations(FILE *out, const struct metrics *metrics)
         write_histogram(out, name, "stage", stage_name(stage), &metrics->stages[stage]);
 }
 
-static void write_values(FILE *out, const struct engine_status *engine)
+static void write_values(FILE *out, const struct metrics *metrics,
+                         const struct engine_status *engine)
 {
     const struct {
         const char *name, *type;
@@ -137,6 +153,8 @@ static void write_values(FILE *out, const struct engine_status *engine)
          "Masks that had to be copied to the GPU."},
         {"blurd_gpu_fallbacks_total", "counter", engine->gpu_fallbacks,
          "Jobs meant for the GPU that ran on the CPU."},
+        {"blurd_transfers_evicted_total", "counter", metrics->evictions,
+         "Slow uploads and downloads that were cut off to free memory or a connection."},
         {"blurd_log_lines_dropped_total", "counter", log_dropped_lines(),
          "Log lines that standard error did not take."},
     };
@@ -152,5 +170,5 @@ void metrics_write(struct metrics *metrics, const struct engine_status *engine, 
 {
     write_requests(out, metrics);
     write_durations(out, metrics);
-    write_values(out, engine);
+    write_values(out, metrics, engine);
 }

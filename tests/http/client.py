@@ -202,16 +202,17 @@ class Server:
     """A blurd that is ready once constructed. Tests get one from the fixtures in conftest.py.
 
     Its standard error goes to `log_path`, or to the descriptor `log_to` if there is one.
+    `open_files` limits its descriptors, and so its connections.
     """
 
-    def __init__(self, log_path, *flags, env=None, port=None, log_to=None):
+    def __init__(self, log_path, *flags, env=None, port=None, log_to=None, open_files=None):
         self.log_path, self.port = log_path, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         place = ["--host", "127.0.0.1", "--port", self.port, "--backend", BACKEND]
+        limited = ["prlimit", f"--nofile={open_files}"] if open_files else []
+        command = [*limited, *PROGRAM, *map(str, [*place, *flags])]
         with log_path.open("wb") as log:
-            self.process = subprocess.Popen(
-                [*PROGRAM, *map(str, [*place, *flags])], env=environment(env), stderr=log_to or log
-            )
+            self.process = subprocess.Popen(command, env=environment(env), stderr=log_to or log)
         try:
             wait_for(self._is_ready, "blurd to start")
         except BaseException:

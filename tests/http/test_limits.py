@@ -15,21 +15,16 @@ from traffic import (
     FLAT_PNG,
     LARGE_REPLY,
     LARGE_REPLY_BYTES,
+    MIB,
     bytes_until_closed,
     head,
+    padded,
     reserved,
     send,
     wait_for_jobs,
     wait_for_log,
     wait_until_empty,
 )
-
-MIB = 1 << 20
-
-
-def padded(size):
-    """The flat picture, with bytes after its end."""
-    return FLAT_PNG.ljust(size, b"\0")
 
 
 def assert_serves(server):
@@ -79,11 +74,13 @@ def test_an_unsent_body_holds_little(server):
     wait_until_empty(server)
 
 
-def test_a_stalled_body_holds_about_what_it_sent(server):
+@pytest.mark.parametrize(
+    ("announced", "sent"), [(MIB // 2, 65537), (4 * MIB, MIB // 2 + 1), (128 * MIB, 17 * MIB)]
+)
+def test_a_stalled_body_holds_what_it_sent(server, announced, sent):
     with server.connect() as sock:
-        sock.sendall(head(BLUR, 128 * MIB) + bytes(17 * MIB))
-        wait_for(lambda: reserved(server) >= 17 * MIB, "the upload to be charged")
-        assert reserved(server) < 22 * MIB
+        sock.sendall(head(BLUR, announced) + bytes(sent))
+        wait_for(lambda: sent <= reserved(server) <= sent * 5 // 4, "the upload to be trimmed")
     wait_until_empty(server)
 
 
@@ -101,19 +98,20 @@ def test_a_parsed_spec_is_charged_to_the_budget(start_server):
     wait_until_empty(server)
 
 
-def test_uploads_fill_the_budget_until_their_client_leaves(start_server):
-    server = start_server("--memory", "32M")
-    with server.connect() as sock:
-        sock.sendall(head(BLUR, 20 * MIB) + bytes(19 * MIB))
-        wait_for(lambda: reserved(server) >= 19 * MIB, "the upload to be charged")
-        for body in (padded(16 * MIB), iter([padded(16 * MIB)])):
-            reply = server.request("POST", BLUR, body)
+def test_a_job_holds_its_upload_until_its_client_leaves(start_server):
+    server = start_server("--memory", "128M", "--max-body", "68M", "--deadline", 10 * PATIENCE)
+    with send(server, ENDLESS, padded(60 * MIB)):
+        wait_for_jobs(server, 1)
+        with server.connect() as sock:
+            sock.sendall(head(BLUR, 66 * MIB, "Expect: 100-continue"))
+            announced = Reply.receive(sock)
+        for reply in (announced, server.request("POST", BLUR, iter([padded(66 * MIB)]))):
             reply.problem(503, "overloaded", "memory")
             assert int(reply.headers["Retry-After"]) > 0
-        server.request("POST", BLUR, iter([padded(30 * MIB)])).problem(413, "body_too_large")
+        server.request("POST", BLUR, iter([padded(70 * MIB)])).problem(413, "body_too_large")
         assert_serves(server)
     wait_for_log(server, status=499, code="client_left")
-    assert np.array_equal(server.request("POST", BLUR, padded(16 * MIB)).pixels(), FLAT)
+    assert np.array_equal(server.request("POST", BLUR, padded(66 * MIB)).pixels(), FLAT)
 
 
 def test_a_reply_is_charged_until_it_is_read(server):

@@ -3,11 +3,23 @@
 import base64
 import json
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from client import BACKEND, Reply, encode_form, random_image, run_blurd, write_png
-from traffic import BLUR, FLAT, FLAT_PNG, bytes_until_closed, head, wait_until_empty
+from traffic import (
+    BLUR,
+    FLAT,
+    FLAT_PNG,
+    MIB,
+    bytes_until_closed,
+    head,
+    padded,
+    send,
+    wait_for_log,
+    wait_until_empty,
+)
 
 PAGES = ["/healthz", "/readyz", "/info", "/kernels", "/metrics"]
 AS_JSON = {"Content-Type": "Application/JSON; charset=utf-8"}
@@ -183,8 +195,59 @@ def test_pipelined_requests_are_answered_in_order(server):
     assert re.findall(rb"HTTP/1.1 (\d+)", replies) == [b"200", b"404", b"200", b"405"]
 
 
-def test_a_long_query(server):
-    assert np.array_equal(server.post_raw("/blur", FLAT, _="x" * 60000, sigma=1).pixels(), FLAT)
+LARGE_HEADS = {  # Each makes about `size` bytes, as a query's end and as header lines.
+    "one key": lambda size: ("&_=" + "x" * size, []),
+    "many keys": lambda size: ("&" * (size - 400) + "&_a=" * 100, []),
+    "one header": lambda size: ("", ["X-A: " + "x" * size]),
+    "100 headers": lambda size: ("", ["X-A: ".ljust(size // 97 - 2, "x")] * 97),
+    "one cookie": lambda size: ("", ["Cookie: a=" + "x" * size]),
+    "many cookies": lambda size: ("", ["Cookie: " + "a=b; " * (size // 5) + "c=d"]),
+}
+
+
+def large_head(shape, size):
+    query, lines = LARGE_HEADS[shape](size)
+    return head(BLUR + query, MIB, "Origin: https://app.example", *lines)
+
+
+@pytest.mark.parametrize("shape", LARGE_HEADS)
+def test_a_head_may_have_60_kib_in_any_shape(start_server, shape):
+    request = large_head(shape, (60 << 10) - 115)
+    assert (60 << 10) - 200 < len(request) <= 60 << 10
+    with start_server("--cors-origins", "*").connect() as sock:
+        for _ in range(2):
+            sock.sendall(request + padded(MIB))
+            assert np.array_equal(Reply.receive(sock).pixels(), FLAT)
+
+
+@pytest.mark.parametrize("shape", LARGE_HEADS)
+def test_a_larger_head_is_served_or_refused_but_never_ignored(server, shape):
+    statuses = set()
+    for size in range(60 << 10, 74 << 10, 200):
+        with server.connect() as sock:
+            sock.sendall(large_head(shape, size).replace(b"POST", b"PUT", 1))
+            with suppress(ConnectionError):
+                sock.sendall(padded(MIB))
+            statuses.add(sock.recv(12))
+    assert statuses - {b"HTTP/1.1 414"} == {b"HTTP/1.1 405", b"HTTP/1.1 431"}
+
+
+@pytest.mark.parametrize("keys", [1000, 30000])
+def test_a_query_of_many_keys_is_answered(server, keys):
+    assert server.get("/healthz?" + "a&" * keys).status == 200
+    server.request("POST", "/blur?" + "a=1&" * (keys // 2), FLAT_PNG).problem(400, "bad_spec")
+    wait_until_empty(server)
+
+
+def test_a_target_may_be_a_whole_url(server):
+    for start in ("http://blurd", "HTTPS://user:secret@[::1]:8080"):
+        with send(server, start + BLUR) as sock:
+            reply = Reply.receive(sock)
+        assert np.array_equal(reply.pixels(), FLAT)
+        assert wait_for_log(server, request_id=reply.headers["X-Request-Id"])["path"] == "/blur"
+    for target, status in [("http://a?/blur", 405), ("http://a%2Fblur", 405), ("//a/blur", 404)]:
+        with send(server, target) as sock:
+            assert Reply.receive(sock).status == status
 
 
 def test_expect_continue(server):

@@ -1,0 +1,49 @@
+#include "server/http/admission.h"
+
+#include <string.h>
+
+#include "server/http/access.h"
+
+/* An announced size evicts nobody, since the bytes may never come. */
+static bool check_memory(const struct request *request, struct error *error)
+{
+    const size_t wanted = memory_reserved() + request->body.announced, limit = memory_limit();
+    return wanted <= limit ||
+           wanted - limit <= watchdog_evictable_bytes(request->connection->watchdog) ||
+           fail_budget_full(error);
+}
+
+static bool admit_job(const struct request *request, struct error *error)
+{
+    const struct connection *connection = request->connection;
+    const struct service *service = connection->service;
+    /* While draining, a connection's first request is still served: its client connected before the
+     * port closed, and a proxy will not always retry a request that it has sent. */
+    const enum service_state closed_from =
+        connection->has_answered ? SERVICE_DRAINING : SERVICE_STOPPING;
+    if (!access_authorize(service->access, head_value(connection->mhd, "Authorization"), error) ||
+        !upload_check_size(&request->body, request->body.announced, error) ||
+        !check_memory(request, error) || !service_check_open(service, closed_from, error))
+        return false;
+    return !engine_status(service->engine).full ||
+           fail(error, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
+}
+
+bool admission_check(struct request *request)
+{
+    struct error *error = &request->result.error;
+    char path[sizeof request->target.path];
+    head_decode_path(&request->target, path);
+    request->route = route_find(path, error);
+    if (!request->route)
+        return false;
+    const char *method = request->method;
+    const bool is_page = route_is_page(request->route);
+    if (!is_page && strcmp(method, "POST") == 0)
+        return admit_job(request, error);
+    const bool is_read = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+    if (!(is_page && is_read) && strcmp(method, "OPTIONS") != 0)
+        fail(error, ERROR_METHOD_NOT_ALLOWED, "%s takes only %s", request->route->path,
+             route_methods(request->route));
+    return false;
+}

@@ -1,0 +1,277 @@
+#include "server/http/handler.h"
+
+#include <stdlib.h>
+
+#include "core/clock.h"
+#include "core/text.h"
+#include "server/body/body.h"
+#include "server/http/admission.h"
+#include "server/http/reply.h"
+#include "server/http/report.h"
+#include "server/http/tcp.h"
+
+/* A reply sent before the body closes the connection, and a client that is still writing would see
+ * only a broken pipe. So this much of a refused body is read first. */
+#define MOST_SKIPPED (32 * MIB)
+
+/* An upload waits about a second at most for evicted transfers to release their memory. */
+enum { MOST_PAUSES = 50 };
+
+static struct request *begin_request(struct connection *connection)
+{
+    struct request *request = malloc(sizeof *request);
+    if (request)
+        *request = (struct request){
+            .connection = connection, .began_at = clock_now(), .body = UPLOAD_EMPTY};
+    connection->request = request;
+    return request;
+}
+
+static void end_request(struct request *request, enum request_end end)
+{
+    struct connection *connection = request->connection;
+    watch_idle(connection->watch);
+    upload_free(&request->body);
+    reply_discard(&request->result.file);
+    report_end(request, end);
+    connection->has_answered = true;
+    connection->broken |= end != END_DELIVERED;
+    connection->request = NULL;
+    free(request);
+}
+
+/* The count goes up first, so that a stop never misses a suspended connection. */
+static void suspend(struct connection *connection)
+{
+    connection->service->suspended++;
+    MHD_suspend_connection(connection->mhd);
+}
+
+/* Any thread. The connection and its request may be freed as soon as it is resumed. */
+static void resume(void *context)
+{
+    const struct connection *connection = context;
+    struct service *service = connection->service;
+    MHD_resume_connection(connection->mhd);
+    service->suspended--;
+}
+
+static bool job_read(void *context, struct job_input *input, struct error *error)
+{
+    struct request *request = context;
+    upload_finish(&request->body);
+    input->kind = request->route->job;
+    input->held_bytes = request->body.reserved;
+    if (body_read(request->target.query, text_of(request->content_type), request->body.bytes, input,
+                  error))
+        return true;
+    /* The parsed spec did not fit. Make room for the client's retry. */
+    if (error->code == ERROR_OVERLOADED)
+        watch_free_memory(request->connection->watch, SPEC_MAX_BYTES);
+    return false;
+}
+
+/* libmicrohttpd does not poll a suspended connection, so it would not notice. */
+static bool job_has_left(void *context)
+{
+    const struct request *request = context;
+    return tcp_is_closed(request->connection->fd);
+}
+
+static void job_finish(void *context, const struct job_result *result)
+{
+    struct request *request = context;
+    request->result = *result;
+    upload_free(&request->body);
+    resume(request->connection);
+}
+
+static void submit(struct request *request)
+{
+    struct service *service = request->connection->service;
+    request->state = REQUEST_SUBMITTED;
+    watch_job(request->connection->watch);
+    suspend(request->connection);
+    const struct job_client client = {job_read, job_has_left, job_finish, request};
+    struct job_result refusal = {0};
+    if (service->suspended > service->most_suspended)
+        fail(&refusal.error, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
+    else if (engine_submit(service->engine, &client, &refusal.error))
+        return;
+    job_finish(request, &refusal);
+}
+
+static enum MHD_Result answer(struct request *request)
+{
+    request->state = REQUEST_ANSWERED;
+    upload_free(&request->body);
+    if (request->result.error.code == ERROR_STOPPED)
+        return MHD_NO;
+    watch_download(request->connection->watch, request->result.file.size);
+    const bool queued = reply_send(request);
+    report_answer(request);
+    return queued ? MHD_YES : MHD_NO;
+}
+
+/* The library then closes the connection, though the client may still be sending. */
+static enum MHD_Result answer_before_body(struct request *request)
+{
+    request->connection->broken = true;
+    return answer(request);
+}
+
+static enum MHD_Result take_headers(struct request *request, const char *method)
+{
+    struct MHD_Connection *mhd = request->connection->mhd;
+    snprintf(request->method, sizeof request->method, "%s", method);
+    report_choose_id(request);
+    if (!head_finish(&request->target, mhd)) {
+        fail(&request->result.error, ERROR_BAD_REQUEST, "the headers are too large");
+        reply_refuse_head(request);
+        report_answer(request);
+        return MHD_NO;
+    }
+    if (!head_has_plain_framing(mhd)) {
+        fail(&request->result.error, ERROR_BAD_REQUEST,
+             "send either one Content-Length or Transfer-Encoding: chunked");
+        return answer_before_body(request);
+    }
+
+    const char *type = head_value(mhd, "Content-Type");
+    const char *length = head_value(mhd, "Content-Length");
+    request->content_type = type ? type : "";
+    request->body.limit = request->connection->service->max_body;
+    request->body.announced = length ? strtoull(length, NULL, 10) : 0;
+    if (admission_check(request)) {
+        request->state = REQUEST_RECEIVING;
+        return MHD_YES;
+    }
+    request->state = REQUEST_SKIPPING;
+    const char *expect = head_value(mhd, "Expect");
+    const bool waits = expect && text_is(text_of(expect), "100-continue");
+    return waits || request->body.announced > MOST_SKIPPED ? answer_before_body(request) : MHD_YES;
+}
+
+/* Evicts slow transfers for an upload that found the budget full. Their own threads release the
+ * memory, so the upload is suspended for a moment. False if there is nothing to wait for. */
+static bool pause_for_memory(struct request *request, size_t piece_size)
+{
+    struct connection *connection = request->connection;
+    const size_t wanted = piece_size + request->received / 4;
+    if (request->pauses++ == MOST_PAUSES || !watch_free_memory(connection->watch, wanted))
+        return false;
+    suspend(connection);
+    /* A stop may already have seen that nothing is suspended. */
+    if (connection->service->state == SERVICE_STOPPING)
+        resume(connection);
+    else
+        watch_wake_soon(connection->watch, resume, connection);
+    return true;
+}
+
+/* False if the upload is paused, and libmicrohttpd should offer the same piece again later. */
+static bool keep_piece(struct request *request, struct bytes piece)
+{
+    struct error error;
+    if (!upload_append(&request->body, piece, &error)) {
+        if (error.code == ERROR_OVERLOADED && pause_for_memory(request, piece.size))
+            return false;
+        /* An evicted transfer may have ended just now, leaving room and nothing to wait for. */
+        if (!upload_append(&request->body, piece, &request->result.error)) {
+            request->state = REQUEST_SKIPPING;
+            upload_free(&request->body);
+        }
+    }
+    request->pauses = 0;
+    return true;
+}
+
+static enum MHD_Result take_piece(struct request *request, const char *data, size_t *untaken)
+{
+    const struct bytes piece = {(const uint8_t *)data, *untaken};
+    if (request->state == REQUEST_RECEIVING && !keep_piece(request, piece))
+        return MHD_YES;
+    *untaken = 0;
+    request->received += piece.size;
+    if (request->state == REQUEST_RECEIVING)
+        return MHD_YES;
+
+    /* A chunked body that was refused for now may turn out too large for any retry: say that. */
+    struct error *error = &request->result.error;
+    if (error->code == ERROR_OVERLOADED)
+        upload_check_size(&request->body, request->received, error);
+    /* An announced body is read to its end. A chunked one may never end, so it has a limit. */
+    request->skipped += piece.size;
+    return request->skipped <= MAX(MOST_SKIPPED, request->body.announced) ? MHD_YES : MHD_NO;
+}
+
+struct connection *handler_open(struct service *service, struct watchdog *watchdog,
+                                struct MHD_Connection *mhd)
+{
+    const int fd = MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    struct connection *connection = malloc(sizeof *connection);
+    struct watch *watch = connection ? watch_begin(watchdog, fd) : NULL;
+    if (!watch) {
+        free(connection);
+        tcp_shut_down(fd, false);
+        return NULL;
+    }
+    *connection = (struct connection){
+        .service = service, .watchdog = watchdog, .watch = watch, .mhd = mhd, .fd = fd};
+    return connection;
+}
+
+/* libmicrohttpd makes no callback for a request whose first line is unfinished or malformed, and
+ * skips the completion callback after some of its own errors. Both kinds are ended here. */
+void handler_close(struct connection *connection)
+{
+    if (!connection)
+        return;
+    if (!connection->request && !connection->broken && watch_has_new_bytes(connection->watch))
+        begin_request(connection);
+    if (connection->request)
+        end_request(connection->request, END_UNREADABLE);
+    watch_end(connection->watch);
+    free(connection);
+}
+
+void *handler_begin(void *unused, const char *uri, struct MHD_Connection *mhd)
+{
+    (void)unused;
+    struct connection *connection =
+        MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    struct request *request = connection ? begin_request(connection) : NULL;
+    if (request) {
+        head_begin(&request->target, mhd, uri);
+        watch_upload(connection->watch, &request->body);
+    }
+    return request;
+}
+
+enum MHD_Result handler_continue(void *unused, struct MHD_Connection *mhd, const char *path,
+                                 const char *method, const char *version, const char *piece,
+                                 size_t *piece_size, void **context)
+{
+    (void)unused, (void)mhd, (void)path, (void)version;
+    struct request *request = *context;
+    if (!request || request->state == REQUEST_ANSWERED)
+        return MHD_NO;
+    if (request->state == REQUEST_NEW)
+        return take_headers(request, method);
+    if (*piece_size)
+        return take_piece(request, piece, piece_size);
+    if (request->state != REQUEST_RECEIVING)
+        return answer(request);
+    submit(request);
+    return MHD_YES;
+}
+
+void handler_end(void *unused, struct MHD_Connection *mhd, void **context,
+                 enum MHD_RequestTerminationCode reason)
+{
+    (void)unused, (void)mhd;
+    if (*context)
+        end_request(*context,
+                    reason == MHD_REQUEST_TERMINATED_COMPLETED_OK ? END_DELIVERED : END_CLOSED);
+    *context = NULL;
+}

@@ -1,0 +1,84 @@
+#include "server/http/head.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/text.h"
+
+#define RECORD_BYTES ((size_t)64) /* What the library takes from the buffer for each header. */
+#define REPLY_HEADER_BYTES (5 * KIB)
+
+/* Servers must accept a whole URL as the target (RFC 9112, 3.2.2). Its host is ignored. */
+static struct bytes path_of(struct bytes url)
+{
+    if (!text_skip(&url, "http://") && !text_skip(&url, "https://"))
+        return url;
+    const uint8_t *slash = memchr(url.data, '/', url.size);
+    return slash ? (struct bytes){slash, url.size - (size_t)(slash - url.data)} : text_of("/");
+}
+
+/* Left alone, the library would copy the Cookie header, and make a record for each cookie and each
+ * key of the query. blurd uses none of these, yet a thousand keys or 35 KB of cookies would fill
+ * the buffer. No option turns that off, so both are made to look empty. */
+void head_begin(struct target *target, struct MHD_Connection *connection, const char *uri)
+{
+    *target = (struct target){0};
+    if (!uri)
+        return;
+    struct bytes query = text_of(uri);
+    const struct bytes path = path_of(text_cut(&query, '?'));
+    snprintf(target->path, sizeof target->path, "%.*s", (int)path.size, path.data);
+
+    /* The library parses only the first Cookie header, and this one comes before any real one. Its
+     * empty value has to lie in the buffer: version 1.0 finds the head's end from the last value.
+     */
+    const char *empty = (const char *)query.data + query.size;
+    MHD_set_connection_value(connection, MHD_HEADER_KIND, "Cookie", empty);
+
+    /* `uri` is the buffer itself, which the library is about to split in place. */
+    if (query.size > 0) {
+        target->query = (struct buffer){(uint8_t *)query.data, query.size};
+        target->query_start = query.data[0];
+        target->query.data[0] = '\0';
+    }
+}
+
+bool head_finish(struct target *target, struct MHD_Connection *connection)
+{
+    if (target->query.size > 0)
+        target->query.data[0] = target->query_start;
+    const size_t bytes =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    const int headers = MHD_get_connection_values(connection, MHD_HEADER_KIND, NULL, NULL);
+    return bytes + (size_t)headers * RECORD_BYTES + REPLY_HEADER_BYTES <= CONNECTION_BUFFER;
+}
+
+void head_decode_path(const struct target *target, char decoded[sizeof target->path])
+{
+    memcpy(decoded, target->path, sizeof target->path);
+    /* Decoded, a %00 would end the path early, and so slip it past a proxy's rule for a route. */
+    if (!strstr(decoded, "%00"))
+        MHD_http_unescape(decoded);
+}
+
+const char *head_value(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static enum MHD_Result count_framing_header(void *count, enum MHD_ValueKind kind, const char *name,
+                                            const char *value)
+{
+    (void)kind, (void)value;
+    *(unsigned *)count +=
+        strcasecmp(name, "Content-Length") == 0 || strcasecmp(name, "Transfer-Encoding") == 0;
+    return MHD_YES;
+}
+
+bool head_has_plain_framing(struct MHD_Connection *connection)
+{
+    unsigned count = 0;
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, count_framing_header, &count);
+    const char *coding = head_value(connection, "Transfer-Encoding");
+    return count <= 1 && (!coding || strcasecmp(coding, "chunked") == 0);
+}

@@ -1,0 +1,36 @@
+/* A request's head, which is its first line and its headers, as libmicrohttpd holds it. On the
+ * connection's HTTP thread.
+ *
+ * The library gives each connection one buffer. It holds the head, a record for each header, then
+ * pieces of the body, and last the reply's headers. All of it becomes resident. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "core/memory.h"
+
+/* Room for a head of 60 KiB in 100 lines, and for the longest headers of a reply. */
+#define CONNECTION_BUFFER (72 * KIB)
+
+struct target {
+    char path[128];      /* As sent, without a scheme or host, and cut to fit. */
+    struct buffer query; /* Borrowed from the connection's buffer until the request ends. */
+    uint8_t query_start; /* The query's first byte, between head_begin() and head_finish(). */
+};
+
+/* Call from the library's URI callback, with its `uri`, which may be NULL. */
+void head_begin(struct target *target, struct MHD_Connection *connection, const char *uri);
+
+/* Call once the headers have come; only then can the query be read. False if the head leaves too
+ * little of the buffer for a reply. */
+bool head_finish(struct target *target, struct MHD_Connection *connection);
+
+/* The path with its percent escapes decoded, to look up a route by. */
+void head_decode_path(const struct target *target, char decoded[sizeof target->path]);
+
+/* NULL if there is no such header. The library owns the value, until the request ends. */
+const char *head_value(struct MHD_Connection *connection, const char *name);
+
+/* Whether the body has one Content-Length, or is chunked, or neither. With anything else, a proxy
+ * in front might see the body end elsewhere, and take the rest for another request. */
+bool head_has_plain_framing(struct MHD_Connection *connection);
