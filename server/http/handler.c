@@ -1,6 +1,7 @@
 #include "server/http/handler.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/clock.h"
 #include "core/text.h"
@@ -62,13 +63,8 @@ static bool job_read(void *context, struct job_input *input, struct error *error
     upload_finish(&request->body);
     input->kind = request->route->job;
     input->held_bytes = request->body.reserved;
-    if (body_read(request->target.query, text_of(request->content_type), request->body.bytes, input,
-                  error))
-        return true;
-    /* The parsed spec did not fit. Make room for the client's retry. */
-    if (error->code == ERROR_OVERLOADED)
-        watch_free_memory(request->connection->watch, SPEC_MAX_BYTES);
-    return false;
+    return body_read(request->target.query, text_of(request->content_type), request->body.bytes,
+                     input, error);
 }
 
 /* libmicrohttpd does not poll a suspended connection, so it would not notice. */
@@ -78,11 +74,24 @@ static bool job_has_left(void *context)
     return tcp_is_closed(request->connection->fd);
 }
 
+/* A full queue has the same code, so only the sentence tells them apart. */
+static bool is_budget_full(const struct error *error)
+{
+    if (error->code != ERROR_OVERLOADED)
+        return false;
+    struct error full;
+    fail_budget_full(&full);
+    return strcmp(error->detail, full.detail) == 0;
+}
+
 static void job_finish(void *context, const struct job_result *result)
 {
     struct request *request = context;
     request->result = *result;
     upload_free(&request->body);
+    /* A spec or a plan did not fit. How much it lacked is unknown; make some room for a retry. */
+    if (is_budget_full(&result->error))
+        watch_free_memory(request->connection->watch, memory_limit() / 16);
     resume(request->connection);
 }
 

@@ -15,7 +15,6 @@ from traffic import (
     FLAT,
     FLAT_PNG,
     LARGE_REPLY,
-    LARGE_REPLY_BYTES,
     MIB,
     NO_TIMEOUTS,
     bitmap,
@@ -79,17 +78,13 @@ def test_stalled_transfers_give_way_to_an_upload(start_server, kind, wrap):
     wait_until_empty(server)
 
 
-@pytest.mark.parametrize("kind", STALLS)
-def test_stalled_transfers_give_way_to_a_waiting_job(start_server, kind):
-    stall, status = STALLS[kind]
-    server = start_server("--memory", "128M", *NO_TIMEOUTS)
+def test_stalled_transfers_give_way_to_a_large_spec(start_server):
+    server = start_server("--memory", "64M", *NO_TIMEOUTS)
+    spec = {"steps": [{"op": "convolve", "kernel": [[1] * 127] * 127}] * 4}
     with ExitStack() as stack:
-        fill(stack, server, stall, 26)
-        reply = server.request("POST", LARGE_REPLY, FLAT_PNG)
-        assert len(reply.file("image/bmp")) > LARGE_REPLY_BYTES
-        wait_for_log(server, status=status, code="evicted")
-        assert 0 < server.metric(EVICTED) < 26
-    wait_until_empty(server)
+        fill(stack, server, stall_upload, 15)
+        wait_for(lambda: server.post_form("/process", image=FLAT, spec=spec).status == 200, "room")
+        assert 0 < server.metric(EVICTED) < 15
 
 
 def test_a_moving_upload_outlasts_stalled_ones(start_server):
