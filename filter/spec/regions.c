@@ -19,7 +19,7 @@ static const struct key members[MEMBER_COUNT] = {
                 .max = FARTHEST, .help = "From the top edge to the bottom."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,
                .choices = CHOICES([SHAPE_RECT] = "rect", [SHAPE_ELLIPSE] = "ellipse"),
-               .synonyms = (const struct synonym[]){{"rectangle", "rect"}, {NULL}},
+               .synonyms = (const struct synonym[]){{"rectangle", "rect"}, {0}},
                .help = "The whole box, or the ellipse that fits in it."},
     [FEATHER] = {"feather", .type = KEY_NUMBER, .max = 1000, .usual_max = 100, .example = "8",
                  .help = "How many pixels outside the region the effect takes to fade away, "

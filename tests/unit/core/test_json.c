@@ -97,8 +97,9 @@ static void a_tree_that_cannot_fit_is_refused(void **state)
 {
     (void)state;
     char text[2002] = "[";
-    for (int i = 0; i < 1000; i++)
-        memcpy(text + 1 + 2 * i, i < 999 ? "1," : "1]", 2);
+    for (int i = 1; i < 2000; i++)
+        text[i] = i % 2 ? '1' : ',';
+    text[2000] = ']';
     struct host_arena arena = {.use = HOST_ARENA_SPEC};
     struct error error;
     memory_set_limit(1000 * sizeof(cJSON));
