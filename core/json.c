@@ -7,7 +7,7 @@
 
 #include "core/utf8.h"
 
-enum { DEEPEST_NESTING = 32 };
+enum { DEEPEST_NESTING = 32, NUMBER_COPY_BYTES = 64 };
 
 /* Every parse writes cJSON's global error record. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,8 +17,9 @@ static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 struct tree_space {
     struct host_arena *arena;
     struct error *error;
-    uint8_t *next;
+    uint8_t *next; /* The unused part of the newest block, of `left` bytes. */
     size_t left;
+    uint8_t *latest; /* The last allocation, which ends at `next`; or NULL. */
     bool failed;
 };
 static _Thread_local struct tree_space *current_space;
@@ -37,18 +38,27 @@ static void *allocate_for_cjson(size_t bytes)
     if (!space)
         return malloc(bytes);
     bytes = round_up(bytes, _Alignof(cJSON));
-    /* The first block is enough for the tree, but some versions of cJSON copy each number too. */
+    /* The first block is sized for the whole tree, so only a very long number needs another. */
     if (bytes > space->left && !add_space(space, MAX(bytes, 4 * KIB)))
         return NULL;
-    space->left -= bytes;
+    space->latest = space->next;
     space->next += bytes;
-    return space->next - bytes;
+    space->left -= bytes;
+    return space->latest;
 }
 
+/* Some versions of cJSON copy each number and free the copy at once, so that space is used again.
+ * Anything else stays until the arena is freed. */
 static void free_for_cjson(void *block)
 {
-    if (!current_space)
+    struct tree_space *space = current_space;
+    if (!space) {
         free(block);
+    } else if (block && block == space->latest && !space->failed) {
+        space->left += (size_t)(space->next - space->latest);
+        space->next = space->latest;
+        space->latest = NULL;
+    }
 }
 
 /* The hooks are global, so they must be set before any thread starts. */
@@ -169,7 +179,7 @@ static cJSON *parse_terminated(const char *text, size_t size, struct tree_space 
         fail_at_position(text, scan.at, cause, error);
         return NULL;
     }
-    if (space && !add_space(space, scan.tree_bytes))
+    if (space && !add_space(space, scan.tree_bytes + NUMBER_COPY_BYTES))
         return NULL;
 
     const char *stop = text;

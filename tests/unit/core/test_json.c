@@ -108,6 +108,11 @@ static void a_tree_that_cannot_fit_is_refused(void **state)
     memory_set_limit(SIZE_MAX);
     assert_int_equal(cJSON_GetArraySize(json_parse_in(&arena, text_of(text), &error)), 1000);
     host_arena_free(&arena);
+
+    /* The tree and a copy of the text, with nothing spent on cJSON's own temporaries. */
+    assert_non_null(json_parse_in(&arena, text_of(text), &error));
+    assert_true(arena.reserved < 1001 * sizeof(cJSON) + sizeof text + KIB);
+    host_arena_free(&arena);
 }
 
 int main(void)
