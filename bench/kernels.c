@@ -164,7 +164,7 @@ static bool run_blurd(void *context, const struct image *source, const struct im
 static void check_against_cpu(const char *name, const struct plan *plan, const struct image *source,
                               const struct image *result)
 {
-    const int width = plan->result.width, height = plan->result.height, rows = MIN(height / 3, 24);
+    const int width = plan->results[0].shape.width, height = plan->results[0].shape.height, rows = MIN(height / 3, 24);
     const struct rect stripes[] = {{0, 0, width, rows},
                                    {0, (height - rows) / 2, width, rows},
                                    {0, height - rows, width, rows}};
@@ -175,15 +175,17 @@ static void check_against_cpu(const char *name, const struct plan *plan, const s
     striped.passes = &pass;
 
     struct image expected;
-    require(image_alloc(&expected, source->shape, &error));
+    struct cpu_buffers buffers = {0};
+    require(cpu_input(&buffers, plan, 0, &expected, &error));
     memcpy(expected.pixels, source->pixels, shape_bytes(source->shape));
-    require(cpu_run(&striped, &expected, simd_best(), NULL, &error));
+    require(cpu_run(&striped, &buffers, simd_best(), NULL, &error));
+    expected = cpu_result(&buffers, plan, 0);
     const int tolerance =
         pass.primitive == PRIMITIVE_DENSE && pass.footprint.width * pass.footprint.height > 961;
     for (size_t i = 0; i < COUNT_OF(stripes); i++)
         require(greatest_difference(result, &expected, stripes[i]) <= tolerance ||
                 fail(&error, ERROR_INTERNAL, "%s differs from the CPU's result", name));
-    image_free(&expected);
+    cpu_buffers_free(&buffers);
 }
 
 /* Moves as many bytes as reading the source and writing the target, if they are of one size. */
@@ -229,9 +231,9 @@ static void run_case(const struct bench_case *bench_case, const struct image *rg
 {
     struct image source = in_layout(rgb, bench_case->channels, bench_case->depth), result;
     struct plan *plan = plan_case(bench_case, source.shape);
-    require(image_alloc(&result, plan->result, &error));
+    require(image_alloc(&result, plan->results[0].shape, &error));
     struct rotation rotation;
-    rotation_init(&rotation, &source, plan->result);
+    rotation_init(&rotation, &source, plan->results[0].shape);
 
     uint8_t *tables = NULL;
     CHECK(cudaMalloc((void **)&tables, plan->table_bytes));

@@ -15,7 +15,7 @@ static void dispatch(struct queue *queue);
 static struct {
     struct queue queue; /* Its lock guards the rest. */
     size_t limit, reserved;
-    size_t granted;     /* The part of `reserved` that running jobs will give back. */
+    size_t granted;     /* The part of `reserved` that running jobs hold, and will give back. */
     size_t out_of_turn; /* The part of `granted` that went ahead of a waiting job. */
 } budget = {QUEUE_INITIALIZER(dispatch), .limit = SIZE_MAX};
 
@@ -66,8 +66,8 @@ static bool take(struct memory_grant *grant, const struct memory_grant *blocked)
         return false;
     grant->out_of_turn = blocked != NULL;
     budget.reserved += grant->bytes;
-    budget.granted += grant->bytes;
-    budget.out_of_turn += blocked ? grant->bytes : 0;
+    budget.granted += grant->bytes + grant->held;
+    budget.out_of_turn += blocked ? grant->bytes + grant->held : 0;
     return true;
 }
 
@@ -173,7 +173,7 @@ void memory_end_grant(const struct memory_grant *grant, size_t kept)
 {
     queue_lock(&budget.queue);
     budget.reserved -= grant->bytes - kept;
-    budget.granted -= grant->bytes;
-    budget.out_of_turn -= grant->out_of_turn ? grant->bytes : 0;
+    budget.granted -= grant->bytes + grant->held;
+    budget.out_of_turn -= grant->out_of_turn ? grant->bytes + grant->held : 0;
     unlock();
 }

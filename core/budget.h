@@ -24,7 +24,7 @@ size_t memory_shortfall(void);
 
 struct memory_grant {
     size_t bytes;
-    size_t held; /* What the job has already reserved, and keeps while it waits. */
+    size_t held; /* What the job has already reserved, and keeps until after the grant ends. */
     double rank;
     bool out_of_turn; /* Set by the budget. */
 };

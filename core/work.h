@@ -7,7 +7,7 @@
 
 struct work;
 
-/* Does piece `index`. No two calls that overlap in time have the same `thread`, so a thread can
+/* Does piece `index`. No two calls that overlap in time have the same `thread`, so that number can
  * index scratch memory. */
 typedef void work_task(void *context, size_t index, unsigned thread);
 

@@ -48,20 +48,21 @@ static size_t plan_scratch_bytes(const struct plan *plan, unsigned threads)
 size_t cpu_run_bytes(const struct plan *plan, unsigned threads)
 {
     size_t bytes = plan_scratch_bytes(plan, threads);
-    for (int i = 1; i < PLAN_BUFFERS; i++)
+    for (int i = 0; i < plan->buffer_count; i++)
         bytes += plan->buffer_bytes[i];
     return bytes;
 }
 
-static bool run_passes(const struct plan *plan, void *const buffers[PLAN_BUFFERS], void *scratch,
+static bool run_passes(const struct plan *plan, void *const *blocks, void *scratch,
                        enum simd_level simd, struct work *work)
 {
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
         const struct cpu_pass call = {
             .pass = pass,
-            .source = image_at(buffers[pass->from], pass->source),
-            .target = image_at(buffers[pass->to], pass->target),
+            .source = image_at(blocks[pass->from], pass->source),
+.second = image_at(pass->second == NO_BUFFER ? NULL : blocks[pass->second], pass->second_source),
+            .target = image_at(blocks[pass->to], pass->target),
             .simd = simd,
             .work = work,
             .threads = pass_threads(pass, work_threads(work)),
@@ -74,24 +75,53 @@ static bool run_passes(const struct plan *plan, void *const buffers[PLAN_BUFFERS
     return true;
 }
 
-bool cpu_run(const struct plan *plan, struct image *image, enum simd_level simd, struct work *work,
-             struct error *error)
+static bool allocate(struct cpu_buffers *buffers, const struct plan *plan, int buffer,
+                     struct error *error)
 {
-    void *scratch = memory_alloc(plan_scratch_bytes(plan, work_threads(work)));
-    void *buffers[PLAN_BUFFERS] = {image->pixels};
-    bool allocated = scratch != NULL;
-    for (int i = 1; i < PLAN_BUFFERS; i++) {
-        buffers[i] = memory_alloc(plan->buffer_bytes[i]);
-        allocated = allocated && buffers[i];
-    }
-    const bool ok = allocated
-                        ? run_passes(plan, buffers, scratch, simd, work) || fail_stopped(error)
-                        : fail_out_of_memory(error);
+    if (!buffers->blocks[buffer])
+        buffers->blocks[buffer] = memory_alloc(plan->buffer_bytes[buffer]);
+    return buffers->blocks[buffer] || fail_out_of_memory(error);
+}
 
+static void discard(struct cpu_buffers *buffers, int buffer)
+{
+    memory_free(buffers->blocks[buffer]);
+    buffers->blocks[buffer] = NULL;
+}
+
+void cpu_buffers_free(struct cpu_buffers *buffers)
+{
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
+        discard(buffers, i);
+}
+
+bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, struct image *input,
+               struct error *error)
+{
+    if (!allocate(buffers, plan, index, error))
+        return false;
+    *input = image_at(buffers->blocks[index], plan->inputs[index].shape);
+    return true;
+}
+
+bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_level simd,
+             struct work *work, struct error *error)
+{
+    for (int i = plan->input_count; i < plan->buffer_count; i++)
+        if (!allocate(buffers, plan, i, error))
+            return false;
+    void *scratch = memory_alloc(plan_scratch_bytes(plan, work_threads(work)));
+    if (!scratch)
+        return fail_out_of_memory(error);
+    const bool done = run_passes(plan, buffers->blocks, scratch, simd, work);
     memory_free(scratch);
-    for (int i = 0; i < PLAN_BUFFERS; i++)
-        if (i != plan->result_buffer)
-            memory_free(buffers[i]);
-    *image = image_at(buffers[plan->result_buffer], plan->result);
-    return ok;
+    for (int i = 0; i < plan->buffer_count; i++)
+        if (!plan_keeps_buffer(plan, i))
+            discard(buffers, i);
+    return done || fail_stopped(error);
+}
+
+struct image cpu_result(const struct cpu_buffers *buffers, const struct plan *plan, int index)
+{
+    return image_at(buffers->blocks[plan->results[index].buffer], plan->results[index].shape);
 }

@@ -1,15 +1,29 @@
-/* Runs a plan on the host. No shared state: any thread may call with its own image. */
+/* Runs a plan on the host. No shared state: any thread may call with its own buffers. */
 #pragma once
 
 #include "core/simd.h"
 #include "core/work.h"
 #include "filter/plan/plan.h"
 
-/* The most that cpu_run() allocates on `threads` threads, beside the source's buffer. */
+/* A plan's buffers in the host's memory. Starts zeroed; each is allocated when first needed. */
+struct cpu_buffers {
+    void *blocks[PLAN_MAX_BUFFERS];
+};
+
+/* Accepts zeroed or freed buffers. */
+void cpu_buffers_free(struct cpu_buffers *buffers);
+
+/* Where the caller puts an input before cpu_run(). Fails only when out of memory. */
+bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, struct image *input,
+               struct error *error);
+
+/* The most that the buffers and cpu_run() on so many threads allocate together. */
 size_t cpu_run_bytes(const struct plan *plan, unsigned threads);
 
-/* `image` holds the source, in a memory_alloc() block of plan->buffer_bytes[0]. It is replaced by
- * the result, and the caller frees it whether or not this succeeds. Every `simd` level up to
- * simd_best() gives the same pixels. Fails only when stopped or out of memory. */
-bool cpu_run(const struct plan *plan, struct image *image, enum simd_level simd, struct work *work,
-             struct error *error);
+/* Runs every pass, and then frees all buffers but the results' and the read-only inputs'. Every
+ * `simd` level up to simd_best() gives the same pixels. Fails only when stopped or out of memory. */
+bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_level simd,
+             struct work *work, struct error *error);
+
+/* A view of a result, after cpu_run(). */
+struct image cpu_result(const struct cpu_buffers *buffers, const struct plan *plan, int index);

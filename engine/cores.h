@@ -1,20 +1,17 @@
-/* The right to compute: a counting semaphore whose waiters are served lowest `rank` first.
+/* The right to compute: a counting semaphore whose waiters are served lowest rank first.
  * Any thread may call. */
 #pragma once
 
-#include <pthread.h>
-
-#include "core/base.h"
+#include "core/queue.h"
 
 struct cores {
-    pthread_mutex_t lock;        /* Guards changes to all below. */
-    struct core_waiter *waiters; /* Sorted by rank. There are none while a core is idle. */
+    struct queue queue; /* Empty while a core is idle. Its lock guards changes to the rest. */
+    unsigned count;
     _Atomic unsigned idle;
     _Atomic double first_rank; /* The first waiter's, or infinity. */
 };
 
 void cores_init(struct cores *cores, unsigned count);
-void cores_destroy(struct cores *cores);
 
 /* Waits for a core until a clock_now() value. False if none came. */
 bool cores_take(struct cores *cores, double rank, double until);

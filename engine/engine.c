@@ -5,17 +5,18 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/simd.h"
+#include "engine/admission.h"
 #include "engine/job.h"
+#include "engine/parallel.h"
 
 /* Work stops within a second of its deadline, so a job this late is not coming back. */
 #define STUCK_SECONDS 5.0
 
-/* A job from admission until just before its client hears of it. */
+/* A submitted job. */
 struct ticket {
+    struct roster_entry entry;
     struct engine *engine;
     struct job_client client;
-    struct schedule schedule;
-    struct ticket *next;
 };
 
 struct engine {
@@ -23,11 +24,6 @@ struct engine {
     struct scheduler scheduler;
     struct engine_info info;
     const char *input_formats[CODECS_MAX + 1], *output_formats[CODECS_MAX + 1];
-
-    pthread_mutex_t lock; /* Guards the rest. */
-    struct ticket *tickets;
-    unsigned ticket_count;
-    bool aborted;
 };
 
 void engine_prepare_process(void)
@@ -86,7 +82,8 @@ struct engine *engine_create(const struct engine_options *options, struct error 
         return NULL;
     }
     describe_codecs(engine);
-    pthread_mutex_init(&engine->lock, NULL);
+    engine->shared.roster = (struct roster){.lock = PTHREAD_MUTEX_INITIALIZER, .limit = options->threads + options->queue};
+    pthread_mutex_init(&engine->shared.forecast.lock, NULL);
     cores_init(&engine->scheduler.cores, options->threads);
     threads_init(&engine->scheduler.threads);
     return engine;
@@ -94,11 +91,7 @@ struct engine *engine_create(const struct engine_options *options, struct error 
 
 void engine_abort(struct engine *engine)
 {
-    pthread_mutex_lock(&engine->lock);
-    engine->aborted = true;
-    for (struct ticket *ticket = engine->tickets; ticket; ticket = ticket->next)
-        schedule_stop(&ticket->schedule, ERROR_DRAINING);
-    pthread_mutex_unlock(&engine->lock);
+    roster_close(&engine->shared.roster);
 }
 
 void engine_destroy(struct engine *engine)
@@ -106,75 +99,40 @@ void engine_destroy(struct engine *engine)
     if (!engine)
         return;
     threads_destroy(&engine->scheduler.threads);
-    cores_destroy(&engine->scheduler.cores);
     if (engine->shared.gpu)
         engine->shared.gpu->close(engine->shared.gpu);
-    pthread_mutex_destroy(&engine->lock);
     free(engine);
-}
-
-static bool fail_draining(struct error *error)
-{
-    return fail(error, ERROR_DRAINING, "the server is shutting down; send the request again");
-}
-
-/* Expects the lock. */
-static bool is_full(const struct engine *engine)
-{
-    return engine->ticket_count >= engine->shared.options.threads + engine->shared.options.queue;
-}
-
-static bool add_ticket(struct engine *engine, struct ticket *ticket, struct error *error)
-{
-    pthread_mutex_lock(&engine->lock);
-    const bool aborted = engine->aborted, full = is_full(engine);
-    if (!aborted && !full) {
-        ticket->next = engine->tickets;
-        engine->tickets = ticket;
-        engine->ticket_count++;
-    }
-    pthread_mutex_unlock(&engine->lock);
-    if (aborted)
-        return fail_draining(error);
-    return !full || fail(error, ERROR_OVERLOADED, "the queue is full; try again shortly");
-}
-
-static void remove_ticket(struct engine *engine, const struct ticket *ticket)
-{
-    pthread_mutex_lock(&engine->lock);
-    struct ticket **link = &engine->tickets;
-    while (*link != ticket)
-        link = &(*link)->next;
-    *link = ticket->next;
-    engine->ticket_count--;
-    pthread_mutex_unlock(&engine->lock);
 }
 
 static void explain_stop(const struct ticket *ticket, struct error *error)
 {
-    if (ticket->schedule.stop_reason == ERROR_DEADLINE_EXCEEDED)
+    const enum error_code reason = ticket->entry.schedule.stop_reason;
+    if (reason == ERROR_DEADLINE_EXCEEDED)
         fail(error, ERROR_DEADLINE_EXCEEDED,
              "the work was not done within the deadline of %g s; try a smaller image or a "
              "lighter filter",
              ticket->engine->shared.options.deadline);
-    else if (ticket->schedule.stop_reason == ERROR_DRAINING)
+    else if (reason == ERROR_DRAINING)
         fail_draining(error);
+    else if (reason == ERROR_OVERLOADED)
+        fail_too_busy(error);
 }
 
 static void serve_ticket(void *argument)
 {
     struct ticket *ticket = argument;
+    struct schedule *schedule = &ticket->entry.schedule;
     struct job_result result = {0};
-    if (schedule_begin(&ticket->schedule))
-        job_run(&ticket->engine->shared, &ticket->client, &ticket->schedule, &result);
+    if (schedule_begin(schedule))
+        job_run(&ticket->engine->shared, &ticket->client, schedule, &result);
     else
         fail_stopped(&result.error);
-    schedule_end(&ticket->schedule);
+    schedule_end(schedule);
     if (result.error.code == ERROR_STOPPED)
         explain_stop(ticket, &result.error);
 
     /* The place is freed first, so that a client that waits for each reply is never refused. */
-    remove_ticket(ticket->engine, ticket);
+    roster_remove(&ticket->engine->shared.roster, &ticket->entry);
     ticket->client.finish(ticket->client.context, &result);
     free(ticket);
 }
@@ -186,8 +144,8 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
         return fail_out_of_memory(error);
     ticket->engine = engine;
     ticket->client = *client;
-    struct schedule *schedule = &ticket->schedule;
-    schedule->work.threads = 1;
+    struct schedule *schedule = &ticket->entry.schedule;
+    schedule->work = (struct work){.threads = 1, .parallel = parallel_run};
     schedule->scheduler = &engine->scheduler;
     schedule->has_left = client->has_left;
     schedule->context = client->context;
@@ -195,10 +153,10 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
     schedule->deadline = schedule->arrival + engine->shared.options.deadline;
     schedule->waiting = true;
 
-    if (add_ticket(engine, ticket, error)) {
+    if (roster_add(&engine->shared.roster, &ticket->entry, error)) {
         if (threads_run(&engine->scheduler.threads, serve_ticket, ticket))
             return true;
-        remove_ticket(engine, ticket);
+        roster_remove(&engine->shared.roster, &ticket->entry);
         fail(error, ERROR_OVERLOADED, "the server can start no more threads; try again shortly");
     }
     free(ticket);
@@ -207,25 +165,20 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
 
 struct engine_status engine_status(struct engine *engine)
 {
-    const struct job_context *shared = &engine->shared;
+    struct job_context *shared = &engine->shared;
+    const struct roster_count jobs = roster_count(&shared->roster);
     struct engine_status status = {
-        .health = shared->gpu_lost ? ENGINE_GPU_LOST : ENGINE_HEALTHY,
+        .health = clock_now() > jobs.earliest_deadline + STUCK_SECONDS ? ENGINE_STUCK
+                  : shared->gpu_lost                                   ? ENGINE_GPU_LOST
+                                                                       : ENGINE_HEALTHY,
+        .full = jobs.full,
+        .jobs_queued = jobs.waiting,
+        .jobs_running = jobs.running,
         .pixels = shared->pixels,
         .gpu_fallbacks = shared->gpu_fallbacks,
     };
     if (shared->gpu)
         shared->gpu->count_mask_slots(&status.mask_slot_hits, &status.mask_slot_misses);
-
-    const double now = clock_now();
-    pthread_mutex_lock(&engine->lock);
-    status.full = is_full(engine);
-    for (const struct ticket *ticket = engine->tickets; ticket; ticket = ticket->next) {
-        status.jobs_queued += ticket->schedule.waiting;
-        if (now > ticket->schedule.deadline + STUCK_SECONDS)
-            status.health = ENGINE_STUCK;
-    }
-    status.jobs_running = engine->ticket_count - status.jobs_queued;
-    pthread_mutex_unlock(&engine->lock);
     return status;
 }
 

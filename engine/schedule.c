@@ -5,20 +5,24 @@
 
 #include "core/clock.h"
 
-/* A job lets shorter ones pass for this many times its own length. */
-#define PATIENCE 50.0
 #define POLL_SECONDS 0.1
 /* What reading a request may take before it is ranked like any other work. */
 #define PLANNING_SECONDS 0.005
+#define FIRST_RANK 0.0
 
 /* A job is overdue once it has spent this share of its deadline waiting. */
 #define OVERDUE_SHARE 0.125
 #define TURN_SECONDS 0.01
-#define FIRST_RANK 0.0
 
-static _Thread_local bool has_core;
-/* A helper works on pieces of a job whose own thread is elsewhere. */
-static _Thread_local bool is_helper;
+/* Jobs vary, and one that misses its deadline wastes all its work. So a job that has to wait needs
+ * this many times its expected length. */
+#define MARGIN 1.3
+
+static _Thread_local struct {
+    bool has_core;
+    bool is_helper;    /* It works on pieces of a job whose own thread is elsewhere. */
+    double counted_to; /* Its time on the core is in the job's core_used up to here. */
+} self;
 
 void schedule_stop(struct schedule *schedule, enum error_code reason)
 {
@@ -26,34 +30,100 @@ void schedule_stop(struct schedule *schedule, enum error_code reason)
     atomic_compare_exchange_strong(&schedule->stop_reason, &none, reason);
 }
 
-void schedule_expect(struct schedule *schedule, double seconds)
+static double allowed_seconds(const struct schedule *schedule)
 {
-    schedule->expected = MAX(seconds, PLANNING_SECONDS);
-    schedule->rank = schedule->arrival + PATIENCE * seconds;
+    return schedule->deadline - schedule->arrival;
+}
+
+static double overdue_at(const struct schedule *schedule)
+{
+    return schedule->arrival + OVERDUE_SHARE * allowed_seconds(schedule);
+}
+
+/* A busy server has no idle cores to spread a job over, so it gets one if that is enough. */
+static double seconds_to_run(const struct schedule *schedule, struct duration expected)
+{
+    const double on_one_core = expected.core_seconds + expected.device_seconds;
+    if (on_one_core <= allowed_seconds(schedule))
+        return on_one_core;
+    const double shared = expected.core_seconds - expected.serial_seconds;
+    return on_one_core - shared + shared / schedule->scheduler->cores.count;
+}
+
+void schedule_expect(struct schedule *schedule, double nominal_seconds, struct duration expected)
+{
+    schedule->rank = rank_of(schedule->arrival, nominal_seconds);
+    schedule->expected_core_seconds = MAX(expected.core_seconds, PLANNING_SECONDS);
+    schedule->expected_device_seconds = expected.device_seconds;
+    const double seconds = seconds_to_run(schedule, expected);
+    if (seconds <= allowed_seconds(schedule))
+        schedule->start_by = MAX(schedule->deadline - MARGIN * seconds, overdue_at(schedule));
+}
+
+bool schedule_would_miss(const struct schedule *schedule, struct duration expected,
+                         struct duration ahead)
+{
+    const double wait =
+        MAX(ahead.core_seconds / schedule->scheduler->cores.count, ahead.device_seconds);
+    return seconds_to_run(schedule, expected) <= allowed_seconds(schedule) &&
+           clock_now() + MARGIN * wait > schedule->start_by;
+}
+
+void schedule_note_start(struct schedule *schedule)
+{
+    schedule->start_by = INFINITY;
+    schedule->scheduler->newest_to_start = schedule->arrival;
+}
+
+static void count_core_time(struct schedule *schedule, double now)
+{
+    schedule->core_used += (uint64_t)((now - self.counted_to) * 1e9);
+    self.counted_to = now;
+}
+
+double schedule_core_seconds(const struct schedule *schedule)
+{
+    return (double)schedule->core_used / 1e9;
+}
+
+/* A job that outruns its estimate must not keep a short job's rank. */
+static void rank_again_if_slow(struct schedule *schedule)
+{
+    const double used = schedule_core_seconds(schedule);
+    if (used > 2 * schedule->expected_core_seconds) {
+        schedule->expected_core_seconds = 2 * used;
+        schedule->rank = MAX(schedule->rank, rank_of(schedule->arrival, 2 * used));
+    }
 }
 
 static bool should_go_on(struct schedule *schedule)
 {
     const double now = clock_now();
+    if (now >= schedule->start_by)
+        schedule_stop(schedule, ERROR_OVERLOADED);
     if (now >= schedule->deadline)
         schedule_stop(schedule, ERROR_DEADLINE_EXCEEDED);
-    if (!is_helper && now >= schedule->next_poll) {
+    if (!self.is_helper && now >= schedule->next_poll) {
         schedule->next_poll = now + POLL_SECONDS;
         if (schedule->has_left(schedule->context))
             schedule_stop(schedule, ERROR_STOPPED);
     }
-    /* A job that outruns its estimate must not keep a short job's rank. */
-    const double busy = is_helper || !has_core ? 0 : now - schedule->arrival - schedule->waited;
-    if (busy > 0 && busy > 2 * schedule->expected)
-        schedule_expect(schedule, 2 * busy);
+    /* Only now and then, since all the job's threads share that counter. */
+    if (self.has_core && now - self.counted_to > 0.001) {
+        count_core_time(schedule, now);
+        if (!self.is_helper)
+            rank_again_if_slow(schedule);
+    }
     return schedule->stop_reason == ERROR_NONE;
 }
 
 void schedule_pause(struct schedule *schedule)
 {
-    if (has_core)
-        cores_give_back(&schedule->scheduler->cores);
-    has_core = false;
+    if (!self.has_core)
+        return;
+    count_core_time(schedule, clock_now());
+    cores_give_back(&schedule->scheduler->cores);
+    self.has_core = false;
 }
 
 void schedule_end(struct schedule *schedule)
@@ -63,39 +133,65 @@ void schedule_end(struct schedule *schedule)
         schedule->scheduler->turns_taken = false;
 }
 
+/* Only a job that later ones have passed: one that is just waiting in line would gain nothing by
+ * slowing those ahead of it. */
 static bool may_take_turns(struct schedule *schedule, double waited)
 {
-    if (!schedule->takes_turns && waited > OVERDUE_SHARE * (schedule->deadline - schedule->arrival))
-        schedule->takes_turns = !atomic_exchange(&schedule->scheduler->turns_taken, true);
+    struct scheduler *scheduler = schedule->scheduler;
+    if (!schedule->takes_turns && waited > OVERDUE_SHARE * allowed_seconds(schedule) &&
+        scheduler->newest_to_start > schedule->arrival)
+        schedule->takes_turns = !atomic_exchange(&scheduler->turns_taken, true);
     return schedule->takes_turns;
 }
 
-/* A helper waits only in mid-piece, with the whole job waiting for it, so it goes first. */
+static void take_core(struct schedule *schedule, double rank, double patience)
+{
+    self.has_core = cores_take(&schedule->scheduler->cores, rank, clock_now() + patience);
+    self.counted_to = clock_now();
+}
+
+/* A helper waits only in the middle of a piece, with the whole job waiting for it, so it goes
+ * first. */
 static bool resume_helper(struct schedule *schedule)
 {
-    while (!has_core && should_go_on(schedule))
-        has_core = cores_take(&schedule->scheduler->cores, FIRST_RANK, clock_now() + POLL_SECONDS);
-    return has_core;
+    while (!self.has_core && should_go_on(schedule))
+        take_core(schedule, FIRST_RANK, POLL_SECONDS);
+    return self.has_core;
 }
 
 bool schedule_resume(struct schedule *schedule)
 {
-    if (is_helper)
+    if (self.is_helper)
         return resume_helper(schedule);
     const double start = clock_now();
     bool is_turn = false;
     schedule->waiting = true;
-    while (!has_core && should_go_on(schedule)) {
-        const double patience = schedule->takes_turns ? TURN_SECONDS : POLL_SECONDS;
-        has_core = cores_take(&schedule->scheduler->cores, is_turn ? FIRST_RANK : schedule->rank,
-                              clock_now() + patience);
-        if (has_core && is_turn)
+    while (!self.has_core && should_go_on(schedule)) {
+        take_core(schedule, is_turn ? FIRST_RANK : schedule->rank,
+                  schedule->takes_turns ? TURN_SECONDS : POLL_SECONDS);
+        if (self.has_core && is_turn)
             schedule->turn_ends = clock_now() + TURN_SECONDS;
-        is_turn = !has_core && may_take_turns(schedule, schedule->waited + clock_now() - start);
+        is_turn =
+            !self.has_core && may_take_turns(schedule, schedule->waited + clock_now() - start);
     }
     schedule->waiting = false;
     schedule->waited += clock_now() - start;
-    return has_core;
+    return self.has_core;
+}
+
+bool schedule_await_memory(struct schedule *schedule, struct memory_grant *grant, bool *granted,
+                           struct error *error)
+{
+    /* Memory cannot be taken in turns, so no job that comes after this one is overdue may pass it.
+     */
+    grant->rank = MIN(schedule->rank, overdue_at(schedule));
+    const double start = clock_now();
+    schedule_pause(schedule);
+    schedule->waiting = true;
+    *granted = memory_await_grant(grant, &schedule->work, error);
+    schedule->waiting = false;
+    schedule->waited += clock_now() - start;
+    return *granted && (schedule_resume(schedule) || fail_stopped(error));
 }
 
 static bool proceed(struct work *work)
@@ -103,122 +199,33 @@ static bool proceed(struct work *work)
     struct schedule *schedule = (struct schedule *)work;
     if (!should_go_on(schedule))
         return false;
-    if (!has_core || !cores_wanted_before(&schedule->scheduler->cores, schedule->rank))
+    if (!self.has_core || !cores_wanted_before(&schedule->scheduler->cores, schedule->rank))
         return true;
-    if (!is_helper && clock_now() < schedule->turn_ends)
+    if (!self.is_helper && clock_now() < schedule->turn_ends)
         return true;
     schedule_pause(schedule);
     return schedule_resume(schedule);
 }
 
-/* One work_parallel() call. It lives on the stack of the job's thread. */
-struct team {
-    struct schedule *schedule;
-    work_task *task;
-    void *context;
-    size_t count;
-    _Atomic size_t next_index;
-
-    pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t helper_left;
-    unsigned helpers;
-    uint64_t threads_in_use; /* A bit for each. */
-};
-
-enum { MAX_THREADS = 64 };
-
-static bool run_next_piece(struct team *team, unsigned thread)
-{
-    if (!proceed(&team->schedule->work))
-        return false;
-    const size_t index = team->next_index++;
-    if (index < team->count)
-        team->task(team->context, index, thread);
-    return index < team->count;
-}
-
-/* Starts with a core that was idle, and keeps it only while no job waits for one. */
-static void help(void *argument)
-{
-    struct team *team = argument;
-    has_core = is_helper = true;
-    pthread_mutex_lock(&team->lock);
-    const unsigned thread = (unsigned)__builtin_ctzll(~team->threads_in_use);
-    team->threads_in_use |= UINT64_C(1) << thread;
-    pthread_mutex_unlock(&team->lock);
-
-    while (!cores_wanted_before(&team->schedule->scheduler->cores, INFINITY) &&
-           run_next_piece(team, thread))
-        continue;
-    schedule_pause(team->schedule);
-    is_helper = false;
-
-    pthread_mutex_lock(&team->lock);
-    team->threads_in_use &= ~(UINT64_C(1) << thread);
-    team->helpers--;
-    pthread_cond_signal(&team->helper_left);
-    pthread_mutex_unlock(&team->lock);
-}
-
-static void recruit(struct team *team, unsigned threads)
-{
-    struct scheduler *scheduler = team->schedule->scheduler;
-    if (scheduler->cores.idle == 0)
-        return;
-    const size_t started = team->next_index, left = team->count - MIN(started, team->count);
-    pthread_mutex_lock(&team->lock);
-    while (team->helpers + 1 < MIN(threads, left) && cores_take_idle(&scheduler->cores)) {
-        if (!threads_run(&scheduler->threads, help, team)) {
-            cores_give_back(&scheduler->cores);
-            break;
-        }
-        team->helpers++;
-    }
-    pthread_mutex_unlock(&team->lock);
-}
-
-/* A helper may have lent its core in mid-piece and now need this one to finish. */
-static void wait_for_helpers(struct team *team)
-{
-    pthread_mutex_lock(&team->lock);
-    const bool pause = team->helpers > 0 && has_core;
-    if (pause)
-        schedule_pause(team->schedule);
-    while (team->helpers > 0)
-        pthread_cond_wait(&team->helper_left, &team->lock);
-    pthread_mutex_unlock(&team->lock);
-    if (pause)
-        schedule_resume(team->schedule);
-}
-
-static bool parallel(struct work *work, size_t count, unsigned threads, work_task *task,
-                     void *context)
-{
-    struct team team = {
-        .schedule = (struct schedule *)work,
-        .task = task,
-        .context = context,
-        .count = count,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .helper_left = PTHREAD_COND_INITIALIZER,
-        .threads_in_use = 1,
-    };
-    do
-        recruit(&team, MIN(threads, MAX_THREADS));
-    while (run_next_piece(&team, 0));
-    wait_for_helpers(&team);
-    pthread_cond_destroy(&team.helper_left);
-    pthread_mutex_destroy(&team.lock);
-    return proceed(work);
-}
-
 bool schedule_begin(struct schedule *schedule)
 {
     schedule->work.proceed = proceed;
-    schedule->work.parallel = parallel;
-    schedule->expected = PLANNING_SECONDS;
+    schedule->expected_core_seconds = PLANNING_SECONDS;
     schedule->rank = FIRST_RANK;
+    schedule->start_by = INFINITY;
     schedule->waited = clock_now() - schedule->arrival;
     schedule->next_poll = schedule->arrival + POLL_SECONDS;
     return schedule_resume(schedule);
+}
+
+void schedule_join_as_helper(void)
+{
+    self.has_core = self.is_helper = true;
+    self.counted_to = clock_now();
+}
+
+void schedule_leave_as_helper(struct schedule *schedule)
+{
+    schedule_pause(schedule);
+    self.is_helper = false;
 }

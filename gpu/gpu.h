@@ -1,49 +1,62 @@
 /* The GPU back end, and the only header of this folder that the rest of blurd includes.
  *
- * It takes all its device and pinned memory when opened. Any number of threads may call run() at
- * once; each sleeps while the device works, and holds no device or pinned memory on return. */
+ * It takes all its device and pinned memory when opened. A job takes a *hold* on the device, loads
+ * its inputs, runs its plan, fetches its results, and releases the hold. Any number of threads may
+ * do that at once, each with its own hold, and each sleeps while the device works. */
 #pragma once
 
 #include "codec/codec.h"
-#include "codec/jpeg/scan.h"
 #include "filter/plan/plan.h"
 
+struct gpu_file; /* A file that the host has taken apart, for the device to decode. */
+struct gpu_hold;
+
+/* All that a hold must have room for. It and what it points to must outlive the hold. */
 struct gpu_job {
     const struct plan *plan;
-    /* The source: a JPEG to decode on the device, or else pixels. */
-    const struct jpeg_scan *jpeg;
-    const struct image *pixels;
-    const struct file_options *output;
-    const struct colour_info *colour;
+    const struct gpu_file *files[PLAN_MAX_INPUTS]; /* NULL for an input that comes as pixels. */
+    struct writer *writers;                        /* One for each result. */
     struct work *work;
-};
-
-struct gpu_result {
-    /* After GPU_DONE the caller owns one of these: the file, or the plan's result if it is the host
-     * that encodes this output. */
-    struct buffer file;
-    struct image pixels;
-    double queue_seconds, decode_seconds, filter_seconds, encode_seconds;
+    struct error *error; /* Filled for the last three outcomes. */
 };
 
 enum gpu_outcome {
     GPU_DONE,
     GPU_STOPPED,       /* By work_continue(). */
-    GPU_DOUBTFUL_JPEG, /* Damaged, or just odd: the host's decoder must be the judge. */
+    GPU_DOUBTFUL_FILE, /* Damaged, or just odd: the host's decoder must be the judge. */
     GPU_TOO_LARGE,     /* For the device buffers. */
     GPU_FAILED,        /* This job only. */
     GPU_LOST,          /* A sticky fault: only a new process can use the device again. */
 };
 
-/* Functions, so that tests can stand a faulty device in for the real one. */
+/* The functions are pointers, so that a build without CUDA need not define them. */
 struct gpu {
     const char *name;
     size_t memory;
-    /* Fills `error` for the last three outcomes. */
-    enum gpu_outcome (*run)(struct gpu *gpu, const struct gpu_job *job, struct gpu_result *result,
-                            struct error *error);
+    double multiply_adds_per_second; /* A rough figure, from the device's size. */
+
+    /* The most that unpack() allocates; 0 if only the host decodes such a file. */
+    size_t (*unpack_bytes)(const struct reader *reader);
+    /* Does the host's part of decoding, and needs no hold. NULL, for any reason, leaves the whole
+     * of it to reader_read(). The reader must outlive the result. */
+    struct gpu_file *(*unpack)(const struct reader *reader, struct work *work);
+    void (*discard)(struct gpu_file *file); /* Accepts NULL. */
+
+    /* Waits its turn, and uploads the plan's tables. Only GPU_DONE leaves a hold to release. */
+    enum gpu_outcome (*hold)(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **hold);
+    /* Decodes the job's file for this input, or if it has none uploads `pixels`. */
+    enum gpu_outcome (*load)(struct gpu_hold *hold, int input, const struct image *pixels);
+    /* Runs every pass, and says for roughly how long that kept the device busy. To run again, first
+     * load each donated input again. */
+    enum gpu_outcome (*run)(struct gpu_hold *hold, double *busy_seconds);
+    /* Encodes a result into its writer's file. If only the host can do that, it downloads the
+     * result into `pixels` instead, which the caller frees with image_free(). */
+    enum gpu_outcome (*fetch)(struct gpu_hold *hold, int result, struct image *pixels);
+    /* Only after at least one load(), which also waits for the tables. */
+    void (*release)(struct gpu_hold *hold);
+
     void (*count_mask_slots)(uint64_t *hits, uint64_t *misses);
-    /* No run() may be in progress, and the device may not have been lost. */
+    /* There may be no holds, and the device may not have been lost. */
     void (*close)(struct gpu *gpu);
 };
 

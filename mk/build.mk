@@ -37,7 +37,7 @@ C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
 LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt
 UNBUILDABLE += gpu/absent.c
 else
-UNBUILDABLE += $(wildcard gpu/*/*) tests/unit/gpu/% tests/faults/real% bench/kernels% bench/gpu%
+UNBUILDABLE += gpu/codecs.c $(wildcard gpu/*/*) tests/unit/gpu/% tests/faults/real% bench/kernels% bench/gpu%
 endif
 
 ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)

@@ -35,8 +35,9 @@ test:
 test-programs: $(BUILD)/blurd $(UNIT_TESTS)
 	@:
 
-unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TESTS))
-	@$(if $(filter 1,$(CUDA)),:,echo "skipped: the GPU tests, in a build without CUDA")
+unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TESTS)) \
+		$(if $(filter gpu,$(UNIT)),$(FAKE_GPU_TESTS))
+	@$(if $(filter 1,$(CUDA)),:,echo "skipped: the tests that need a real GPU, in a build without CUDA")
 	@failed=; for test in $^; do echo "$$test"; $(EMULATOR) $$test || failed="$$failed $$test"; done; \
 		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 

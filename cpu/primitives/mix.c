@@ -1,4 +1,4 @@
-/* The filtered image over the original, by the regions' coverage. */
+/* The filtered picture (the source) over the original (the second source), by the regions' coverage. */
 #include "cpu/primitives/vectorised.h"
 #include "filter/plan/arithmetic.h"
 
@@ -78,6 +78,10 @@ SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigne
     const bool invert = call->pass->mix.invert;
     tile_coverage coverage;
     const enum cover cover = cover_tile(coverage, call->pass, tile);
+    const size_t row_bytes = (size_t)tile.width * shape_pixel_bytes(shape);
+    for (int j = 0; j < tile.height && call->target.pixels != call->second.pixels; j++)
+        memcpy(pixel_address(&call->target, tile.x, tile.y + j),
+               pixel_address(&call->second, tile.x, tile.y + j), row_bytes);
     if (cover == (invert ? COVER_WHOLE : COVER_NONE))
         return;
     for (int j = 0; j < tile.height; j++) {
@@ -86,7 +90,7 @@ SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigne
         if (cover == COVER_PART)
             WITH_LAYOUT(shape, mix_row, out, in, coverage[j], invert, tile.width);
         else
-            memcpy(out, in, (size_t)tile.width * shape_pixel_bytes(shape));
+            memcpy(out, in, row_bytes);
     }
 }
 

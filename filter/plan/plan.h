@@ -1,4 +1,5 @@
-/* A plan: a checked spec, lowered for one source image into passes over a few primitives.
+/* A plan: a checked spec, lowered for inputs of known sizes into passes over a few primitives. A
+ * pass reads one or two pictures and makes another, and some of the pictures are the results.
  *
  * This header and arithmetic.h are the whole contract between the planner and the back ends. They
  * fix every weight, and the order and rounding of every operation, which is why the GPU and the
@@ -78,7 +79,8 @@ enum primitive {
     PRIMITIVE_BILATERAL,
     /* gradient_level() of the Sobel sums over the 3x3 footprint. Alpha is copied. */
     PRIMITIVE_GRADIENT,
-    /* mix_pixel() of the source over what the target already holds, by the regions' coverage. */
+    /* mix_pixel() of the source over the second source, by the regions' coverage. The source need
+     * only be computed where it is covered. The target may be the second source's own buffer. */
     PRIMITIVE_MIX,
     /* Copies pixels from elsewhere: a crop, or an EXIF orientation. */
     PRIMITIVE_REMAP,
@@ -124,10 +126,14 @@ struct region {
     struct rect bounds; /* Within the image; this region covers no pixel outside it. */
 };
 
+enum { NO_BUFFER = -1 };
+
 struct pass {
     enum primitive primitive;
-    int from, to; /* Which of the plan's buffers; never the same one. */
-    struct shape source, target;
+    /* Which of the plan's buffers hold the source, the second source (or NO_BUFFER) and the target.
+     * They differ, except that a mix may work in place. */
+    int from, second, to;
+    struct shape source, second_source, target;
     /* The parts of the target to compute: one, the whole of it, unless the step has regions. They
      * do not overlap and none is empty. A back end may also compute pixels outside them, except
      * in a mix; and it may cut them up as it likes, since no pixel depends on the cut. */
@@ -184,25 +190,43 @@ struct plan_table {
     size_t offset; /* A multiple of 16. */
 };
 
-enum { PLAN_BUFFERS = 3 };
+enum { PLAN_MAX_INPUTS = 9, PLAN_MAX_RESULTS = 16, PLAN_MAX_BUFFERS = 32 };
+
+/* Input i starts in buffer i. It is read-only, so it serves for any number of runs, unless the
+ * caller *donates* it: a plan may then reuse its buffer, which saves one picture's memory and lets
+ * a small region be filtered without copying the rest. */
+struct plan_input {
+    struct shape shape;
+    bool donated;
+};
+
+/* Its buffer may be an input's or another result's, if no pass lies between them. */
+struct plan_result {
+    struct shape shape;
+    int buffer;
+};
 
 struct plan {
-    struct shape source, result;
-    const struct pass *passes; /* None if the result is the source. */
+    struct plan_input inputs[PLAN_MAX_INPUTS];
+    struct plan_result results[PLAN_MAX_RESULTS];
+    int input_count, result_count;
+    const struct pass *passes; /* In the order in which they run. There may be none. */
     int pass_count;
-    /* Buffer 0 starts with the source, and any buffer may be overwritten. Each size is the
-     * greatest shape_bytes() that the buffer holds, or 0 if it is not used. */
-    size_t buffer_bytes[PLAN_BUFFERS];
-    int result_buffer;
+    size_t buffer_bytes[PLAN_MAX_BUFFERS]; /* The greatest shape_bytes() that each one holds. */
+    int buffer_count;
     const struct plan_table *tables;
     int table_count;
     size_t table_bytes;
+    size_t reserved_bytes; /* What the plan holds of the memory budget until it is destroyed. */
 };
 
 /* Roughly what one target pixel of a pass costs, and what a whole plan does, in multiply-adds.
  * For scheduling only. */
 double pass_pixel_cost(const struct pass *pass);
 double plan_cost(const struct plan *plan);
+
+/* Whether a buffer still matters after the last pass: a result's, or a read-only input's. */
+bool plan_keeps_buffer(const struct plan *plan, int buffer);
 
 /* Accepts NULL. */
 void plan_destroy(struct plan *plan);

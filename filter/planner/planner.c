@@ -1,15 +1,17 @@
 #include "filter/planner/planner.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/host_arena.h"
+#include "filter/planner/buffers.h"
 #include "filter/planner/srgb.h"
 #include "filter/planner/windows.h"
 
-/* Tables are built before a job's memory is reserved, so they have a limit of their own. One step
- * on the longest side takes under 16 MiB. */
+/* Building tables cannot be stopped by the deadline, so their size has a limit of its own beside the
+ * budget's. One step on the longest side takes under 16 MiB. */
 #define MAX_TABLE_BYTES (64 * MIB)
 
 /* A plan, and the writable side of what it points to. */
@@ -25,17 +27,39 @@ static struct plan_store *store_of(struct plan *plan)
     return (struct plan_store *)plan;
 }
 
-bool planner_start(struct planner *planner, struct shape source, size_t max_pixels,
-                   struct error *error)
+bool planner_start(struct planner *planner, size_t max_pixels, struct error *error)
 {
     struct plan_store *store = calloc(1, sizeof *store);
     if (!store)
         return fail_out_of_memory(error);
-    store->plan =
-        (struct plan){.source = source, .result = source, .buffer_bytes = {shape_bytes(source)}};
-    *planner = (struct planner){
-        .plan = &store->plan, .shape = source, .max_pixels = max_pixels, .kept_buffer = -1};
+    *planner = (struct planner){.plan = &store->plan, .max_pixels = max_pixels};
     return true;
+}
+
+struct picture planner_current(const struct planner *planner)
+{
+    return (struct picture){planner->picture, planner->shape};
+}
+
+void planner_return_to(struct planner *planner, struct picture picture)
+{
+    planner->picture = picture.number;
+    planner->shape = picture.shape;
+}
+
+void planner_add_input(struct planner *planner, struct plan_input input)
+{
+    struct plan *plan = planner->plan;
+    assert(plan->input_count < PLAN_MAX_INPUTS);
+    planner_return_to(planner, (struct picture){plan->input_count, input.shape});
+    plan->inputs[plan->input_count++] = input;
+}
+
+void planner_add_result(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    assert(plan->result_count < PLAN_MAX_RESULTS);
+    plan->results[plan->result_count++] = (struct plan_result){planner->shape, planner->picture};
 }
 
 void plan_destroy(struct plan *plan)
@@ -52,7 +76,7 @@ void plan_destroy(struct plan *plan)
 struct pass planner_pass(const struct planner *planner, enum primitive primitive)
 {
     return (struct pass){
-        .primitive = primitive, .source = planner->shape, .target = planner->shape};
+        .primitive = primitive, .second = NO_BUFFER, .source = planner->shape, .target = planner->shape};
 }
 
 static bool set_windows(struct plan_store *store, struct pass *pass, const struct rect *windows,
@@ -66,8 +90,13 @@ static bool set_windows(struct plan_store *store, struct pass *pass, const struc
     return true;
 }
 
-static bool add_into(struct planner *planner, const struct pass *pass, int buffer,
-                     struct error *error)
+static bool set_whole_window(struct plan_store *store, struct pass *pass, struct error *error)
+{
+    const struct rect whole = shape_rect(pass->target);
+    return set_windows(store, pass, &whole, 1, error);
+}
+
+bool planner_add(struct planner *planner, const struct pass *pass, struct error *error)
 {
     struct plan *plan = planner->plan;
     struct plan_store *store = store_of(plan);
@@ -76,22 +105,11 @@ static bool add_into(struct planner *planner, const struct pass *pass, int buffe
         return fail_out_of_memory(error);
     plan->passes = store->passes = passes;
 
-    struct pass *added = &passes[plan->pass_count++];
-    *added = *pass;
-    added->from = plan->result_buffer;
-    added->to = plan->result_buffer = buffer;
-    plan->result = planner->shape = pass->target;
-    plan->buffer_bytes[buffer] = MAX(plan->buffer_bytes[buffer], shape_bytes(pass->target));
-    const struct rect whole = shape_rect(pass->target);
-    return set_windows(store, added, &whole, 1, error);
-}
-
-bool planner_add(struct planner *planner, const struct pass *pass, struct error *error)
-{
-    int buffer = 0;
-    while (buffer == planner->plan->result_buffer || buffer == planner->kept_buffer)
-        buffer++;
-    return add_into(planner, pass, buffer, error);
+    const int index = plan->pass_count++;
+    passes[index] = *pass;
+    passes[index].from = planner->picture;
+    planner_return_to(planner, (struct picture){picture_of_pass(index), pass->target});
+    return set_whole_window(store, &passes[index], error);
 }
 
 bool planner_set_size(const struct planner *planner, struct pass *pass, int64_t width,
@@ -170,43 +188,64 @@ bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
 
 void planner_keep_source(struct planner *planner)
 {
-    planner->kept_buffer = planner->plan->result_buffer;
-    planner->kept_since = planner->plan->pass_count;
+    planner->base = planner_current(planner);
 }
 
-/* Works back from the mix, which is the last pass: each computes what the next one reads. */
-static bool confine(struct planner *planner, const struct coverage *coverage, struct error *error)
+static struct pass *pass_that_made(struct plan_store *store, int picture)
 {
-    struct plan_store *store = store_of(planner->plan);
-    struct pass *const first = &store->passes[planner->kept_since];
-    struct pass *const mix = &store->passes[planner->plan->pass_count - 1];
+    return &store->passes[picture - picture_of_pass(0)];
+}
+
+/* Works back from the mix to its base: each pass computes only what the next one reads. */
+static bool confine(struct plan_store *store, struct pass *mix, struct error *error)
+{
+    struct pass *pass = pass_that_made(store, mix->from);
     struct windows windows;
-    windows_cover(&windows, mix - 1, coverage->regions, coverage->count);
-    for (struct pass *pass = mix;; pass--) {
-        if (!set_windows(store, pass, windows.rects, windows.count, error))
-            return false;
-        if (pass == first)
+    windows_cover(&windows, pass, mix->mix.regions, mix->mix.region_count);
+    if (!set_windows(store, mix, windows.rects, windows.count, error))
+        return false;
+    while (set_windows(store, pass, windows.rects, windows.count, error)) {
+        if (pass->from == mix->second)
             return true;
-        if (pass != mix)
-            windows_feed(&windows, pass - 1, pass);
+        const struct pass *reader = pass;
+        pass = pass_that_made(store, reader->from);
+        windows_feed(&windows, pass, reader);
     }
+    return false;
 }
 
 bool planner_mix(struct planner *planner, const struct coverage *coverage, struct error *error)
 {
-    const int kept = planner->kept_buffer;
-    planner->kept_buffer = -1;
-    if (planner->plan->pass_count == planner->kept_since)
+    if (planner->picture == planner->base.number)
         return true;
     struct region *regions =
         planner_table(planner, (size_t)coverage->count, sizeof *regions, error);
     if (!regions)
         return false;
     struct pass pass = planner_pass(planner, PRIMITIVE_MIX);
+    pass.second = planner->base.number;
+    pass.second_source = planner->base.shape;
     pass.mix.regions =
         memcpy(regions, coverage->regions, (size_t)coverage->count * sizeof *regions);
     pass.mix.region_count = coverage->count;
     pass.mix.invert = coverage->invert;
-    return add_into(planner, &pass, kept, error) &&
-           (coverage->invert || confine(planner, coverage, error));
+    struct plan_store *store = store_of(planner->plan);
+    return planner_add(planner, &pass, error) &&
+           (coverage->invert || confine(store, pass_that_made(store, planner->picture), error));
+}
+
+bool planner_finish(struct planner *planner, struct error *error)
+{
+    struct plan_store *store = store_of(planner->plan);
+    if (!buffers_assign(&store->plan, store->passes, error))
+        return false;
+    /* A mix that does not work in place has to copy all that is not covered. */
+    for (int i = 0; i < store->plan.pass_count; i++) {
+        struct pass *pass = &store->passes[i];
+        if (pass->primitive == PRIMITIVE_MIX && pass->to != pass->second &&
+            !set_whole_window(store, pass, error))
+            return false;
+    }
+    store->plan.reserved_bytes = store->arena.reserved;
+    return true;
 }

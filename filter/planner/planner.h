@@ -1,20 +1,39 @@
-/* Builds a plan pass by pass, keeping track of its buffers, windows and tables. */
+/* Builds a plan pass by pass. Each pass reads the planner's current picture, and its target becomes
+ * the current one. planner_finish() then decides which buffer holds each picture. */
 #pragma once
 
 #include "filter/plan/plan.h"
 
-struct planner {
-    struct plan *plan;  /* Complete after every pass. The caller destroys it. */
-    struct shape shape; /* Of the image so far. */
-    size_t max_pixels;
-    int kept_buffer; /* Holds a step's source until its mix; or -1. */
-    int kept_since;  /* That step's first pass. */
+/* An input, or the target of a pass. */
+struct picture {
+    int number;
+    struct shape shape;
 };
 
-bool planner_start(struct planner *planner, struct shape source, size_t max_pixels,
-                   struct error *error);
+struct planner {
+    struct plan *plan; /* The caller destroys it, whether or not it is finished. */
+    size_t max_pixels;
+    int picture;         /* The current picture's number... */
+    struct shape shape;  /* ...and its shape. */
+    struct picture base; /* See planner_keep_source(). */
+};
 
-/* A pass over the image so far, whose target has the same shape. Fill it in, then add it. */
+bool planner_start(struct planner *planner, size_t max_pixels, struct error *error);
+
+/* Adds one of up to PLAN_MAX_INPUTS inputs, and makes it the current picture. */
+void planner_add_input(struct planner *planner, struct plan_input input);
+
+/* Makes the current picture one of up to PLAN_MAX_RESULTS results. */
+void planner_add_result(struct planner *planner);
+
+/* The current picture, and the way back to it, so that several chains of passes can start there. */
+struct picture planner_current(const struct planner *planner);
+void planner_return_to(struct planner *planner, struct picture picture);
+
+/* Completes the plan. Nothing may be added afterwards. */
+bool planner_finish(struct planner *planner, struct error *error);
+
+/* A pass over the current picture, whose target has the same shape. Fill it in, then add it. */
 struct pass planner_pass(const struct planner *planner, enum primitive primitive);
 bool planner_add(struct planner *planner, const struct pass *pass, struct error *error);
 
@@ -31,7 +50,7 @@ void *planner_table(struct planner *planner, size_t count, size_t item_size, str
 bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
                     struct levels *levels, struct error *error);
 
-/* A level on a spec's scale of 0 to 255, on the scale of the image so far. */
+/* A level on a spec's scale of 0 to 255, on the scale of the current picture. */
 static inline double planner_level(const struct planner *planner, double level)
 {
     return level * shape_top(planner->shape) / 255;
@@ -46,7 +65,7 @@ struct coverage {
 };
 
 /* The passes added between these two must keep the size. They are confined to what the coverage
- * needs, and their result is mixed over the image as it was. */
+ * needs, and their result is mixed over the picture as it was. */
 void planner_keep_source(struct planner *planner);
 bool planner_mix(struct planner *planner, const struct coverage *coverage, struct error *error);
 

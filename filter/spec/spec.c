@@ -193,11 +193,15 @@ struct plan *spec_plan(const struct spec *spec, struct shape source, int orienta
                        size_t max_pixels, struct error *error)
 {
     struct planner planner;
-    if (!planner_start(&planner, source, max_pixels, error))
+    if (!planner_start(&planner, max_pixels, error))
         return NULL;
+    planner_add_input(&planner, (struct plan_input){source, .donated = true});
     if (output_lower_opening(spec->output, orientation, &planner, error) &&
-        lower_steps(spec, &planner, error) && output_lower_closing(spec->output, &planner, error))
-        return planner.plan;
+        lower_steps(spec, &planner, error) && output_lower_closing(spec->output, &planner, error)) {
+        planner_add_result(&planner);
+        if (planner_finish(&planner, error))
+            return planner.plan;
+    }
     plan_destroy(planner.plan);
     return NULL;
 }

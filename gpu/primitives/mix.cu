@@ -1,4 +1,4 @@
-/* The filtered image over the original, by the regions' coverage. */
+/* The filtered picture (the source) over the original (the second source), by the regions' coverage. */
 #include "gpu/primitives/pixels.cuh"
 #include "gpu/primitives/primitive.h"
 
@@ -9,7 +9,7 @@ constexpr int TILE_SIDE = WARP, WARPS = 8, ROWS_PER_THREAD = TILE_SIDE / WARPS;
 
 template <typename Sample, int CHANNELS>
 __global__ void __launch_bounds__(WARP *WARPS)
-    mix_kernel(image target, image source, const region *regions, int region_count, bool invert,
+    mix_kernel(image target, image source, image base, const region *regions, int region_count, bool invert,
                rect window)
 {
     const int left = window.x + blockIdx.x * TILE_SIDE, top = window.y + blockIdx.y * TILE_SIDE;
@@ -31,16 +31,19 @@ __global__ void __launch_bounds__(WARP *WARPS)
         }
     }
 
+    const bool in_place = target.pixels == base.pixels;
 #pragma unroll
     for (int j = 0; j < ROWS_PER_THREAD; j++) {
         const int y = rows.y + j;
         const float cover = invert ? 1 - coverage[j] : coverage[j];
-        if (cover <= 0 || x >= window.x + window.width || y >= window.y + window.height)
+        if ((cover <= 0 && in_place) || x >= window.x + window.width || y >= window.y + window.height)
             continue;
         int mixed[CHANNELS], filtered[CHANNELS];
-        read_pixel<Sample>(mixed, target, x, y);
-        read_pixel<Sample>(filtered, source, x, y);
-        mix_pixel(mixed, filtered, CHANNELS, cover, TOP<Sample>);
+        read_pixel<Sample>(mixed, base, x, y);
+        if (cover > 0) {
+            read_pixel<Sample>(filtered, source, x, y);
+            mix_pixel(mixed, filtered, CHANNELS, cover, TOP<Sample>);
+        }
         write_pixel<Sample>(target, x, y, mixed);
     }
 }
@@ -54,7 +57,7 @@ cudaError_t launch_mix(const gpu_pass *call, rect window)
     };
     return with_layout(pass->target, [&](auto sample, auto channels) {
         return launch(mix_kernel<decltype(sample), channels()>, shape, call->stream, call->target,
-                      call->source, (const region *)gpu_table(call, pass->mix.regions),
+                      call->source, call->second, (const region *)gpu_table(call, pass->mix.regions),
                       pass->mix.region_count, pass->mix.invert, window);
     });
 }

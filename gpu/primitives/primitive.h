@@ -11,7 +11,8 @@ C_API_BEGIN
 struct gpu_pass {
     const struct plan *plan; /* Host memory, as is `pass`. */
     const struct pass *pass;
-    struct image source, target; /* Device memory, 256-byte aligned, as are the next two. */
+    /* Device memory, 256-byte aligned, as are the next two. `second` only if the pass has one. */
+    struct image source, second, target;
     const uint8_t *tables;       /* The plan's tables, each at its offset. */
     void *scratch;               /* scratch_bytes(), not cleared. */
     /* The same stream for every pass of every job: that is what keeps a mask slot from being

@@ -2,7 +2,7 @@
 
 uint8_t *arena_take(struct arena *arena, struct arena_part *part, size_t bytes)
 {
-    const size_t size = round_up(bytes, ARENA_ALIGNMENT);
+    const size_t size = arena_size(bytes);
     size_t offset = 0;
     struct arena_part **link = &arena->parts;
     while (*link && (*link)->offset - offset < size) {

@@ -5,6 +5,12 @@
 
 enum { ARENA_ALIGNMENT = 256 };
 
+/* What `bytes` take up, so that whatever follows them is aligned. */
+static inline size_t arena_size(size_t bytes)
+{
+    return round_up(bytes, ARENA_ALIGNMENT);
+}
+
 /* The caller's record of one part. It stays where it is until given back. */
 struct arena_part {
     size_t offset, size;

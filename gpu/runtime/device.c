@@ -1,14 +1,47 @@
-#include "gpu/runtime/device.h"
-
+/* Opens and closes the device, and fills in `struct gpu`. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "gpu/runtime/check.h"
+#include "gpu/runtime/codec.h"
+#include "gpu/runtime/hold.h"
 #include "gpu/runtime/mask_slots.h"
 
 /* Half of what is free, up to this: enough for sixteen 4K jobs beside a 120-megapixel one. */
 #define MOST_BY_DEFAULT (8 * GIB)
 #define LEAST_MEMORY MIB
+#define MULTIPLY_ADDS_PER_MULTIPROCESSOR 1.2e11 /* Each second. */
+
+static const struct device_decoder *decoder_for(const struct reader *reader)
+{
+    const struct device_decoder *const *decoder = device_decoders;
+    while (*decoder && strcmp((*decoder)->format, reader->codec->name) != 0)
+        decoder++;
+    return *decoder;
+}
+
+static size_t unpack_bytes(const struct reader *reader)
+{
+    const struct device_decoder *decoder = decoder_for(reader);
+    return decoder ? decoder->unpack_bytes(reader) : 0;
+}
+
+static struct gpu_file *unpack(const struct reader *reader, struct work *work)
+{
+    const struct device_decoder *decoder = decoder_for(reader);
+    struct gpu_file *file =
+        decoder && decoder->unpack_bytes(reader) ? decoder->unpack(reader, work) : NULL;
+    if (file)
+        file->decoder = decoder;
+    return file;
+}
+
+static void discard(struct gpu_file *file)
+{
+    if (file)
+        file->decoder->discard(file);
+}
 
 static void count_mask_slots(uint64_t *hits, uint64_t *misses)
 {
@@ -22,8 +55,12 @@ static void close_device(struct gpu *gpu)
     struct device *device = (struct device *)gpu;
     cudaSetDevice(device->number);
     worker_stop(&device->worker);
-    jpeg_encoder_close(device->jpeg_encoder);
-    lane_pool_destroy(&device->pool);
+    for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
+        if ((*encoder)->close)
+            (*encoder)->close();
+    for (int i = 0; i < POOL_PLACES; i++)
+        stream_destroy(&device->holds[i].stream);
+    cudaFree(device->memory);
     free(device);
 }
 
@@ -61,10 +98,18 @@ static cudaError_t set_up(struct device *device, size_t memory)
 
     memory = memory ? MAX(memory, LEAST_MEMORY) : MIN(free_bytes / 2, MOST_BY_DEFAULT);
     device->gpu.memory = memory;
-    device->jpeg_encoder = jpeg_encoder_open(memory / 4);
-    RETURN_IF_FAILED(
-        lane_pool_create(&device->pool, memory - (device->jpeg_encoder ? memory / 4 : 0)));
-    return worker_start(&device->worker, device->number, properties.multiProcessorCount);
+    for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
+        if ((*encoder)->open)
+            memory -= (*encoder)->open(device->gpu.memory);
+    RETURN_IF_FAILED(cudaMalloc((void **)&device->memory, memory));
+    pool_init(&device->pool, device->memory, memory);
+    for (int i = 0; i < POOL_PLACES; i++) {
+        device->holds[i].device = device;
+        RETURN_IF_FAILED(stream_create(&device->holds[i].stream));
+    }
+    device->gpu.multiply_adds_per_second =
+        properties.multiProcessorCount * MULTIPLY_ADDS_PER_MULTIPROCESSOR;
+    return worker_start(&device->worker, device->number, device->gpu.multiply_adds_per_second);
 }
 
 /* Encodes one pixel, to learn now whether this build has code for the device. */
@@ -72,15 +117,27 @@ static bool try_out(struct device *device, struct error *error)
 {
     const struct shape shape = {1, 1, 1, 8};
     uint8_t pixel[IMAGE_ROW_ALIGNMENT + IMAGE_TAIL_BYTES] = {0};
-    const struct plan plan = {.source = shape, .result = shape, .buffer_bytes = {sizeof pixel}};
-    const struct image image = image_at(pixel, shape);
-    const struct file_options output = {.codec = codec_named("png")};
+    const struct plan plan = {
+        .inputs = {{.shape = shape}},
+        .results = {{.shape = shape}},
+        .input_count = 1,
+        .result_count = 1,
+        .buffer_bytes = {sizeof pixel},
+        .buffer_count = 1,
+    };
     const struct colour_info colour = {0};
-    const struct gpu_job job = {
-        .plan = &plan, .pixels = &image, .output = &output, .colour = &colour};
-    struct gpu_result result = {0};
-    const bool ok = device_run_job(&device->gpu, &job, &result, error) == GPU_DONE;
-    memory_free(result.file.data);
+    struct writer writer = {.options.codec = codec_named("png"), .shape = shape, .colour = &colour};
+    const struct gpu_job job = {.plan = &plan, .writers = &writer, .error = error};
+    struct gpu_hold *hold;
+    if (hold_take(&device->gpu, &job, &hold) != GPU_DONE)
+        return false;
+    const struct image input = image_at(pixel, shape);
+    struct image result = {0};
+    const bool ok =
+        hold_load(hold, 0, &input) == GPU_DONE && hold_fetch(hold, 0, &result) == GPU_DONE;
+    hold_release(hold);
+    memory_free(writer.file.data);
+    image_free(&result);
     return ok;
 }
 
@@ -96,7 +153,14 @@ struct gpu *gpu_open(int number, size_t memory, struct error *error)
     device->number = number;
     device->gpu = (struct gpu){
         .name = device->name,
-        .run = device_run_job,
+        .unpack_bytes = unpack_bytes,
+        .unpack = unpack,
+        .discard = discard,
+        .hold = hold_take,
+        .load = hold_load,
+        .run = hold_run,
+        .fetch = hold_fetch,
+        .release = hold_release,
         .count_mask_slots = count_mask_slots,
         .close = close_device,
     };

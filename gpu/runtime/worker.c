@@ -1,30 +1,29 @@
 #include "gpu/runtime/worker.h"
 
+#include <math.h>
+
 #include "core/clock.h"
 #include "gpu/primitives/primitive.h"
 #include "gpu/runtime/check.h"
 
 #define SLICE_SECONDS 0.001
-#define POLL_SECONDS 0.05
-/* A job lets shorter ones pass for this many times its own length. */
-#define PATIENCE 50.0
 /* Bands are a multiple of this many rows or columns, so that they cut no kernel's tiles. */
 enum { BAND_LINES = 64 };
 
-/* Lives on the stack of the job's thread, which waits until `launched`. */
+/* Lives on the stack of the job's thread, which stands in the queue until its last slice is
+ * launched. */
 struct worker_task {
+    struct waiter waiter;
+    struct work stop_watch; /* See note_stop(). */
+    struct work *work;
     const struct device_plan *on_device;
     cudaEvent_t done;
-    double rank;
     _Atomic bool cancelled;
 
     /* The worker's own: how far it has come. */
     int pass, window, line;
+    double busy_seconds;
     cudaError_t status;
-
-    bool launched; /* Under the lock, as is `next`. */
-    pthread_cond_t wake;
-    struct worker_task *next;
 };
 
 size_t worker_scratch_bytes(const struct plan *plan)
@@ -39,11 +38,6 @@ size_t worker_scratch_bytes(const struct plan *plan)
     return most;
 }
 
-double worker_estimate_seconds(const struct worker *worker, const struct plan *plan)
-{
-    return plan_cost(plan) / worker->multiply_adds_per_second;
-}
-
 /* Launches the task's next band, of about `*seconds` at most, and takes its length off those. */
 static cudaError_t launch_band(struct worker *worker, struct worker_task *task, double *seconds)
 {
@@ -51,7 +45,8 @@ static cudaError_t launch_band(struct worker *worker, struct worker_task *task, 
     const struct pass *pass = &on_device->plan->passes[task->pass];
     const struct gpu_primitive *primitive = gpu_primitive_of(pass);
     const struct rect window = pass->windows[task->window];
-    /* Each band of rows would repeat a tall separable mask's row sums, so that is cut upright. */
+    /* With a tall separable kernel, each band of rows would repeat the sums along x of the rows
+     * above and below it. So such a pass is cut into bands of columns. */
     const bool upright =
         pass->primitive == PRIMITIVE_SEPARABLE && pass->footprint.height > BAND_LINES;
     struct rect band = window;
@@ -75,6 +70,7 @@ static cudaError_t launch_band(struct worker *worker, struct worker_task *task, 
         .plan = on_device->plan,
         .pass = pass,
         .source = image_at(on_device->buffers[pass->from], pass->source),
+        .second = image_at(pass->second == NO_BUFFER ? NULL : on_device->buffers[pass->second], pass->second_source),
         .target = image_at(on_device->buffers[pass->to], pass->target),
         .tables = on_device->tables,
         .scratch = on_device->scratch,
@@ -102,58 +98,65 @@ static bool launch_slice(struct worker *worker, struct worker_task *task)
     return false;
 }
 
-/* The most urgent task, or NULL when it is time to quit. */
+/* The task of the lowest rank, or any that wants to leave. NULL when it is time to quit. */
 static struct worker_task *wait_for_task(struct worker *worker)
 {
-    pthread_mutex_lock(&worker->lock);
-    while (!worker->tasks && !worker->quit)
-        pthread_cond_wait(&worker->wake, &worker->lock);
-    struct worker_task *chosen = worker->tasks;
-    for (struct worker_task *task = chosen; task; task = task->next)
-        if (task->cancelled)
-            chosen = task;
-    pthread_mutex_unlock(&worker->lock);
-    return chosen;
+    pthread_mutex_lock(&worker->queue.lock);
+    while (!worker->queue.first && !worker->quit)
+        pthread_cond_wait(&worker->wake, &worker->queue.lock);
+    struct waiter *chosen = worker->queue.first;
+    for (struct waiter *waiter = chosen; waiter; waiter = waiter->next)
+        if (((struct worker_task *)waiter)->cancelled)
+            chosen = waiter;
+    pthread_mutex_unlock(&worker->queue.lock);
+    return (struct worker_task *)chosen;
 }
 
 static void hand_back(struct worker *worker, struct worker_task *task)
 {
-    pthread_mutex_lock(&worker->lock);
-    struct worker_task **link = &worker->tasks;
-    while (*link != task)
-        link = &(*link)->next;
-    *link = task->next;
-    task->launched = true;
-    pthread_cond_signal(&task->wake);
-    pthread_mutex_unlock(&worker->lock);
+    pthread_mutex_lock(&worker->queue.lock);
+    queue_serve(&worker->queue, &task->waiter);
+    pthread_mutex_unlock(&worker->queue.lock);
 }
 
-/* Errors in pacing are passed over: they are sticky, so each job meets them in its own wait. */
+/* Waits for the slice before last ahead of each new one. Errors in that are passed over: they are
+ * sticky, so each job meets them in its own wait. */
 static void *worker_main(void *argument)
 {
     struct worker *worker = argument;
     pthread_setname_np(pthread_self(), "blurd-gpu");
     cudaSetDevice(worker->device);
     for (int turn = 0;; turn = !turn) {
+        const double start = clock_now();
         cudaEventSynchronize(worker->slice_done[turn]);
+        const double waited = clock_now() - start;
         struct worker_task *task = wait_for_task(worker);
         if (!task)
             return NULL;
+        /* While the device is the bottleneck, that wait is the length of one slice. */
+        task->busy_seconds += waited;
         if (!launch_slice(worker, task))
             hand_back(worker, task);
         cudaEventRecord(worker->slice_done[turn], worker->stream);
     }
 }
 
-cudaError_t worker_start(struct worker *worker, int device, int multiprocessors)
+/* It is the worker that serves this queue, so a change to it need only wake the worker. */
+static void wake_worker(struct queue *queue)
+{
+    if (queue->first)
+        pthread_cond_signal(&CONTAINER_OF(queue, struct worker, queue)->wake);
+}
+
+cudaError_t worker_start(struct worker *worker, int device, double multiply_adds_per_second)
 {
     worker->device = device;
-    worker->multiply_adds_per_second = multiprocessors * 1.2e11;
+    worker->multiply_adds_per_second = multiply_adds_per_second;
     RETURN_IF_FAILED(cudaStreamCreateWithFlags(&worker->stream, cudaStreamNonBlocking));
     for (int turn = 0; turn < 2; turn++)
         RETURN_IF_FAILED(cudaEventCreateWithFlags(&worker->slice_done[turn],
                                                   cudaEventBlockingSync | cudaEventDisableTiming));
-    pthread_mutex_init(&worker->lock, NULL);
+    worker->queue = (struct queue)QUEUE_INITIALIZER(wake_worker);
     pthread_cond_init(&worker->wake, NULL);
     worker->started = pthread_create(&worker->thread, NULL, worker_main, worker) == 0;
     return worker->started ? cudaSuccess : cudaErrorOperatingSystem;
@@ -162,13 +165,12 @@ cudaError_t worker_start(struct worker *worker, int device, int multiprocessors)
 void worker_stop(struct worker *worker)
 {
     if (worker->started) {
-        pthread_mutex_lock(&worker->lock);
+        pthread_mutex_lock(&worker->queue.lock);
         worker->quit = true;
         pthread_cond_signal(&worker->wake);
-        pthread_mutex_unlock(&worker->lock);
+        pthread_mutex_unlock(&worker->queue.lock);
         pthread_join(worker->thread, NULL);
         pthread_cond_destroy(&worker->wake);
-        pthread_mutex_destroy(&worker->lock);
     }
     for (int turn = 0; turn < 2; turn++)
         if (worker->slice_done[turn])
@@ -177,31 +179,36 @@ void worker_stop(struct worker *worker)
         cudaStreamDestroy(worker->stream);
 }
 
-cudaError_t worker_run(struct worker *worker, const struct device_plan *plan, cudaEvent_t done,
-                       struct work *work)
+/* A stopped job may not just leave the queue, since the worker could be launching its slice. So it
+ * tells the worker, and goes on waiting to be handed back. */
+static bool note_stop(struct work *stop_watch)
 {
+    struct worker_task *task = CONTAINER_OF(stop_watch, struct worker_task, stop_watch);
+    task->cancelled = !work_continue(task->work);
+    return true;
+}
+
+cudaError_t worker_run(struct worker *worker, const struct device_plan *plan, cudaEvent_t done,
+                       struct work *work, double *busy_seconds)
+{
+    *busy_seconds = 0;
     if (plan->plan->pass_count == 0)
         return cudaSuccess;
+    const double seconds = plan_cost(plan->plan) / worker->multiply_adds_per_second;
     struct worker_task task = {
+        .waiter.rank = rank_of(clock_now(), seconds),
+        .stop_watch.proceed = note_stop,
+        .work = work,
         .on_device = plan,
         .done = done,
-        .rank = clock_now() + PATIENCE * worker_estimate_seconds(worker, plan->plan),
     };
-    clock_cond_init(&task.wake);
+    queue_lock(&worker->queue);
+    queue_wait(&worker->queue, &task.waiter, &task.stop_watch, INFINITY);
+    pthread_mutex_unlock(&worker->queue.lock);
 
-    pthread_mutex_lock(&worker->lock);
-    struct worker_task **link = &worker->tasks;
-    while (*link && (*link)->rank <= task.rank)
-        link = &(*link)->next;
-    task.next = *link;
-    *link = &task;
-    pthread_cond_signal(&worker->wake);
-    while (!task.launched)
-        if (!clock_wait_until(&task.wake, &worker->lock, clock_now() + POLL_SECONDS))
-            task.cancelled = !work_continue(work);
-    pthread_mutex_unlock(&worker->lock);
-    pthread_cond_destroy(&task.wake);
-
+    const double launched = clock_now();
     const cudaError_t finished = cudaEventSynchronize(done);
+    /* The wait for the last slice may have been for another job's, so it counts only so far. */
+    *busy_seconds = task.busy_seconds + MIN(clock_now() - launched, seconds);
     return task.status != cudaSuccess ? task.status : finished;
 }

@@ -1,20 +1,19 @@
 /* The worker thread, which owns the device's compute stream and its mask slots.
  *
  * It launches every job's passes in slices of about a millisecond, with two at most in the stream,
- * and picks the next from the most urgent job. So short jobs pass long ones, and a stopped job
+ * and takes each from the job of the lowest rank. So short jobs pass long ones, and a stopped job
  * leaves the device at once. It sleeps when there is nothing to launch. */
 #pragma once
 
 #include <cuda_runtime_api.h>
-#include <pthread.h>
 
-#include "core/work.h"
+#include "core/queue.h"
 #include "filter/plan/plan.h"
 
 /* A plan, and where its data is on the device. */
 struct device_plan {
     const struct plan *plan;
-    uint8_t *buffers[PLAN_BUFFERS];
+    uint8_t *buffers[PLAN_MAX_BUFFERS];
     uint8_t *tables;
     uint8_t *scratch; /* worker_scratch_bytes() */
 };
@@ -23,27 +22,23 @@ struct worker {
     pthread_t thread;
     bool started;
     int device;
-    double multiply_adds_per_second; /* A rough figure, from the device's size. */
+    double multiply_adds_per_second;
     cudaStream_t stream;
     cudaEvent_t slice_done[2];
 
-    pthread_mutex_t lock; /* Guards the rest. */
+    struct queue queue; /* The jobs whose passes are not all launched. Its lock guards the rest. */
     pthread_cond_t wake;
-    struct worker_task *tasks; /* Most urgent first. */
     bool quit;
 };
 
 /* Expects a zeroed worker. worker_stop() copes with one that did not start. */
-cudaError_t worker_start(struct worker *worker, int device, int multiprocessors);
+cudaError_t worker_start(struct worker *worker, int device, double multiply_adds_per_second);
 void worker_stop(struct worker *worker);
 
 size_t worker_scratch_bytes(const struct plan *plan);
 
-/* Roughly how long the device takes over the plan. */
-double worker_estimate_seconds(const struct worker *worker, const struct plan *plan);
-
-/* Any thread. The source and tables must already be on the device. Returns when the device has
+/* Any thread. The inputs and tables must already be on the device. Returns when the device has
  * finished with the plan's memory: done, failed, or early because `work` was stopped. `done` is an
- * event of the caller's, for the worker's use. */
+ * event of the caller's, for the worker's use. `busy_seconds` leaves out other jobs' slices. */
 cudaError_t worker_run(struct worker *worker, const struct device_plan *plan, cudaEvent_t done,
-                       struct work *work);
+                       struct work *work, double *busy_seconds);

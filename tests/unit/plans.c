@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <string.h>
 
-#include "core/memory.h"
 #include "core/text.h"
 #include "cpu/cpu.h"
 
@@ -28,10 +27,12 @@ struct image result_on_cpu(const struct plan *plan, const struct image *source,
                            enum simd_level simd, struct work *work)
 {
     struct error error;
-    struct image image = image_at(memory_alloc(plan->buffer_bytes[0]), source->shape);
-    memcpy(image.pixels, source->pixels, shape_bytes(source->shape));
-    assert_true(cpu_run(plan, &image, simd, work, &error));
-    return image;
+    struct cpu_buffers buffers = {0};
+    struct image input;
+    assert_true(cpu_input(&buffers, plan, 0, &input, &error));
+    memcpy(input.pixels, source->pixels, shape_bytes(source->shape));
+    assert_true(cpu_run(plan, &buffers, simd, work, &error));
+    return cpu_result(&buffers, plan, 0); /* The only buffer that is left. */
 }
 
 void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation)

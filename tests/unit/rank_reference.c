@@ -170,7 +170,7 @@ static void flatten(int *pixel, const struct site *site)
                                (1 - alpha) * site->pass->flatten.background[c]);
 }
 
-static void run_pass(const struct pass *pass, void *const buffers[PLAN_BUFFERS])
+static void run_pass(const struct pass *pass, void *const buffers[PLAN_MAX_BUFFERS])
 {
     static definition *const definitions[PRIMITIVE_COUNT] = {
         [PRIMITIVE_BLOCK_MEAN] = block_mean, [PRIMITIVE_MEDIAN] = median,
@@ -181,12 +181,13 @@ static void run_pass(const struct pass *pass, void *const buffers[PLAN_BUFFERS])
     };
     const struct image source = image_at(buffers[pass->from], pass->source);
     const struct image target = image_at(buffers[pass->to], pass->target);
+    const struct image base = pass->second == NO_BUFFER ? target : image_at(buffers[pass->second], pass->second_source);
     const int channels = pass->target.channels;
     for (int y = 0; y < pass->target.height; y++) {
         for (int x = 0; x < pass->target.width; x++) {
             int pixel[4] = {0};
             for (int c = 0; c < channels; c++)
-                pixel[c] = sample_at(&target, x * channels + c, y);
+                pixel[c] = sample_at(&base, x * channels + c, y);
             definitions[pass->primitive](pixel, &(struct site){pass, &source, x, y});
             for (int c = 0; c < channels; c++)
                 set_sample(&target, x * channels + c, y, pixel[c]);
@@ -196,8 +197,8 @@ static void run_pass(const struct pass *pass, void *const buffers[PLAN_BUFFERS])
 
 struct image result_by_definition(const struct plan *plan, const struct image *source)
 {
-    void *buffers[PLAN_BUFFERS];
-    for (int i = 0; i < PLAN_BUFFERS; i++) {
+    void *buffers[PLAN_MAX_BUFFERS];
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++) {
         buffers[i] = memory_alloc(plan->buffer_bytes[i]);
         assert_non_null(buffers[i]);
         memset(buffers[i], 0, plan->buffer_bytes[i]);
@@ -205,8 +206,8 @@ struct image result_by_definition(const struct plan *plan, const struct image *s
     memcpy(buffers[0], source->pixels, shape_bytes(source->shape));
     for (int i = 0; i < plan->pass_count; i++)
         run_pass(&plan->passes[i], buffers);
-    for (int i = 0; i < PLAN_BUFFERS; i++)
-        if (i != plan->result_buffer)
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
+        if (i != plan->results[0].buffer)
             memory_free(buffers[i]);
-    return image_at(buffers[plan->result_buffer], plan->result);
+    return image_at(buffers[plan->results[0].buffer], plan->results[0].shape);
 }

@@ -41,7 +41,13 @@ static bool run_window(const struct pass *pass, const struct image *source, stru
     *target = untouched_image(pass->target);
     const size_t bytes = primitive_of(pass)->scratch_bytes(pass, work_threads(work));
     const struct cpu_pass call = {
-        pass, *source, *target, simd, work, work_threads(work), memory_alloc(bytes),
+        .pass = pass,
+        .source = *source,
+        .target = *target,
+        .simd = simd,
+        .work = work,
+        .threads = work_threads(work),
+        .scratch = memory_alloc(bytes),
     };
     assert_non_null(call.scratch);
     memset(call.scratch, 0xff, bytes);
@@ -192,7 +198,7 @@ static void test_large_shapes(void **state)
     for (size_t i = 0; i < COUNT_OF(large_cases); i++) {
         struct plan *plan = plan_of_step(large_cases[i].step, large_cases[i].source);
         assert_int_equal(plan->passes->primitive, large_cases[i].primitive);
-        check_window(plan->passes, shape_rect(plan->result), large_cases[i].step);
+        check_window(plan->passes, shape_rect(plan->results[0].shape), large_cases[i].step);
         plan_destroy(plan);
     }
 }
@@ -203,7 +209,7 @@ static void check_folding(const char *step, struct shape source, bool folds)
     assert_int_equal(plan->passes->primitive, PRIMITIVE_SEPARABLE);
     if (simd_best() >= SIMD_AVX2)
         assert_int_equal(fold_kernel(plan->passes, SIMD_AVX2).sum_along != NULL, folds);
-    check_window(plan->passes, shape_rect(plan->result), step);
+    check_window(plan->passes, shape_rect(plan->results[0].shape), step);
     plan_destroy(plan);
 }
 
@@ -246,7 +252,7 @@ static void test_scratch_stays_under_the_image(void **state)
     for (size_t s = 0; s < COUNT_OF(shapes); s++) {
         for (size_t i = 0; i < COUNT_OF(typical_steps); i++) {
             struct plan *plan = plan_of_step(typical_steps[i], shapes[s]);
-            const size_t image = MAX(shape_bytes(shapes[s]), shape_bytes(plan->result));
+            const size_t image = MAX(shape_bytes(shapes[s]), shape_bytes(plan->results[0].shape));
             assert_in_range(primitive_of(plan->passes)->scratch_bytes(plan->passes, 1), 1,
                             image * 6 / 10);
             plan_destroy(plan);
@@ -263,10 +269,10 @@ static void test_stops_part_way(void **state)
         struct plan *plan = plan_of_step(typical_steps[i], source.shape);
         struct test_work work;
         test_work_init(&work, 1, 1);
-        assert_false(run_window(plan->passes, &source, &target, shape_rect(plan->result),
+        assert_false(run_window(plan->passes, &source, &target, shape_rect(plan->results[0].shape),
                                 simd_best(), &work.work));
-        assert_untouched_outside(&target,
-                                 (struct rect){0, 0, plan->result.width, plan->result.height / 2});
+        assert_untouched_outside(&target, (struct rect){0, 0, plan->results[0].shape.width,
+                                                        plan->results[0].shape.height / 2});
         image_free(&target);
         plan_destroy(plan);
     }

@@ -63,14 +63,16 @@ static void slow_filters_stop_within_a_tile(void **state)
     for (size_t i = 0; i < 2 * COUNT_OF(specs); i++) {
         const struct shape shape = {32, 32, 1, i % 2 ? 16 : 8};
         struct plan *plan = plan_from_json(specs[i / 2], shape, 1);
-        struct image image = image_at(memory_alloc(plan->buffer_bytes[0]), shape);
+        struct cpu_buffers buffers = {0};
+        struct image image;
+        struct error error;
+        assert_true(cpu_input(&buffers, plan, 0, &image, &error));
         memset(image.pixels, 0, shape_bytes(shape));
         struct test_work work;
         test_work_init(&work, 1, 8);
-        struct error error;
-        assert_false(cpu_run(plan, &image, simd_best(), &work.work, &error));
+        assert_false(cpu_run(plan, &buffers, simd_best(), &work.work, &error));
         assert_int_equal(error.code, ERROR_STOPPED);
-        image_free(&image);
+        cpu_buffers_free(&buffers);
         plan_destroy(plan);
     }
 }

@@ -1,21 +1,6 @@
 #include "tests/unit/gpu/device.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "gpu/primitives/primitive.h"
-
-void require_gpu(void)
-{
-    int count = 0;
-    if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0)
-        return;
-    const char *backend = getenv("TEST_BACKEND");
-    if (backend && strcmp(backend, "gpu") == 0)
-        fail_msg("TEST_BACKEND is gpu, and there is none");
-    print_message("skipped: no GPU\n");
-    skip();
-}
 
 void *poisoned_device_block(size_t bytes)
 {
@@ -50,8 +35,8 @@ static void launch_pass(struct gpu_pass *call, bool in_bands)
 static struct image result_on_gpu(const struct plan *plan, const struct image *source,
                                   bool in_bands)
 {
-    void *buffers[PLAN_BUFFERS];
-    for (int i = 0; i < PLAN_BUFFERS; i++)
+    void *buffers[PLAN_MAX_BUFFERS];
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
         buffers[i] = poisoned_device_block(plan->buffer_bytes[i]);
     assert_cuda(
         cudaMemcpy(buffers[0], source->pixels, shape_bytes(source->shape), cudaMemcpyHostToDevice));
@@ -66,6 +51,8 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
             .plan = plan,
             .pass = pass,
             .source = image_at(buffers[pass->from], pass->source),
+            .second = image_at(pass->second == NO_BUFFER ? NULL : buffers[pass->second],
+                               pass->second_source),
             .target = image_at(buffers[pass->to], pass->target),
             .tables = tables,
         };
@@ -74,10 +61,10 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
 
     struct image result;
     struct error error;
-    assert_true(image_alloc(&result, plan->result, &error));
-    assert_cuda(cudaMemcpy(result.pixels, buffers[plan->result_buffer], shape_bytes(plan->result),
-                           cudaMemcpyDeviceToHost));
-    for (int i = 0; i < PLAN_BUFFERS; i++)
+    assert_true(image_alloc(&result, plan->results[0].shape, &error));
+    assert_cuda(cudaMemcpy(result.pixels, buffers[plan->results[0].buffer],
+                           shape_bytes(plan->results[0].shape), cudaMemcpyDeviceToHost));
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
         assert_cuda(cudaFree(buffers[i]));
     assert_cuda(cudaFree(tables));
     return result;

@@ -3,13 +3,10 @@
 
 #include <cuda_runtime_api.h>
 
+#include "tests/unit/gpu/require_gpu.h"
 #include "tests/unit/plans.h"
 
 #define assert_cuda(call) assert_string_equal(cudaGetErrorName(call), "cudaSuccess")
-
-/* Skips the calling test, and says so, if there is no GPU. With TEST_BACKEND=gpu it fails instead.
- */
-void require_gpu(void);
 
 /* Exactly sized, so that compute-sanitizer sees an overrun; filled, so that a gap shows. */
 void *poisoned_device_block(size_t bytes);

@@ -161,27 +161,40 @@ static const char *tables_rule(const struct plan *plan)
     return NULL;
 }
 
+static const char *buffers_rule(const struct plan *plan, const struct pass *pass,
+                                const struct shape *held)
+{
+    RULE(pass->from >= 0 && pass->from < plan->buffer_count && pass->from != pass->to);
+    RULE(pass->to >= 0 && pass->to < plan->buffer_count);
+    RULE(pass->to >= plan->input_count || plan->inputs[pass->to].donated);
+    RULE(same_shape(pass->source, held[pass->from]));
+    RULE((pass->second != NO_BUFFER) == (pass->primitive == PRIMITIVE_MIX));
+    RULE(pass->second == NO_BUFFER || same_shape(pass->second_source, held[pass->second]));
+    return NULL;
+}
+
 const char *plan_broken_rule(const struct plan *plan)
 {
-    struct shape held[PLAN_BUFFERS] = {plan->source};
-    size_t most[PLAN_BUFFERS] = {shape_bytes(plan->source)};
-    int newest = 0;
+    struct shape held[PLAN_MAX_BUFFERS] = {0};
+    size_t most[PLAN_MAX_BUFFERS] = {0};
+    for (int i = 0; i < plan->input_count; i++) {
+        held[i] = plan->inputs[i].shape;
+        most[i] = shape_bytes(held[i]);
+    }
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
-        RULE(pass->from == newest && pass->to != newest && pass->to < PLAN_BUFFERS);
-        RULE(same_shape(pass->source, held[newest]));
-        RULE(pass->primitive != PRIMITIVE_MIX || same_shape(pass->target, held[pass->to]));
         RULE(pass_pixel_cost(pass) > 0);
-        const char *broken = windows_rule(pass);
+        const char *broken = buffers_rule(plan, pass, held);
+        broken = broken ? broken : windows_rule(pass);
         broken = broken ? broken : levels_rule(plan, pass);
         broken = broken ? broken : primitive_rule(plan, pass);
         if (broken)
             return broken;
-        newest = pass->to;
-        held[newest] = pass->target;
-        most[newest] = MAX(most[newest], shape_bytes(pass->target));
+        held[pass->to] = pass->target;
+        most[pass->to] = MAX(most[pass->to], shape_bytes(pass->target));
     }
-    RULE(plan->result_buffer == newest && same_shape(plan->result, held[newest]));
+    for (int i = 0; i < plan->result_count; i++)
+        RULE(same_shape(plan->results[i].shape, held[plan->results[i].buffer]));
     RULE(memcmp(most, plan->buffer_bytes, sizeof most) == 0);
     return tables_rule(plan);
 }

@@ -131,8 +131,8 @@ static void resizing_gives_these_sizes(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct plan *plan = plan_of_steps(photo, "{\"op\": \"resize\", %s}", cases[i].keys);
-        assert_int_equal(plan->result.width, cases[i].width);
-        assert_int_equal(plan->result.height, cases[i].height);
+        assert_int_equal(plan->results[0].shape.width, cases[i].width);
+        assert_int_equal(plan->results[0].shape.height, cases[i].height);
         plan_destroy(plan);
     }
 }
@@ -151,7 +151,7 @@ static void a_resize_never_holds_more_than_its_source_or_result(void **state)
         if (plan->pass_count && plan->passes->primitive == PRIMITIVE_RESAMPLE) {
             const struct resample_matrix *first = plan->passes->resample.matrices;
             assert_true(shape_pixels(source) / first->in_size * first->out_size <=
-                        MAX(shape_pixels(source), shape_pixels(plan->result)));
+                        MAX(shape_pixels(source), shape_pixels(plan->results[0].shape)));
         }
         plan_destroy(plan);
     }
@@ -199,8 +199,8 @@ static void regions_cost_their_area(void **state)
     struct plan *faces = plan_of_steps(large, "{\"op\": \"blur\", \"sigma\": 20, " TWO_FACES "}");
     assert_true(plan_cost(faces) < plan_cost(whole) / 500);
     assert_int_equal(faces->passes[0].window_count, 2);
-    assert_int_equal(faces->result_buffer, 0);
-    assert_int_equal(faces->buffer_bytes[2], 0);
+    assert_int_equal(faces->results[0].buffer, 0);
+    assert_int_equal(faces->buffer_count, 2);
     plan_destroy(whole);
     plan_destroy(faces);
 }

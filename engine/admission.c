@@ -1,0 +1,99 @@
+#include "engine/admission.h"
+
+bool fail_too_busy(struct error *error)
+{
+    return fail(error, ERROR_OVERLOADED,
+                "the server is too busy to finish this within its deadline; try again shortly");
+}
+
+struct duration job_rank(struct job *job)
+{
+    struct forecast *forecast = &job->context->forecast;
+    const bool on_gpu = job_is_on_gpu(job);
+    job->workload = forecast_workload(forecast, &job->reader, job->plan, &job->writer,
+                                      on_gpu ? job->context->gpu->multiply_adds_per_second : 0);
+    const double *nominal = job->workload.nominal_seconds;
+    double seconds[STAGE_COUNT];
+    forecast_predict(forecast, &job->workload, seconds);
+    const struct duration expected = {
+        .core_seconds =
+            seconds[STAGE_DECODE] + (on_gpu ? 0 : seconds[STAGE_FILTER]) + seconds[STAGE_ENCODE],
+        .serial_seconds = seconds[STAGE_DECODE],
+        .device_seconds = on_gpu ? seconds[STAGE_FILTER] : 0,
+    };
+    schedule_expect(job->schedule,
+                    nominal[STAGE_DECODE] + nominal[STAGE_FILTER] + nominal[STAGE_ENCODE],
+                    expected);
+    return expected;
+}
+
+static size_t held_bytes(const struct job *job)
+{
+    return job->input.held_bytes + (job->plan ? job->plan->reserved_bytes : 0);
+}
+
+bool job_check_memory(const struct job *job, size_t bytes)
+{
+    const size_t needed = held_bytes(job) + bytes, limit = memory_limit();
+    return needed <= limit ||
+           fail(job->error, ERROR_IMAGE_TOO_LARGE,
+                "this request needs %zu MiB and the server's memory budget is %zu MiB; send a "
+                "smaller image",
+                div_up(needed, MIB), limit / MIB);
+}
+
+/* The most that any one stage needs. A job for the GPU counts the CPU's needs too, so that it can
+ * always fall back. */
+static size_t peak_bytes(const struct job *job, unsigned threads)
+{
+    const struct plan *plan = job->plan;
+    const size_t source = plan->buffer_bytes[0],
+                 result = plan->buffer_bytes[plan->results[0].buffer];
+    const size_t encoder = writer_bytes(&job->writer, threads);
+    const size_t decoding = source + job->reader.info.scratch_bytes;
+    const size_t filtering = cpu_run_bytes(plan, threads), encoding = result + encoder;
+    size_t peak = MAX(MAX(decoding, filtering), encoding);
+    if (job_is_on_gpu(job)) {
+        /* The source, in either form, is kept until the device has delivered. */
+        const size_t unpacked = job->context->gpu->unpack_bytes(&job->reader);
+        peak = MAX(peak, MAX(source, unpacked) + MAX(encoder, shape_bytes(job->writer.shape)));
+    }
+    return peak + job->reader.info.colour.icc.size;
+}
+
+static void ask_for_threads(struct job *job, unsigned threads)
+{
+    job->schedule->work.threads = threads;
+    job->grant = (struct memory_grant){
+        .bytes = peak_bytes(job, threads), .held = held_bytes(job), .rank = job->schedule->rank};
+}
+
+/* One thread needs less memory than many, so a job makes do with one if that spares it a wait. */
+static bool take_memory(struct job *job)
+{
+    const unsigned threads = job->context->options.threads;
+    ask_for_threads(job, threads);
+    const bool all_could_fit = job->grant.held + job->grant.bytes <= memory_limit() / 4 * 3;
+    job->granted = memory_try_grant(&job->grant);
+    if (!job->granted) {
+        ask_for_threads(job, 1);
+        job->granted = memory_try_grant(&job->grant);
+    }
+    if (job->granted)
+        return true;
+    ask_for_threads(job, all_could_fit ? threads : 1);
+    return schedule_await_memory(job->schedule, &job->grant, &job->granted, job->error);
+}
+
+bool job_admit(struct job *job)
+{
+    if (!job_check_memory(job, peak_bytes(job, 1)))
+        return false;
+    const struct duration expected = job_rank(job);
+    if (schedule_would_miss(job->schedule, expected,
+                            roster_work_ahead(&job->context->roster, job->schedule)))
+        return fail_too_busy(job->error);
+    /* First the core, which it now yields to any job of a lower rank: a job that is still in line
+     * should hold no memory. */
+    return (work_continue(&job->schedule->work) || fail_stopped(job->error)) && take_memory(job);
+}

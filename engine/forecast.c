@@ -1,0 +1,85 @@
+#include "engine/forecast.h"
+
+#include <math.h>
+
+/* Rough speeds of one core. */
+#define MULTIPLY_ADDS_PER_SECOND 2e10
+#define CODEC_BYTES_PER_SECOND 5e8
+
+/* A stage that is nominally shorter than this is mostly fixed costs, and says nothing of speed. */
+#define LEAST_TELLING_SECONDS 0.001
+/* A pace is mostly that of the last so many seconds of real work. */
+#define MEMORY_SECONDS 1.0
+
+static size_t index_of(const struct codec *codec)
+{
+    size_t index = 0;
+    while (codecs[index] != codec)
+        index++;
+    return index;
+}
+
+static enum primitive costliest_primitive(const struct plan *plan)
+{
+    const struct pass *costliest = plan->passes;
+    for (int i = 1; i < plan->pass_count; i++)
+        if (pass_pixel_cost(&plan->passes[i]) > pass_pixel_cost(costliest))
+            costliest = &plan->passes[i];
+    return costliest ? costliest->primitive : PRIMITIVE_REMAP;
+}
+
+struct workload forecast_workload(struct forecast *forecast, const struct reader *reader,
+                                  const struct plan *plan, const struct writer *writer,
+                                  double device_speed)
+{
+    const bool on_gpu = device_speed > 0;
+    const struct file_options *options = &writer->options;
+    const bool thorough = options->lossless || options->compression == COMPRESSION_SMALL;
+    return (struct workload){
+        .nominal_seconds =
+            {
+                [STAGE_DECODE] = (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
+                [STAGE_FILTER] = plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
+                [STAGE_ENCODE] = (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
+            },
+        .paces =
+            {
+                [STAGE_DECODE] = &forecast->decoding[on_gpu][index_of(reader->codec)],
+                [STAGE_FILTER] = &forecast->filtering[on_gpu][costliest_primitive(plan)],
+                [STAGE_ENCODE] = &forecast->encoding[on_gpu][index_of(options->codec)][thorough],
+            },
+    };
+}
+
+/* Expects the lock. */
+static double predicted_seconds(const struct workload *workload, int stage)
+{
+    const struct pace *pace = workload->paces[stage];
+    const bool known = pace && pace->nominal_seconds > 0;
+    return workload->nominal_seconds[stage] * (known ? pace->real_seconds / pace->nominal_seconds : 1);
+}
+
+void forecast_predict(struct forecast *forecast, const struct workload *workload,
+                      double seconds[STAGE_COUNT])
+{
+    pthread_mutex_lock(&forecast->lock);
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        seconds[stage] = predicted_seconds(workload, stage);
+    pthread_mutex_unlock(&forecast->lock);
+}
+
+void forecast_learn(struct forecast *forecast, const struct workload *workload,
+                    const double seconds[STAGE_COUNT], bool finished)
+{
+    pthread_mutex_lock(&forecast->lock);
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        if (workload->nominal_seconds[stage] < LEAST_TELLING_SECONDS ||
+            (!finished && seconds[stage] < predicted_seconds(workload, stage)))
+            continue;
+        struct pace *pace = workload->paces[stage];
+        const double kept = exp(-seconds[stage] / MEMORY_SECONDS);
+        pace->real_seconds = kept * pace->real_seconds + seconds[stage];
+        pace->nominal_seconds = kept * pace->nominal_seconds + workload->nominal_seconds[stage];
+    }
+    pthread_mutex_unlock(&forecast->lock);
+}

@@ -1,0 +1,105 @@
+#include "engine/parallel.h"
+
+#include <math.h>
+
+#include "engine/schedule.h"
+
+enum { MAX_THREADS = 64 };
+
+/* One work_parallel() call. It lives on the stack of the job's thread. */
+struct batch {
+    struct schedule *schedule;
+    work_task *task;
+    void *context;
+    size_t count;
+    _Atomic size_t next_index;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t helper_left;
+    unsigned helpers;
+    uint64_t numbers_in_use; /* A bit for each `thread` that a task may be given. */
+};
+
+static bool run_next_piece(struct batch *batch, unsigned thread)
+{
+    if (!work_continue(&batch->schedule->work))
+        return false;
+    const size_t index = batch->next_index++;
+    if (index < batch->count)
+        batch->task(batch->context, index, thread);
+    return index < batch->count;
+}
+
+/* Starts with a core that was idle, and keeps it only while no job waits for one. */
+static void help(void *argument)
+{
+    struct batch *batch = argument;
+    schedule_join_as_helper();
+    pthread_mutex_lock(&batch->lock);
+    const unsigned thread = (unsigned)__builtin_ctzll(~batch->numbers_in_use);
+    batch->numbers_in_use |= UINT64_C(1) << thread;
+    pthread_mutex_unlock(&batch->lock);
+
+    while (!cores_wanted_before(&batch->schedule->scheduler->cores, INFINITY) &&
+           run_next_piece(batch, thread))
+        continue;
+    schedule_leave_as_helper(batch->schedule);
+
+    pthread_mutex_lock(&batch->lock);
+    batch->numbers_in_use &= ~(UINT64_C(1) << thread);
+    batch->helpers--;
+    pthread_cond_signal(&batch->helper_left);
+    pthread_mutex_unlock(&batch->lock);
+}
+
+static void recruit(struct batch *batch, unsigned threads)
+{
+    struct scheduler *scheduler = batch->schedule->scheduler;
+    if (scheduler->cores.idle == 0)
+        return;
+    const size_t started = batch->next_index, left = batch->count - MIN(started, batch->count);
+    pthread_mutex_lock(&batch->lock);
+    while (batch->helpers + 1 < MIN(threads, left) && cores_take_idle(&scheduler->cores)) {
+        if (!threads_run(&scheduler->threads, help, batch)) {
+            cores_give_back(&scheduler->cores);
+            break;
+        }
+        batch->helpers++;
+    }
+    pthread_mutex_unlock(&batch->lock);
+}
+
+/* Waits without a core: a helper may have lent its own in the middle of a piece, and need this one
+ * to finish. */
+static void wait_for_helpers(struct batch *batch)
+{
+    pthread_mutex_lock(&batch->lock);
+    const bool waits = batch->helpers > 0;
+    if (waits)
+        schedule_pause(batch->schedule);
+    while (batch->helpers > 0)
+        pthread_cond_wait(&batch->helper_left, &batch->lock);
+    pthread_mutex_unlock(&batch->lock);
+    if (waits)
+        schedule_resume(batch->schedule);
+}
+
+bool parallel_run(struct work *work, size_t count, unsigned threads, work_task *task, void *context)
+{
+    struct batch batch = {
+        .schedule = (struct schedule *)work,
+        .task = task,
+        .context = context,
+        .count = count,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .helper_left = PTHREAD_COND_INITIALIZER,
+        .numbers_in_use = 1,
+    };
+    do
+        recruit(&batch, MIN(threads, MAX_THREADS));
+    while (run_next_piece(&batch, 0));
+    wait_for_helpers(&batch);
+    pthread_cond_destroy(&batch.helper_left);
+    pthread_mutex_destroy(&batch.lock);
+    return work_continue(work);
+}

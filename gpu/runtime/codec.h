@@ -1,0 +1,43 @@
+/* What a format provides on the device. Each is listed in gpu/codecs.c, and runs on the job's own
+ * thread and stream, so that it overlaps other jobs' passes.
+ *
+ * `working` is device memory of the size that the codec asked for, 256-byte aligned and not
+ * cleared. */
+#pragma once
+
+#include "gpu/gpu.h"
+#include "gpu/runtime/stream.h"
+
+/* The first member of whatever a decoder's unpack() makes. */
+struct gpu_file {
+    const struct device_decoder *decoder;
+    size_t working_bytes;
+};
+
+struct device_decoder {
+    const char *format; /* Its name in the codec table. */
+    /* These three are as in struct gpu. */
+    size_t (*unpack_bytes)(const struct reader *reader);
+    struct gpu_file *(*unpack)(const struct reader *reader, struct work *work);
+    void (*discard)(struct gpu_file *file);
+    /* Enqueues the decoding. Its kernels set stream->report->doubtful unless the pixels are sure to
+     * be those that the host would give. */
+    cudaError_t (*decode)(const struct gpu_file *file, struct image target,
+                          struct job_stream *stream, uint8_t *working);
+};
+
+struct device_encoder {
+    const char *format;
+    /* May be NULL. Takes device memory of its own at start, out of `memory`, and says how much. */
+    size_t (*open)(size_t memory);
+    void (*close)(void);
+    /* 0 if only the host encodes this shape with these options. */
+    size_t (*working_bytes)(const struct writer *writer);
+    /* Fills writer->file and waits for it. Leaving it empty hands the picture to the host. */
+    cudaError_t (*encode)(struct writer *writer, struct image picture, struct job_stream *stream,
+                          uint8_t *working);
+};
+
+/* Both end with NULL. */
+extern const struct device_decoder *const device_decoders[];
+extern const struct device_encoder *const device_encoders[];

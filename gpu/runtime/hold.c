@@ -1,0 +1,163 @@
+#include "gpu/runtime/hold.h"
+
+#include <string.h>
+
+#include "core/clock.h"
+#include "gpu/runtime/check.h"
+#include "gpu/runtime/codec.h"
+
+#define LONG_JOB_SECONDS 0.002
+
+/* NULL if only the host can encode this result. */
+static const struct device_encoder *encoder_for(const struct writer *writer)
+{
+    for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
+        if (strcmp((*encoder)->format, writer->options.codec->name) == 0)
+            return (*encoder)->working_bytes(writer) ? *encoder : NULL;
+    return NULL;
+}
+
+/* The decoders, the passes and the encoders never overlap, so they share one working area. */
+static size_t working_bytes(const struct gpu_job *job)
+{
+    size_t most = worker_scratch_bytes(job->plan);
+    for (int i = 0; i < job->plan->input_count; i++)
+        if (job->files[i])
+            most = MAX(most, job->files[i]->working_bytes);
+    for (int i = 0; i < job->plan->result_count; i++) {
+        const struct device_encoder *encoder = encoder_for(&job->writers[i]);
+        const size_t bytes = encoder ? encoder->working_bytes(&job->writers[i]) : 0;
+        most = MAX(most, bytes);
+    }
+    return most;
+}
+
+/* A job's device memory holds its buffers, its tables and the working area, in that order. */
+static size_t device_bytes(const struct gpu_job *job)
+{
+    size_t bytes = arena_size(job->plan->table_bytes) + arena_size(working_bytes(job));
+    for (int i = 0; i < job->plan->buffer_count; i++)
+        bytes += arena_size(job->plan->buffer_bytes[i]);
+    return bytes;
+}
+
+static void lay_out(struct device_plan *on_device, uint8_t *memory)
+{
+    const struct plan *plan = on_device->plan;
+    for (int i = 0; i < plan->buffer_count; i++) {
+        on_device->buffers[i] = memory;
+        memory += arena_size(plan->buffer_bytes[i]);
+    }
+    on_device->tables = memory;
+    on_device->scratch = memory + arena_size(plan->table_bytes);
+}
+
+/* After an error, waits until the device has left the job's memory alone. If that fails too, the
+ * fault is sticky; any other error leaves the device as it was. */
+static enum gpu_outcome outcome_of(const struct gpu_hold *hold, cudaError_t status)
+{
+    if (status == cudaSuccess)
+        return GPU_DONE;
+    fail(hold->job->error, ERROR_GPU_UNAVAILABLE, "%s", cudaGetErrorString(status));
+    return cudaDeviceSynchronize() == cudaSuccess ? GPU_FAILED : GPU_LOST;
+}
+
+static cudaError_t upload_tables(struct gpu_hold *hold)
+{
+    RETURN_IF_FAILED(cudaSetDevice(hold->device->number));
+    return stream_upload_tables(&hold->stream, hold->on_device.tables, hold->job->plan);
+}
+
+enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **taken)
+{
+    struct device *device = (struct device *)gpu;
+    const size_t bytes = device_bytes(job), limit = pool_job_limit(&device->pool);
+    if (bytes > limit) {
+        fail(job->error, ERROR_GPU_UNAVAILABLE,
+             "it needs %zu MiB of device memory, and a job may have %zu", div_up(bytes, MIB),
+             limit / MIB);
+        return GPU_TOO_LARGE;
+    }
+    const double seconds = plan_cost(job->plan) / gpu->multiply_adds_per_second;
+    const struct pool_request request = {
+        .bytes = bytes,
+        .long_job = seconds > LONG_JOB_SECONDS || bytes > limit / 8,
+        .rank = rank_of(clock_now(), seconds),
+    };
+    const int place = pool_take(&device->pool, request, job->work);
+    if (place == POOL_STOPPED)
+        return GPU_STOPPED;
+
+    struct gpu_hold *hold = &device->holds[place];
+    hold->job = job;
+    hold->on_device.plan = job->plan;
+    lay_out(&hold->on_device, pool_memory(&device->pool, place));
+    const enum gpu_outcome outcome = outcome_of(hold, upload_tables(hold));
+    if (outcome == GPU_DONE)
+        *taken = hold;
+    else
+        hold_release(hold);
+    return outcome;
+}
+
+/* Waits, so that the worker's stream never has to. */
+static cudaError_t load(struct gpu_hold *hold, int input, const struct image *pixels)
+{
+    const struct gpu_file *file = hold->job->files[input];
+    struct job_stream *stream = &hold->stream;
+    const struct image target =
+        image_at(hold->on_device.buffers[input], hold->job->plan->inputs[input].shape);
+    stream->report->doubtful = 0;
+    RETURN_IF_FAILED(
+        file ? file->decoder->decode(file, target, stream, hold->on_device.scratch)
+             : stream_upload(stream, target.pixels, pixels->pixels, shape_bytes(target.shape)));
+    return cudaStreamSynchronize(stream->id);
+}
+
+enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels)
+{
+    const enum gpu_outcome outcome = outcome_of(hold, load(hold, input, pixels));
+    return outcome == GPU_DONE && hold->stream.report->doubtful ? GPU_DOUBTFUL_FILE : outcome;
+}
+
+enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds)
+{
+    struct work *work = hold->job->work;
+    const enum gpu_outcome outcome = outcome_of(hold, worker_run(&hold->device->worker, &hold->on_device, hold->stream.filtered, work, busy_seconds));
+    return outcome == GPU_DONE && !work_continue(work) ? GPU_STOPPED : outcome;
+}
+
+static cudaError_t fetch(struct gpu_hold *hold, struct image picture, struct writer *writer,
+                         struct image *pixels)
+{
+    const struct device_encoder *encoder = encoder_for(writer);
+    if (encoder)
+        RETURN_IF_FAILED(encoder->encode(writer, picture, &hold->stream, hold->on_device.scratch));
+    if (writer->file.data)
+        return cudaSuccess;
+    const size_t bytes = shape_bytes(picture.shape);
+    *pixels = image_at(memory_alloc(bytes), picture.shape);
+    if (!pixels->pixels)
+        return cudaErrorMemoryAllocation;
+    return stream_download(&hold->stream, pixels->pixels, picture.pixels, bytes);
+}
+
+enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels)
+{
+    const struct plan_result *where = &hold->job->plan->results[result];
+    const struct image picture = image_at(hold->on_device.buffers[where->buffer], where->shape);
+    struct writer *writer = &hold->job->writers[result];
+    *pixels = (struct image){0};
+    const enum gpu_outcome outcome = outcome_of(hold, fetch(hold, picture, writer, pixels));
+    if (outcome != GPU_DONE) {
+        memory_free(writer->file.data);
+        writer->file = (struct buffer){0};
+        image_free(pixels);
+    }
+    return outcome;
+}
+
+void hold_release(struct gpu_hold *hold)
+{
+    pool_give_back(&hold->device->pool, (int)(hold - hold->device->holds));
+}

@@ -1,0 +1,33 @@
+/* One job's time on the device, on the job's own thread. It copies and runs the codecs in its own
+ * stream, and hands the passes between them to the worker. `struct gpu` describes each step. */
+#pragma once
+
+#include "gpu/gpu.h"
+#include "gpu/runtime/pool.h"
+#include "gpu/runtime/stream.h"
+#include "gpu/runtime/worker.h"
+
+struct gpu_hold {
+    struct device *device;
+    struct job_stream stream;
+    /* The rest is set for each job. */
+    const struct gpu_job *job;
+    struct device_plan on_device;
+};
+
+/* An open device. */
+struct device {
+    struct gpu gpu;
+    int number;
+    char name[256];
+    uint8_t *memory;
+    struct pool pool;
+    struct gpu_hold holds[POOL_PLACES]; /* One for each of the pool's places. */
+    struct worker worker;
+};
+
+enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **taken);
+enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels);
+enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds);
+enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels);
+void hold_release(struct gpu_hold *hold);

@@ -1,0 +1,95 @@
+#include "gpu/runtime/pool.h"
+
+#include <math.h>
+
+struct pool_waiter {
+    struct waiter waiter;
+    struct pool_request request;
+    int place; /* Set when it is served. */
+};
+
+size_t pool_job_limit(const struct pool *pool)
+{
+    return (pool->arena.size - pool->arena.size / 8) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+}
+
+/* Counts the long jobs, and adds their memory to `*bytes`. */
+static int count_long_jobs(const struct pool *pool, size_t *bytes)
+{
+    int count = 0;
+    for (const struct place *place = pool->places; place < pool->places + POOL_PLACES; place++) {
+        if (place->taken && place->long_job) {
+            count++;
+            *bytes += place->part.size;
+        }
+    }
+    return count;
+}
+
+static bool find_place(struct pool *pool, struct pool_waiter *waiter)
+{
+    const struct pool_request request = waiter->request;
+    size_t long_bytes = request.bytes;
+    if (request.long_job && (count_long_jobs(pool, &long_bytes) == POOL_LONG_PLACES ||
+                             long_bytes > pool_job_limit(pool)))
+        return false;
+    for (int i = 0; i < POOL_PLACES; i++) {
+        struct place *place = &pool->places[i];
+        if (place->taken)
+            continue;
+        place->taken = arena_take(&pool->arena, &place->part, request.bytes) != NULL;
+        place->long_job = request.long_job;
+        waiter->place = i;
+        return place->taken;
+    }
+    return false;
+}
+
+/* A waiter that does not fit holds back those behind it, or small jobs would starve a large one.
+ * But while a long job runs, that wait could take seconds, so then any short job that fits goes by.
+ */
+static void dispatch(struct queue *queue)
+{
+    struct pool *pool = (struct pool *)queue;
+    bool one_is_blocked = false;
+    for (struct waiter *next = queue->first; next; next = next->next) {
+        struct pool_waiter *waiter = (struct pool_waiter *)next;
+        if (one_is_blocked && waiter->request.long_job)
+            continue;
+        if (find_place(pool, waiter))
+            queue_serve(queue, next);
+        else if (count_long_jobs(pool, &(size_t){0}) > 0)
+            one_is_blocked = true;
+        else
+            return;
+    }
+}
+
+void pool_init(struct pool *pool, uint8_t *memory, size_t bytes)
+{
+    *pool = (struct pool){.queue = QUEUE_INITIALIZER(dispatch)};
+    pool->arena.base = memory;
+    pool->arena.size = bytes / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+}
+
+int pool_take(struct pool *pool, struct pool_request request, struct work *work)
+{
+    struct pool_waiter self = {.waiter.rank = request.rank, .request = request};
+    queue_lock(&pool->queue);
+    const bool served = queue_wait(&pool->queue, &self.waiter, work, INFINITY);
+    queue_unlock(&pool->queue);
+    return served ? self.place : POOL_STOPPED;
+}
+
+uint8_t *pool_memory(const struct pool *pool, int place)
+{
+    return pool->arena.base + pool->places[place].part.offset;
+}
+
+void pool_give_back(struct pool *pool, int place)
+{
+    queue_lock(&pool->queue);
+    arena_give_back(&pool->arena, &pool->places[place].part);
+    pool->places[place].taken = false;
+    queue_unlock(&pool->queue);
+}

@@ -1,0 +1,19 @@
+#include "tests/unit/gpu/require_gpu.h"
+
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/unit/support.h"
+
+void require_gpu(void)
+{
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0)
+        return;
+    const char *backend = getenv("TEST_BACKEND");
+    if (backend && strcmp(backend, "gpu") == 0)
+        fail_msg("TEST_BACKEND is gpu, and there is none");
+    print_message("skipped: no GPU\n");
+    skip();
+}
