@@ -1,4 +1,4 @@
-"""Checks that blurd is quiet when idle, bounded when overloaded, and flat over many requests.
+"""Checks that blurd is quiet when idle, bounded and useful in overload, and flat over time.
 
 It starts the program on loopback, prints a line for each check, and exits with 1 if any fails.
 """
@@ -14,10 +14,12 @@ from pathlib import Path
 
 from load_cases import heavy_mix, light_mix
 from load_clients import OVERLOADED, PICTURE, RIGHT, Clients
+from load_goodput import DEADLINE_SECONDS, QUEUE, GoodputMeter
 from service import Service, device_memory_mib, running
 
 CORES = len(os.sched_getaffinity(0))
 CLIENT_PROCESSES = max(1, CORES // 2)
+THREADS = max(1, CORES - CLIENT_PROCESSES)  # Half of the cores are left to the clients.
 OVERLOAD = 10
 SETTLE_SECONDS = 3  # Freed blocks go back to the system within this time.
 
@@ -86,6 +88,16 @@ def check_overload(service: Service, report: Report, options: argparse.Namespace
     check_budget_returned(service, report)
 
 
+def check_goodput(service: Service, report: Report, options: argparse.Namespace) -> None:
+    meter = GoodputMeter(service, THREADS, CLIENT_PROCESSES, options.scale)
+    for overload in (2, OVERLOAD):
+        goodput = meter.under(overload, options.seconds)
+        counts = ", ".join(f"{count} {name}" for name, count in goodput.outcomes.most_common())
+        text = f"at {goodput.offered:.1f} times its capacity, {goodput.share:.0%} of that is served"
+        report.check("time", goodput.share >= 0.85, f"{text} (at least 85%): {counts}")
+    check_budget_returned(service, report)
+
+
 def check_budget_returned(service: Service, report: Report) -> None:
     deadline = time.monotonic() + 60
     while (held := service.metric("blurd_memory_reserved_bytes")) and time.monotonic() < deadline:
@@ -122,7 +134,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("program", type=Path)
     add("--backend", choices=["cpu", "gpu"], default="cpu", help="blurd's setting")
-    add("--only", choices=["overload", "endurance"], help="run one of the two")
+    add("--only", choices=["overload", "goodput", "endurance"], help="run one of them")
     add("--memory", type=int, default=1024, help="blurd's budget, in MiB")
     add("--seconds", type=float, default=8, help="how long the overload lasts")
     add("--scale", type=float, default=1, help="of the overload's pictures")
@@ -134,11 +146,15 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     report = Report(options.unjudged)
-    # Half of the cores are left to the clients.
-    flags = ["--backend", options.backend, "--memory", f"{options.memory}M"]
-    flags += ["--threads", str(max(1, CORES - CLIENT_PROCESSES))]
-    for name, check in (("overload", check_overload), ("endurance", check_endurance)):
+    common = ["--backend", options.backend, "--memory", f"{options.memory}M"]
+    common += ["--threads", str(THREADS)]
+    for name, check, own_flags in (
+        ("overload", check_overload, []),
+        ("goodput", check_goodput, ["--queue", str(QUEUE), "--deadline", str(DEADLINE_SECONDS)]),
+        ("endurance", check_endurance, []),
+    ):
         if options.only in (None, name):
+            flags = common + own_flags
             start = time.monotonic()
             with running(options.program, flags) as service:
                 info = json.loads(service.get("/info")[1])

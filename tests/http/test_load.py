@@ -7,7 +7,7 @@ import pytest
 from client import BACKEND, PROGRAM, ROOT, environment
 
 
-@pytest.mark.parametrize("run", ["overload", "endurance"])
+@pytest.mark.parametrize("run", ["overload", "goodput", "endurance"])
 def test_replies_stay_right_and_nothing_is_kept(run):
     small = ["--scale", "0.2", "--memory", "24", "--seconds", "2", "--requests", "1000"]
     command = [sys.executable, ROOT / "bench/load.py", PROGRAM[-1], "--backend", BACKEND, *small]
