@@ -1,9 +1,8 @@
-/* The keys that describe the result, and the passes that they put before and after the steps. */
+/* The keys that describe the result. Any thread. */
 #pragma once
 
 #include "codec/codec.h"
 #include "core/backend.h"
-#include "filter/planner/planner.h"
 #include "filter/spec/key.h"
 
 enum {
@@ -18,15 +17,11 @@ enum {
     OUTPUT_KEY_COUNT,
 };
 
-/* The functions take the values of these keys, in this order. */
+/* The keys, in the order above. Each `output` below is an array of their values. */
 struct key_list output_keys(void);
 
+const struct codec *output_codec(const struct value *output);
+
+/* Fails with ERROR_BAD_SPEC if the format cannot hold the depth that was asked for. */
 bool output_read_options(const struct value *output, struct file_options *options,
                          struct error *error);
-
-/* Turns the source upright, and brings it to the depth that the steps run at. */
-bool output_lower_opening(const struct value *output, int orientation, struct planner *planner,
-                          struct error *error);
-
-/* Brings the steps' result to the depth and channels that the encoder takes. */
-bool output_lower_closing(const struct value *output, struct planner *planner, struct error *error);

@@ -6,6 +6,7 @@
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
 #include "filter/spec/output_keys.h"
+#include "filter/spec/output_passes.h"
 #include "filter/spec/step.h"
 
 struct spec {
