@@ -15,7 +15,7 @@ const struct codec jpeg_codec = {
     .sniff = sniff,
     .open = jpeg_open,
     .read = jpeg_read,
-    .holds = {JPEG_MAX_SIDE, SIZE_MAX},
+    .holds = {.max_side = JPEG_MAX_SIDE, .max_pixels = SIZE_MAX},
     .write_bytes = jpeg_write_bytes,
     .write = jpeg_write,
 };
