@@ -160,11 +160,12 @@ static bool run_blurd(void *context, const struct image *source, const struct im
     return gpu_primitive_of(call->pass)->launch(call, shape_rect(target->shape)) == cudaSuccess;
 }
 
-/* The CPU does only some stripes, since it would take seconds over the largest masks. */
+/* The CPU does only some stripes, since it would take seconds over the largest kernels. */
 static void check_against_cpu(const char *name, const struct plan *plan, const struct image *source,
                               const struct image *result)
 {
-    const int width = plan->results[0].shape.width, height = plan->results[0].shape.height, rows = MIN(height / 3, 24);
+    const int width = plan->results[0].shape.width, height = plan->results[0].shape.height,
+              rows = MIN(height / 3, 24);
     const struct rect stripes[] = {{0, 0, width, rows},
                                    {0, (height - rows) / 2, width, rows},
                                    {0, height - rows, width, rows}};
@@ -202,10 +203,11 @@ static double arithmetic_ms(const struct pass *pass, const struct cudaDeviceProp
     int kilohertz = 0;
     CHECK(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0));
     const int lanes = device->major * 10 + device->minor <= 80 ? 64 : 128;
-    const struct footprint *mask = &pass->footprint;
-    const double taps = pass->primitive == PRIMITIVE_DENSE       ? mask->width * mask->height
-                        : pass->primitive == PRIMITIVE_SEPARABLE ? mask->width + mask->height
-                                                                 : 0;
+    const struct footprint *footprint = &pass->footprint;
+    const double taps = pass->primitive == PRIMITIVE_DENSE ? footprint->width * footprint->height
+                        : pass->primitive == PRIMITIVE_SEPARABLE
+                            ? footprint->width + footprint->height
+                            : 0;
     return taps * (double)shape_pixels(pass->target) * pass->target.channels /
            ((double)kilohertz * lanes * device->multiProcessorCount);
 }

@@ -15,7 +15,7 @@ enum family { NO_PEER, DENSE, GAUSSIAN, BOX, MEDIAN, ERODE };
 struct bench_case {
     const char *name;
     enum family family;
-    int side;         /* Of the mask. A Gaussian's is 8 sigma + 1. */
+    int side;         /* Of the kernel. A Gaussian's is 8 sigma + 1. */
     const char *keys; /* Of the one step. A DENSE case's kernel is added to them. */
     int channels, depth;
 };

@@ -14,12 +14,12 @@ enum method {
     BOX_PLAIN,
     BOX_ADVANCED,
     MEDIAN_PLAIN,
-    ERODE_MASK,
+    ERODE_ELEMENT,
     ERODE_3X3,
     MINIMUM,
 };
 
-/* One call with the whole mask, or one for its row and then one for its column. */
+/* One call with the whole kernel, or one for its row and then one for its column. */
 static const struct way {
     const char *name;
     enum family family;
@@ -35,8 +35,8 @@ static const struct way {
     {"FilterBox twice", BOX, BOX_PLAIN, true},
     {"FilterBoxAdvanced", BOX, BOX_ADVANCED, false},
     {"FilterMedian", MEDIAN, MEDIAN_PLAIN, false},
-    {"Erode", ERODE, ERODE_MASK, false},
-    {"Erode twice", ERODE, ERODE_MASK, true},
+    {"Erode", ERODE, ERODE_ELEMENT, false},
+    {"Erode twice", ERODE, ERODE_ELEMENT, true},
     {"Erode3x3", ERODE, ERODE_3X3, false},
     {"FilterMin", ERODE, MINIMUM, false},
     {"FilterMin twice", ERODE, MINIMUM, true},
@@ -54,11 +54,11 @@ struct peer {
     struct image between;
 };
 
-static NppStatus call(const struct peer *peer, enum method method, NppiSize mask,
+static NppStatus call(const struct peer *peer, enum method method, NppiSize kernel_size,
                       const struct image *source, const struct image *target)
 {
     const NppiSize size = {source->shape.width, source->shape.height};
-    const NppiPoint origin = {0, 0}, anchor = {mask.width / 2, mask.height / 2};
+    const NppiPoint origin = {0, 0}, anchor = {kernel_size.width / 2, kernel_size.height / 2};
     const int step = (int)source->stride, side = peer->side;
 
 #define WITH_BORDER source->pixels, step, size, origin, target->pixels, step, size
@@ -70,9 +70,9 @@ static NppStatus call(const struct peer *peer, enum method method, NppiSize mask
 
     switch (method) {
     case FILTER_FLOAT:
-        return EITHER(Filter, 32f, peer->weights, mask, anchor);
+        return EITHER(Filter, 32f, peer->weights, kernel_size, anchor);
     case FILTER_WHOLE:
-        return EITHER(Filter, , peer->whole_weights, mask, anchor, peer->divisor);
+        return EITHER(Filter, , peer->whole_weights, kernel_size, anchor, peer->divisor);
     case ROWS_FLOAT:
         return EITHER(FilterRow, 32f, peer->weights, side, side / 2);
     case COLUMNS_FLOAT:
@@ -80,18 +80,18 @@ static NppStatus call(const struct peer *peer, enum method method, NppiSize mask
     case GAUSS:
         return EITHER(FilterGaussAdvanced, , side, peer->weights);
     case BOX_PLAIN:
-        return EITHER(FilterBox, , mask, anchor);
+        return EITHER(FilterBox, , kernel_size, anchor);
     case MEDIAN_PLAIN:
         if (peer->bordered && side > 5) /* NPP 13.0 faults on 4K at 15x15. */
             return NPP_MASK_SIZE_ERROR;
-        return EITHER(FilterMedian, , mask, anchor, peer->buffer);
-    case ERODE_MASK:
-        return EITHER(Erode, , peer->ones, mask, anchor);
+        return EITHER(FilterMedian, , kernel_size, anchor, peer->buffer);
+    case ERODE_ELEMENT:
+        return EITHER(Erode, , peer->ones, kernel_size, anchor);
     case MINIMUM:
-        return EITHER(FilterMin, , mask, anchor);
+        return EITHER(FilterMin, , kernel_size, anchor);
     case BOX_ADVANCED:
-        return peer->bordered ? nppiFilterBoxBorderAdvanced_8u_C3R_Ctx(WITH_BORDER, mask, anchor,
-                                                                       NPP_BORDER_REPLICATE,
+        return peer->bordered ? nppiFilterBoxBorderAdvanced_8u_C3R_Ctx(WITH_BORDER, kernel_size,
+                                                                       anchor, NPP_BORDER_REPLICATE,
                                                                        peer->buffer, peer->context)
                               : NPP_NOT_IMPLEMENTED_ERROR;
     case ERODE_3X3:
@@ -130,7 +130,7 @@ static NppStreamContext default_stream_context(void)
     };
 }
 
-/* The whole mask of a dense case, or one row of any other. */
+/* The whole kernel of a dense case, or one row of any other. */
 static void upload_weights(struct peer *peer, enum family family)
 {
     enum { MAX_WEIGHTS = 63 * 63 };
@@ -156,14 +156,14 @@ static void upload_weights(struct peer *peer, enum family family)
 
 static size_t buffer_bytes(const struct peer *peer, enum family family, struct shape shape)
 {
-    const NppiSize size = {shape.width, shape.height}, mask = {peer->side, peer->side};
+    const NppiSize size = {shape.width, shape.height}, kernel_size = {peer->side, peer->side};
     Npp32u plain = 0, bordered = 0;
     int box = 0;
     if (family == BOX)
         CHECK(nppiFilterBoxBorderAdvancedGetDeviceBufferSize(size, shape.channels, &box));
     if (family == MEDIAN) {
-        CHECK(nppiFilterMedianGetBufferSize_8u_C3R_Ctx(size, mask, &plain, peer->context));
-        CHECK(nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(size, mask, &bordered,
+        CHECK(nppiFilterMedianGetBufferSize_8u_C3R_Ctx(size, kernel_size, &plain, peer->context));
+        CHECK(nppiFilterMedianBorderGetBufferSize_8u_C3R_Ctx(size, kernel_size, &bordered,
                                                              NPP_BORDER_REPLICATE, peer->context));
     }
     return (size_t)box + MAX(plain, bordered);

@@ -10,7 +10,7 @@ enum { BAND_OUTPUTS = 128 };
 struct band {
     int held; /* The most pixels in `inputs`. */
     float *inputs, *sums;
-    float *staging[BAND_ROWS]; /* BAND_OUTPUTS pixels of source or target rows. */
+    float *row_buffers[BAND_ROWS]; /* BAND_OUTPUTS pixels of source or target rows. */
     uint8_t *spare;
     size_t sums_bytes, bytes;
 };
@@ -28,7 +28,7 @@ static struct band band_at(const struct pass *pass, const struct resample_matrix
         carve(&carver, (size_t)(band.held * channels + ROW_GRAIN) * BAND_ROWS * sizeof(float));
     band.sums = carve(&carver, band.sums_bytes);
     for (int r = 0; r < BAND_ROWS; r++)
-        band.staging[r] = carve(&carver, row_pitch(BAND_OUTPUTS * channels) * sizeof(float));
+        band.row_buffers[r] = carve(&carver, row_pitch(BAND_OUTPUTS * channels) * sizeof(float));
     band.spare = carve(&carver, bordered_bytes(pass->source, BAND_OUTPUTS));
     band.bytes = carver.used;
     return band;
@@ -46,7 +46,7 @@ static void band_rows(float **rows, const struct band *band, const struct plane 
     for (int r = 0; r < BAND_ROWS; r++) {
         const int row = MIN(r, tile.height - 1);
         rows[r] = plane->values ? plane_at(plane, column, tile.y - plane->area.y + row, channels)
-                                : band->staging[row];
+                                : band->row_buffers[row];
     }
 }
 
@@ -60,7 +60,7 @@ static void fill_band(const struct cpu_pass *call, const struct matrix_job *job,
         const int column = plane_place(job->matrix, i, from->area.x);
         const int count = MIN(end - i, from->values ? from->area.width - column : BAND_OUTPUTS);
         for (int r = 0; r < tile.height && !from->values; r++)
-            load_row(call, band->staging[r], i, tile.y + r, count, BORDER_WRAP, band->spare);
+            load_row(call, band->row_buffers[r], i, tile.y + r, count, BORDER_WRAP, band->spare);
         float *rows[BAND_ROWS];
         band_rows(rows, band, from, column, tile, channels);
         float_routines(call->simd)

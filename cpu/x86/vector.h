@@ -38,9 +38,9 @@ static inline floats to_floats(ints values)
     return __builtin_convertvector(values, floats);
 }
 
-static inline floats choose(ints mask, floats yes, floats no)
+static inline floats choose(ints bit_mask, floats yes, floats no)
 {
-    return (floats)((mask & (ints)yes) | (~mask & (ints)no));
+    return (floats)((bit_mask & (ints)yes) | (~bit_mask & (ints)no));
 }
 
 static inline floats magnitude(floats values)
@@ -50,7 +50,7 @@ static inline floats magnitude(floats values)
 
 /* A vector holds whole pixels if they have alpha, so its place is the same in each. */
 struct alpha_lanes {
-    ints is_alpha; /* A mask. */
+    ints is_alpha; /* All ones or zero. */
     ints of_pixel; /* For permute_quads(). */
 };
 

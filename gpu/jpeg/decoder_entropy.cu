@@ -44,7 +44,7 @@ struct alignas(16) tally {
     }
 };
 
-struct stream_view {
+struct scan_view {
     jpeg_frame frame;
     const jpeg_tables *tables;
     const uint32_t *words;
@@ -62,7 +62,7 @@ struct piece_bounds {
     bool first, last; /* Of the interval. */
 };
 
-__device__ piece_bounds bounds_of(const stream_view &view, uint32_t index)
+__device__ piece_bounds bounds_of(const scan_view &view, uint32_t index)
 {
     const jpeg_piece piece = view.pieces[index], next = view.pieces[index + 1];
     const bool last = next.interval != piece.interval;
@@ -129,7 +129,7 @@ using huffman_tables = jpeg_huffman[2][2];
 /* Decodes the codes that start between `at` and the piece's end, adding to `sum` and calling
  * store(block, coefficient, value). False if one was not valid, as is usual after a wrong guess. */
 template <typename Store>
-__device__ bool decode(const stream_view &view, const huffman_tables &tables, piece_bounds bounds,
+__device__ bool decode(const scan_view &view, const huffman_tables &tables, piece_bounds bounds,
                        position &at, tally &sum, Store store)
 {
     const uint32_t luma_blocks = view.frame.luma_columns * view.frame.luma_rows;
@@ -166,7 +166,7 @@ __device__ bool decode(const stream_view &view, const huffman_tables &tables, pi
     return valid;
 }
 
-__device__ const huffman_tables &load_tables(const stream_view &view)
+__device__ const huffman_tables &load_tables(const scan_view &view)
 {
     const auto *from = reinterpret_cast<const uint4 *>(view.tables->huffman);
     static_assert(sizeof(huffman_tables) % sizeof(uint4) == 0);
@@ -178,7 +178,7 @@ __device__ const huffman_tables &load_tables(const stream_view &view)
 
 /* Brings the pieces of each thread block into step with each other and, after the first round,
  * with the block before. That one may be changing its exit meanwhile: old or new, it is a guess. */
-__global__ void __launch_bounds__(THREADS) synchronise_kernel(stream_view view, bool first_round)
+__global__ void __launch_bounds__(THREADS) synchronise_kernel(scan_view view, bool first_round)
 {
     __shared__ position exits[THREADS];
     const uint32_t index = blockIdx.x * THREADS + threadIdx.x;
@@ -220,7 +220,7 @@ __global__ void __launch_bounds__(THREADS) synchronise_kernel(stream_view view, 
 constexpr int SUM_THREADS = 1024;
 
 /* One thread block. Each thread sums a stretch of pieces. */
-__global__ void __launch_bounds__(SUM_THREADS) prefix_sum_kernel(stream_view view)
+__global__ void __launch_bounds__(SUM_THREADS) prefix_sum_kernel(scan_view view)
 {
     __shared__ tally sums[SUM_THREADS];
     const uint32_t count = view.frame.piece_count, each = (count + SUM_THREADS - 1) / SUM_THREADS;
@@ -245,7 +245,7 @@ __global__ void __launch_bounds__(SUM_THREADS) prefix_sum_kernel(stream_view vie
 }
 
 __global__ void __launch_bounds__(THREADS)
-    coefficients_kernel(int16_t *coefficients, uint32_t *doubtful, stream_view view)
+    coefficients_kernel(int16_t *coefficients, uint32_t *doubtful, scan_view view)
 {
     const huffman_tables &tables = load_tables(view);
     const uint32_t index = blockIdx.x * THREADS + threadIdx.x;
@@ -280,7 +280,7 @@ cudaError_t gpu_jpeg_launch_entropy(const gpu_jpeg *jpeg, int16_t *coefficients,
 {
     const jpeg_scan *scan = jpeg->scan;
     const uint32_t count = scan->frame.piece_count;
-    stream_view view = {};
+    scan_view view = {};
     view.frame = scan->frame;
     view.tables = reinterpret_cast<const jpeg_tables *>(jpeg->block);
     view.words = reinterpret_cast<const uint32_t *>(jpeg->block + scan->data_offset);

@@ -44,9 +44,9 @@ __device__ neighbourhood load_neighbourhood(const png_job &job, int column, int 
     return cell;
 }
 
-__device__ uint32_t select_bits(uint32_t mask, uint32_t if_set, uint32_t if_clear)
+__device__ uint32_t select_bits(uint32_t bit_mask, uint32_t if_set, uint32_t if_clear)
 {
-    return (if_set & mask) | (if_clear & ~mask);
+    return (if_set & bit_mask) | (if_clear & ~bit_mask);
 }
 
 /* The corner wins only from between the other two, where its distance is the gap between theirs.

@@ -19,12 +19,13 @@ __global__ void __launch_bounds__(SMALL_THREADS)
     /* Linear light goes to the tiles: even unused, its look-ups make the sums wait for the fetch.
      */
     pass.levels.to_linear = pass.levels.from_linear = nullptr;
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     float weights[SIDE][SIDE];
 #pragma unroll
     for (int n = 0; n < SIDE * SIDE; n++) {
         const int i = n % SIDE, j = n / SIDE;
-        weights[j][i] = i < mask.width && j < mask.height ? slot[j * mask.width + i] : 0;
+        weights[j][i] =
+            i < footprint.width && j < footprint.height ? slot[j * footprint.width + i] : 0;
     }
     const int x = pass.window.x + (blockIdx.x * SMALL_THREADS + threadIdx.x) * QUAD;
     const int top = pass.window.y + blockIdx.y * band_rows;
@@ -32,11 +33,12 @@ __global__ void __launch_bounds__(SMALL_THREADS)
         return;
     const int end = min(top + band_rows, pass.window.y + pass.window.height);
     const struct shape &shape = pass.source.shape;
-    const quad_columns columns[] = {columns_at(x + mask.left, shape.width, mask.border),
-                                    columns_at(x + mask.left + QUAD, shape.width, mask.border)};
+    const quad_columns columns[] = {
+        columns_at(x + footprint.left, shape.width, footprint.border),
+        columns_at(x + footprint.left + QUAD, shape.width, footprint.border)};
     fetched_quad<Sample, C> next[2];
     const auto fetch = [&](int y) {
-        const int row = bordered(y + mask.top, shape.height, mask.border);
+        const int row = bordered(y + footprint.top, shape.height, footprint.border);
         next[0] = {pass.source, columns[0], row};
         next[1] = {pass.source, columns[1], row};
     };
@@ -112,7 +114,7 @@ template <typename Sample, int C, nesting NESTING, typename Weights>
 __global__ void __launch_bounds__(TILE_WIDTH *C *MAX_TILE_HEIGHT / SPAN, blocks_wanted(C, NESTING))
     dense_kernel(const linear_pass pass, const Weights weights, const piece_size piece)
 {
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     const int tile_height = blockDim.z * SPAN;
     const int x = pass.window.x + blockIdx.x * TILE_WIDTH;
     const int y = pass.window.y + blockIdx.y * tile_height;
@@ -124,28 +126,29 @@ __global__ void __launch_bounds__(TILE_WIDTH *C *MAX_TILE_HEIGHT / SPAN, blocks_
      */
     int piece_row = 0;
 #pragma unroll 1
-    for (int j = 0; j < mask.height; j++) {
+    for (int j = 0; j < footprint.height; j++) {
 #pragma unroll 1
-        for (int left = 0; left < (NESTING == GROUPED_CHAINS ? mask.width : 1); left += SUM_RUN) {
+        for (int left = 0; left < (NESTING == GROUPED_CHAINS ? footprint.width : 1);
+             left += SUM_RUN) {
             const int taps =
-                NESTING == GROUPED_CHAINS ? min(mask.width - left, SUM_RUN) : mask.width;
+                NESTING == GROUPED_CHAINS ? min(footprint.width - left, SUM_RUN) : footprint.width;
             if (piece_row == 0) {
                 __syncthreads();
-                tile_loader<Sample, C>(pass, x + mask.left + left, taps)
-                    .load(values, pass, y + mask.top + j);
+                tile_loader<Sample, C>(pass, x + footprint.left + left, taps)
+                    .load(values, pass, y + footprint.top + j);
                 __syncthreads();
             }
             span chain;
             (NESTING == ONE_CHAIN ? total : chain)
-                .slide_along(own + piece_row * values.pitch, weights + (j * mask.width + left),
+                .slide_along(own + piece_row * values.pitch, weights + (j * footprint.width + left),
                              taps);
             if (NESTING == CHAIN_PER_ROW)
                 total.add(chain);
             if (NESTING != GROUPED_CHAINS)
                 continue;
             group.add(chain);
-            if (mask.width > SUM_RUN ? left + taps == mask.width
-                                     : (j + 1) % SUM_RUN == 0 || j + 1 == mask.height) {
+            if (footprint.width > SUM_RUN ? left + taps == footprint.width
+                                          : (j + 1) % SUM_RUN == 0 || j + 1 == footprint.height) {
                 total.add(group);
                 group = span();
             }
@@ -161,9 +164,10 @@ __global__ void __launch_bounds__(TILE_WIDTH *C *MAX_TILE_HEIGHT / SPAN, blocks_
 template <nesting NESTING, typename Weights>
 cudaError_t launch_tiles(const linear_pass &pass, Weights weights, cudaStream_t stream)
 {
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     const int channels = pass.source.shape.channels;
-    piece_size piece = {MIN(mask.width, SUM_RUN), mask.width > SUM_RUN ? 1 : mask.height};
+    piece_size piece = {MIN(footprint.width, SUM_RUN),
+                        footprint.width > SUM_RUN ? 1 : footprint.height};
 
     /* Halve the tile sooner than load it again for every few rows of the mask. */
     const size_t row_bytes = tile_floats(piece.width, 1, channels) * sizeof(float);

@@ -108,10 +108,10 @@ template <typename Extreme> __global__ void __launch_bounds__(THREADS) runs_kern
         for (; end < job.run_count && job.run_at(end).j < group_top + job.group_rows; end++)
             longest = MAX(longest, job.run_at(end).length);
         const int rows = TILE_ROWS + job.run_at(end - 1).j - group_top;
-        matrix_tile(shared_memory, job.source, job.footprint.border, pixel_bytes,
-                    {first_byte - skew, job.area.y + y + job.footprint.top + group_top,
-                     job.pitch_bytes, rows},
-                    (job.footprint.left + job.footprint.width - 1) * pixel_bytes);
+        load_word_tile(shared_memory, job.source, job.footprint.border, pixel_bytes,
+                       {first_byte - skew, job.area.y + y + job.footprint.top + group_top,
+                        job.pitch_bytes, rows},
+                       (job.footprint.left + job.footprint.width - 1) * pixel_bytes);
 
         for (int span = 1; span <= longest; span *= 2) {
             if (span > 1)
@@ -192,11 +192,11 @@ __global__ void __launch_bounds__(COLUMN_THREADS)
 }
 
 /* Below this height, a rectangle costs less as one run for each row. */
-constexpr int LEAST_TWO_PASS_HEIGHT = 6;
+constexpr int LEAST_TWO_KERNEL_HEIGHT = 6;
 
-bool takes_two_passes(const pass *pass)
+bool takes_two_kernels(const pass *pass)
 {
-    return pass->extreme.rectangle && pass->footprint.height >= LEAST_TWO_PASS_HEIGHT;
+    return pass->extreme.rectangle && pass->footprint.height >= LEAST_TWO_KERNEL_HEIGHT;
 }
 
 /* Bounds the scratch of a very large image. */
@@ -209,11 +209,11 @@ int band_rows(const pass *pass)
 size_t scratch_bytes(const pass *pass)
 {
     const size_t rows = band_rows(pass) + pass->footprint.height - 1;
-    return takes_two_passes(pass) ? rows * shape_stride(pass->source) : 0;
+    return takes_two_kernels(pass) ? rows * shape_stride(pass->source) : 0;
 }
 
 /* Along the rows into scratch, border rows included; then down its columns. */
-template <typename Extreme> cudaError_t launch_two_passes(const gpu_pass *call, rect band)
+template <typename Extreme> cudaError_t launch_rows_then_columns(const gpu_pass *call, rect band)
 {
     const int height = call->pass->footprint.height;
     runs_job job = {};
@@ -241,10 +241,10 @@ template <typename Extreme> cudaError_t launch_two_passes(const gpu_pass *call, 
 template <typename Extreme> cudaError_t launch_any_shape(const gpu_pass *call, rect area)
 {
     const pass *pass = call->pass;
-    if (takes_two_passes(pass)) {
+    if (takes_two_kernels(pass)) {
         cudaError_t status = cudaSuccess;
         for (int y = 0; y < area.height && status == cudaSuccess; y += band_rows(pass))
-            status = launch_two_passes<Extreme>(
+            status = launch_rows_then_columns<Extreme>(
                 call, {area.x, area.y + y, area.width, MIN(band_rows(pass), area.height - y)});
         return status;
     }

@@ -7,7 +7,7 @@ namespace
 
 /* A block's y runs along a row of the output and its z down the rows. Its x is a team that shares
  * one sum, a chain each: a matrix with many taps has few outputs, too few to fill the device. */
-constexpr int BLOCK_THREADS = 128, TEAM = 8;
+constexpr int BLOCK_THREADS = 128, GROUP_THREADS = 8;
 
 struct matrix_call {
     struct resample_matrix matrix; /* With the device's tables. */
@@ -30,12 +30,13 @@ DEVICE_INLINE void add_chains(float (&sums)[C][N], const float (&chains)[C][N])
             sums[i / N][i % N] += chains[i / N][i % N];
         return;
     }
-    const unsigned members = ((1U << TEAM) - 1) << threadIdx.y * TEAM % WARP;
+    const unsigned group_lanes = ((1U << GROUP_THREADS) - 1) << threadIdx.y * GROUP_THREADS % WARP;
 #pragma unroll 1
-    for (int member = 0; member < TEAM; member++) {
+    for (int member = 0; member < GROUP_THREADS; member++) {
 #pragma unroll
         for (int i = 0; i < C * N; i++)
-            sums[i / N][i % N] += __shfl_sync(members, chains[i / N][i % N], member, TEAM);
+            sums[i / N][i % N] +=
+                __shfl_sync(group_lanes, chains[i / N][i % N], member, GROUP_THREADS);
     }
 }
 
@@ -188,14 +189,14 @@ cudaError_t launch_matrix(const linear_pass &pass, const matrix_call &call, cuda
     /* Along x, a shrinking matrix's neighbouring outputs read far apart. A warp then takes few of
      * them, on several rows, which share their weights. */
     const bool along_y = call.matrix.axis == AXIS_Y;
-    const int team = call.matrix.taps > 2 * SUM_RUN ? TEAM : 1;
-    const int across = team > 1                                                ? WARP / TEAM
+    const int group = call.matrix.taps > 2 * SUM_RUN ? GROUP_THREADS : 1;
+    const int across = group > 1 ? WARP / GROUP_THREADS
                        : along_y || call.matrix.out_size > call.matrix.in_size ? WARP
                                                                                : 8;
-    const int down = BLOCK_THREADS / team / across;
+    const int down = BLOCK_THREADS / group / across;
     const launch_shape shape = {dim3(blocks_for(call.part.width, across * (along_y ? QUAD : 1)),
                                      blocks_for(call.part.height, down)),
-                                dim3(team, across, down)};
+                                dim3(group, across, down)};
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         using Sample = std::conditional_t<FIRST || LAST, decltype(sample), uint8_t>;
         return launch(along_y ? y_matrix_kernel<Sample, c(), FIRST, LAST>
@@ -262,15 +263,16 @@ cudaError_t launch_resample(const struct gpu_pass *call, struct rect window)
     for (int i = 0; i <= last && status == cudaSuccess; i++) {
         shape = shape_after(matrices[i], shape);
         void *buffer = static_cast<uint8_t *>(call->scratch) + i % 2 * buffer_bytes(call->pass, 0);
-        matrix_call matrix = {matrices[i], from,
-                              scratch_planes<float>(buffer, shape.width, shape.channels), parts[i]};
-        matrix.matrix.first = static_cast<const int32_t *>(gpu_table(call, matrices[i].first));
-        matrix.matrix.weights = static_cast<const float *>(gpu_table(call, matrices[i].weights));
+        matrix_call launched = {matrices[i], from,
+                                scratch_planes<float>(buffer, shape.width, shape.channels),
+                                parts[i]};
+        launched.matrix.first = static_cast<const int32_t *>(gpu_table(call, matrices[i].first));
+        launched.matrix.weights = static_cast<const float *>(gpu_table(call, matrices[i].weights));
         const auto launch_it =
             i == 0 ? (i == last ? launch_matrix<true, true> : launch_matrix<true, false>)
                    : (i == last ? launch_matrix<false, true> : launch_matrix<false, false>);
-        status = launch_it(pass, matrix, call->stream);
-        from = matrix.to;
+        status = launch_it(pass, launched, call->stream);
+        from = launched.to;
     }
     return status;
 }

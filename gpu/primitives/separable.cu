@@ -23,22 +23,22 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
     fused_kernel(const linear_pass pass, const slot_weights x_weights,
                  const padded_weights<TAPS> y_weights, const int band_rows)
 {
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     const int x = pass.window.x + blockIdx.x * TILE_WIDTH;
     const int y = pass.window.y + blockIdx.y * band_rows;
     const int height = min(band_rows, pass.window.y + pass.window.height - y);
-    const tile sums(1, SPAN), values(mask.width, SPAN, tile_floats(1, SPAN, C));
-    const tile_loader<Sample, C> loader(pass, x + mask.left, mask.width);
+    const tile sums(1, SPAN), values(footprint.width, SPAN, tile_floats(1, SPAN, C));
+    const tile_loader<Sample, C> loader(pass, x + footprint.left, footprint.width);
     float *const own_column = sums.at(threadIdx.y, threadIdx.x, 0);
 
     float column[TAPS - 1 + SPAN] = {};
     /* A step finishes target rows from y + row, and the first steps only fill `column`. */
 #pragma unroll 1
-    for (int row = 1 - mask.height; row < height; row += SPAN) {
-        loader.load(values, pass, y + row + mask.top + mask.height - 1);
+    for (int row = 1 - footprint.height; row < height; row += SPAN) {
+        loader.load(values, pass, y + row + footprint.top + footprint.height - 1);
         __syncthreads();
         span across;
-        across.slide_along(values.at(threadIdx.y, span_x(), span_y()), x_weights, mask.width);
+        across.slide_along(values.at(threadIdx.y, span_x(), span_y()), x_weights, footprint.width);
         across.write_along(sums.at(threadIdx.y, span_x(), span_y()));
         __syncthreads();
 
@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
         span down;
 #pragma unroll
         for (int t = 0; t < TAPS - 1; t += 4) {
-            if (t + 4 > TAPS - mask.height) {
+            if (t + 4 > TAPS - footprint.height) {
 #pragma unroll
                 for (int k = t; k < t + 4; k++)
                     down.add_tap(column, k, y_weights.weights[k]);
@@ -65,22 +65,24 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
 
 template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const linear_pass &pass)
 {
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     padded_weights<TAPS> y_weights = {};
-    memcpy(y_weights.weights + TAPS - mask.height, call->pass->separable.y_weights,
-           mask.height * sizeof(float));
+    memcpy(y_weights.weights + TAPS - footprint.height, call->pass->separable.y_weights,
+           footprint.height * sizeof(float));
     slot_weights x_weights;
-    RETURN_IF_FAILED(claim_slot(&x_weights, call, call->pass->separable.x_weights, mask.width));
+    RETURN_IF_FAILED(
+        claim_slot(&x_weights, call, call->pass->separable.x_weights, footprint.width));
 
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         const auto kernel = fused_kernel<decltype(sample), c(), TAPS>;
         launch_shape shape = {
             dim3(blocks_for(pass.window.width, TILE_WIDTH)), dim3(TILE_WIDTH, c()),
-            (tile_floats(1, SPAN, c()) + tile_floats(mask.width, SPAN, c())) * sizeof(float)};
+            (tile_floats(1, SPAN, c()) + tile_floats(footprint.width, SPAN, c())) * sizeof(float)};
         /* A second wave evens out the multiprocessors' shares by more than it repeats. */
         int rows = 0;
         RETURN_IF_FAILED(rows_per_band(&rows, kernel, shape, pass.window.height, 2));
-        const int band_rows = (int)round_up(rows + mask.height - 1, SPAN) - (mask.height - 1);
+        const int band_rows =
+            (int)round_up(rows + footprint.height - 1, SPAN) - (footprint.height - 1);
         shape.grid.y = blocks_for(pass.window.height, band_rows);
         return launch(kernel, shape, call->stream, pass, x_weights, y_weights, band_rows);
     });
@@ -91,15 +93,15 @@ template <typename Sample, int C>
 __global__ void __launch_bounds__(TILE_WIDTH *C)
     rows_kernel(const linear_pass pass, const slot_weights weights, const planes row_sums)
 {
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     const int x = blockIdx.x * TILE_WIDTH, y = blockIdx.y * SPAN;
-    const tile values(min(mask.width, SUM_RUN), SPAN);
+    const tile values(min(footprint.width, SUM_RUN), SPAN);
     span total;
 #pragma unroll 1
-    for (int first = 0; first < mask.width; first += SUM_RUN) {
-        const int taps = min(mask.width - first, SUM_RUN);
-        tile_loader<Sample, C>(pass, pass.window.x + x + mask.left + first, taps)
-            .load(values, pass, pass.window.y + y + mask.top);
+    for (int first = 0; first < footprint.width; first += SUM_RUN) {
+        const int taps = min(footprint.width - first, SUM_RUN);
+        tile_loader<Sample, C>(pass, pass.window.x + x + footprint.left + first, taps)
+            .load(values, pass, pass.window.y + y + footprint.top);
         __syncthreads();
         span chain;
         chain.slide_along(values.at(threadIdx.y, span_x(), span_y()), weights + first, taps);
@@ -134,9 +136,9 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
 }
 
 /* The rows of sums that columns_kernel() may read. */
-int summed_rows(int window_height, int mask_height)
+int summed_rows(int window_height, int footprint_height)
 {
-    return (int)(round_up(window_height, SPAN) + round_up(mask_height - 1, SPAN));
+    return (int)(round_up(window_height, SPAN) + round_up(footprint_height - 1, SPAN));
 }
 
 /* A window is cut into upright slabs, which repeats no work, so that scratch has a bound. */
@@ -153,18 +155,18 @@ int slab_width(const struct pass *pass)
 template <typename Sample, int C>
 cudaError_t launch_slab(const struct gpu_pass *call, const linear_pass &pass)
 {
-    const struct footprint &mask = pass.footprint;
+    const struct footprint &footprint = pass.footprint;
     const unsigned tiles = blocks_for(pass.window.width, TILE_WIDTH);
     const planes row_sums = scratch_planes<float>(call->scratch, tiles * TILE_WIDTH, C);
-    const launch_shape rows = {dim3(tiles, summed_rows(pass.window.height, mask.height) / SPAN),
-                               dim3(TILE_WIDTH, C),
-                               tile_floats(MIN(mask.width, SUM_RUN), SPAN, C) * sizeof(float)};
+    const launch_shape rows = {
+        dim3(tiles, summed_rows(pass.window.height, footprint.height) / SPAN), dim3(TILE_WIDTH, C),
+        tile_floats(MIN(footprint.width, SUM_RUN), SPAN, C) * sizeof(float)};
     const launch_shape columns = {dim3(tiles, blocks_for(pass.window.height, SPAN)),
                                   dim3(TILE_WIDTH, C), tile_floats(1, SPAN, C) * sizeof(float)};
     slot_weights slot;
-    RETURN_IF_FAILED(claim_slot(&slot, call, call->pass->separable.x_weights, mask.width));
+    RETURN_IF_FAILED(claim_slot(&slot, call, call->pass->separable.x_weights, footprint.width));
     RETURN_IF_FAILED(launch(rows_kernel<Sample, C>, rows, call->stream, pass, slot, row_sums));
-    RETURN_IF_FAILED(claim_slot(&slot, call, call->pass->separable.y_weights, mask.height));
+    RETURN_IF_FAILED(claim_slot(&slot, call, call->pass->separable.y_weights, footprint.height));
     return launch(columns_kernel<Sample, C>, columns, call->stream, pass, slot, row_sums);
 }
 
@@ -181,9 +183,9 @@ cudaError_t launch_slabs(const struct gpu_pass *call, linear_pass pass)
     return status;
 }
 
-bool is_fused(const struct footprint &mask)
+bool is_fused(const struct footprint &footprint)
 {
-    return MAX(mask.width, mask.height) <= MAX_FUSED_TAPS;
+    return MAX(footprint.width, footprint.height) <= MAX_FUSED_TAPS;
 }
 
 size_t separable_scratch_bytes(const struct pass *pass)

@@ -47,9 +47,9 @@ __global__ void __launch_bounds__(TILE_WORDS *THREAD_ROWS)
     constexpr int PITCH = PITCH_BYTES / WORD_BYTES;
     const int left = area.x + blockIdx.x * TILE_WORDS * WORD_BYTES;
     const int top = area.y + blockIdx.y * TILE_ROWS;
-    matrix_tile(shared_memory, source, border, PIXEL_BYTES,
-                {left - CHUNK_BYTES, top - RADIUS, PITCH_BYTES, TILE_ROWS + 2 * RADIUS},
-                RADIUS * PIXEL_BYTES);
+    load_word_tile(shared_memory, source, border, PIXEL_BYTES,
+                   {left - CHUNK_BYTES, top - RADIUS, PITCH_BYTES, TILE_ROWS + 2 * RADIUS},
+                   RADIUS * PIXEL_BYTES);
     __syncthreads();
 
     const int offset = left + threadIdx.x * WORD_BYTES;

@@ -10,14 +10,14 @@
 constexpr int SPAN = 16, TILE_WIDTH = 64;
 
 /* An odd number of quads, so that threads on neighbouring rows use different banks. */
-constexpr __host__ __device__ int tile_pitch(int mask_width)
+constexpr __host__ __device__ int tile_pitch(int footprint_width)
 {
-    return ((TILE_WIDTH + mask_width - 1 + QUAD - 1) / QUAD | 1) * QUAD;
+    return ((TILE_WIDTH + footprint_width - 1 + QUAD - 1) / QUAD | 1) * QUAD;
 }
 
-constexpr __host__ __device__ int tile_floats(int mask_width, int rows, int channels)
+constexpr __host__ __device__ int tile_floats(int footprint_width, int rows, int channels)
 {
-    return tile_pitch(mask_width) * rows * channels;
+    return tile_pitch(footprint_width) * rows * channels;
 }
 
 struct tile {
@@ -25,9 +25,9 @@ struct tile {
     int pitch, rows;
 
     /* Starts `offset` floats into the block's shared memory. */
-    DEVICE_INLINE tile(int mask_width, int row_count, int offset = 0)
-        : values(reinterpret_cast<float *>(shared_memory) + offset), pitch(tile_pitch(mask_width)),
-          rows(row_count)
+    DEVICE_INLINE tile(int footprint_width, int row_count, int offset = 0)
+        : values(reinterpret_cast<float *>(shared_memory) + offset),
+          pitch(tile_pitch(footprint_width)), rows(row_count)
     {
     }
 
@@ -58,9 +58,9 @@ template <typename Sample, int C> class tile_loader
 {
   public:
     /* The tile's first column is the source's `x`. The mask is at most SUM_RUN wide. */
-    DEVICE_INLINE tile_loader(const linear_pass &pass, int x, int mask_width)
+    DEVICE_INLINE tile_loader(const linear_pass &pass, int x, int footprint_width)
     {
-        const int quads = (TILE_WIDTH + mask_width - 1 + QUAD - 1) / QUAD;
+        const int quads = (TILE_WIDTH + footprint_width - 1 + QUAD - 1) / QUAD;
         /* Exact for numbers this small, and much quicker than dividing integers. */
         const float per_quad = __fdividef(1.0F, (float)quads);
         row_step = (int)(((float)(TILE_WIDTH * C * blockDim.z) + 0.5F) * per_quad);

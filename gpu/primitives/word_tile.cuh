@@ -27,8 +27,8 @@ DEVICE_INLINE uint8_t bordered_byte(const image &source, border border, int pixe
 
 /* The whole block copies `area`, whole chunks at any distance from the image, to `tile`. Bytes more
  * than `reach` past a row's end are left as they were. The caller synchronises. */
-DEVICE_INLINE void matrix_tile(uint4 *tile, const image &source, border border, int pixel_bytes,
-                               rect area, int reach)
+DEVICE_INLINE void load_word_tile(uint4 *tile, const image &source, border border, int pixel_bytes,
+                                  rect area, int reach)
 {
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
     const int chunks = area.width / CHUNK_BYTES, row_bytes = source.shape.width * pixel_bytes;

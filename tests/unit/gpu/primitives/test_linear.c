@@ -42,7 +42,7 @@ static void write_weights(FILE *text, const char *before, int count)
         fprintf(text, "%d%c", random_between(1, 999), i + 1 < count ? ',' : ']');
 }
 
-static void check_mask(struct shape source, int width, int height, bool separable)
+static void check_kernel(struct shape source, int width, int height, bool separable)
 {
     char *keys = NULL;
     size_t size = 0;
@@ -100,29 +100,29 @@ static void test_ragged_rows_in_every_layout(void **state)
     static const int widths[] = {1, 2, 3, 5, 10, 21, 32, 63, 65, 257};
     for (int i = 0; i < LAYOUTS * (int)COUNT_OF(widths); i++) {
         const struct shape source = layout(i, widths[i / LAYOUTS], random_between(15, 34));
-        check_mask(source, 3, 3, false);
-        check_mask(source, 6, 7, false);
+        check_kernel(source, 3, 3, false);
+        check_kernel(source, 6, 7, false);
         check_step(source, "blur", "\"sigma\":1.5");
         check_step(source, "blur", "\"sigma\":20");
         check_step(source, "blur", "\"radius\":2");
     }
 }
 
-static void test_every_small_mask(void **state)
+static void test_every_small_kernel(void **state)
 {
     (void)state;
     for (int width = 2; width <= 6; width++)
         for (int height = 2; height <= 6; height++)
-            check_mask(layout(width + 5 * height, 270, 35), width, height, false);
+            check_kernel(layout(width + 5 * height, 270, 35), width, height, false);
 }
 
-/* Every way out of the unrolled loop, and each side of every limit on a separable mask. */
+/* Every way out of the unrolled loop, and each side of every limit on a separable kernel. */
 static void test_every_short_length(void **state)
 {
     (void)state;
     for (int taps = 1; taps <= 59; taps++) {
-        check_mask(layout(taps, 70, 70), taps, 60 - taps, true);
-        check_mask(layout(taps, 70, 20), taps + 1, 2, false);
+        check_kernel(layout(taps, 70, 70), taps, 60 - taps, true);
+        check_kernel(layout(taps, 70, 20), taps + 1, 2, false);
     }
 }
 
@@ -134,12 +134,12 @@ static void test_sums_nest_as_planned(void **state)
                                    {2, 129}, {257, 3}, {3, 257}, {31, 31}};
     for (int i = 0; i < (int)COUNT_OF(sizes); i++) {
         const struct shape source = {90, 50, 3 + i % 2, 16};
-        check_mask(source, sizes[i][0], sizes[i][1], false);
-        check_mask(source, sizes[i][0], sizes[i][1], true);
+        check_kernel(source, sizes[i][0], sizes[i][1], false);
+        check_kernel(source, sizes[i][0], sizes[i][1], true);
     }
 }
 
-static void test_masks_taken_in_pieces(void **state)
+static void test_kernels_taken_in_pieces(void **state)
 {
     (void)state;
     require_gpu();
@@ -153,10 +153,10 @@ static void test_masks_taken_in_pieces(void **state)
 }
 
 /* The row sums of this one fill more than one slab. */
-static void test_long_mask_in_slabs(void **state)
+static void test_long_kernel_in_slabs(void **state)
 {
     (void)state;
-    check_mask((struct shape){2100, 1, 4, 8}, 2, 4095, true);
+    check_kernel((struct shape){2100, 1, 4, 8}, 2, 4095, true);
 }
 
 /* Several blocks across, with and without the table, and each side of what 32 bits can sum. */
@@ -174,7 +174,7 @@ static void test_box_limits(void **state)
     }
 }
 
-/* From one chain a sum to more than a team of threads takes at once. */
+/* From one chain a sum to more than a group of threads takes at once. */
 static void test_long_resamples(void **state)
 {
     (void)state;
@@ -200,11 +200,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_random_box),
         cmocka_unit_test(test_random_resample),
         cmocka_unit_test(test_ragged_rows_in_every_layout),
-        cmocka_unit_test(test_every_small_mask),
+        cmocka_unit_test(test_every_small_kernel),
         cmocka_unit_test(test_every_short_length),
         cmocka_unit_test(test_sums_nest_as_planned),
-        cmocka_unit_test(test_masks_taken_in_pieces),
-        cmocka_unit_test(test_long_mask_in_slabs),
+        cmocka_unit_test(test_kernels_taken_in_pieces),
+        cmocka_unit_test(test_long_kernel_in_slabs),
         cmocka_unit_test(test_box_limits),
         cmocka_unit_test(test_long_resamples),
     };
