@@ -25,7 +25,8 @@ static size_t pass_scratch_bytes(const struct pass *pass, unsigned threads)
     return primitive->scratch_bytes ? primitive->scratch_bytes(pass, threads) : 0;
 }
 
-/* As many threads as keep the scratch within the size of one image. */
+/* The most threads, up to `threads`, whose scratch together is no larger than the pass's image; at
+ * least one. */
 static unsigned pass_threads(const struct pass *pass, unsigned threads)
 {
     const size_t allowed = MAX(shape_bytes(pass->source), shape_bytes(pass->target));
@@ -61,7 +62,8 @@ static bool run_passes(const struct plan *plan, void *const *blocks, void *scrat
         const struct cpu_pass call = {
             .pass = pass,
             .source = image_at(blocks[pass->from], pass->source),
-.second = image_at(pass->second == NO_BUFFER ? NULL : blocks[pass->second], pass->second_source),
+            .second = image_at(pass->second == NO_BUFFER ? NULL : blocks[pass->second],
+                               pass->second_source),
             .target = image_at(blocks[pass->to], pass->target),
             .simd = simd,
             .work = work,

@@ -13,7 +13,8 @@ struct cpu_buffers {
 /* Accepts zeroed or freed buffers. */
 void cpu_buffers_free(struct cpu_buffers *buffers);
 
-/* Where the caller puts an input before cpu_run(). Fails only when out of memory. */
+/* Allocates input `index`, and sets `*input` to a view of it for the caller to fill before
+ * cpu_run(). `buffers` owns the memory. Fails only when out of memory. */
 bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, struct image *input,
                struct error *error);
 
@@ -21,9 +22,10 @@ bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, 
 size_t cpu_run_bytes(const struct plan *plan, unsigned threads);
 
 /* Runs every pass, and then frees all buffers but the results' and the read-only inputs'. Every
- * `simd` level up to simd_best() gives the same pixels. Fails only when stopped or out of memory. */
+ * `simd` level up to simd_best() gives the same pixels. Fails only when stopped or out of memory.
+ */
 bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_level simd,
              struct work *work, struct error *error);
 
-/* A view of a result, after cpu_run(). */
+/* A view of a result, valid from a successful cpu_run() until the buffers are reused or freed. */
 struct image cpu_result(const struct cpu_buffers *buffers, const struct plan *plan, int index);

@@ -1,13 +1,15 @@
-/* Running sums, so that the cost is flat in the radius. Each source column's sum over the box's
- * rows is kept up as a tile is made top to bottom, and for each target row a window slides along
- * those sums. Borders only choose which rows and columns come and go: none is summed twice. */
+/* The box mean by running sums, so that the cost does not depend on the radius. A tile is made top
+ * to bottom. For each source column it keeps the sum over the box's rows, adding the row that
+ * enters and subtracting the one that leaves. For each target row, a window then slides along those
+ * column sums in the same way. The border rule only chooses which rows and columns enter and leave,
+ * so a column that it repeats is still summed once. */
 #include <assert.h>
 
 #include "cpu/primitives/box_rows.h"
 #include "cpu/primitives/strips.h"
 #include "filter/plan/arithmetic.h"
 
-/* Pixels whose means are held at a time, so that they are stored from the first cache. */
+/* Pixels whose means are computed at a time, so that they are still in the L1 cache when stored. */
 enum { MEANS_WIDTH = 512 };
 
 /* Source columns from `start`, going on from column 0 after the last. */
@@ -20,9 +22,10 @@ struct scratch {
     bool wide;
     size_t pixel_bytes; /* Of column sums. */
     uint8_t *sums;
-    uint32_t *times; /* How often each column is in the first window of a row, less its last. */
+    /* How often each column occurs in a row's first box, not counting that box's last column. */
+    uint32_t *times;
     float *means;
-    uint8_t *zeros; /* A source row of them, or a pixel of column sums. */
+    uint8_t *zeros; /* Zeros: read as a source row, or as one pixel of column sums. */
     uint8_t *spares[2];
     size_t sums_bytes, times_bytes, zeros_bytes, bytes;
     struct columns columns;
@@ -36,7 +39,7 @@ static uint64_t greatest_sum(const struct pass *pass)
     return greatest * (uint64_t)(pass->footprint.width * pass->footprint.height);
 }
 
-/* Wide beside the box, since neighbouring tiles both sum the columns that they share. */
+/* Several times the box's width, since neighbouring tiles both sum the columns of their halo. */
 static int tile_width(const struct pass *pass)
 {
     return MIN(MAX(4096, 4 * pass->footprint.width), pass->target.width);
@@ -68,7 +71,8 @@ static size_t scratch_bytes(const struct pass *pass, unsigned threads)
     return threads * scratch_at(pass, NULL).bytes;
 }
 
-/* The columns behind `count` bordered indices from `x`, some of which are inside the image. */
+/* The source columns that `count` indices from `x` read, after the border rule. At least one index
+ * is inside the image. */
 static struct columns columns_behind(const struct pass *pass, int x, int count)
 {
     const int width = pass->source.width;
@@ -77,11 +81,12 @@ static struct columns columns_behind(const struct pass *pass, int x, int count)
         return (struct columns){0, width};
     if (border == BORDER_WRAP)
         return (struct columns){border_index(x, width, border), count};
-    /* Against the edge, they hold every column that the indices beyond it fold back to. */
+    /* Shifted inside the image, the range includes every column that the indices beyond the edge
+     * map to. */
     return (struct columns){CLAMP(x, 0, width - count), count};
 }
 
-/* Which of the scratch's column sums a source column has. */
+/* The index of a source column among the column sums. */
 static int column_place(const struct scratch *scratch, int column, int width)
 {
     return column - scratch->columns.start + (column < scratch->columns.start ? width : 0);
@@ -111,7 +116,8 @@ static void prepare_scratch(struct scratch *scratch, const struct cpu_pass *call
     scratch->first_window = (struct columns){begin, MAX(end - begin, 0)};
 }
 
-/* Rows are the source's own, or -1 for none. */
+/* Adds source row `entering` to the column sums `times` over, and subtracts row `leaving`. Both
+ * have been through border_index(), so -1 is a row of zeros. */
 static void update_columns(const struct cpu_pass *call, const struct scratch *scratch, int entering,
                            int times, int leaving)
 {
@@ -143,7 +149,8 @@ static bool fill_columns(const struct cpu_pass *call, const struct scratch *scra
     return true;
 }
 
-/* The column sums at bordered indices from `x`. Lowers *count to as far as the walk holds. */
+/* The column sums for indices from `x`, after the border rule. Lowers *count to the number of them
+ * that are evenly spaced in memory. */
 static struct column_walk walk_from(const struct cpu_pass *call, const struct scratch *scratch,
                                     int x, int *count)
 {

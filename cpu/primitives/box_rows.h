@@ -13,12 +13,12 @@ enum { BOX_OVERRUN = 8 };
 /* The sums of the box as it moves along a row, and what turns each into its mean. */
 struct box_window {
     uint64_t sums[4];
-    uint64_t greatest; /* That a sum can be. */
+    uint64_t greatest; /* The largest value that a sum can have. */
     float scales[4];
     int channels;
 };
 
-/* Pixels of column sums, `step` sums apart. */
+/* A series of pixels among the column sums, `step` sums apart. The step may be zero or negative. */
 struct column_walk {
     const void *sums;
     ptrdiff_t step;
@@ -32,7 +32,8 @@ struct box_routines {
     /* Adds pixel x of the column sums times[x] over, for each x below `count`. */
     void (*fill_window)(struct box_window *window, const void *sums, const uint32_t *times,
                         int count, bool wide);
-    /* `count` times: takes in a column, writes a pixel's means, and lets a column go. */
+    /* `count` times: adds an entering column, writes one pixel's means, and subtracts a leaving
+     * column. */
     void (*slide_window)(struct box_window *window, float *means, struct column_walk entering,
                          struct column_walk leaving, int count, bool wide);
 };

@@ -1,7 +1,7 @@
-/* Each strip of the target is made top to bottom. A source row is loaded once and added into every
- * target row that it reaches, through up to SUM_ROWS kernel rows at a time, so that each value read
- * serves several multiply-adds. A target row meets the kernel's rows in order, as plan.h requires.
- */
+/* Correlation with a full kernel. Each vertical strip of the target is made top to bottom, with the
+ * unfinished rows in a ring buffer. A source row is loaded once and added into every target row
+ * that reads it, through up to SUM_ROWS kernel rows at a time, so that each value read serves
+ * several multiply-adds. A target row receives the kernel's rows in order, as plan.h requires. */
 #include <string.h>
 
 #include "cpu/primitives/strips.h"
@@ -26,7 +26,7 @@ struct kernel_groups {
 struct scratch {
     uint8_t *spare;
     float *line;          /* One source row's values. */
-    const float **shifts; /* The line as each kernel column sees it. */
+    const float **shifts; /* For each kernel column i, `line` shifted by i pixels. */
     int ring_rows;
     float *sums;   /* A ring of the target rows under way. */
     float *totals; /* A second ring, of their finished runs, if the kernel has several. */
@@ -41,7 +41,8 @@ static bool has_runs_of_rows(const struct pass *pass)
 
 static int tile_width(const struct pass *pass)
 {
-    /* Under a tall kernel the ring is let grow, since short rows would not repay their set-up. */
+    /* With a tall kernel the ring may exceed RING_BYTES, since narrower rows would spend too much
+     * of their time on set-up. */
     return strip_width(pass, CLAMP(pass->footprint.height, 16, 40), RING_BYTES);
 }
 
@@ -89,7 +90,8 @@ static struct row_group trimmed_row(const struct pass *pass, int j)
     return row;
 }
 
-/* In multiply-adds. A lone row waits on its loads instead, which takes half as long again. */
+/* In multiply-adds for each sample. A single row is bound by loads instead, and counts as 1.5
+ * rows. */
 static double group_cost(struct row_group group)
 {
     return (group.end - group.begin) * MAX(group.rows, 1.5);
@@ -116,7 +118,7 @@ static void find_groups(struct kernel_groups *kernel, const struct pass *pass)
     }
 }
 
-/* A chain of one term with a weight of 1 is that term exactly. */
+/* Adds `row` to `to`, as a sum of one term with a weight of 1, which is exact. */
 static void add_row(const struct cpu_pass *call, float *to, const float *row, int length)
 {
     static const float one = 1;
@@ -124,8 +126,7 @@ static void add_row(const struct cpu_pass *call, float *to, const float *row, in
     float_routines(call->simd)->sum_terms(&to, 1, length, &terms, SUM_ADD);
 }
 
-/* Adds the scratch's line into `sums`, which are the target rows that meet it at the group's rows.
- */
+/* Adds the loaded source row into sums[r], weighted by row r of the group. */
 static void apply_group(const struct cpu_pass *call, const struct scratch *scratch,
                         float *const *sums, struct row_group group, int length)
 {
@@ -169,7 +170,8 @@ static void spread_line(const struct cpu_pass *call, const struct scratch *scrat
     }
 }
 
-/* Target row `index` has met a whole run of kernel rows, or the last of them. */
+/* Called when target row `index` has received a whole run of SUM_RUN kernel rows, or the kernel's
+ * last row. After the last, it stores the row. */
 static void end_run(const struct cpu_pass *call, const struct scratch *scratch, struct rect tile,
                     int index, bool last)
 {

@@ -1,8 +1,9 @@
-/* Erosion and dilation.
+/* Erosion and dilation: the least or greatest sample under a footprint.
  *
- * Along a row, level k holds the extreme of every 2^k pixels, and two entries of one level give any
- * run. That is at most seven vector operations, which beats van Herk's three scalar ones. Down the
- * columns of a rectangle van Herk's method does vectorise, and is flat in the height. */
+ * Along a row, level k holds the extreme of the 2^k pixels from each position, and two overlapping
+ * entries of one level give any run. That is at most seven vector operations, which beats the three
+ * scalar ones of van Herk's method. Down the columns of a rectangle van Herk's method does
+ * vectorise, and its cost does not depend on the height. */
 #include <string.h>
 
 #include "cpu/primitives/border.h"
@@ -10,7 +11,7 @@
 
 enum { TILE_BYTES = 1536, LEAST_TILE_HEIGHT = 64, LEVELS = 7, VECTOR_BYTES = 32 };
 
-/* One tile's work. The first two are constants wherever it is used. */
+/* One tile's work. After inlining, `greatest` and `depth` are compile-time constants. */
 struct extreme {
     bool greatest;
     int depth;
@@ -103,8 +104,9 @@ SPECIALISED uint8_t *target_row(const struct extreme *extreme, int j)
     return pixel_address(&extreme->call->target, extreme->tile.x, extreme->tile.y + j);
 }
 
-/* Source rows are cut into segments of the footprint's height, so every footprint is a suffix of
- * one segment and a prefix of the next. A segment's rows replace the suffixes as those are used. */
+/* Van Herk's method. Source rows are cut into segments of the footprint's height, so every
+ * footprint is a suffix of one segment and a prefix of the next. One buffer serves both: each new
+ * row overwrites a suffix that is no longer needed. */
 SPECIALISED void filter_rectangle(struct extreme *extreme)
 {
     const struct footprint *footprint = &extreme->call->pass->footprint;

@@ -8,7 +8,7 @@
 enum {
     /* A routine may read and write a row of floats up to the next multiple of this. */
     ROW_GRAIN = 16,
-    /* And sum_along() this much further. */
+    /* sum_along() may go this many floats further still. */
     ROW_SLACK = 96,
     /* Rows are summed fastest when their length is a multiple of this. */
     ROW_BLOCK = 192,

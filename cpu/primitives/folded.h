@@ -1,5 +1,9 @@
-/* Sums along x in integers, for the kernels whose chains never round: see WHOLE_WEIGHT. The order
- * of the terms is then free, so the two samples that share a weight are added before it. */
+/* A faster sum along x for the separable primitive on AVX2, in 16-bit integers. It applies to
+ * symmetric kernels whose float sums never round (see WHOLE_WEIGHT), so that the order of the terms
+ * does not matter. The kernel is *folded*: the two samples that share a weight are added before
+ * multiplying.
+ *
+ * In floats, a Gaussian of sigma 1 to 5 takes 10 to 35% longer on AVX2. */
 #pragma once
 
 #include "core/simd.h"
@@ -16,7 +20,8 @@ struct folded_kernel {
     int16_t weights[FOLDED_MAX_RADIUS + 2]; /* From the centre outwards, and then zeros. */
 };
 
-/* `sum_along` is NULL unless this separable pass can be folded, and is the quicker for it. */
+/* The result's `sum_along` is NULL unless this separable pass can be folded and is quicker that
+ * way. Allocates nothing; threads may share the result. */
 struct folded_kernel fold_kernel(const struct pass *pass, enum simd_level simd);
 
 void sum_folded_avx2(float *sums, int length, const uint8_t *samples,

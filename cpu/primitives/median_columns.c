@@ -1,8 +1,9 @@
 /* Large 8-bit medians in constant time, after Perreault and Hebert.
  *
- * Every column keeps a histogram, and the footprint's moves right by adding one and taking one
- * away. Histograms have two levels: the sample's high four bits, then its low four within each of
- * those. The fine level is brought up to date only where the median falls. */
+ * Every column keeps a histogram. The footprint's histogram moves right by adding one column's and
+ * subtracting another's. Histograms have two levels: coarse, by the sample's high four bits, and
+ * fine, by its low four within each coarse bin. A fine histogram is brought up to date only when
+ * the median falls in its bin. */
 #include <string.h>
 
 #include "cpu/primitives/border.h"
@@ -60,7 +61,7 @@ SPECIALISED void median_row(uint8_t *out, int step, const struct columns *column
 {
     const int rank = side * side / 2;
     histogram coarse, fine[BINS];
-    int fine_x[BINS]; /* The pixel that each of `fine` stands for. */
+    int fine_x[BINS]; /* The x at which each of `fine` was last updated. */
     for (int bin = 0; bin < BINS; bin++)
         fine_x[bin] = -side;
     sum_columns(&coarse, columns->coarse, side - 1);

@@ -1,5 +1,6 @@
-/* Large 16-bit medians, after Huang: a histogram for each column would not fit in the cache, so one
- * histogram snakes over the tile, trading an edge of the footprint at each step. */
+/* Large 16-bit medians, after Huang. A histogram for each column would not fit in the cache, so
+ * there is one, of the footprint. It moves over the tile in a zigzag, and at each step adds the
+ * line of samples that enters and removes the line that leaves. */
 #include <string.h>
 
 #include "cpu/primitives/border.h"
@@ -79,7 +80,8 @@ SPECIALISED int sample_of_rank(const struct sliding *sliding, struct cursor *cur
     return sample;
 }
 
-/* Goes down the even columns and up the odd ones, so that most lines traded are rows. */
+/* Goes down the even columns and up the odd ones, so that most lines added and removed are rows,
+ * which are contiguous. */
 SPECIALISED void filter_channel(struct sliding *sliding, const struct cpu_pass *call,
                                 struct rect tile, int channel)
 {

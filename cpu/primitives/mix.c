@@ -1,4 +1,5 @@
-/* The filtered picture (the source) over the original (the second source), by the regions' coverage. */
+/* The filtered picture (the source) over the original (the second source), by the regions'
+ * coverage. */
 #include "cpu/primitives/vectorised.h"
 #include "filter/plan/arithmetic.h"
 
@@ -6,7 +7,8 @@ enum { TILE_WIDTH = 128, TILE_HEIGHT = 16 };
 
 typedef float tile_coverage[TILE_HEIGHT][TILE_WIDTH];
 
-/* `ellipse` repeats the region's own, as a constant. */
+/* `ellipse` equals region.ellipse. It is passed as a constant so that each shape gets its own
+ * loop. */
 SPECIALISED void cover_part(tile_coverage coverage, struct rect tile, struct rect part,
                             struct region region, bool ellipse)
 {

@@ -12,7 +12,7 @@ struct cpu_pass {
     void *scratch;    /* scratch_bytes() for that many, 64-byte aligned and not cleared. */
 };
 
-/* A thread's share of scratch that holds `thread_bytes` for each. */
+/* Thread number `thread`'s part of the scratch, when every thread has `thread_bytes` of it. */
 static inline void *thread_scratch(const struct cpu_pass *call, unsigned thread,
                                    size_t thread_bytes)
 {
@@ -31,7 +31,8 @@ extern const struct cpu_primitive cpu_separable, cpu_dense, cpu_box, cpu_resampl
     cpu_flatten;
 
 /* Cuts `window` into tiles of at most this size, and computes them on up to call->threads threads.
- * `context` is passed through. False if it was stopped. */
+ * Tasks that run at the same time get different `thread` numbers, from 0, and share `context`.
+ * Returns when all are done; false if the job was stopped. */
 typedef void cpu_tile_task(const struct cpu_pass *call, struct rect tile, unsigned thread,
                            void *context);
 bool cpu_for_each_tile(const struct cpu_pass *call, struct rect window, int tile_width,

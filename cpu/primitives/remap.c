@@ -3,8 +3,8 @@
 
 #include "cpu/primitives/vectorised.h"
 
-/* A turn reads down columns. Its tiles are narrow, so that the cache still holds a source row's
- * line when the next target row needs the pixel beside the last. */
+/* A quarter turn reads down the source's columns. Its tiles are narrow, so that the cache lines
+ * read for one target row are still cached for the next. */
 enum { ROW_TILE_HEIGHT = 32, TURN_TILE_WIDTH = 64, TURN_TILE_HEIGHT = 256 };
 
 SPECIALISED void gather_row(uint8_t *restrict out, const uint8_t *restrict in, ptrdiff_t step,

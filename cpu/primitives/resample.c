@@ -1,6 +1,7 @@
-/* The matrices run one after another, each on every thread, with planes of floats between them. A
- * window is halved until its planes fit a budget. A wide Gaussian's planes are so small that it is
- * not halved at all, and so it never computes its wide margins twice. */
+/* Resizes and wide Gaussians. A pass's matrices are applied one after another, each spread over all
+ * the threads, with planes of floats between them. A window is halved until its planes fit a memory
+ * budget. A wide Gaussian's planes are so small that it is never halved, and so its wide halo is
+ * computed only once. */
 #include "cpu/primitives/resample_matrix.h"
 
 /* The budget is half the image, within these bounds. */
@@ -92,7 +93,8 @@ static size_t scratch_bytes(const struct pass *pass, unsigned threads)
     return threads * thread_bytes(pass) + plane_budget(pass);
 }
 
-/* Planes take the two ends of the room in turn. */
+/* Applies the matrices to one block. Only two planes are live at a time, so they alternate between
+ * the start and the end of the `budget` bytes that follow the threads' scratch. */
 static bool run_matrices(const struct cpu_pass *call, struct block *block, size_t budget)
 {
     const struct pass *pass = call->pass;

@@ -1,5 +1,6 @@
-/* Cuts a resample matrix into chains, taken in the order of their inputs, so that only a few
- * hundred inputs are needed at a time however many taps an output has. */
+/* Iterates over the chains (see plan.h) of a resample matrix, in the order of their inputs rather
+ * than of their outputs. Only a few hundred inputs are then needed at a time, however many taps an
+ * output has. */
 #pragma once
 
 #include "cpu/primitives/float_rows.h"
@@ -7,7 +8,8 @@
 /* A chain ends within this many inputs of the walk's floor. */
 enum { CHAIN_REACH = 2 * SUM_RUN };
 
-/* How far the first input moves on from output `o` to the next, going round both axes. */
+/* How far the first input advances from output `o` to the next. Both outputs and inputs wrap around
+ * at the end of their axis. */
 static inline int matrix_advance(const struct resample_matrix *matrix, int o)
 {
     const int advance = matrix->first[o + 1 < matrix->out_size ? o + 1 : 0] - matrix->first[o];
@@ -25,8 +27,9 @@ struct chain_walk {
     int count;
     /* The first output that has chains to come, and the next to be looked at. */
     struct chain_cursor oldest, next;
-    /* No chain from the latest on starts before this. Outputs of several chains are swept again and
-     * again, each time for the chain that starts within SUM_RUN of it. */
+    /* Neither the chain last returned nor any later one starts before this input. If outputs have
+     * several chains, the walk sweeps over them repeatedly, each time taking the chain that starts
+     * within SUM_RUN of the floor, and then raises the floor. */
     int floor;
 };
 

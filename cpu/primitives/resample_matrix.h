@@ -30,7 +30,7 @@ struct matrix_job {
 };
 
 struct matrix_runner {
-    /* What each thread takes, from the start of the scratch. */
+    /* The scratch that one thread needs. The threads' parts lie at the start of call->scratch. */
     size_t (*thread_bytes)(const struct pass *pass, const struct resample_matrix *matrix);
     /* False if it was stopped. */
     bool (*run)(const struct cpu_pass *call, struct matrix_job *job);

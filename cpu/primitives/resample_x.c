@@ -1,5 +1,6 @@
-/* A resample matrix along x. Every output has weights of its own, so bands of rows are transposed,
- * and a chain sums whole columns of a band. */
+/* Applies a resample matrix along x. Every output has weights of its own, so a vector cannot run
+ * along a row. Instead BAND_ROWS rows are transposed into a *band*, where a vector holds one column
+ * of them and shares one weight. */
 #include <string.h>
 
 #include "cpu/primitives/resample_matrix.h"
@@ -96,7 +97,8 @@ static void make_band(const struct cpu_pass *call, struct rect tile, unsigned th
             return;
     }
 
-    /* What lands in a plane's padding is summed by later matrices, so it must be harmless. */
+    /* Later matrices compute on a plane's padding too, so it gets zeros rather than stale values,
+     * which could be slow denormals. */
     const size_t padding = round_up((size_t)length, ROW_GRAIN) - (size_t)length;
     memset(band.sums + (ptrdiff_t)length * BAND_ROWS, 0, padding * BAND_ROWS * sizeof(float));
     float *rows[BAND_ROWS];

@@ -1,10 +1,12 @@
-/* A resample matrix down y. A chain sums whole rows of a strip, and neighbouring chains are summed
- * together, padded with zero weights, so that they share the reading of those rows. */
+/* Applies a resample matrix along y, in vertical strips. A chain is a weighted sum of whole rows of
+ * the strip. Neighbouring chains are padded with zero weights to the same inputs and summed
+ * together, so that they share the loads. */
 #include <string.h>
 
 #include "cpu/primitives/resample_matrix.h"
 
-/* Outputs down a tile, if they take several chains and so must all be held. */
+/* The tallest tile when each output takes several chains, since all its partial sums must then be
+ * kept. */
 enum { HELD_OUTPUTS = 64 };
 
 #define STRIP_BYTES (96 * KIB)
@@ -13,7 +15,9 @@ struct strip {
     int held;     /* The most source rows in `inputs`, a power of two. */
     int sum_rows; /* Likewise, target rows in `sums`. */
     size_t pitch;
-    float *inputs, *sums; /* Rings, for when the matrix has no plane on that side. */
+    /* Ring buffers, used when the matrix reads the source or writes the target rather than a
+     * plane. */
+    float *inputs, *sums;
     uint8_t *spare;
     size_t bytes;
 };

@@ -1,5 +1,6 @@
-/* Each strip of the target is made top to bottom. Source rows are summed along x into a ring, and
- * the ring is summed down y for SUM_ROWS target rows at a time. */
+/* The separable filter. Each vertical strip of the target is made top to bottom. Source rows are
+ * summed along x into a ring buffer, and its rows are summed along y for SUM_ROWS target rows at a
+ * time. */
 #include "cpu/primitives/folded.h"
 #include "cpu/primitives/strips.h"
 #include "filter/plan/arithmetic.h"
@@ -13,14 +14,15 @@ struct scratch {
     const struct folded_kernel *folded;
     uint8_t *spare;
     float *line;          /* One source row's values. */
-    const float **shifts; /* The line as each x weight sees it. */
+    const float **shifts; /* For each x weight i, `line` shifted by i pixels. */
     int reach;            /* The source rows behind SUM_ROWS target rows. */
-    /* Where those rows' sums along x are, in a ring that is written out twice, so that a whole
-     * turn can be read from any place. */
+    /* Pointers to those rows' sums along x. The ring is stored twice in a row, so that `reach`
+     * entries can be read from any start without wrapping. */
     const float **ring;
     float *rows; /* What the ring points to. */
-    /* If the image is no taller than the reach, each of its rows is summed once however often the
-     * border repeats it, and these say which have been. Its last row stands for zero. */
+    /* If the image is no taller than `reach`, each of its rows is summed once however often the
+     * border repeats it, and these flags say which have been. One extra row stands for the zero
+     * border. */
     bool *summed;
     float *sums[SUM_ROWS];
     size_t pitch, line_bytes, bytes;
@@ -164,7 +166,8 @@ static void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned 
 static bool run(const struct cpu_pass *call, struct rect window)
 {
     const int width = tile_width(call->pass);
-    /* Tiles sum the rows they share along x twice, so they should be tall beside the kernel. */
+    /* Neighbouring tiles both sum their halo rows along x, so a tile should be several times the
+     * kernel's height. */
     const int height = strip_height(call, window, width, 4 * call->pass->footprint.height + 16);
     struct folded_kernel folded = fold_kernel(call->pass, call->simd);
     return cpu_for_each_tile(call, window, width, height, filter_tile, &folded);

@@ -20,8 +20,9 @@ int strip_height(const struct cpu_pass *call, struct rect window, int width, int
     return (int)div_up((size_t)window.height, MIN(wanted, possible));
 }
 
-/* The processor sees no pattern in a short piece of each row, so ask for one a few rows on.
- * GCC drops calls to a function that only prefetches, unless it is inlined first. */
+/* The hardware prefetcher does not follow a short piece of each row, so prefetch the piece a few
+ * rows further down. GCC drops calls to a function that only prefetches, unless it is inlined
+ * first. */
 SPECIALISED void prefetch_below(const struct image *image, int x, int y, int count)
 {
     enum { ROWS_AHEAD = 3, LINE_BYTES = 64 };

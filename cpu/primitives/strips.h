@@ -1,4 +1,5 @@
-/* What the primitives that work down a tile a row at a time have in common. */
+/* Helpers for the primitives that cut the target into vertical strips and work down each a row at a
+ * time. They allocate nothing, and any thread may call them with its own scratch. */
 #pragma once
 
 #include "cpu/primitives/border.h"

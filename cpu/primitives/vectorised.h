@@ -1,10 +1,11 @@
-/* One text of plain loops, compiled once for any processor and once more for AVX2. */
+/* Macros that compile a tile's plain C loops twice, for any processor and for AVX2, and leave
+ * vectorising them to the compiler. */
 #pragma once
 
 #include "cpu/primitives/primitive.h"
 
-/* For all that a vectorised task calls: it then takes on the task's instruction set, and a
- * constant argument yields loops of its own. */
+/* Marks every function that a vectorised task calls. Forced inlining compiles it with the task's
+ * instruction set, and specialises its loops for constant arguments. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 /* Defines `name(simd)`, which returns the cpu_tile_task that runs `task(call, tile, thread)`. */

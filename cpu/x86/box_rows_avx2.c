@@ -1,6 +1,7 @@
-/* Column sums are updated eight samples at a time. A window's sums depend on the last window's, so
- * it moves a pixel at a time with its channels in four lanes; lanes past the last channel hold
- * other pixels' sums, and what they write is overwritten. */
+/* The routines of cpu/primitives/box_rows.h in AVX2. Column sums are updated eight samples at a
+ * time. The sliding window depends on its previous position, so it moves a pixel at a time, with a
+ * channel in each of four lanes. Lanes past the last channel compute on the next pixel's data, and
+ * the next store overwrites their results. */
 #include "cpu/primitives/box_rows.h"
 #include "cpu/x86/vector_avx2.h"
 #include "filter/plan/arithmetic.h"
@@ -86,7 +87,7 @@ static void update_columns(void *sums, const uint8_t *entering, int times, const
         WITH_DEPTH(shape, update_samples, sums, entering, times, leaving, length, loader, wide);
 }
 
-/* Narrow sums never leave the low halves of the window's. */
+/* Packs the low 32 bits of the window's four 64-bit sums, which is all that narrow sums use. */
 static inline __m128i low_halves(__m256i sums)
 {
     const __m256i order = _mm256_setr_epi32(0, 2, 4, 6, 0, 2, 4, 6);
@@ -119,9 +120,9 @@ static void fill_window(struct box_window *window, const void *sums, const uint3
     _mm256_storeu_si256((__m256i_u *)window->sums, total);
 }
 
-/* (float)sum by way of a double, which must be exact so that the sum is rounded only once. So a
- * sum of 2^52 or more first has its lowest 12 bits, far below a float's last, folded into the next.
- */
+/* Converts 64-bit sums to floats by way of doubles, since AVX2 has no instruction for it. The
+ * double must be exact, so that the sum is rounded only once. So in a sum of 2^52 or more, the
+ * lowest 12 bits are first replaced by a sticky bit, which does not change how the float rounds. */
 SPECIALISED __m128 wide_to_floats(__m256i sums, bool huge)
 {
     const __m256d two_52 = _mm256_set1_pd(0x1p52), two_84 = _mm256_set1_pd(0x1p84);

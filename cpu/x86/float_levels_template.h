@@ -67,7 +67,7 @@ static inline floats with_offset(const struct levels *levels, floats values)
     return (levels->absolute ? magnitude(values) : values) + levels->offset;
 }
 
-/* store_pixel() for the vector at sample `at`, but for the clamping at zero. */
+/* store_pixel() for the vector at sample `at`, except that clamping at zero is left to narrow(). */
 SPECIALISED ints finish(const float *all_sums, const uint8_t *originals, ptrdiff_t at, int depth,
                         const struct levels *levels, struct alpha_lanes alpha, bool plain)
 {

@@ -57,8 +57,8 @@ SPECIALISED void sum_block(float *const *sums, struct block block, const struct 
     end_block(chains, sums, block);
 }
 
-/* A block's inputs may each lie in another row, which is more streams than the processor follows.
- * Fetching the next block's pays on AVX2; it has not been measured on wider vectors. */
+/* A block's inputs may each lie in a different row, which is more than the hardware prefetcher
+ * tracks. Prefetching the next block's pays on AVX2; it has not been measured on wider vectors. */
 SPECIALISED const float *block_input(const struct terms *terms, ptrdiff_t t, struct block block)
 {
     enum { LINE_FLOATS = 16 };
@@ -69,7 +69,8 @@ SPECIALISED const float *block_input(const struct terms *terms, ptrdiff_t t, str
     return input;
 }
 
-/* The first inputs reach only the upper rows, and the last only the lower. */
+/* sum_block() for sum_down(), where row r takes its inputs from r on. The first inputs therefore go
+ * only to the upper rows, and the last only to the lower. */
 SPECIALISED void sum_staggered_block(float *const *sums, struct block block,
                                      const struct terms *terms)
 {
@@ -148,9 +149,10 @@ static void sum_down(float *const *sums, int length, const struct terms *terms, 
         sum_rows(sums, SUM_ROWS, length, *terms, SUM_ADD, true);
 }
 
-/* A stride is a whole number of pixels in any layout. The inputs of its term t + (those pixels) are
- * those of the next stride's term t, so a pipeline of strides shares every load: each step feeds
- * each stride in it a stride's worth of terms, and the oldest then leaves, finished. */
+/* A software pipeline for sums along a row. A *stride* is three vectors, which is a whole number of
+ * pixels, P, for any number of channels. Term t + P of one stride reads the same inputs as term t
+ * of the next, so up to four consecutive strides can share every load. Each step gives P terms to
+ * every stride in the pipeline; the oldest is then complete and is stored, and a new one enters. */
 enum {
     STRIDE_VECTORS = 3,
     STRIDE = STRIDE_VECTORS * LANES,

@@ -1,5 +1,7 @@
-/* The sums are bound by loads, and one that straddles two cache lines costs double. So samples are
- * widened to 16 bits in cache lines that overlap by half: any WORDS in a row then lie in one. */
+/* The folded sum along x of cpu/primitives/folded.h. It is bound by loads, and a load that
+ * straddles two cache lines costs double. So samples are widened to 16 bits and stored twice, with
+ * each cache line repeating the second half of the one before. Any WORDS consecutive samples can
+ * then be loaded from a single line. */
 #include "cpu/primitives/folded.h"
 
 #include "cpu/primitives/float_rows.h"

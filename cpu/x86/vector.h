@@ -48,7 +48,8 @@ static inline floats magnitude(floats values)
     return (floats)((ints)values & INT32_MAX);
 }
 
-/* A vector holds whole pixels if they have alpha, so its place is the same in each. */
+/* Which lanes hold alpha. Pixels with alpha have 2 or 4 channels, so a vector holds whole pixels
+ * and these are the same for every vector. */
 struct alpha_lanes {
     ints is_alpha; /* All ones or zero. */
     ints of_pixel; /* For permute_quads(). */

@@ -53,7 +53,9 @@ SHARED_INLINE void load_pixel(float *values, const int *samples, int channels,
     }
 }
 
-/* The curve is nearly straight in the square root of light, so a short table serves 16 bits. */
+/* Converts linear light to an sRGB level by interpolating in `from_linear`. The table is indexed by
+ * the square root of light, in which the curve is nearly straight, so a short one is accurate to 16
+ * bits. */
 SHARED_INLINE float level_of_light(const float *from_linear, float light, float top)
 {
     light = light > 0 ? light : 0;
@@ -131,7 +133,8 @@ SHARED_INLINE float whole_mean(uint64_t sum, float scale)
     return (float)sum * scale;
 }
 
-/* 2^x for x <= 0, within 4e-6 of itself down to 2^-60. The libraries' versions differ by bits. */
+/* 2^x for x <= 0, with a relative error under 4e-6 down to 2^-60. The host's and the device's
+ * exp2f() differ in their last bits, so neither can be used. */
 SHARED_INLINE float exp2_negative(float x)
 {
     x = x > -60.0F ? x : -60.0F;

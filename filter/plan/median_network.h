@@ -117,8 +117,8 @@ NETWORK_INLINE void merge_10(network_value *out, const network_value *a, const n
     interleave(out, evens, 10, odds, 10);
 }
 
-/* The 13th least of two sorted lists: over every way to take 13 from their starts, the least of
- * the greatest taken. */
+/* The median (13th least) of two sorted lists. For each way to take 13 values from the fronts of
+ * the two, find the greatest taken; the median is the least of those. */
 NETWORK_INLINE network_value middle_of_25(const network_value twenty[20],
                                           const network_value five[5])
 {

@@ -19,7 +19,8 @@ C_API_BEGIN
 enum { SUM_RUN = 128 };
 
 /* If weights are multiples of 1 / WHOLE_WEIGHT and their magnitudes add up to at most 1, a chain of
- * 8-bit samples never rounds, and so a back end may reach its sum by any exact method. */
+ * 8-bit samples never rounds, and so a back end may reach its sum by any exact method.
+ * cpu/primitives/folded.h does so, and filter/planner/gaussian.c rounds weights to allow it. */
 enum { WHOLE_WEIGHT = 1 << 15 };
 
 enum border { BORDER_CLAMP, BORDER_REFLECT, BORDER_MIRROR, BORDER_WRAP, BORDER_ZERO };
@@ -200,7 +201,7 @@ struct plan_input {
     bool donated;
 };
 
-/* Its buffer may be an input's or another result's, if no pass lies between them. */
+/* A result shares its buffer with an input or another result if they are the same picture. */
 struct plan_result {
     struct shape shape;
     int buffer;

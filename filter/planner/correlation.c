@@ -3,15 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A kernel counts as an outer product if it is off by at most this share of its gain. At the
- * greatest gain that the tolerance does not grow for, that is one level at 16 bits. */
+/* A kernel counts as separable if its total difference from an outer product is at most this share
+ * of its gain (the sum of its weights' magnitudes). At a gain of 16, above which the API's
+ * tolerance grows too, that is one level at 16 bits. */
 #define RANK_ONE_TOLERANCE 1e-6
 
-/* Up to here, one dense pass is quicker than two short ones. */
+/* Up to this many weights, a dense pass is quicker than a separable one. */
 enum { SMALL_KERNEL = 9 };
 
-/* Narrows the span from `*start` of `*length` to its lines that hold a weight, and the anchor. A
- * line is `depth` weights, `across` apart; lines are `along` apart. */
+/* Trims one axis of a footprint to the lines (rows or columns) that hold a non-zero weight or the
+ * anchor, and returns how many it cut from the start. A line is `depth` weights, `across` apart;
+ * lines are `along` apart. */
 static int trim_axis(int *start, int *length, int *anchor, const double *weights, size_t along,
                      int depth, size_t across)
 {
@@ -76,7 +78,8 @@ static bool lower_separable(struct planner *planner, struct pass *pass, const do
     return pass->separable.y_weights && planner_add(planner, pass, error);
 }
 
-/* Tries the row and the column through the largest weight as factors, `x` with a gain of 1. */
+/* Whether the kernel is the outer product of `x` and `y`. It tries the row and the column through
+ * the largest weight, scaled so that `x` has a gain of 1. */
 static bool factorise(const struct kernel *kernel, double *x, double *y)
 {
     const int width = kernel->width, count = width * kernel->height;

@@ -4,11 +4,12 @@
 #include "filter/planner/planner.h"
 #include "filter/spec/kernel.h"
 
-/* `pass` brings its target, its levels and the footprint of the whole kernel, whose weights are
- * already divided. Nothing is added if the pass would change nothing. */
+/* The caller sets the pass's target, its levels and the footprint of the whole kernel, and has
+ * already applied the divisor to the weights. Nothing is added if the pass would change nothing.
+ * Fails as planner_table() does. */
 bool correlation_lower(struct planner *planner, struct pass *pass, const struct kernel *kernel,
                        struct error *error);
 
-/* Cuts off the rims where `weights` has only zeros, short of the anchor. Returns what is left, in
- * the coordinates of `weights`. */
+/* Removes outer rows and columns whose weights are all zero, but never the anchor's. Returns what
+ * is left, in the coordinates of `weights`. */
 struct rect footprint_trim(struct footprint *footprint, const double *weights);

@@ -13,8 +13,8 @@
 /* On an axis this short, a full matrix is quicker than shrinking. */
 enum { SHORT_AXIS = 16 };
 
-/* Whether an error of 1e-4 of white could grow to near the tolerance: sharpening multiplies it,
- * and so does the foot of the sRGB curve. */
+/* Whether the usual approximation error, 1e-4 of white, could grow to near the tolerance.
+ * Sharpening amplifies it, and so does the steep dark end of the sRGB curve. */
 static bool needs_precision(struct shape shape, const struct levels *levels)
 {
     return shape.depth == 16 && (levels->to_linear || levels->amount > 1);
@@ -53,8 +53,10 @@ static double *weights_of(const struct gaussian_axis *axis)
     return weights;
 }
 
-/* Rounds the running total from the tails inwards, which keeps the sum at 1 and an edge in place.
- * No 8-bit sum moves by a tenth of a level. */
+/* Rounds the weights to multiples of 1 / WHOLE_WEIGHT, so that AVX2 can sum them in integers
+ * (cpu/primitives/folded.h). Every back end gets the rounded weights, so that all give the same
+ * pixels. Rounding the cumulative sum from the tails inwards, rather than each weight, keeps the
+ * total at 1 and stops errors from adding up: no 8-bit sum moves by a tenth of a level. */
 static void make_whole(double *weights, int radius)
 {
     double total = 0, rounded = 0;

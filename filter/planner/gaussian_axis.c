@@ -1,10 +1,12 @@
-/* The blur runs on nodes about sigma / 2 apart, reached and left by cubic B-splines. A B-spline is
- * close to a Gaussian itself, and costs 4 taps for each pixel whatever the step.
+/* A wide Gaussian is computed on a coarse grid, whose *nodes* are about sigma / 2 pixels (one
+ * *step*) apart. A cubic B-spline shrinks the axis to the grid, a short blur runs there, and the
+ * same spline enlarges it again. A B-spline is close to a Gaussian itself, and costs 4 taps for
+ * each pixel whatever the step.
  *
- * Shrinking must not smear the border rule. Clamp and zero fold into it exactly, because the nodes
- * run on until one sees only what lies beyond the edge. The other rules repeat the image at offsets
- * that fall between nodes; there a node holds only the pixels inside the image, and the blur sums
- * over every copy of it. */
+ * The border rule must still apply at full resolution. Clamp and zero are folded exactly into the
+ * shrinking weights, because the grid extends until its outermost nodes read only what lies beyond
+ * the edge. The other rules repeat the image at offsets that fall between nodes. With those, a node
+ * sums only pixels inside the image, and the blur adds up every repeated copy of that node. */
 #include "filter/planner/gaussian_axis.h"
 
 #include <math.h>
@@ -18,7 +20,7 @@ enum {
     MAX_TAPS = 2 * (MAX_RADIUS + MAX_SEAM) + 1,
 };
 
-/* Node k lies on pixel (k - SPLINE_RADIUS) * step. The rest is in steps, too. */
+/* Node k lies on pixel (k - SPLINE_RADIUS) * step. `sigma` and `radius` are measured in steps. */
 struct grid {
     const struct gaussian_axis *axis;
     int step, nodes;
@@ -58,7 +60,8 @@ static struct grid grid_of(const struct gaussian_axis *axis)
     return grid;
 }
 
-/* Mirroring puts two copies of each edge pixel on one spot. */
+/* A mirror border reflects about the edge pixel, so that pixel and its copy coincide. Halving its
+ * weight keeps it from counting twice. */
 static void halve_edge_pixels(const struct matrix_draft *shrink)
 {
     const struct resample_matrix *matrix = &shrink->matrix;
@@ -116,7 +119,7 @@ static double weight_of_copies(const struct grid *grid, int centre, int node)
     return sum;
 }
 
-/* What a node holds of an image that is 1 everywhere. */
+/* A node's value for an image that is 1 everywhere. It is below 1 near the edges. */
 static double node_mass(const struct matrix_draft *shrink, int node)
 {
     const float *row = matrix_row(shrink, node);
@@ -126,7 +129,8 @@ static double node_mass(const struct matrix_draft *shrink, int node)
     return mass;
 }
 
-/* Fills a row that other copies reach, scaled so that a flat image stays exactly flat. */
+/* Fills a row of the blur that is near enough to an edge to read the border's copies of the image.
+ * It is normalised so that a flat image stays exactly flat. */
 static void fill_edge_row(const struct grid *grid, const struct gaussian_matrices *matrices,
                           int centre)
 {

@@ -10,7 +10,7 @@ struct geometry {
     const struct scaling *scaling;
     int64_t pixel;             /* One input pixel. */
     int64_t lobe;              /* One lobe of the kernel. */
-    double turn_sin, turn_cos; /* Of the window's angle from one input to the next. */
+    double turn_sin, turn_cos; /* Of the angle by which the window advances per input. */
 };
 
 struct reach {
@@ -31,8 +31,9 @@ static struct reach reach_of(const struct geometry *geometry, int output)
     };
 }
 
-/* sinc(d) sinc(d / 3), normalised. The window's sine is turned on from tap to tap, and gives the
- * other by the triple-angle rule, so that a row costs one sin() and cos(). */
+/* sinc(d) sinc(d / 3), normalised. The window's sine goes from tap to tap by a rotation, and the
+ * triple-angle formula gives the other sine from it, so that a row costs one sin() and one
+ * cos(). */
 static void fill_row(const struct geometry *geometry, struct reach reach, float *weights)
 {
     const double per_unit = M_PI / LOBES / (double)geometry->lobe;

@@ -11,5 +11,6 @@ struct scaling {
     int out_size;
 };
 
+/* The plan owns the matrix's tables. Fails as planner_table() does. */
 bool lanczos_matrix(struct planner *planner, const struct scaling *scaling,
                     struct resample_matrix *matrix, struct error *error);

@@ -1,4 +1,5 @@
-/* Builds the banded matrices of a resample pass. */
+/* Builds the banded matrices of a resample pass. The plan owns their tables, and functions here
+ * fail as planner_table() does. */
 #pragma once
 
 #include "filter/planner/planner.h"

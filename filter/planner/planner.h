@@ -1,5 +1,8 @@
 /* Builds a plan pass by pass. Each pass reads the planner's current picture, and its target becomes
- * the current one. planner_finish() then decides which buffer holds each picture. */
+ * the current one. planner_finish() then decides which buffer holds each picture.
+ *
+ * A planner belongs to one thread. A function that takes `error` sets it and returns false or NULL
+ * on failure; the plan is then good only for plan_destroy(). */
 #pragma once
 
 #include "filter/plan/plan.h"
@@ -26,7 +29,7 @@ void planner_add_input(struct planner *planner, struct plan_input input);
 /* Makes the current picture one of up to PLAN_MAX_RESULTS results. */
 void planner_add_result(struct planner *planner);
 
-/* The current picture, and the way back to it, so that several chains of passes can start there. */
+/* Save and restore the current picture, so that several series of passes can start from it. */
 struct picture planner_current(const struct planner *planner);
 void planner_return_to(struct planner *planner, struct picture picture);
 
@@ -44,7 +47,8 @@ bool planner_set_size(const struct planner *planner, struct pass *pass, int64_t 
 /* Adds a pass that keeps only `part`, unless that is the whole image. */
 bool planner_crop(struct planner *planner, struct rect part, struct error *error);
 
-/* A cleared array for a pass to point to. */
+/* A zeroed array for a pass to point to, owned by the plan. NULL if memory or the budget runs out,
+ * or if the plan's tables would exceed their size limit. */
 void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error);
 
 bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,

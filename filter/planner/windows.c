@@ -55,7 +55,8 @@ static struct rect hull(struct rect a, struct rect b)
     return (struct rect){left, top, right - left, bottom - top};
 }
 
-/* The new window swallows each one that it overlaps, or that is cheaper to compute with it. */
+/* Adds a window, merging into it every one that it overlaps, or whose bounding box with it is
+ * cheaper to compute than the two apart. */
 static void add(struct windows *windows, struct rect added, struct halo halo)
 {
     for (int i = 0; i < windows->count;) {
@@ -101,7 +102,8 @@ struct span {
     int first, last;
 };
 
-/* Where the indices of `reach`, some of which are on the axis, read. Returns how many spans. */
+/* The spans of the axis that the indices of `reach` read, after the border rule. At least one index
+ * must be inside the axis. Returns how many spans there are. */
 static int spans_read(struct span reach, int size, enum border border, struct span spans[2])
 {
     if (border == BORDER_WRAP && reach.last - reach.first + 1 < size) {
