@@ -86,7 +86,8 @@ static size_t working_bytes(const struct writer *writer)
     return jpeg_encoder_takes(encoder, writer->shape) ? shape_bytes(writer->shape) : 0;
 }
 
-/* The profile goes after SOI, and after the JFIF segment if there is one. */
+/* Leaves writer->file empty if nvJPEG cannot encode the picture. The ICC profile is inserted after
+ * SOI, and after the JFIF segment if there is one. */
 static cudaError_t encode(struct writer *writer, struct image picture, struct job_stream *stream,
                           uint8_t *working)
 {

@@ -1,5 +1,9 @@
 /* From a JPEG's coefficients to pixels, in the integer arithmetic of libjpeg's default decode: its
- * accurate inverse DCT, its triangle filter for chroma, and its colour conversion. */
+ * accurate inverse DCT, its triangle filter for chroma, and its colour conversion.
+ *
+ * decoder_entropy.cu makes the coefficients. blocks_kernel then dequantises and transforms each 8x8
+ * block into a plane for its component, and colour_kernel upsamples the chroma planes and converts
+ * YCbCr to RGB. A grey image is a copy of its one plane. */
 #include "gpu/jpeg/decoder.h"
 #include "gpu/runtime/launch.cuh"
 
@@ -76,8 +80,9 @@ __device__ uint32_t pack_levels(int a, int b, int c, int d)
     return level(a) | level(b) << 8 | level(c) << 16 | level(d) << 24;
 }
 
-/* Real pictures stay far below these. Beyond them, libjpeg's C and SIMD code overflow in
- * different ways. */
+/* Limits on a dequantised coefficient, and on a value between the column and row transforms. Real
+ * pictures stay far below them. Beyond them libjpeg's C and SIMD code overflow in different ways,
+ * so such a file is left to the host. */
 constexpr int MAX_COEFFICIENT = 4095, MAX_HALFWAY = 8191;
 
 constexpr int BLOCK_THREADS = 64;
@@ -203,8 +208,8 @@ __global__ void __launch_bounds__(COLOUR_THREADS) colour_kernel(image target, pl
     }
 }
 
-/* The scratch holds the coefficients, then the planes. The entropy decoder's own scratch is done
- * with before the planes are written, so it lies under them. */
+/* The scratch holds the coefficients, then the planes. The entropy decoder has finished before the
+ * planes are written, so its own scratch shares their memory. */
 size_t coefficient_bytes(const jpeg_frame &frame)
 {
     return (size_t)frame.total_blocks * 64 * sizeof(int16_t);

@@ -1,10 +1,16 @@
-/* Huffman decoding in parallel, one thread for each piece of the data.
+/* Huffman decoding of a baseline JPEG in parallel. The host has cut the coded data into short
+ * pieces (codec/jpeg/scan.h), and one thread decodes each.
  *
- * A thread cannot know where a code starts in its piece, or which coefficient is next. But a
- * decoder that starts wrong soon falls into step with the true one. So each thread decodes from a
- * guess, and again from where its neighbour ended, until nothing changes. A prefix sum then tells
- * each piece its first block and its DC levels, and a last decode writes the coefficients and
- * proves the chain unbroken. */
+ * A thread does not know where the first code of its piece starts, or which coefficient it belongs
+ * to. But Huffman codes self-synchronise: a decoder that starts at a wrong position usually reaches
+ * a right one before long. Three kernels build on that.
+ *
+ * synchronise_kernel decodes each piece from a guess, and again from where the previous piece
+ * ended, until no position changes. prefix_sum_kernel adds up block counts and DC differences,
+ * which gives each piece its first 8x8 block and its DC predictors. coefficients_kernel decodes
+ * once more and stores the coefficients. It also checks that every code is valid and that each
+ * piece starts where the previous one ended; if not, it sets `doubtful`, and the host decodes the
+ * file. */
 #include "gpu/jpeg/decoder.h"
 #include "gpu/runtime/launch.cuh"
 
@@ -12,11 +18,13 @@ namespace
 {
 
 constexpr int THREADS = 128;
-/* Each round carries the truth across at least one more thread block. Photographs need two; a
- * stream that needs more than these, such as a vast flat area, is left to the host. */
+/* How often synchronise_kernel is launched. Thread blocks cannot wait for each other, so a launch
+ * is only sure to extend the correctly decoded part by one thread block. Photographs need two
+ * launches, since most pieces synchronise by themselves. A file that needs more than ROUNDS, such
+ * as one with a vast flat area, fails the final check and is left to the host. */
 constexpr int ROUNDS = 6;
 
-/* A decoder between two codes. */
+/* The state of a decoder between two codes. */
 struct alignas(8) position {
     uint32_t bit;
     uint16_t block;       /* Within the MCU. */
@@ -176,8 +184,10 @@ __device__ const huffman_tables &load_tables(const scan_view &view)
     return *reinterpret_cast<const huffman_tables *>(shared_memory);
 }
 
-/* Brings the pieces of each thread block into step with each other and, after the first round,
- * with the block before. That one may be changing its exit meanwhile: old or new, it is a guess. */
+/* Decodes the pieces of a thread block again and again, until each starts where the previous one
+ * ended. After the first round, the block's first piece starts from the last exit of the previous
+ * thread block. That block may be rewriting it at the same time, which is harmless: either value is
+ * only a guess, and coefficients_kernel checks the outcome. */
 __global__ void __launch_bounds__(THREADS) synchronise_kernel(scan_view view, bool first_round)
 {
     __shared__ position exits[THREADS];
@@ -219,7 +229,8 @@ __global__ void __launch_bounds__(THREADS) synchronise_kernel(scan_view view, bo
 
 constexpr int SUM_THREADS = 1024;
 
-/* One thread block. Each thread sums a stretch of pieces. */
+/* Fills `before` with the exclusive prefix sum of the tallies. It runs as one thread block, in
+ * which each thread takes a range of pieces. */
 __global__ void __launch_bounds__(SUM_THREADS) prefix_sum_kernel(scan_view view)
 {
     __shared__ tally sums[SUM_THREADS];

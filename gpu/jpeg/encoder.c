@@ -78,8 +78,8 @@ static bool encode(const struct jpeg_encoder *encoder, const struct state *state
                                        NVJPEG_INPUT_RGBI, width, height, stream);
 }
 
-/* nvJPEG grows a state's buffers as images demand, and stalls the device each time. Showing it the
- * largest image now gets that over with. */
+/* nvJPEG grows a state's buffers on demand, and stalls the device each time. Encoding a blank image
+ * of the largest size at start-up means that no request has to. */
 static bool create_states(struct jpeg_encoder *encoder, int side)
 {
     const struct shape shape = {side, side, 3, 8};

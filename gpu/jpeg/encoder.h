@@ -8,11 +8,13 @@
 
 struct jpeg_encoder;
 
-/* NULL if there is no nvJPEG, or no room for it. It takes about `device_bytes` at most, now. */
+/* Allocates all its device memory now, about `device_bytes` at most. NULL if there is no nvJPEG, or
+ * no room for it. The caller closes it once no thread is encoding. */
 struct jpeg_encoder *jpeg_encoder_open(size_t device_bytes);
 void jpeg_encoder_close(struct jpeg_encoder *encoder); /* Accepts NULL. */
 
-/* Whether this image is within the buffers that it took. False for a NULL encoder. */
+/* Whether to encode this shape here: it fits the encoder's buffers, and is neither tiny nor thin.
+ * False for a NULL encoder. */
 bool jpeg_encoder_takes(const struct jpeg_encoder *encoder, struct shape shape);
 
 /* Encodes a device image into device memory, and waits. False if nvJPEG fails, or if the file is

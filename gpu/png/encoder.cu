@@ -1,4 +1,7 @@
-/* Sizes a job and its scratch memory. gpu/png/encoder_job.cuh describes the kernels. */
+/* The entry points of the device's PNG encoder. They divide the image into cells, tiles and strips,
+ * lay out the scratch memory, and enqueue the kernels: encoder_tokens.cu filters the rows and finds
+ * runs, encoder_pack.cu Huffman-codes them, and encoder_seal.cu frames the IDAT chunks.
+ * encoder_job.cuh defines the terms. */
 #include "gpu/png/encoder.h"
 
 #include "gpu/png/encoder_job.cuh"
@@ -46,7 +49,8 @@ size_t gpu_png_scratch_bytes(struct shape shape)
 
 size_t gpu_png_bound(struct shape shape)
 {
-    /* A block's bound is linear but for rounding, so unequal strips count as equal ones. */
+    /* deflate_block_bound() is linear in the size, apart from rounding. So the strips, though
+     * unequal, can each be counted at their mean size. */
     constexpr size_t ROUNDING = 1;
     const size_t strips = divide(shape).strip_count;
     const size_t mean_bytes = div_up(png_filtered_row_bytes(shape) * shape.height, strips);

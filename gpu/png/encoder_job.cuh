@@ -4,11 +4,11 @@
  * tile is 256 cells, and one block's share. A strip is up to 24 tiles, with one Huffman code and
  * one IDAT chunk. Tiles and strips may start anywhere in a row.
  *
- *   png_tokens.cu  choose_filters  for each band of rows
- *                  tokenise        for each tile: residuals, runs, their counts, Adler's sums
- *   png_pack.cu    plan_strips     for each strip: its code, and so where each tile's bits go
- *                  pack_tiles      for each tile: those bits
- *   png_seal.cu    seal_chunks     for each strip: the seams between tiles, length and CRC */
+ *   encoder_tokens.cu  choose_filters  for each band of rows
+ *                      tokenise        for each tile: residuals, runs, token counts, Adler-32
+ *   encoder_pack.cu    plan_strips     for each strip: its code, and where each tile's bits go
+ *                      pack_tiles      for each tile: those bits
+ *   encoder_seal.cu    seal_chunks     for each strip: the seams between tiles, length and CRC */
 #pragma once
 
 #include "codec/png/container.h"
@@ -31,10 +31,11 @@ struct alignas(8) cell_flags {
     uint32_t runs;   /* That token is DEFLATE_FIRST_RUN_TOKEN plus the byte. */
 };
 
-/* Where a byte that is no token is counted or looked up, which costs less than a branch. */
+/* A dummy table entry for bytes that are not tokens. Counting or looking it up costs less than a
+ * branch. */
 constexpr uint32_t NO_TOKEN = DEFLATE_TOKENS;
 
-/* Some bytes' terms in Adler-32's two sums over the whole image. */
+/* What some bytes contribute to the two sums of the whole image's Adler-32 checksum. */
 struct adler_terms {
     uint32_t plain, weighted;
 };
@@ -89,7 +90,8 @@ template <typename Sum> __device__ void add_from_warp(Sum *sum, uint32_t value)
         atomicAdd(sum, Sum{value});
 }
 
-/* The whole block adds, to a zero in shared memory, the sizes of the chunks before this strip's. */
+/* Adds the sizes of all chunks before this strip's to `*offset`, which is in shared memory and
+ * starts at zero. Every thread of the block must call, and synchronise before reading it. */
 __device__ inline void add_chunk_offset(unsigned long long *offset, const png_job &job,
                                         uint32_t strip)
 {

@@ -1,4 +1,11 @@
-/* From tokens to bits, each written once, at its final place in the chunks. */
+/* The second part of the PNG encoder: Huffman-codes the tokens of encoder_tokens.cu. A tile is one
+ * thread block's share of the image, and a strip is up to 24 tiles with one Huffman code and one
+ * IDAT chunk.
+ *
+ * plan_strips builds each strip's code from its token counts. Counts times code lengths give each
+ * tile's exact size, and a prefix sum gives its position. So pack_tiles can assemble a tile's bits
+ * in shared memory and write them straight to their final place. The word that two tiles share is
+ * left for encoder_seal.cu to complete. */
 #include "gpu/png/encoder_job.cuh"
 
 namespace
@@ -39,7 +46,7 @@ __global__ void __launch_bounds__(TEAM_SIZE) plan_strips(const __grid_constant__
     code.block.tokens[token] = bits;
     if (threadIdx.x < DEFLATE_HEADER_WORDS)
         code.block.header.words[threadIdx.x] = block.header.words[threadIdx.x];
-    uint32_t in_warp = 0; /* Of the tile with this lane's number. */
+    uint32_t in_warp = 0; /* In lane i, this warp's share of the bits of tile i. */
 #pragma unroll
     for (uint32_t tile = 0; tile < MAX_STRIP_TILES; tile++) {
         const uint32_t sum = warp_sum(in_tile[tile] * bits.count);
@@ -79,7 +86,8 @@ __device__ cell_tokens load_tokens(const png_job &job, uint32_t index)
             column == 0 ? job.band_filters[y / PNG_BAND_ROWS] : NO_TOKEN};
 }
 
-/* The codes of one word's bytes, joined. A run's token has no other in the next two bytes. */
+/* The codes of four bytes, concatenated. They fit in 64 bits because a run's token is followed by
+ * at least two bytes that have none. */
 struct word_code {
     uint64_t value;
     uint32_t count;
@@ -113,12 +121,14 @@ __device__ void put_code(uint32_t *words, uint32_t position, word_code code)
             atomicOr(&words[position / 32 + i], parts[i]);
 }
 
-/* Literals are the dearest way to spend a byte. The rest is for both ends of a strip. */
+/* The most that a tile can take, which is when every byte is a literal with the longest code. The
+ * extra words are for a strip's header and ending. */
 constexpr int TILE_WORDS =
     TILE_CELLS * (1 + CELL_BYTES) * HUFFMAN_MAX_LENGTH / 32 + DEFLATE_HEADER_WORDS + 8;
 
-/* A strip's first tile also writes the header, and its last the end. Those two may spill into the
- * chunk's type and CRC, which are written later. */
+/* One thread block for each tile. A strip's first tile also writes the deflate block's header, and
+ * its last tile the ending. Since they store whole words, those two may overwrite part of the
+ * chunk's type and CRC, which seal_chunks writes afterwards. */
 __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__ png_job job)
 {
     __builtin_assume(threadIdx.x < TILE_CELLS);

@@ -1,4 +1,9 @@
-/* From packed bits to finished chunks: a block for each strip, and one to close the stream. */
+/* The last part of the PNG encoder: turns the packed bits of encoder_pack.cu into IDAT chunks. One
+ * thread block takes each strip of the image. It fills in the seams (the words that two
+ * neighbouring tiles share), and writes the chunk's length, type and CRC. One more block writes a
+ * final chunk, which ends the zlib stream with the Adler-32 checksum.
+ *
+ * A CRC is linear, so each thread computes that of its own words, and the results are XORed. */
 #include "gpu/png/encoder_job.cuh"
 
 namespace
@@ -6,7 +11,8 @@ namespace
 
 constexpr int THREADS = 1024;
 
-/* A CRC is a remainder of polynomials over two elements. Here the top bit is x^0, as PNG has it. */
+/* A CRC is the remainder of a polynomial division over GF(2). The top bit is the coefficient of
+ * x^0, as in PNG. */
 constexpr uint32_t POLYNOMIAL = 0xedb88320, ONE = 1U << 31, X_TO_THE_32 = POLYNOMIAL;
 
 __host__ __device__ constexpr uint32_t times_x(uint32_t value)
@@ -23,9 +29,11 @@ __host__ __device__ constexpr uint32_t multiply(uint32_t a, uint32_t b)
 }
 
 struct crc_tables {
-    /* Moves a thread's remainder past its own word and those of the threads after it. */
+    /* x^(32 n), where n counts a thread's last word and the words after it. Multiplying by it
+     * advances the thread's remainder to the end of the data. */
     uint32_t to_end[THREADS];
-    /* Each byte of a remainder, moved past one word of every thread. */
+    /* Multiplies a remainder by x^(32 THREADS), which advances it to the thread's next word: one
+     * table for each of its four bytes. */
     uint32_t round[4 * 256];
 };
 
@@ -43,7 +51,7 @@ constexpr crc_tables make_crc_tables()
 __device__ const crc_tables CRC_TABLES = make_crc_tables();
 
 /* Threads take the words in turn, so that loads coalesce, with the last thread on the last word.
- * The remainder of the whole is the sum of what this returns to each. */
+ * The remainder of all the words is the XOR of every thread's result. */
 __device__ uint32_t remainder_share(const uint32_t *words, int count, const uint32_t *round)
 {
     uint32_t remainder = 0;
@@ -54,7 +62,8 @@ __device__ uint32_t remainder_share(const uint32_t *words, int count, const uint
     return multiply(remainder, CRC_TABLES.to_end[threadIdx.x]);
 }
 
-/* Puts a length, a type and a CRC around the data, once the whole block has come here. */
+/* Writes a chunk's length, type and CRC around its data. Every thread of the block must call; it
+ * synchronises before it reads the data. */
 __device__ void seal(uint8_t *chunks, size_t offset, uint32_t data_bytes)
 {
     constexpr uint32_t IDAT = 'I' << 24 | 'D' << 16 | 'A' << 8 | 'T';
@@ -94,7 +103,8 @@ __device__ void seal(uint8_t *chunks, size_t offset, uint32_t data_bytes)
     }
 }
 
-/* The seams are clear of zlib's header, since a block's own header lies between. */
+/* ORs each tile's last bits into the word where the next tile starts. That cannot race with writing
+ * zlib's header, since the deflate block's header lies between them. */
 __device__ void finish_strip_data(const png_job &job, uint32_t strip, size_t data_offset)
 {
     if (threadIdx.x + 1 < tiles_in_strip(job, strip)) {

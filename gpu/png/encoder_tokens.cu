@@ -1,4 +1,11 @@
-/* From pixels to tokens: row filters, four bytes at a time, and runs, which stay within a warp. */
+/* The first part of the PNG encoder: from pixels to deflate tokens, which are literal bytes and
+ * runs of one repeated byte. A thread works on a cell (32 bytes of a row), four bytes to an
+ * instruction, and a thread block on a tile of 256 cells.
+ *
+ * choose_filters picks one PNG row filter for each band of rows, from a sample of its cells.
+ * tokenise applies that filter, finds the runs, and leaves each tile's token counts and Adler-32
+ * terms for encoder_pack.cu. Runs are found with warp shuffles, so none is longer than a warp's
+ * cells. */
 #include "gpu/png/encoder_job.cuh"
 
 namespace
@@ -49,8 +56,10 @@ __device__ uint32_t select_bits(uint32_t bit_mask, uint32_t if_set, uint32_t if_
     return (if_set & bit_mask) | (if_clear & ~bit_mask);
 }
 
-/* The corner wins only from between the other two, where its distance is the gap between theirs.
- * From outside, that gap equals the one between `left` and `above`, and the two tests clash. */
+/* PNG's Paeth predictor on four bytes at once, without the 9-bit value left + above - corner. The
+ * corner can win only if it lies between the other two, and its distance is then |to_left -
+ * to_above|. If it lies outside them, that difference equals |left - above|, so the two comparisons
+ * in `corner_wins` cannot both hold. */
 __device__ uint32_t paeth(uint32_t left, uint32_t above, uint32_t corner)
 {
     const uint32_t to_left = __vabsdiffu4(above, corner), to_above = __vabsdiffu4(left, corner);
@@ -107,7 +116,8 @@ __device__ uint32_t estimate_cost(const cell_bytes &residuals)
     return cost;
 }
 
-/* Samples the band along diagonals: a cell for each thread, spread evenly. */
+/* One thread block for each band. Each thread tries every filter on one cell; the cells are spread
+ * evenly over the band, along diagonals. */
 __global__ void __launch_bounds__(TILE_CELLS) choose_filters(const __grid_constant__ png_job job)
 {
     __shared__ uint32_t totals[PNG_FILTERS];
@@ -134,8 +144,8 @@ __global__ void __launch_bounds__(TILE_CELLS) choose_filters(const __grid_consta
         job.band_filters[blockIdx.x] = (uint8_t)png_cheapest_filter(totals);
 }
 
-/* A byte's weight is the number of bytes from it to the end of the image. `filter` is the byte
- * before the cell, or 0 if that is another cell's. */
+/* In Adler-32's second sum, a byte's weight is the number of bytes from it to the end of the image.
+ * `filter` is the row's filter byte if the cell starts a row, and otherwise 0. */
 __device__ adler_terms adler_terms_of(const cell_bytes &bytes, uint32_t filter, struct shape shape,
                                       uint32_t column, uint32_t y)
 {
@@ -148,7 +158,7 @@ __device__ adler_terms adler_terms_of(const cell_bytes &bytes, uint32_t filter, 
     const uint32_t row_bytes = (uint32_t)png_filtered_row_bytes(shape);
     const uint32_t in_later_rows = (shape.height - 1 - y) * (row_bytes % ADLER_MODULUS);
     const uint32_t first_weight = in_later_rows + row_bytes - column * CELL_BYTES;
-    /* The three moduli exceed any `by_place`. */
+    /* Adding 3 * ADLER_MODULUS, which exceeds any `by_place`, keeps the difference positive. */
     return {sum,
             (first_weight % ADLER_MODULUS * sum + 3 * ADLER_MODULUS - by_place) % ADLER_MODULUS};
 }
@@ -163,7 +173,8 @@ __device__ int ones_from_bottom(uint32_t bits)
     return __clz(__brev(~bits));
 }
 
-/* Which bytes equal the one before them. A row's first does not, and nor does a warp's. */
+/* A bit mask of the bytes that equal the one before them. The first byte of a row, or of a warp's
+ * cells, never counts. */
 __device__ uint32_t find_repeats(const cell_bytes &bytes, int size, bool starts_row)
 {
     uint32_t before = __shfl_up_sync(WHOLE_WARP, bytes.words[CELL_WORDS - 1], 1), repeats = 0;
@@ -177,7 +188,8 @@ __device__ uint32_t find_repeats(const cell_bytes &bytes, int size, bool starts_
     return repeats & low_bits(size) & (starts_row || threadIdx.x % WARP == 0 ? ~1U : ~0U);
 }
 
-/* The bytes of a cell that belong to runs, and how many such lie unbroken on each side of it. */
+/* A bit mask of the cell's bytes that belong to runs, and how many consecutive such bytes lie just
+ * before and just after the cell. */
 struct cell_runs {
     uint32_t covered;
     int before, after;
@@ -188,7 +200,8 @@ __device__ cell_runs find_runs(uint32_t repeats)
     const int lane = (int)(threadIdx.x % WARP);
     const uint32_t previous = __shfl_up_sync(WHOLE_WARP, repeats, 1);
     const uint32_t next = __shfl_down_sync(WHOLE_WARP, repeats, 1);
-    /* Lane 0 gets its own bits back, but its clear first bit keeps them out. */
+    /* The shuffle gives lane 0 its own bits as `previous`. Its first bit is always clear, so no run
+     * continues from them. */
     const uint64_t window =
         previous >> 16 | (uint64_t)repeats << 16 | (uint64_t)(lane < WARP - 1 ? next : 0) << 48;
     const uint32_t covered = (uint32_t)(png_long_runs(window) >> 16);
@@ -203,9 +216,9 @@ __device__ cell_runs find_runs(uint32_t repeats)
             whole_after * CELL_BYTES + (last < WARP ? in_last : 0)};
 }
 
-/* Cuts runs into pieces of deflate's longest, and calls put(byte, length) for each that starts in
- * this cell. A last piece too short to be a run stays literal. Returns the bytes that pieces hold.
- */
+/* Cuts runs into pieces of at most DEFLATE_MAX_RUN, and calls put(byte, length) for each that
+ * starts in this cell. A last piece too short to be a run stays literal. Returns a bit mask of the
+ * cell's bytes that pieces cover. */
 template <typename Put> __device__ uint32_t cut_runs(cell_runs runs, Put put)
 {
     uint32_t held = 0;

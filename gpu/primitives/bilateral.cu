@@ -1,4 +1,6 @@
-/* The bilateral filter: a pixel to a thread, over a tile of floats in shared memory. */
+/* PRIMITIVE_BILATERAL: a mean weighted by distance and by likeness of colour. A thread block loads
+ * its tile and the halo around it into shared memory as floats. Each thread then sums the footprint
+ * of one pixel, with the arithmetic of filter/plan/arithmetic.h. */
 #include "filter/plan/arithmetic.h"
 #include "gpu/primitives/primitive.h"
 #include "gpu/runtime/launch.cuh"
@@ -13,7 +15,7 @@ __global__ void __launch_bounds__(TILE_WIDTH *TILE_HEIGHT)
     bilateral_kernel(image target, image source, footprint footprint,
                      const float *__restrict__ distance_terms, float range_scale, rect window)
 {
-    /* Colours stay together: an odd stride between lanes meets no bank twice. */
+    /* Colours stay interleaved: a stride of 1 or 3 floats causes no bank conflicts. */
     auto *tile = (float(*)[COLOURS])shared_memory;
     const int channels = source.shape.channels, pitch = TILE_WIDTH + footprint.width - 1;
     const int left = window.x + blockIdx.x * TILE_WIDTH, top = window.y + blockIdx.y * TILE_HEIGHT;

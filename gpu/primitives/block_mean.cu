@@ -1,5 +1,9 @@
-/* Pixelation. A CUDA block takes as many squares of one row as it has threads for their columns, or
- * one large square. ("Square" here is the plan's "block".) */
+/* PRIMITIVE_BLOCK_MEAN, or pixelation: fills each square of the image with its mean. ("Square" here
+ * is the plan's "block", to keep it apart from a thread block.)
+ *
+ * A thread block takes as many squares of one row as it has threads for their columns, or one large
+ * square. Threads sum the columns, then one thread for each square adds those up, and then all
+ * write the means. */
 #include "filter/plan/blocks.h"
 #include "gpu/primitives/pixels.cuh"
 #include "gpu/primitives/primitive.h"

@@ -1,9 +1,13 @@
-/* PRIMITIVE_BOX, at a cost that hardly depends on the radius.
+/* PRIMITIVE_BOX: the mean over a rectangle, at a cost that hardly depends on its size.
  *
- * A box's sum is its left neighbour's, plus the column that enters, less the column that leaves. A
- * thread keeps that difference for a quad as it walks down a band of rows, and a prefix sum across
- * the block turns the differences into sums. A tall box does not add up its first columns row by
- * row: it looks them up in a table of running totals, one row for each band.
+ * A box's sum is its left neighbour's, plus the column that enters, less the column that leaves. In
+ * box_kernel each thread keeps that difference for a quad (four neighbouring pixels) as it walks
+ * down a band of rows, and a prefix sum across the thread block turns the differences into sums.
+ * Each block starts one box width early, to build up its first sum; that halo is the *lead*.
+ *
+ * For a tall box, summing the columns at the top of each band would dominate. Two earlier kernels
+ * then make a table of prefix sums down the columns, with one row for each band, so that most of a
+ * column is the difference of two entries.
  *
  * Sums are unsigned and may wrap on the way; only a whole box's has to fit. */
 #include "gpu/primitives/linear.cuh"
@@ -15,7 +19,9 @@ namespace
 constexpr int BAND_ROWS = 16;
 constexpr int TABLE_THREADS = 128;
 
-/* Wide sums take twice the registers. Either leaves room beside the widest box's lead. */
+/* 64-bit sums take twice the registers, so a block has fewer threads. Both limits exceed the 500
+ * threads that the lead of the widest box (2001 pixels) takes, so some are always left to store
+ * pixels. */
 template <typename Sum> constexpr int MAX_THREADS = sizeof(Sum) == 4 ? 1024 : 768;
 
 template <typename Sum> struct box_grid {
@@ -33,7 +39,8 @@ DEVICE_INLINE void add_quad(Sum (&sums)[C][QUAD], const quad<Sample, C> &pixels,
                             struct levels levels)
 {
     if (sizeof(Sum) == 4)
-        levels.to_linear = nullptr; /* As it always is; now the compiler knows. */
+        /* Never set with 32-bit sums; this lets the compiler drop the look-ups. */
+        levels.to_linear = nullptr;
     if (C % 2)
         levels.alpha = ALPHA_STRAIGHT;
 #pragma unroll
@@ -47,14 +54,14 @@ DEVICE_INLINE void add_quad(Sum (&sums)[C][QUAD], const quad<Sample, C> &pixels,
     }
 }
 
-/* Row `row` of those that the window reads. */
+/* The source row, after the border rule, of row `row` of those that the window reads. */
 DEVICE_INLINE int source_row(const linear_pass &pass, int row)
 {
     return bordered(pass.window.y + pass.footprint.top + row, pass.source.shape.height,
                     pass.footprint.border);
 }
 
-/* The columns behind the table's, from `i`. Those before its first read zero. */
+/* The source columns for the table's columns `i` to `i` + 3. Negative table columns read zero. */
 DEVICE_INLINE quad_columns source_columns(const linear_pass &pass, int lead, int i)
 {
     const struct footprint &box = pass.footprint;
@@ -104,7 +111,8 @@ __global__ void __launch_bounds__(TABLE_THREADS)
             {sums[c][0], sums[c][1], sums[c][2], sums[c][3]}};
 }
 
-/* Turns those into running totals. A thread takes one column of one channel. */
+/* Turns the bands' totals into prefix sums down the table. A thread takes one column of one
+ * channel. */
 template <typename Sum>
 __global__ void __launch_bounds__(TABLE_THREADS) running_totals_kernel(const box_grid<Sum> grid)
 {
@@ -128,8 +136,9 @@ __global__ void __launch_bounds__(TABLE_THREADS) running_totals_kernel(const box
     }
 }
 
-/* For each channel, the sum of the differences of all the threads before this one. Calls in a row
- * must alternate `turn` between 0 and 1, which saves a second barrier. */
+/* An exclusive prefix sum across the block: for each channel, the sum of the differences of all
+ * earlier threads. Successive calls must alternate `turn` between 0 and 1, so that they use
+ * different shared memory and need only one barrier each. */
 template <int C, typename Sum>
 DEVICE_INLINE void sum_before(Sum (&before)[C], const Sum (&differences)[C][QUAD], int turn)
 {
@@ -150,7 +159,8 @@ DEVICE_INLINE void sum_before(Sum (&before)[C], const Sum (&differences)[C][QUAD
         before[c] += warp_sum<Sum>(lane < warp ? warp_totals[c * WARP + lane] : 0);
 }
 
-/* Adds, times `sign`, what the table knows of columns i + k, for each k from `first_k`. */
+/* Adds, times `sign`, the part of columns i + k that the table holds (the box's whole bands), for
+ * each k from `first_k`. */
 template <int C, typename Sum>
 DEVICE_INLINE void add_bands(Sum (&sums)[C][QUAD], const box_grid<Sum> &grid, int i, int first_k,
                              int sign)
@@ -177,7 +187,8 @@ __global__ void __launch_bounds__(MAX_THREADS<Sum>)
     const int start = blockIdx.x * (blockDim.x * QUAD - grid.lead), own = threadIdx.x * QUAD;
     const int x = pass.window.x + start + own - grid.lead, first_row = blockIdx.y * BAND_ROWS;
     const bool stores = own >= grid.lead && x < pass.window.x + pass.window.width;
-    /* Nothing leaves that did not enter within this block. */
+    /* Columns left of this block's first read as zero, so that only columns which the block has
+     * added are ever subtracted. */
     const quad_columns entering = source_columns(pass, grid.lead - start, own);
     const quad_columns leaving = source_columns(pass, grid.lead - start, own - box.width);
 
@@ -190,7 +201,8 @@ __global__ void __launch_bounds__(MAX_THREADS<Sum>)
     add_rows<Sample>(differences, pass, entering, first_row + known, box.height - 1 - known, 1);
     add_rows<Sample>(differences, pass, leaving, first_row + known, box.height - 1 - known, -1);
 
-    /* The corners that change from one row's boxes to the next's are fetched a row ahead. */
+    /* Moving down a row changes a difference by four corner pixels. They are fetched one row ahead,
+     * to hide the latency. */
     const int bottom = source_row(pass, first_row + box.height - 1);
     fetched_quad<Sample, C> bottom_right(pass.source, entering, bottom), top_right;
     fetched_quad<Sample, C> bottom_left(pass.source, leaving, bottom), top_left;

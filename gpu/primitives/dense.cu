@@ -1,6 +1,11 @@
-/* PRIMITIVE_DENSE. Masks up to 5x5 are summed in registers, straight from the image. For larger
- * ones a block sums one tile of the target: it takes the mask in pieces, each as large as shared
- * memory allows, and slides each row of a piece along the tile. */
+/* PRIMITIVE_DENSE: correlation with a full matrix of weights, summed in the order that
+ * filter/plan/plan.h fixes. (A *chain* is one unbroken series of fused multiply-adds.)
+ *
+ * Up to 5x5, small_kernel sums in registers, straight from the image. For larger footprints a
+ * thread block of dense_kernel makes one tile of the target. It takes the weights in pieces, loads
+ * the tile and the halo that a piece needs into shared memory, and slides each row of the piece
+ * along it (tile.cuh). Weights come from a mask slot in constant memory if they fit, and otherwise
+ * from global memory. */
 #include "gpu/primitives/mask_slots.cuh"
 #include "gpu/primitives/tile.cuh"
 
@@ -9,15 +14,16 @@ namespace
 
 constexpr int SMALL_THREADS = 64;
 
-/* A thread walks down a band, one quad wide, with a mask padded to SIDE x SIDE. Each source row
- * advances the chains of the SIDE target rows that read it, and ends the oldest. */
+/* A thread walks down a band of rows, one quad (four pixels) wide, with the weights padded by zeros
+ * to SIDE x SIDE. Each source row extends the chains of the SIDE target rows that read it, and
+ * completes the oldest. */
 template <typename Sample, int C, int SIDE>
 __global__ void __launch_bounds__(SMALL_THREADS)
     small_kernel(linear_pass pass, const slot_weights slot, const int band_rows)
 {
     static_assert(SIDE - 1 <= QUAD, "two quads hold a row's taps");
-    /* Linear light goes to the tiles: even unused, its look-ups make the sums wait for the fetch.
-     */
+    /* Linear light is left to dense_kernel. Even when not taken, the branch for its table look-ups
+     * would make the sums wait for the next row's fetch. */
     pass.levels.to_linear = pass.levels.from_linear = nullptr;
     const struct footprint &footprint = pass.footprint;
     float weights[SIDE][SIDE];
@@ -43,7 +49,7 @@ __global__ void __launch_bounds__(SMALL_THREADS)
         next[1] = {pass.source, columns[1], row};
     };
 
-    float chains[SIDE][C][QUAD] = {}; /* chains[j] has been through mask row j. */
+    float chains[SIDE][C][QUAD] = {}; /* chains[j] includes weight rows 0 to j. */
     fetch(top);
 #pragma unroll 1
     for (int y = top - (SIDE - 1); y < end; y++) {
@@ -81,12 +87,12 @@ cudaError_t launch_small(const linear_pass &pass, slot_weights weights, cudaStre
     });
 }
 
-/* How deeply plan.h nests this mask's sum. Each level costs a span of registers. */
+/* How deeply plan.h nests the sum for this footprint. Each level costs SPAN more registers. */
 enum nesting {
     ONE_CHAIN,
     CHAIN_PER_ROW,
-    /* Chains, in groups. No mask is over SUM_RUN both ways, so a group is either the chains of one
-     * wide row or SUM_RUN narrow rows. */
+    /* Chains, in groups. No footprint is over SUM_RUN both ways, so a group is either the chains of
+     * one wide row or SUM_RUN narrow rows. */
     GROUPED_CHAINS,
 };
 
@@ -102,8 +108,8 @@ constexpr int RESIDENT_THREADS = 1152;
 constexpr int RESIDENT_THREADS = 768;
 #endif
 
-/* On each multiprocessor. Held to so few registers, the compiler keeps the weights in uniform ones.
- */
+/* The thread blocks to fit on each multiprocessor, for __launch_bounds__. That caps the registers
+ * of a thread, which makes the compiler keep the weights in uniform (per-warp) registers. */
 constexpr __host__ __device__ int blocks_wanted(int channels, nesting depth)
 {
     const int threads = depth == GROUPED_CHAINS ? 768 : RESIDENT_THREADS;
@@ -169,7 +175,8 @@ cudaError_t launch_tiles(const linear_pass &pass, Weights weights, cudaStream_t 
     piece_size piece = {MIN(footprint.width, SUM_RUN),
                         footprint.width > SUM_RUN ? 1 : footprint.height};
 
-    /* Halve the tile sooner than load it again for every few rows of the mask. */
+    /* If shared memory is short, halve the tile's height rather than reload the tile for every few
+     * rows of weights. */
     const size_t row_bytes = tile_floats(piece.width, 1, channels) * sizeof(float);
     const int rows_that_fit = (int)(MAX_SHARED_BYTES / row_bytes);
     const int tile_height =

@@ -1,4 +1,5 @@
-/* From 8 bits a sample to 16, or back. */
+/* PRIMITIVE_DEPTH: from 8 bits a sample to 16, or back. Each thread converts eight neighbouring
+ * samples of a row. */
 #include "filter/plan/arithmetic.h"
 #include "gpu/primitives/primitive.h"
 #include "gpu/runtime/launch.cuh"
@@ -8,7 +9,8 @@ namespace
 
 constexpr int THREADS = 128, GROUP = 8;
 
-/* Moves in one access. A row's padding holds the rest of its last group. */
+/* Aligned so that it is loaded or stored in one access. A row's last group may extend into the
+ * row's padding. */
 template <typename Sample> struct alignas(GROUP * sizeof(Sample)) group {
     Sample samples[GROUP];
 };

@@ -1,4 +1,9 @@
-/* Erosion and dilation, a word of samples to a thread. */
+/* PRIMITIVE_EXTREME: erosion and dilation, the least or greatest sample under a footprint. Channels
+ * are treated alike, so a thread works on a 32-bit word of samples (word_tile.cuh).
+ *
+ * There are three methods. Centred 3x3 and 5x5 squares use small_footprint.cuh. runs_kernel takes
+ * any shape, as a list of horizontal runs. A tall rectangle is separable: runs_kernel does its rows
+ * into scratch memory, and columns_kernel its columns. */
 #include "gpu/primitives/small_footprint.cuh"
 
 namespace
@@ -41,9 +46,9 @@ template <int SQUARE_SIDE, bool GREATEST> struct small_square {
     }
 };
 
-/* Any shape, by its runs. At level k a staged row holds the extreme of every 2^k pixels, so two
- * words of it give any run of up to twice that. A footprint too tall for shared memory is taken a
- * group of rows at a time. */
+/* Any shape, by its runs. The tile in shared memory is doubled in place: at level k, each position
+ * holds the extreme of the 2^k pixels from there. Two overlapping reads then give any run of up to
+ * twice that length. A footprint too tall for shared memory is taken a group of rows at a time. */
 constexpr int TILE_WORDS = 128, TILE_ROWS = 32, THREAD_ROWS = 2, THREADS = TILE_WORDS * THREAD_ROWS;
 constexpr int ROWS_PER_THREAD = TILE_ROWS / THREAD_ROWS;
 
@@ -63,8 +68,9 @@ struct runs_job {
     }
 };
 
-/* Goes up a level in place. A warp takes a few rows at once, to overlap their loads, from left to
- * right, and reads only further right. */
+/* Takes the tile from one level to the next, in place. That is safe because one warp does a whole
+ * row from left to right, and reads only at or beyond where it writes. It takes several rows at
+ * once, to overlap their loads. */
 template <typename Extreme>
 __device__ void double_runs(uint32_t *tile, int pitch, int rows, int half_bytes)
 {
@@ -146,7 +152,8 @@ template <typename Extreme> __global__ void __launch_bounds__(THREADS) runs_kern
 
 template <typename Extreme> cudaError_t launch_runs(runs_job job, cudaStream_t stream)
 {
-    /* One chunk more for the skew, and one for word_at() to read ahead. */
+    /* One extra chunk because the tile's start is rounded down to a chunk, and one for word_at() to
+     * read ahead. */
     const size_t reach = (size_t)(job.footprint.width - 1) * shape_pixel_bytes(job.source.shape);
     job.pitch_bytes = TILE_WORDS * WORD_BYTES + (int)round_up(reach, CHUNK_BYTES) + 2 * CHUNK_BYTES;
     job.group_rows =
@@ -160,8 +167,9 @@ template <typename Extreme> cudaError_t launch_runs(runs_job job, cudaStream_t s
     return launch(runs_kernel<Extreme>, shape, stream, job);
 }
 
-/* Van Herk's method, flat in the height. A thread owns `height` rows of a column of words: each is
- * a suffix of the same rows of `in`, and a prefix of those that follow. */
+/* Van Herk's method down the columns, whose cost does not depend on the height. A thread makes
+ * `height` rows of one column of words. Each result combines a suffix of the same rows of `in` with
+ * a prefix of the `height` rows that follow. */
 constexpr int COLUMN_THREADS = 128;
 
 template <typename Extreme>
@@ -199,7 +207,7 @@ bool takes_two_kernels(const pass *pass)
     return pass->extreme.rectangle && pass->footprint.height >= LEAST_TWO_KERNEL_HEIGHT;
 }
 
-/* Bounds the scratch of a very large image. */
+/* The rows to do at a time, which bounds the scratch memory of a very large image. */
 int band_rows(const pass *pass)
 {
     const int rows = MAX((int)(32 * MIB / shape_stride(pass->source)), 2 * pass->footprint.height);

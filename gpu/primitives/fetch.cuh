@@ -1,8 +1,8 @@
-/* Reading quads at any column, through the border.
+/* Reads quads (four neighbouring pixels) at any column, applying the border rule.
  *
- * Across a border, four neighbouring columns still read from one run of four pixels, in some other
- * order. So threads at an edge fetch as the others do and rearrange afterwards, rather than keep a
- * warp, and with it a whole block, waiting for loads of their own. */
+ * Beyond an edge, four neighbouring columns still map into one run of four source pixels, only in
+ * another order. So a thread at an edge issues the same loads as any other, and permutes the bytes
+ * afterwards. Separate loads would make its warp diverge, and the whole block wait. */
 #pragma once
 
 #include "gpu/primitives/pixels.cuh"
@@ -72,7 +72,8 @@ template <typename Place> DEVICE_INLINE uint32_t pick_bytes(const uint32_t *word
     return __byte_perm(pair(place(0), place(1)), pair(place(2), place(3)), 0x5410);
 }
 
-/* With the same byte of all four pixels in one word, `order` is a byte permutation's selector. */
+/* Reorders a quad's pixels. It transposes them so that each word holds the same byte of all four,
+ * permutes each word with `order` as __byte_perm()'s selector, and transposes back. */
 template <typename Sample, int C>
 static __device__ __noinline__ quad<Sample, C> rearranged(quad<Sample, C> run, uint32_t order)
 {
@@ -89,8 +90,8 @@ static __device__ __noinline__ quad<Sample, C> rearranged(quad<Sample, C> run, u
     return run;
 }
 
-/* A quad on its way from memory. Nothing waits for it until pixels() is called, so a thread can
- * have several coming while it works. */
+/* A quad whose loads have been issued. Nothing waits for them until pixels() is called, so a thread
+ * can overlap several fetches with its arithmetic. */
 template <typename Sample, int C> class fetched_quad
 {
   public:

@@ -1,4 +1,5 @@
-/* Colour and alpha onto a background. */
+/* PRIMITIVE_FLATTEN: composites an 8-bit image with alpha over a background colour. Each thread
+ * makes a quad: four neighbouring pixels. */
 #include "gpu/primitives/pixels.cuh"
 #include "gpu/primitives/primitive.h"
 

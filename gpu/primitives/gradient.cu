@@ -1,4 +1,6 @@
-/* The magnitude of the Sobel gradient. */
+/* PRIMITIVE_GRADIENT: the magnitude of the Sobel gradient. This file has only the arithmetic. The
+ * kernel is in small_footprint.cuh, and hands it words that each hold two samples, one at the top
+ * of each 16-bit half. */
 #include "gpu/primitives/small_footprint.cuh"
 
 namespace

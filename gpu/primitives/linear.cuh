@@ -35,8 +35,9 @@ inline linear_pass linear_pass_of(const struct gpu_pass *call, struct rect windo
             widened_to_quads(window, call->target.shape.width)};
 }
 
-/* For kernels whose blocks walk down bands. Tall bands repeat fewer rows, so this gives the rows of
- * each that make just enough blocks to fill the device `waves` times. `shape.grid.x` is set. */
+/* Chooses the height of the bands that a kernel's thread blocks walk down. Taller bands repeat
+ * fewer halo rows, so it picks the tallest that still make enough blocks to fill the device `waves`
+ * times. The caller has set `shape.grid.x`. */
 template <typename Kernel>
 cudaError_t rows_per_band(int *rows, Kernel kernel, const launch_shape &shape, int height,
                           int waves)
@@ -50,7 +51,8 @@ cudaError_t rows_per_band(int *rows, Kernel kernel, const launch_shape &shape, i
     return cudaSuccess;
 }
 
-/* Values or sums with the channels apart, in shared or global memory. Rows start on 16 bytes. */
+/* Values or sums in planar form (a plane for each channel), in shared or global memory. Rows are
+ * 16-byte aligned. */
 template <typename Value> struct planes_of {
     Value *values;
     unsigned channel_pitch, row_pitch;
@@ -88,7 +90,7 @@ DEVICE_INLINE void write_four(float *to, const float *values)
     *reinterpret_cast<float4 *>(to) = make_float4(values[0], values[1], values[2], values[3]);
 }
 
-/* load_pixel() of four pixels, with each choice made once. */
+/* load_pixel() of four pixels, testing each option once rather than for each sample. */
 template <typename Sample, int C>
 DEVICE_INLINE void load_quad(float (&values)[C][QUAD], const quad<Sample, C> &pixels,
                              const struct levels &levels)
@@ -118,7 +120,8 @@ DEVICE_INLINE void finish_pixel(int (&samples)[C], const float (&sums)[C], const
     const struct footprint &footprint = pass.footprint;
     struct levels levels = pass.levels;
     if (C % 2)
-        levels.alpha = ALPHA_STRAIGHT; /* As it always is; now the compiler knows. */
+        /* Always so without alpha; this lets the compiler drop the other cases. */
+        levels.alpha = ALPHA_STRAIGHT;
     int original[C] = {};
     if (levels.sharpen || levels.alpha == ALPHA_KEEP) {
         const struct shape &shape = pass.source.shape;

@@ -27,7 +27,8 @@ struct slot_weights {
 };
 
 /* Puts one of the plan's tables in a slot, for the next kernel on the call's stream. An upload goes
- * on that stream too, and so waits for the kernels that read the slot's last mask. */
+ * on that stream too, so it runs after every kernel that reads the slot's old weights. Only the
+ * worker thread may call. */
 cudaError_t claim_slot(slot_weights *slot, const struct gpu_pass *call, const float *weights,
                        int count)
 {

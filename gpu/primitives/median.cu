@@ -1,4 +1,6 @@
-/* The median: by sorting networks up to 5x5, and beyond that a bit at a time. */
+/* PRIMITIVE_MEDIAN: each channel's median over a square. 3x3 and 5x5 run the sorting networks that
+ * the CPU uses, two samples to a word, in the kernel of small_footprint.cuh. Larger squares use
+ * bitwise_kernel, a radix selection that finds the median one bit at a time. */
 #include "gpu/primitives/small_footprint.cuh"
 
 namespace
@@ -44,7 +46,8 @@ constexpr int TILE_ROWS = 64, WARPS = 8;
 template <int MAX_SIDE> struct planes {
     static constexpr int PARTS = MAX_SIDE > WARP ? 2 : 1;
     static constexpr int TILE_WIDTH = WARP / PARTS, ROWS = TILE_ROWS + MAX_SIDE - 1;
-    /* Part p has the 64 columns from 32p on. There is one of these for each bit. */
+    /* A bit plane. Part p of a row holds one bit from each of the 64 columns that start at column
+     * 32p. */
     using plane = uint2[ROWS][PARTS];
 };
 
@@ -133,7 +136,7 @@ __global__ void __launch_bounds__(WARP *WARPS)
     }
 }
 
-/* Takes the first instance that is large enough. */
+/* Launches the first instance whose MAX_SIDE is large enough for the footprint. */
 template <int MAX_SIDE, int... LARGER> cudaError_t launch_bitwise(const gpu_pass *call, rect window)
 {
     if constexpr (sizeof...(LARGER) > 0)

@@ -41,7 +41,8 @@ DEVICE_INLINE void write_pixel(const struct image &image, int x, int y, const in
     reinterpret_cast<pixel<Sample, C> *>(row_at(image, y))[x] = written;
 }
 
-/* Four neighbouring pixels, as they lie in memory: whole words in every layout. */
+/* A *quad* is four neighbouring pixels, as they lie in memory. In every layout that is a whole
+ * number of 32-bit words. */
 constexpr int QUAD = 4;
 
 template <typename Sample, int C>
@@ -57,13 +58,14 @@ struct alignas(C == 3 ? 4 * sizeof(Sample) : MIN(4 * sizeof(Sample) * C, 16)) qu
                            sizeof(Sample) == 1 ? 0x7650 + place : 0x7610 + 0x22 * place);
     }
 
-    /* Planting the sample in the mantissa of 2^23 is several times quicker than a conversion. */
+    /* The sample as a float. Putting it in the mantissa of 2^23 and subtracting 2^23 is several
+     * times quicker than a conversion instruction. */
     DEVICE_INLINE float value(int k, int c) const
     {
         return __uint_as_float(sample(k, c, 0x4b000000)) - 8388608.0F;
     }
 
-    /* Only into a place that holds zero. */
+    /* Sets channel c of pixel k, which must be zero beforehand. */
     DEVICE_INLINE void put(int k, int c, int level)
     {
         const int i = k * C + c;

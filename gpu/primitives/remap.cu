@@ -1,5 +1,6 @@
-/* Crops, flips and quarter turns. A tile passes through shared memory, so that both images are
- * touched along their rows. */
+/* PRIMITIVE_REMAP: crops, flips and quarter turns. A thread block copies a 32x32 tile through
+ * shared memory, so that both the reads and the writes go along rows and coalesce, even when the
+ * tile is transposed. */
 #include "gpu/primitives/pixels.cuh"
 #include "gpu/primitives/primitive.h"
 
@@ -14,7 +15,7 @@ template <typename Pixel>
 __global__ void __launch_bounds__(WARP *WARPS)
     remap_kernel(image target, image source, mapping map, rect window)
 {
-    __shared__ Pixel pixels[TILE_SIDE][TILE_SIDE + 1]; /* Padded, to spread a column over banks. */
+    __shared__ Pixel pixels[TILE_SIDE][TILE_SIDE + 1]; /* Padded to avoid bank conflicts. */
     const rect tile =
         rect_overlap(window, {window.x + (int)blockIdx.x * TILE_SIDE,
                               window.y + (int)blockIdx.y * TILE_SIDE, TILE_SIDE, TILE_SIDE});

@@ -1,12 +1,17 @@
-/* PRIMITIVE_RESAMPLE. One kernel for each matrix: the first reads pixels, the last writes them, and
- * floats lie between, in two scratch buffers used in turn. */
+/* PRIMITIVE_RESAMPLE: a resize or a wide Gaussian, as a series of banded matrices that each work
+ * along x or y. Every output is a weighted sum of consecutive inputs, added in *chains* of SUM_RUN
+ * multiply-adds as filter/plan/plan.h requires.
+ *
+ * Each matrix is one kernel launch. The first reads pixels and the last writes them. Between them
+ * the image is planes of floats, in two scratch buffers used in turn. */
 #include "gpu/primitives/linear.cuh"
 
 namespace
 {
 
-/* A block's y runs along a row of the output and its z down the rows. Its x is a team that shares
- * one sum, a chain each: a matrix with many taps has few outputs, too few to fill the device. */
+/* threadIdx.y runs along a row of the output, and threadIdx.z down the rows. A matrix with many
+ * taps has too few outputs to fill the device, so there a group of GROUP_THREADS threads, along
+ * threadIdx.x, shares each sum and takes a chain each. */
 constexpr int BLOCK_THREADS = 128, GROUP_THREADS = 8;
 
 struct matrix_call {
@@ -20,7 +25,7 @@ DEVICE_INLINE int input_index(const struct resample_matrix &matrix, int first, i
     return first + t < matrix.in_size ? first + t : first + t - matrix.in_size;
 }
 
-/* Each member of a team adds every member's chains, in order. */
+/* Every thread of a group adds all the group's chains to its sums, in order. */
 template <int C, int N>
 DEVICE_INLINE void add_chains(float (&sums)[C][N], const float (&chains)[C][N])
 {
@@ -80,7 +85,8 @@ template <int C, int N> struct plane_values {
     float values[C][N];
 };
 
-/* The same from the last matrix's floats, where input i is at (x, y) = place(i). */
+/* weighted_sums() of the floats that the previous matrix wrote, where input i is at (x, y) =
+ * place(i). */
 template <int C, int N, typename Place>
 DEVICE_INLINE void sum_planes(float (&sums)[C][N], const matrix_call &call, int o, Place place)
 {
@@ -250,7 +256,8 @@ cudaError_t launch_resample(const struct gpu_pass *call, struct rect window)
     const struct resample_matrix *matrices = call->pass->resample.matrices;
     const int last = call->pass->resample.matrix_count - 1;
     linear_pass pass = linear_pass_of(call, window);
-    pass.footprint = {}; /* The original of a pixel is the one at its own place. */
+    /* Sharpening and ALPHA_KEEP then read the source at the target pixel's own position. */
+    pass.footprint = {};
 
     struct rect parts[RESAMPLE_MAX_MATRICES];
     parts[last] = pass.window;

@@ -1,5 +1,10 @@
-/* PRIMITIVE_SEPARABLE. Short masks run as one kernel that reads and writes each pixel once. Long
- * ones run as two, rows and then columns, with floats in scratch memory between. */
+/* PRIMITIVE_SEPARABLE: a weighted sum along the rows, and then one down the columns. A thread block
+ * loads a tile and its halo into shared memory as floats, and each thread sums a *span* of 16
+ * pixels of one channel (tile.cuh).
+ *
+ * Up to MAX_FUSED_TAPS a side, fused_kernel does both directions and keeps the row sums on the
+ * chip. Longer footprints run rows_kernel and then columns_kernel, with the row sums in scratch
+ * memory. Weights come from mask slots in constant memory, except fused_kernel's y weights. */
 #include "gpu/primitives/mask_slots.cuh"
 #include "gpu/primitives/tile.cuh"
 
@@ -9,8 +14,8 @@ namespace
 /* The most that keeps four channels within 48 KiB of shared memory. */
 constexpr int MAX_FUSED_TAPS = 57;
 
-/* The column weights after as many zeros as make TAPS, so that the last always meets the newest
- * row. They travel as a kernel's argument. */
+/* The y weights, padded with zeros in front to TAPS, so that the last weight always applies to the
+ * newest row. They are passed as a kernel argument. */
 template <int TAPS> struct padded_weights {
     float weights[TAPS];
 };
@@ -78,7 +83,8 @@ template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const 
         launch_shape shape = {
             dim3(blocks_for(pass.window.width, TILE_WIDTH)), dim3(TILE_WIDTH, c()),
             (tile_floats(1, SPAN, c()) + tile_floats(footprint.width, SPAN, c())) * sizeof(float)};
-        /* A second wave evens out the multiprocessors' shares by more than it repeats. */
+        /* Two waves of blocks balance the load between multiprocessors, which gains more than the
+         * extra halo rows cost. */
         int rows = 0;
         RETURN_IF_FAILED(rows_per_band(&rows, kernel, shape, pass.window.height, 2));
         const int band_rows =
@@ -141,7 +147,8 @@ int summed_rows(int window_height, int footprint_height)
     return (int)(round_up(window_height, SPAN) + round_up(footprint_height - 1, SPAN));
 }
 
-/* A window is cut into upright slabs, which repeats no work, so that scratch has a bound. */
+/* To bound the scratch memory, a window is cut into vertical slabs of this width. Unlike horizontal
+ * bands, they repeat no row sums. */
 int slab_width(const struct pass *pass)
 {
     constexpr size_t MAX_SLAB_BYTES = 128 * MIB;

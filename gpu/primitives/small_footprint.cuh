@@ -14,7 +14,7 @@ namespace small_footprint
 {
 
 constexpr int TILE_WORDS = 128, TILE_ROWS = 32, THREAD_ROWS = 2;
-/* Two of the widest pixels fill a chunk, so one on each side holds all that a tile reads. */
+/* The halo is at most two pixels of 8 bytes, so one 16-byte chunk on each side holds it. */
 constexpr int PITCH_BYTES = TILE_WORDS * WORD_BYTES + 2 * CHUNK_BYTES;
 
 /* `words` is the strip's first word, in the first row that it reads. */

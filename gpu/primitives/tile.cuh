@@ -1,15 +1,16 @@
-/* Tiles of float values in shared memory, and sliding a mask along them.
+/* Tiles of float values in shared memory, and sliding a row of weights along them.
  *
- * A block is TILE_WIDTH threads wide and as tall as the image has channels, once (in z) for every
- * SPAN rows of its tile. Each thread sums a *span*: SPAN neighbouring pixels of one channel, so a
- * value read from shared memory serves up to SPAN multiply-adds. */
+ * A thread block is TILE_WIDTH threads in x, one for each channel in y, and one for every SPAN rows
+ * of its tile in z. Each thread sums a *span*: SPAN neighbouring pixels of one channel, so a value
+ * read from shared memory serves up to SPAN multiply-adds. */
 #pragma once
 
 #include "gpu/primitives/linear.cuh"
 
 constexpr int SPAN = 16, TILE_WIDTH = 64;
 
-/* An odd number of quads, so that threads on neighbouring rows use different banks. */
+/* Floats from one row of a tile to the next, halo included. It is an odd number of quads, so that
+ * threads on neighbouring rows use different banks. */
 constexpr __host__ __device__ int tile_pitch(int footprint_width)
 {
     return ((TILE_WIDTH + footprint_width - 1 + QUAD - 1) / QUAD | 1) * QUAD;
@@ -53,11 +54,12 @@ template <int C> DEVICE_INLINE int tile_thread()
     return (threadIdx.z * C + threadIdx.y) * TILE_WIDTH + threadIdx.x;
 }
 
-/* Fills tiles from one run of source columns, through the border. Each thread keeps to one quad. */
+/* Fills tiles from one range of source columns, applying the border rule. Each thread loads the
+ * same quad of columns in every row that it takes. */
 template <typename Sample, int C> class tile_loader
 {
   public:
-    /* The tile's first column is the source's `x`. The mask is at most SUM_RUN wide. */
+    /* The tile's first column is the source's `x`. The footprint is at most SUM_RUN wide. */
     DEVICE_INLINE tile_loader(const linear_pass &pass, int x, int footprint_width)
     {
         const int quads = (TILE_WIDTH + footprint_width - 1 + QUAD - 1) / QUAD;
@@ -167,7 +169,8 @@ struct span {
             lap += RING;
     }
 
-    /* Adds weights T and on, out of `count`, to the end of a lap. False if they ran out. */
+    /* A lap is one trip round the ring. This adds the lap's weights from T on, of which `count`
+     * remain in all. False if they ran out before its end. */
     template <int T, typename Read, typename Weights>
     DEVICE_INLINE bool finish_lap(float (&ring)[RING], Read read, Weights weights, int lap,
                                   int count)

@@ -6,7 +6,7 @@
 
 constexpr int WORD_BYTES = sizeof(uint32_t), CHUNK_BYTES = sizeof(uint4);
 
-/* A rectangle whose `x` and `width` count bytes, widened to whole chunks. A row's padding leaves
+/* The window with `x` and `width` in bytes, widened to whole 16-byte chunks. A row's padding leaves
  * room for that. */
 inline rect in_chunks(rect window, struct shape shape)
 {
@@ -25,16 +25,17 @@ DEVICE_INLINE uint8_t bordered_byte(const image &source, border border, int pixe
     return column < 0 || row < 0 ? 0 : image_row(&source, row)[offset + (column - x) * pixel_bytes];
 }
 
-/* The whole block copies `area`, whole chunks at any distance from the image, to `tile`. Bytes more
- * than `reach` past a row's end are left as they were. The caller synchronises. */
+/* Copies `area` to `tile` in shared memory, applying the border rule. `area` is in whole chunks,
+ * and may lie at any distance from the image. Bytes more than `reach` past a row's end are not
+ * written. Every thread of the block must call, and synchronise afterwards. */
 DEVICE_INLINE void load_word_tile(uint4 *tile, const image &source, border border, int pixel_bytes,
                                   rect area, int reach)
 {
     const int thread = threadIdx.y * blockDim.x + threadIdx.x, threads = blockDim.x * blockDim.y;
     const int chunks = area.width / CHUNK_BYTES, row_bytes = source.shape.width * pixel_bytes;
     const int whole_end = row_bytes / CHUNK_BYTES * CHUNK_BYTES;
-    /* Divides exactly while i x chunks is under 2^20. A tile has at most 2^12 chunks, and under 2^8
-     * to a row. */
+    /* Multiplying by this and shifting gives i / chunks exactly, while i x chunks is under 2^20. A
+     * tile has at most 2^12 chunks, and under 2^8 to a row. */
     const unsigned reciprocal = (1U << 20) / chunks + 1;
     for (int i = thread; i < chunks * area.height; i += threads) {
         const int j = i * reciprocal >> 20, offset = area.x + (i - j * chunks) * CHUNK_BYTES;
@@ -44,7 +45,7 @@ DEVICE_INLINE void load_word_tile(uint4 *tile, const image &source, border borde
         tile[i] = row < 0 ? uint4{} : __ldg((const uint4 *)(image_row(&source, row) + offset));
     }
 
-    /* What is left, at either end of the rows, is shared out a byte to a thread. */
+    /* The chunks that are not wholly inside a row, at either end, are filled a byte to a thread. */
     const int before = CLAMP(-area.x, 0, area.width), resume = MAX(whole_end - area.x, before);
     const int ends = before + MAX(MIN(area.width, row_bytes + reach - area.x) - resume, 0);
     for (int i = thread; i < ends * area.height; i += threads) {

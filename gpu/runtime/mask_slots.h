@@ -1,5 +1,6 @@
-/* Constant-memory slots for kernel weights, found by content and reused least recently used.
- * This is the host's bookkeeping; mask_slots.cuh has the memory itself. */
+/* Mask slots: a cache of filter weights in the device's constant memory. Slots are found by
+ * content, and the least recently used is replaced. This is the host's bookkeeping;
+ * gpu/primitives/mask_slots.cuh has the memory itself. */
 #pragma once
 
 #include "core/base.h"

@@ -3,7 +3,7 @@
 
 #include "gpu/runtime/launch.cuh"
 
-/* The sum over this lane and those before it. */
+/* An inclusive prefix sum: the sum over this lane and those before it. */
 template <typename Sum> __device__ __forceinline__ Sum warp_running_sum(Sum value)
 {
 #pragma unroll
