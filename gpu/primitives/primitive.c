@@ -19,19 +19,3 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
     };
     return primitives[pass->primitive];
 }
-
-const void *gpu_table(const struct gpu_pass *call, const void *host_table)
-{
-    for (int i = 0; host_table && i < call->plan->table_count; i++)
-        if (call->plan->tables[i].data == host_table)
-            return call->tables + call->plan->tables[i].offset;
-    return NULL;
-}
-
-struct levels gpu_levels(const struct gpu_pass *call)
-{
-    struct levels levels = call->pass->levels;
-    levels.to_linear = gpu_table(call, levels.to_linear);
-    levels.from_linear = gpu_table(call, levels.from_linear);
-    return levels;
-}
