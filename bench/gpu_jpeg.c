@@ -11,7 +11,7 @@
 #include "codec/codec.h"
 #include "core/clock.h"
 #include "gpu/jpeg/decoder.h"
-#include "gpu/runtime/lane.h"
+#include "gpu/runtime/stream.h"
 
 enum { MAX_THREADS = 8, MAX_BATCH = 7 };
 #define SECONDS 0.5
@@ -27,7 +27,7 @@ struct way {
 
 struct decoder {
     const struct way *way;
-    struct lane lane;
+    struct job_stream stream;
     nvjpegJpegState_t state;
     uint8_t *block, *scratch, *pixels;
     long decoded;
@@ -46,13 +46,13 @@ static void decode_with_blurd(struct decoder *decoder)
         CHECK(cudaMalloc((void **)&decoder->block, scan.size));
         CHECK(cudaMalloc((void **)&decoder->scratch, gpu_jpeg_scratch_bytes(&scan.frame)));
     }
-    struct lane *lane = &decoder->lane;
-    lane->report->jpeg_is_doubtful = 0;
-    CHECK(lane_upload(lane, decoder->block, scan.block, scan.size));
+    struct job_stream *stream = &decoder->stream;
+    stream->report->doubtful = 0;
+    CHECK(stream_upload(stream, decoder->block, scan.block, scan.size));
     CHECK(gpu_jpeg_launch(&(struct gpu_jpeg){&scan, decoder->block, decoder->scratch,
                                              image_at(decoder->pixels, expected.shape),
-                                             &lane->report->jpeg_is_doubtful, lane->stream}));
-    CHECK(cudaStreamSynchronize(lane->stream) || lane->report->jpeg_is_doubtful);
+                                             &stream->report->doubtful, stream->id}));
+    CHECK(cudaStreamSynchronize(stream->id) || stream->report->doubtful);
     jpeg_scan_free(&scan);
 }
 
@@ -72,8 +72,8 @@ static void decode_with_nvjpeg(struct decoder *decoder)
         targets[i] = (nvjpegImage_t){{decoder->pixels + (size_t)i * shape_bytes(expected.shape)},
                                      {expected.stride}};
     }
-    CHECK(nvjpegDecodeBatched(nvjpeg, decoder->state, files, sizes, targets, decoder->lane.stream));
-    CHECK(cudaStreamSynchronize(decoder->lane.stream));
+    CHECK(nvjpegDecodeBatched(nvjpeg, decoder->state, files, sizes, targets, decoder->stream.id));
+    CHECK(cudaStreamSynchronize(decoder->stream.id));
 }
 
 static void decode(struct decoder *decoder)
@@ -110,7 +110,7 @@ static void measure(const struct way *way)
     struct decoder decoders[MAX_THREADS] = {0}, *end = decoders + way->threads;
     for (struct decoder *decoder = decoders; decoder < end; decoder++) {
         decoder->way = way;
-        CHECK(lane_create(&decoder->lane));
+        CHECK(stream_create(&decoder->stream));
         CHECK(cudaMalloc((void **)&decoder->pixels,
                          (size_t)way->batch * shape_bytes(expected.shape)));
         decode(decoder);
