@@ -40,6 +40,7 @@ struct job_input {
     enum spec_kind kind;
     struct spec_keys *keys; /* The engine's; read() adds to it. */
     struct bytes image;
+    const char *not_an_image; /* If the client can tell that `image` is none, what to say. */
     struct bytes kernel_file; /* Empty unless one was uploaded. */
     size_t held_bytes;        /* What the client has reserved for this request. */
 };

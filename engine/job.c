@@ -47,6 +47,8 @@ static struct spec *read_spec(struct job *job, const struct job_client *client)
 static bool make_plan(struct job *job, const struct spec *spec)
 {
     struct warnings *warnings = &job->result->warnings;
+    if (job->input.not_an_image)
+        return fail(job->error, ERROR_UNSUPPORTED_FORMAT, "%s", job->input.not_an_image);
     if (!reader_open(&job->reader, job->input.image, warnings, job->error))
         return false;
     const struct source_info *source = &job->reader.info;

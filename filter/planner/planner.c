@@ -10,8 +10,8 @@
 #include "filter/planner/srgb.h"
 #include "filter/planner/windows.h"
 
-/* Building tables cannot be stopped by the deadline, so their size has a limit of its own beside the
- * budget's. One step on the longest side takes under 16 MiB. */
+/* Building tables cannot be stopped by the deadline, so their size has a limit of its own beside
+ * the budget's. One step on the longest side takes under 16 MiB. */
 #define MAX_TABLE_BYTES (64 * MIB)
 
 /* A plan, and the writable side of what it points to. */
@@ -27,11 +27,13 @@ static struct plan_store *store_of(struct plan *plan)
     return (struct plan_store *)plan;
 }
 
-bool planner_start(struct planner *planner, size_t max_pixels, struct error *error)
+bool planner_start(struct planner *planner, size_t max_pixels, size_t held_bytes,
+                   struct error *error)
 {
     struct plan_store *store = calloc(1, sizeof *store);
     if (!store)
         return fail_out_of_memory(error);
+    store->arena.held_elsewhere = held_bytes;
     *planner = (struct planner){.plan = &store->plan, .max_pixels = max_pixels};
     return true;
 }
@@ -75,8 +77,10 @@ void plan_destroy(struct plan *plan)
 
 struct pass planner_pass(const struct planner *planner, enum primitive primitive)
 {
-    return (struct pass){
-        .primitive = primitive, .second = NO_BUFFER, .source = planner->shape, .target = planner->shape};
+    return (struct pass){.primitive = primitive,
+                         .second = NO_BUFFER,
+                         .source = planner->shape,
+                         .target = planner->shape};
 }
 
 static bool set_windows(struct plan_store *store, struct pass *pass, const struct rect *windows,

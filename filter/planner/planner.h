@@ -21,7 +21,10 @@ struct planner {
     struct picture base; /* See planner_keep_source(). */
 };
 
-bool planner_start(struct planner *planner, size_t max_pixels, struct error *error);
+/* `held_bytes` is what the request already has of the memory budget. Tables that could never fit
+ * beside those are ERROR_IMAGE_TOO_LARGE. */
+bool planner_start(struct planner *planner, size_t max_pixels, size_t held_bytes,
+                   struct error *error);
 
 /* Adds one of up to PLAN_MAX_INPUTS inputs, and makes it the current picture. */
 void planner_add_input(struct planner *planner, struct plan_input input);

@@ -194,7 +194,8 @@ struct plan *spec_plan(const struct spec *spec, struct shape source, int orienta
                        size_t max_pixels, struct error *error)
 {
     struct planner planner;
-    if (!planner_start(&planner, max_pixels, error))
+    if (!planner_start(&planner, max_pixels, spec->arena.held_elsewhere + spec->arena.reserved,
+                       error))
         return NULL;
     planner_add_input(&planner, (struct plan_input){source, .donated = true});
     if (output_lower_opening(spec->output, orientation, &planner, error) &&

@@ -82,18 +82,15 @@ static bool read_query(struct buffer query, struct spec_keys *keys, struct error
     return true;
 }
 
-/* Refuses an image that is plainly something else, with better advice than a codec could give. A
- * missing key is reported before a bad image, so a request that lacks its step's keys keeps
- * ERROR_BAD_SPEC, and gets the advice only if that explains where they went. */
-static bool check_image(const struct job_input *input, struct error *error)
+/* An image that is plainly something else gets better advice than a codec could give. Mistakes in
+ * the spec are reported first, so if the advice explains where the step's keys went, it is one. */
+static bool check_image(struct job_input *input, struct error *error)
 {
     const struct mistake mistake = mistake_in_image(input->image);
-    if (!mistake.advice)
-        return true;
-    if (input->kind == SPEC_PROCESS || input->kernel_file.size ||
-        spec_keys_describe_steps(input->keys))
-        return fail(error, ERROR_UNSUPPORTED_FORMAT, "%s", mistake.advice);
-    return !mistake.holds_keys || fail(error, ERROR_BAD_SPEC, "%s", mistake.advice);
+    input->not_an_image = mistake.advice;
+    const bool lacks_keys = input->kind != SPEC_PROCESS && input->kernel_file.size == 0 &&
+                            !spec_keys_describe_steps(input->keys);
+    return !mistake.holds_keys || !lacks_keys || fail(error, ERROR_BAD_SPEC, "%s", mistake.advice);
 }
 
 bool body_read(struct buffer query, struct bytes content_type, struct buffer body,

@@ -141,3 +141,9 @@ def test_regions_on_a_picture_that_browsers_do_not_turn(server, kind, orientatio
     Image.fromarray(IMAGE).save(file, kind, exif=exif.tobytes())
     reply = server.post_raw("/blur", file.getvalue(), sigma=2, **keys)
     assert ("orient" in warnings_of(reply)) == warns
+
+
+def test_a_bad_key_is_reported_before_text_in_place_of_the_image(server):
+    server.post_raw("/blur", b"https://app.example/a.png", sigma=-1).problem(
+        400, "bad_spec", "sigma"
+    )
