@@ -15,6 +15,7 @@ from traffic import (
     FLAT,
     FLAT_PNG,
     LARGE_REPLY,
+    LARGE_REPLY_BYTES,
     MIB,
     NO_TIMEOUTS,
     bitmap,
@@ -75,6 +76,19 @@ def test_stalled_transfers_give_way_to_an_upload(start_server, kind, wrap):
         wait_for(lambda: server.request("POST", BLUR, wrap(body)).status == 200, "room")
         wait_for_log(server, status=status, code="evicted")
         assert 0 < server.metric(EVICTED) < 12
+    wait_until_empty(server)
+
+
+@pytest.mark.parametrize("kind", STALLS)
+def test_stalled_transfers_give_way_to_a_waiting_job(start_server, kind):
+    stall, status = STALLS[kind]
+    server = start_server("--memory", "128M", *NO_TIMEOUTS)
+    with ExitStack() as stack:
+        fill(stack, server, stall, 26)
+        reply = server.request("POST", LARGE_REPLY, FLAT_PNG)
+        assert len(reply.file("image/bmp")) > LARGE_REPLY_BYTES
+        wait_for_log(server, status=status, code="evicted")
+        assert 0 < server.metric(EVICTED) < 26
     wait_until_empty(server)
 
 
