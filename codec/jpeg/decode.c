@@ -36,14 +36,15 @@ static bool scans_cover_picture(const struct jpeg_decompress_struct *jpeg, bool 
 
 /* A failed download can leave zeros in place of the rest of a file, and those decode without a
  * fault. So libjpeg is not shown a run of equal bytes at the end, and then reports a scan that
- * needed them. The run's first bytes stay, since a whole scan can end in a few zeros. */
+ * needed them. A short run may be real data, and so may the start of a long one. */
 static void hide_padding(struct decoder *decoder)
 {
     struct jpeg_source_mgr *source = decoder->jpeg.src;
     const struct bytes rest = {source->next_input_byte, source->bytes_in_buffer};
     const size_t run = rest.size ? trailing_run(rest, rest.data[rest.size - 1]) : 0;
-    const size_t kept = decoder->jpeg.arith_code ? 16 : 2;
-    const size_t hidden = run - MIN(run, kept);
+    enum { SHORTEST_PADDING = 8 };
+    const size_t kept = decoder->jpeg.arith_code ? 16 : 1;
+    const size_t hidden = run < SHORTEST_PADDING ? 0 : run - MIN(run, kept);
     source->bytes_in_buffer -= hidden;
     decoder->file.size -= hidden;
 }

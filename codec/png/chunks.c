@@ -146,7 +146,7 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
     if (!read_header(chunk, png, error))
         return false;
 
-    for (;;) {
+    for (bool after_idat = false;; after_idat = is(chunk, "IDAT")) {
         if (!png->idat_count)
             png->from_idat = rest;
         if (!next_chunk(&rest, &chunk) || (is_cut(chunk) && !is(chunk, "IDAT"))) {
@@ -156,6 +156,7 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
         }
         if (is(chunk, "IEND"))
             break;
+        png->idats_have_gap |= is(chunk, "IDAT") && png->idat_count && !after_idat;
         if (!note_chunk(chunk, png, error))
             return false;
     }

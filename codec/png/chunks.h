@@ -21,6 +21,7 @@ struct png_file {
     struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm; /* Payloads. */
     struct bytes from_idat;                                      /* From the first IDAT on. */
     size_t idat_count, idat_bytes;
+    bool idats_have_gap;   /* Another chunk lies between two IDATs, which PNG forbids. */
     bool last_idat_is_cut; /* The file ends inside it. It may still hold the last pixel. */
 };
 

@@ -150,9 +150,12 @@ bool png_inflater_finish(struct png_inflater *inflater, struct error *error)
         if (!stream(inflater, surplus, sizeof surplus, error))
             return false;
     } while (inflater->zlib.avail_out == 0);
+    const struct png_file *png = inflater->png;
+    /* The chunk in a gap may be a damaged IDAT. Only the Adler-32 could show that none is lost. */
+    if (inflater->ran_out && png->idats_have_gap)
+        return fail_damaged(error, "PNG", "part of its pixel data is missing");
     /* With neither checksum there, the last pixels may have come from bytes added after a cut. The
      * signs of that are surplus data, or more zeros than the end of a stream has. */
-    const struct png_file *png = inflater->png;
     if (inflater->ran_out && png->last_idat_is_cut &&
         (inflater->zlib.total_out > needed || trailing_run(png->from_idat, 0) >= 4))
         return fail_cut_short(error, "PNG");

@@ -98,6 +98,12 @@ def test_zeros_do_not_stand_for_a_pngs_last_pixels(server, image):
     server.post_raw("/process", data[: end - 8] + bytes(8)).problem(422, "corrupt_image")
 
 
+def test_a_checksum_does_not_stand_for_a_lost_idat(server, image):
+    header, (_, stream), end = png_chunks(with_pixel_data(image, lambda r: zlib.compress(r, 0)))
+    pieces = [(b"IDAT", stream[:-8]), (b"iDAT", stream[-8:-4]), (b"IDAT", stream[-4:])]
+    server.post_raw("/process", png_file([header, *pieces, end])).problem(422, "corrupt_image")
+
+
 def test_a_flat_jpeg_is_not_taken_for_padding(server):
     data = saved(Image.new("L", (256, 256), 128), "JPEG", optimize=True)
     assert data.endswith(bytes(200) + b"\xff\xd9")
