@@ -16,6 +16,8 @@ from tasks import draw_picture, read_pictures
 ROOT = Path(__file__).resolve().parent.parent
 SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "throughput": suite_requests.throughput,
+    "flat_and_small": suite_requests.flat_and_small,
+    "four_cores": suite_requests.four_cores,
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
     "kernels": suite_device.kernels,

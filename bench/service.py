@@ -55,6 +55,22 @@ class Service:
         return time.clock_gettime(~self.pid << 3 | 2)
 
 
+def cores() -> list[int]:
+    """Those that this thread may use."""
+    return sorted(os.sched_getaffinity(0))
+
+
+@contextmanager
+def on_cores(chosen: Sequence[int]) -> Iterator[None]:
+    """For this thread, and the processes that it starts meanwhile."""
+    allowed = cores()
+    os.sched_setaffinity(0, chosen)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 def device_memory_mib() -> int:
     """In use on all GPUs, by any process: containers hide whose it is."""
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]

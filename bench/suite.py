@@ -1,15 +1,14 @@
 """What every suite is given."""
 
 import json
-import os
 import platform
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from service import running
-from tasks import Picture
+from service import cores, running
+from tasks import Picture, Task
 
 
 def megabytes(size: float) -> str:
@@ -37,6 +36,17 @@ class Setup:
         return self._jpeg_nearest(1920 * 1080)
 
     @cached_property
+    def lead_tasks(self) -> list[Task]:
+        """The lead picture as people send it."""
+        lead = self.lead
+        return [
+            Task(lead, sigma=3),
+            Task(lead, "JPEG", sigma=3),
+            Task(lead.as_png(), sigma=3),
+            Task(lead.as_progressive(), sigma=3),
+        ]
+
+    @cached_property
     def _info(self) -> dict[str, str]:
         with running(self.program, []) as blurd:
             return dict(json.loads(blurd.get("/info")[1]))
@@ -44,6 +54,10 @@ class Setup:
     @property
     def backend(self) -> str:
         return self._info["backend"]
+
+    @property
+    def backends(self) -> list[str]:
+        return sorted({"cpu", self.backend})
 
     @property
     def flags(self) -> list[str]:
@@ -58,5 +72,5 @@ class Setup:
 
     @property
     def hardware(self) -> str:
-        host = f"{len(os.sched_getaffinity(0))} cores of {self.processor}"
+        host = f"{len(cores())} cores of {self.processor}"
         return f"{self._info['device']} and {host}" if self.backend == "gpu" else host

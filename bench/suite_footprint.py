@@ -13,22 +13,18 @@ from traffic import Connection, fetch
 SIGMAS = (0, 3, 50)
 
 
-def backends(setup: Setup) -> list[str]:
-    return sorted({"cpu", setup.backend})
-
-
 def png_sizes(setup: Setup) -> list[Table]:
     table = Table(
         "png_sizes",
         "The size of a fast PNG, as a share of OpenCV's for the same pixels",
-        f"Each cell is {' / '.join(backends(setup)).upper()}; OpenCV {cv2.__version__}.",
+        f"Each cell is {' / '.join(setup.backends).upper()}; OpenCV {cv2.__version__}.",
         ["Picture", *(f"Sigma {sigma}" for sigma in SIGMAS)],
     )
     with running(setup.program, setup.flags) as blurd:
         for picture in setup.pictures:
             cells = []
             for sigma in SIGMAS:
-                paths = [f"/blur?sigma={sigma}&backend={backend}" for backend in backends(setup)]
+                paths = [f"/blur?sigma={sigma}&backend={backend}" for backend in setup.backends]
                 files = [fetch(blurd.port, path, picture.file)[0] for path in paths]
                 peer_size = len(opencv_peer.encode(decode(files[0]), "PNG"))
                 cells.append(" / ".join(f"{len(file) / peer_size:.2f}" for file in files))
@@ -52,7 +48,7 @@ def scale(setup: Setup) -> list[Table]:
     )
     for name, width, height in (("10 megapixels", 3872, 2592), ("100 megapixels", 12248, 8168)):
         task = Task(draw_picture(name, width, height), sigma=3)
-        for backend in backends(setup):
+        for backend in setup.backends:
             with (
                 running(setup.program, ["--backend", backend]) as blurd,
                 closing(Connection(blurd.port, task.path, task.picture.file)) as connection,

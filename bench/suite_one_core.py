@@ -2,11 +2,9 @@
 
 import base64
 import json
-import os
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -14,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import opencv_peer
 from results import Table
-from service import running
+from service import cores, on_cores, running
 from suite import Setup, megabytes
 from suite_requests import checked_reply, peer_tolerance
 from tasks import QUALITY, Picture, Task, dense_kernel, require_right
@@ -29,15 +27,6 @@ class Turn(NamedTuple):
     stage_ms: list[float]
     size: int
     version: str = ""
-
-
-@contextmanager
-def on_one_core() -> Iterator[None]:
-    """For this thread, and the processes that it starts meanwhile."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(allowed)})
-    yield
-    os.sched_setaffinity(0, allowed)
 
 
 def time_blurd(port: int, task: Task, seconds: float) -> Turn:
@@ -99,7 +88,8 @@ def one_core(setup: Setup) -> list[Table]:
     columns = ["blurd / OpenCV, ms", "Decode", "Filter", "Encode", "OpenCV's fastest filter"]
     stages = Table("stages", "One CPU core, by stage", "The same run.", columns)
     sharp_version = "was not installed"
-    with on_one_core(), running(setup.program, ["--backend", "cpu", "--threads", "1"]) as blurd:
+    flags = ["--backend", "cpu", "--threads", "1"]
+    with on_cores(cores()[-1:]), running(setup.program, flags) as blurd:
         for task in one_core_tasks(setup.runner_up):
             way = opencv_peer.fastest_way(task)
             seconds = setup.seconds / TURNS

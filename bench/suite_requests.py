@@ -1,6 +1,5 @@
-"""Whole requests on the whole machine: beside aiohttp + OpenCV, and among long ones."""
+"""Whole requests under load: beside aiohttp + OpenCV, by kind of file, and among long ones."""
 
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,9 +8,10 @@ from statistics import median, quantiles
 import cv2
 import opencv_peer
 from results import Table
-from service import running
+from saturate import saturate
+from service import cores, on_cores, running
 from suite import Setup, megabytes
-from tasks import Task, draw_picture, require_right
+from tasks import Task, draw_picture, one_colour, require_right
 from traffic import Connection, fetch, requests_per_second
 
 # The peers cut the Gaussian short and do not premultiply, so they need only be recognisable.
@@ -31,18 +31,21 @@ def checked_reply(port: int, task: Task, backend: str) -> bytes:
     return file
 
 
+def ms_alone(port: int, task: Task, seconds: float) -> float:
+    with closing(Connection(port, task.path, task.picture.file)) as connection:
+        return 1e3 * median(connection.times(seconds / 8))
+
+
 def throughput(setup: Setup) -> list[Table]:
-    cores = len(os.sched_getaffinity(0))
     table = Table(
         "throughput",
         "Requests a second, beside aiohttp + OpenCV on all cores",
         f"{setup.hardware}; OpenCV {cv2.__version__}.",
-        ["Request", "blurd/s", "OpenCV/s", "Ratio", "One alone, ms", "OpenCV, ms", "MB out"],
-    )
-    lead = setup.lead
-    tasks = [Task(lead, sigma=3), Task(lead, "JPEG", sigma=3), Task(lead.as_png(), sigma=3)]
-    tasks += [Task(picture, sigma=3) for picture in setup.pictures if picture is not lead]
-    with running(setup.program, setup.flags) as blurd, opencv_peer.serving(cores) as peers:
+        ["Request", "blurd/s", "OpenCV/s", "Ratio", "Alone, ms", "OpenCV, ms", "Host CPU, ms",
+         "MB out"],
+    )  # fmt: skip
+    tasks = setup.lead_tasks + [Task(p, sigma=3) for p in setup.pictures if p is not setup.lead]
+    with running(setup.program, setup.flags) as blurd, opencv_peer.serving(len(cores())) as peers:
         for task in tasks:
             body, way = task.picture.file, opencv_peer.fastest_way(task)
             peer_path = opencv_peer.path(task, way)
@@ -50,19 +53,64 @@ def throughput(setup: Setup) -> list[Table]:
             theirs = fetch(peers[0], peer_path, body)[0]
             require_right(task, theirs, "OpenCV", peer_tolerance(task))
 
-            with closing(Connection(blurd.port, task.path, body)) as connection:
-                alone = median(connection.times(setup.seconds / 8))
+            alone = ms_alone(blurd.port, task, setup.seconds)
             with closing(Connection(peers[0], peer_path, body)) as connection:
-                peer_alone = min(connection.times(0))
-            rate = requests_per_second([blurd.port] * 2 * cores, task.path, body, setup.seconds)
+                peer_alone = 1e3 * min(connection.times(0))
+            rate, cpu_ms = saturate(blurd, task, setup.seconds)
             peer_rate = requests_per_second(peers, peer_path, body, setup.seconds)
             table.rows.append([
                 task.label, f"{rate:.0f}", f"{peer_rate:.1f}", f"{rate / peer_rate:.1f}x",
-                f"{alone * 1e3:.1f}", f"{peer_alone * 1e3:.0f}",
+                f"{alone:.1f}", f"{peer_alone:.0f}", f"{cpu_ms:.1f}",
                 f"{megabytes(len(ours))} / {megabytes(len(theirs))}",
             ])  # fmt: skip
-            if len(table.rows) <= 4:
+            if len(table.rows) <= 5:
                 table.ratios[task.label] = rate / peer_rate
+    return [table]
+
+
+def flat_and_small_tasks(setup: Setup) -> list[Task]:
+    """What a device does not take to easily: flat areas, and jobs that are mostly fixed cost."""
+    lead = setup.lead
+    pictures = [lead.on_white(), one_colour(), lead.resized(640, 360), lead.resized(200, 200)]
+    return [Task(picture, "JPEG", sigma=3) for picture in pictures]
+
+
+def flat_and_small(setup: Setup) -> list[Table]:
+    table = Table(
+        "flat_and_small",
+        "Flat and small JPEGs",
+        f"{setup.hardware}.",
+        ["Request", "Back end", "Requests/s", "Alone, ms", "Host CPU, ms"],
+    )
+    tasks = flat_and_small_tasks(setup)
+    for backend in reversed(setup.backends):
+        with running(setup.program, ["--backend", backend]) as blurd:
+            for task in tasks:
+                checked_reply(blurd.port, task, backend)
+                alone = ms_alone(blurd.port, task, setup.seconds)
+                rate, cpu_ms = saturate(blurd, task, setup.seconds)
+                figures = [f"{rate:.0f}", f"{alone:.1f}", f"{cpu_ms:.2f}"]
+                table.rows.append([task.label, backend.upper(), *figures])
+    return [table]
+
+
+def four_cores(setup: Setup) -> list[Table]:
+    """A rented GPU comes with about four cores. The clients run on the others."""
+    ours, others = cores()[:4], cores()[4:]
+    if not others:
+        print("skipped: four_cores, which needs more cores for its clients")
+        return []
+    table = Table(
+        "four_cores",
+        "Held to four cores",
+        f"{setup.hardware}, of which blurd has 4.",
+        ["Request", "Requests/s", "Host CPU, ms"],
+    )
+    with on_cores(ours), running(setup.program, setup.flags) as blurd, on_cores(others):
+        for task in setup.lead_tasks:
+            checked_reply(blurd.port, task, setup.backend)
+            rate, cpu_ms = saturate(blurd, task, setup.seconds)
+            table.rows.append([task.label, f"{rate:.0f}", f"{cpu_ms:.1f}"])
     return [table]
 
 

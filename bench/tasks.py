@@ -35,17 +35,40 @@ class Picture:
 
     @property
     def area(self) -> int:
-        return int(math.prod(Image.open(io.BytesIO(self.file)).size))
+        return int(math.prod(self._image().size))
 
     @cached_property
     def pixels(self) -> Pixels:
         return decode(self.file)
 
+    def _image(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.file))
+
     def as_png(self) -> "Picture":
         """As most programs would save it: zlib level 6, with a filter chosen for each row."""
-        file = io.BytesIO()
-        Image.open(io.BytesIO(self.file)).save(file, "PNG")
-        return Picture(self.name, file.getvalue())
+        return saved(self.name, self._image(), "PNG")
+
+    def as_progressive(self) -> "Picture":
+        return saved(f"{self.name} progressive", self._image(), quality=90, progressive=True)
+
+    def resized(self, width: int, height: int) -> "Picture":
+        return saved(f"{width}x{height}", self._image().resize((width, height)), quality=QUALITY)
+
+    def on_white(self) -> "Picture":
+        """Like a product shot."""
+        canvas = Image.new("RGB", (4000, 3000), "white")
+        canvas.paste(self._image().resize((1600, 900)), (1200, 1050))
+        return saved("1600x900 on 12 MP of white", canvas, quality=90)
+
+
+def saved(name: str, image: Image.Image, kind: str = "JPEG", **options: Any) -> Picture:
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return Picture(name, file.getvalue())
+
+
+def one_colour() -> Picture:
+    return saved("4K of one colour", Image.new("RGB", (3840, 2160), "steelblue"), quality=90)
 
 
 def read_pictures(paths: list[Path]) -> list[Picture]:

@@ -1,0 +1,37 @@
+"""Loads blurd fully with wrk, since a client in Python cannot keep up with it."""
+
+import json
+import math
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from service import HOST, Service, cores
+from tasks import Task
+
+SCRIPT = Path(__file__).with_name("wrk.lua")
+
+
+class Saturation(NamedTuple):
+    rate: float  # Replies a second.
+    cpu_ms: float  # The server's time on all cores for each reply, the kernel's share included.
+
+
+def saturate(blurd: Service, task: Task, seconds: float) -> Saturation:
+    """With two connections for each core that this process may use. Every reply must be a 200."""
+    threads = len(cores())
+    with tempfile.NamedTemporaryFile() as body:
+        body.write(task.picture.file)
+        body.flush()
+        before = blurd.cpu_seconds()
+        report = subprocess.check_output([
+            "wrk", f"--threads={threads}", f"--connections={2 * threads}", "--timeout=60",
+            f"--duration={math.ceil(seconds)}", f"--script={SCRIPT}",
+            f"http://{HOST}:{blurd.port}{task.path}", "--", body.name,
+        ])  # fmt: skip
+        used = blurd.cpu_seconds() - before
+    found = json.loads(report.splitlines()[-1])
+    if found["failures"] or not found["replies"]:
+        raise SystemExit(f"wrk found {found} on {task.label}")
+    return Saturation(found["replies"] / found["seconds"], 1e3 * used / found["replies"])
