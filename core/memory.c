@@ -11,6 +11,9 @@
 
 /* Smaller blocks come from malloc. */
 #define SMALLEST_MAPPED (64 * KIB)
+/* Up to here, a copy costs less than unmapping pages and faulting them in again. Unmapping also
+ * interrupts every other core. */
+#define LARGEST_COPIED (512 * KIB)
 #define KEEP_SECONDS 1.0
 
 /* Sits just before the bytes that the caller gets. */
@@ -221,6 +224,20 @@ void memory_shrink(void *start, size_t bytes)
     struct block *block = (struct block *)start - 1;
     if (mapping_size(bytes) < block->mapped)
         resize(block, bytes);
+}
+
+void *memory_fit(void *start, size_t bytes)
+{
+    const struct block *block = (struct block *)start - 1;
+    const bool worth_copying = block->mapped && block->sparse && bytes <= LARGEST_COPIED;
+    void *copy = worth_copying ? memory_alloc(bytes) : NULL;
+    if (!copy) {
+        memory_shrink(start, bytes);
+        return start;
+    }
+    memcpy(copy, start, bytes);
+    memory_free(start);
+    return copy;
 }
 
 void memory_free(void *start)

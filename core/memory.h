@@ -25,6 +25,9 @@ void *memory_grow(void *start, size_t bytes);
 /* Gives back all but the first `bytes` of a block, in place. */
 void memory_shrink(void *start, size_t bytes);
 
+/* The same, but it may move them where that is quicker. Returns where they are, and cannot fail. */
+void *memory_fit(void *start, size_t bytes);
+
 /* The most that the cache may hold; unlimited until set. Setting it is cheap and takes no lock, and
  * memory_trim_cache() then gives back what is over. */
 void memory_set_cache_limit(size_t bytes);

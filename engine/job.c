@@ -106,7 +106,7 @@ static void deliver(struct job *job)
 {
     struct job_result *result = job->result;
     result->file = job->writer.file;
-    memory_shrink(result->file.data, result->file.size);
+    result->file.data = memory_fit(result->file.data, result->file.size);
     result->media_type = job->writer.options.codec->media_type;
     result->width = job->writer.shape.width;
     result->height = job->writer.shape.height;

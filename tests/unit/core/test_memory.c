@@ -82,6 +82,19 @@ static void a_sparse_block_prefers_its_own_kind(void **state)
     memory_free(image);
 }
 
+static void a_small_file_moves_out_of_its_sparse_block(void **state)
+{
+    (void)state;
+    uint8_t *worst_case = marked(memory_alloc_sparse(8 * MIB), 1);
+    uint8_t *file = memory_fit(worst_case, 1000);
+    assert_int_equal(file[999], 1);
+    assert_in_range(memory_cached(), 8 * MIB, 9 * MIB);
+    assert_ptr_equal(memory_alloc_sparse(8 * MIB), worst_case);
+    assert_ptr_equal(memory_fit(worst_case, 4 * MIB), worst_case);
+    memory_free(worst_case);
+    memory_free(file);
+}
+
 static void the_cache_gives_way_to_reservations_oldest_block_first(void **state)
 {
     (void)state;
@@ -129,6 +142,7 @@ int main(void)
         CACHE_TEST(blocks_keep_their_bytes_through_reuse_and_shrinking),
         CACHE_TEST(a_freed_block_serves_the_next_request_of_about_its_size),
         CACHE_TEST(a_sparse_block_prefers_its_own_kind),
+        CACHE_TEST(a_small_file_moves_out_of_its_sparse_block),
         CACHE_TEST(the_cache_gives_way_to_reservations_oldest_block_first),
         CACHE_TEST(unused_blocks_go_back_to_the_system),
         CACHE_TEST(growing_keeps_the_bytes),
