@@ -242,7 +242,8 @@ static void run_case(const struct bench_case *bench_case, const struct image *rg
     for (int i = 0; i < plan->table_count; i++)
         CHECK(cudaMemcpy(tables + plan->tables[i].offset, plan->tables[i].data,
                          plan->tables[i].bytes, cudaMemcpyHostToDevice));
-    struct gpu_pass call = {.plan = plan, .pass = plan->passes, .tables = tables};
+    struct gpu_pass call = {
+        .plan = plan, .pass = plan->passes, .tables = tables, .may_claim_slots = true};
     const struct gpu_primitive *primitive = gpu_primitive_of(call.pass);
     if (primitive->scratch_bytes)
         CHECK(cudaMalloc(&call.scratch, primitive->scratch_bytes(call.pass)));

@@ -44,7 +44,8 @@ struct gpu {
 
     /* Waits its turn, and uploads the plan's tables. Only GPU_DONE leaves a hold to release. */
     enum gpu_outcome (*hold)(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **hold);
-    /* Decodes the job's file for this input, or if it has none uploads `pixels`. */
+    /* Decodes the job's file for this input, or if it has none uploads `pixels`. It may not wait
+     * for that, and then it is fetch() that gives GPU_DOUBTFUL_FILE. */
     enum gpu_outcome (*load)(struct gpu_hold *hold, int input, const struct image *pixels);
     /* Runs every pass, and says for roughly how long that kept the device busy. To run again, first
      * load each donated input again. */
@@ -52,7 +53,6 @@ struct gpu {
     /* Encodes a result into its writer's file. If only the host can do that, it downloads the
      * result into `pixels` instead, which the caller frees with image_free(). */
     enum gpu_outcome (*fetch)(struct gpu_hold *hold, int result, struct image *pixels);
-    /* Only after at least one load(), which also waits for the tables. */
     void (*release)(struct gpu_hold *hold);
 
     void (*count_mask_slots)(uint64_t *hits, uint64_t *misses);

@@ -73,4 +73,4 @@ cudaError_t launch_bilateral(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_bilateral = {nullptr, launch_bilateral, false};
+const gpu_primitive gpu_bilateral = {nullptr, launch_bilateral, false, nullptr};

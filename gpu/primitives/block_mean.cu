@@ -83,4 +83,4 @@ cudaError_t launch_block_mean(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_block_mean = {nullptr, launch_block_mean, true};
+const gpu_primitive gpu_block_mean = {nullptr, launch_block_mean, true, nullptr};

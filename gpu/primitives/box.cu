@@ -313,4 +313,4 @@ cudaError_t launch_box(const struct gpu_pass *call, struct rect window)
 
 } // namespace
 
-const struct gpu_primitive gpu_box = {box_scratch_bytes, launch_box, true};
+const struct gpu_primitive gpu_box = {box_scratch_bytes, launch_box, true, nullptr};

@@ -1,11 +1,11 @@
 /* PRIMITIVE_DENSE: correlation with a full matrix of weights, summed in the order that
  * filter/plan/plan.h fixes. (A *chain* is one unbroken series of fused multiply-adds.)
  *
- * Up to 5x5, small_kernel sums in registers, straight from the image. For larger footprints a
- * thread block of dense_kernel makes one tile of the target. It takes the weights in pieces, loads
- * the tile and the halo that a piece needs into shared memory, and slides each row of the piece
- * along it (tile.cuh). Weights come from a mask slot in constant memory if they fit, and otherwise
- * from global memory. */
+ * Up to 5x5, small_kernel takes the weights as an argument and sums in registers, straight from the
+ * image. For larger footprints a thread block of dense_kernel makes one tile of the target. It
+ * takes the weights in pieces, loads the tile and the halo that a piece needs into shared memory,
+ * and slides each row of the piece along it (tile.cuh). Its weights come from a mask slot in
+ * constant memory if they fit, and otherwise from global memory. */
 #include "gpu/primitives/mask_slots.cuh"
 #include "gpu/primitives/tile.cuh"
 
@@ -14,25 +14,22 @@ namespace
 
 constexpr int SMALL_THREADS = 64;
 
-/* A thread walks down a band of rows, one quad (four pixels) wide, with the weights padded by zeros
- * to SIDE x SIDE. Each source row extends the chains of the SIDE target rows that read it, and
- * completes the oldest. */
+/* Padded with zeros to the right and below. */
+template <int SIDE> struct small_weights {
+    float rows[SIDE][SIDE];
+};
+
+/* A thread walks down a band of rows, one quad (four pixels) wide. Each source row extends the
+ * chains of the SIDE target rows that read it, and completes the oldest. */
 template <typename Sample, int C, int SIDE>
 __global__ void __launch_bounds__(SMALL_THREADS)
-    small_kernel(linear_pass pass, const slot_weights slot, const int band_rows)
+    small_kernel(linear_pass pass, const small_weights<SIDE> weights, const int band_rows)
 {
     static_assert(SIDE - 1 <= QUAD, "two quads hold a row's taps");
     /* Linear light is left to dense_kernel. Even when not taken, the branch for its table look-ups
      * would make the sums wait for the next row's fetch. */
     pass.levels.to_linear = pass.levels.from_linear = nullptr;
     const struct footprint &footprint = pass.footprint;
-    float weights[SIDE][SIDE];
-#pragma unroll
-    for (int n = 0; n < SIDE * SIDE; n++) {
-        const int i = n % SIDE, j = n / SIDE;
-        weights[j][i] =
-            i < footprint.width && j < footprint.height ? slot[j * footprint.width + i] : 0;
-    }
     const int x = pass.window.x + (blockIdx.x * SMALL_THREADS + threadIdx.x) * QUAD;
     const int top = pass.window.y + blockIdx.y * band_rows;
     if (x >= pass.window.x + pass.window.width)
@@ -65,7 +62,7 @@ __global__ void __launch_bounds__(SMALL_THREADS)
                 float sum = j > 0 ? chains[j - 1][c][k] : 0;
 #pragma unroll
                 for (int i = 0; i < SIDE; i++)
-                    sum = fmaf(weights[j][i], values[(k + i) / QUAD][c][(k + i) % QUAD], sum);
+                    sum = fmaf(weights.rows[j][i], values[(k + i) / QUAD][c][(k + i) % QUAD], sum);
                 chains[j][c][k] = sum;
             }
         }
@@ -75,8 +72,12 @@ __global__ void __launch_bounds__(SMALL_THREADS)
 }
 
 template <int SIDE>
-cudaError_t launch_small(const linear_pass &pass, slot_weights weights, cudaStream_t stream)
+cudaError_t launch_small(const linear_pass &pass, const float *rows, cudaStream_t stream)
 {
+    const int width = pass.footprint.width;
+    small_weights<SIDE> weights = {};
+    for (int j = 0; j < pass.footprint.height; j++)
+        memcpy(weights.rows[j], rows + j * width, width * sizeof(float));
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         const auto kernel = small_kernel<decltype(sample), c(), SIDE>;
         launch_shape shape = {blocks_for(pass.window.width, SMALL_THREADS * QUAD), SMALL_THREADS};
@@ -194,25 +195,35 @@ cudaError_t launch_tiles(const linear_pass &pass, Weights weights, cudaStream_t 
     });
 }
 
+bool is_small(const struct pass *pass)
+{
+    return MAX(pass->footprint.width, pass->footprint.height) <= 5 && !pass->levels.to_linear;
+}
+
+bool dense_claims_slots(const struct pass *pass)
+{
+    const int width = pass->footprint.width, height = pass->footprint.height;
+    return !is_small(pass) && width * height <= MASK_LARGE_WEIGHTS && MAX(width, height) <= SUM_RUN;
+}
+
 cudaError_t launch_dense(const struct gpu_pass *call, struct rect window)
 {
     const linear_pass pass = linear_pass_of(call, window);
     const float *weights = call->pass->dense.weights;
-    const int count = pass.footprint.width * pass.footprint.height;
-    const int side = MAX(pass.footprint.width, pass.footprint.height);
-    if (count > MASK_LARGE_WEIGHTS || side > SUM_RUN)
+    const int width = pass.footprint.width, height = pass.footprint.height, count = width * height;
+    if (is_small(call->pass))
+        return MAX(width, height) <= 3 ? launch_small<3>(pass, weights, call->stream)
+                                       : launch_small<5>(pass, weights, call->stream);
+    if (!dense_claims_slots(call->pass))
         return launch_tiles<GROUPED_CHAINS>(
             pass, static_cast<const float *>(gpu_table(call, weights)), call->stream);
 
     slot_weights slot;
     RETURN_IF_FAILED(claim_slot(&slot, call, weights, count));
-    if (side <= 5 && !pass.levels.to_linear)
-        return side <= 3 ? launch_small<3>(pass, slot, call->stream)
-                         : launch_small<5>(pass, slot, call->stream);
     return count <= SUM_RUN ? launch_tiles<ONE_CHAIN>(pass, slot, call->stream)
                             : launch_tiles<CHAIN_PER_ROW>(pass, slot, call->stream);
 }
 
 } // namespace
 
-const struct gpu_primitive gpu_dense = {nullptr, launch_dense, false};
+const struct gpu_primitive gpu_dense = {nullptr, launch_dense, false, dense_claims_slots};

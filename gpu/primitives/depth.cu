@@ -43,4 +43,4 @@ cudaError_t launch_depth(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_depth = {nullptr, launch_depth, true};
+const gpu_primitive gpu_depth = {nullptr, launch_depth, true, nullptr};

@@ -294,4 +294,4 @@ cudaError_t launch_extreme(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_extreme = {scratch_bytes, launch_extreme, false};
+const gpu_primitive gpu_extreme = {scratch_bytes, launch_extreme, false, nullptr};

@@ -41,4 +41,4 @@ cudaError_t launch_flatten(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_flatten = {nullptr, launch_flatten, true};
+const gpu_primitive gpu_flatten = {nullptr, launch_flatten, true, nullptr};

@@ -32,4 +32,4 @@ struct sobel {
 
 } // namespace
 
-const gpu_primitive gpu_gradient = {nullptr, launch_small_footprint<sobel>, false};
+const gpu_primitive gpu_gradient = {nullptr, launch_small_footprint<sobel>, false, nullptr};

@@ -27,12 +27,13 @@ struct slot_weights {
 };
 
 /* Puts one of the plan's tables in a slot, for the next kernel on the call's stream. An upload goes
- * on that stream too, so it runs after every kernel that reads the slot's old weights. Only the
- * worker thread may call. */
+ * on that stream too, so it runs after every kernel that reads the slot's old weights. */
 cudaError_t claim_slot(slot_weights *slot, const struct gpu_pass *call, const float *weights,
                        int count)
 {
     static struct mask_bank bank;
+    if (!call->may_claim_slots)
+        return cudaErrorNotPermitted;
     if (mask_bank_find(&bank, weights, count, &slot->offset))
         return cudaSuccess;
     const cudaError_t status = cudaMemcpyToSymbolAsync(

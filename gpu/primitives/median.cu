@@ -170,4 +170,4 @@ cudaError_t launch_median(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_median = {nullptr, launch_median, false};
+const gpu_primitive gpu_median = {nullptr, launch_median, false, nullptr};

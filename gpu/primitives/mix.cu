@@ -69,4 +69,4 @@ cudaError_t launch_mix(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_mix = {nullptr, launch_mix, false};
+const gpu_primitive gpu_mix = {nullptr, launch_mix, false, nullptr};

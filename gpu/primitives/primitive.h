@@ -1,5 +1,5 @@
-/* What each primitive of filter/plan/plan.h provides on the device. Only the worker thread
- * launches. */
+/* What each primitive of filter/plan/plan.h provides on the device. Any thread may launch a pass,
+ * unless it claims mask slots: then only the worker may. */
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,11 +13,12 @@ struct gpu_pass {
     const struct pass *pass;
     /* Device memory, 256-byte aligned, as are the next two. `second` only if the pass has one. */
     struct image source, second, target;
-    const uint8_t *tables;       /* The plan's tables, each at its offset. */
-    void *scratch;               /* scratch_bytes(), not cleared. */
-    /* The same stream for every pass of every job: that is what keeps a mask slot from being
-     * rewritten under a running kernel. */
+    const uint8_t *tables; /* The plan's tables, each at its offset. */
+    void *scratch;         /* scratch_bytes(), not cleared. */
     cudaStream_t stream;
+    /* All passes that claim mask slots run in the worker's one stream. That is what keeps a slot
+     * from being rewritten under a running kernel. */
+    bool may_claim_slots;
 };
 
 struct gpu_primitive {
@@ -28,6 +29,8 @@ struct gpu_primitive {
     cudaError_t (*launch)(const struct gpu_pass *call, struct rect window);
     /* Whether its cost is so flat that cutting a window into bands would only repeat work. */
     bool whole_windows;
+    /* Whether launch() will claim mask slots for this pass. May be NULL for never. */
+    bool (*claims_slots)(const struct pass *pass);
 };
 
 extern const struct gpu_primitive gpu_separable, gpu_dense, gpu_box, gpu_resample, gpu_block_mean,

@@ -50,4 +50,4 @@ cudaError_t launch_remap(const gpu_pass *call, rect window)
 
 } // namespace
 
-const gpu_primitive gpu_remap = {nullptr, launch_remap, true};
+const gpu_primitive gpu_remap = {nullptr, launch_remap, true, nullptr};

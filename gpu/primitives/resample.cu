@@ -286,4 +286,4 @@ cudaError_t launch_resample(const struct gpu_pass *call, struct rect window)
 
 } // namespace
 
-const struct gpu_primitive gpu_resample = {resample_scratch_bytes, launch_resample, true};
+const struct gpu_primitive gpu_resample = {resample_scratch_bytes, launch_resample, true, nullptr};

@@ -3,8 +3,8 @@
  * pixels of one channel (tile.cuh).
  *
  * Up to MAX_FUSED_TAPS a side, fused_kernel does both directions and keeps the row sums on the
- * chip. Longer footprints run rows_kernel and then columns_kernel, with the row sums in scratch
- * memory. Weights come from mask slots in constant memory, except fused_kernel's y weights. */
+ * chip, and its weights are kernel arguments. Longer footprints run rows_kernel and then
+ * columns_kernel, with the row sums in scratch memory and the weights in mask slots. */
 #include "gpu/primitives/mask_slots.cuh"
 #include "gpu/primitives/tile.cuh"
 
@@ -14,10 +14,10 @@ namespace
 /* The most that keeps four channels within 48 KiB of shared memory. */
 constexpr int MAX_FUSED_TAPS = 57;
 
-/* The y weights, padded with zeros in front to TAPS, so that the last weight always applies to the
- * newest row. They are passed as a kernel argument. */
-template <int TAPS> struct padded_weights {
-    float weights[TAPS];
+template <int TAPS> struct fused_weights {
+    float x[MAX_FUSED_TAPS];
+    /* Padded with zeros in front, so that the last weight always applies to the newest row. */
+    float y[TAPS];
 };
 
 /* A block walks down a band of the target, SPAN rows at a step. Each thread first sums a span of a
@@ -25,8 +25,8 @@ template <int TAPS> struct padded_weights {
  * row is summed twice within `band_rows`. */
 template <typename Sample, int C, int TAPS>
 __global__ void __launch_bounds__(TILE_WIDTH *C)
-    fused_kernel(const linear_pass pass, const slot_weights x_weights,
-                 const padded_weights<TAPS> y_weights, const int band_rows)
+    fused_kernel(const linear_pass pass, const __grid_constant__ fused_weights<TAPS> weights,
+                 const int band_rows)
 {
     const struct footprint &footprint = pass.footprint;
     const int x = pass.window.x + blockIdx.x * TILE_WIDTH;
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
         loader.load(values, pass, y + row + footprint.top + footprint.height - 1);
         __syncthreads();
         span across;
-        across.slide_along(values.at(threadIdx.y, span_x(), span_y()), x_weights, footprint.width);
+        across.slide_along(values.at(threadIdx.y, span_x(), span_y()), weights.x, footprint.width);
         across.write_along(sums.at(threadIdx.y, span_x(), span_y()));
         __syncthreads();
 
@@ -58,10 +58,10 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
             if (t + 4 > TAPS - footprint.height) {
 #pragma unroll
                 for (int k = t; k < t + 4; k++)
-                    down.add_tap(column, k, y_weights.weights[k]);
+                    down.add_tap(column, k, weights.y[k]);
             }
         }
-        down.add_tap(column, TAPS - 1, y_weights.weights[TAPS - 1]);
+        down.add_tap(column, TAPS - 1, weights.y[TAPS - 1]);
         down.write_down(own_column, sums.pitch);
         __syncthreads();
         store_tile<Sample, C>(pass, sums, x, y + row, max(-row, 0), min(height - row, SPAN));
@@ -71,12 +71,10 @@ __global__ void __launch_bounds__(TILE_WIDTH *C)
 template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const linear_pass &pass)
 {
     const struct footprint &footprint = pass.footprint;
-    padded_weights<TAPS> y_weights = {};
-    memcpy(y_weights.weights + TAPS - footprint.height, call->pass->separable.y_weights,
+    fused_weights<TAPS> weights = {};
+    memcpy(weights.x, call->pass->separable.x_weights, footprint.width * sizeof(float));
+    memcpy(weights.y + TAPS - footprint.height, call->pass->separable.y_weights,
            footprint.height * sizeof(float));
-    slot_weights x_weights;
-    RETURN_IF_FAILED(
-        claim_slot(&x_weights, call, call->pass->separable.x_weights, footprint.width));
 
     return with_layout(pass.source.shape, [&](auto sample, auto c) {
         const auto kernel = fused_kernel<decltype(sample), c(), TAPS>;
@@ -90,7 +88,7 @@ template <int TAPS> cudaError_t launch_fused(const struct gpu_pass *call, const 
         const int band_rows =
             (int)round_up(rows + footprint.height - 1, SPAN) - (footprint.height - 1);
         shape.grid.y = blocks_for(pass.window.height, band_rows);
-        return launch(kernel, shape, call->stream, pass, x_weights, y_weights, band_rows);
+        return launch(kernel, shape, call->stream, pass, weights, band_rows);
     });
 }
 
@@ -204,6 +202,11 @@ size_t separable_scratch_bytes(const struct pass *pass)
                                        pass->source.channels);
 }
 
+bool separable_claims_slots(const struct pass *pass)
+{
+    return !is_fused(pass->footprint);
+}
+
 cudaError_t launch_separable(const struct gpu_pass *call, struct rect window)
 {
     const linear_pass pass = linear_pass_of(call, window);
@@ -219,4 +222,5 @@ cudaError_t launch_separable(const struct gpu_pass *call, struct rect window)
 
 } // namespace
 
-const struct gpu_primitive gpu_separable = {separable_scratch_bytes, launch_separable, false};
+const struct gpu_primitive gpu_separable = {separable_scratch_bytes, launch_separable, false,
+                                            separable_claims_slots};

@@ -7,6 +7,8 @@
 #include "gpu/runtime/codec.h"
 
 #define LONG_JOB_SECONDS 0.002
+#define BRIEF_JOB_SECONDS 0.0002
+#define BRIEF_JOB_BYTES (3 * MIB) /* Of input pixels. */
 
 /* NULL if only the host can encode this result. */
 static const struct device_encoder *encoder_for(const struct writer *writer)
@@ -20,7 +22,7 @@ static const struct device_encoder *encoder_for(const struct writer *writer)
 /* The decoders, the passes and the encoders never overlap, so they share one working area. */
 static size_t working_bytes(const struct gpu_job *job)
 {
-    size_t most = worker_scratch_bytes(job->plan);
+    size_t most = device_plan_scratch_bytes(job->plan);
     for (int i = 0; i < job->plan->input_count; i++)
         if (job->files[i])
             most = MAX(most, job->files[i]->working_bytes);
@@ -52,6 +54,22 @@ static void lay_out(struct device_plan *on_device, uint8_t *memory)
     on_device->scratch = memory + arena_size(plan->table_bytes);
 }
 
+static bool is_brief(const struct plan *plan, double seconds)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < plan->input_count; i++)
+        bytes += shape_bytes(plan->inputs[i].shape);
+    for (int i = 0; i < plan->pass_count; i++)
+        seconds += plan->passes[i].window_count * LAUNCH_SECONDS;
+    return bytes <= BRIEF_JOB_BYTES && seconds <= BRIEF_JOB_SECONDS &&
+           !device_plan_claims_slots(plan);
+}
+
+static double expected_seconds(const struct gpu *gpu, const struct plan *plan)
+{
+    return plan_cost(plan) / gpu->multiply_adds_per_second;
+}
+
 /* After an error, waits until the device has left the job's memory alone. If that fails too, the
  * fault is sticky; any other error leaves the device as it was. */
 static enum gpu_outcome outcome_of(const struct gpu_hold *hold, cudaError_t status)
@@ -78,7 +96,7 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
              limit / MIB);
         return GPU_TOO_LARGE;
     }
-    const double seconds = plan_cost(job->plan) / gpu->multiply_adds_per_second;
+    const double seconds = expected_seconds(gpu, job->plan);
     const struct pool_request request = {
         .bytes = bytes,
         .long_job = seconds > LONG_JOB_SECONDS || bytes > limit / 8,
@@ -90,6 +108,9 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
 
     struct gpu_hold *hold = &device->holds[place];
     hold->job = job;
+    hold->brief = is_brief(job->plan, seconds);
+    hold->unfinished = true;
+    stream_start_job(&hold->stream);
     hold->on_device.plan = job->plan;
     lay_out(&hold->on_device, pool_memory(&device->pool, place));
     const enum gpu_outcome outcome = outcome_of(hold, upload_tables(hold));
@@ -100,30 +121,52 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
     return outcome;
 }
 
-/* Waits, so that the worker's stream never has to. */
-static cudaError_t load(struct gpu_hold *hold, int input, const struct image *pixels)
+/* The outcome of a step that has waited for the stream, and so knows what the decoders found. */
+static enum gpu_outcome outcome_after_wait(struct gpu_hold *hold, cudaError_t status)
+{
+    const enum gpu_outcome outcome = outcome_of(hold, status);
+    hold->unfinished = false;
+    return outcome == GPU_DONE && hold->stream.report->doubtful ? GPU_DOUBTFUL_FILE : outcome;
+}
+
+enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels)
 {
     const struct gpu_file *file = hold->job->files[input];
     struct job_stream *stream = &hold->stream;
     const struct image target =
         image_at(hold->on_device.buffers[input], hold->job->plan->inputs[input].shape);
-    stream->report->doubtful = 0;
-    RETURN_IF_FAILED(
+    hold->unfinished = true;
+    const cudaError_t status =
         file ? file->decoder->decode(file, target, stream, hold->on_device.scratch)
-             : stream_upload(stream, target.pixels, pixels->pixels, shape_bytes(target.shape)));
-    return cudaStreamSynchronize(stream->id);
+             : stream_upload(stream, target.pixels, pixels->pixels, shape_bytes(target.shape));
+    if (status != cudaSuccess || hold->brief)
+        return outcome_of(hold, status);
+    /* It waits here, so that the worker's stream never has to. */
+    return outcome_after_wait(hold, cudaStreamSynchronize(stream->id));
 }
 
-enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels)
+static cudaError_t launch_own_passes(struct gpu_hold *hold)
 {
-    const enum gpu_outcome outcome = outcome_of(hold, load(hold, input, pixels));
-    return outcome == GPU_DONE && hold->stream.report->doubtful ? GPU_DOUBTFUL_FILE : outcome;
+    const struct plan *plan = hold->job->plan;
+    hold->unfinished = true;
+    for (int i = 0; i < plan->pass_count; i++) {
+        const struct pass *pass = &plan->passes[i];
+        for (int k = 0; k < pass->window_count; k++)
+            RETURN_IF_FAILED(device_plan_launch(&hold->on_device, pass, pass->windows[k],
+                                                hold->stream.id, false));
+    }
+    return cudaSuccess;
 }
 
 enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds)
 {
+    struct device *device = hold->device;
     struct work *work = hold->job->work;
-    const enum gpu_outcome outcome = outcome_of(hold, worker_run(&hold->device->worker, &hold->on_device, hold->stream.filtered, work, busy_seconds));
+    *busy_seconds = expected_seconds(&device->gpu, hold->job->plan);
+    const cudaError_t status = hold->brief ? launch_own_passes(hold)
+                                           : worker_run(&device->worker, &hold->on_device,
+                                                        hold->stream.filtered, work, busy_seconds);
+    const enum gpu_outcome outcome = outcome_of(hold, status);
     return outcome == GPU_DONE && !work_continue(work) ? GPU_STOPPED : outcome;
 }
 
@@ -148,7 +191,7 @@ enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pix
     const struct image picture = image_at(hold->on_device.buffers[where->buffer], where->shape);
     struct writer *writer = &hold->job->writers[result];
     *pixels = (struct image){0};
-    const enum gpu_outcome outcome = outcome_of(hold, fetch(hold, picture, writer, pixels));
+    const enum gpu_outcome outcome = outcome_after_wait(hold, fetch(hold, picture, writer, pixels));
     if (outcome != GPU_DONE) {
         memory_free(writer->file.data);
         writer->file = (struct buffer){0};
@@ -159,5 +202,8 @@ enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pix
 
 void hold_release(struct gpu_hold *hold)
 {
+    /* An error here is sticky, so the next job meets it. */
+    if (hold->unfinished)
+        cudaStreamSynchronize(hold->stream.id);
     pool_give_back(&hold->device->pool, (int)(hold - hold->device->holds));
 }

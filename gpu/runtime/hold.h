@@ -1,5 +1,8 @@
 /* One job's time on the device, on the job's own thread. It copies and runs the codecs in its own
- * stream, and hands the passes between them to the worker. `struct gpu` describes each step. */
+ * stream, and hands the passes between them to the worker. `struct gpu` describes each step.
+ *
+ * For a small picture and a light filter, waking threads takes longer than the device's work. Such
+ * a job is *brief*: it launches its own passes in its own stream, and waits only once, in fetch. */
 #pragma once
 
 #include "gpu/gpu.h"
@@ -13,6 +16,8 @@ struct gpu_hold {
     /* The rest is set for each job. */
     const struct gpu_job *job;
     struct device_plan on_device;
+    bool brief;
+    bool unfinished; /* Its stream may have work that nobody has waited for. */
 };
 
 /* An open device. */

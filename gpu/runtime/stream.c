@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "gpu/runtime/arena.h"
 #include "gpu/runtime/check.h"
 
 #define HALF_BYTES (2 * MIB)
+#define OUTBOX_BYTES MIB
 
 cudaError_t stream_create(struct job_stream *stream)
 {
@@ -16,9 +18,11 @@ cudaError_t stream_create(struct job_stream *stream)
     RETURN_IF_FAILED(cudaEventCreateWithFlags(&stream->filtered, flags));
     for (int half = 0; half < 2; half++)
         RETURN_IF_FAILED(cudaEventCreateWithFlags(&stream->half_copied[half], flags));
-    RETURN_IF_FAILED(cudaHostAlloc((void **)&stream->pinned, 2 * HALF_BYTES + sizeof *stream->report,
+    RETURN_IF_FAILED(cudaHostAlloc((void **)&stream->pinned,
+                                   2 * HALF_BYTES + OUTBOX_BYTES + sizeof *stream->report,
                                    cudaHostAllocMapped));
-    stream->report = (struct stream_report *)(stream->pinned + 2 * HALF_BYTES);
+    stream->outbox = stream->pinned + 2 * HALF_BYTES;
+    stream->report = (struct stream_report *)(stream->outbox + OUTBOX_BYTES);
     return cudaSuccess;
 }
 
@@ -35,6 +39,12 @@ void stream_destroy(struct job_stream *stream)
         cudaStreamDestroy(stream->id);
 }
 
+void stream_start_job(struct job_stream *stream)
+{
+    stream->outbox_used = 0;
+    stream->report->doubtful = 0;
+}
+
 static uint8_t *half_start(const struct job_stream *stream, int half)
 {
     return stream->pinned + (size_t)half * HALF_BYTES;
@@ -46,6 +56,12 @@ typedef void gather(uint8_t *out, const void *source, size_t offset, size_t size
 static cudaError_t upload(struct job_stream *stream, uint8_t *device, gather *fill,
                           const void *source, size_t size)
 {
+    if (size > 0 && size <= OUTBOX_BYTES - stream->outbox_used) {
+        uint8_t *part = stream->outbox + stream->outbox_used;
+        stream->outbox_used += arena_size(size);
+        fill(part, source, 0, size);
+        return cudaMemcpyAsync(device, part, size, cudaMemcpyHostToDevice, stream->id);
+    }
     for (size_t done = 0; done < size; done += HALF_BYTES) {
         const int half = stream->next_half;
         const size_t bytes = MIN(size - done, HALF_BYTES);
@@ -82,13 +98,15 @@ static void gather_tables(uint8_t *out, const void *source, size_t offset, size_
 }
 
 /* The tables travel together, since each copy has a fixed cost and a wide Gaussian has a dozen. */
-cudaError_t stream_upload_tables(struct job_stream *stream, uint8_t *device, const struct plan *plan)
+cudaError_t stream_upload_tables(struct job_stream *stream, uint8_t *device,
+                                 const struct plan *plan)
 {
     return upload(stream, device, gather_tables, plan, plan->table_bytes);
 }
 
 /* Starts to fetch the chunk at `offset`, if there is one. */
-static cudaError_t fetch(struct job_stream *stream, const uint8_t *device, size_t size, size_t offset)
+static cudaError_t fetch(struct job_stream *stream, const uint8_t *device, size_t size,
+                         size_t offset)
 {
     if (offset >= size)
         return cudaSuccess;
@@ -99,7 +117,8 @@ static cudaError_t fetch(struct job_stream *stream, const uint8_t *device, size_
     return cudaEventRecord(stream->half_copied[half], stream->id);
 }
 
-cudaError_t stream_download(struct job_stream *stream, uint8_t *host, const uint8_t *device, size_t size)
+cudaError_t stream_download(struct job_stream *stream, uint8_t *host, const uint8_t *device,
+                            size_t size)
 {
     RETURN_IF_FAILED(fetch(stream, device, size, 0));
     for (size_t done = 0; done < size; done += HALF_BYTES) {

@@ -19,6 +19,9 @@ struct job_stream {
     uint8_t *pinned;
     cudaEvent_t half_copied[2];
     int next_half;
+    /* Small uploads each get a part of this for the whole job, so no event need guard it. */
+    uint8_t *outbox;
+    size_t outbox_used;
     struct stream_report *report;
 };
 
@@ -26,9 +29,15 @@ struct job_stream {
 cudaError_t stream_create(struct job_stream *stream);
 void stream_destroy(struct job_stream *stream);
 
+/* The stream must be idle. */
+void stream_start_job(struct job_stream *stream);
+
 /* Both return once the host's bytes have been read; the last of them may still be on their way. */
-cudaError_t stream_upload(struct job_stream *stream, uint8_t *device, const void *host, size_t size);
-cudaError_t stream_upload_tables(struct job_stream *stream, uint8_t *device, const struct plan *plan);
+cudaError_t stream_upload(struct job_stream *stream, uint8_t *device, const void *host,
+                          size_t size);
+cudaError_t stream_upload_tables(struct job_stream *stream, uint8_t *device,
+                                 const struct plan *plan);
 
 /* Follows what is already in the stream, and returns once `host` is filled. */
-cudaError_t stream_download(struct job_stream *stream, uint8_t *host, const uint8_t *device, size_t size);
+cudaError_t stream_download(struct job_stream *stream, uint8_t *host, const uint8_t *device,
+                            size_t size);

@@ -26,18 +26,6 @@ struct worker_task {
     cudaError_t status;
 };
 
-size_t worker_scratch_bytes(const struct plan *plan)
-{
-    size_t most = 0;
-    for (int i = 0; i < plan->pass_count; i++) {
-        const struct gpu_primitive *primitive = gpu_primitive_of(&plan->passes[i]);
-        const size_t bytes =
-            primitive->scratch_bytes ? primitive->scratch_bytes(&plan->passes[i]) : 0;
-        most = MAX(most, bytes);
-    }
-    return most;
-}
-
 /* Launches the task's next band, of about `*seconds` at most, and takes its length off those. */
 static cudaError_t launch_band(struct worker *worker, struct worker_task *task, double *seconds)
 {
@@ -58,7 +46,7 @@ static cudaError_t launch_band(struct worker *worker, struct worker_task *task, 
     *lines = left;
     if (!primitive->whole_windows && left * line_seconds > *seconds)
         *lines = MIN(left, (int)round_up((size_t)(*seconds / line_seconds) + 1, BAND_LINES));
-    *seconds -= *lines * line_seconds + 5e-6; /* No launch is free. */
+    *seconds -= *lines * line_seconds + LAUNCH_SECONDS;
 
     task->line += *lines;
     if (*lines == left) {
@@ -66,17 +54,7 @@ static cudaError_t launch_band(struct worker *worker, struct worker_task *task, 
         task->window = (task->window + 1) % pass->window_count;
         task->pass += task->window == 0;
     }
-    const struct gpu_pass call = {
-        .plan = on_device->plan,
-        .pass = pass,
-        .source = image_at(on_device->buffers[pass->from], pass->source),
-        .second = image_at(pass->second == NO_BUFFER ? NULL : on_device->buffers[pass->second], pass->second_source),
-        .target = image_at(on_device->buffers[pass->to], pass->target),
-        .tables = on_device->tables,
-        .scratch = on_device->scratch,
-        .stream = worker->stream,
-    };
-    return primitive->launch(&call, band);
+    return device_plan_launch(on_device, pass, band, worker->stream, true);
 }
 
 static bool has_more(const struct worker_task *task)

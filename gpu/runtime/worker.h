@@ -1,22 +1,15 @@
 /* The worker thread, which owns the device's compute stream and its mask slots.
  *
- * It launches every job's passes in slices of about a millisecond, with two at most in the stream,
- * and takes each from the job of the lowest rank. So short jobs pass long ones, and a stopped job
- * leaves the device at once. It sleeps when there is nothing to launch. */
+ * It launches the passes of all but brief jobs (see hold.h) in slices of about a millisecond, with
+ * two at most in the stream, and takes each from the job of the lowest rank. So short jobs pass
+ * long ones, and a stopped job leaves the device at once. It sleeps when there is nothing to
+ * launch. */
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include "core/queue.h"
-#include "filter/plan/plan.h"
-
-/* A plan, and where its data is on the device. */
-struct device_plan {
-    const struct plan *plan;
-    uint8_t *buffers[PLAN_MAX_BUFFERS];
-    uint8_t *tables;
-    uint8_t *scratch; /* worker_scratch_bytes() */
-};
+#include "gpu/runtime/device_plan.h"
 
 struct worker {
     pthread_t thread;
@@ -34,8 +27,6 @@ struct worker {
 /* Expects a zeroed worker. worker_stop() copes with one that did not start. */
 cudaError_t worker_start(struct worker *worker, int device, double multiply_adds_per_second);
 void worker_stop(struct worker *worker);
-
-size_t worker_scratch_bytes(const struct plan *plan);
 
 /* Any thread. The inputs and tables must already be on the device. Returns when the device has
  * finished with the plan's memory: done, failed, or early because `work` was stopped. `done` is an

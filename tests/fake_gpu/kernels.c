@@ -49,9 +49,15 @@ static cudaError_t pass_kernel(const void *arguments)
                                                                : cudaErrorMemoryAllocation;
 }
 
+static bool claims_slots(const struct pass *pass)
+{
+    return pass->primitive == PRIMITIVE_DENSE;
+}
+
 static cudaError_t launch_pass(const struct gpu_pass *call, struct rect window)
 {
-    if (call->source.shape.width == WIDTH_THAT_FAILS)
+    if (call->source.shape.width == WIDTH_THAT_FAILS ||
+        (claims_slots(call->pass) && !call->may_claim_slots))
         return cudaErrorLaunchOutOfResources;
     return fake_launch(call->stream, pass_kernel, &(struct launch){*call, window},
                        sizeof(struct launch));
@@ -65,7 +71,8 @@ static size_t scratch_bytes(const struct pass *pass)
 const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
 {
     (void)pass;
-    static const struct gpu_primitive on_the_cpu = {scratch_bytes, launch_pass, false};
+    static const struct gpu_primitive on_the_cpu = {scratch_bytes, launch_pass, false,
+                                                    claims_slots};
     return &on_the_cpu;
 }
 

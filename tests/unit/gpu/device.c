@@ -48,6 +48,7 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
         struct gpu_pass call = {
+            .may_claim_slots = true,
             .plan = plan,
             .pass = pass,
             .source = image_at(buffers[pass->from], pass->source),

@@ -84,10 +84,11 @@ static void concurrent_jobs_share_scarce_memory(void **state)
     static struct test_job jobs[JOBS];
     for (int i = 0; i < JOBS; i++) {
         char json[200];
+        /* A 7x2 kernel takes a mask slot, so half the jobs go to the worker and half are brief. */
         snprintf(json, sizeof json,
                  "{\"steps\":[{\"op\":\"blur\",\"sigma\":%g},"
-                 "{\"op\":\"convolve\",\"kernel\":[[1,%d],[3,1]]}]}",
-                 0.5 + i, i);
+                 "{\"op\":\"convolve\",\"kernel\":[[1,%d,1,2,5,1,1]%s]}]}",
+                 0.5 + i, i, i % 2 ? ",[3,1,4,1,5,9,2]" : "");
         const struct shape shape = {random_between(15, 160), random_between(1, 160),
                                     random_between(1, 4), 8};
         prepare(&jobs[i], gpu, json, shape);

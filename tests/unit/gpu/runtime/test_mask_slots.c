@@ -78,8 +78,7 @@ static void test_each_plan_gets_its_own_mask(void **state)
 {
     (void)state;
     require_gpu();
-    check_uploads("\"op\":\"convolve\",\"kernel\":[[1,2,3],[4,5,6],[9,7,", "]]", MASK_SMALL_SLOTS);
-    check_uploads("\"op\":\"convolve\",\"kernel\":{\"y\":[1,2],\"x\":[3,5,", "]}",
+    check_uploads("\"op\":\"convolve\",\"kernel\":[[1,2,3,4,5,6],[4,5,6,9,7,", "]]",
                   MASK_SMALL_SLOTS);
     check_uploads("\"op\":\"blur\",\"type\":\"disk\",\"radius\":1", "", MASK_LARGE_SLOTS);
 }
