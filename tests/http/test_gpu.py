@@ -85,7 +85,7 @@ def test_short_jobs_pass_long_ones_until_their_deadline(start_server, rng):
     server = start_server("--deadline", 2)
     large, small = jpeg(np.tile(smooth_image(rng, 3), (12, 8, 1))), random_image(rng, 9, 9)
     steps = [{"op": "blur", "type": "bilateral", "sigma": 10}] * 16
-    with ThreadPoolExecutor(20) as pool:  # More than there are lanes.
+    with ThreadPoolExecutor(20) as pool:  # More than there are holds.
         jobs = [pool.submit(server.post_raw, "/process", large, steps=steps) for _ in range(20)]
         wait_for(lambda: server.metric("blurd_jobs_running") > 16, "the long jobs to start")
         assert np.array_equal(server.pixels("/convolve", small, kernel="identity"), small)
