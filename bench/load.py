@@ -148,13 +148,11 @@ def main() -> int:
     report = Report(options.unjudged)
     common = ["--backend", options.backend, "--memory", f"{options.memory}M"]
     common += ["--threads", str(THREADS)]
-    for name, check, own_flags in (
-        ("overload", check_overload, []),
-        ("goodput", check_goodput, ["--queue", str(QUEUE), "--deadline", str(DEADLINE_SECONDS)]),
-        ("endurance", check_endurance, []),
-    ):
+    own_flags = {"goodput": ["--queue", str(QUEUE), "--deadline", str(DEADLINE_SECONDS)]}
+    checks = {"overload": check_overload, "goodput": check_goodput, "endurance": check_endurance}
+    for name, check in checks.items():
         if options.only in (None, name):
-            flags = common + own_flags
+            flags = common + own_flags.get(name, [])
             start = time.monotonic()
             with running(options.program, flags) as service:
                 info = json.loads(service.get("/info")[1])

@@ -1,5 +1,5 @@
-/* Whether and when a planned job may start: it must be able to meet its deadline, and then waits its
- * turn for a core and for its memory. Only the job's own thread calls these. */
+/* Whether and when a planned job may start: it must be able to meet its deadline, and then waits
+ * its turn for a core and for its memory. Only the job's own thread calls these. */
 #pragma once
 
 #include "engine/job_state.h"

@@ -82,7 +82,8 @@ struct engine *engine_create(const struct engine_options *options, struct error 
         return NULL;
     }
     describe_codecs(engine);
-    engine->shared.roster = (struct roster){.lock = PTHREAD_MUTEX_INITIALIZER, .limit = options->threads + options->queue};
+    engine->shared.roster = (struct roster){.lock = PTHREAD_MUTEX_INITIALIZER,
+                                            .limit = options->threads + options->queue};
     pthread_mutex_init(&engine->shared.forecast.lock, NULL);
     cores_init(&engine->scheduler.cores, options->threads);
     threads_init(&engine->scheduler.threads);

@@ -39,7 +39,8 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
         .nominal_seconds =
             {
                 [STAGE_DECODE] = (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
-                [STAGE_FILTER] = plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
+                [STAGE_FILTER] =
+                    plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
                 [STAGE_ENCODE] = (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
             },
         .paces =
@@ -56,7 +57,8 @@ static double predicted_seconds(const struct workload *workload, int stage)
 {
     const struct pace *pace = workload->paces[stage];
     const bool known = pace && pace->nominal_seconds > 0;
-    return workload->nominal_seconds[stage] * (known ? pace->real_seconds / pace->nominal_seconds : 1);
+    return workload->nominal_seconds[stage] *
+           (known ? pace->real_seconds / pace->nominal_seconds : 1);
 }
 
 void forecast_predict(struct forecast *forecast, const struct workload *workload,

@@ -181,7 +181,8 @@ static void run_pass(const struct pass *pass, void *const buffers[PLAN_MAX_BUFFE
     };
     const struct image source = image_at(buffers[pass->from], pass->source);
     const struct image target = image_at(buffers[pass->to], pass->target);
-    const struct image base = pass->second == NO_BUFFER ? target : image_at(buffers[pass->second], pass->second_source);
+    const struct image base =
+        pass->second == NO_BUFFER ? target : image_at(buffers[pass->second], pass->second_source);
     const int channels = pass->target.channels;
     for (int y = 0; y < pass->target.height; y++) {
         for (int x = 0; x < pass->target.width; x++) {
