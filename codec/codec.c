@@ -22,8 +22,10 @@ bool reader_open(struct reader *reader, struct bytes file, struct warnings *warn
     const struct codec *const *codec = codecs;
     while (*codec && !(*codec)->sniff(file))
         codec++;
-    *reader =
-        (struct reader){.codec = *codec, .file = file, .info.orientation = 1, .warnings = warnings};
+    *reader = (struct reader){.codec = *codec,
+                              .file = file,
+                              .info = {.orientation = 1, .frames = 1},
+                              .warnings = warnings};
     if (!reader->codec)
         return fail_unknown_format(file, error);
     if (allocate_state(reader, error) && reader->codec->open(reader, error))
@@ -36,6 +38,24 @@ bool reader_read(struct reader *reader, const struct image *frame, struct work *
                  struct error *error)
 {
     return reader->codec->read(reader, frame, work, error);
+}
+
+bool reader_open_animation(struct reader *reader, struct error *error)
+{
+    const struct codec *codec = reader->codec;
+    return !reader->info.animated || !codec->open_animation || codec->open_animation(reader, error);
+}
+
+bool reader_read_next(struct reader *reader, const struct image *frame, int *delay_ms,
+                      struct work *work, struct error *error)
+{
+    /* Many files say 0 or 10 ms and rely on browsers to slow them down. */
+    enum { LONGEST_IGNORED_MS = 10, USUAL_MS = 100 };
+    if (!reader->codec->read_next(reader, frame, delay_ms, work, error))
+        return false;
+    if (*delay_ms <= LONGEST_IGNORED_MS)
+        *delay_ms = USUAL_MS;
+    return true;
 }
 
 void reader_close(struct reader *reader)

@@ -29,7 +29,9 @@ struct source_info {
     struct shape shape; /* Of each frame as it is stored, before any orientation. */
     int orientation;    /* EXIF's 1 to 8. */
     bool browsers_ignore_orientation;
-    bool animated;        /* The file has more frames than the one that is read. */
+    bool animated;        /* The file has more than one frame. */
+    size_t frames;        /* How many will be read: 1, until reader_open_animation(). */
+    uint32_t plays;       /* How often an animation is shown; 0 for ever. */
     size_t scratch_bytes; /* The most that reader_read() allocates, its libraries included. */
     struct colour_info colour;
 };
@@ -58,6 +60,16 @@ bool reader_open(struct reader *reader, struct bytes file, struct warnings *warn
 bool reader_read(struct reader *reader, const struct image *frame, struct work *work,
                  struct error *error);
 
+/* Readies an open reader to give all its frames. It reads their headers, and updates `info`: the
+ * frames may need alpha that the first lacks. Does nothing for a still, or for a format whose
+ * animations blurd does not read. Fails as reader_open() does, but leaves the reader to close. */
+bool reader_open_animation(struct reader *reader, struct error *error);
+
+/* In place of reader_read() if info.frames is over 1: call it that often at most. It fills `frame`
+ * with the next one as a browser composes it, and says for how long a browser shows it. */
+bool reader_read_next(struct reader *reader, const struct image *frame, int *delay_ms,
+                      struct work *work, struct error *error);
+
 /* Accepts a zeroed or closed reader. */
 void reader_close(struct reader *reader);
 
@@ -76,6 +88,7 @@ struct writer {
     struct file_options options;
     struct shape shape;               /* Of each frame. */
     const struct colour_info *colour; /* Borrowed. Written where it fits the shape. */
+    bool animated;                    /* Its frames go through codec/animation/encoder.h. */
     /* Complete after the last frame. It is then the caller's, and its block may be larger. */
     struct buffer file;
 };
@@ -109,6 +122,13 @@ struct codec {
                  struct error *error);
     /* Frees whatever reader->state points to, after a failed open() too. May be NULL. */
     void (*close)(struct reader *reader);
+    /* Both NULL unless blurd reads this format's animations. The first sets info.frames and
+     * info.plays, and is called only if info.animated. The second gives the file's own delay. */
+    bool (*open_animation)(struct reader *reader, struct error *error);
+    bool (*read_next)(struct reader *reader, const struct image *frame, int *delay_ms,
+                      struct work *work, struct error *error);
+    /* For `format=same`, if blurd does not write this format: its files are mostly photographs. */
+    bool mostly_photographs;
 
     /* The rest is left out for a format that blurd only reads. */
     struct {
@@ -119,6 +139,7 @@ struct codec {
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);
     bool (*write)(struct writer *writer, const struct image *frame, struct work *work,
                   struct error *error);
+    const struct animation_container *animation; /* NULL unless blurd writes its animations. */
 };
 
 /* Every format, in the order in which files are sniffed. The first is the default for results.
