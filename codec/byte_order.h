@@ -3,12 +3,12 @@
 
 #include "core/base.h"
 
-static inline uint16_t load_be16(const uint8_t *at)
+SHARED_INLINE uint16_t load_be16(const uint8_t *at)
 {
     return (uint16_t)(at[0] << 8 | at[1]);
 }
 
-static inline uint32_t load_be32(const uint8_t *at)
+SHARED_INLINE uint32_t load_be32(const uint8_t *at)
 {
     return (uint32_t)load_be16(at) << 16 | load_be16(at + 2);
 }

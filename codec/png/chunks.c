@@ -167,3 +167,30 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
         return fail_cut_short(error, "PNG");
     return settle_layout(png, error);
 }
+
+size_t png_stored_row_bytes(const struct png_file *png, int width)
+{
+    return div_up((size_t)width * (size_t)(png->samples * png->bits), 8);
+}
+
+bool png_uses_palette(const struct png_file *png)
+{
+    return png->samples == 1 && png->bits <= 8 && (png->bits < 8 || png->shape.channels > 1);
+}
+
+void png_load_palette(const struct png_file *png, struct palette *palette)
+{
+    palette_init(palette);
+    for (size_t i = 0; i < png->plte.size / 3; i++) {
+        memcpy(palette->colours[i], png->plte.data + 3 * i, 3);
+        if (i < png->trns.size)
+            palette->colours[i][3] = png->trns.data[i];
+    }
+    if (png->colour_type != PNG_GREY || !png_uses_palette(png))
+        return;
+    const int top = (1 << png->bits) - 1, key = png->trns.size ? png->trns.data[1] & top : -1;
+    for (int level = 0; level <= top; level++) {
+        palette->colours[level][0] = (uint8_t)(level * 255 / top);
+        palette->colours[level][1] = level == key ? 0 : 255;
+    }
+}

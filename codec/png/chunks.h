@@ -39,3 +39,10 @@ struct png_chunk png_next_idat(struct bytes *rest);
 
 /* Compares as many of the CRC's four bytes as the file has. */
 bool png_crc_is_true(struct png_chunk chunk);
+
+/* The bytes that so many pixels of a row take, without the filter's number. */
+size_t png_stored_row_bytes(const struct png_file *png, int width);
+
+/* Grey goes through a palette too, if it has under 8 bits or a transparent level. */
+bool png_uses_palette(const struct png_file *png);
+void png_load_palette(const struct png_file *png, struct palette *palette);

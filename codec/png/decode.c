@@ -38,14 +38,9 @@ static struct shape sub_image_shape(struct sub_image sub, struct shape shape)
     return shape;
 }
 
-static size_t stored_row_bytes(const struct png_file *png, int width)
-{
-    return div_up((size_t)width * (size_t)(png->samples * png->bits), 8);
-}
-
 static size_t band_stride(const struct png_file *png)
 {
-    return round_up(stored_row_bytes(png, png->shape.width), PNG_UNFILTER_OVERRUN);
+    return round_up(png_stored_row_bytes(png, png->shape.width), PNG_UNFILTER_OVERRUN);
 }
 
 static size_t band_rows(const struct png_file *png)
@@ -70,32 +65,9 @@ static struct png_stream_size stream_size(const struct png_file *png)
     const struct sub_image *sub_images;
     for (size_t i = sub_images_of(png, &sub_images); i-- > 0;) {
         const struct shape shape = sub_image_shape(sub_images[i], png->shape);
-        size.total += (size_t)shape.height * (1 + stored_row_bytes(png, shape.width));
+        size.total += (size_t)shape.height * (1 + png_stored_row_bytes(png, shape.width));
     }
     return size;
-}
-
-/* Grey goes through a palette too, if it has under 8 bits or a transparent level. */
-static bool uses_palette(const struct png_file *png)
-{
-    return png->samples == 1 && png->bits <= 8 && (png->bits < 8 || png->shape.channels > 1);
-}
-
-static void load_palette(const struct png_file *png, struct palette *palette)
-{
-    palette_init(palette);
-    for (size_t i = 0; i < png->plte.size / 3; i++) {
-        memcpy(palette->colours[i], png->plte.data + 3 * i, 3);
-        if (i < png->trns.size)
-            palette->colours[i][3] = png->trns.data[i];
-    }
-    if (png->colour_type != PNG_GREY || !uses_palette(png))
-        return;
-    const int top = (1 << png->bits) - 1, key = png->trns.size ? png->trns.data[1] & top : -1;
-    for (int level = 0; level <= top; level++) {
-        palette->colours[level][0] = (uint8_t)(level * 255 / top);
-        palette->colours[level][1] = level == key ? 0 : 255;
-    }
 }
 
 /* For a file in which one colour stands for transparent. */
@@ -122,7 +94,7 @@ static void widen_row(const struct decoder *decoder, const uint8_t *restrict in,
 {
     const struct png_file *png = decoder->png;
     const size_t samples = (size_t)width * (size_t)png->samples;
-    if (uses_palette(png)) {
+    if (png_uses_palette(png)) {
         palette_expand(&decoder->palette, in, png->bits, width, out, png->shape.channels);
     } else if (png->trns.size > 0) {
         add_keyed_alpha(png, in, width, out);
@@ -155,8 +127,8 @@ static bool decode_sub_image(struct decoder *decoder, struct sub_image sub, stru
     struct png_band band = {
         .above = decoder->above,
         .out_stride = direct ? decoder->image->stride : band_stride(png),
-        .row_bytes = stored_row_bytes(png, shape.width),
-        .pixel_bytes = (int)stored_row_bytes(png, 1),
+        .row_bytes = png_stored_row_bytes(png, shape.width),
+        .pixel_bytes = (int)png_stored_row_bytes(png, 1),
     };
     memset(decoder->above, 0, band_stride(png));
 
@@ -184,7 +156,7 @@ bool png_read(struct reader *reader, const struct image *frame, struct work *wor
 {
     const struct png_file *png = reader->state;
     struct decoder decoder = {.png = png, .image = frame, .work = work};
-    load_palette(png, &decoder.palette);
+    png_load_palette(png, &decoder.palette);
     decoder.above = memory_alloc(rows_block_bytes(png));
     if (!decoder.above)
         return fail_out_of_memory(error);
