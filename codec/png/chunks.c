@@ -3,15 +3,13 @@
 #include <libdeflate.h>
 
 enum {
-    SIGNATURE_BYTES = 8,
     PREFIX_BYTES = 8,
     CRC_BYTES = 4,
     IHDR_BYTES = 13,
     ANCILLARY_BIT = 0x20
 };
 
-/* The last chunk that this takes may be cut. */
-static bool next_chunk(struct bytes *rest, struct png_chunk *chunk)
+bool png_next_chunk(struct bytes *rest, struct png_chunk *chunk)
 {
     if (rest->size < PREFIX_BYTES)
         return false;
@@ -23,28 +21,23 @@ static bool next_chunk(struct bytes *rest, struct png_chunk *chunk)
     return true;
 }
 
-static bool is_cut(struct png_chunk chunk)
-{
-    return chunk.crc.size < CRC_BYTES;
-}
-
-static bool is(struct png_chunk chunk, const char *type)
-{
-    return memcmp(chunk.type, type, 4) == 0;
-}
-
 struct png_chunk png_next_idat(struct bytes *rest)
 {
-    struct png_chunk chunk = {0};
-    while (next_chunk(rest, &chunk) && !is(chunk, "IDAT"))
-        continue;
+    struct png_chunk chunk = {0}, next;
+    if (!png_next_chunk(rest, &chunk))
+        return chunk;
+    for (struct bytes ahead = *rest; png_next_chunk(&ahead, &next) && memcmp(next.type, chunk.type, 4) != 0;)
+        *rest = ahead;
+    if (png_chunk_is(chunk, "fdAT"))
+        chunk.payload = bytes_from(chunk.payload, APNG_SEQUENCE_BYTES);
     return chunk;
 }
 
 bool png_crc_is_true(struct png_chunk chunk)
 {
     uint8_t crc[CRC_BYTES];
-    store_be32(crc, libdeflate_crc32(0, chunk.type, 4 + chunk.payload.size));
+    const uint8_t *end = chunk.payload.data + chunk.payload.size;
+    store_be32(crc, libdeflate_crc32(0, chunk.type, (size_t)(end - chunk.type)));
     return memcmp(crc, chunk.crc.data, chunk.crc.size) == 0;
 }
 
@@ -70,10 +63,10 @@ static int samples_of(int colour_type, int bits)
 
 static bool read_header(struct png_chunk chunk, struct png_file *png, struct error *error)
 {
-    if (is(chunk, "CgBI"))
+    if (png_chunk_is(chunk, "CgBI"))
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "the image is Apple's CgBI variant of PNG; send a standard PNG");
-    if (!is(chunk, "IHDR") || chunk.payload.size != IHDR_BYTES)
+    if (!png_chunk_is(chunk, "IHDR") || chunk.payload.size != IHDR_BYTES)
         return fail_damaged(error, "PNG", "it does not start with an IHDR chunk");
     if (!png_crc_is_true(chunk))
         return fail_damaged(error, "PNG", "its header has a false checksum");
@@ -98,23 +91,27 @@ static void note_ancillary(struct png_chunk chunk, struct png_file *png)
                   {"cICP", &png->cicp}, {"sRGB", &png->srgb}, {"gAMA", &png->gama},
                   {"cHRM", &png->chrm}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (is(chunk, wanted[i].type) && !wanted[i].payload->data && png_crc_is_true(chunk))
+        if (png_chunk_is(chunk, wanted[i].type) && !wanted[i].payload->data && png_crc_is_true(chunk))
             *wanted[i].payload = chunk.payload;
-    if (is(chunk, "acTL") && chunk.payload.size == 8)
-        png->animated = load_be32(chunk.payload.data) > 1;
+    if (png_chunk_is(chunk, "acTL") && chunk.payload.size == 8) {
+        png->frames = load_be32(chunk.payload.data);
+        png->plays = load_be32(chunk.payload.data + 4);
+    }
+    png->idat_is_a_frame |= png_chunk_is(chunk, "fcTL");
 }
 
 static bool note_chunk(struct png_chunk chunk, struct png_file *png, struct error *error)
 {
-    if (is(chunk, "IDAT")) {
+    if (png_chunk_is(chunk, "IDAT")) {
         png->idat_count++;
         png->idat_bytes += chunk.payload.size;
-        png->last_idat_is_cut = is_cut(chunk);
+        png->last_idat_is_cut = png_chunk_is_cut(chunk);
     } else if (png->idat_count) {
+        png->has_later_frames |= png_chunk_is(chunk, "fcTL");
         return true; /* Viewers ignore what follows the pixels, even an eXIf chunk. */
     } else if (chunk.type[0] & ANCILLARY_BIT) {
         note_ancillary(chunk, png);
-    } else if (!is(chunk, "PLTE")) {
+    } else if (!png_chunk_is(chunk, "PLTE")) {
         return fail_damaged(error, "PNG", "it has an unknown critical chunk");
     } else if (png->colour_type == PNG_INDEXED) {
         if (!png_crc_is_true(chunk))
@@ -139,31 +136,30 @@ static bool settle_layout(struct png_file *png, struct error *error)
 
 bool png_read_chunks(struct bytes file, struct png_file *png, struct error *error)
 {
-    struct bytes rest = bytes_from(file, SIGNATURE_BYTES);
+    struct bytes rest = bytes_from(file, PNG_SIGNATURE_BYTES);
     struct png_chunk chunk;
-    if (!next_chunk(&rest, &chunk) || is_cut(chunk))
+    if (!png_next_chunk(&rest, &chunk) || png_chunk_is_cut(chunk))
         return fail_cut_short(error, "PNG");
     if (!read_header(chunk, png, error))
         return false;
 
-    for (bool after_idat = false;; after_idat = is(chunk, "IDAT")) {
+    for (bool after_idat = false;; after_idat = png_chunk_is(chunk, "IDAT")) {
         if (!png->idat_count)
             png->from_idat = rest;
-        if (!next_chunk(&rest, &chunk) || (is_cut(chunk) && !is(chunk, "IDAT"))) {
+        if (!png_next_chunk(&rest, &chunk) || (png_chunk_is_cut(chunk) && !png_chunk_is(chunk, "IDAT"))) {
             if (!png->idat_count)
                 return fail_cut_short(error, "PNG");
             break; /* Inflating will show whether every row is there. */
         }
-        if (is(chunk, "IEND"))
+        if (png_chunk_is(chunk, "IEND"))
             break;
-        png->idats_have_gap |= is(chunk, "IDAT") && png->idat_count && !after_idat;
+        png->idats_have_gap |= png_chunk_is(chunk, "IDAT") && png->idat_count && !after_idat;
         if (!note_chunk(chunk, png, error))
             return false;
     }
     if (!png->idat_count)
         return fail_damaged(error, "PNG", "it has no pixel data");
-    /* An IEND chunk that was added after a cut must not be inflated as the last pixels. */
-    if (png->last_idat_is_cut && HAS_AT(file, file.size - PREFIX_BYTES, "IEND"))
+    if (png->last_idat_is_cut && png_ends_with_iend(file))
         return fail_cut_short(error, "PNG");
     return settle_layout(png, error);
 }

@@ -1,6 +1,7 @@
 /* PNG pixels: inflate, unfilter in bands, and widen whatever is not already the image's layout. */
+#include "codec/png/decode.h"
+
 #include "codec/png/inflate.h"
-#include "codec/png/png.h"
 #include "codec/png/unfilter.h"
 
 /* A grid of pixels that is stored as a picture of its own: where it starts, and its spacing. An
@@ -151,10 +152,14 @@ static bool decode_sub_image(struct decoder *decoder, struct sub_image sub, stru
     return true;
 }
 
-bool png_read(struct reader *reader, const struct image *frame, struct work *work,
+size_t png_decode_bytes(const struct png_file *png)
+{
+    return rows_block_bytes(png) + png_inflater_bytes(png, stream_size(png));
+}
+
+bool png_decode(const struct png_file *png, const struct image *frame, struct work *work,
               struct error *error)
 {
-    const struct png_file *png = reader->state;
     struct decoder decoder = {.png = png, .image = frame, .work = work};
     png_load_palette(png, &decoder.palette);
     decoder.above = memory_alloc(rows_block_bytes(png));
@@ -173,49 +178,4 @@ bool png_read(struct reader *reader, const struct image *frame, struct work *wor
     png_inflater_close(&decoder.inflater);
     memory_free(decoder.above);
     return sound;
-}
-
-/* iCCP holds a name, a zero, a method and a zlib stream of unknown length. */
-static bool inflate_profile(struct bytes iccp, struct colour_info *colour, struct error *error)
-{
-    enum { DEFLATE_BEST_RATIO = 1032 };
-    if (iccp.size == 0)
-        return true;
-    const struct bytes deflated = bytes_from(iccp, strnlen((const char *)iccp.data, iccp.size) + 2);
-    uLongf size = MIN(deflated.size * DEFLATE_BEST_RATIO, CODEC_MAX_PROFILE_BYTES + 1);
-    uint8_t *profile = memory_alloc(size);
-    if (!profile)
-        return fail_out_of_memory(error);
-    const int status =
-        uncompress(profile, &size, deflated.data, MIN(deflated.size, 2 * CODEC_MAX_PROFILE_BYTES));
-    const bool broken = status != Z_OK && size <= CODEC_MAX_PROFILE_BYTES;
-    const bool sound = broken || colour_keep_profile(colour, (struct bytes){profile, size}, error);
-    memory_free(profile);
-    return sound;
-}
-
-static bool copy_payload(uint8_t *out, size_t size, struct bytes payload)
-{
-    if (payload.size == size)
-        memcpy(out, payload.data, size);
-    return payload.size == size;
-}
-
-bool png_open(struct reader *reader, struct error *error)
-{
-    struct source_info *info = &reader->info;
-    struct png_file *png = reader->state;
-    if (!png_read_chunks(reader->file, png, error))
-        return false;
-    info->shape = png->shape;
-    info->animated = png->animated;
-    info->orientation = exif_orientation(png->exif);
-    info->scratch_bytes = rows_block_bytes(png) + png_inflater_bytes(png, stream_size(png));
-
-    struct colour_info *colour = &info->colour;
-    colour->has_cicp = copy_payload(colour->cicp, sizeof colour->cicp, png->cicp);
-    colour->has_srgb = copy_payload(colour->srgb, sizeof colour->srgb, png->srgb);
-    colour->has_gama = copy_payload(colour->gama, sizeof colour->gama, png->gama);
-    colour->has_chrm = copy_payload(colour->chrm, sizeof colour->chrm, png->chrm);
-    return inflate_profile(png->iccp, colour, error);
 }

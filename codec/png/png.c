@@ -1,6 +1,6 @@
 #include "codec/png/png.h"
 
-#include "codec/png/chunks.h"
+#include "codec/png/apng.h"
 
 static bool sniff(struct bytes file)
 {
@@ -12,10 +12,14 @@ const struct codec png_codec = {
     .title = "PNG",
     .media_type = "image/png",
     .sniff = sniff,
-    .state_bytes = sizeof(struct png_file),
+    .state_bytes = sizeof(struct png_reader),
     .open = png_open,
     .read = png_read,
+    .close = apng_close,
+    .open_animation = apng_open,
+    .read_next = apng_read_next,
     .holds = {IMAGE_MAX_SIDE, SIZE_MAX, .alpha = true, .sixteen_bits = true},
     .write_bytes = png_write_bytes,
     .write = png_write,
+    .animation = &apng_container,
 };

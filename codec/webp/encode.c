@@ -5,7 +5,7 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
-#include "codec/webp/header.h"
+#include "codec/webp/frame.h"
 #include "codec/webp/webp.h"
 
 enum {

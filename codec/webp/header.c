@@ -3,13 +3,10 @@
  * The demuxer allocates for every chunk that it sees, without limit, and refuses a whole file for a
  * fault in any frame. So it is shown the file only up to the end of the first frame, and only if
  * that part has few chunks. */
-#include "codec/webp/header.h"
-
 #include <webp/demux.h>
 
+#include "codec/webp/frame.h"
 #include "codec/webp/webp.h"
-
-enum { ANMF_HEAD_BYTES = 16, FEATURES_LOSSLESS = 2 };
 
 /* What the chunks' heads alone tell. */
 struct outline {
@@ -61,11 +58,12 @@ static bool has_few_chunks(struct bytes front)
 
 struct canvas {
     uint32_t width, height;
+    uint32_t plays;
     struct bytes profile;
 };
 
 /* The views that this takes point into the file, and so outlive the demuxer. */
-static bool demux(struct bytes front, struct webp_file *webp, struct canvas *canvas,
+static bool demux(struct bytes front, struct webp_frame *webp, struct canvas *canvas,
                   struct error *error)
 {
     if (!has_few_chunks(front))
@@ -82,6 +80,7 @@ static bool demux(struct bytes front, struct webp_file *webp, struct canvas *can
         webp->bitstream = (struct bytes){first.fragment.bytes, first.fragment.size};
         WebPDemuxReleaseIterator(&first);
         canvas->width = WebPDemuxGetI(demuxer, WEBP_FF_CANVAS_WIDTH);
+        canvas->plays = WebPDemuxGetI(demuxer, WEBP_FF_LOOP_COUNT);
         canvas->height = WebPDemuxGetI(demuxer, WEBP_FF_CANVAS_HEIGHT);
     }
     if (found && WebPDemuxGetChunk(demuxer, "ICCP", 1, &iccp)) {
@@ -93,7 +92,7 @@ static bool demux(struct bytes front, struct webp_file *webp, struct canvas *can
                                  "its chunks are malformed, or its frame does not fit its canvas");
 }
 
-static bool find_frame(struct bytes front, struct webp_file *webp, struct canvas *canvas,
+static bool find_frame(struct bytes front, struct webp_frame *webp, struct canvas *canvas,
                        struct error *error)
 {
     /* Only a file that starts with a VP8X chunk has a container to take apart. */
@@ -102,39 +101,16 @@ static bool find_frame(struct bytes front, struct webp_file *webp, struct canvas
         webp->bitstream = bytes_from(front, WEBP_FILE_HEAD_BYTES);
     else if (!demux(front, webp, canvas, error))
         return false;
-    if (WebPGetFeatures(webp->bitstream.data, webp->bitstream.size, &webp->features) !=
-        VP8_STATUS_OK)
-        return fail_damaged(error, "WebP", "its frame header is malformed");
-    struct rect *place = &webp->place;
-    place->width = webp->features.width;
-    place->height = webp->features.height;
+    if (!webp_check_frame(webp, extended ? canvas->width : UINT32_MAX, extended ? canvas->height : UINT32_MAX, error))
+        return false;
     if (!extended)
-        *canvas =
-            (struct canvas){.width = (uint32_t)place->width, .height = (uint32_t)place->height};
-    /* webp_read() writes by these numbers, so they are not left to the demuxer's checks. */
-    if ((uint32_t)(place->x + place->width) > canvas->width ||
-        (uint32_t)(place->y + place->height) > canvas->height)
-        return fail_damaged(error, "WebP", "its frame does not fit its canvas");
+        *canvas = (struct canvas){.width = (uint32_t)webp->place.width, .height = (uint32_t)webp->place.height};
     return true;
-}
-
-/* What libwebp allocates to decode. Lossless coding, which a lossy frame's alpha uses too, keeps
- * the whole picture as ARGB, up to three helper pictures of a sixteenth its size, and sets of
- * Huffman tables. libwebp's own encoder writes at most 2600 sets. */
-static size_t scratch_bytes(const struct webp_file *webp)
-{
-    const size_t width = (size_t)webp->place.width, pixels = width * (size_t)webp->place.height;
-    const size_t rows = 256 * KIB + 256 * width;
-    const size_t lossless = pixels * 4 + pixels * 3 / 4 + MIN(1 + pixels / 64, 2600U) * 12 * KIB;
-    if (webp->features.format == FEATURES_LOSSLESS)
-        return rows + lossless;
-    const size_t first_partition = MIN(webp->bitstream.size, 512 * KIB); /* It is copied. */
-    return rows + first_partition + (webp->features.has_alpha ? pixels + lossless : 0);
 }
 
 bool webp_open(struct reader *reader, struct error *error)
 {
-    struct webp_file *webp = reader->state;
+    struct webp_frame *webp = &((struct webp_file *)reader->state)->first;
     struct outline outline = {0};
     struct canvas canvas = {0};
     if (!outline_file(reader->file, &outline, error) ||
@@ -146,9 +122,10 @@ bool webp_open(struct reader *reader, struct error *error)
                         (uint32_t)webp->place.height == canvas.height;
     info->shape = (struct shape){.channels = opaque ? 3 : 4, .depth = 8};
     info->animated = outline.animated;
+    info->plays = canvas.plays;
     info->browsers_ignore_orientation = true;
     info->orientation = exif_orientation(outline.exif);
-    info->scratch_bytes = scratch_bytes(webp);
+    info->scratch_bytes = webp_decode_bytes(webp);
     return set_sides(&info->shape, "WebP", canvas.width, canvas.height, error) &&
            colour_keep_profile(&info->colour, canvas.profile, error);
 }

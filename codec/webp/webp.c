@@ -1,6 +1,6 @@
 #include "codec/webp/webp.h"
 
-#include "codec/webp/header.h"
+#include "codec/webp/frame.h"
 
 enum { MAX_SIDE = 16383 };
 
@@ -17,7 +17,11 @@ const struct codec webp_codec = {
     .state_bytes = sizeof(struct webp_file),
     .open = webp_open,
     .read = webp_read,
+    .close = webp_close,
+    .open_animation = webp_open_animation,
+    .read_next = webp_read_next,
     .holds = {MAX_SIDE, SIZE_MAX, .alpha = true},
     .write_bytes = webp_write_bytes,
     .write = webp_write,
+    .animation = &webp_container,
 };

@@ -1,0 +1,136 @@
+#include "codec/animation/encoder.h"
+
+#include <string.h>
+
+#include "core/budget.h"
+
+#define LARGEST_FILE (2 * GIB) /* Both containers count in 32 bits. */
+
+size_t animation_encoder_bytes(const struct writer *writer, unsigned threads)
+{
+    return 2 * shape_bytes(writer->shape) + writer_bytes(writer, threads);
+}
+
+/* The least rectangle with an even corner that holds every pixel that differs. If none does, the
+ * first pixel, so that the count of frames stays. */
+static struct rect changed_place(const struct image *before, const struct image *now)
+{
+    const size_t row_bytes = shape_row_bytes(now->shape);
+    size_t start = row_bytes, end = 0;
+    int top = now->shape.height, bottom = 0;
+    for (int y = 0; y < now->shape.height; y++) {
+        const uint8_t *a = image_row(before, y), *b = image_row(now, y);
+        if (memcmp(a, b, row_bytes) == 0)
+            continue;
+        top = MIN(top, y);
+        bottom = y + 1;
+        size_t first = 0, last = row_bytes;
+        while (first < start && a[first] == b[first])
+            first++;
+        while (last > end && a[last - 1] == b[last - 1])
+            last--;
+        start = first;
+        end = last;
+    }
+    if (bottom == 0)
+        return (struct rect){0, 0, 1, 1};
+    const size_t pixel_bytes = (size_t)shape_pixel_bytes(now->shape);
+    const int x = (int)(start / pixel_bytes) & ~1, y = top & ~1;
+    return (struct rect){x, y, (int)div_up(end, pixel_bytes) - x, bottom - y};
+}
+
+static struct image cut_out(const struct image *frame, struct rect place, uint8_t *room)
+{
+    struct shape shape = frame->shape;
+    shape.width = place.width;
+    shape.height = place.height;
+    const struct image part = image_at(room, shape);
+    const size_t left = (size_t)place.x * (size_t)shape_pixel_bytes(shape);
+    for (int y = 0; y < place.height; y++)
+        memcpy(image_row(&part, y), image_row(frame, place.y + y) + left, shape_row_bytes(shape));
+    return part;
+}
+
+static bool make_room(struct animation_encoder *encoder, size_t bytes, struct error *error)
+{
+    const size_t needed = encoder->file.size + bytes, most = MIN(encoder->most_bytes, LARGEST_FILE);
+    if (needed <= encoder->reserved)
+        return true;
+    if (needed > most)
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the animation's file passed the %zu MiB that this server has for it at frame %zu of %zu; resize it",
+                    most / MIB, encoder->written + 1, encoder->frames);
+    const size_t capacity = MIN(needed + needed / 4, most);
+    if (!memory_reserve(capacity - encoder->reserved))
+        return fail_budget_full(error);
+    encoder->reserved = capacity;
+    uint8_t *data = encoder->file.data ? memory_grow(encoder->file.data, capacity) : memory_alloc(capacity);
+    if (!data)
+        return fail_out_of_memory(error);
+    encoder->file.data = data;
+    return true;
+}
+
+static bool add_patch(struct animation_encoder *encoder, const struct image *pixels,
+                      struct encoded_patch patch, struct work *work, struct error *error)
+{
+    static const struct colour_info no_colour;
+    const struct writer *whole = encoder->writer;
+    struct writer still = {
+        .options = whole->options,
+        .shape = pixels->shape,
+        .colour = encoder->written == 0 ? whole->colour : &no_colour,
+    };
+    const bool added = writer_write(&still, pixels, work, error) &&
+        make_room(encoder, still.file.size + still.file.size / 3 + ANIMATION_SPARE_BYTES, error);
+    if (added) {
+        struct buffer *file = &encoder->file;
+        patch.still = (struct bytes){still.file.data, still.file.size};
+        const uint8_t *end = whole->options.codec->animation->put_patch(encoder, &patch, file->data + file->size);
+        file->size = (size_t)(end - file->data);
+        encoder->written++;
+    }
+    memory_free(still.file.data);
+    return added;
+}
+
+static void hand_over(struct animation_encoder *encoder)
+{
+    struct buffer *file = &encoder->writer->file;
+    *file = encoder->file;
+    encoder->writer->options.codec->animation->finish(file);
+    encoder->file = (struct buffer){0};
+    encoder->reserved -= file->size;
+}
+
+bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
+                           int delay_ms, struct work *work, struct error *error)
+{
+    struct encoded_patch patch = {.place = shape_rect(frame->shape), .delay_ms = delay_ms};
+    struct image pixels = *frame;
+    if (encoder->written > 0) {
+        patch.place = changed_place(&encoder->previous, frame);
+        pixels = cut_out(frame, patch.place, encoder->changed);
+    } else {
+        encoder->changed = memory_alloc(shape_bytes(frame->shape));
+        if (!encoder->changed || !image_alloc(&encoder->previous, frame->shape, error))
+            return fail_out_of_memory(error);
+    }
+    if (!add_patch(encoder, &pixels, patch, work, error))
+        return false;
+    if (encoder->written == encoder->frames)
+        hand_over(encoder);
+    else
+        memcpy(encoder->previous.pixels, frame->pixels, shape_bytes(frame->shape));
+    return true;
+}
+
+void animation_encoder_free(struct animation_encoder *encoder)
+{
+    image_free(&encoder->previous);
+    memory_free(encoder->changed);
+    memory_free(encoder->file.data);
+    if (encoder->reserved)
+        memory_release(encoder->reserved);
+    *encoder = (struct animation_encoder){0};
+}

@@ -1,0 +1,53 @@
+/* Writes an animation a frame at a time. The part of each frame that has changed is encoded as a
+ * still, and the format's container then takes that file's pixel data. One thread at a time.
+ *
+ * The file's size cannot be told in advance, so the encoder reserves its memory as it grows. */
+#pragma once
+
+#include "codec/codec.h"
+
+struct animation_encoder {
+    struct writer *writer; /* Borrowed. */
+    size_t frames, written;
+    uint32_t plays;
+    size_t most_bytes; /* That the file may have. */
+
+    struct image previous; /* The last frame. */
+    uint8_t *changed;      /* Room for the part that has changed. */
+    struct buffer file;
+    size_t reserved;   /* The file's capacity. */
+    uint32_t sequence; /* For the container's use. */
+};
+
+/* A part of a frame, to replace what is under it. The first is the whole frame. */
+struct encoded_patch {
+    struct bytes still; /* As the format's own write() made it. Only the first has a profile. */
+    struct rect place;  /* Its corner is even, as WebP requires. */
+    int delay_ms;
+};
+
+/* What a format adds to `struct codec` to write animations. */
+struct animation_container {
+    /* Writes at `out` the patch, after the file's head if it is the first, and returns the end. It
+     * has room for a third more than the still, and ANIMATION_SPARE_BYTES. */
+    uint8_t *(*put_patch)(struct animation_encoder *encoder, const struct encoded_patch *patch,
+                          uint8_t *out);
+    /* Completes the file, in what is left of that room. */
+    void (*finish)(struct buffer *file);
+};
+
+enum { ANIMATION_SPARE_BYTES = 256 };
+
+/* The most that the encoder allocates on so many threads, besides the file. */
+size_t animation_encoder_bytes(const struct writer *writer, unsigned threads);
+
+/* `encoder` starts zeroed, but for its first group of fields. After the last frame, the file passes
+ * to encoder->writer with its size still reserved, for memory_release() later.
+ *
+ * Fails as writer_write() does, with ERROR_IMAGE_TOO_LARGE for a file over `most_bytes`, or with
+ * ERROR_OVERLOADED if the budget is full. */
+bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
+                           int delay_ms, struct work *work, struct error *error);
+
+/* Accepts a zeroed encoder. */
+void animation_encoder_free(struct animation_encoder *encoder);
