@@ -108,7 +108,7 @@ bool writer_write(struct writer *writer, const struct image *frame, struct work 
 /* One format. */
 struct codec {
     const char *name;    /* As the `format` key and /info spell it: "jpeg". */
-    const char *synonym; /* Another spelling of that, or NULL: "jpg". */
+    const char *synonym; /* Its files' usual extension, if that differs; else NULL: "jpg". */
     const char *title;   /* As messages spell it: "JPEG". */
     const char *media_type;
     const char *readable_kinds; /* For messages, if blurd reads only some kinds; else NULL. */

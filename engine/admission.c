@@ -42,10 +42,20 @@ bool job_check_memory(const struct job *job, size_t bytes)
                 div_up(needed, MIB), limit / MIB);
 }
 
+/* The reader and the encoder both keep pictures from one frame to the next. */
+static size_t animation_bytes(const struct job *job, unsigned threads)
+{
+    const size_t fetched = job_is_on_gpu(job) ? shape_bytes(job->writer.shape) : 0;
+    return job->reader.info.scratch_bytes + job->reader.info.colour.icc.size + cpu_run_bytes(job->plan, threads) + fetched +
+           animation_encoder_bytes(&job->writer, threads);
+}
+
 /* The most that any one stage needs. A job for the GPU counts the CPU's needs too, so that it can
  * always fall back. */
 static size_t peak_bytes(const struct job *job, unsigned threads)
 {
+    if (job->writer.animated)
+        return animation_bytes(job, threads);
     const struct plan *plan = job->plan;
     const size_t source = plan->buffer_bytes[0],
                  result = plan->buffer_bytes[plan->results[0].buffer];
@@ -66,6 +76,7 @@ static void ask_for_threads(struct job *job, unsigned threads)
     job->schedule->work.threads = threads;
     job->grant = (struct memory_grant){
         .bytes = peak_bytes(job, threads), .held = held_bytes(job), .rank = job->schedule->rank};
+    job->animation.most_bytes = memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
 }
 
 /* One thread needs less memory than many, so a job makes do with one if that spares it a wait. */

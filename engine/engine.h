@@ -42,6 +42,8 @@ struct job_input {
     struct bytes image;
     const char *not_an_image; /* If the client can tell that `image` is none, what to say. */
     struct bytes kernel_file; /* Empty unless one was uploaded. */
+    struct bytes image_name;  /* As the caller gave it, or empty. Only the client uses it. */
+    bool accepts_webp;
     size_t held_bytes;        /* What the client has reserved for this request. */
 };
 
@@ -51,10 +53,11 @@ struct job_result {
     struct error error;   /* ERROR_NONE on success. */
     enum backend backend; /* BACKEND_AUTO if it failed before one was chosen. */
     double seconds[STAGE_COUNT];
+    bool format_is_auto; /* So the outcome depends on what the caller accepts. */
     /* The rest is set on success. `file` passes to the client with file.size bytes still
      * reserved: once it is sent, memory_free() it and memory_release() them. */
     struct buffer file;
-    const char *media_type;
+    const char *media_type, *extension;
     int width, height;
     struct warnings warnings;
 };

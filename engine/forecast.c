@@ -35,13 +35,13 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
     const bool on_gpu = device_speed > 0;
     const struct file_options *options = &writer->options;
     const bool thorough = options->lossless || options->compression == COMPRESSION_SMALL;
+    const double frames = (double)reader->info.frames;
     return (struct workload){
         .nominal_seconds =
             {
-                [STAGE_DECODE] = (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
-                [STAGE_FILTER] =
-                    plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
-                [STAGE_ENCODE] = (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
+                [STAGE_DECODE] = frames * (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
+                [STAGE_FILTER] = frames * plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
+                [STAGE_ENCODE] = frames * (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
             },
         .paces =
             {

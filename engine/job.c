@@ -43,25 +43,49 @@ static struct spec *read_spec(struct job *job, const struct job_client *client)
     return spec;
 }
 
-/* Reads only the image's headers. */
-static bool make_plan(struct job *job, const struct spec *spec)
+static bool check_pixels(const struct source_info *source, size_t max_pixels, struct error *error)
 {
-    struct warnings *warnings = &job->result->warnings;
+    const struct shape shape = source->shape;
+    if (shape_pixels(shape) <= max_pixels / source->frames)
+        return true;
+    if (source->frames == 1)
+        return fail(error, ERROR_IMAGE_TOO_LARGE, "the image is %dx%d, which is over this server's limit of %zu pixels",
+                    shape.width, shape.height, max_pixels);
+    return fail(error, ERROR_IMAGE_TOO_LARGE, "the animation has %zu frames of %dx%d, which is over this server's limit of %zu pixels in all",
+                source->frames, shape.width, shape.height, max_pixels);
+}
+
+/* Reads only the image's headers. */
+static bool open_source(struct job *job, const struct spec *spec)
+{
     if (job->input.not_an_image)
         return fail(job->error, ERROR_UNSUPPORTED_FORMAT, "%s", job->input.not_an_image);
-    if (!reader_open(&job->reader, job->input.image, warnings, job->error))
-        return false;
+    return reader_open(&job->reader, job->input.image, &job->result->warnings, job->error) &&
+           (!spec_wants_all_frames(spec) || reader_open_animation(&job->reader, job->error)) &&
+           check_pixels(&job->reader.info, job->context->options.max_pixels, job->error);
+}
+
+static bool make_plan(struct job *job, struct spec *spec)
+{
     const struct source_info *source = &job->reader.info;
-    const size_t max_pixels = job->context->options.max_pixels;
-    if (shape_pixels(source->shape) > max_pixels)
-        return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %dx%d, which is over this server's limit of %zu pixels",
-                    source->shape.width, source->shape.height, max_pixels);
-    spec_warn(spec, source, warnings);
     job->asked_backend = spec_backend(spec);
-    job->plan = spec_plan(spec, source->shape, source->orientation, max_pixels, job->error);
-    return job->plan && writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape,
-                                    &source->colour, job->error);
+    spec_warn(spec, source, &job->result->warnings);
+    if (!spec_settle_format(spec, &job->reader, job->input.accepts_webp, job->error))
+        return false;
+    job->plan = spec_plan(spec, source->shape, source->orientation, job->context->options.max_pixels / source->frames, job->error);
+    if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
+        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s", source->frames, job->error->detail);
+    return job->plan != NULL;
+}
+
+static bool open_writer(struct job *job, const struct spec *spec)
+{
+    const struct source_info *source = &job->reader.info;
+    if (!writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape, &source->colour, job->error))
+        return false;
+    job->writer.animated = source->frames > 1;
+    job->animation = (struct animation_encoder){.writer = &job->writer, .frames = source->frames, .plays = source->plays};
+    return true;
 }
 
 static bool choose_backend(struct job *job)
@@ -74,9 +98,8 @@ static bool choose_backend(struct job *job)
     return true;
 }
 
-static bool run_on_cpu(struct job *job)
+static bool run_frame_on_cpu(struct job *job)
 {
-    schedule_note_start(job->schedule);
     if (!job_decode_on_host(job))
         return false;
     if (!schedule_resume(job->schedule))
@@ -99,7 +122,11 @@ static bool run(struct job *job)
         job->result->backend = BACKEND_CPU;
         job_rank(job);
     }
-    return run_on_cpu(job);
+    schedule_note_start(job->schedule);
+    while (job_has_frames_left(job))
+        if (!run_frame_on_cpu(job))
+            return false;
+    return true;
 }
 
 static void deliver(struct job *job)
@@ -107,19 +134,22 @@ static void deliver(struct job *job)
     struct job_result *result = job->result;
     result->file = job->writer.file;
     result->file.data = memory_fit(result->file.data, result->file.size);
-    result->media_type = job->writer.options.codec->media_type;
+    const struct codec *codec = job->writer.options.codec;
+    result->media_type = codec->media_type;
+    result->extension = codec->synonym ? codec->synonym : codec->name;
     result->width = job->writer.shape.width;
     result->height = job->writer.shape.height;
-    job->context->pixels += shape_pixels(job->reader.info.shape);
+    job->context->pixels += shape_pixels(job->reader.info.shape) * job->reader.info.frames;
 }
 
-/* Of the grant, only the file's part outlives the job. */
+/* Of the grant, only a still's file outlives the job. An animation's was reserved as it grew. */
 static void clean_up(struct job *job)
 {
     cpu_buffers_free(&job->buffers);
     reader_close(&job->reader);
+    animation_encoder_free(&job->animation);
     if (job->granted)
-        memory_end_grant(&job->grant, job->result->file.size);
+        memory_end_grant(&job->grant, job->writer.animated ? 0 : job->result->file.size);
     plan_destroy(job->plan);
 }
 
@@ -134,7 +164,8 @@ void job_run(struct job_context *context, const struct job_client *client,
         .lap.clock = schedule->arrival,
     };
     struct spec *spec = read_spec(&job, client);
-    const bool planned = spec && make_plan(&job, spec);
+    result->format_is_auto = spec && spec_format_is_auto(spec);
+    const bool planned = spec && open_source(&job, spec) && make_plan(&job, spec) && open_writer(&job, spec);
     spec_destroy(spec);
     const bool admitted = planned && choose_backend(&job) && job_admit(&job);
     job_lap(&job, STAGE_DECODE);

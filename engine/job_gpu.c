@@ -4,41 +4,118 @@
 
 #include "core/log.h"
 
-/* One hold of the device, from `file`, or if that is NULL from job->source. It leaves the result in
- * the writer's file or in `pixels`, and meanwhile leaves its core to others. */
-static enum gpu_outcome visit_device(struct job *job, const struct gpu_file *file,
-                                     struct image *pixels, struct error *why)
+/* A job's dealings with the device. */
+struct visit {
+    struct job *job;
+    struct gpu_job request;
+    struct gpu_hold *hold;
+    struct image pixels; /* The result, if the host has to encode it. */
+    struct error why;
+    bool host_failed; /* The job's own error says why. */
+};
+
+/* `file` is NULL if the host decodes. */
+static enum gpu_outcome take_hold(struct visit *visit, const struct gpu_file *file)
 {
+    struct job *job = visit->job;
     struct gpu *gpu = job->context->gpu;
-    const struct gpu_job request = {
+    visit->request = (struct gpu_job){
         .plan = job->plan,
         .files = {file},
         .writers = &job->writer,
         .work = &job->schedule->work,
-        .error = why,
+        .error = &visit->why,
     };
     schedule_pause(job->schedule);
     job_lap(job, STAGE_DECODE);
-
-    struct gpu_hold *hold;
-    enum gpu_outcome outcome = gpu->hold(gpu, &request, &hold);
+    const enum gpu_outcome outcome = gpu->hold(gpu, &visit->request, &visit->hold);
     job_lap(job, STAGE_QUEUE);
-    if (outcome != GPU_DONE)
-        return outcome;
-    schedule_note_start(job->schedule);
+    if (outcome == GPU_DONE)
+        schedule_note_start(job->schedule);
+    return outcome;
+}
 
-    outcome = gpu->load(hold, 0, &job->source);
+/* Leaves the result in the writer's file or in visit->pixels, and its core to others. */
+static enum gpu_outcome run_frame(struct visit *visit)
+{
+    struct job *job = visit->job;
+    struct gpu *gpu = job->context->gpu;
+    schedule_pause(job->schedule);
+    enum gpu_outcome outcome = gpu->load(visit->hold, 0, &job->source);
     job_lap(job, STAGE_DECODE);
     if (outcome == GPU_DONE) {
-        outcome = gpu->run(hold, &job->cost[STAGE_FILTER]);
-        job->schedule->expected_device_seconds = 0;
+        double busy_seconds = 0;
+        outcome = gpu->run(visit->hold, &busy_seconds);
+        job->cost[STAGE_FILTER] += busy_seconds;
+        job->schedule->expected_device_seconds = MAX(job->schedule->expected_device_seconds - busy_seconds, 0);
         job_lap(job, STAGE_FILTER);
     }
     if (outcome == GPU_DONE) {
-        outcome = gpu->fetch(hold, 0, pixels);
+        outcome = gpu->fetch(visit->hold, 0, &visit->pixels);
         job_lap(job, STAGE_ENCODE);
     }
-    gpu->release(hold);
+    return outcome;
+}
+
+static bool decode_on_host(struct visit *visit)
+{
+    visit->host_failed = !job_decode_on_host(visit->job);
+    return !visit->host_failed;
+}
+
+static bool encode_on_host(struct visit *visit)
+{
+    visit->host_failed = visit->pixels.pixels && !job_encode_on_host(visit->job, &visit->pixels);
+    image_free(&visit->pixels);
+    return !visit->host_failed;
+}
+
+static enum gpu_outcome try_still(struct visit *visit, const struct gpu_file *file)
+{
+    struct job *job = visit->job;
+    enum gpu_outcome outcome = take_hold(visit, file);
+    if (outcome != GPU_DONE)
+        return outcome;
+    outcome = run_frame(visit);
+    job->context->gpu->release(visit->hold);
+    return outcome;
+}
+
+static enum gpu_outcome run_still(struct visit *visit)
+{
+    struct job *job = visit->job;
+    struct gpu *gpu = job->context->gpu;
+    struct gpu_file *file = gpu->unpack(&job->reader, &job->schedule->work);
+    enum gpu_outcome outcome = file ? try_still(visit, file) : GPU_DOUBTFUL_FILE;
+    gpu->discard(file);
+    /* Without the decoder's working memory, a job that was too large may fit. */
+    if (outcome == GPU_DOUBTFUL_FILE || outcome == GPU_TOO_LARGE) {
+        schedule_note_start(job->schedule);
+        if (decode_on_host(visit))
+            outcome = try_still(visit, NULL);
+    }
+    if (outcome == GPU_DONE) {
+        job->schedule->expected_device_seconds = 0;
+        cpu_buffers_free(&job->buffers);
+        encode_on_host(visit);
+    }
+    return outcome;
+}
+
+/* One hold serves every frame, so the plan's tables are uploaded once. If the device fails, the
+ * frame in hand is still decoded, and the CPU goes on from it. */
+static enum gpu_outcome run_animation(struct visit *visit)
+{
+    struct job *job = visit->job;
+    enum gpu_outcome outcome = take_hold(visit, NULL);
+    if (outcome != GPU_DONE)
+        return outcome;
+    while (job_has_frames_left(job) && decode_on_host(visit)) {
+        outcome = run_frame(visit);
+        if (outcome != GPU_DONE || !encode_on_host(visit))
+            break;
+    }
+    job->context->gpu->release(visit->hold);
     return outcome;
 }
 
@@ -69,25 +146,9 @@ static enum job_gpu_end give_up_on_device(struct job *job, enum gpu_outcome outc
 
 enum job_gpu_end job_run_on_gpu(struct job *job)
 {
-    struct gpu *gpu = job->context->gpu;
-    struct error why = {0};
-    struct image pixels = {0};
-
-    struct gpu_file *file = gpu->unpack(&job->reader, &job->schedule->work);
-    enum gpu_outcome outcome = file ? visit_device(job, file, &pixels, &why) : GPU_DOUBTFUL_FILE;
-    gpu->discard(file);
-    /* Without the decoder's working memory, a job that was too large may fit. */
-    if (outcome == GPU_DOUBTFUL_FILE || outcome == GPU_TOO_LARGE) {
-        schedule_note_start(job->schedule);
-        if (!job_decode_on_host(job))
-            return JOB_GPU_FAILED;
-        outcome = visit_device(job, NULL, &pixels, &why);
-    }
-    if (outcome != GPU_DONE)
-        return give_up_on_device(job, outcome, &why);
-
-    cpu_buffers_free(&job->buffers);
-    const bool encoded = !pixels.pixels || job_encode_on_host(job, &pixels);
-    image_free(&pixels);
-    return encoded ? JOB_GPU_DONE : JOB_GPU_FAILED;
+    struct visit visit = {.job = job};
+    const enum gpu_outcome outcome = job->writer.animated ? run_animation(&visit) : run_still(&visit);
+    if (visit.host_failed)
+        return JOB_GPU_FAILED;
+    return outcome == GPU_DONE ? JOB_GPU_DONE : give_up_on_device(job, outcome, &visit.why);
 }

@@ -2,6 +2,7 @@
  * job's own thread calls these. Those that can fail fill job->error. */
 #pragma once
 
+#include "codec/animation/encoder.h"
 #include "cpu/cpu.h"
 #include "engine/forecast.h"
 #include "engine/roster.h"
@@ -28,6 +29,8 @@ struct job {
     struct reader reader;
     struct plan *plan;
     struct writer writer;
+    struct animation_encoder animation; /* If writer.animated. */
+    int delay_ms; /* Of the frame in hand. */
 
     struct workload workload;
     struct memory_grant grant;
@@ -50,8 +53,14 @@ static inline bool job_is_on_gpu(const struct job *job)
 /* Books the time since the last lap to `stage`, and any wait for a core or memory to the queue. */
 void job_lap(struct job *job, enum stage stage);
 
-/* Fills job->source, unless that is done. */
+/* A still has one frame. */
+static inline bool job_has_frames_left(const struct job *job)
+{
+    return !job->writer.file.data;
+}
+
+/* Fills job->source with the next frame, unless that is done. */
 bool job_decode_on_host(struct job *job);
 
-/* Fills the writer's file. */
+/* Finishes with the frame in hand. After the last, the writer has its file. */
 bool job_encode_on_host(struct job *job, const struct image *result);

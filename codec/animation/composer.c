@@ -105,7 +105,7 @@ static inline void draw_pixels(uint8_t *out, const uint8_t *in, int count, bool 
     }
 }
 
-void composer_draw_row(const struct composer *composer, int y, const uint8_t *row, bool with_alpha)
+void composer_draw_row(const struct composer *composer, int y, const uint8_t *row)
 {
     const struct shape canvas = composer->canvas.shape;
     const struct patch *patch = &composer->patch;
@@ -114,7 +114,7 @@ void composer_draw_row(const struct composer *composer, int y, const uint8_t *ro
         return;
     const size_t pixel_bytes = (size_t)shape_pixel_bytes(canvas);
     uint8_t *out = image_row(&composer->canvas, patch->place.y + y) + (size_t)patch->place.x * pixel_bytes;
-    const bool blends = patch->blends && with_alpha;
+    const bool with_alpha = patch->has_alpha, blends = patch->blends && with_alpha;
     /* The usual layouts are spelled out, so that the compiler makes a loop for each. */
     if (!blends && with_alpha == shape_has_alpha(canvas))
         memcpy(out, row, (size_t)count * pixel_bytes);
@@ -132,7 +132,7 @@ bool composer_draw(const struct composer *composer, const struct image *pixels, 
     for (int y = 0; y < pixels->shape.height; y++) {
         if (!work_continue(work))
             return fail_stopped(error);
-        composer_draw_row(composer, y, image_row(pixels, y), shape_has_alpha(pixels->shape));
+        composer_draw_row(composer, y, image_row(pixels, y));
     }
     return true;
 }

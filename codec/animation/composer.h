@@ -42,8 +42,8 @@ struct composer {
 bool composer_begin(struct composer *composer, struct shape canvas, const struct patch *patch,
                     struct error *error);
 
-/* Draws row `y` of the patch. It has the canvas's colours and depth, with or without alpha. */
-void composer_draw_row(const struct composer *composer, int y, const uint8_t *row, bool with_alpha);
+/* Draws row `y` of the patch. It has the canvas's colours and depth, and alpha if the patch has. */
+void composer_draw_row(const struct composer *composer, int y, const uint8_t *row);
 
 /* Draws all its rows. Fails only when stopped. */
 bool composer_draw(const struct composer *composer, const struct image *pixels, struct work *work,

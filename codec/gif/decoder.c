@@ -1,9 +1,25 @@
 #include "codec/gif/decoder.h"
 
+#include <gif_lib.h>
+
+#include "codec/parse.h"
+
+#define GIFLIB_BYTES (64 * KIB)
+
+/* giflib at work on a file. It cannot rewind, so each reading needs a new one. */
+struct decoder {
+    GifFileType *gif;
+    struct bytes rest;
+    struct work *work;
+    bool ran_out;
+    bool in_pixels;    /* The headers have been read, and `rest` is a chain of sub-blocks. */
+    size_t block_left; /* Of the current sub-block. */
+};
+
 /* Data comes in sub-blocks: a length byte and that many bytes, until a length of zero. giflib fails
  * on a chain that is cut, even after the last pixel. So the lengths that it is told are of the
  * bytes that are really there, and it fails only if it needs more. */
-static GifByteType take_block_length(struct gif_decoder *decoder)
+static GifByteType take_block_length(struct decoder *decoder)
 {
     const bool ended = decoder->rest.size == 0;
     const size_t claimed = ended ? 0 : decoder->rest.data[0];
@@ -15,7 +31,7 @@ static GifByteType take_block_length(struct gif_decoder *decoder)
 
 static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 {
-    struct gif_decoder *decoder = gif->UserData;
+    struct decoder *decoder = gif->UserData;
     if (!work_continue(decoder->work)) /* One row can hold any number of clear codes. */
         return 0;
     if (decoder->in_pixels && decoder->block_left == 0) {
@@ -30,7 +46,7 @@ static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
     return (int)size;
 }
 
-static bool fail_giflib(const struct gif_decoder *decoder, int code, struct error *error)
+static bool fail_giflib(const struct decoder *decoder, int code, struct error *error)
 {
     if (!work_continue(decoder->work))
         return fail_stopped(error);
@@ -42,16 +58,17 @@ static bool fail_giflib(const struct gif_decoder *decoder, int code, struct erro
     return fail_damaged(error, "GIF", text ? text : "its pixel data is malformed");
 }
 
-bool gif_decoder_open(struct gif_decoder *decoder, struct bytes file, struct work *work,
+/* Reads the screen's header and palette. Call decoder_close() whatever the result. */
+static bool decoder_open(struct decoder *decoder, struct bytes file, struct work *work,
                          struct error *error)
 {
-    *decoder = (struct gif_decoder){.rest = file, .work = work};
+    *decoder = (struct decoder){.rest = file, .work = work};
     int code = 0;
     decoder->gif = DGifOpen(decoder, read_bytes, &code);
     return decoder->gif || fail_giflib(decoder, code, error);
 }
 
-bool gif_decoder_start(struct gif_decoder *decoder, const struct gif_frame *frame, struct error *error)
+static bool decoder_start(struct decoder *decoder, const struct gif_frame *frame, struct error *error)
 {
     decoder->rest = frame->data;
     if (!DGifGetImageHeader(decoder->gif))
@@ -60,15 +77,36 @@ bool gif_decoder_start(struct gif_decoder *decoder, const struct gif_frame *fram
     return true;
 }
 
-void gif_decoder_close(const struct gif_decoder *decoder)
+static void decoder_close(const struct decoder *decoder)
 {
     if (decoder->gif)
         DGifCloseFile(decoder->gif, NULL);
 }
 
+bool gif_read_screen(struct bytes file, int *width, int *height, struct bytes *rest, struct error *error)
+{
+    struct decoder decoder;
+    const bool sound = decoder_open(&decoder, file, NULL, error);
+    if (sound) {
+        *width = decoder.gif->SWidth;
+        *height = decoder.gif->SHeight;
+        *rest = decoder.rest;
+    }
+    decoder_close(&decoder);
+    return sound;
+}
+
+bool gif_check_frame(struct bytes file, const struct gif_frame *frame, struct error *error)
+{
+    struct decoder decoder;
+    const bool sound = decoder_open(&decoder, file, NULL, error) && decoder_start(&decoder, frame, error);
+    decoder_close(&decoder);
+    return sound;
+}
+
 /* The standard leaves the colours of a file with no palette to the reader. Here each index is its
  * own level of grey, which keeps all of them apart. */
-void gif_decoder_palette(const struct gif_decoder *decoder, const struct gif_frame *frame, struct palette *palette)
+static void load_palette(const struct decoder *decoder, const struct gif_frame *frame, struct palette *palette)
 {
     const GifFileType *gif = decoder->gif;
     const ColorMapObject *map = gif->Image.ColorMap ? gif->Image.ColorMap : gif->SColorMap;
@@ -98,11 +136,44 @@ static int interlaced_row(int index, int height)
     return fields[i].first + index * fields[i].step;
 }
 
-bool gif_decoder_row(const struct gif_decoder *decoder, int index, uint8_t *indices, int *y, struct error *error)
+/* `indices` has room for a row of them, and then for one of pixels. */
+static bool decode_rows(const struct decoder *decoder, const struct gif_frame *frame,
+                        struct gif_rows rows, uint8_t *indices, struct error *error)
 {
     const GifImageDesc *place = &decoder->gif->Image;
-    *y = place->Interlace ? interlaced_row(index, place->Height) : index;
-    if (!work_continue(decoder->work))
-        return fail_stopped(error);
-    return DGifGetLine(decoder->gif, indices, place->Width) || fail_giflib(decoder, decoder->gif->Error, error);
+    uint8_t *row = indices + place->Width;
+    struct palette palette;
+    load_palette(decoder, frame, &palette);
+    for (int i = 0; i < place->Height; i++) {
+        if (!work_continue(decoder->work))
+            return fail_stopped(error);
+        if (!DGifGetLine(decoder->gif, indices, place->Width))
+            return fail_giflib(decoder, decoder->gif->Error, error);
+        palette_expand(&palette, indices, 8, place->Width, row, rows.channels);
+        rows.take(rows.context, place->Interlace ? interlaced_row(i, place->Height) : i, row);
+    }
+    return true;
+}
+
+static size_t rows_bytes(int width)
+{
+    return (size_t)width * (1 + 4);
+}
+
+size_t gif_decode_bytes(int width)
+{
+    return GIFLIB_BYTES + rows_bytes(width);
+}
+
+bool gif_decode(struct bytes file, const struct gif_frame *frame, struct gif_rows rows, struct work *work, struct error *error)
+{
+    uint8_t *indices = memory_alloc(rows_bytes(frame->patch.place.width));
+    if (!indices)
+        return fail_out_of_memory(error);
+    struct decoder decoder;
+    const bool sound = decoder_open(&decoder, file, work, error) && decoder_start(&decoder, frame, error) &&
+                       decode_rows(&decoder, frame, rows, indices, error);
+    decoder_close(&decoder);
+    memory_free(indices);
+    return sound;
 }

@@ -4,10 +4,11 @@
 #include <stdio.h>
 
 /* What the keys say about formats comes from the codec table, and is filled in once. */
-static const char *format_names[CODECS_MAX + 1];
+static const char *format_names[CODECS_MAX + 3];
 static struct synonym format_synonyms[CODECS_MAX + 1];
 static struct phrase deep_formats; /* Those that hold 16 bits. */
-static char depth_help[512], background_help[512];
+static struct phrase animated_formats;
+static char depth_help[512], background_help[512], frames_help[512];
 
 static void list_formats(void)
 {
@@ -24,7 +25,12 @@ static void list_formats(void)
             phrase_add_item(&deep_formats, codec->name);
         if (!codec->holds.alpha)
             phrase_add_item(&opaque_formats, codec->name);
+        if (codec->animation)
+            phrase_add_item(&animated_formats, codec->name);
     }
+    format_names[names++] = "same";
+    format_names[names] = "auto";
+    snprintf(frames_help, sizeof frames_help, "Which frames of an animation to filter. For all, the format must hold animations (%s).", animated_formats.text);
     snprintf(
         depth_help, sizeof depth_help,
         "Bits in each sample. Steps run at the greater of this and the source's depth. Without "
@@ -37,7 +43,7 @@ static void list_formats(void)
 
 static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FORMAT] = {"format", .type = KEY_CHOICE, .choices = format_names,
-                       .synonyms = format_synonyms, .help = "The result's file format."},
+                       .synonyms = format_synonyms, .help = "The result's file format. With same it follows the source's, and with auto what the caller accepts and the picture needs."},
     [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .min = 1, .max = 100, .preset = 85,
                         .help = "For JPEG and WebP: higher is more faithful, and larger."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
@@ -52,6 +58,7 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                            .help = background_help},
     [OUTPUT_ORIENT] = {"orient", .type = KEY_BOOLEAN, .preset = true,
                        .help = "Turns the image upright by its EXIF orientation before any step."},
+    [OUTPUT_FRAMES] = {"frames", .type = KEY_CHOICE, .choices = CHOICES([FRAMES_FIRST] = "first", [FRAMES_ALL] = "all"), .help = frames_help},
     [OUTPUT_BACKEND] =
         {"backend", .type = KEY_CHOICE,
          .choices = CHOICES([BACKEND_AUTO] = "auto", [BACKEND_GPU] = "gpu", [BACKEND_CPU] = "cpu"),
@@ -66,22 +73,29 @@ struct key_list output_keys(void)
     return (struct key_list)KEY_LIST(keys);
 }
 
-const struct codec *output_codec(const struct value *output)
+const char *output_format_name(const struct value *output)
 {
-    return codec_named(format_names[output[OUTPUT_FORMAT].choice]);
+    return format_names[output[OUTPUT_FORMAT].choice];
+}
+
+bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error)
+{
+    if (output[OUTPUT_DEPTH].integer != 16 || codec->holds.sixteen_bits)
+        return true;
+    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep_formats.text, codec->name);
 }
 
 bool output_read_options(const struct value *output, struct file_options *options,
                          struct error *error)
 {
     *options = (struct file_options){
-        .codec = output_codec(output),
+        .codec = codec_named(output_format_name(output)),
         .quality = output[OUTPUT_QUALITY].integer,
         .lossless = output[OUTPUT_LOSSLESS].flag,
         .compression = output[OUTPUT_COMPRESSION].choice,
     };
-    if (output[OUTPUT_DEPTH].integer != 16 || options->codec->holds.sixteen_bits)
-        return true;
-    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep_formats.text,
-                    options->codec->name);
+    const struct codec *codec = options->codec;
+    if (codec && !codec->animation && output[OUTPUT_FRAMES].choice == FRAMES_ALL)
+        return key_fail(error, "frames", "all needs format %s; blurd writes %s as a still", animated_formats.text, codec->name);
+    return !codec || output_check_depth(output, codec, error);
 }

@@ -13,15 +13,22 @@ enum {
     OUTPUT_DEPTH,
     OUTPUT_BACKGROUND,
     OUTPUT_ORIENT,
+    OUTPUT_FRAMES,
     OUTPUT_BACKEND,
     OUTPUT_KEY_COUNT,
 };
 
+enum { FRAMES_FIRST, FRAMES_ALL };
+
 /* The keys, in the order above. Each `output` below is an array of their values. */
 struct key_list output_keys(void);
 
-const struct codec *output_codec(const struct value *output);
+/* As the `format` key spells it: a codec's name, "same" or "auto". */
+const char *output_format_name(const struct value *output);
 
 /* Fails with ERROR_BAD_SPEC if the format cannot hold the depth that was asked for. */
+bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error);
+
+/* Leaves the codec NULL if it depends on the source. Otherwise it fails with ERROR_BAD_SPEC if that cannot hold the depth or the frames that were asked for. */
 bool output_read_options(const struct value *output, struct file_options *options,
                          struct error *error);

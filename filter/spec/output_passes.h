@@ -10,4 +10,4 @@ bool output_lower_opening(const struct value *output, int orientation, struct pl
                           struct error *error);
 
 /* Brings the steps' result to the depth and channels that the encoder takes. */
-bool output_lower_closing(const struct value *output, struct planner *planner, struct error *error);
+bool output_lower_closing(const struct value *output, const struct codec *codec, struct planner *planner, struct error *error);

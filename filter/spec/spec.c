@@ -2,9 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
+#include "filter/spec/output_format.h"
 #include "filter/spec/output_keys.h"
 #include "filter/spec/output_passes.h"
 #include "filter/spec/step.h"
@@ -143,6 +145,24 @@ void spec_destroy(struct spec *spec)
     free(spec);
 }
 
+bool spec_wants_all_frames(const struct spec *spec)
+{
+    return spec->output[OUTPUT_FRAMES].choice == FRAMES_ALL;
+}
+
+bool spec_format_is_auto(const struct spec *spec)
+{
+    return strcmp(output_format_name(spec->output), "auto") == 0;
+}
+
+bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp, struct error *error)
+{
+    if (spec->options.codec)
+        return true;
+    spec->options.codec = spec_format_is_auto(spec) ? format_auto(&source->info, accepts_webp, spec->output[OUTPUT_DEPTH].integer) : format_same(source);
+    return output_check_depth(spec->output, spec->options.codec, error);
+}
+
 const struct file_options *spec_output(const struct spec *spec)
 {
     return &spec->options;
@@ -163,7 +183,7 @@ static bool has_regions(const struct spec *spec)
 
 void spec_warn(const struct spec *spec, const struct source_info *source, struct warnings *warnings)
 {
-    if (source->animated)
+    if (source->animated && source->frames == 1)
         warnings_add(warnings, "the source is animated; this is its first frame");
     if (source->browsers_ignore_orientation && source->orientation > 1 &&
         !spec->output[OUTPUT_ORIENT].given && has_regions(spec))
@@ -199,7 +219,7 @@ struct plan *spec_plan(const struct spec *spec, struct shape source, int orienta
         return NULL;
     planner_add_input(&planner, (struct plan_input){source, .donated = true});
     if (output_lower_opening(spec->output, orientation, &planner, error) &&
-        lower_steps(spec, &planner, error) && output_lower_closing(spec->output, &planner, error)) {
+        lower_steps(spec, &planner, error) && output_lower_closing(spec->output, spec->options.codec, &planner, error)) {
         planner_add_result(&planner);
         if (planner_finish(&planner, error))
             return planner.plan;

@@ -34,6 +34,13 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         struct error *error);
 void spec_destroy(struct spec *spec);
 
+bool spec_wants_all_frames(const struct spec *spec);
+bool spec_format_is_auto(const struct spec *spec);
+
+/* Chooses the format that `same` or `auto` stands for. Call it before spec_output() and
+ * spec_plan(), unless the spec names a codec. */
+bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp, struct error *error);
+
 const struct file_options *spec_output(const struct spec *spec);
 enum backend spec_backend(const struct spec *spec);
 

@@ -13,6 +13,8 @@
 /* NULL if only the host can encode this result. */
 static const struct device_encoder *encoder_for(const struct writer *writer)
 {
+    if (writer->animated)
+        return NULL;
     for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
         if (strcmp((*encoder)->format, writer->options.codec->name) == 0)
             return (*encoder)->working_bytes(writer) ? *encoder : NULL;
@@ -97,9 +99,10 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
         return GPU_TOO_LARGE;
     }
     const double seconds = expected_seconds(gpu, job->plan);
+    const enum pool_kind kind = seconds > LONG_JOB_SECONDS || bytes > limit / 8 ? POOL_LONG : POOL_SHORT;
     const struct pool_request request = {
         .bytes = bytes,
-        .long_job = seconds > LONG_JOB_SECONDS || bytes > limit / 8,
+        .kind = job->writers[0].animated ? POOL_ANIMATION : kind,
         .rank = rank_of(clock_now(), seconds),
     };
     const int place = pool_take(&device->pool, request, job->work);

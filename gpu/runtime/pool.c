@@ -13,32 +13,42 @@ size_t pool_job_limit(const struct pool *pool)
     return (pool->arena.size - pool->arena.size / 8) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
 }
 
-/* Counts the long jobs, and adds their memory to `*bytes`. */
-static int count_long_jobs(const struct pool *pool, size_t *bytes)
+/* What the jobs that are not short have. */
+struct lasting {
+    int places[POOL_ANIMATION + 1]; /* By kind. */
+    size_t bytes;
+};
+
+static struct lasting count_lasting(const struct pool *pool)
 {
-    int count = 0;
+    struct lasting lasting = {0};
     for (const struct place *place = pool->places; place < pool->places + POOL_PLACES; place++) {
-        if (place->taken && place->long_job) {
-            count++;
-            *bytes += place->part.size;
+        if (place->taken && place->kind != POOL_SHORT) {
+            lasting.places[place->kind]++;
+            lasting.bytes += place->part.size;
         }
     }
-    return count;
+    return lasting;
+}
+
+static bool leaves_room_for_short_jobs(const struct pool *pool, struct pool_request request)
+{
+    const struct lasting lasting = count_lasting(pool);
+    const int most = request.kind == POOL_LONG ? POOL_LONG_PLACES : POOL_ANIMATION_PLACES;
+    return lasting.places[request.kind] < most && lasting.bytes + request.bytes <= pool_job_limit(pool);
 }
 
 static bool find_place(struct pool *pool, struct pool_waiter *waiter)
 {
     const struct pool_request request = waiter->request;
-    size_t long_bytes = request.bytes;
-    if (request.long_job && (count_long_jobs(pool, &long_bytes) == POOL_LONG_PLACES ||
-                             long_bytes > pool_job_limit(pool)))
+    if (request.kind != POOL_SHORT && !leaves_room_for_short_jobs(pool, request))
         return false;
     for (int i = 0; i < POOL_PLACES; i++) {
         struct place *place = &pool->places[i];
         if (place->taken)
             continue;
         place->taken = arena_take(&pool->arena, &place->part, request.bytes) != NULL;
-        place->long_job = request.long_job;
+        place->kind = request.kind;
         waiter->place = i;
         return place->taken;
     }
@@ -46,7 +56,7 @@ static bool find_place(struct pool *pool, struct pool_waiter *waiter)
 }
 
 /* A waiter that does not fit holds back those behind it, or small jobs would starve a large one.
- * But while a long job runs, that wait could take seconds, so then any short job that fits goes by.
+ * But while a long job or an animation runs, that wait could take seconds, so then any short job that fits goes by.
  */
 static void dispatch(struct queue *queue)
 {
@@ -54,11 +64,11 @@ static void dispatch(struct queue *queue)
     bool one_is_blocked = false;
     for (struct waiter *next = queue->first; next; next = next->next) {
         struct pool_waiter *waiter = (struct pool_waiter *)next;
-        if (one_is_blocked && waiter->request.long_job)
+        if (one_is_blocked && waiter->request.kind != POOL_SHORT)
             continue;
         if (find_place(pool, waiter))
             queue_serve(queue, next);
-        else if (count_long_jobs(pool, &(size_t){0}) > 0)
+        else if (count_lasting(pool).bytes > 0)
             one_is_blocked = true;
         else
             return;

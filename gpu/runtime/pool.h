@@ -1,19 +1,23 @@
 /* Admission to the device: a job waits here for a place, and for its part of the device's memory.
  *
- * Jobs are served by rank. Long or large ones may have only a few places and part of the memory
+ * Jobs are served by rank. Long or large ones, and animations, may have only a few places and part of the memory
  * between them, so that short ones always find room. Any thread may call. */
 #pragma once
 
 #include "core/queue.h"
 #include "gpu/runtime/arena.h"
 
-enum { POOL_PLACES = 16, POOL_LONG_PLACES = 4, POOL_STOPPED = -1 };
+enum { POOL_PLACES = 16, POOL_LONG_PLACES = 4, POOL_ANIMATION_PLACES = 8, POOL_STOPPED = -1 };
+
+/* An animation keeps its place for long, but mostly while the host decodes and encodes. */
+enum pool_kind { POOL_SHORT, POOL_LONG, POOL_ANIMATION };
 
 struct pool {
     struct queue queue; /* Its lock guards the rest. */
     struct arena arena;
     struct place {
-        bool taken, long_job;
+        bool taken;
+        enum pool_kind kind;
         struct arena_part part;
     } places[POOL_PLACES];
 };
@@ -26,7 +30,7 @@ size_t pool_job_limit(const struct pool *pool);
 
 struct pool_request {
     size_t bytes;
-    bool long_job;
+    enum pool_kind kind;
     double rank;
 };
 

@@ -35,8 +35,11 @@ static bool take_file(struct bytes *file, const char *field, struct bytes conten
 
 static bool take_part(struct multipart_part part, struct job_input *input, struct error *error)
 {
-    if (text_is(part.name, "image") || text_is(part.name, "file"))
+    if (text_is(part.name, "image") || text_is(part.name, "file")) {
+        if (part.content.size > 0)
+            input->image_name = part.file_name;
         return take_file(&input->image, "image", part.content, error);
+    }
     if (text_is(part.name, "spec") && looks_like_file_name(part.content))
         return fail(error, ERROR_BAD_SPEC,
                     "the spec is a file's name, not JSON; with curl, put @ before the name, as in "

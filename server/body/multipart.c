@@ -100,19 +100,24 @@ bool multipart_open(struct multipart *form, struct bytes content_type, struct by
 static bool read_headers(struct multipart_part *part)
 {
     bool named = false;
-    struct bytes line, filename;
+    struct bytes line;
     while ((line = text_trim(text_cut(&part->content, '\n'))).size) {
         if (!text_is(text_cut(&line, ':'), "content-disposition"))
             continue;
         named = find_parameter(line, "name", &part->name);
-        part->is_file = find_parameter(line, "filename", &filename) ||
-                        find_parameter(line, "filename*", &filename);
+        part->is_file = find_parameter(line, "filename*", &part->file_name);
+        if (part->is_file) /* Its character set and language come first. */
+            for (int i = 0; i < 2; i++)
+                text_cut(&part->file_name, '\'');
+        else
+            part->is_file = find_parameter(line, "filename", &part->file_name);
     }
     return named;
 }
 
 bool multipart_next(struct multipart *form, struct multipart_part *part, struct error *error)
 {
+    *part = (struct multipart_part){0};
     if (++form->parts > MULTIPART_MOST_PARTS)
         return fail(error, ERROR_BAD_REQUEST, "the multipart body has over %d parts",
                     MULTIPART_MOST_PARTS);

@@ -63,8 +63,11 @@ static bool job_read(void *context, struct job_input *input, struct error *error
     upload_finish(&request->body);
     input->kind = request->route->job;
     input->held_bytes = request->body.reserved;
-    return body_read(request->target.query, text_of(request->content_type), request->body.bytes,
+    input->accepts_webp = request->accepts_webp;
+    const bool read = body_read(request->target.query, text_of(request->content_type), request->body.bytes,
                      input, error);
+    request->upload_name = stem_of(input->image_name);
+    return read;
 }
 
 /* libmicrohttpd does not poll a suspended connection, so it would not notice. */
@@ -149,6 +152,7 @@ static enum MHD_Result take_headers(struct request *request, const char *method)
     const char *type = head_value(mhd, "Content-Type");
     const char *length = head_value(mhd, "Content-Length");
     request->content_type = type ? type : "";
+    request->accepts_webp = head_accepts(mhd, "image/webp");
     request->body.limit = request->connection->service->max_body;
     request->body.announced = length ? strtoull(length, NULL, 10) : 0;
     if (admission_check(request)) {

@@ -66,6 +66,39 @@ const char *head_value(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+struct acceptance {
+    const char *media_type;
+    bool accepted;
+};
+
+static enum MHD_Result read_accept_header(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
+{
+    (void)kind;
+    struct acceptance *acceptance = context;
+    if (strcasecmp(name, "Accept") != 0 || !value)
+        return MHD_YES;
+    for (struct bytes ranges = text_of(value); ranges.size;) {
+        struct bytes range = text_cut(&ranges, ',');
+        if (!text_is(text_cut(&range, ';'), acceptance->media_type))
+            continue;
+        double weight = 1;
+        while (range.size) {
+            struct bytes parameter = text_cut(&range, ';');
+            if (text_is(text_cut(&parameter, '='), "q"))
+                text_to_number(parameter, &weight);
+        }
+        acceptance->accepted = weight > 0;
+    }
+    return MHD_YES;
+}
+
+bool head_accepts(struct MHD_Connection *connection, const char *media_type)
+{
+    struct acceptance acceptance = {.media_type = media_type};
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, read_accept_header, &acceptance);
+    return acceptance.accepted;
+}
+
 static enum MHD_Result count_framing_header(void *count, enum MHD_ValueKind kind, const char *name,
                                             const char *value)
 {

@@ -31,6 +31,9 @@ void head_decode_path(const struct target *target, char decoded[sizeof target->p
 /* NULL if there is no such header. The library owns the value, until the request ends. */
 const char *head_value(struct MHD_Connection *connection, const char *name);
 
+/* Whether an Accept header names this media type itself, with a weight above 0. */
+bool head_accepts(struct MHD_Connection *connection, const char *media_type);
+
 /* Whether the body has one Content-Length, or is chunked, or neither. With anything else, a proxy
  * in front might see the body end elsewhere, and take the rest for another request. */
 bool head_has_plain_framing(struct MHD_Connection *connection);

@@ -10,7 +10,7 @@
 
 #define EXPOSED_HEADERS                                                                     \
     "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \
-    "X-Request-Id"
+    "X-Request-Id, Content-Disposition"
 
 /* Does nothing if either `response` or `value` is NULL. */
 static void add_header(struct MHD_Response *response, const char *name, const char *value)
@@ -94,6 +94,8 @@ static struct MHD_Response *respond_with_file(struct request *request)
     add_number(response, "Blurd-Width", result->width);
     add_number(response, "Blurd-Height", result->height);
     add_header(response, "Blurd-Backend", backend_name(result->backend));
+    if (request->upload_name.text[0])
+        add_header(response, "Content-Disposition", disposition_inline(&request->upload_name, result->extension).text);
     for (int i = 0; i < result->warnings.count; i++)
         add_header(response, "Blurd-Warning", result->warnings.lines[i]);
     return response;
@@ -171,6 +173,8 @@ bool reply_send(struct request *request)
         add_header(response, "Access-Control-Expose-Headers", EXPOSED_HEADERS);
     if (access_varies_by_origin(service->access))
         add_header(response, "Vary", "Origin");
+    if (request->result.format_is_auto)
+        add_header(response, "Vary", "Accept");
     if (service->state >= SERVICE_LEAVING)
         add_header(response, "Connection", "close");
     const bool queued = MHD_queue_response(mhd, request->status, response);

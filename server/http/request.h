@@ -4,6 +4,7 @@
  * the job's thread does, until it resumes the connection. */
 #pragma once
 
+#include "server/http/file_name.h"
 #include "server/http/head.h"
 #include "server/http/routes.h"
 #include "server/http/watchdog.h"
@@ -40,7 +41,9 @@ struct request {
     struct target target;
     const struct route *route; /* NULL if the path has none. */
     const char *content_type;  /* libmicrohttpd owns it. */
+    bool accepts_webp;
     struct upload body;
+    struct stem upload_name; /* Set by the job. */
     size_t received, skipped; /* Bytes of the body: all, and those discarded. */
     unsigned pauses;          /* How often the current piece of the body has waited for memory. */
 

@@ -26,7 +26,8 @@ export function showReadout(result) {
   byId("readout", HTMLElement).classList.toggle("empty", !result);
   download.setAttribute("aria-disabled", String(!result));
   if (!result?.reply) return download.removeAttribute("href");
-  Object.assign(download, { href: result.url, download: resultName(result.request) });
+  const name = resultName(result.request, result.reply.blob.type);
+  Object.assign(download, { href: result.url, download: name });
 
   const { blob, width, height, backend, warnings, stages } = result.reply;
   const format = blob.type.replace("image/", "").toUpperCase();

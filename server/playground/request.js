@@ -52,7 +52,10 @@ export function sameRequest(one, other) {
 /**
  * A name to save the result under, which is never the source's.
  * @param {Request} request
+ * @param {string} [mediaType] The reply's. Only that tells what the formats same and auto became.
  */
-export function resultName({ file, spec }) {
-  return `${file.name.replace(/\.[^.]*$/, "")}-blurd.${spec.format ?? "png"}`;
+export function resultName({ file, spec }, mediaType) {
+  const format = String(spec.format ?? "png");
+  const extension = ["same", "auto"].includes(format) ? mediaType?.split(/[/-]/).pop() : format;
+  return `${file.name.replace(/\.[^.]*$/, "")}-blurd${extension ? `.${extension}` : ""}`;
 }

@@ -29,6 +29,21 @@ static bool decode_over(int filling, struct reader *reader, struct image *image)
     return decoded;
 }
 
+static void check_frames(struct reader *reader)
+{
+    struct error error = {0};
+    bool sound = reader_open_animation(reader, &error);
+    const struct source_info *info = &reader->info;
+    struct image frame = {0};
+    if (sound && info->frames > 1 && shape_pixels(info->shape) <= 16 * MOST_PIXELS / info->frames) {
+        require(image_alloc(&frame, info->shape, &error));
+        for (size_t i = 0; sound && i < info->frames; i++)
+            sound = reader_read_next(reader, &frame, &(int){0}, NULL, &error);
+    }
+    require(sound || blames_the_file(&error));
+    image_free(&frame);
+}
+
 void check_image_file(struct bytes file)
 {
     struct reader reader;
@@ -48,5 +63,6 @@ void check_image_file(struct bytes file)
     }
     image_free(&first);
     image_free(&second);
+    check_frames(&reader);
     reader_close(&reader);
 }
