@@ -46,7 +46,8 @@ bool job_check_memory(const struct job *job, size_t bytes)
 static size_t animation_bytes(const struct job *job, unsigned threads)
 {
     const size_t fetched = job_is_on_gpu(job) ? shape_bytes(job->writer.shape) : 0;
-    return job->reader.info.scratch_bytes + job->reader.info.colour.icc.size + cpu_run_bytes(job->plan, threads) + fetched +
+    return job->reader.info.scratch_bytes + job->reader.info.colour.icc.size +
+           cpu_run_bytes(job->plan, threads) + fetched +
            animation_encoder_bytes(&job->writer, threads);
 }
 
@@ -76,7 +77,8 @@ static void ask_for_threads(struct job *job, unsigned threads)
     job->schedule->work.threads = threads;
     job->grant = (struct memory_grant){
         .bytes = peak_bytes(job, threads), .held = held_bytes(job), .rank = job->schedule->rank};
-    job->animation.most_bytes = memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
+    job->animation.most_bytes =
+        memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
 }
 
 /* One thread needs less memory than many, so a job makes do with one if that spares it a wait. */

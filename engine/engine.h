@@ -44,7 +44,7 @@ struct job_input {
     struct bytes kernel_file; /* Empty unless one was uploaded. */
     struct bytes image_name;  /* As the caller gave it, or empty. Only the client uses it. */
     bool accepts_webp;
-    size_t held_bytes;        /* What the client has reserved for this request. */
+    size_t held_bytes; /* What the client has reserved for this request. */
 };
 
 enum stage { STAGE_QUEUE, STAGE_DECODE, STAGE_FILTER, STAGE_ENCODE, STAGE_COUNT };

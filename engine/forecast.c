@@ -39,9 +39,12 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
     return (struct workload){
         .nominal_seconds =
             {
-                [STAGE_DECODE] = frames * (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
-                [STAGE_FILTER] = frames * plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
-                [STAGE_ENCODE] = frames * (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
+                [STAGE_DECODE] =
+                    frames * (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
+                [STAGE_FILTER] =
+                    frames * plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
+                [STAGE_ENCODE] =
+                    frames * (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
             },
         .paces =
             {

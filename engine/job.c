@@ -49,9 +49,12 @@ static bool check_pixels(const struct source_info *source, size_t max_pixels, st
     if (shape_pixels(shape) <= max_pixels / source->frames)
         return true;
     if (source->frames == 1)
-        return fail(error, ERROR_IMAGE_TOO_LARGE, "the image is %dx%d, which is over this server's limit of %zu pixels",
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the image is %dx%d, which is over this server's limit of %zu pixels",
                     shape.width, shape.height, max_pixels);
-    return fail(error, ERROR_IMAGE_TOO_LARGE, "the animation has %zu frames of %dx%d, which is over this server's limit of %zu pixels in all",
+    return fail(error, ERROR_IMAGE_TOO_LARGE,
+                "the animation has %zu frames of %dx%d, which is over this server's limit of %zu "
+                "pixels in all",
                 source->frames, shape.width, shape.height, max_pixels);
 }
 
@@ -72,19 +75,23 @@ static bool make_plan(struct job *job, struct spec *spec)
     spec_warn(spec, source, &job->result->warnings);
     if (!spec_settle_format(spec, &job->reader, job->input.accepts_webp, job->error))
         return false;
-    job->plan = spec_plan(spec, source->shape, source->orientation, job->context->options.max_pixels / source->frames, job->error);
+    job->plan = spec_plan(spec, source->shape, source->orientation,
+                          job->context->options.max_pixels / source->frames, job->error);
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
-        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s", source->frames, job->error->detail);
+        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
+                source->frames, job->error->detail);
     return job->plan != NULL;
 }
 
 static bool open_writer(struct job *job, const struct spec *spec)
 {
     const struct source_info *source = &job->reader.info;
-    if (!writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape, &source->colour, job->error))
+    if (!writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape, &source->colour,
+                     job->error))
         return false;
     job->writer.animated = source->frames > 1;
-    job->animation = (struct animation_encoder){.writer = &job->writer, .frames = source->frames, .plays = source->plays};
+    job->animation = (struct animation_encoder){
+        .writer = &job->writer, .frames = source->frames, .plays = source->plays};
     return true;
 }
 
@@ -165,7 +172,8 @@ void job_run(struct job_context *context, const struct job_client *client,
     };
     struct spec *spec = read_spec(&job, client);
     result->format_is_auto = spec && spec_format_is_auto(spec);
-    const bool planned = spec && open_source(&job, spec) && make_plan(&job, spec) && open_writer(&job, spec);
+    const bool planned =
+        spec && open_source(&job, spec) && make_plan(&job, spec) && open_writer(&job, spec);
     spec_destroy(spec);
     const bool admitted = planned && choose_backend(&job) && job_admit(&job);
     job_lap(&job, STAGE_DECODE);

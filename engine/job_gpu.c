@@ -47,7 +47,8 @@ static enum gpu_outcome run_frame(struct visit *visit)
         double busy_seconds = 0;
         outcome = gpu->run(visit->hold, &busy_seconds);
         job->cost[STAGE_FILTER] += busy_seconds;
-        job->schedule->expected_device_seconds = MAX(job->schedule->expected_device_seconds - busy_seconds, 0);
+        job->schedule->expected_device_seconds =
+            MAX(job->schedule->expected_device_seconds - busy_seconds, 0);
         job_lap(job, STAGE_FILTER);
     }
     if (outcome == GPU_DONE) {
@@ -147,7 +148,8 @@ static enum job_gpu_end give_up_on_device(struct job *job, enum gpu_outcome outc
 enum job_gpu_end job_run_on_gpu(struct job *job)
 {
     struct visit visit = {.job = job};
-    const enum gpu_outcome outcome = job->writer.animated ? run_animation(&visit) : run_still(&visit);
+    const enum gpu_outcome outcome =
+        job->writer.animated ? run_animation(&visit) : run_still(&visit);
     if (visit.host_failed)
         return JOB_GPU_FAILED;
     return outcome == GPU_DONE ? JOB_GPU_DONE : give_up_on_device(job, outcome, &visit.why);

@@ -21,9 +21,11 @@ bool job_decode_on_host(struct job *job)
     if (!schedule_resume(job->schedule))
         return fail_stopped(job->error);
     struct work *work = &job->schedule->work;
-    const bool ok = cpu_input(&job->buffers, job->plan, 0, &job->source, job->error) &&
-        (job->writer.animated ? reader_read_next(&job->reader, &job->source, &job->delay_ms, work, job->error)
-                    : reader_read(&job->reader, &job->source, work, job->error));
+    const bool ok =
+        cpu_input(&job->buffers, job->plan, 0, &job->source, job->error) &&
+        (job->writer.animated
+             ? reader_read_next(&job->reader, &job->source, &job->delay_ms, work, job->error)
+             : reader_read(&job->reader, &job->source, work, job->error));
     job_lap(job, STAGE_DECODE);
     return ok;
 }
@@ -33,8 +35,9 @@ bool job_encode_on_host(struct job *job, const struct image *result)
     if (!schedule_resume(job->schedule))
         return fail_stopped(job->error);
     struct work *work = &job->schedule->work;
-    const bool ok = job->writer.animated ? animation_encoder_add(&job->animation, result, job->delay_ms, work, job->error)
-        : writer_write(&job->writer, result, work, job->error);
+    const bool ok = job->writer.animated ? animation_encoder_add(&job->animation, result,
+                                                                 job->delay_ms, work, job->error)
+                                         : writer_write(&job->writer, result, work, job->error);
     job->source = (struct image){0};
     job_lap(job, STAGE_ENCODE);
     return ok;

@@ -30,7 +30,7 @@ struct job {
     struct plan *plan;
     struct writer writer;
     struct animation_encoder animation; /* If writer.animated. */
-    int delay_ms; /* Of the frame in hand. */
+    int delay_ms;                       /* Of the frame in hand. */
 
     struct workload workload;
     struct memory_grant grant;

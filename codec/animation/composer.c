@@ -80,7 +80,8 @@ static void blend_pixel(uint8_t *out, const uint8_t *in, uint32_t alpha, struct 
     const uint64_t in_share = alpha * top, out_share = below * (top - alpha);
     const uint64_t total = in_share + out_share;
     for (int c = 0; c < colours; c++) {
-        const uint64_t sum = sample_at(in, c, depth) * in_share + sample_at(out, c, depth) * out_share;
+        const uint64_t sum =
+            sample_at(in, c, depth) * in_share + sample_at(out, c, depth) * out_share;
         set_sample(out, c, depth, (sum + total / 2) / total);
     }
     if (shape_has_alpha(canvas))
@@ -113,7 +114,8 @@ void composer_draw_row(const struct composer *composer, int y, const uint8_t *ro
     if (count <= 0 || patch->place.y + y >= canvas.height)
         return;
     const size_t pixel_bytes = (size_t)shape_pixel_bytes(canvas);
-    uint8_t *out = image_row(&composer->canvas, patch->place.y + y) + (size_t)patch->place.x * pixel_bytes;
+    uint8_t *out =
+        image_row(&composer->canvas, patch->place.y + y) + (size_t)patch->place.x * pixel_bytes;
     const bool with_alpha = patch->has_alpha, blends = patch->blends && with_alpha;
     /* The usual layouts are spelled out, so that the compiler makes a loop for each. */
     if (!blends && with_alpha == shape_has_alpha(canvas))

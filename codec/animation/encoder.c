@@ -58,13 +58,15 @@ static bool make_room(struct animation_encoder *encoder, size_t bytes, struct er
         return true;
     if (needed > most)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the animation's file passed the %zu MiB that this server has for it at frame %zu of %zu; resize it",
+                    "the animation's file passed the %zu MiB that this server has for it at frame "
+                    "%zu of %zu; resize it",
                     most / MIB, encoder->written + 1, encoder->frames);
     const size_t capacity = MIN(needed + needed / 4, most);
     if (!memory_reserve(capacity - encoder->reserved))
         return fail_budget_full(error);
     encoder->reserved = capacity;
-    uint8_t *data = encoder->file.data ? memory_grow(encoder->file.data, capacity) : memory_alloc(capacity);
+    uint8_t *data =
+        encoder->file.data ? memory_grow(encoder->file.data, capacity) : memory_alloc(capacity);
     if (!data)
         return fail_out_of_memory(error);
     encoder->file.data = data;
@@ -81,12 +83,14 @@ static bool add_patch(struct animation_encoder *encoder, const struct image *pix
         .shape = pixels->shape,
         .colour = encoder->written == 0 ? whole->colour : &no_colour,
     };
-    const bool added = writer_write(&still, pixels, work, error) &&
+    const bool added =
+        writer_write(&still, pixels, work, error) &&
         make_room(encoder, still.file.size + still.file.size / 3 + ANIMATION_SPARE_BYTES, error);
     if (added) {
         struct buffer *file = &encoder->file;
         patch.still = (struct bytes){still.file.data, still.file.size};
-        const uint8_t *end = whole->options.codec->animation->put_patch(encoder, &patch, file->data + file->size);
+        const uint8_t *end =
+            whole->options.codec->animation->put_patch(encoder, &patch, file->data + file->size);
         file->size = (size_t)(end - file->data);
         encoder->written++;
     }

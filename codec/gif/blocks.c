@@ -32,7 +32,8 @@ static struct bytes without_filling(struct bytes frame)
 static void read_graphic_control(const uint8_t *at, struct gif_frame *frame)
 {
     /* An early draft of the standard numbered restoring 4, and browsers still take that. */
-    static const enum disposal disposals[8] = {[2] = DISPOSE_CLEAR, [3] = DISPOSE_RESTORE, [4] = DISPOSE_RESTORE};
+    static const enum disposal disposals[8] = {
+        [2] = DISPOSE_CLEAR, [3] = DISPOSE_RESTORE, [4] = DISPOSE_RESTORE};
     frame->patch.has_alpha = at[0] & 1;
     frame->patch.disposal = disposals[at[0] >> 2 & 7];
     frame->patch.delay_ms = 10 * load_le16(at + 1);
@@ -46,7 +47,8 @@ static void take_extension(struct gif_blocks *blocks, struct gif_frame *frame)
     blocks->is_cut |= HAS_AT(rest, 0, "\xf9");
     if (HAS_AT(rest, 0, "\xf9\4") && rest.size > 5)
         read_graphic_control(rest.data + 2, frame);
-    if ((HAS_AT(rest, 0, "\xff\13NETSCAPE2.0\3\1") || HAS_AT(rest, 0, "\xff\13ANIMEXTS1.0\3\1")) && rest.size > 16) {
+    if ((HAS_AT(rest, 0, "\xff\13NETSCAPE2.0\3\1") || HAS_AT(rest, 0, "\xff\13ANIMEXTS1.0\3\1")) &&
+        rest.size > 16) {
         const uint32_t repeats = load_le16(rest.data + 15);
         blocks->plays = repeats ? repeats + 1 : 0;
     }
@@ -59,7 +61,8 @@ static bool take_frame(struct gif_blocks *blocks, struct gif_frame *frame)
     if (blocks->is_cut)
         return false;
     const uint8_t *at = blocks->rest.data;
-    frame->patch.place = (struct rect){load_le16(at), load_le16(at + 2), load_le16(at + 4), load_le16(at + 6)};
+    frame->patch.place =
+        (struct rect){load_le16(at), load_le16(at + 2), load_le16(at + 4), load_le16(at + 6)};
     frame->data = blocks->rest;
     blocks->rest = after_frame(frame->data);
     if (blocks->rest.size == 0 || blocks->rest.data[0] == 0)

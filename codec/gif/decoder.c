@@ -68,7 +68,8 @@ static bool decoder_open(struct decoder *decoder, struct bytes file, struct work
     return decoder->gif || fail_giflib(decoder, code, error);
 }
 
-static bool decoder_start(struct decoder *decoder, const struct gif_frame *frame, struct error *error)
+static bool decoder_start(struct decoder *decoder, const struct gif_frame *frame,
+                          struct error *error)
 {
     decoder->rest = frame->data;
     if (!DGifGetImageHeader(decoder->gif))
@@ -83,7 +84,8 @@ static void decoder_close(const struct decoder *decoder)
         DGifCloseFile(decoder->gif, NULL);
 }
 
-bool gif_read_screen(struct bytes file, int *width, int *height, struct bytes *rest, struct error *error)
+bool gif_read_screen(struct bytes file, int *width, int *height, struct bytes *rest,
+                     struct error *error)
 {
     struct decoder decoder;
     const bool sound = decoder_open(&decoder, file, NULL, error);
@@ -99,14 +101,16 @@ bool gif_read_screen(struct bytes file, int *width, int *height, struct bytes *r
 bool gif_check_frame(struct bytes file, const struct gif_frame *frame, struct error *error)
 {
     struct decoder decoder;
-    const bool sound = decoder_open(&decoder, file, NULL, error) && decoder_start(&decoder, frame, error);
+    const bool sound =
+        decoder_open(&decoder, file, NULL, error) && decoder_start(&decoder, frame, error);
     decoder_close(&decoder);
     return sound;
 }
 
 /* The standard leaves the colours of a file with no palette to the reader. Here each index is its
  * own level of grey, which keeps all of them apart. */
-static void load_palette(const struct decoder *decoder, const struct gif_frame *frame, struct palette *palette)
+static void load_palette(const struct decoder *decoder, const struct gif_frame *frame,
+                         struct palette *palette)
 {
     const GifFileType *gif = decoder->gif;
     const ColorMapObject *map = gif->Image.ColorMap ? gif->Image.ColorMap : gif->SColorMap;
@@ -165,13 +169,15 @@ size_t gif_decode_bytes(int width)
     return GIFLIB_BYTES + rows_bytes(width);
 }
 
-bool gif_decode(struct bytes file, const struct gif_frame *frame, struct gif_rows rows, struct work *work, struct error *error)
+bool gif_decode(struct bytes file, const struct gif_frame *frame, struct gif_rows rows,
+                struct work *work, struct error *error)
 {
     uint8_t *indices = memory_alloc(rows_bytes(frame->patch.place.width));
     if (!indices)
         return fail_out_of_memory(error);
     struct decoder decoder;
-    const bool sound = decoder_open(&decoder, file, work, error) && decoder_start(&decoder, frame, error) &&
+    const bool sound = decoder_open(&decoder, file, work, error) &&
+                       decoder_start(&decoder, frame, error) &&
                        decode_rows(&decoder, frame, rows, indices, error);
     decoder_close(&decoder);
     memory_free(indices);

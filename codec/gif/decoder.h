@@ -4,7 +4,8 @@
 #include "codec/gif/blocks.h"
 
 /* Gives the sides that the screen's header claims, and what follows its palette. */
-bool gif_read_screen(struct bytes file, int *width, int *height, struct bytes *rest, struct error *error);
+bool gif_read_screen(struct bytes file, int *width, int *height, struct bytes *rest,
+                     struct error *error);
 
 /* Checks the frame's header and palette. */
 bool gif_check_frame(struct bytes file, const struct gif_frame *frame, struct error *error);
@@ -19,4 +20,5 @@ struct gif_rows {
     const void *context;
 };
 
-bool gif_decode(struct bytes file, const struct gif_frame *frame, struct gif_rows rows, struct work *work, struct error *error);
+bool gif_decode(struct bytes file, const struct gif_frame *frame, struct gif_rows rows,
+                struct work *work, struct error *error);

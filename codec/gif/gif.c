@@ -34,7 +34,8 @@ static bool gif_open(struct reader *reader, struct error *error)
     /* Viewers enlarge a screen that is too small for the first frame. */
     width = MAX(width, place.x + place.width);
     height = MAX(height, place.y + place.height);
-    const bool opaque = !file->first.patch.has_alpha && place.width == width && place.height == height;
+    const bool opaque =
+        !file->first.patch.has_alpha && place.width == width && place.height == height;
 
     struct source_info *info = &reader->info;
     info->animated = gif_next_frame(&blocks, &(struct gif_frame){0}) || blocks.is_cut;
@@ -52,7 +53,8 @@ static void copy_row(const void *context, int y, const uint8_t *row)
 {
     const struct place_in_image *to = context;
     const size_t channels = (size_t)to->image->shape.channels;
-    memcpy(image_row(to->image, to->place.y + y) + (size_t)to->place.x * channels, row, (size_t)to->place.width * channels);
+    memcpy(image_row(to->image, to->place.y + y) + (size_t)to->place.x * channels, row,
+           (size_t)to->place.width * channels);
 }
 
 static bool gif_read(struct reader *reader, const struct image *frame, struct work *work,
@@ -62,7 +64,8 @@ static bool gif_read(struct reader *reader, const struct image *frame, struct wo
     const struct place_in_image to = {frame, first->patch.place};
     if (shape_has_alpha(frame->shape))
         memset(frame->pixels, 0, shape_bytes(frame->shape));
-    return gif_decode(reader->file, first, (struct gif_rows){frame->shape.channels, copy_row, &to}, work, error);
+    return gif_decode(reader->file, first, (struct gif_rows){frame->shape.channels, copy_row, &to},
+                      work, error);
 }
 
 static bool gif_open_animation(struct reader *reader, struct error *error)

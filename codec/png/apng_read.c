@@ -1,4 +1,5 @@
-/* An APNG's frames. Each is an fcTL chunk and then a PNG's pixel data, for a patch of the canvas. */
+/* An APNG's frames. Each is an fcTL chunk and then a PNG's pixel data, for a patch of the canvas.
+ */
 #include "codec/png/apng.h"
 #include "codec/png/decode.h"
 
@@ -40,7 +41,9 @@ static void find_data(struct bytes *rest, const char *type, struct png_file *pix
     pixels->idats_have_gap = false;
     struct png_chunk chunk;
     bool after_data = false;
-    for (struct bytes ahead = *rest; png_next_chunk(&ahead, &chunk) && !png_chunk_is(chunk, "fcTL") && !png_chunk_is(chunk, "IEND"); *rest = ahead) {
+    for (struct bytes ahead = *rest; png_next_chunk(&ahead, &chunk) &&
+                                     !png_chunk_is(chunk, "fcTL") && !png_chunk_is(chunk, "IEND");
+         *rest = ahead) {
         const bool is_data = png_chunk_is(chunk, type);
         if (is_data) {
             if (pixels->idat_count++ == 0)
@@ -72,7 +75,8 @@ static bool next_frame(const struct png_file *png, struct bytes *rest, struct st
     pixels->shape.width = frame->patch.place.width;
     pixels->shape.height = frame->patch.place.height;
     find_data(rest, chunk.type < png->from_idat.data ? "IDAT" : "fdAT", pixels);
-    if (pixels->idat_count == 0 || (pixels->last_idat_is_cut && png_ends_with_iend(pixels->from_idat)))
+    if (pixels->idat_count == 0 ||
+        (pixels->last_idat_is_cut && png_ends_with_iend(pixels->from_idat)))
         return fail_cut_short(error, "PNG");
     return true;
 }

@@ -39,7 +39,8 @@ static uint8_t *put_patch(struct animation_encoder *encoder, const struct encode
 {
     struct bytes idats = bytes_from(patch->still, PNG_SIGNATURE_BYTES);
     struct png_chunk chunk;
-    for (struct bytes ahead = idats; png_next_chunk(&ahead, &chunk) && !png_chunk_is(chunk, "IDAT");)
+    for (struct bytes ahead = idats;
+         png_next_chunk(&ahead, &chunk) && !png_chunk_is(chunk, "IDAT");)
         idats = ahead;
     idats.size -= PNG_TAIL_BYTES;
 

@@ -2,12 +2,7 @@
 
 #include <libdeflate.h>
 
-enum {
-    PREFIX_BYTES = 8,
-    CRC_BYTES = 4,
-    IHDR_BYTES = 13,
-    ANCILLARY_BIT = 0x20
-};
+enum { PREFIX_BYTES = 8, CRC_BYTES = 4, IHDR_BYTES = 13, ANCILLARY_BIT = 0x20 };
 
 bool png_next_chunk(struct bytes *rest, struct png_chunk *chunk)
 {
@@ -26,7 +21,8 @@ struct png_chunk png_next_idat(struct bytes *rest)
     struct png_chunk chunk = {0}, next;
     if (!png_next_chunk(rest, &chunk))
         return chunk;
-    for (struct bytes ahead = *rest; png_next_chunk(&ahead, &next) && memcmp(next.type, chunk.type, 4) != 0;)
+    for (struct bytes ahead = *rest;
+         png_next_chunk(&ahead, &next) && memcmp(next.type, chunk.type, 4) != 0;)
         *rest = ahead;
     if (png_chunk_is(chunk, "fdAT"))
         chunk.payload = bytes_from(chunk.payload, APNG_SEQUENCE_BYTES);
@@ -91,7 +87,8 @@ static void note_ancillary(struct png_chunk chunk, struct png_file *png)
                   {"cICP", &png->cicp}, {"sRGB", &png->srgb}, {"gAMA", &png->gama},
                   {"cHRM", &png->chrm}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (png_chunk_is(chunk, wanted[i].type) && !wanted[i].payload->data && png_crc_is_true(chunk))
+        if (png_chunk_is(chunk, wanted[i].type) && !wanted[i].payload->data &&
+            png_crc_is_true(chunk))
             *wanted[i].payload = chunk.payload;
     if (png_chunk_is(chunk, "acTL") && chunk.payload.size == 8) {
         png->frames = load_be32(chunk.payload.data);
@@ -146,7 +143,8 @@ bool png_read_chunks(struct bytes file, struct png_file *png, struct error *erro
     for (bool after_idat = false;; after_idat = png_chunk_is(chunk, "IDAT")) {
         if (!png->idat_count)
             png->from_idat = rest;
-        if (!png_next_chunk(&rest, &chunk) || (png_chunk_is_cut(chunk) && !png_chunk_is(chunk, "IDAT"))) {
+        if (!png_next_chunk(&rest, &chunk) ||
+            (png_chunk_is_cut(chunk) && !png_chunk_is(chunk, "IDAT"))) {
             if (!png->idat_count)
                 return fail_cut_short(error, "PNG");
             break; /* Inflating will show whether every row is there. */

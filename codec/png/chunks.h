@@ -13,8 +13,8 @@ enum png_colour_type {
     PNG_RGBA = 6,
 };
 
-/* The start of a PNG reader's state, with views into the file. An optional chunk that is absent or has a false
- * CRC is empty. */
+/* The start of a PNG reader's state, with views into the file. An optional chunk that is absent or
+ * has a false CRC is empty. */
 struct png_file {
     struct shape shape; /* Once decoded. */
     enum png_colour_type colour_type;
@@ -23,13 +23,14 @@ struct png_file {
     struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm; /* Payloads. */
     struct bytes from_idat;                                      /* From the first IDAT on. */
     size_t idat_count, idat_bytes;
-    bool idats_have_gap;   /* Another chunk lies between two IDATs, which PNG forbids. */
-    bool last_idat_is_cut; /* The file ends inside it. It may still hold the last pixel. */
+    bool idats_have_gap;    /* Another chunk lies between two IDATs, which PNG forbids. */
+    bool last_idat_is_cut;  /* The file ends inside it. It may still hold the last pixel. */
     uint32_t frames, plays; /* As an APNG's acTL chunk says; else 0. */
     bool idat_is_a_frame, has_later_frames; /* An fcTL chunk comes before the IDATs; after them. */
 };
 
-/* Whether the IDATs hold a picture only for viewers that do not know APNG, and not the first frame. */
+/* Whether the IDATs hold a picture only for viewers that do not know APNG, and not the first frame.
+ */
 static inline bool png_hides_idat(const struct png_file *png)
 {
     return png->frames > 0 && !png->idat_is_a_frame && png->has_later_frames;

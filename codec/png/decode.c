@@ -158,7 +158,7 @@ size_t png_decode_bytes(const struct png_file *png)
 }
 
 bool png_decode(const struct png_file *png, const struct image *frame, struct work *work,
-              struct error *error)
+                struct error *error)
 {
     struct decoder decoder = {.png = png, .image = frame, .work = work};
     png_load_palette(png, &decoder.palette);

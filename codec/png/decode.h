@@ -7,4 +7,5 @@
 size_t png_decode_bytes(const struct png_file *png);
 
 /* `frame` has png->shape. Fails as reader_read() does. */
-bool png_decode(const struct png_file *png, const struct image *frame, struct work *work, struct error *error);
+bool png_decode(const struct png_file *png, const struct image *frame, struct work *work,
+                struct error *error);

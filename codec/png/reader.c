@@ -47,12 +47,14 @@ bool png_open(struct reader *reader, struct error *error)
     colour->has_srgb = copy_payload(colour->srgb, sizeof colour->srgb, png->srgb);
     colour->has_gama = copy_payload(colour->gama, sizeof colour->gama, png->gama);
     colour->has_chrm = copy_payload(colour->chrm, sizeof colour->chrm, png->chrm);
-    return inflate_profile(png->iccp, colour, error) && (!png_hides_idat(png) || apng_open_first(reader, error));
+    return inflate_profile(png->iccp, colour, error) &&
+           (!png_hides_idat(png) || apng_open_first(reader, error));
 }
 
 bool png_read(struct reader *reader, const struct image *frame, struct work *work,
               struct error *error)
 {
     const struct png_file *png = reader->state;
-    return png_hides_idat(png) ? apng_read_first(reader, frame, work, error) : png_decode(png, frame, work, error);
+    return png_hides_idat(png) ? apng_read_first(reader, frame, work, error)
+                               : png_decode(png, frame, work, error);
 }

@@ -21,7 +21,8 @@ static bool take_frame(struct bytes *rest, struct shape canvas, struct webp_fram
         return fail_damaged(error, "WebP", "its frame header is malformed");
     const uint8_t *at = bytes_take(rest, webp_chunk_bytes(rest->data)).data + WEBP_CHUNK_HEAD_BYTES;
     *frame = (struct webp_frame){
-        .place = {.x = 2 * (int)load_le24(at + ANMF_HALF_X), .y = 2 * (int)load_le24(at + ANMF_HALF_Y)},
+        .place = {.x = 2 * (int)load_le24(at + ANMF_HALF_X),
+                  .y = 2 * (int)load_le24(at + ANMF_HALF_Y)},
         .bitstream = {at + ANMF_HEAD_BYTES, length - ANMF_HEAD_BYTES},
     };
     if (!webp_check_frame(frame, (uint32_t)canvas.width, (uint32_t)canvas.height, error))
@@ -67,7 +68,7 @@ bool webp_open_animation(struct reader *reader, struct error *error)
     if (may_lack_frames(file, after_frames))
         return fail_cut_short(error, "WebP");
     if (survey.frames < 2)
-        return fail_damaged(error, "WebP", "it mixes a still picture with frames");
+        return true;
     reader->info.scratch_bytes = most;
     survey_apply(&survey, &reader->info);
     return true;

@@ -20,13 +20,14 @@ static uint8_t *copy_chunks(struct bytes still, const char *type, uint8_t *out)
 
 static uint8_t *put_head(const struct animation_encoder *encoder, struct bytes still, uint8_t *file)
 {
-    enum { FLAGS = 20, WIDTH = 24, HEIGHT = 27 };
+    enum { WIDTH = 24, HEIGHT = 27 };
     static const char head[] = "RIFF....WEBPVP8X\12\0\0\0.\0\0\0......";
     static const char animation[] = "ANIM\6\0\0\0\0\0\0\0"; /* With a clear background. */
     const struct shape shape = encoder->writer->shape;
     uint8_t *profile = mempcpy(file, head, sizeof head - 1);
     uint8_t *out = copy_chunks(still, "ICCP", profile);
-    file[FLAGS] = ANIMATION_FLAG | (shape_has_alpha(shape) ? ALPHA_FLAG : 0) | (out > profile ? ICCP_FLAG : 0);
+    file[WEBP_FLAGS_AT] = ANIMATION_FLAG | (shape_has_alpha(shape) ? ALPHA_FLAG : 0) |
+                  (out > profile ? ICCP_FLAG : 0);
     store_le24(file + WIDTH, (uint32_t)shape.width - 1);
     store_le24(file + HEIGHT, (uint32_t)shape.height - 1);
     out = mempcpy(out, animation, sizeof animation - 1);

@@ -4,9 +4,11 @@
 
 enum { FEATURES_LOSSLESS = 2 };
 
-bool webp_check_frame(struct webp_frame *frame, uint32_t canvas_width, uint32_t canvas_height, struct error *error)
+bool webp_check_frame(struct webp_frame *frame, uint32_t canvas_width, uint32_t canvas_height,
+                      struct error *error)
 {
-    if (WebPGetFeatures(frame->bitstream.data, frame->bitstream.size, &frame->features) != VP8_STATUS_OK)
+    if (WebPGetFeatures(frame->bitstream.data, frame->bitstream.size, &frame->features) !=
+        VP8_STATUS_OK)
         return fail_damaged(error, "WebP", "its frame header is malformed");
     struct rect *place = &frame->place;
     place->width = frame->features.width;
@@ -34,8 +36,8 @@ size_t webp_decode_bytes(const struct webp_frame *frame)
 
 /* libwebp's decoder cannot be stopped, but it returns when it runs out of data. So it is shown a
  * little more at a time, with work_continue() in between. */
-static bool decode_in_slices(WebPIDecoder *decoder, const struct webp_frame *frame, struct work *work,
-                             struct error *error)
+static bool decode_in_slices(WebPIDecoder *decoder, const struct webp_frame *frame,
+                             struct work *work, struct error *error)
 {
     enum { SLICE_PIXELS = 1 << 17, MOST_SLICES = 256 };
     /* No pixel comes out until all of the alpha is there, so only the colour is sliced. */
@@ -57,7 +59,8 @@ static bool decode_in_slices(WebPIDecoder *decoder, const struct webp_frame *fra
            fail_damaged(error, "WebP", "its pixel data is malformed or ends early");
 }
 
-bool webp_decode(const struct webp_frame *frame, const struct image *canvas, struct work *work, struct error *error)
+bool webp_decode(const struct webp_frame *frame, const struct image *canvas, struct work *work,
+                 struct error *error)
 {
     const struct shape shape = canvas->shape;
     const size_t offset =

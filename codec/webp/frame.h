@@ -9,6 +9,7 @@
 enum {
     WEBP_FILE_HEAD_BYTES = 12, /* "RIFF", the size of the rest, "WEBP". */
     WEBP_CHUNK_HEAD_BYTES = 8, /* A type, and the size of a payload that is padded to be even. */
+    WEBP_FLAGS_AT = 20, /* In a file that starts with a VP8X chunk. */
     /* Up to the end of the first frame. A usual file has five at most. */
     WEBP_MAX_CHUNKS = 1000,
 };
@@ -40,13 +41,15 @@ struct webp_file {
 };
 
 /* Fills the frame's features and its place's sides from its bitstream, and checks that it fits. */
-bool webp_check_frame(struct webp_frame *frame, uint32_t canvas_width, uint32_t canvas_height, struct error *error);
+bool webp_check_frame(struct webp_frame *frame, uint32_t canvas_width, uint32_t canvas_height,
+                      struct error *error);
 
 /* The most that webp_decode() allocates. */
 size_t webp_decode_bytes(const struct webp_frame *frame);
 
 /* Fills the frame's place in `canvas`. Fails as reader_read() does. */
-bool webp_decode(const struct webp_frame *frame, const struct image *canvas, struct work *work, struct error *error);
+bool webp_decode(const struct webp_frame *frame, const struct image *canvas, struct work *work,
+                 struct error *error);
 
 /* The size of the chunk that starts here, with its head and its padding. */
 static inline size_t webp_chunk_bytes(const uint8_t *chunk)

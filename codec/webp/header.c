@@ -37,6 +37,8 @@ static bool outline_file(struct bytes file, struct outline *outline, struct erro
         if (outline->front.size == 0 && is_frame(chunk))
             outline->front = (struct bytes){file.data, file.size - rest.size};
     }
+    /* A cut just after an animation's first frame leaves no sign of a second but this flag. */
+    outline->animated |= cut && HAS_AT(file, WEBP_FILE_HEAD_BYTES, "VP8X") && file.size > WEBP_FLAGS_AT && file.data[WEBP_FLAGS_AT] & ANIMATION_FLAG;
     if (outline->front.size > 0)
         return true;
     return cut || is_frame(rest) ? fail_cut_short(error, "WebP")
@@ -101,10 +103,12 @@ static bool find_frame(struct bytes front, struct webp_frame *webp, struct canva
         webp->bitstream = bytes_from(front, WEBP_FILE_HEAD_BYTES);
     else if (!demux(front, webp, canvas, error))
         return false;
-    if (!webp_check_frame(webp, extended ? canvas->width : UINT32_MAX, extended ? canvas->height : UINT32_MAX, error))
+    if (!webp_check_frame(webp, extended ? canvas->width : UINT32_MAX,
+                          extended ? canvas->height : UINT32_MAX, error))
         return false;
     if (!extended)
-        *canvas = (struct canvas){.width = (uint32_t)webp->place.width, .height = (uint32_t)webp->place.height};
+        *canvas = (struct canvas){.width = (uint32_t)webp->place.width,
+                                  .height = (uint32_t)webp->place.height};
     return true;
 }
 

@@ -7,7 +7,8 @@ const struct codec *format_same(const struct reader *reader)
         return source->animation ? source : codec_named("webp");
     if (source->write)
         return source;
-    return codec_named(source->mostly_photographs && !shape_has_alpha(reader->info.shape) ? "jpeg" : "png");
+    return codec_named(source->mostly_photographs && !shape_has_alpha(reader->info.shape) ? "jpeg"
+                                                                                          : "png");
 }
 
 static bool holds(const struct codec *codec, const struct source_info *source, int depth)

@@ -30,7 +30,10 @@ static void list_formats(void)
     }
     format_names[names++] = "same";
     format_names[names] = "auto";
-    snprintf(frames_help, sizeof frames_help, "Which frames of an animation to filter. For all, the format must hold animations (%s).", animated_formats.text);
+    snprintf(
+        frames_help, sizeof frames_help,
+        "Which frames of an animation to filter. For all, the format must hold animations (%s).",
+        animated_formats.text);
     snprintf(
         depth_help, sizeof depth_help,
         "Bits in each sample. Steps run at the greater of this and the source's depth. Without "
@@ -43,7 +46,9 @@ static void list_formats(void)
 
 static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FORMAT] = {"format", .type = KEY_CHOICE, .choices = format_names,
-                       .synonyms = format_synonyms, .help = "The result's file format. With same it follows the source's, and with auto what the caller accepts and the picture needs."},
+                       .synonyms = format_synonyms,
+                       .help = "The result's file format. With same it follows the source's, and "
+                               "with auto what the caller accepts and the picture needs."},
     [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .min = 1, .max = 100, .preset = 85,
                         .help = "For JPEG and WebP: higher is more faithful, and larger."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
@@ -58,7 +63,9 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                            .help = background_help},
     [OUTPUT_ORIENT] = {"orient", .type = KEY_BOOLEAN, .preset = true,
                        .help = "Turns the image upright by its EXIF orientation before any step."},
-    [OUTPUT_FRAMES] = {"frames", .type = KEY_CHOICE, .choices = CHOICES([FRAMES_FIRST] = "first", [FRAMES_ALL] = "all"), .help = frames_help},
+    [OUTPUT_FRAMES] = {"frames", .type = KEY_CHOICE,
+                       .choices = CHOICES([FRAMES_FIRST] = "first", [FRAMES_ALL] = "all"),
+                       .help = frames_help},
     [OUTPUT_BACKEND] =
         {"backend", .type = KEY_CHOICE,
          .choices = CHOICES([BACKEND_AUTO] = "auto", [BACKEND_GPU] = "gpu", [BACKEND_CPU] = "cpu"),
@@ -82,7 +89,8 @@ bool output_check_depth(const struct value *output, const struct codec *codec, s
 {
     if (output[OUTPUT_DEPTH].integer != 16 || codec->holds.sixteen_bits)
         return true;
-    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep_formats.text, codec->name);
+    return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep_formats.text,
+                    codec->name);
 }
 
 bool output_read_options(const struct value *output, struct file_options *options,
@@ -96,6 +104,7 @@ bool output_read_options(const struct value *output, struct file_options *option
     };
     const struct codec *codec = options->codec;
     if (codec && !codec->animation && output[OUTPUT_FRAMES].choice == FRAMES_ALL)
-        return key_fail(error, "frames", "all needs format %s; blurd writes %s as a still", animated_formats.text, codec->name);
+        return key_fail(error, "frames", "all needs format %s; blurd writes %s as a still",
+                        animated_formats.text, codec->name);
     return !codec || output_check_depth(output, codec, error);
 }

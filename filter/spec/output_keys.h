@@ -29,6 +29,7 @@ const char *output_format_name(const struct value *output);
 /* Fails with ERROR_BAD_SPEC if the format cannot hold the depth that was asked for. */
 bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error);
 
-/* Leaves the codec NULL if it depends on the source. Otherwise it fails with ERROR_BAD_SPEC if that cannot hold the depth or the frames that were asked for. */
+/* Leaves the codec NULL if it depends on the source. Otherwise it fails with ERROR_BAD_SPEC if that
+ * cannot hold the depth or the frames that were asked for. */
 bool output_read_options(const struct value *output, struct file_options *options,
                          struct error *error);

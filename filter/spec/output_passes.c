@@ -50,7 +50,8 @@ bool output_lower_opening(const struct value *output, int orientation, struct pl
            lower_depth(MAX(output[OUTPUT_DEPTH].integer, planner->shape.depth), planner, error);
 }
 
-bool output_lower_closing(const struct value *output, const struct codec *codec, struct planner *planner, struct error *error)
+bool output_lower_closing(const struct value *output, const struct codec *codec,
+                          struct planner *planner, struct error *error)
 {
     const bool eight_bits = !codec->holds.sixteen_bits || output[OUTPUT_DEPTH].integer == 8;
     if (eight_bits && !lower_depth(8, planner, error))

@@ -2,6 +2,7 @@
  * those keys. Any thread, with its own planner. Failures are the planner's. */
 #pragma once
 
+#include "codec/codec.h"
 #include "filter/planner/planner.h"
 #include "filter/spec/key.h"
 
@@ -10,4 +11,5 @@ bool output_lower_opening(const struct value *output, int orientation, struct pl
                           struct error *error);
 
 /* Brings the steps' result to the depth and channels that the encoder takes. */
-bool output_lower_closing(const struct value *output, const struct codec *codec, struct planner *planner, struct error *error);
+bool output_lower_closing(const struct value *output, const struct codec *codec,
+                          struct planner *planner, struct error *error);

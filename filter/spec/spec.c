@@ -155,11 +155,15 @@ bool spec_format_is_auto(const struct spec *spec)
     return strcmp(output_format_name(spec->output), "auto") == 0;
 }
 
-bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp, struct error *error)
+bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp,
+                        struct error *error)
 {
     if (spec->options.codec)
         return true;
-    spec->options.codec = spec_format_is_auto(spec) ? format_auto(&source->info, accepts_webp, spec->output[OUTPUT_DEPTH].integer) : format_same(source);
+    spec->options.codec =
+        spec_format_is_auto(spec)
+            ? format_auto(&source->info, accepts_webp, spec->output[OUTPUT_DEPTH].integer)
+            : format_same(source);
     return output_check_depth(spec->output, spec->options.codec, error);
 }
 
@@ -219,7 +223,8 @@ struct plan *spec_plan(const struct spec *spec, struct shape source, int orienta
         return NULL;
     planner_add_input(&planner, (struct plan_input){source, .donated = true});
     if (output_lower_opening(spec->output, orientation, &planner, error) &&
-        lower_steps(spec, &planner, error) && output_lower_closing(spec->output, spec->options.codec, &planner, error)) {
+        lower_steps(spec, &planner, error) &&
+        output_lower_closing(spec->output, spec->options.codec, &planner, error)) {
         planner_add_result(&planner);
         if (planner_finish(&planner, error))
             return planner.plan;

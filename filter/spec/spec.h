@@ -39,7 +39,8 @@ bool spec_format_is_auto(const struct spec *spec);
 
 /* Chooses the format that `same` or `auto` stands for. Call it before spec_output() and
  * spec_plan(), unless the spec names a codec. */
-bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp, struct error *error);
+bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp,
+                        struct error *error);
 
 const struct file_options *spec_output(const struct spec *spec);
 enum backend spec_backend(const struct spec *spec);

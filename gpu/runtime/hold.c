@@ -99,7 +99,8 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
         return GPU_TOO_LARGE;
     }
     const double seconds = expected_seconds(gpu, job->plan);
-    const enum pool_kind kind = seconds > LONG_JOB_SECONDS || bytes > limit / 8 ? POOL_LONG : POOL_SHORT;
+    const enum pool_kind kind =
+        seconds > LONG_JOB_SECONDS || bytes > limit / 8 ? POOL_LONG : POOL_SHORT;
     const struct pool_request request = {
         .bytes = bytes,
         .kind = job->writers[0].animated ? POOL_ANIMATION : kind,

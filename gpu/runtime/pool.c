@@ -35,7 +35,8 @@ static bool leaves_room_for_short_jobs(const struct pool *pool, struct pool_requ
 {
     const struct lasting lasting = count_lasting(pool);
     const int most = request.kind == POOL_LONG ? POOL_LONG_PLACES : POOL_ANIMATION_PLACES;
-    return lasting.places[request.kind] < most && lasting.bytes + request.bytes <= pool_job_limit(pool);
+    return lasting.places[request.kind] < most &&
+           lasting.bytes + request.bytes <= pool_job_limit(pool);
 }
 
 static bool find_place(struct pool *pool, struct pool_waiter *waiter)
@@ -56,7 +57,8 @@ static bool find_place(struct pool *pool, struct pool_waiter *waiter)
 }
 
 /* A waiter that does not fit holds back those behind it, or small jobs would starve a large one.
- * But while a long job or an animation runs, that wait could take seconds, so then any short job that fits goes by.
+ * But while a long job or an animation runs, that wait could take seconds, so then any short job
+ * that fits goes by.
  */
 static void dispatch(struct queue *queue)
 {

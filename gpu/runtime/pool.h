@@ -1,7 +1,7 @@
 /* Admission to the device: a job waits here for a place, and for its part of the device's memory.
  *
- * Jobs are served by rank. Long or large ones, and animations, may have only a few places and part of the memory
- * between them, so that short ones always find room. Any thread may call. */
+ * Jobs are served by rank. Long or large ones, and animations, may have only a few places and part
+ * of the memory between them, so that short ones always find room. Any thread may call. */
 #pragma once
 
 #include "core/queue.h"

@@ -21,7 +21,7 @@ struct multipart {
 struct multipart_part {
     struct bytes name, content;
     bool is_file;
-    struct bytes file_name;  /* As sent, with any path and escapes. It may be empty. */
+    struct bytes file_name; /* As sent, with any path and escapes. It may be empty. */
 };
 
 /* Failures are ERROR_BAD_REQUEST. Call multipart_next() while the form is not finished. */

@@ -48,11 +48,14 @@ struct disposition disposition_inline(const struct stem *stem, const char *exten
     for (size_t i = 0; stem->text[i]; i++) {
         const unsigned char byte = (unsigned char)stem->text[i];
         plain[i] = byte < 0x80 && !strchr("\"%", byte) ? (char)byte : '_';
-        end += sprintf(end, byte < 0x80 && (isalnum(byte) || strchr("-._", byte)) ? "%c" : "%%%02X", byte);
+        end += sprintf(end, byte < 0x80 && (isalnum(byte) || strchr("-._", byte)) ? "%c" : "%%%02X",
+                       byte);
     }
     struct disposition header;
-    const int size = snprintf(header.text, sizeof header.text, "inline; filename=\"%s.%s\"", plain, extension);
+    const int size =
+        snprintf(header.text, sizeof header.text, "inline; filename=\"%s.%s\"", plain, extension);
     if (strcmp(plain, stem->text) != 0)
-        snprintf(header.text + size, sizeof header.text - (size_t)size, "; filename*=UTF-8''%s.%s", escaped, extension);
+        snprintf(header.text + size, sizeof header.text - (size_t)size, "; filename*=UTF-8''%s.%s",
+                 escaped, extension);
     return header;
 }

@@ -64,8 +64,8 @@ static bool job_read(void *context, struct job_input *input, struct error *error
     input->kind = request->route->job;
     input->held_bytes = request->body.reserved;
     input->accepts_webp = request->accepts_webp;
-    const bool read = body_read(request->target.query, text_of(request->content_type), request->body.bytes,
-                     input, error);
+    const bool read = body_read(request->target.query, text_of(request->content_type),
+                                request->body.bytes, input, error);
     request->upload_name = stem_of(input->image_name);
     return read;
 }

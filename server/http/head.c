@@ -71,7 +71,8 @@ struct acceptance {
     bool accepted;
 };
 
-static enum MHD_Result read_accept_header(void *context, enum MHD_ValueKind kind, const char *name, const char *value)
+static enum MHD_Result read_accept_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                          const char *value)
 {
     (void)kind;
     struct acceptance *acceptance = context;

@@ -95,7 +95,8 @@ static struct MHD_Response *respond_with_file(struct request *request)
     add_number(response, "Blurd-Height", result->height);
     add_header(response, "Blurd-Backend", backend_name(result->backend));
     if (request->upload_name.text[0])
-        add_header(response, "Content-Disposition", disposition_inline(&request->upload_name, result->extension).text);
+        add_header(response, "Content-Disposition",
+                   disposition_inline(&request->upload_name, result->extension).text);
     for (int i = 0; i < result->warnings.count; i++)
         add_header(response, "Blurd-Warning", result->warnings.lines[i]);
     return response;

@@ -43,7 +43,7 @@ struct request {
     const char *content_type;  /* libmicrohttpd owns it. */
     bool accepts_webp;
     struct upload body;
-    struct stem upload_name; /* Set by the job. */
+    struct stem upload_name;  /* Set by the job. */
     size_t received, skipped; /* Bytes of the body: all, and those discarded. */
     unsigned pauses;          /* How often the current piece of the body has waited for memory. */
 

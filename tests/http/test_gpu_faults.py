@@ -7,6 +7,7 @@ from pathlib import Path
 import client
 import numpy as np
 import pytest
+from animation_files import Patch, apng, frames_of
 from client import BACKEND, PATIENCE, random_image, wait_for
 from traffic import BLUR, send
 
@@ -43,6 +44,15 @@ def test_one_job_falls_back_and_the_next_does_not(start_faulty, rng, width):
     assert server.metric("blurd_gpu_fallbacks_total") == 1
     assert server.get("/readyz").status == 200
     server.post_raw("/blur", image, sigma=1, backend="gpu").problem(503, "gpu_unavailable")
+
+
+@pytest.mark.parametrize(("width", "backend"), [(20, "gpu"), (FAILS, "cpu")])
+def test_an_animation_loses_no_frame_when_it_falls_back(start_faulty, rng, width, backend):
+    frames = np.array([random_image(rng, 9, width) for _ in range(3)])
+    source = apng([Patch(frame) for frame in frames])
+    reply = start_faulty("fake_gpu").post_raw("/convolve", source, frames="all", **INVERT)
+    assert reply.headers["Blurd-Backend"] == backend
+    assert np.array_equal(frames_of(reply.file("image/png")), 255 - frames)
 
 
 @pytest.mark.parametrize("build", ["fake_gpu", "real_fault"])

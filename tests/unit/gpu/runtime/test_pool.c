@@ -65,7 +65,8 @@ static void animations_leave_room_for_long_and_short_jobs(void **state)
     pool_init(&pool, memory, sizeof memory);
     struct visitor running, one_more;
     for (int i = 0; i < POOL_ANIMATION_PLACES + POOL_LONG_PLACES; i++)
-        assert_false(has_to_wait(&running, 1, i < POOL_ANIMATION_PLACES ? POOL_ANIMATION : POOL_LONG, 0));
+        assert_false(
+            has_to_wait(&running, 1, i < POOL_ANIMATION_PLACES ? POOL_ANIMATION : POOL_LONG, 0));
     assert_true(has_to_wait(&one_more, 1, POOL_ANIMATION, 1));
     assert_false(has_to_wait(&running, 1, POOL_SHORT, 2));
     pool_give_back(&pool, 0);
