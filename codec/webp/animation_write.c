@@ -27,7 +27,7 @@ static uint8_t *put_head(const struct animation_encoder *encoder, struct bytes s
     uint8_t *profile = mempcpy(file, head, sizeof head - 1);
     uint8_t *out = copy_chunks(still, "ICCP", profile);
     file[WEBP_FLAGS_AT] = ANIMATION_FLAG | (shape_has_alpha(shape) ? ALPHA_FLAG : 0) |
-                  (out > profile ? ICCP_FLAG : 0);
+                          (out > profile ? ICCP_FLAG : 0);
     store_le24(file + WIDTH, (uint32_t)shape.width - 1);
     store_le24(file + HEIGHT, (uint32_t)shape.height - 1);
     out = mempcpy(out, animation, sizeof animation - 1);

@@ -9,7 +9,7 @@
 enum {
     WEBP_FILE_HEAD_BYTES = 12, /* "RIFF", the size of the rest, "WEBP". */
     WEBP_CHUNK_HEAD_BYTES = 8, /* A type, and the size of a payload that is padded to be even. */
-    WEBP_FLAGS_AT = 20, /* In a file that starts with a VP8X chunk. */
+    WEBP_FLAGS_AT = 20,        /* In a file that starts with a VP8X chunk. */
     /* Up to the end of the first frame. A usual file has five at most. */
     WEBP_MAX_CHUNKS = 1000,
 };

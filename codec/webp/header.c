@@ -38,7 +38,8 @@ static bool outline_file(struct bytes file, struct outline *outline, struct erro
             outline->front = (struct bytes){file.data, file.size - rest.size};
     }
     /* A cut just after an animation's first frame leaves no sign of a second but this flag. */
-    outline->animated |= cut && HAS_AT(file, WEBP_FILE_HEAD_BYTES, "VP8X") && file.size > WEBP_FLAGS_AT && file.data[WEBP_FLAGS_AT] & ANIMATION_FLAG;
+    outline->animated |= cut && HAS_AT(file, WEBP_FILE_HEAD_BYTES, "VP8X") &&
+                         file.size > WEBP_FLAGS_AT && file.data[WEBP_FLAGS_AT] & ANIMATION_FLAG;
     if (outline->front.size > 0)
         return true;
     return cut || is_frame(rest) ? fail_cut_short(error, "WebP")

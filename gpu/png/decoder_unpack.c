@@ -23,8 +23,8 @@ static size_t inflated_bytes(const struct png_file *png)
 static bool is_ordinary(const struct png_file *png)
 {
     const size_t inflated = inflated_bytes(png);
-    return !png->interlaced && !png->idats_have_gap && !png->last_idat_is_cut &&
-           inflated <= GPU_PNG_MAX_INFLATED && png->idat_bytes >= 8 &&
+    return !png->interlaced && !png_hides_idat(png) && !png->idats_have_gap &&
+           !png->last_idat_is_cut && inflated <= GPU_PNG_MAX_INFLATED && png->idat_bytes >= 8 &&
            png->idat_bytes <= MIN(inflated + inflated / 4 + KIB, GPU_PNG_MAX_DEFLATED) &&
            png->idat_count <= 4096 + inflated / 256;
 }
