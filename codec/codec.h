@@ -13,16 +13,27 @@
 #define CODEC_MAX_PROFILE_BYTES (4 * MIB)
 enum { CODEC_MAX_JPEG_SCANS = 100 };
 
-/* The only metadata that reaches a result. */
+/* Pixels in a metre, along each axis. Both are 0 if the file does not say. */
+struct density {
+    uint32_t x, y;
+};
+
+/* The only metadata that reaches a result: what colours the samples stand for, and how large the
+ * pixels are. Of several descriptions, the first of cicp, icc, srgb, and gama with chrm counts. */
 struct colour_info {
-    struct buffer icc; /* Uncompressed, or empty. A reader's is freed with the reader. */
+    struct buffer icc;   /* Uncompressed, or empty. A reader's is freed with the reader. */
+    bool broken_profile; /* The file has a profile, which could not be used. */
     /* The payloads of the PNG chunks of these names. */
     bool has_cicp, has_srgb, has_gama, has_chrm;
     uint8_t cicp[4], srgb[1], gama[4], chrm[32];
+    struct density density;
 };
 
 /* A view of the profile, if it describes this layout (grey or RGB); else empty. */
 struct bytes colour_profile_for(const struct colour_info *colour, struct shape shape);
+
+/* Likewise if it describes CMYK. Readers apply such a profile, so it never reaches a result. */
+struct bytes colour_cmyk_profile(const struct colour_info *colour);
 
 /* What a file's headers say. */
 struct source_info {
@@ -135,6 +146,9 @@ struct codec {
         int max_side;
         size_t max_pixels;
         bool alpha, sixteen_bits;
+        /* The colour descriptions that write() can store. `gamma` is PNG's sRGB, gAMA and cHRM.
+         * A format that stores grey as RGB has no `grey_profile`. */
+        bool rgb_profile, grey_profile, cicp, gamma;
     } holds;
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);
     bool (*write)(struct writer *writer, const struct image *frame, struct work *work,

@@ -60,6 +60,14 @@ bool set_sides(struct shape *shape, const char *format, uint64_t width, uint64_t
     return true;
 }
 
+struct density density_of(double x, double y, double metres)
+{
+    x = x / metres + 0.5;
+    y = y / metres + 0.5;
+    const bool plausible = x >= 1 && x <= INT32_MAX && y >= 1 && y <= INT32_MAX;
+    return plausible ? (struct density){(uint32_t)x, (uint32_t)y} : (struct density){0};
+}
+
 bool fail_damaged(struct error *error, const char *format, const char *reason)
 {
     return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is damaged: %s", format, reason);

@@ -54,7 +54,19 @@ bool fail_cut_short(struct error *error, const char *format);
 /* 1 to 8 from a TIFF block, with or without its "Exif" prefix; 1 if it is absent or broken. */
 int exif_orientation(struct bytes exif);
 
-/* Copies a sound grey or RGB profile into `colour`, and ignores any other. Fails for one over
- * CODEC_MAX_PROFILE_BYTES, so a caller need gather only that many bytes and one more. The copy is
- * freed by reader_close(). */
+/* From the same block; zero if it is absent or broken. */
+struct density exif_density(struct bytes exif);
+
+/* From pixels in a unit that is `metres` long. Zero unless both are plausible. */
+#define METRES_PER_INCH 0.0254
+struct density density_of(double x, double y, double metres);
+
+/* Copies a sound grey, RGB or CMYK profile into `colour`, and notes any other as broken. Fails for
+ * one over CODEC_MAX_PROFILE_BYTES, so a caller need gather only that many bytes and one more. The
+ * copy is freed by reader_close(). */
 bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struct error *error);
+
+/* Keeps the code points (ITU-T H.273) of a picture that is decoded to full-range RGB, as an nclx
+ * box gives them, unless they mean sRGB or nothing. In such files a profile outranks them, so call
+ * this after colour_keep_profile(): it does nothing if that kept one. */
+void colour_keep_cicp(struct colour_info *colour, int primaries, int transfer);

@@ -20,7 +20,7 @@ const struct codec bmp_codec = {
     .state_bytes = sizeof(struct bmp_file),
     .open = bmp_open,
     .read = bmp_read,
-    .holds = {IMAGE_MAX_SIDE, MAX_PIXELS, .alpha = true},
+    .holds = {IMAGE_MAX_SIDE, MAX_PIXELS, .alpha = true, .rgb_profile = true},
     .write_bytes = bmp_write_bytes,
     .write = bmp_write,
 };

@@ -7,13 +7,15 @@ enum { GREY_LEVELS = 256, INTENT_PERCEPTUAL = 4 };
 struct layout {
     int bits;
     struct bytes profile;
+    struct density density;
     size_t header_size, stride;
     size_t pixels_at, profile_at, end;
 };
 
 static struct layout lay_out(struct shape shape, const struct colour_info *colour)
 {
-    struct layout layout = {.bits = shape_has_alpha(shape) ? 32 : 8 * shape.channels};
+    struct layout layout = {.bits = shape_has_alpha(shape) ? 32 : 8 * shape.channels,
+                            .density = colour->density};
     if (shape_colours(shape) == 3) /* Even a grey palette is made of RGB colours. */
         layout.profile = colour_profile_for(colour, shape);
     /* More programs read the old header, so it serves wherever it can. */
@@ -45,6 +47,8 @@ static void write_header(uint8_t *out, struct shape shape, const struct layout *
     store_le16(out + BMP_PLANES, 1);
     store_le16(out + BMP_BITS, (uint32_t)layout->bits);
     store_le32(out + BMP_PIXELS_SIZE, (uint32_t)(layout->profile_at - layout->pixels_at));
+    store_le32(out + BMP_DENSITY_X, layout->density.x);
+    store_le32(out + BMP_DENSITY_Y, layout->density.y);
     if (layout->bits == 8) {
         store_le32(out + BMP_COLOURS_USED, GREY_LEVELS);
         for (size_t level = 0; level < GREY_LEVELS; level++)

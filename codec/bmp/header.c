@@ -118,6 +118,7 @@ static bool read_header(struct bytes file, struct bmp_file *bmp, struct error *e
             bytes_from(file, BMP_HEADER_SIZE + (size_t)field(&header, BMP_PROFILE_OFFSET));
         bmp->profile.size = MIN(bmp->profile.size, field(&header, BMP_PROFILE_SIZE));
     }
+    bmp->density = density_of(field(&header, BMP_DENSITY_X), field(&header, BMP_DENSITY_Y), 1);
     const int32_t width = (int32_t)field(&header, BMP_WIDTH);
     const int32_t height = (int32_t)field(&header, BMP_HEIGHT);
     if (width < 0)
@@ -132,5 +133,6 @@ bool bmp_open(struct reader *reader, struct error *error)
     if (!read_header(reader->file, bmp, error))
         return false;
     reader->info.shape = bmp->shape;
+    reader->info.colour.density = bmp->density;
     return colour_keep_profile(&reader->info.colour, bmp->profile, error);
 }

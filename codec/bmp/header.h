@@ -14,6 +14,8 @@ enum bmp_field {
     BMP_BITS = 28,
     BMP_COMPRESSION = 30,
     BMP_PIXELS_SIZE = 34,
+    BMP_DENSITY_X = 38,
+    BMP_DENSITY_Y = 42,
     BMP_COLOURS_USED = 46,
     BMP_BIT_MASKS = 54, /* Red, green, blue and alpha. */
     BMP_COLOUR_SPACE = 70,
@@ -44,6 +46,7 @@ struct bmp_file {
     struct palette palette; /* Up to 8 bits. */
     struct bytes pixels;    /* To the end of the file. */
     struct bytes profile;
+    struct density density;
 };
 
 /* The bytes in a stored row, which is padded to a multiple of four. */

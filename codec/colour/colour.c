@@ -1,4 +1,5 @@
-/* ICC profiles are copied to the result and never applied, so only their headers are read. */
+/* Keeps what a file says about its colours. Of an ICC profile, only the header is read here. */
+#include "codec/colour/cicp.h"
 #include "codec/parse.h"
 
 enum { SPACE_AT = 16, SIGNATURE_AT = 36, SMALLEST_PROFILE = 132 };
@@ -13,11 +14,19 @@ static bool is_rgb(struct bytes profile)
     return HAS_AT(profile, SPACE_AT, "RGB ");
 }
 
+static bool is_cmyk(struct bytes profile)
+{
+    return HAS_AT(profile, SPACE_AT, "CMYK");
+}
+
 bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struct error *error)
 {
+    colour->broken_profile = profile.size > 0;
     if (profile.size < SMALLEST_PROFILE || !HAS_AT(profile, SIGNATURE_AT, "acsp") ||
-        !(is_grey(profile) || is_rgb(profile)))
+        !(is_grey(profile) || is_rgb(profile) || is_cmyk(profile)))
         return true;
+    if (profile.size > CODEC_MAX_PROFILE_BYTES && is_cmyk(profile))
+        return true; /* The picture can be read without it. */
     if (profile.size > CODEC_MAX_PROFILE_BYTES)
         return fail(error, ERROR_IMAGE_TOO_LARGE, "the image's ICC profile is over %zu MiB",
                     CODEC_MAX_PROFILE_BYTES / MIB);
@@ -28,7 +37,22 @@ bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struc
         return fail_out_of_memory(error);
     memcpy(copy, profile.data, profile.size);
     colour->icc = (struct buffer){copy, profile.size};
+    colour->broken_profile = false;
     return true;
+}
+
+void colour_keep_cicp(struct colour_info *colour, int primaries, int transfer)
+{
+    if (primaries == CICP_UNSPECIFIED)
+        primaries = CICP_PRIMARIES_SRGB;
+    if (transfer == CICP_UNSPECIFIED || cicp_is_video_transfer(transfer))
+        transfer = CICP_TRANSFER_SRGB;
+    if (colour->icc.size || MIN(primaries, transfer) < 1 || MAX(primaries, transfer) > UINT8_MAX ||
+        (primaries == CICP_PRIMARIES_SRGB && transfer == CICP_TRANSFER_SRGB))
+        return;
+    const uint8_t cicp[] = {(uint8_t)primaries, (uint8_t)transfer, CICP_RGB, CICP_FULL_RANGE};
+    memcpy(colour->cicp, cicp, sizeof cicp);
+    colour->has_cicp = true;
 }
 
 struct bytes colour_profile_for(const struct colour_info *colour, struct shape shape)
@@ -36,4 +60,10 @@ struct bytes colour_profile_for(const struct colour_info *colour, struct shape s
     const struct bytes profile = {colour->icc.data, colour->icc.size}, none = {0};
     const bool fits = shape_colours(shape) == 1 ? is_grey(profile) : is_rgb(profile);
     return fits ? profile : none;
+}
+
+struct bytes colour_cmyk_profile(const struct colour_info *colour)
+{
+    const struct bytes profile = {colour->icc.data, colour->icc.size}, none = {0};
+    return is_cmyk(profile) ? profile : none;
 }

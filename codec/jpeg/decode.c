@@ -2,6 +2,7 @@
  *
  * JPEG has no checksum, and nearly any bytes decode to some picture. So most of this file is about
  * telling a whole file with an odd ending, which is read, from a cut one, which is refused. */
+#include "codec/colour/cmyk.h"
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
@@ -12,6 +13,8 @@ struct decoder {
     struct jpeg_guard guard;
     struct jpeg_progress_mgr progress;
     struct work *work;
+    struct colour_info *colour;
+    struct cmyk cmyk;
     struct bytes file; /* Without any padding at its end. */
     bool many_scans;
     int scans_ended;
@@ -145,17 +148,17 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *i
 }
 
 /* Files store 255 minus each ink, as Adobe's programs do and browsers assume. */
-static void read_cmyk_rows(struct jpeg_decompress_struct *jpeg, const struct image *image)
+static void read_cmyk_rows(struct decoder *decoder, const struct image *image)
 {
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    const struct cmyk_layout layout = {.depth = 8, .inverted = true};
+    if (!cmyk_open(&decoder->cmyk, colour_cmyk_profile(decoder->colour), layout))
+        decoder->colour->broken_profile = true;
     JSAMPARRAY inks =
         jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, jpeg->output_width * 4, 1);
     for (int y = 0; y < image->shape.height; y++) {
         jpeg_read_scanlines(jpeg, inks, 1);
-        const uint8_t *in = inks[0];
-        uint8_t *out = image_row(image, y);
-        for (int x = 0; x < image->shape.width; x++, in += 4, out += 3)
-            for (int c = 0; c < 3; c++)
-                out[c] = (uint8_t)((in[c] * in[3] + 127) / 255);
+        cmyk_to_rgb(&decoder->cmyk, inks[0], image_row(image, y), (size_t)image->shape.width);
     }
 }
 
@@ -182,7 +185,7 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
     if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
     if (jpeg->out_color_space == JCS_CMYK)
-        read_cmyk_rows(jpeg, image);
+        read_cmyk_rows(decoder, image);
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
@@ -195,10 +198,13 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
-    struct decoder decoder = {
-        .progress.progress_monitor = on_progress, .work = work, .file = reader->file};
+    struct decoder decoder = {.progress.progress_monitor = on_progress,
+                              .work = work,
+                              .colour = &reader->info.colour,
+                              .file = reader->file};
     decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
     const bool decoded = decode(&decoder, frame, reader->warnings, error);
     jpeg_destroy_decompress(&decoder.jpeg);
+    cmyk_close(&decoder.cmyk);
     return decoded;
 }

@@ -102,9 +102,11 @@ bool jpeg_write(struct writer *writer, const struct image *frame, struct work *w
     encoder.jpeg.err = jpeg_guard_init(&encoder.guard, error);
     const bool encoded = encode(&encoder, frame, writer->options.quality, profile, work, error);
     jpeg_destroy_compress(&encoder.jpeg);
-    if (encoded)
-        writer->file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
-    else
+    if (!encoded) {
         memory_free(block);
-    return encoded;
+        return false;
+    }
+    jpeg_write_density(block, writer->colour->density);
+    writer->file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
+    return true;
 }

@@ -1,7 +1,9 @@
 /* A JPEG file's headers, up to its first scan. libjpeg is not used for these, since it would copy
  * every EXIF and ICC segment before the job has reserved any memory. It reads its own tables when
  * it decodes, so a JPEG reader keeps no state. */
+#include "codec/colour/cmyk.h"
 #include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/metadata.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
@@ -12,7 +14,7 @@ enum { PROCESS_BITS = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3, HIERARCH
 
 struct headers {
     struct jpeg_segment frame, scan;
-    struct bytes exif;
+    struct bytes jfif, exif;
     struct bytes icc_pieces[256]; /* By their numbers. */
     int icc_count;
 };
@@ -31,6 +33,8 @@ static void note_segment(struct headers *headers, struct jpeg_segment segment)
         headers->frame = segment;
     } else if (segment.marker == MARKER_SOS) {
         headers->scan = segment;
+    } else if (segment.marker == MARKER_APP0 && HAS_AT(payload, 0, "JFIF\0")) {
+        headers->jfif = payload;
     } else if (segment.marker == MARKER_APP1 && HAS_AT(payload, 0, "Exif\0")) {
         if (!headers->exif.data)
             headers->exif = payload;
@@ -118,7 +122,8 @@ static bool join_profile(const struct headers *headers, struct colour_info *colo
 {
     size_t size = 0;
     for (int i = 1; i <= headers->icc_count; i++) {
-        if (!headers->icc_pieces[i].data)
+        colour->broken_profile = !headers->icc_pieces[i].data;
+        if (colour->broken_profile)
             return true;
         size += headers->icc_pieces[i].size;
     }
@@ -147,6 +152,11 @@ bool jpeg_open(struct reader *reader, struct error *error)
         note_segment(&headers, segment);
     }
     reader->info.orientation = exif_orientation(headers.exif);
-    return read_frame(&headers, &reader->info, error) &&
-           join_profile(&headers, &reader->info.colour, error);
+    const struct density density = jpeg_read_density(headers.jfif);
+    reader->info.colour.density = density.x ? density : exif_density(headers.exif);
+    if (!read_frame(&headers, &reader->info, error) ||
+        !join_profile(&headers, &reader->info.colour, error))
+        return false;
+    reader->info.scratch_bytes += cmyk_bytes(colour_cmyk_profile(&reader->info.colour));
+    return true;
 }

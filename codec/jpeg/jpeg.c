@@ -15,7 +15,10 @@ const struct codec jpeg_codec = {
     .sniff = sniff,
     .open = jpeg_open,
     .read = jpeg_read,
-    .holds = {.max_side = JPEG_MAX_SIDE, .max_pixels = SIZE_MAX},
+    .holds = {.max_side = JPEG_MAX_SIDE,
+              .max_pixels = SIZE_MAX,
+              .rgb_profile = true,
+              .grey_profile = true},
     .write_bytes = jpeg_write_bytes,
     .write = jpeg_write,
 };

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "codec/byte_order.h"
 #include "codec/jpeg/segments.h"
+#include "codec/parse.h"
 
 enum {
     HEAD_BYTES = 4 + JPEG_ICC_PREFIX_BYTES, /* With the marker and the length. */
@@ -29,6 +29,39 @@ void jpeg_write_icc_segments(uint8_t *out, struct bytes profile)
         memcpy(out + HEAD_BYTES, profile.data + i * PIECE_BYTES, size);
         out += HEAD_BYTES + size;
     }
+}
+
+/* Where the payload lies in a file, the density's fields in the payload, and the units' codes. */
+enum { JFIF_AT = 6, JFIF_UNIT = 7, JFIF_X = 8, JFIF_Y = 10, JFIF_DENSITY_END = 12 };
+enum { PER_INCH = 1, PER_CENTIMETRE = 2 };
+
+struct density jpeg_read_density(struct bytes jfif)
+{
+    const int unit = jfif.size >= JFIF_DENSITY_END ? jfif.data[JFIF_UNIT] : 0;
+    if (unit != PER_INCH && unit != PER_CENTIMETRE)
+        return (struct density){0};
+    return density_of(load_be16(jfif.data + JFIF_X), load_be16(jfif.data + JFIF_Y),
+                      unit == PER_INCH ? METRES_PER_INCH : 0.01);
+}
+
+void jpeg_write_density(uint8_t *file, struct density density)
+{
+    /* JFIF holds whole numbers. Inches are the usual unit, unless only centimetres are exact. */
+    uint32_t x = (uint32_t)(density.x * METRES_PER_INCH + 0.5);
+    uint32_t y = (uint32_t)(density.y * METRES_PER_INCH + 0.5);
+    const struct density in_inches = density_of(x, y, METRES_PER_INCH);
+    const bool metric = density.x % 100 == 0 && density.y % 100 == 0 &&
+                        (in_inches.x != density.x || in_inches.y != density.y);
+    if (metric) {
+        x = density.x / 100;
+        y = density.y / 100;
+    }
+    if (MIN(x, y) == 0 || MAX(x, y) > UINT16_MAX)
+        return;
+    uint8_t *jfif = file + JFIF_AT;
+    jfif[JFIF_UNIT] = metric ? PER_CENTIMETRE : PER_INCH;
+    store_be16(jfif + JFIF_X, x);
+    store_be16(jfif + JFIF_Y, y);
 }
 
 bool jpeg_subsamples_chroma(int quality)

@@ -1,13 +1,19 @@
 /* What the host's JPEG encoder and the device's must agree on. Any thread. */
 #pragma once
 
-#include "core/base.h"
+#include "codec/codec.h"
 
 /* The size of the APP2 segments that hold `profile`: 0 for an empty one. */
 size_t jpeg_icc_segments_size(struct bytes profile);
 
 /* Writes those segments. `out` must have room for that size. */
 void jpeg_write_icc_segments(uint8_t *out, struct bytes profile);
+
+/* The density in the payload of a JFIF segment, which may be empty. */
+struct density jpeg_read_density(struct bytes jfif);
+
+/* Puts a density into a file that starts with SOI and a JFIF segment, if that can hold it. */
+void jpeg_write_density(uint8_t *file, struct density density);
 
 /* True for 4:2:0, false for 4:4:4. */
 bool jpeg_subsamples_chroma(int quality);

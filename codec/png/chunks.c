@@ -85,7 +85,7 @@ static void note_ancillary(struct png_chunk chunk, struct png_file *png)
         struct bytes *payload;
     } wanted[] = {{"eXIf", &png->exif}, {"tRNS", &png->trns}, {"iCCP", &png->iccp},
                   {"cICP", &png->cicp}, {"sRGB", &png->srgb}, {"gAMA", &png->gama},
-                  {"cHRM", &png->chrm}};
+                  {"cHRM", &png->chrm}, {"pHYs", &png->phys}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         if (png_chunk_is(chunk, wanted[i].type) && !wanted[i].payload->data &&
             png_crc_is_true(chunk))

@@ -5,6 +5,9 @@
 
 enum { PNG_SIGNATURE_BYTES = 8, APNG_SEQUENCE_BYTES = 4 };
 
+/* pHYs holds two densities and the code of their unit. */
+enum { PNG_PHYS_BYTES = 9, PNG_PER_METRE = 1 };
+
 enum png_colour_type {
     PNG_GREY = 0,
     PNG_RGB = 2,
@@ -20,8 +23,8 @@ struct png_file {
     enum png_colour_type colour_type;
     int bits, samples; /* As stored: bits to a sample, and samples to a pixel. */
     bool interlaced;
-    struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm; /* Payloads. */
-    struct bytes from_idat;                                      /* From the first IDAT on. */
+    struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm, phys; /* Payloads. */
+    struct bytes from_idat;                                            /* From the first IDAT on. */
     size_t idat_count, idat_bytes;
     bool idats_have_gap;    /* Another chunk lies between two IDATs, which PNG forbids. */
     bool last_idat_is_cut;  /* The file ends inside it. It may still hold the last pixel. */

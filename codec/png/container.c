@@ -3,6 +3,8 @@
 #include <libdeflate.h>
 #include <string.h>
 
+#include "codec/png/chunks.h"
+
 static const uint8_t SIGNATURE[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'};
 
 /* The profile's name, its terminator, and 0 for the compression method. */
@@ -50,12 +52,20 @@ static size_t write_iccp(uint8_t *out, struct bytes profile)
     return png_seal_chunk(out, "iCCP", sizeof PROFILE_PREFIX + size);
 }
 
+static size_t write_phys(uint8_t *out, struct density density)
+{
+    uint8_t phys[PNG_PHYS_BYTES] = {[8] = PNG_PER_METRE};
+    store_be32(phys, density.x);
+    store_be32(phys + 4, density.y);
+    return write_chunk(out, "pHYs", phys, sizeof phys);
+}
+
 size_t png_head_bound(const struct colour_info *colour)
 {
-    enum { MOST_CHUNKS = 5 }; /* IHDR, cICP, iCCP or sRGB, gAMA, cHRM. */
+    enum { MOST_CHUNKS = 6 }; /* IHDR, cICP, iCCP or sRGB, gAMA, cHRM, pHYs. */
     return sizeof SIGNATURE + (size_t)MOST_CHUNKS * PNG_CHUNK_OVERHEAD + IHDR_BYTES +
-           sizeof colour->cicp + sizeof colour->gama + sizeof colour->chrm + sizeof PROFILE_PREFIX +
-           libdeflate_zlib_compress_bound(NULL, colour->icc.size);
+           PNG_PHYS_BYTES + sizeof colour->cicp + sizeof colour->gama + sizeof colour->chrm +
+           sizeof PROFILE_PREFIX + libdeflate_zlib_compress_bound(NULL, colour->icc.size);
 }
 
 size_t png_write_head(uint8_t *out, struct shape shape, const struct colour_info *colour)
@@ -80,6 +90,8 @@ size_t png_write_head(uint8_t *out, struct shape shape, const struct colour_info
         end += write_chunk(end, "gAMA", colour->gama, sizeof colour->gama);
     if (colour->has_chrm)
         end += write_chunk(end, "cHRM", colour->chrm, sizeof colour->chrm);
+    if (colour->density.x)
+        end += write_phys(end, colour->density);
     return (size_t)(end - out);
 }
 

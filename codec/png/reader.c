@@ -19,6 +19,7 @@ static bool inflate_profile(struct bytes iccp, struct colour_info *colour, struc
     const int status =
         uncompress(profile, &size, deflated.data, MIN(deflated.size, 2 * CODEC_MAX_PROFILE_BYTES));
     const bool broken = status != Z_OK && size <= CODEC_MAX_PROFILE_BYTES;
+    colour->broken_profile = broken;
     const bool sound = broken || colour_keep_profile(colour, (struct bytes){profile, size}, error);
     memory_free(profile);
     return sound;
@@ -47,6 +48,8 @@ bool png_open(struct reader *reader, struct error *error)
     colour->has_srgb = copy_payload(colour->srgb, sizeof colour->srgb, png->srgb);
     colour->has_gama = copy_payload(colour->gama, sizeof colour->gama, png->gama);
     colour->has_chrm = copy_payload(colour->chrm, sizeof colour->chrm, png->chrm);
+    if (png->phys.size == PNG_PHYS_BYTES && png->phys.data[8] == PNG_PER_METRE)
+        colour->density = density_of(load_be32(png->phys.data), load_be32(png->phys.data + 4), 1);
     return inflate_profile(png->iccp, colour, error) &&
            (!png_hides_idat(png) || apng_open_first(reader, error));
 }

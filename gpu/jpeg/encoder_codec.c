@@ -47,6 +47,8 @@ static cudaError_t encode(struct writer *writer, struct image picture, struct jo
     const size_t opening = coded[3] == MARKER_APP0 ? 4 + (size_t)load_be16(coded + 4) : 2;
     memmove(file, coded, opening);
     jpeg_write_icc_segments(file + opening, profile);
+    if (opening > 2)
+        jpeg_write_density(file, writer->colour->density);
     return cudaSuccess;
 }
 

@@ -1,0 +1,99 @@
+#include "codec/colour/lcms.h"
+
+#include <lcms2_plugin.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+size_t lcms_bytes(struct bytes profile)
+{
+    /* lcms2 copies the profile, widens its tables to 16 bits, and copies those as it links them. */
+    return 2 * MIB + 10 * profile.size;
+}
+
+/* lcms2 allocates and frees the context itself through a stand-in that has the same user data. */
+static void *resize_block(cmsContext context, void *block, cmsUInt32Number size)
+{
+    struct lcms *lcms = cmsGetContextUserData(context);
+    if (size == 0 || size > lcms->bytes_left)
+        return NULL;
+    const size_t before = malloc_usable_size(block);
+    void *resized = realloc(block, size);
+    if (resized) {
+        lcms->bytes_left += before;
+        lcms->bytes_left -= MIN(malloc_usable_size(resized), lcms->bytes_left);
+    }
+    return resized;
+}
+
+static void *allocate_block(cmsContext context, cmsUInt32Number size)
+{
+    return resize_block(context, NULL, size);
+}
+
+static void free_block(cmsContext context, void *block)
+{
+    struct lcms *lcms = cmsGetContextUserData(context);
+    lcms->bytes_left += malloc_usable_size(block);
+    free(block);
+}
+
+/* A floating-point table is a list of any number of stages, so evaluating one can take any time.
+ * Such tables are optional, and browsers ignore them too. */
+static void drop_float_tables(cmsHPROFILE profile)
+{
+    static const cmsTagSignature tags[] = {cmsSigDToB0Tag, cmsSigDToB1Tag, cmsSigDToB2Tag,
+                                           cmsSigDToB3Tag, cmsSigBToD0Tag, cmsSigBToD1Tag,
+                                           cmsSigBToD2Tag, cmsSigBToD3Tag};
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        while (cmsIsTag(profile, tags[i]) && cmsWriteTag(profile, tags[i], NULL))
+            continue;
+}
+
+/* The other classes, such as device links and lists of named colours, describe no picture. */
+static bool describes_pictures(cmsHPROFILE profile)
+{
+    const cmsProfileClassSignature class = cmsGetDeviceClass(profile);
+    return class == cmsSigInputClass || class == cmsSigDisplayClass || class == cmsSigOutputClass ||
+           class == cmsSigColorSpaceClass;
+}
+
+bool lcms_open(struct lcms *lcms, struct bytes profile)
+{
+    cmsPluginMemHandler allocator = {
+        .base = {cmsPluginMagicNumber, 2060, cmsPluginMemHandlerSig, NULL},
+        .MallocPtr = allocate_block,
+        .FreePtr = free_block,
+        .ReallocPtr = resize_block,
+    };
+    *lcms = (struct lcms){.bytes_left = lcms_bytes(profile)};
+    lcms->context = cmsCreateContext(&allocator, lcms);
+    if (lcms->context)
+        lcms->profile =
+            cmsOpenProfileFromMemTHR(lcms->context, profile.data, (cmsUInt32Number)profile.size);
+    if (!lcms->profile || !describes_pictures(lcms->profile))
+        return false;
+    drop_float_tables(lcms->profile);
+    return true;
+}
+
+void lcms_close(struct lcms *lcms)
+{
+    if (lcms->transform)
+        cmsDeleteTransform(lcms->transform);
+    if (lcms->profile)
+        cmsCloseProfile(lcms->profile);
+    if (lcms->context)
+        cmsDeleteContext(lcms->context);
+    *lcms = (struct lcms){0};
+}
+
+bool lcms_link(struct lcms *lcms, cmsUInt32Number from, cmsUInt32Number to)
+{
+    cmsHPROFILE srgb = cmsCreate_sRGBProfileTHR(lcms->context);
+    if (!srgb)
+        return false;
+    lcms->transform = cmsCreateTransformTHR(lcms->context, lcms->profile, from, srgb, to,
+                                            INTENT_PERCEPTUAL, cmsFLAGS_COPY_ALPHA);
+    cmsCloseProfile(srgb);
+    return lcms->transform != NULL;
+}
