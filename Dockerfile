@@ -12,19 +12,14 @@ COPY scripts/install-packages.sh scripts/packages.txt scripts/
 RUN scripts/install-packages.sh build cuda deb
 COPY . .
 ARG MAKE_ARGS=
-# The CUDA runtime is linked in. nvJPEG is loaded by name at run time, if it is there.
-RUN make deb ${MAKE_ARGS} \
-    && mkdir -p /out/lib && cp build/*.deb /out/ \
-    && for library in /usr/local/cuda/lib64/libnvjpeg.so.??; do \
-        [ ! -e "$library" ] || cp -L "$library" /out/lib/; \
-    done
+# The CUDA runtime is linked in.
+RUN make deb ${MAKE_ARGS} && mkdir /out && cp build/*.deb /out/
 
 FROM ${RUN_BASE}
 # Installing the package brings in the libraries that the program links.
 RUN --mount=type=bind,from=build,source=/out,target=/mnt \
     apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb \
-    && cp -r /mnt/lib/. /usr/local/lib/ && ldconfig \
     && apt-get clean && rm -rf /var/lib/apt/lists/*
 
 ENV BLURD_HOST=0.0.0.0 \

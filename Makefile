@@ -9,7 +9,7 @@
 # NVCC=path        build with this nvcc or fail
 # CUDA_ROOTS=dirs  toolkits to try when the nvcc on PATH is missing or unusable
 # CUDA_ARCHS="90"  build for these compute capabilities; docs/operating.md has the defaults
-# CUDA_EXTRAS=dir  look here too for nvJPEG and NPP (dir/include and dir/lib)
+# CUDA_EXTRAS=dir  look here too for the benchmarks' nvJPEG and NPP (dir/include and dir/lib)
 # SANITIZE=address,undefined or thread
 # WERROR=1         make warnings errors
 

@@ -1,10 +1,15 @@
 /* Baseline JPEG with the standard Huffman tables, by libjpeg-turbo, from the image's rows into one
  * block that is never grown or copied. */
+#include "codec/jpeg/encode.h"
+
+#include <string.h>
+
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
+#include "codec/jpeg/segments.h"
 
-enum { HEADER_BYTES = 2048 };
+enum { HEADER_BYTES = 2048, HIGHEST_COARSE_QUALITY = 90 };
 
 struct encoder {
     struct jpeg_compress_struct jpeg;
@@ -12,12 +17,17 @@ struct encoder {
     struct jpeg_destination_mgr destination;
 };
 
+bool jpeg_subsamples_chroma(struct shape shape, int quality)
+{
+    return shape.channels == 3 && quality <= HIGHEST_COARSE_QUALITY;
+}
+
 /* The largest file that an image can make. The DCT keeps a block's energy, so the costliest block
  * has all 64 coefficients near 128 before quantising. Each then takes 18 bits at quality 100 and 8
  * at quality 90: 144 or 64 bytes a block. The rest allows for the zero stuffed after each 0xff. */
 static size_t file_bound(struct shape shape, int quality, struct bytes profile)
 {
-    const bool coarse = jpeg_subsamples_chroma(quality);
+    const bool coarse = quality <= HIGHEST_COARSE_QUALITY;
     const size_t luma_bytes = coarse ? 96 : 160, chroma_bytes = coarse ? 96 / 4 : 112;
     const size_t blocks = 4 * div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
     return HEADER_BYTES + jpeg_icc_segments_size(profile) +
@@ -45,16 +55,31 @@ static boolean on_full_destination(j_compress_ptr jpeg)
     jpeg_guard_escape((j_common_ptr)jpeg);
 }
 
-static void configure(struct jpeg_compress_struct *jpeg, struct shape shape, int quality)
+static void prepare(struct encoder *encoder, uint8_t *out, size_t capacity, struct error *error)
 {
+    *encoder = (struct encoder){.destination = {.next_output_byte = out,
+                                                .free_in_buffer = capacity,
+                                                .init_destination = leave_destination,
+                                                .empty_output_buffer = on_full_destination,
+                                                .term_destination = leave_destination}};
+    encoder->jpeg.err = jpeg_guard_init(&encoder->guard, error);
+}
+
+/* Writes the segments that come before a profile. The caller has set the guard's escape. */
+static void start(struct encoder *encoder, struct shape shape, int quality)
+{
+    struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+    jpeg_create_compress(jpeg);
+    jpeg->dest = &encoder->destination;
     jpeg->image_width = (JDIMENSION)shape.width;
     jpeg->image_height = (JDIMENSION)shape.height;
     jpeg->input_components = shape.channels;
     jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, quality, TRUE);
-    if (!jpeg_subsamples_chroma(quality))
+    if (!jpeg_subsamples_chroma(shape, quality))
         jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+    jpeg_start_compress(jpeg, TRUE);
 }
 
 static bool encode(struct encoder *encoder, const struct image *image, int quality,
@@ -63,10 +88,7 @@ static bool encode(struct encoder *encoder, const struct image *image, int quali
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     if (setjmp(encoder->guard.escape))
         return false;
-    jpeg_create_compress(jpeg);
-    jpeg->dest = &encoder->destination;
-    configure(jpeg, image->shape, quality);
-    jpeg_start_compress(jpeg, TRUE);
+    start(encoder, image->shape, quality);
 
     jpeg_write_icc_segments(jpeg->dest->next_output_byte, profile);
     jpeg->dest->next_output_byte += jpeg_icc_segments_size(profile);
@@ -94,12 +116,8 @@ bool jpeg_write(struct writer *writer, const struct image *frame, struct work *w
     if (!block)
         return fail_out_of_memory(error);
 
-    struct encoder encoder = {.destination = {.next_output_byte = block,
-                                              .free_in_buffer = capacity,
-                                              .init_destination = leave_destination,
-                                              .empty_output_buffer = on_full_destination,
-                                              .term_destination = leave_destination}};
-    encoder.jpeg.err = jpeg_guard_init(&encoder.guard, error);
+    struct encoder encoder;
+    prepare(&encoder, block, capacity, error);
     const bool encoded = encode(&encoder, frame, writer->options.quality, profile, work, error);
     jpeg_destroy_compress(&encoder.jpeg);
     if (!encoded) {
@@ -109,4 +127,69 @@ bool jpeg_write(struct writer *writer, const struct image *frame, struct work *w
     jpeg_write_density(block, writer->colour->density);
     writer->file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
     return true;
+}
+
+/* A Huffman table lists its symbols by the length of their codes, which count upwards. */
+static void assign_codes(struct jpeg_symbol *symbols, const JHUFF_TBL *table)
+{
+    const UINT8 *symbol = table->huffval;
+    unsigned code = 0;
+    for (int length = 1; length <= 16; length++, code *= 2)
+        for (int i = 0; i < table->bits[length]; i++)
+            symbols[*symbol++] = (struct jpeg_symbol){(uint16_t)code++, (uint8_t)length};
+}
+
+static void copy_coding(struct jpeg_coding *coding, const struct jpeg_compress_struct *jpeg,
+                        int table)
+{
+    *coding = (struct jpeg_coding){0};
+    for (int i = 0; i < DCTSIZE2; i++)
+        coding->quantisers[i] = (uint8_t)jpeg->quant_tbl_ptrs[table]->quantval[i];
+    assign_codes(coding->dc, jpeg->dc_huff_tbl_ptrs[table]);
+    assign_codes(coding->ac, jpeg->ac_huff_tbl_ptrs[table]);
+}
+
+static bool encode_head(struct encoder *encoder, struct jpeg_head *head,
+                        const struct writer *writer)
+{
+    if (setjmp(encoder->guard.escape))
+        return false;
+    start(encoder, writer->shape, writer->options.quality);
+    head->profile_offset = sizeof head->bytes - encoder->destination.free_in_buffer;
+    /* libjpeg writes the other segments when it is first offered rows, even none. */
+    jpeg_write_scanlines(&encoder->jpeg, (JSAMPROW[]){NULL}, 0);
+    head->size = sizeof head->bytes - encoder->destination.free_in_buffer;
+    copy_coding(&head->luma, &encoder->jpeg, 0);
+    copy_coding(&head->chroma, &encoder->jpeg, 1);
+    return true;
+}
+
+bool jpeg_make_head(struct jpeg_head *head, const struct writer *writer)
+{
+    struct encoder encoder;
+    struct error error;
+    prepare(&encoder, head->bytes, sizeof head->bytes, &error);
+    const bool encoded = encode_head(&encoder, head, writer);
+    jpeg_destroy_compress(&encoder.jpeg);
+    return encoded;
+}
+
+uint8_t *jpeg_surround_scan(struct writer *writer, const struct jpeg_head *head, size_t scan_size)
+{
+    static const uint8_t ending[] = {0xff, MARKER_EOI};
+    const struct bytes profile = colour_profile_for(writer->colour, writer->shape);
+    const size_t before = head->profile_offset, gap = jpeg_icc_segments_size(profile);
+    const size_t size = head->size + gap + scan_size + sizeof ending;
+    if (size >= file_bound(writer->shape, writer->options.quality, profile))
+        return NULL;
+    uint8_t *file = memory_alloc(size);
+    if (!file)
+        return NULL;
+    memcpy(file, head->bytes, before);
+    jpeg_write_density(file, writer->colour->density);
+    jpeg_write_icc_segments(file + before, profile);
+    memcpy(file + before + gap, head->bytes + before, head->size - before);
+    memcpy(file + size - sizeof ending, ending, sizeof ending);
+    writer->file = (struct buffer){file, size};
+    return file + head->size + gap;
 }

@@ -63,8 +63,3 @@ void jpeg_write_density(uint8_t *file, struct density density)
     store_be16(jfif + JFIF_X, x);
     store_be16(jfif + JFIF_Y, y);
 }
-
-bool jpeg_subsamples_chroma(int quality)
-{
-    return quality <= 90;
-}

@@ -1,4 +1,4 @@
-/* What the host's JPEG encoder and the device's must agree on. Any thread. */
+/* A JPEG's ICC profile and density. Any thread. */
 #pragma once
 
 #include "codec/codec.h"
@@ -14,6 +14,3 @@ struct density jpeg_read_density(struct bytes jfif);
 
 /* Puts a density into a file that starts with SOI and a JFIF segment, if that can hold it. */
 void jpeg_write_density(uint8_t *file, struct density density);
-
-/* True for 4:2:0, false for 4:4:4. */
-bool jpeg_subsamples_chroma(int quality);

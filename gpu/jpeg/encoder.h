@@ -1,23 +1,37 @@
-/* JPEG encoding on the device, by nvJPEG. The library is optional when building and is looked for
- * when starting; without it the host encodes. Any thread may call. */
+/* The device's JPEG encoder. It makes the scan that libjpeg-turbo makes for jpeg_write(), byte for
+ * byte; codec/jpeg/encode.h has the rest of the file. It keeps no state, so any number of streams
+ * may each run one. Both launches return launch errors only. */
 #pragma once
 
 #include <cuda_runtime_api.h>
 
-#include "core/image.h"
+#include "codec/jpeg/encode.h"
 
-struct jpeg_encoder;
+C_API_BEGIN
 
-/* Allocates all its device memory now, about `device_bytes` at most. NULL if there is no nvJPEG, or
- * no room for it. The caller closes it once no thread is encoding. */
-struct jpeg_encoder *jpeg_encoder_open(size_t device_bytes);
-void jpeg_encoder_close(struct jpeg_encoder *encoder); /* Accepts NULL. */
+struct gpu_jpeg_encoder {
+    struct image image; /* On the device: 8-bit grey or RGB. */
+    int quality;
+    uint8_t *scratch; /* On the device, 256-byte aligned and not cleared. */
+    cudaStream_t stream;
+};
 
-/* Whether to encode this shape here: it fits the encoder's buffers, and is neither tiny nor thin.
- * False for a NULL encoder. */
-bool jpeg_encoder_takes(const struct jpeg_encoder *encoder, struct shape shape);
+/* Room for the scan's bytes from `start` on. All three are multiples of 16. */
+struct scan_part {
+    uint8_t *bytes;
+    size_t start, capacity;
+};
 
-/* Encodes a device image into device memory, and waits. False if nvJPEG fails, or if the file is
- * larger than `capacity`. */
-bool jpeg_encoder_run(struct jpeg_encoder *encoder, uint8_t *file, size_t capacity, size_t *size,
-                      struct image image, int quality, cudaStream_t stream);
+size_t gpu_jpeg_encoder_scratch_bytes(struct shape shape, int quality);
+
+/* Enqueues the coding of the image into the scratch memory. `head` is not needed afterwards. */
+cudaError_t gpu_jpeg_launch_tiles(const struct gpu_jpeg_encoder *encoder,
+                                  const struct jpeg_head *head);
+
+/* After that, and as often as wanted: enqueues the writing of one part of the scan, and of the
+ * whole scan's size. Both may go to mapped host memory. The size is 0 if the encoder gave up,
+ * because a stretch of the image takes over 14 bits a sample. Only the harshest noise does. */
+cudaError_t gpu_jpeg_launch_scan(const struct gpu_jpeg_encoder *encoder, struct scan_part part,
+                                 size_t *size);
+
+C_API_END

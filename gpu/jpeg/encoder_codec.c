@@ -1,61 +1,48 @@
-/* JPEG in the device's table of encoders. */
+/* JPEG in the device's table of encoders: the kernels make the scan, and the host the rest. */
 #include "gpu/runtime/codec.h"
 
 #include <string.h>
 
-#include "codec/byte_order.h"
-#include "codec/jpeg/metadata.h"
-#include "codec/jpeg/segments.h"
 #include "gpu/jpeg/encoder.h"
 #include "gpu/runtime/check.h"
 
-static struct jpeg_encoder *encoder; /* NULL without nvJPEG. */
-
-static size_t open_encoder(size_t memory)
-{
-    encoder = jpeg_encoder_open(memory / 4);
-    return encoder ? memory / 4 : 0;
-}
-
-static void close_encoder(void)
-{
-    jpeg_encoder_close(encoder);
-    encoder = NULL;
-}
-
 static size_t working_bytes(const struct writer *writer)
 {
-    return jpeg_encoder_takes(encoder, writer->shape) ? shape_bytes(writer->shape) : 0;
+    return gpu_jpeg_encoder_scratch_bytes(writer->shape, writer->options.quality);
 }
 
-/* Leaves writer->file empty if nvJPEG cannot encode the picture. The ICC profile is inserted after
- * SOI, and after the JFIF segment if there is one. */
+/* The kernel writes straight into the stream's pinned memory, so most files cost one wait and no
+ * copy on the device. */
+static cudaError_t fetch_part(const struct gpu_jpeg_encoder *encoder, struct job_stream *stream,
+                              size_t start)
+{
+    const struct scan_part part = {stream->pinned, start, STREAM_PINNED_BYTES};
+    RETURN_IF_FAILED(gpu_jpeg_launch_scan(encoder, part, &stream->report->file_size));
+    return cudaStreamSynchronize(stream->id);
+}
+
 static cudaError_t encode(struct writer *writer, struct image picture, struct job_stream *stream,
                           uint8_t *working)
 {
-    size_t size = 0;
-    if (!jpeg_encoder_run(encoder, working, shape_bytes(picture.shape), &size, picture,
-                          writer->options.quality, stream->id))
-        return cudaSuccess;
-    const struct bytes profile = colour_profile_for(writer->colour, picture.shape);
-    const size_t gap = jpeg_icc_segments_size(profile);
-    writer->file = (struct buffer){memory_alloc(gap + size), gap + size};
-    if (!writer->file.data)
+    struct jpeg_head head;
+    if (!jpeg_make_head(&head, writer))
         return cudaErrorMemoryAllocation;
-    uint8_t *file = writer->file.data, *coded = file + gap;
-    RETURN_IF_FAILED(stream_download(stream, coded, working, size));
-    const size_t opening = coded[3] == MARKER_APP0 ? 4 + (size_t)load_be16(coded + 4) : 2;
-    memmove(file, coded, opening);
-    jpeg_write_icc_segments(file + opening, profile);
-    if (opening > 2)
-        jpeg_write_density(file, writer->colour->density);
+    const struct gpu_jpeg_encoder encoder = {picture, writer->options.quality, working, stream->id};
+    RETURN_IF_FAILED(gpu_jpeg_launch_tiles(&encoder, &head));
+    RETURN_IF_FAILED(fetch_part(&encoder, stream, 0));
+
+    const size_t size = stream->report->file_size;
+    uint8_t *scan = size ? jpeg_surround_scan(writer, &head, size) : NULL;
+    for (size_t done = 0; scan && done < size; done += STREAM_PINNED_BYTES) {
+        if (done > 0)
+            RETURN_IF_FAILED(fetch_part(&encoder, stream, done));
+        memcpy(scan + done, stream->pinned, MIN(size - done, STREAM_PINNED_BYTES));
+    }
     return cudaSuccess;
 }
 
 const struct device_encoder jpeg_device_encoder = {
     .format = "jpeg",
-    .open = open_encoder,
-    .close = close_encoder,
     .working_bytes = working_bytes,
     .encode = encode,
 };

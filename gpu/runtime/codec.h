@@ -28,9 +28,6 @@ struct device_decoder {
 
 struct device_encoder {
     const char *format;
-    /* May be NULL. Takes device memory of its own at start, out of `memory`, and says how much. */
-    size_t (*open)(size_t memory);
-    void (*close)(void);
     /* 0 if only the host encodes this shape with these options. */
     size_t (*working_bytes)(const struct writer *writer);
     /* Fills writer->file and waits for it. Leaving it empty hands the picture to the host. */

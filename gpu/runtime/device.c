@@ -55,9 +55,6 @@ static void close_device(struct gpu *gpu)
     struct device *device = (struct device *)gpu;
     cudaSetDevice(device->number);
     worker_stop(&device->worker);
-    for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
-        if ((*encoder)->close)
-            (*encoder)->close();
     for (int i = 0; i < POOL_PLACES; i++)
         stream_destroy(&device->holds[i].stream);
     cudaFree(device->memory);
@@ -98,9 +95,6 @@ static cudaError_t set_up(struct device *device, size_t memory)
 
     memory = memory ? MAX(memory, LEAST_MEMORY) : MIN(free_bytes / 2, MOST_BY_DEFAULT);
     device->gpu.memory = memory;
-    for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
-        if ((*encoder)->open)
-            memory -= (*encoder)->open(device->gpu.memory);
     RETURN_IF_FAILED(cudaMalloc((void **)&device->memory, memory));
     pool_init(&device->pool, device->memory, memory);
     for (int i = 0; i < POOL_PLACES; i++) {

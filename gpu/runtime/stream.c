@@ -5,8 +5,8 @@
 #include "gpu/runtime/arena.h"
 #include "gpu/runtime/check.h"
 
-#define HALF_BYTES (2 * MIB)
 #define OUTBOX_BYTES MIB
+#define HALF_BYTES (STREAM_PINNED_BYTES / 2)
 
 cudaError_t stream_create(struct job_stream *stream)
 {

@@ -6,6 +6,8 @@
 
 #include "filter/plan/plan.h"
 
+#define STREAM_PINNED_BYTES (4 * MIB)
+
 /* What kernels tell the host. It is in pinned memory, which they write directly. */
 struct stream_report {
     size_t file_size;
@@ -15,7 +17,8 @@ struct stream_report {
 struct job_stream {
     cudaStream_t id;
     cudaEvent_t filtered; /* For the worker's use. */
-    /* Two halves, so that the host fills or empties one while the other crosses the bus. */
+    /* Two halves, so that the host fills or empties one while the other crosses the bus. A
+     * kernel in this stream may write to all of it, if the host waits and reads that at once. */
     uint8_t *pinned;
     cudaEvent_t half_copied[2];
     int next_half;

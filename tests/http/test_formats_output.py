@@ -8,7 +8,7 @@ import pytest
 from client import png_chunks, random_image, write_png
 from image_files import exif, icc_profile, iccp_chunk, opened, saved
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image, JpegImagePlugin
+from PIL import Image
 
 each = pytest.mark.parametrize
 MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
@@ -39,15 +39,10 @@ def test_lossless_results(server, rng, channels, kind, keys):
 
 @each("channels", [1, 3])
 @each(("quality", "sampling"), [(20, 2), (90, 2), (91, 0)])
-def test_jpeg_is_baseline_with_the_usual_tables(server, channels, quality, sampling):
+def test_jpeg_has_libjpegs_bytes(server, channels, quality, sampling):
     image = slopes(channels)
-    data = converted(server, image, "jpeg", quality=quality)
-    want = saved(image, "JPEG", quality=quality, subsampling=sampling)
-    result = Image.open(io.BytesIO(data))
-    assert (result.mode, "progressive" in result.info) == (MODES[channels], False)
-    assert result.quantization == Image.open(io.BytesIO(want)).quantization
-    assert channels == 1 or JpegImagePlugin.get_sampling(result) == sampling
-    assert abs(opened(data) - opened(want).astype(int)).mean() < 1
+    want = saved(image, "JPEG", quality=quality, subsampling=sampling if channels == 3 else 0)
+    assert converted(server, image, "jpeg", quality=quality) == want
 
 
 @each("channels", MODES)

@@ -42,14 +42,14 @@ def test_a_damaged_jpeg_gets_the_cpus_answer(server, rng):
 
 
 @pytest.mark.parametrize(("channels", "quality"), [(1, 85), (3, 85), (3, 97)])
-def test_jpeg_output_matches_its_source(server, rng, channels, quality):
+def test_jpeg_output_has_the_cpus_bytes(server, rng, channels, quality):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     data = jpeg(smooth_image(rng, channels), quality=100, subsampling=0, icc_profile=profile)
-    reply = server.post_raw("/process", data, format="jpeg", quality=quality)
-    source, result = (Image.open(io.BytesIO(file)) for file in (data, reply.file("image/jpeg")))
-    assert (result.mode, result.size) == (source.mode, source.size)
+    keys = {"sigma": 1, "format": "jpeg", "quality": quality}
+    gpu, cpu = (server.post_raw("/blur", data, backend=name, **keys) for name in ("gpu", "cpu"))
+    assert gpu.file("image/jpeg") == cpu.file("image/jpeg")
+    result = Image.open(io.BytesIO(gpu.body))
     assert result.info.get("icc_profile") == (profile if channels == 3 else None)
-    assert abs(np.asarray(result, float) - np.asarray(source)).mean() < 1.5
 
 
 def test_a_job_too_large_for_the_device_runs_on_the_cpu(start_server, rng):
