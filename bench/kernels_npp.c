@@ -1,9 +1,9 @@
 /* NPP's ways to do each case. Most come with and without a border; those without read past the
  * image's edges and are wrong there, but they are often quicker, so they count too. */
 #include <math.h>
-#include <npp.h>
 
 #include "bench/kernels.h"
+#include "bench/npp_context.h"
 
 enum method {
     FILTER_FLOAT,
@@ -116,20 +116,6 @@ static bool run_way(void *context, const struct image *source, const struct imag
                 &peer->between, target) == NPP_SUCCESS;
 }
 
-static NppStreamContext default_stream_context(void)
-{
-    struct cudaDeviceProp device;
-    CHECK(cudaGetDeviceProperties(&device, 0));
-    return (NppStreamContext){
-        .nMultiProcessorCount = device.multiProcessorCount,
-        .nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor,
-        .nMaxThreadsPerBlock = device.maxThreadsPerBlock,
-        .nSharedMemPerBlock = device.sharedMemPerBlock,
-        .nCudaDevAttrComputeCapabilityMajor = device.major,
-        .nCudaDevAttrComputeCapabilityMinor = device.minor,
-    };
-}
-
 /* The whole kernel of a dense case, or one row of any other. */
 static void upload_weights(struct peer *peer, enum family family)
 {
@@ -190,9 +176,8 @@ static double time_way(struct peer *peer, const char *case_name, const struct ro
 struct peer_time fastest_npp_way(const struct bench_case *bench_case,
                                  const struct rotation *rotation, const struct image *expected)
 {
-    struct peer peer = {.side = bench_case->side,
-                        .context = default_stream_context(),
-                        .between = device_image(expected->shape)};
+    struct peer peer = {.side = bench_case->side, .between = device_image(expected->shape)};
+    CHECK(npp_context_for(&peer.context, NULL));
     upload_weights(&peer, bench_case->family);
     CHECK(cudaMalloc((void **)&peer.buffer,
                      buffer_bytes(&peer, bench_case->family, expected->shape)));

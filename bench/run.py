@@ -18,6 +18,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "throughput": suite_requests.throughput,
     "flat_and_small": suite_requests.flat_and_small,
     "four_cores": suite_requests.four_cores,
+    "gpu_peer": suite_device.gpu_peer,
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
     "kernels": suite_device.kernels,
