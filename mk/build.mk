@@ -31,7 +31,7 @@ NVCC_OPTIONS = -std=c++17 -O3 -fmad=false $(if $(WERROR),-Werror all-warnings) \
 	$(foreach arch,$(KERNEL_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(KERNEL_ARCHS)),code=compute_$(lastword $(KERNEL_ARCHS)) \
 	-Xfatbin -compress-all -Xcompiler -Wall,-Wextra,-ffp-contract=off,-fno-exceptions,-fno-threadsafe-statics
-DEFINES += -DBLURD_CUDA $(if $(call cuda_has,nvjpeg.h),-DBLURD_NVJPEG)
+DEFINES += -DBLURD_CUDA
 C_OPTIONS += $(CUDA_INCLUDES:%=-isystem %)
 # The CUDA runtime is static, so that the program starts on a host with no driver.
 LIBRARIES += $(CUDA_LIBRARY_PATH) -lcudart_static -ldl -lrt

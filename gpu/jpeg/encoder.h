@@ -16,7 +16,7 @@ struct gpu_jpeg_encoder {
     cudaStream_t stream;
 };
 
-/* Room for the scan's bytes from `start` on. All three are multiples of 16. */
+/* Room for the scan's bytes from `start` on. The address and both numbers are multiples of 16. */
 struct scan_part {
     uint8_t *bytes;
     size_t start, capacity;

@@ -108,7 +108,7 @@ constexpr int MAX_BLOCK_WORDS = (22 + 63 * 26) / 32 + 1;
 /* Collects bits in words, highest bit first. */
 struct bit_writer {
     uint32_t *words;
-    uint32_t count = 0; /* Of bits. */
+    uint32_t count = 0;  /* Of bits. */
     uint32_t latest = 0; /* The last 32 of them. */
 
     __device__ __forceinline__ void put(uint32_t entry, uint32_t value = 0)
@@ -123,7 +123,8 @@ struct bit_writer {
 
     /* `symbols` has an entry for each size of value, STEP apart. JPEG writes a negative value as
      * its magnitude with the bits inverted. */
-    template <int STEP> __device__ __forceinline__ void put_value(const uint32_t *symbols, int value)
+    template <int STEP>
+    __device__ __forceinline__ void put_value(const uint32_t *symbols, int value)
     {
         const int size = 32 - __clz(abs(value));
         put(symbols[size * STEP], (value < 0 ? value - 1 : value) & ((1U << size) - 1));

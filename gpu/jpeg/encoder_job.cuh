@@ -15,7 +15,7 @@
 #include "gpu/runtime/warp.cuh"
 
 constexpr int TILE_BLOCKS = 192;
-constexpr int TILE_WORDS = TILE_BLOCKS * 28; /* 14 bits a sample: even noise takes 13 at most. */
+constexpr int TILE_WORDS = TILE_BLOCKS * 28; /* 14 bits a sample: enough for uniform noise. */
 /* The last word is kept spare, so that code which shifts bits may touch one word too many. */
 constexpr uint32_t MAX_TILE_BITS = (TILE_WORDS - 1) * 32;
 

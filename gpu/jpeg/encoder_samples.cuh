@@ -96,9 +96,9 @@ __device__ __forceinline__ sample_run inverted_chroma_of(pixel_run<3> run, int c
     sample_run chroma;
 #pragma unroll
     for (int i = 0; i < 8; i++)
-        chroma.scaled[i] = component == 1
-                               ? weigh(run, i, fixed(0.16874, 16), fixed(0.33126, 16), -HALF, START)
-                               : weigh(run, i, -HALF, fixed(0.41869, 16), fixed(0.08131, 16), START);
+        chroma.scaled[i] =
+            component == 1 ? weigh(run, i, fixed(0.16874, 16), fixed(0.33126, 16), -HALF, START)
+                           : weigh(run, i, -HALF, fixed(0.41869, 16), fixed(0.08131, 16), START);
     return chroma;
 }
 
@@ -106,14 +106,15 @@ __device__ __forceinline__ sample_run inverted_chroma_of(pixel_run<3> run, int c
  * divides by 4, which for inverted samples is 2 and 1. */
 __device__ __forceinline__ uint32_t halve_inverted(const sample_run &upper, const sample_run &lower)
 {
-    const auto sums = [&](int first) { /* Of two squares that are two apart, in 16 bits each. */
-        uint32_t both = first ? 0x00010001 : 0x00020002;
+    const auto sums =
+        [&](int first) { /* Of two squares that are two apart, in 16 bits each. */
+                         uint32_t both = first ? 0x00010001 : 0x00020002;
 #pragma unroll
-        for (int i = first; i < first + 2; i++)
-            both += __byte_perm(upper.scaled[i], upper.scaled[i + 4], 0x7632) +
-                    __byte_perm(lower.scaled[i], lower.scaled[i + 4], 0x7632);
-        return both;
-    };
+                         for (int i = first; i < first + 2; i++)
+                             both += __byte_perm(upper.scaled[i], upper.scaled[i + 4], 0x7632) +
+                                     __byte_perm(lower.scaled[i], lower.scaled[i + 4], 0x7632);
+                         return both;
+        };
     return __byte_perm(sums(0) >> 2, sums(2) >> 2, 0x6240);
 }
 
@@ -125,7 +126,8 @@ __device__ __forceinline__ void store_row(block_words &samples, int block, int r
 }
 
 /* The store_band() functions take the pixels of one band of the MCU that starts at `block`. A band
- * is the rows of pixels that make one row of chroma. */
+ * is the rows of pixels that make one row of chroma. There is one each for grey, 4:4:4 and 4:2:0.
+ */
 
 __device__ __forceinline__ void store_band(block_words &samples, int block, int band, int, bool,
                                            const pixel_run<1> (&rows)[1])
@@ -168,7 +170,8 @@ struct mcu_grid {
     /* The first pixel of an MCU of `side` x `side` pixels. */
     __device__ int2 corner(int mcu, int side) const
     {
-        return make_int2((int)((unsigned)mcu % columns) * side, (int)((unsigned)mcu / columns) * side);
+        return make_int2((int)((unsigned)mcu % columns) * side,
+                         (int)((unsigned)mcu / columns) * side);
     }
 };
 

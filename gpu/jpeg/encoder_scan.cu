@@ -72,7 +72,8 @@ __device__ void read_bytes(uint32_t (&out)[LANE_WORDS], const uint32_t *words,
         const int left = (int)tile.whole - (int)(first + 4 * i);
         out[i] = left < 0 ? 0 : __funnelshift_l(in[i + 1], in[i], tile.skipped_bits);
         if (left >= 0 && left < 4)
-            out[i] = (out[i] & ~(UINT32_MAX >> 8 * left)) | (uint32_t)max(tile.seam, 0) << 24 >> 8 * left;
+            out[i] = (out[i] & ~(UINT32_MAX >> 8 * left)) |
+                     (uint32_t)max(tile.seam, 0) << 24 >> 8 * left;
     }
 }
 

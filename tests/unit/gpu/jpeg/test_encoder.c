@@ -97,7 +97,8 @@ static void every_quality_matches(void **state)
     require_gpu();
     for (int quality = 1; quality <= 100; quality++)
         for (int channels = 1; channels <= 3; channels += 2) {
-            const struct shape shape = {random_between(1, 260), random_between(1, 130), channels, 8};
+            const struct shape shape = {random_between(1, 260), random_between(1, 130), channels,
+                                        8};
             check(random_image(shape), quality);
         }
 }
