@@ -44,14 +44,15 @@ static void decode_with_blurd(struct decoder *decoder)
     CHECK(!jpeg_scan_read(&scan, file, expected.shape));
     if (!decoder->block) {
         CHECK(cudaMalloc((void **)&decoder->block, scan.size));
-        CHECK(cudaMalloc((void **)&decoder->scratch, gpu_jpeg_scratch_bytes(&scan.frame)));
+        CHECK(cudaMalloc((void **)&decoder->scratch, gpu_jpeg_scratch_bytes(&scan)));
     }
     struct job_stream *stream = &decoder->stream;
     stream->report->doubtful = 0;
     CHECK(stream_upload(stream, decoder->block, scan.block, scan.size));
-    CHECK(gpu_jpeg_launch(&(struct gpu_jpeg){&scan, decoder->block, decoder->scratch,
+    CHECK(gpu_jpeg_launch(&(struct gpu_jpeg){decoder->block, decoder->scratch,
                                              image_at(decoder->pixels, expected.shape),
-                                             &stream->report->doubtful, stream->id}));
+                                             &stream->report->doubtful, stream->id},
+                          &scan));
     CHECK(cudaStreamSynchronize(stream->id) || stream->report->doubtful);
     jpeg_scan_free(&scan);
 }

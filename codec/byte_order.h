@@ -13,6 +13,11 @@ SHARED_INLINE uint32_t load_be32(const uint8_t *at)
     return (uint32_t)load_be16(at) << 16 | load_be16(at + 2);
 }
 
+static inline uint64_t load_be64(const uint8_t *at)
+{
+    return (uint64_t)load_be32(at) << 32 | load_be32(at + 4);
+}
+
 static inline uint16_t load_le16(const uint8_t *at)
 {
     return (uint16_t)(at[1] << 8 | at[0]);
@@ -56,4 +61,10 @@ static inline void store_le32(uint8_t *at, uint32_t value)
 {
     store_le16(at, value);
     store_le16(at + 2, value >> 16);
+}
+
+static inline void store_le64(uint8_t *at, uint64_t value)
+{
+    store_le32(at, (uint32_t)value);
+    store_le32(at + 4, (uint32_t)(value >> 32));
 }

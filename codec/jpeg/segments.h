@@ -7,6 +7,7 @@ enum jpeg_marker {
     MARKER_TEM = 0x01,
     MARKER_SOF0 = 0xc0, /* Baseline. The other kinds of frame follow, up to SOF15. */
     MARKER_SOF1 = 0xc1,
+    MARKER_SOF2 = 0xc2, /* Progressive. */
     MARKER_DHT = 0xc4,
     MARKER_JPG = 0xc8,
     MARKER_DAC = 0xcc,

@@ -10,48 +10,67 @@
 /* Below this, the host decodes a JPEG sooner than the device's kernels can start. */
 #define LEAST_PIXELS ((size_t)1 << 16)
 
+/* Only the one that has a block is in use. */
 struct unpacked_jpeg {
     struct gpu_file file;
-    struct jpeg_scan scan;
+    struct jpeg_scan baseline;
+    struct jpeg_progressive progressive;
 };
 
 static size_t unpack_bytes(const struct reader *reader)
 {
-    return shape_pixels(reader->info.shape) < LEAST_PIXELS ? 0 : jpeg_scan_bytes(reader->file.size);
+    const struct shape shape = reader->info.shape;
+    if (shape_pixels(shape) < LEAST_PIXELS)
+        return 0;
+    const size_t baseline = jpeg_scan_bytes(reader->file, shape);
+    return baseline ? baseline : jpeg_progressive_bytes(reader->file, shape);
 }
 
 static struct gpu_file *unpack(const struct reader *reader, struct work *work)
 {
-    (void)work;
-    struct unpacked_jpeg *jpeg = malloc(sizeof *jpeg);
-    if (!jpeg || !jpeg_scan_read(&jpeg->scan, reader->file, reader->info.shape)) {
+    struct unpacked_jpeg *jpeg = calloc(1, sizeof *jpeg);
+    if (!jpeg)
+        return NULL;
+    if (jpeg_scan_read(&jpeg->baseline, reader->file, reader->info.shape)) {
+        jpeg->file.working_bytes =
+            arena_size(jpeg->baseline.size) + gpu_jpeg_scratch_bytes(&jpeg->baseline);
+    } else if (jpeg_progressive_read(&jpeg->progressive, reader->file, reader->info.shape, work)) {
+        jpeg->file.working_bytes = arena_size(jpeg->progressive.size) +
+                                   gpu_jpeg_progressive_scratch_bytes(&jpeg->progressive);
+    } else {
         free(jpeg);
         return NULL;
     }
-    jpeg->file.working_bytes =
-        arena_size(jpeg->scan.size) + gpu_jpeg_scratch_bytes(&jpeg->scan.frame);
     return &jpeg->file;
 }
 
 static void discard(struct gpu_file *file)
 {
-    jpeg_scan_free(&((struct unpacked_jpeg *)file)->scan);
-    free(file);
+    struct unpacked_jpeg *jpeg = (struct unpacked_jpeg *)file;
+    jpeg_scan_free(&jpeg->baseline);
+    jpeg_progressive_free(&jpeg->progressive);
+    free(jpeg);
 }
 
 static cudaError_t decode(const struct gpu_file *file, struct image target,
                           struct job_stream *stream, uint8_t *working)
 {
-    const struct jpeg_scan *scan = &((const struct unpacked_jpeg *)file)->scan;
-    RETURN_IF_FAILED(stream_upload(stream, working, scan->block, scan->size));
-    return gpu_jpeg_launch(&(struct gpu_jpeg){
-        .scan = scan,
+    const struct unpacked_jpeg *jpeg = (const struct unpacked_jpeg *)file;
+    const struct jpeg_scan *baseline = &jpeg->baseline;
+    const struct jpeg_progressive *progressive = &jpeg->progressive;
+    const struct bytes block = baseline->block
+                                   ? (struct bytes){baseline->block, baseline->size}
+                                   : (struct bytes){progressive->block, progressive->size};
+    RETURN_IF_FAILED(stream_upload(stream, working, block.data, block.size));
+    const struct gpu_jpeg on_device = {
         .block = working,
-        .scratch = working + arena_size(scan->size),
+        .scratch = working + arena_size(block.size),
         .target = target,
         .doubtful = &stream->report->doubtful,
         .stream = stream->id,
-    });
+    };
+    return baseline->block ? gpu_jpeg_launch(&on_device, baseline)
+                           : gpu_jpeg_launch_progressive(&on_device, progressive);
 }
 
 const struct device_decoder jpeg_device_decoder = {

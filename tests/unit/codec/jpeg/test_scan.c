@@ -29,17 +29,17 @@ static void pieces_cover_each_restart_interval(void **state)
     struct jpeg_scan scan;
     assert_true(jpeg_scan_read(&scan, (struct bytes){file.data, file.size}, shape));
     assert_int_equal(scan.frame.total_blocks, 7 * 4 * 6);
-    assert_int_equal(scan.frame.interval_blocks, 3 * 6);
-    assert_true(scan.size <= jpeg_scan_bytes(file.size));
+    assert_int_equal(scan.interval_blocks, 3 * 6);
+    assert_true(scan.size <= jpeg_scan_bytes((struct bytes){file.data, file.size}, shape));
 
     const struct jpeg_piece *pieces = (const struct jpeg_piece *)(scan.block + scan.pieces_offset);
-    for (uint32_t i = 0; i < scan.frame.piece_count; i++) {
+    for (uint32_t i = 0; i < scan.piece_count; i++) {
         assert_in_range(pieces[i + 1].start - pieces[i].start, 1, JPEG_PIECE_BYTES);
         assert_int_equal(pieces[pieces[i].leader].interval, pieces[i].interval);
         assert_int_equal(pieces[i + 1].interval - pieces[i].interval,
                          pieces[i + 1].leader == i + 1);
     }
-    assert_int_equal(pieces[scan.frame.piece_count].interval, 10);
+    assert_int_equal(pieces[scan.piece_count].interval, 10);
     jpeg_scan_free(&scan);
     free(file.data);
 }
