@@ -10,6 +10,7 @@
 #include "codec/codec.h"
 #include "core/text.h"
 #include "cpu/cpu.h"
+#include "filter/plan/arithmetic.h"
 #include "filter/spec/spec.h"
 #include "gpu/primitives/primitive.h"
 
@@ -24,6 +25,7 @@ static const struct bench_case cases[] = {
     {"dense 15x15", DENSE, 15, CONVOLVE, 3, 8},
     {"dense 31x31", DENSE, 31, CONVOLVE, 3, 8},
     {"dense 63x63", DENSE, 63, CONVOLVE, 3, 8},
+    {"dense 255x255", DENSE, 255, CONVOLVE, 3, 8},
     {"gaussian sigma 3", GAUSSIAN, 25, BLUR "'sigma':3", 3, 8},
     {"gaussian sigma 10", GAUSSIAN, 81, BLUR "'sigma':10", 3, 8},
     {"gaussian sigma 50", GAUSSIAN, 401, BLUR "'sigma':50", 3, 8},
@@ -44,7 +46,12 @@ static const struct bench_case cases[] = {
     {"gaussian sigma 10, RGBA", NO_PEER, 0, BLUR "'sigma':10", 4, 8},
     {"dense 3x3, RGBA", DENSE, 3, CONVOLVE, 4, 8},
     {"dense 15x15, RGBA", DENSE, 15, CONVOLVE, 4, 8},
+    {"dense 63x63, RGBA", DENSE, 63, CONVOLVE, 4, 8},
+    {"dense 63x63, 16 bits", DENSE, 63, CONVOLVE, 3, 16},
+    {"disk radius 8", NO_PEER, 0, BLUR "'type':'disk','radius':8", 3, 8},
     {"disk radius 63", NO_PEER, 0, BLUR "'type':'disk','radius':63", 3, 8},
+    {"disk radius 63, linear", NO_PEER, 0, BLUR "'type':'disk','radius':63,'linear':true", 3, 8},
+    {"motion 125 at 30 degrees", NO_PEER, 0, BLUR "'type':'motion','length':125,'angle':30", 3, 8},
     {"box radius 5", NO_PEER, 0, BLUR "'radius':5", 3, 8},
     {"box radius 1000", NO_PEER, 0, BLUR "'radius':1000", 3, 8},
     {"box radius 50, RGBA", NO_PEER, 0, BLUR "'radius':50", 4, 8},
@@ -181,10 +188,8 @@ static void check_against_cpu(const char *name, const struct plan *plan, const s
     memcpy(expected.pixels, source->pixels, shape_bytes(source->shape));
     require(cpu_run(&striped, &buffers, simd_best(), NULL, &error));
     expected = cpu_result(&buffers, plan, 0);
-    const int tolerance =
-        pass.primitive == PRIMITIVE_DENSE && pass.footprint.width * pass.footprint.height > 961;
     for (size_t i = 0; i < COUNT_OF(stripes); i++)
-        require(greatest_difference(result, &expected, stripes[i]) <= tolerance ||
+        require(greatest_difference(result, &expected, stripes[i]) == 0 ||
                 fail(&error, ERROR_INTERNAL, "%s differs from the CPU's result", name));
     cpu_buffers_free(&buffers);
 }
@@ -197,19 +202,41 @@ static bool run_copy(void *context, const struct image *source, const struct ima
     return !cudaMemcpyAsync(target->pixels, source->pixels, bytes, cudaMemcpyDeviceToDevice, NULL);
 }
 
+/* For each sample. On tensor cores these are of bytes, and a weight has two. */
+static double multiply_adds(const struct pass *pass)
+{
+    const double width = pass->footprint.width, height = pass->footprint.height;
+    switch (pass->primitive) {
+    case PRIMITIVE_DENSE:
+        return width * height;
+    case PRIMITIVE_WHOLE_DENSE:
+        return width * height * 2 * whole_dense_value_bytes(&pass->levels);
+    case PRIMITIVE_SPARSE:
+        return pass->sparse.tap_count;
+    case PRIMITIVE_SEPARABLE:
+        return width + height;
+    default:
+        return 0;
+    }
+}
+
+/* The multiply-adds that one multiprocessor can start in a cycle. */
+static int peak_rate(const struct cudaDeviceProp *device, bool tensor_cores)
+{
+    const int capability = device->major * 10 + device->minor;
+    if (!tensor_cores)
+        return capability <= 80 ? 64 : 128;
+    return capability == 80 ? 2048 : capability == 90 ? 4096 : device->major == 10 ? 8192 : 1024;
+}
+
 /* The time of the pass's multiply-adds alone, at the device's top clock. */
 static double arithmetic_ms(const struct pass *pass, const struct cudaDeviceProp *device)
 {
     int kilohertz = 0;
     CHECK(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0));
-    const int lanes = device->major * 10 + device->minor <= 80 ? 64 : 128;
-    const struct footprint *footprint = &pass->footprint;
-    const double taps = pass->primitive == PRIMITIVE_DENSE ? footprint->width * footprint->height
-                        : pass->primitive == PRIMITIVE_SEPARABLE
-                            ? footprint->width + footprint->height
-                            : 0;
-    return taps * (double)shape_pixels(pass->target) * pass->target.channels /
-           ((double)kilohertz * lanes * device->multiProcessorCount);
+    const int rate = peak_rate(device, pass->primitive == PRIMITIVE_WHOLE_DENSE);
+    return multiply_adds(pass) * (double)shape_pixels(pass->target) * pass->target.channels /
+           ((double)kilohertz * rate * device->multiProcessorCount);
 }
 
 static void report(const char *name, const struct pass *pass, double ms, double copy_ms,
@@ -218,13 +245,14 @@ static void report(const char *name, const struct pass *pass, double ms, double 
     struct cudaDeviceProp device;
     CHECK(cudaGetDeviceProperties(&device, 0));
     const double bytes = (double)(shape_bytes(pass->source) + shape_bytes(pass->target));
-    const double fma_ms = arithmetic_ms(pass, &device);
+    const double peak_ms = arithmetic_ms(pass, &device);
+    const char *peak = pass->primitive == PRIMITIVE_WHOLE_DENSE ? "int8 peak" : "FMA peak";
     printf("{\"case\":\"%s\",\"ms\":%.4f,\"gb_per_s\":%.0f,", name, ms, bytes / ms / 1e6);
     if (peer.name)
         printf("\"peer\":\"NPP %s%s\",\"peer_ms\":%.4f,\"ratio\":%.2f,", peer.name,
                peer.bordered ? "" : " (no border)", peer.ms, peer.ms / ms);
     printf("\"floor\":\"%s\",\"floor_ms\":%.4f,\"width\":%d,\"height\":%d,\"device\":\"%s\"}\n",
-           fma_ms > copy_ms ? "FMA peak" : "copy", MAX(fma_ms, copy_ms), pass->source.width,
+           peak_ms > copy_ms ? peak : "copy", MAX(peak_ms, copy_ms), pass->source.width,
            pass->source.height, device.name);
     CHECK(fflush(stdout));
 }
@@ -253,7 +281,8 @@ static void run_case(const struct bench_case *bench_case, const struct image *rg
     const double ms = median_ms(run_blurd, &call, &rotation);
     const double copy_ms = median_ms(run_copy, NULL, &rotation);
     struct peer_time peer = {0};
-    if (peers && bench_case->family != NO_PEER && bench_case->channels == 3)
+    if (peers && bench_case->family != NO_PEER && bench_case->channels == 3 &&
+        bench_case->depth == 8)
         peer = fastest_npp_way(bench_case, &rotation, &result);
     report(bench_case->name, call.pass, ms, copy_ms, peer);
 

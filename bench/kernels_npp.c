@@ -119,11 +119,11 @@ static bool run_way(void *context, const struct image *source, const struct imag
 /* The whole kernel of a dense case, or one row of any other. */
 static void upload_weights(struct peer *peer, enum family family)
 {
-    enum { MAX_WEIGHTS = 63 * 63 };
+    enum { MAX_WEIGHTS = 255 * 255 };
     const int side = peer->side, radius = side / 2, count = family == DENSE ? side * side : side;
     CHECK(count > MAX_WEIGHTS);
-    Npp32f weights[MAX_WEIGHTS] = {0};
-    Npp32s whole_weights[MAX_WEIGHTS] = {0};
+    static Npp32f weights[MAX_WEIGHTS];
+    static Npp32s whole_weights[MAX_WEIGHTS];
     double sum = 0;
     for (int i = 0; i < count; i++) {
         const double sigmas = 4.0 * (i - radius) / radius;

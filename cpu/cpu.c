@@ -6,6 +6,8 @@
 static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_SEPARABLE] = &cpu_separable,
     [PRIMITIVE_DENSE] = &cpu_dense,
+    [PRIMITIVE_WHOLE_DENSE] = &cpu_whole_dense,
+    [PRIMITIVE_SPARSE] = &cpu_sparse,
     [PRIMITIVE_BOX] = &cpu_box,
     [PRIMITIVE_RESAMPLE] = &cpu_resample,
     [PRIMITIVE_BLOCK_MEAN] = &cpu_block_mean,

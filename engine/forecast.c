@@ -19,11 +19,11 @@ static size_t index_of(const struct codec *codec)
     return index;
 }
 
-static enum primitive costliest_primitive(const struct plan *plan)
+static enum primitive costliest_primitive(const struct plan *plan, enum backend backend)
 {
     const struct pass *costliest = plan->passes;
     for (int i = 1; i < plan->pass_count; i++)
-        if (pass_pixel_cost(&plan->passes[i]) > pass_pixel_cost(costliest))
+        if (pass_pixel_cost(&plan->passes[i], backend) > pass_pixel_cost(costliest, backend))
             costliest = &plan->passes[i];
     return costliest ? costliest->primitive : PRIMITIVE_REMAP;
 }
@@ -33,6 +33,7 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
                                   double device_speed)
 {
     const bool on_gpu = device_speed > 0;
+    const enum backend backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
     const struct file_options *options = &writer->options;
     const bool thorough = options->lossless || options->compression == COMPRESSION_SMALL;
     const double frames = (double)reader->info.frames;
@@ -41,15 +42,15 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
             {
                 [STAGE_DECODE] =
                     frames * (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
-                [STAGE_FILTER] =
-                    frames * plan_cost(plan) / (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
+                [STAGE_FILTER] = frames * plan_cost(plan, backend) /
+                                 (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
                 [STAGE_ENCODE] =
                     frames * (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
             },
         .paces =
             {
                 [STAGE_DECODE] = &forecast->decoding[on_gpu][index_of(reader->codec)],
-                [STAGE_FILTER] = &forecast->filtering[on_gpu][costliest_primitive(plan)],
+                [STAGE_FILTER] = &forecast->filtering[on_gpu][costliest_primitive(plan, backend)],
                 [STAGE_ENCODE] = &forecast->encoding[on_gpu][index_of(options->codec)][thorough],
             },
     };

@@ -88,6 +88,25 @@ static void sum_down(float *const *sums, int length, const struct terms *terms, 
     }
 }
 
+static void sum_stacks(float *const *sums, int length, const struct stack_chain *chain,
+                       enum sum_mode mode)
+{
+    const float *inputs[SUM_RUN];
+    float weights[SUM_RUN];
+    for (int r = 0; r < SUM_ROWS; r++) {
+        struct terms terms = {.inputs = inputs};
+        for (const struct stack *stack = chain->stacks; stack < chain->stacks + chain->count;
+             stack++) {
+            for (int t = 0; t < stack->count; t++, terms.count++) {
+                const float *row = chain->rows[r + stack->j + t];
+                inputs[terms.count] = row + (ptrdiff_t)stack->i * chain->channels;
+                weights[terms.count] = stack->weights[t];
+            }
+        }
+        sum_row(sums[r], length, &terms, weights, mode);
+    }
+}
+
 static void rows_to_band(float *band, float *const *rows, int length)
 {
     for (int i = 0; i < length; i++)
@@ -124,6 +143,7 @@ const struct float_routines *float_routines(enum simd_level simd)
         .sum_terms = sum_terms,
         .sum_along = sum_along,
         .sum_down = sum_down,
+        .sum_stacks = sum_stacks,
         .rows_to_band = rows_to_band,
         .band_to_rows = band_to_rows,
         .sum_chains = sum_chains,

@@ -39,6 +39,15 @@ struct chain {
     bool first, last; /* Of its output's chains. */
 };
 
+/* One chain of a sparse pass. Target row r reads footprint entry (i, j) from pixel i on of
+ * rows[r + j]. */
+struct stack_chain {
+    const struct stack *stacks;
+    int count;
+    const void *const *rows;
+    int channels;
+};
+
 struct float_routines {
     /* load_pixel() of `count` source pixels. Reads up to IMAGE_TAIL_BYTES past them. */
     void (*load)(float *values, const uint8_t *pixels, int count, const struct pass *pass);
@@ -53,6 +62,10 @@ struct float_routines {
     /* sum_terms() for SUM_ROWS rows with the same weights, row r taking inputs from r on. It needs
      * at least SUM_ROWS terms, and cannot continue chains. */
     void (*sum_down)(float *const *sums, int length, const struct terms *terms, enum sum_mode mode);
+    /* One chain for each of `length` samples in each of SUM_ROWS rows. It cannot continue chains.
+     */
+    void (*sum_stacks)(float *const *sums, int length, const struct stack_chain *chain,
+                       enum sum_mode mode);
     /* Sample i of row r is band[i * BAND_ROWS + r]. A band, too, is rounded up to ROW_GRAIN. */
     void (*rows_to_band)(float *band, float *const *rows, int length);
     void (*band_to_rows)(float *const *rows, const float *band, int length);

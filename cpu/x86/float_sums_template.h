@@ -149,6 +149,51 @@ static void sum_down(float *const *sums, int length, const struct terms *terms, 
         sum_rows(sums, SUM_ROWS, length, *terms, SUM_ADD, true);
 }
 
+/* Source row k of a stack of `taps` is tap k - r of target row r. */
+SPECIALISED void add_stack(floats *chains, struct block block, const struct stack_chain *chain,
+                           const struct stack *stack, ptrdiff_t taps)
+{
+    const ptrdiff_t at = block.at + (ptrdiff_t)stack->i * chain->channels;
+    UNROLLED_FOR (k, SUM_ROWS + taps - 1) {
+        const ptrdiff_t first = MAX(k - taps + 1, 0), last = MIN(k, SUM_ROWS - 1);
+        const float *row = chain->rows[stack->j + k];
+        add_term(chains + first * block.vectors, last - first + 1, block.vectors, row + at,
+                 stack->weights + k - first, -1);
+    }
+}
+
+SPECIALISED void sum_stack_block(float *const *sums, struct block block,
+                                 const struct stack_chain *chain)
+{
+    floats chains[CHAINS] = {0};
+    const struct stack *stack = chain->stacks, *end = stack + chain->count;
+    /* A loop for each count. GCC merges the branches of a switch, and then runs out of registers.
+     */
+    while (stack < end) {
+        for (; stack < end && stack->count == 1; stack++)
+            add_stack(chains, block, chain, stack, 1);
+        for (; stack < end && stack->count == 2; stack++)
+            add_stack(chains, block, chain, stack, 2);
+        for (; stack < end && stack->count == 3; stack++)
+            add_stack(chains, block, chain, stack, 3);
+        for (; stack < end && stack->count == 4; stack++)
+            add_stack(chains, block, chain, stack, 4);
+    }
+    end_block(chains, sums, block);
+}
+
+static void sum_stacks(float *const *sums, int samples, const struct stack_chain *chain,
+                       enum sum_mode mode)
+{
+    enum { VECTORS = LANES == 8 ? 2 : 3 }; /* AVX2 needs the other registers for the weights. */
+    const ptrdiff_t length = (ptrdiff_t)round_up((size_t)samples, ROW_GRAIN);
+    ptrdiff_t at = 0;
+    for (; at + VECTORS * LANES <= length; at += VECTORS * LANES)
+        sum_stack_block(sums, (struct block){SUM_ROWS, VECTORS, at, mode}, chain);
+    for (; at < length; at += LANES)
+        sum_stack_block(sums, (struct block){SUM_ROWS, 1, at, mode}, chain);
+}
+
 /* A software pipeline for sums along a row. A *stride* is three vectors, which is a whole number of
  * pixels, P, for any number of channels. Term t + P of one stride reads the same inputs as term t
  * of the next, so up to four consecutive strides can share every load. Each step gives P terms to

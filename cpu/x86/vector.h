@@ -4,6 +4,7 @@
  *   splat, multiply_add, lesser, greater, square_root, round_to_ints
  *   permute_quads(values, indices)                 moves values within each group of four
  *   gather_pairs(&first, &second, table, indices)  table[index] and table[index + 1]
+ *   add_to_doubles(sums, values)                   adds ints to LANES doubles in memory
  *   widen(pixels, depth)                           LANES samples
  *   narrow(pixels, levels, depth)                  four vectors of samples, negative ones as zero
  */

@@ -33,6 +33,14 @@ static inline void gather_pairs(floats *first, floats *second, const float *tabl
     *second = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
 }
 
+static inline void add_to_doubles(double *sums, ints values)
+{
+    const __m256d low = _mm256_cvtepi32_pd(_mm256_castsi256_si128((__m256i)values));
+    const __m256d high = _mm256_cvtepi32_pd(_mm256_extracti128_si256((__m256i)values, 1));
+    _mm256_storeu_pd(sums, _mm256_loadu_pd(sums) + low);
+    _mm256_storeu_pd(sums + 4, _mm256_loadu_pd(sums + 4) + high);
+}
+
 static inline ints widen(const uint8_t *pixels, int depth)
 {
     return (ints)(depth == 8 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i_u *)pixels))

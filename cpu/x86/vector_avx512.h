@@ -23,6 +23,14 @@ static inline void gather_pairs(floats *first, floats *second, const float *tabl
     *second = _mm512_i32gather_ps((__m512i)indices, table + 1, sizeof(float));
 }
 
+static inline void add_to_doubles(double *sums, ints values)
+{
+    const __m512d low = _mm512_cvtepi32_pd(_mm512_castsi512_si256((__m512i)values));
+    const __m512d high = _mm512_cvtepi32_pd(_mm512_extracti64x4_epi64((__m512i)values, 1));
+    _mm512_storeu_pd(sums, _mm512_loadu_pd(sums) + low);
+    _mm512_storeu_pd(sums + 8, _mm512_loadu_pd(sums + 8) + high);
+}
+
 static inline ints widen(const uint8_t *pixels, int depth)
 {
     return (ints)(depth == 8

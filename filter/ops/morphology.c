@@ -7,7 +7,7 @@ enum { SQUARE, DISK, CROSS };
 
 static const struct key keys[] = {
     [RADIUS] = {"radius", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
-                .max = (KERNEL_MAX_SQUARE - 1) * 0.5, .usual_max = 20, .example = "2",
+                .max = (ELEMENT_MAX_SIDE - 1) * 0.5, .usual_max = 20, .example = "2",
                 .help = "How many pixels the shape reaches each way. Give this or kernel."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,
                .choices = CHOICES([SQUARE] = "square", [DISK] = "disk", [CROSS] = "cross"),

@@ -133,6 +133,40 @@ SHARED_INLINE float whole_mean(uint64_t sum, float scale)
     return (float)sum * scale;
 }
 
+/* whole_mean()'s scale for channel c of a flat sparse pass. */
+SHARED_INLINE float flat_scale(const struct pass *pass, int c)
+{
+    const bool is_alpha = c == shape_colours(pass->source);
+    return pass->sparse.flat_weight /
+           (is_alpha ? 1 : whole_unit(&pass->levels, pass->source.depth));
+}
+
+/* Whether a flat sparse pass needs 64-bit sums. Otherwise they stay below 2^31. */
+SHARED_INLINE bool flat_sums_are_wide(const struct pass *pass)
+{
+    const int top = shape_top(pass->source), area = pass->footprint.width * pass->footprint.height;
+    return pass->levels.to_linear ||
+           load_whole(&pass->levels, top, top, pass->source.depth) * (uint64_t)area > INT32_MAX;
+}
+
+/* How many of whole_dense_value()'s units make one level. */
+SHARED_INLINE float whole_dense_unit(const struct levels *levels)
+{
+    return levels->to_linear ? 256 : 1;
+}
+
+/* A value from load_pixel() as an integer below 2^16. Only linear light is rounded. */
+SHARED_INLINE int whole_dense_value(float value, float unit)
+{
+    return (int)rintf(value * unit);
+}
+
+/* How many bytes those integers fill. */
+SHARED_INLINE int whole_dense_value_bytes(const struct levels *levels)
+{
+    return levels->to_linear || levels->alpha == ALPHA_PREMULTIPLY ? 2 : 1;
+}
+
 /* 2^x for x <= 0, with a relative error under 4e-6 down to 2^-60. The host's and the device's
  * exp2f() differ in their last bits, so neither can be used. */
 SHARED_INLINE float exp2_negative(float x)

@@ -1,4 +1,4 @@
-#include "filter/plan/plan.h"
+#include "filter/plan/arithmetic.h"
 
 /* Loading a sample and storing one, in multiply-adds. */
 enum { TRAFFIC = 4 };
@@ -15,7 +15,25 @@ static double resample_sample_cost(const struct pass *pass)
     return total / (double)shape_pixels(pass->target);
 }
 
-static double sample_cost(const struct pass *pass)
+/* A CPU multiplies integers in pairs. Tensor cores are some 16 times as quick as floats, but take a
+ * product for each byte of the weight and of the value, over rows padded to a multiple of 32. */
+static double whole_dense_sample_cost(const struct pass *pass, enum backend backend)
+{
+    const struct footprint *footprint = &pass->footprint;
+    if (backend != BACKEND_GPU)
+        return footprint->width * footprint->height / 2.0;
+    const double padded = (double)round_up((size_t)footprint->width + 7, 32) * footprint->height;
+    return whole_dense_value_bytes(&pass->levels) * (40 + 2 * padded / 16);
+}
+
+/* Reading a value takes as long as several multiply-adds. */
+static double sparse_sample_cost(const struct pass *pass)
+{
+    const double cost = 60 + 3.0 * pass->sparse.stack_count + pass->sparse.tap_count / 2.0;
+    return pass->sparse.flat && flat_sums_are_wide(pass) ? 2 * cost : cost;
+}
+
+static double sample_cost(const struct pass *pass, enum backend backend)
 {
     const double width = pass->footprint.width, height = pass->footprint.height;
     switch (pass->primitive) {
@@ -23,6 +41,10 @@ static double sample_cost(const struct pass *pass)
         return width + height;
     case PRIMITIVE_DENSE:
         return width * height;
+    case PRIMITIVE_WHOLE_DENSE:
+        return whole_dense_sample_cost(pass, backend);
+    case PRIMITIVE_SPARSE:
+        return sparse_sample_cost(pass);
     case PRIMITIVE_RESAMPLE:
         return resample_sample_cost(pass);
     case PRIMITIVE_MEDIAN:
@@ -40,13 +62,13 @@ static double sample_cost(const struct pass *pass)
     }
 }
 
-double pass_pixel_cost(const struct pass *pass)
+double pass_pixel_cost(const struct pass *pass, enum backend backend)
 {
     const double curve = pass->levels.to_linear ? 32 : 0;
-    return pass->target.channels * (TRAFFIC + curve + sample_cost(pass));
+    return pass->target.channels * (TRAFFIC + curve + sample_cost(pass, backend));
 }
 
-double plan_cost(const struct plan *plan)
+double plan_cost(const struct plan *plan, enum backend backend)
 {
     double total = 0;
     for (int i = 0; i < plan->pass_count; i++) {
@@ -54,7 +76,7 @@ double plan_cost(const struct plan *plan)
         double pixels = 0;
         for (int w = 0; w < pass->window_count; w++)
             pixels += (double)pass->windows[w].width * pass->windows[w].height;
-        total += pixels * pass_pixel_cost(pass);
+        total += pixels * pass_pixel_cost(pass, backend);
     }
     return total;
 }

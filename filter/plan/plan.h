@@ -6,6 +6,7 @@
  * CPU give the same pixels. A plan never changes once made, so any thread may read it. */
 #pragma once
 
+#include "core/backend.h"
 #include "core/image.h"
 
 C_API_BEGIN
@@ -63,6 +64,17 @@ enum primitive {
      * row; the rows are then added in order in runs of SUM_RUN, and the runs in order. Past 961
      * weights any method within the API's accuracy will do. Uses footprint and levels. */
     PRIMITIVE_DENSE,
+    /* The exact sum of integer weights times whole_dense_value(), converted to float and multiplied
+     * by `scale`. Integers add up the same in any order, so any exact method will do. Only at 8
+     * bits, and never both linear and premultiplied. Uses footprint and levels. */
+    PRIMITIVE_WHOLE_DENSE,
+    /* A sum over a list of taps, in one of two ways. Uses footprint and levels.
+     *
+     * A weighted sum of the taps in order, with a chain for every CHAIN_STACKS stacks. Or, for a
+     * `flat` kernel, whose non-zero weights are all equal: the exact integer sum of load_whole()
+     * under those weights, then whole_mean() by flat_scale(). The taps then read prefix sums along
+     * the rows, so each run of weights takes two: -1 at its start, and 1 just past its end. */
+    PRIMITIVE_SPARSE,
     /* The exact integer sum of load_whole() over the footprint, then whole_mean(). The size is
      * kept. Uses footprint and levels. */
     PRIMITIVE_BOX,
@@ -119,6 +131,20 @@ struct run {
     uint8_t i, j, length;
 };
 
+/* Limits of PRIMITIVE_WHOLE_DENSE, which keep partial sums within 32 bits: the footprint's height,
+ * and the sum of the weights' magnitudes. */
+enum { WHOLE_DENSE_MAX_HEIGHT = 2047, WHOLE_DENSE_MAX_GAIN = 1 << 30 };
+
+enum { SPARSE_MAX_SIDE = 511, STACK_TAPS = 4, CHAIN_STACKS = SUM_RUN / STACK_TAPS };
+
+/* Taps at footprint entries (i, j) to (i, j + count - 1). A back end that makes several target rows
+ * at once can feed each value that it reads to all of them. Sorted by i, then j. In a flat kernel,
+ * a stack's weights are equal, and i may be the footprint's width. */
+struct __attribute__((aligned(16))) stack {
+    int32_t i, j, count;
+    float weights[STACK_TAPS];
+};
+
 struct region {
     double centre_x, centre_y;
     double half_width, half_height;
@@ -149,6 +175,17 @@ struct pass {
         struct {
             const float *weights; /* In reading order, already divided. */
         } dense;
+        struct {
+            const int32_t *weights; /* In reading order. */
+            int32_t gain;           /* The sum of their magnitudes. */
+            float scale;
+        } whole_dense;
+        struct {
+            const struct stack *stacks;
+            int stack_count, tap_count;
+            bool flat;
+            float flat_weight;
+        } sparse;
         struct {
             struct resample_matrix matrices[RESAMPLE_MAX_MATRICES];
             int matrix_count;
@@ -221,10 +258,10 @@ struct plan {
     size_t reserved_bytes; /* What the plan holds of the memory budget until it is destroyed. */
 };
 
-/* Roughly what one target pixel of a pass costs, and what a whole plan does, in multiply-adds.
- * For scheduling only. */
-double pass_pixel_cost(const struct pass *pass);
-double plan_cost(const struct plan *plan);
+/* Roughly what one target pixel of a pass costs, and what a whole plan does, in the time of
+ * one of that back end's floating-point multiply-adds. For scheduling only. */
+double pass_pixel_cost(const struct pass *pass, enum backend backend);
+double plan_cost(const struct plan *plan, enum backend backend);
 
 /* Whether a buffer still matters after the last pass: a result's, or a read-only input's. */
 bool plan_keeps_buffer(const struct plan *plan, int buffer);

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "filter/planner/sparse.h"
+#include "filter/planner/whole_dense.h"
+
 /* A kernel counts as separable if its total difference from an outer product is at most this share
  * of its gain (the sum of its weights' magnitudes). At a gain of 16, above which the API's
  * tolerance grows too, that is one level at 16 bits. */
@@ -42,13 +45,14 @@ struct rect footprint_trim(struct footprint *footprint, const double *weights)
     return (struct rect){x, y, footprint->width, footprint->height};
 }
 
-static const float *table_of(struct planner *planner, const double *weights, int stride,
-                             struct rect part, struct error *error)
+static const float *table_of(struct planner *planner, struct weight_grid weights,
+                             struct error *error)
 {
-    float *table = planner_table(planner, (size_t)part.width * part.height, sizeof *table, error);
-    for (int j = 0; table && j < part.height; j++)
-        for (int i = 0; i < part.width; i++)
-            table[j * part.width + i] = table_weight(weights[(part.y + j) * stride + part.x + i]);
+    float *table =
+        planner_table(planner, (size_t)weights.width * weights.height, sizeof *table, error);
+    for (int j = 0; table && j < weights.height; j++)
+        for (int i = 0; i < weights.width; i++)
+            table[j * weights.width + i] = weight_at(weights, i, j);
     return table;
 }
 
@@ -70,11 +74,11 @@ static bool lower_separable(struct planner *planner, struct pass *pass, const do
         return true;
     pass->primitive = PRIMITIVE_SEPARABLE;
     pass->separable.x_weights =
-        table_of(planner, x, 0, (struct rect){0, 0, footprint->width, 1}, error);
+        table_of(planner, (struct weight_grid){x, footprint->width, 1, 0}, error);
     if (!pass->separable.x_weights)
         return false;
     pass->separable.y_weights =
-        table_of(planner, y, 0, (struct rect){0, 0, footprint->height, 1}, error);
+        table_of(planner, (struct weight_grid){y, footprint->height, 1, 0}, error);
     return pass->separable.y_weights && planner_add(planner, pass, error);
 }
 
@@ -110,6 +114,21 @@ static bool factorise(const struct kernel *kernel, double *x, double *y)
     return residue <= RANK_ONE_TOLERANCE * gain;
 }
 
+/* `weights` are those of the pass's footprint. */
+static bool lower_matrix(struct planner *planner, struct pass *pass, struct weight_grid weights,
+                         struct error *error)
+{
+    const struct sparse_form sparse = sparse_form_of(pass, weights);
+    const double unit = whole_dense_weight_unit(pass, weights);
+    if (sparse_pays(pass, &sparse, unit > 0))
+        return sparse_lower(planner, pass, weights, &sparse, error);
+    if (unit > 0)
+        return whole_dense_lower(planner, pass, weights, unit, error);
+    pass->primitive = PRIMITIVE_DENSE;
+    pass->dense.weights = table_of(planner, weights, error);
+    return pass->dense.weights && planner_add(planner, pass, error);
+}
+
 bool correlation_lower(struct planner *planner, struct pass *pass, const struct kernel *kernel,
                        struct error *error)
 {
@@ -129,8 +148,8 @@ bool correlation_lower(struct planner *planner, struct pass *pass, const struct 
         if (separable)
             return ok;
     }
-    pass->primitive = PRIMITIVE_DENSE;
     pass->footprint = trimmed;
-    pass->dense.weights = table_of(planner, kernel->weights, kernel->width, part, error);
-    return pass->dense.weights && planner_add(planner, pass, error);
+    const double *corner = kernel->weights + (ptrdiff_t)part.y * kernel->width + part.x;
+    const struct weight_grid weights = {corner, part.width, part.height, kernel->width};
+    return lower_matrix(planner, pass, weights, error);
 }

@@ -29,6 +29,7 @@ static struct halo halo_of(const struct pass *pass)
     case PRIMITIVE_BLOCK_MEAN:
         return (struct halo){pass->block_mean.block - 1, pass->block_mean.block - 1};
     case PRIMITIVE_SEPARABLE:
+    case PRIMITIVE_SPARSE:
     case PRIMITIVE_BOX:
     case PRIMITIVE_EXTREME:
         return (struct halo){pass->footprint.width - 1, pass->footprint.height - 1};

@@ -89,9 +89,9 @@ struct kernel kernel_of_factors(const struct kernel *x, const struct kernel *y)
 
 static bool check_element(const struct key *key, const struct kernel *element, struct error *error)
 {
-    if (element->width > KERNEL_MAX_SQUARE || element->height > KERNEL_MAX_SQUARE)
+    if (element->width > ELEMENT_MAX_SIDE || element->height > ELEMENT_MAX_SIDE)
         return key_fail(error, key->name, "is %dx%d, but may be at most %d a side", element->width,
-                        element->height, KERNEL_MAX_SQUARE);
+                        element->height, ELEMENT_MAX_SIDE);
     for (int i = 0; i < element->width * element->height; i++)
         if (element->weights[i] != 0)
             return true;

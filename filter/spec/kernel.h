@@ -7,8 +7,9 @@
 
 enum {
     KERNEL_MAX_SIDE = 4095,
-    KERNEL_MAX_SQUARE = 127,
+    KERNEL_MAX_SQUARE = 511,
     KERNEL_MAX_WEIGHTS = KERNEL_MAX_SQUARE * KERNEL_MAX_SQUARE,
+    ELEMENT_MAX_SIDE = 127, /* Of a morphology step's shape. */
 };
 
 /* The arrays belong to the arena that the kernel was read into. */

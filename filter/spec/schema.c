@@ -164,8 +164,8 @@ static void describe_values(struct schema_writer *writer, cJSON *schema, const s
         describe_kernel(writer, schema);
         break;
     case KEY_ELEMENT: {
-        cJSON *row = describe_list(writer, schema, 1, KERNEL_MAX_SQUARE);
-        put_json(writer, describe_list(writer, row, 1, KERNEL_MAX_SQUARE), "enum", "[0, 1]");
+        cJSON *row = describe_list(writer, schema, 1, ELEMENT_MAX_SIDE);
+        put_json(writer, describe_list(writer, row, 1, ELEMENT_MAX_SIDE), "enum", "[0, 1]");
         break;
     }
     case KEY_RECORDS:

@@ -8,7 +8,7 @@
 
 #include "core/host_arena.h"
 
-#define SPEC_MAX_BYTES MIB
+#define SPEC_MAX_BYTES (4 * MIB)
 
 struct cJSON;
 struct spec_keys;

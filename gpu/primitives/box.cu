@@ -36,20 +36,12 @@ template <typename Sum> struct box_grid {
 /* Adds load_whole() of four pixels, times `sign`. */
 template <typename Sample, int C, typename Sum>
 DEVICE_INLINE void add_quad(Sum (&sums)[C][QUAD], const quad<Sample, C> &pixels, int sign,
-                            struct levels levels)
+                            const struct levels &levels)
 {
-    if (sizeof(Sum) == 4)
-        /* Never set with 32-bit sums; this lets the compiler drop the look-ups. */
-        levels.to_linear = nullptr;
-    if (C % 2)
-        levels.alpha = ALPHA_STRAIGHT;
 #pragma unroll
     for (int i = 0; i < C * QUAD; i++) {
-        const int c = i / QUAD, k = i % QUAD, sample = pixels.sample(k, c);
-        const Sum value =
-            C % 2 == 0 && c == C - 1
-                ? sample
-                : (Sum)load_whole(&levels, sample, pixels.sample(k, C - 1), 8 * sizeof(Sample));
+        const int c = i / QUAD, k = i % QUAD;
+        const Sum value = whole_value<Sum>(pixels, k, c, levels);
         sums[c][k] += sign > 0 ? value : -value;
     }
 }

@@ -92,9 +92,7 @@ cudaError_t launch_small(const linear_pass &pass, const float *rows, cudaStream_
 enum nesting {
     ONE_CHAIN,
     CHAIN_PER_ROW,
-    /* Chains, in groups. No footprint is over SUM_RUN both ways, so a group is either the chains of
-     * one wide row or SUM_RUN narrow rows. */
-    GROUPED_CHAINS,
+    GROUPED_CHAINS, /* Chains make a row, SUM_RUN rows a run, and runs the total. */
 };
 
 struct piece_size {
@@ -128,7 +126,7 @@ __global__ void __launch_bounds__(TILE_WIDTH *C *MAX_TILE_HEIGHT / SPAN, blocks_
     const tile values(piece.width, tile_height + piece.height - 1);
     float *const own = values.at(threadIdx.y, span_x(), span_y());
 
-    span total, group;
+    span total, run, row;
     /* Plain counters, with no min() among them, let the compiler keep weights in uniform registers.
      */
     int piece_row = 0;
@@ -151,14 +149,13 @@ __global__ void __launch_bounds__(TILE_WIDTH *C *MAX_TILE_HEIGHT / SPAN, blocks_
                              taps);
             if (NESTING == CHAIN_PER_ROW)
                 total.add(chain);
-            if (NESTING != GROUPED_CHAINS)
-                continue;
-            group.add(chain);
-            if (footprint.width > SUM_RUN ? left + taps == footprint.width
-                                          : (j + 1) % SUM_RUN == 0 || j + 1 == footprint.height) {
-                total.add(group);
-                group = span();
-            }
+            if (NESTING == GROUPED_CHAINS)
+                row.add(chain);
+        }
+        if (NESTING == GROUPED_CHAINS) {
+            run.take(row);
+            if ((j + 1) % SUM_RUN == 0 || j + 1 == footprint.height)
+                total.take(run);
         }
         piece_row = piece_row + 1 == piece.height ? 0 : piece_row + 1;
     }

@@ -112,6 +112,21 @@ DEVICE_INLINE void load_quad(float (&values)[C][QUAD], const quad<Sample, C> &pi
     }
 }
 
+/* load_whole() of channel c of pixel k, for a sum of 32 or 64 bits. */
+template <typename Sum, typename Sample, int C>
+DEVICE_INLINE Sum whole_value(const quad<Sample, C> &pixels, int k, int c, struct levels levels)
+{
+    if (sizeof(Sum) == 4)
+        /* Never set with 32-bit sums; this lets the compiler drop the look-ups. */
+        levels.to_linear = nullptr;
+    if (C % 2)
+        levels.alpha = ALPHA_STRAIGHT;
+    const int sample = pixels.sample(k, c);
+    return C % 2 == 0 && c == C - 1
+               ? sample
+               : (Sum)load_whole(&levels, sample, pixels.sample(k, C - 1), 8 * sizeof(Sample));
+}
+
 /* store_pixel() for target pixel (x, y). */
 template <typename Sample, int C>
 DEVICE_INLINE void finish_pixel(int (&samples)[C], const float (&sums)[C], const linear_pass &pass,

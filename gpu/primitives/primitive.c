@@ -5,6 +5,8 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
     static const struct gpu_primitive *const primitives[PRIMITIVE_COUNT] = {
         [PRIMITIVE_SEPARABLE] = &gpu_separable,
         [PRIMITIVE_DENSE] = &gpu_dense,
+        [PRIMITIVE_WHOLE_DENSE] = &gpu_whole_dense,
+        [PRIMITIVE_SPARSE] = &gpu_sparse,
         [PRIMITIVE_BOX] = &gpu_box,
         [PRIMITIVE_RESAMPLE] = &gpu_resample,
         [PRIMITIVE_BLOCK_MEAN] = &gpu_block_mean,

@@ -33,9 +33,9 @@ struct gpu_primitive {
     bool (*claims_slots)(const struct pass *pass);
 };
 
-extern const struct gpu_primitive gpu_separable, gpu_dense, gpu_box, gpu_resample, gpu_block_mean,
-    gpu_median, gpu_extreme, gpu_bilateral, gpu_gradient, gpu_mix, gpu_remap, gpu_depth,
-    gpu_flatten;
+extern const struct gpu_primitive gpu_separable, gpu_dense, gpu_whole_dense, gpu_sparse, gpu_box,
+    gpu_resample, gpu_block_mean, gpu_median, gpu_extreme, gpu_bilateral, gpu_gradient, gpu_mix,
+    gpu_remap, gpu_depth, gpu_flatten;
 
 const struct gpu_primitive *gpu_primitive_of(const struct pass *pass);
 

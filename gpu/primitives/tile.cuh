@@ -151,6 +151,13 @@ struct span {
             sums[i] += other.sums[i];
     }
 
+    /* Adds the other's sums, and starts it again from zero. */
+    DEVICE_INLINE void take(span &other)
+    {
+        add(other);
+        other = span();
+    }
+
     /* Continues each chain by weights[t] times value i + t, for t below `taps`. `read(to, i)` gives
      * values i to i + 3, for multiples of four below SPAN + taps - 1.
      *

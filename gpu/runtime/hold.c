@@ -69,7 +69,7 @@ static bool is_brief(const struct plan *plan, double seconds)
 
 static double expected_seconds(const struct gpu *gpu, const struct plan *plan)
 {
-    return plan_cost(plan) / gpu->multiply_adds_per_second;
+    return plan_cost(plan, BACKEND_GPU) / gpu->multiply_adds_per_second;
 }
 
 /* After an error, waits until the device has left the job's memory alone. If that fails too, the

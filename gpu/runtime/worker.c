@@ -39,7 +39,8 @@ static cudaError_t launch_band(struct worker *worker, struct worker_task *task, 
         pass->primitive == PRIMITIVE_SEPARABLE && pass->footprint.height > BAND_LINES;
     struct rect band = window;
     int *start = upright ? &band.x : &band.y, *lines = upright ? &band.width : &band.height;
-    const double line_seconds = pass_pixel_cost(pass) * (upright ? window.height : window.width) /
+    const double line_seconds = pass_pixel_cost(pass, BACKEND_GPU) *
+                                (upright ? window.height : window.width) /
                                 worker->multiply_adds_per_second;
     const int left = *lines - task->line;
     *start += task->line;
@@ -172,7 +173,7 @@ cudaError_t worker_run(struct worker *worker, const struct device_plan *plan, cu
     *busy_seconds = 0;
     if (plan->plan->pass_count == 0)
         return cudaSuccess;
-    const double seconds = plan_cost(plan->plan) / worker->multiply_adds_per_second;
+    const double seconds = plan_cost(plan->plan, BACKEND_GPU) / worker->multiply_adds_per_second;
     struct worker_task task = {
         .waiter.rank = rank_of(clock_now(), seconds),
         .stop_watch.proceed = note_stop,

@@ -62,31 +62,48 @@ static struct linear_case finish_blur(struct draft *draft)
     return finish(draft);
 }
 
+enum pattern {
+    FULL,
+    QUARTER_FULL,
+    SCATTERED, /* Few enough for a list of taps. */
+    PEAKED,    /* The middle weight is about as large as all the others together. */
+    FLAT,      /* Equal weights, in runs. */
+};
+
 /* Signed weights lean positive, which keeps the gain low and most results off black and white. */
-static void add_weights(const struct draft *draft, int count, bool is_signed, bool sparse)
+static void add_weights(const struct draft *draft, int count, bool is_signed, enum pattern pattern)
 {
+    bool in_run = true;
     for (int i = 0; i < count; i++) {
-        const int weight = random_between(is_signed ? -30 : 1, 99);
-        const int written = i == count / 2 ? 100 : sparse && !one_in(4) ? 0 : weight;
-        fprintf(draft->text, "%c%d", i ? ',' : '[', written);
+        int weight = random_between(is_signed ? -30 : 1, 99);
+        if ((pattern == QUARTER_FULL && !one_in(4)) || (pattern == SCATTERED && !one_in(8)))
+            weight = 0;
+        if (pattern == FLAT) {
+            in_run ^= one_in(12);
+            weight = in_run ? 100 : 0;
+        }
+        if (i == count / 2)
+            weight = pattern == PEAKED ? 50 * count : 100;
+        fprintf(draft->text, "%c%d", i ? ',' : '[', weight);
     }
     fputc(']', draft->text);
 }
 
-static struct linear_case convolution(struct shape source, int width, int height, bool separable)
+static struct linear_case patterned_convolution(struct shape source, int width, int height,
+                                                bool separable, enum pattern pattern)
 {
     struct draft draft;
     begin(&draft, source, "convolve");
-    const bool is_signed = one_in(2), sparse = one_in(4);
+    const bool is_signed = one_in(2);
     if (separable) {
         fputs(",\"kernel\":{\"x\":", draft.text);
-        add_weights(&draft, width, is_signed, sparse);
+        add_weights(&draft, width, is_signed, pattern);
         fputs(",\"y\":", draft.text);
-        add_weights(&draft, height, is_signed, sparse);
+        add_weights(&draft, height, is_signed, pattern);
         fputc('}', draft.text);
     } else {
         fprintf(draft.text, ",\"width\":%d,\"height\":%d,\"kernel\":", width, height);
-        add_weights(&draft, width * height, is_signed, sparse);
+        add_weights(&draft, width * height, is_signed, pattern);
     }
 
     static const char *const rules[] = {"auto", "premultiply", "keep", "straight"};
@@ -108,6 +125,11 @@ static struct linear_case convolution(struct shape source, int width, int height
     else
         maybe_add_regions(&draft);
     return finish(&draft);
+}
+
+static struct linear_case convolution(struct shape source, int width, int height, bool separable)
+{
+    return patterned_convolution(source, width, height, separable, one_in(4) ? QUARTER_FULL : FULL);
 }
 
 static struct linear_case long_convolution(int max_side, int length, int breadth, bool separable)
@@ -186,9 +208,44 @@ struct linear_case random_huge_dense_case(int max_side)
 {
     if (one_in(4))
         return long_convolution(max_side, one_in(2) ? 4095 : random_between(500, 2000), 2, false);
+    struct shape source = random_shape(max_side);
+    source.depth = 16;
+    const int width = (int)random_magnitude(32, 200);
+    return convolution(source, width, (int)random_magnitude(32, 200), false);
+}
+
+struct linear_case random_whole_dense_case(int max_side)
+{
+    struct shape source = random_shape(max_side);
+    source.depth = 8;
+    const int width = (int)random_magnitude(16, 80), height = (int)random_magnitude(16, 80);
+    return patterned_convolution(source, width, height, false, one_in(3) ? PEAKED : FULL);
+}
+
+struct linear_case random_sparse_case(int max_side)
+{
     const struct shape source = random_shape(max_side);
-    const int width = (int)random_magnitude(32, 128);
-    return convolution(source, width, (int)random_magnitude(32, 128), false);
+    if (one_in(2)) {
+        const int width = (int)random_magnitude(10, 80), height = (int)random_magnitude(10, 80);
+        return patterned_convolution(source, width, height, false, one_in(2) ? FLAT : SCATTERED);
+    }
+    struct draft draft;
+    begin(&draft, source, "blur");
+    const int size = (int)random_magnitude(10, 62);
+    if (one_in(2))
+        fprintf(draft.text, ",\"type\":\"disk\",\"radius\":%d", size / 2 + 3);
+    else
+        fprintf(draft.text, ",\"type\":\"motion\",\"length\":%d,\"angle\":%d", 2 * size,
+                random_between(0, 359));
+    return finish_blur(&draft);
+}
+
+struct linear_case random_largest_kernel_case(int max_side)
+{
+    static const int sizes[][2] = {{511, 511}, {4095, 63}, {127, 2047}, {63, 4095}};
+    const int *size = sizes[one_in(2) ? 0 : random_between(1, 3)];
+    return patterned_convolution(random_shape(max_side), size[0], size[1], false,
+                                 (enum pattern)random_between(FULL, FLAT));
 }
 
 struct linear_case random_box_case(int max_side)

@@ -1,10 +1,12 @@
 #include "tests/unit/plans.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/text.h"
 #include "cpu/cpu.h"
+#include "filter/plan/arithmetic.h"
 
 struct plan *plan_from_json(const char *json, struct shape source, int orientation)
 {
@@ -52,4 +54,33 @@ void assert_simd_matches_plain_c(const char *json, struct shape source, int orie
     image_free(&want);
     image_free(&image);
     plan_destroy(plan);
+}
+
+static void add_stack(float *weights, const struct pass *pass, const struct stack *stack)
+{
+    for (int t = 0; t < stack->count; t++) {
+        float *row = weights + (ptrdiff_t)(stack->j + t) * pass->footprint.width;
+        if (!pass->sparse.flat)
+            row[stack->i] = stack->weights[t];
+        for (int i = 0; pass->sparse.flat && i < stack->i; i++)
+            row[i] += stack->weights[t] * pass->sparse.flat_weight;
+    }
+}
+
+float *weights_of_pass(const struct pass *pass)
+{
+    const enum primitive kind = pass->primitive;
+    if (kind != PRIMITIVE_DENSE && kind != PRIMITIVE_WHOLE_DENSE && kind != PRIMITIVE_SPARSE)
+        return NULL;
+    const int area = pass->footprint.width * pass->footprint.height;
+    float *weights = calloc((size_t)area, sizeof *weights);
+    assert_non_null(weights);
+    for (int k = 0; k < area && kind == PRIMITIVE_DENSE; k++)
+        weights[k] = pass->dense.weights[k];
+    for (int k = 0; k < area && kind == PRIMITIVE_WHOLE_DENSE; k++)
+        weights[k] = (float)pass->whole_dense.weights[k] * pass->whole_dense.scale *
+                     whole_dense_unit(&pass->levels);
+    for (int s = 0; kind == PRIMITIVE_SPARSE && s < pass->sparse.stack_count; s++)
+        add_stack(weights, pass, &pass->sparse.stacks[s]);
+    return weights;
 }

@@ -14,3 +14,7 @@ struct image result_on_cpu(const struct plan *plan, const struct image *source,
 
 /* Holds every SIMD level, on one thread and on three, against plain C on a random image. */
 void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation);
+
+/* The footprint's weights in reading order, as a dense, whole dense or sparse pass applies them;
+ * NULL for any other. The caller frees them with free(). */
+float *weights_of_pass(const struct pass *pass);

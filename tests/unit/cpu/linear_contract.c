@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "filter/plan/arithmetic.h"
+#include "tests/unit/plans.h"
 #include "tests/unit/support.h"
 
 struct plane {
@@ -97,6 +98,49 @@ static struct plane resample(struct plane from, const struct resample_matrix *ma
     return to;
 }
 
+/* Frees `from`. */
+static struct plane whole_dense(struct plane from, const struct pass *pass)
+{
+    const struct footprint at = pass->footprint;
+    const struct plane to = new_plane(pass->target.width, pass->target.height);
+    const float unit = whole_dense_unit(&pass->levels);
+    for (int p = 0; p < to.width * to.height; p++) {
+        int64_t sums[4] = {0};
+        for (int k = 0; k < at.width * at.height; k++) {
+            const float *values = values_at(from, p % to.width + at.left + k % at.width,
+                                            p / to.width + at.top + k / at.width, at.border);
+            for (int c = 0; c < 4; c++)
+                sums[c] +=
+                    (int64_t)pass->whole_dense.weights[k] * whole_dense_value(values[c], unit);
+        }
+        for (int c = 0; c < 4; c++)
+            to.pixels[p][c] = (float)sums[c] * pass->whole_dense.scale;
+    }
+    free(from.pixels);
+    return to;
+}
+
+/* Frees `from`. Stacks are filled out with weights of zero, so that chains end where they should.
+ */
+static struct plane sparse(struct plane from, const struct pass *pass)
+{
+    const struct footprint at = pass->footprint;
+    const struct plane to = new_plane(pass->target.width, pass->target.height);
+    for (int p = 0; p < to.width * to.height; p++) {
+        struct weighted_sum sum = {0};
+        for (int s = 0; s < pass->sparse.stack_count; s++) {
+            const struct stack *stack = &pass->sparse.stacks[s];
+            for (int t = 0; t < STACK_TAPS; t++)
+                add_term(&sum, t < stack->count ? stack->weights[t] : 0,
+                         values_at(from, p % to.width + at.left + stack->i,
+                                   p / to.width + at.top + stack->j + t, at.border));
+        }
+        end_sum(to.pixels[p], &sum);
+    }
+    free(from.pixels);
+    return to;
+}
+
 static struct plane float_sums(const struct pass *pass, const struct image *source)
 {
     const struct footprint at = pass->footprint;
@@ -109,6 +153,10 @@ static struct plane float_sums(const struct pass *pass, const struct image *sour
     }
     if (pass->primitive == PRIMITIVE_DENSE)
         return dense(plane, width, height, at, pass->dense.weights, at.width * at.height > SUM_RUN);
+    if (pass->primitive == PRIMITIVE_WHOLE_DENSE)
+        return whole_dense(plane, pass);
+    if (pass->primitive == PRIMITIVE_SPARSE)
+        return sparse(plane, pass);
     if (pass->primitive == PRIMITIVE_SEPARABLE) {
         const struct footprint row = {at.left, 0, at.width, 1, .border = at.border};
         const struct footprint column = {0, at.top, 1, at.height, .border = at.border};
@@ -120,6 +168,37 @@ static struct plane float_sums(const struct pass *pass, const struct image *sour
     return plane;
 }
 
+static void add_wholes(uint64_t *sums, const struct pass *pass, const struct image *source, int x,
+                       int y)
+{
+    const struct shape shape = source->shape;
+    int samples[4] = {0};
+    read_pixel(samples, source, x, y, pass->footprint.border);
+    for (int c = 0; c < shape.channels; c++)
+        sums[c] += c == shape_colours(shape) ? (uint64_t)samples[c]
+                                             : load_whole(&pass->levels, samples[c],
+                                                          samples[shape.channels - 1], shape.depth);
+}
+
+/* Adds up every pixel under the kernel, with no prefix sums. */
+static struct plane flat_means(const struct pass *pass, const struct image *source)
+{
+    const struct footprint at = pass->footprint;
+    const struct plane means = new_plane(pass->target.width, pass->target.height);
+    float *weights = weights_of_pass(pass);
+    for (int p = 0; p < means.width * means.height; p++) {
+        uint64_t sums[4] = {0};
+        for (int k = 0; k < at.width * at.height; k++)
+            if (weights[k] != 0)
+                add_wholes(sums, pass, source, p % means.width + at.left + k % at.width,
+                           p / means.width + at.top + k / at.width);
+        for (int c = 0; c < source->shape.channels; c++)
+            means.pixels[p][c] = whole_mean(sums[c], flat_scale(pass, c));
+    }
+    free(weights);
+    return means;
+}
+
 /* Sums along each row into `rows`, then those down each column. */
 static struct plane box_means(const struct pass *pass, const struct image *source)
 {
@@ -129,14 +208,8 @@ static struct plane box_means(const struct pass *pass, const struct image *sourc
     uint64_t(*rows)[4] = calloc(shape_pixels(shape), sizeof *rows);
     assert_non_null(rows);
     for (int p = 0; p < shape.width * shape.height; p++) {
-        for (int i = 0, samples[4] = {0}; i < at.width; i++) {
-            read_pixel(samples, source, p % shape.width + at.left + i, p / shape.width, at.border);
-            for (int c = 0; c < shape.channels; c++)
-                rows[p][c] += c == shape_colours(shape)
-                                  ? (uint64_t)samples[c]
-                                  : load_whole(&pass->levels, samples[c],
-                                               samples[shape.channels - 1], shape.depth);
-        }
+        for (int i = 0; i < at.width; i++)
+            add_wholes(rows[p], pass, source, p % shape.width + at.left + i, p / shape.width);
     }
     for (int p = 0; p < shape.width * shape.height; p++) {
         uint64_t sums[4] = {0};
@@ -160,8 +233,10 @@ void run_by_contract(const struct pass *pass, const struct image *source,
 {
     const struct footprint at =
         pass->primitive == PRIMITIVE_RESAMPLE ? (struct footprint){0} : pass->footprint;
-    const struct plane sums =
-        pass->primitive == PRIMITIVE_BOX ? box_means(pass, source) : float_sums(pass, source);
+    const bool flat = pass->primitive == PRIMITIVE_SPARSE && pass->sparse.flat;
+    const struct plane sums = flat                               ? flat_means(pass, source)
+                              : pass->primitive == PRIMITIVE_BOX ? box_means(pass, source)
+                                                                 : float_sums(pass, source);
     const int channels = pass->target.channels;
     for (int y = window.y; y < window.y + window.height; y++) {
         for (int x = window.x; x < window.x + window.width; x++) {

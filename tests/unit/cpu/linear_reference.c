@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "filter/plan/arithmetic.h"
+#include "tests/unit/plans.h"
 #include "tests/unit/support.h"
 
 struct grid {
@@ -96,8 +97,12 @@ static struct grid sum(const struct pass *pass, struct grid grid)
 {
     const struct footprint both = pass->footprint;
     const int width = pass->target.width, height = pass->target.height;
-    if (pass->primitive == PRIMITIVE_DENSE)
-        return correlate(grid, width, height, both, pass->dense.weights);
+    float *weights = weights_of_pass(pass);
+    if (weights) {
+        grid = correlate(grid, width, height, both, weights);
+        free(weights);
+        return grid;
+    }
     if (pass->primitive == PRIMITIVE_RESAMPLE) {
         for (int i = 0; i < pass->resample.matrix_count; i++)
             grid = resample(grid, &pass->resample.matrices[i]);
@@ -149,7 +154,9 @@ void assert_matches_doubles(const struct pass *pass, const struct image *source,
     const struct shape shape = pass->target;
     const struct grid grid = sum(pass, load(source, &pass->levels));
     const double top = shape_top(shape);
-    const double tolerance = 0.5 + top * (pass->levels.to_linear ? 1e-4 : 1e-5);
+    /* A whole dense pass rounds light to 1/256 of a level, which the curve can make 1/40. */
+    const double linear_error = pass->primitive == PRIMITIVE_WHOLE_DENSE ? 5e-4 : 1e-4;
+    const double tolerance = 0.5 + top * (pass->levels.to_linear ? linear_error : 1e-5);
     for (int y = window.y; y < window.y + window.height; y++) {
         for (int x = window.x; x < window.x + window.width; x++) {
             const double *sums = grid.pixels[y * grid.width + x];

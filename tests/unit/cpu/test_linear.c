@@ -1,4 +1,4 @@
-/* The separable, dense, box and resample primitives, one pass at a time. */
+/* The primitives that sum pixels, one pass at a time. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +19,8 @@ static const struct cpu_primitive *primitive_of(const struct pass *pass)
     static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
         [PRIMITIVE_SEPARABLE] = &cpu_separable,
         [PRIMITIVE_DENSE] = &cpu_dense,
+        [PRIMITIVE_WHOLE_DENSE] = &cpu_whole_dense,
+        [PRIMITIVE_SPARSE] = &cpu_sparse,
         [PRIMITIVE_BOX] = &cpu_box,
         [PRIMITIVE_RESAMPLE] = &cpu_resample,
     };
@@ -138,6 +140,30 @@ static void test_random_dense(void **state)
     check_random(random_huge_dense_case, 12, 10, PRIMITIVE_DENSE);
 }
 
+static void test_random_whole_dense(void **state)
+{
+    (void)state;
+    check_random(random_whole_dense_case, 6, 40, PRIMITIVE_WHOLE_DENSE);
+    check_random(random_whole_dense_case, 70, 40, PRIMITIVE_WHOLE_DENSE);
+}
+
+static void test_random_sparse(void **state)
+{
+    (void)state;
+    check_random(random_sparse_case, 6, 50, PRIMITIVE_SPARSE);
+    check_random(random_sparse_case, 70, 50, PRIMITIVE_SPARSE);
+}
+
+static void test_largest_kernels(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 10; i++) {
+        const struct linear_case drawn = random_largest_kernel_case(4);
+        check_spec(drawn.json, drawn.source, PRIMITIVE_DENSE);
+        free(drawn.json);
+    }
+}
+
 static void test_random_box(void **state)
 {
     (void)state;
@@ -169,6 +195,11 @@ static const struct {
     {PRIMITIVE_SEPARABLE, {65535, 1, 1, 8}, "\"op\":\"blur\",\"sigma\":1,\"border\":\"wrap\""},
     {PRIMITIVE_SEPARABLE, {1, 65535, 2, 16}, "\"op\":\"blur\",\"sigma\":0.5"},
     {PRIMITIVE_DENSE, {900, 70, 4, 8}, "\"op\":\"convolve\",\"kernel\":[[1,2],[-3,9]]"},
+    {PRIMITIVE_SPARSE, {900, 9, 3, 8}, "\"op\":\"blur\",\"type\":\"disk\",\"radius\":9"},
+    {PRIMITIVE_SPARSE, {5, 300, 4, 16}, "\"op\":\"blur\",\"type\":\"disk\",\"radius\":16"},
+    {PRIMITIVE_SPARSE,
+     {900, 9, 4, 8},
+     "\"op\":\"blur\",\"type\":\"motion\",\"length\":40,\"angle\":50"},
     {PRIMITIVE_BOX, {9000, 4, 3, 8}, "\"op\":\"blur\",\"radius\":[40,1],\"border\":\"wrap\""},
     {PRIMITIVE_BOX, {9000, 4, 4, 8}, "\"op\":\"blur\",\"radius\":[40,1],\"border\":\"mirror\""},
     {PRIMITIVE_BOX, {2, 2500, 4, 16}, "\"op\":\"blur\",\"radius\":1000,\"linear\":true"},
@@ -284,6 +315,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_random_separable),
         cmocka_unit_test(test_random_dense),
+        cmocka_unit_test(test_random_whole_dense),
+        cmocka_unit_test(test_random_sparse),
+        cmocka_unit_test(test_largest_kernels),
         cmocka_unit_test(test_random_box),
         cmocka_unit_test(test_random_wide_gaussian),
         cmocka_unit_test(test_random_resize),

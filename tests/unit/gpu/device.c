@@ -71,15 +71,14 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
     return result;
 }
 
-void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation,
-                                int tolerance)
+void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation)
 {
     struct plan *plan = plan_from_json(json, source, orientation);
     struct image image = random_image(source);
     struct image want = result_on_cpu(plan, &image, SIMD_NONE, NULL);
     for (int in_bands = 0; in_bands <= 1; in_bands++) {
         struct image got = result_on_gpu(plan, &image, in_bands);
-        assert_images_match(&got, &want, tolerance, json);
+        assert_images_match(&got, &want, 0, json);
         image_free(&got);
     }
     image_free(&want);

@@ -12,6 +12,5 @@
 void *poisoned_device_block(size_t bytes);
 
 /* Holds the device against plain C on a random image: once with whole windows, and once with them
- * cut into bands as the worker cuts them. `tolerance` is 0 but for the largest dense kernels. */
-void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation,
-                                int tolerance);
+ * cut into bands as the worker cuts them. */
+void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation);

@@ -1,6 +1,7 @@
 #include "tests/unit/filter/planner/plan_rules.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define RULE(condition)        \
@@ -101,6 +102,39 @@ static const char *extreme_rule(const struct plan *plan, const struct pass *pass
     return NULL;
 }
 
+static const char *whole_dense_rule(const struct plan *plan, const struct pass *pass)
+{
+    const size_t count = (size_t)pass->footprint.width * (size_t)pass->footprint.height;
+    RULE(is_table(plan, pass->whole_dense.weights, count * sizeof *pass->whole_dense.weights));
+    RULE(pass->source.depth == 8 && pass->footprint.height <= WHOLE_DENSE_MAX_HEIGHT);
+    RULE(!pass->levels.to_linear || pass->levels.alpha != ALPHA_PREMULTIPLY);
+    int64_t gain = 0;
+    for (size_t i = 0; i < count; i++)
+        gain += abs(pass->whole_dense.weights[i]);
+    RULE(gain == pass->whole_dense.gain && gain <= WHOLE_DENSE_MAX_GAIN);
+    RULE(isnormal(pass->whole_dense.scale));
+    return NULL;
+}
+
+static const char *sparse_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct footprint *footprint = &pass->footprint;
+    const struct stack *stacks = pass->sparse.stacks;
+    RULE(is_table(plan, stacks, sizeof *stacks * pass->sparse.stack_count));
+    RULE(footprint->width <= SPARSE_MAX_SIDE && footprint->height <= SPARSE_MAX_SIDE);
+    int taps = 0;
+    for (const struct stack *stack = stacks; stack < stacks + pass->sparse.stack_count; stack++) {
+        RULE(stack->count > 0 && stack->count <= STACK_TAPS);
+        RULE(stack->i >= 0 && stack->i < footprint->width + pass->sparse.flat);
+        RULE(stack->j >= 0 && stack->j + stack->count <= footprint->height);
+        RULE(stack == stacks || stack->i > stack[-1].i ||
+             (stack->i == stack[-1].i && stack->j >= stack[-1].j + stack[-1].count));
+        taps += stack->count;
+    }
+    RULE(taps > 0 && taps == pass->sparse.tap_count);
+    return NULL;
+}
+
 static const char *remap_rule(const struct pass *pass)
 {
     const int across = pass->remap.transpose ? pass->target.height : pass->target.width;
@@ -128,6 +162,10 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
     case PRIMITIVE_DENSE:
         RULE(is_float_table(plan, pass->dense.weights, width * height));
         return NULL;
+    case PRIMITIVE_WHOLE_DENSE:
+        return whole_dense_rule(plan, pass);
+    case PRIMITIVE_SPARSE:
+        return sparse_rule(plan, pass);
     case PRIMITIVE_BILATERAL:
         RULE(is_float_table(plan, pass->bilateral.distance_terms, width * height));
         return NULL;
@@ -183,7 +221,7 @@ const char *plan_broken_rule(const struct plan *plan)
     }
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
-        RULE(pass_pixel_cost(pass) > 0);
+        RULE(pass_pixel_cost(pass, BACKEND_CPU) > 0 && pass_pixel_cost(pass, BACKEND_GPU) > 0);
         const char *broken = buffers_rule(plan, pass, held);
         broken = broken ? broken : windows_rule(pass);
         broken = broken ? broken : levels_rule(plan, pass);

@@ -128,7 +128,7 @@ static void cost_is_flat_in_sigma(void **state)
         for (size_t b = 0; b < COUNT_OF(borders); b++) {
             struct plan *plan = plan_of_steps(
                 shape, "{\"op\": \"blur\", \"sigma\": %d, \"border\": \"%s\"}", sigma, borders[b]);
-            assert_true(plan_cost(plan) < plan_cost(narrow));
+            assert_true(plan_cost(plan, BACKEND_CPU) < plan_cost(narrow, BACKEND_CPU));
             assert_true(plan->table_bytes < MIB / 2);
             plan_destroy(plan);
         }

@@ -197,7 +197,7 @@ static void regions_cost_their_area(void **state)
     const struct shape large = {4000, 3000, 3, 8};
     struct plan *whole = plan_of_steps(large, JSON({"op" : "blur", "sigma" : 20}));
     struct plan *faces = plan_of_steps(large, "{\"op\": \"blur\", \"sigma\": 20, " TWO_FACES "}");
-    assert_true(plan_cost(faces) < plan_cost(whole) / 500);
+    assert_true(plan_cost(faces, BACKEND_CPU) < plan_cost(whole, BACKEND_CPU) / 500);
     assert_int_equal(faces->passes[0].window_count, 2);
     assert_int_equal(faces->results[0].buffer, 0);
     assert_int_equal(faces->buffer_count, 2);

@@ -1,4 +1,4 @@
-/* The separable, dense, box and resample primitives on the device, bit for bit against plain C. */
+/* The primitives that sum pixels on the device, bit for bit against plain C. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,12 +13,12 @@ static struct shape layout(int index, int width, int height)
     return (struct shape){width, height, index % 4 + 1, index % LAYOUTS < 4 ? 8 : 16};
 }
 
-static void check_drawn(linear_case_maker *make, int max_side, int count, int tolerance)
+static void check_drawn(linear_case_maker *make, int max_side, int count)
 {
     require_gpu();
     for (int i = 0; i < count; i++) {
         const struct linear_case drawn = make(max_side);
-        assert_gpu_matches_plain_c(drawn.json, drawn.source, 1, tolerance);
+        assert_gpu_matches_plain_c(drawn.json, drawn.source, 1);
         free(drawn.json);
     }
 }
@@ -31,7 +31,7 @@ static void check_step(struct shape source, const char *op, const char *keys)
     const char *border = op[0] == 'r' ? "" : random_border_name();
     assert_true(asprintf(&json, "{\"steps\":[{\"op\":\"%s\",\"border\":\"%s\",%s}]}", op, border,
                          keys) > 0);
-    assert_gpu_matches_plain_c(json, source, 1, 0);
+    assert_gpu_matches_plain_c(json, source, 1);
     free(json);
 }
 
@@ -64,33 +64,76 @@ static void check_kernel(struct shape source, int width, int height, bool separa
 static void test_random_separable(void **state)
 {
     (void)state;
-    check_drawn(random_separable_case, 6, 40, 0);
-    check_drawn(random_separable_case, 200, 60, 0);
-    check_drawn(random_long_separable_case, 100, 12, 0);
+    check_drawn(random_separable_case, 6, 40);
+    check_drawn(random_separable_case, 200, 60);
+    check_drawn(random_long_separable_case, 100, 12);
 }
 
 static void test_random_dense(void **state)
 {
     (void)state;
-    check_drawn(random_dense_case, 6, 40, 0);
-    check_drawn(random_dense_case, 150, 60, 0);
-    check_drawn(random_long_dense_case, 100, 12, 0);
-    check_drawn(random_huge_dense_case, 40, 6, 1);
+    check_drawn(random_dense_case, 6, 40);
+    check_drawn(random_dense_case, 150, 60);
+    check_drawn(random_long_dense_case, 100, 12);
+    check_drawn(random_huge_dense_case, 40, 6);
+}
+
+static void test_random_whole_dense(void **state)
+{
+    (void)state;
+    check_drawn(random_whole_dense_case, 6, 20);
+    check_drawn(random_whole_dense_case, 150, 40);
+}
+
+/* Every way out of the unrolled loop, and each side of the widths that take one more panel. */
+static void test_whole_dense_sizes(void **state)
+{
+    (void)state;
+    for (int height = 16; height <= 52; height++)
+        check_kernel(layout(height % 4, 70, 35), 76 - height, height, false);
+}
+
+/* Ordinary weights overflow 32-bit sums only in kernels this large. */
+static void test_largest_kernels(void **state)
+{
+    (void)state;
+    check_drawn(random_largest_kernel_case, 4, 10);
+    check_kernel((struct shape){5, 3, 4, 8}, 511, 511, false);
+}
+
+static void test_random_sparse(void **state)
+{
+    (void)state;
+    check_drawn(random_sparse_case, 6, 30);
+    check_drawn(random_sparse_case, 150, 60);
+}
+
+/* Several strips and slabs, each way. */
+static void test_large_kernels_in_slabs(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        const struct shape source = i % 2 ? layout(i, 4200, 3) : layout(i, 3, 2400);
+        check_kernel(source, 23, 23, false);
+        check_step(source, "blur", "\"type\":\"disk\",\"radius\":20");
+        check_step(source, "blur", "\"type\":\"disk\",\"radius\":16,\"linear\":true");
+        check_step(source, "blur", "\"type\":\"motion\",\"length\":70,\"angle\":20");
+    }
 }
 
 static void test_random_box(void **state)
 {
     (void)state;
-    check_drawn(random_box_case, 6, 20, 0);
-    check_drawn(random_box_case, 150, 50, 0);
+    check_drawn(random_box_case, 6, 20);
+    check_drawn(random_box_case, 150, 50);
 }
 
 static void test_random_resample(void **state)
 {
     (void)state;
-    check_drawn(random_wide_gaussian_case, 6, 10, 0);
-    check_drawn(random_wide_gaussian_case, 250, 40, 0);
-    check_drawn(random_resize_case, 200, 60, 0);
+    check_drawn(random_wide_gaussian_case, 6, 10);
+    check_drawn(random_wide_gaussian_case, 250, 40);
+    check_drawn(random_resize_case, 200, 60);
 }
 
 /* Rows that end within a word, a quad or a tile, and rows with no padding after them. */
@@ -131,7 +174,7 @@ static void test_sums_nest_as_planned(void **state)
 {
     (void)state;
     static const int sizes[][2] = {{16, 8},  {43, 3},  {128, 2}, {129, 2}, {2, 128},
-                                   {2, 129}, {257, 3}, {3, 257}, {31, 31}};
+                                   {2, 129}, {257, 3}, {3, 257}, {31, 31}, {130, 130}};
     for (int i = 0; i < (int)COUNT_OF(sizes); i++) {
         const struct shape source = {90, 50, 3 + i % 2, 16};
         check_kernel(source, sizes[i][0], sizes[i][1], false);
@@ -142,13 +185,9 @@ static void test_sums_nest_as_planned(void **state)
 static void test_kernels_taken_in_pieces(void **state)
 {
     (void)state;
-    require_gpu();
     for (int channels = 1; channels <= 4; channels++) {
-        const struct shape source = {67, 35, channels, 8};
-        assert_gpu_matches_plain_c(
-            "{\"steps\":[{\"op\":\"blur\",\"type\":\"disk\",\"radius\":31}]}", source, 1, 1);
-        assert_gpu_matches_plain_c(
-            "{\"steps\":[{\"op\":\"blur\",\"type\":\"disk\",\"radius\":63}]}", source, 1, 1);
+        check_kernel((struct shape){67, 35, channels, 16}, 63, 63, false);
+        check_kernel((struct shape){67, 35, channels, 16}, 127, 127, false);
     }
 }
 
@@ -197,6 +236,11 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_random_separable),
         cmocka_unit_test(test_random_dense),
+        cmocka_unit_test(test_random_whole_dense),
+        cmocka_unit_test(test_whole_dense_sizes),
+        cmocka_unit_test(test_largest_kernels),
+        cmocka_unit_test(test_random_sparse),
+        cmocka_unit_test(test_large_kernels_in_slabs),
         cmocka_unit_test(test_random_box),
         cmocka_unit_test(test_random_resample),
         cmocka_unit_test(test_ragged_rows_in_every_layout),

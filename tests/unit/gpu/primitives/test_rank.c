@@ -4,7 +4,7 @@
 
 static void check_device(const char *json, struct shape source, int orientation)
 {
-    assert_gpu_matches_plain_c(json, source, orientation, 0);
+    assert_gpu_matches_plain_c(json, source, orientation);
 }
 
 static void same_as_plain_c(void **state)

@@ -1,5 +1,6 @@
 /* The slots' bookkeeping, which needs no device, and then the masks that kernels really read. */
 #include <stdio.h>
+#include <string.h>
 
 #include "gpu/runtime/mask_slots.h"
 #include "tests/unit/gpu/device.h"
@@ -57,10 +58,10 @@ static void test_least_recently_used_is_replaced(void **state)
 /* Runs a step whose one free number is `variant`, and returns how many uploads that took. */
 static int uploads_for(const char *keys, int variant, const char *rest)
 {
-    char json[200];
+    char json[1100];
     snprintf(json, sizeof json, "{\"steps\":[{%s%d%s}]}", keys, variant, rest);
     const struct mask_slot_counts before = mask_slot_counts();
-    assert_gpu_matches_plain_c(json, (struct shape){40, 20, 3, 8}, 1, 0);
+    assert_gpu_matches_plain_c(json, (struct shape){40, 20, 3, 16}, 1);
     const struct mask_slot_counts after = mask_slot_counts();
     assert_true(after.hits > before.hits);
     return (int)(after.misses - before.misses);
@@ -80,7 +81,10 @@ static void test_each_plan_gets_its_own_mask(void **state)
     require_gpu();
     check_uploads("\"op\":\"convolve\",\"kernel\":[[1,2,3,4,5,6],[4,5,6,9,7,", "]]",
                   MASK_SMALL_SLOTS);
-    check_uploads("\"op\":\"blur\",\"type\":\"disk\",\"radius\":1", "", MASK_LARGE_SLOTS);
+    char large[1000] = "\"op\":\"convolve\",\"width\":20,\"kernel\":[";
+    for (int i = 1; i < 20 * 20; i++)
+        snprintf(large + strlen(large), 3, "%d,", 1 + i % 7);
+    check_uploads(large, "]", MASK_LARGE_SLOTS);
 }
 
 int main(void)
