@@ -61,8 +61,8 @@ enum primitive {
      * `y_weights`, with no rounding between. Uses footprint and levels. */
     PRIMITIVE_SEPARABLE,
     /* Up to SUM_RUN weights: one chain in reading order. More: a weighted sum for each kernel
-     * row; the rows are then added in order in runs of SUM_RUN, and the runs in order. Past 961
-     * weights any method within the API's accuracy will do. Uses footprint and levels. */
+     * row; the rows are then added in order in runs of SUM_RUN, and the runs in order. Uses
+     * footprint and levels. */
     PRIMITIVE_DENSE,
     /* The exact sum of integer weights times whole_dense_value(), converted to float and multiplied
      * by `scale`. Integers add up the same in any order, so any exact method will do. Only at 8

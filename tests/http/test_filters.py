@@ -152,11 +152,10 @@ def test_the_gpu_gives_the_pixels_of_the_cpu(server, rng, kind):
     for _ in range(ROUNDS):
         image = any_image(rng, 300)
         step = any_step(rng, kind, image)
-        exempt = (kind == "disk" and step["radius"] > 15) or step.get("length", 0) > 29
         results = [
             server.pixels("/process", image, steps=[step], backend=b) for b in ("gpu", "cpu")
         ]
-        assert exempt or np.array_equal(*results), step
+        assert np.array_equal(*results), step
 
 
 @pytest.mark.parametrize(
@@ -182,10 +181,27 @@ def test_the_ends_of_each_range(server, rng, step):
     check(server, random_image(rng, 19, 23, 2, np.uint16), **step)
 
 
-@pytest.mark.parametrize("shape", [(127, 127), (3, 4095), (4095, 1)], ids=str)
-def test_the_largest_kernels(server, rng, shape):
+@pytest.mark.parametrize("samples", [np.uint8, np.uint16])
+@pytest.mark.parametrize("shape", [(511, 511), (3, 4095), (4095, 1)], ids=str)
+def test_the_largest_kernels(server, rng, shape, samples):
     kernel = rng.integers(0, 100, shape).tolist()
-    check(server, random_image(rng, 9, 11, 1, np.uint16), op="convolve", kernel=kernel)
+    check(server, random_image(rng, 9, 11, 1, samples), op="convolve", kernel=kernel)
+
+
+@pytest.mark.parametrize("keys", [{}, {"linear": True}, {"border": "wrap", "offset": 9}], ids=str)
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("kind", ["random", "peak", "signed", "ring"])
+def test_large_kernels_of_each_kind(server, rng, kind, channels, keys):
+    y, x = np.mgrid[-20:21, -22:23]
+    kernel = {
+        "random": rng.random(x.shape),
+        "peak": 1 / (0.01 + x * x + y * y),
+        "signed": rng.normal(0.3, 1, x.shape),
+        "ring": 1.0 * (abs(np.hypot(x, y) - 15) < 4),
+    }[kind]
+    check(
+        server, random_image(rng, 50, 70, channels), op="convolve", kernel=kernel.tolist(), **keys
+    )
 
 
 @pytest.mark.parametrize("border", reference.BORDERS)

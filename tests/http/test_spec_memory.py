@@ -14,7 +14,7 @@ MIB = 1 << 20
 TINY = write_png(np.full((8, 8, 3), 99, np.uint8))
 LONG = b"P5 65535 1 255\n" + bytes(65535)
 WIDE_BLURS = [{"op": "blur", "sigma": [6, 0]}] * 16
-ROWS = [[1] * 570] * 570  # Under 1 MiB as text, and 20 MiB as a tree.
+ROWS = [[1] * 570] * 570  # 1 MB as text, and 20 MiB as a tree.
 STEPS = [{"op": "convolve", "kernel": ROWS}]
 
 LARGE_SPECS = {

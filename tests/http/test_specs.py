@@ -156,7 +156,7 @@ def confined(*regions, **keys):
         ({"op": "erode", "kernel": [1, 1]}, ".kernel", "rows"),
         ({"op": "erode", "kernel": [[1] * 128]}, ".kernel", "127 a side"),
         ({"op": "convolve", "kernel": [[1] * 11], "size": "valid"}, ".size", "10x10 image"),
-        ({"op": "convolve", "kernel": [[1] * 128] * 127}, ".kernel", "127x127"),
+        ({"op": "convolve", "kernel": [[1] * 512] * 511}, ".kernel", "511x511"),
         ({"op": "convolve", "kernel": [1] * 4096, "height": 1}, ".kernel", "4095"),
         ({"op": "convolve", "kernel": {"x": [1] * 4096, "y": [1]}}, ".kernel.x", "4095"),
         (confined(*[{}] * 257), ".regions", "256"),
@@ -184,8 +184,8 @@ def test_the_limits_of_a_spec(server):
 
     send(steps=[{"op": "edges"}] * 16).pixels()
     send(steps=[{"op": "edges"}] * 17).problem(400, "bad_spec", "16")
-    send(spec="{}".ljust(2**20)).pixels()
-    send(spec="{}".ljust(2**20), format="png").problem(413, "body_too_large", "spec")
+    send(spec="{}".ljust(4 * 2**20)).pixels()
+    send(spec="{}".ljust(4 * 2**20), format="png").problem(413, "body_too_large", "spec")
     send(steps=[{"op": "resize", "width": 70000}]).problem(422, "image_too_large", "steps[0]")
 
 
@@ -231,7 +231,7 @@ def test_an_uploaded_kernel_that_cannot_serve(server):
     for path, kernel, cause in (
         ("/convolve", IMAGE[..., :3], "grey"),
         ("/convolve", np.dstack([grey, grey]), "opaque"),
-        ("/convolve", np.ones((128, 127, 1), np.uint8), "127x127"),
+        ("/convolve", np.ones((512, 511, 1), np.uint8), "511x511"),
         ("/convolve?kernel=emboss", grey, "twice"),
         ("/blur?sigma=1", grey, "no convolve step"),
     ):
