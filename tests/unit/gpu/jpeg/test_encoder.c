@@ -194,7 +194,7 @@ static void a_profile_of_several_segments_matches(void **state)
     for (size_t i = 0; i < sizeof profile; i++)
         profile[i] = (uint8_t)random_bits();
     memcpy(profile + 16, (char[]){'R', 'G', 'B', ' '}, 4);
-    const struct colour_info colour = {.icc = {profile, sizeof profile}};
+    const struct colour_info colour = {.icc = {profile, sizeof profile}, .density = {11811, 5906}};
     struct image image = random_image((struct shape){70, 50, 3, 8});
     assert_true(check_with(&image, SUBSAMPLED, &colour) > sizeof profile);
     image_free(&image);
