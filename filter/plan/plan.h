@@ -138,8 +138,8 @@ enum { WHOLE_DENSE_MAX_HEIGHT = 2047, WHOLE_DENSE_MAX_GAIN = 1 << 30 };
 enum { SPARSE_MAX_SIDE = 511, STACK_TAPS = 4, CHAIN_STACKS = SUM_RUN / STACK_TAPS };
 
 /* Taps at footprint entries (i, j) to (i, j + count - 1). A back end that makes several target rows
- * at once can feed each value that it reads to all of them. Sorted by i, then j. In a flat kernel,
- * a stack's weights are equal, and i may be the footprint's width. */
+ * at once can feed each value that it reads to all of them. In a flat kernel, a stack's weights are
+ * equal, and i may be the footprint's width. */
 struct __attribute__((aligned(16))) stack {
     int32_t i, j, count;
     float weights[STACK_TAPS];

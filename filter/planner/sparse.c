@@ -27,27 +27,37 @@ static float tap_at(struct weight_grid weights, bool flat, int i, int j)
     return (float)((weight_at(weights, i - 1, j) != 0) - (weight_at(weights, i, j) != 0));
 }
 
+/* Adds the stacks in column `i`, from row `j` up to `end`. */
+static void add_column(struct sparse_form *form, struct weight_grid weights, struct stack *stacks,
+                       int i, int j, int end)
+{
+    while (j < end) {
+        struct stack stack = {.i = i, .j = j};
+        while (stack.count < MIN(STACK_TAPS, end - j)) {
+            const float tap = tap_at(weights, form->flat, i, j + stack.count);
+            if (tap == 0 || (form->flat && stack.count > 0 && tap != stack.weights[0]))
+                break;
+            stack.weights[stack.count++] = tap;
+        }
+        if (stack.count > 0 && stacks)
+            stacks[form->stack_count] = stack;
+        form->stack_count += stack.count > 0;
+        form->tap_count += stack.count;
+        j += MAX(stack.count, 1);
+    }
+}
+
 /* Counts the stacks and their taps into `form`, and writes the stacks too unless `stacks` is NULL.
- */
+ * A flat kernel's taps lie on its outline. They are listed clockwise, so that each one reads
+ * values that the last has just brought into the device's cache. */
 static void find_stacks(struct sparse_form *form, struct weight_grid weights, struct stack *stacks)
 {
+    const int turn = form->flat ? weights.height / 2 : weights.height;
     form->stack_count = form->tap_count = 0;
-    for (int i = 0; i <= weights.width; i++) {
-        for (int j = 0; j < weights.height;) {
-            struct stack stack = {.i = i, .j = j};
-            while (stack.count < STACK_TAPS) {
-                const float tap = tap_at(weights, form->flat, i, j + stack.count);
-                if (tap == 0 || (form->flat && stack.count > 0 && tap != stack.weights[0]))
-                    break;
-                stack.weights[stack.count++] = tap;
-            }
-            if (stack.count > 0 && stacks)
-                stacks[form->stack_count] = stack;
-            form->stack_count += stack.count > 0;
-            form->tap_count += stack.count;
-            j += MAX(stack.count, 1);
-        }
-    }
+    for (int i = 0; i <= weights.width; i++)
+        add_column(form, weights, stacks, i, 0, turn);
+    for (int i = weights.width; i >= 0; i--)
+        add_column(form, weights, stacks, i, turn, weights.height);
 }
 
 /* How many weights a CPU's dense pass sums in the time that these taps take. */

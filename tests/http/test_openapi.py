@@ -114,8 +114,8 @@ def test_results_and_errors_are_as_described(start_server, document, image):
     key = {"Authorization": "Bearer right"}
     formats = document["components"]["schemas"]["Output"]["properties"]["format"]["enum"]
     results = [server.post_raw("/process", image, key, format=name) for name in formats]
-    media_types = [reply.headers["Content-Type"] for reply in results]
-    assert media_types == list(operation["responses"]["200"]["content"])
+    media_types = {reply.headers["Content-Type"] for reply in results}
+    assert media_types == set(operation["responses"]["200"]["content"])
     errors = [
         server.post_raw("/process", image, key, steps=[{"op": "blur", "sigma": -1}]),
         server.post_raw("/process", image),

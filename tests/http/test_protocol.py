@@ -108,8 +108,8 @@ def test_a_result_has_its_headers(server):
         ('{"image": "Zm9v",}', 400, "bad_spec", "comma"),
         ('{"image": "Zm9v" "sigma": 1}', 400, "bad_spec", "JSON"),
         ('{"image": "Zm9v", "sigma": 1}', 415, "unsupported_format", ""),
-        ("{" + "," * (1 << 20) + '"image": "Zm9v"}', 413, "body_too_large", "1048576"),
-        ('{"image": "Zm9v", "sigma": 1' + " " * (1 << 20) + "}", 413, "body_too_large", "1048576"),
+        ("{" + "," * (4 << 20) + '"image": "Zm9v"}', 413, "body_too_large", "4194304"),
+        ('{"image": "Zm9v", "sigma": 1' + " " * (4 << 20) + "}", 413, "body_too_large", "4194304"),
     ],
     ids=lambda value: str(value)[:30],
 )

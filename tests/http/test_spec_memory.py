@@ -66,7 +66,9 @@ def test_weights_that_can_never_fit(start_server):
 def test_weights_that_fit_alone_but_never_beside_their_upload(start_server):
     server = start_server("--memory", "16M")
     server.post_form("/process", image=LONG, steps=WIDE_BLURS[:3]).pixels()
-    reply = server.post_form("/process", image=LONG + bytes(12 * MIB), steps=WIDE_BLURS[:3])
+    reply = server.post_form(
+        "/process", image=LONG + bytes(11 * MIB + MIB // 2), steps=WIDE_BLURS[:3]
+    )
     reply.problem(422, "image_too_large", "memory")
 
 

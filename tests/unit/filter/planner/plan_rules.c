@@ -127,8 +127,6 @@ static const char *sparse_rule(const struct plan *plan, const struct pass *pass)
         RULE(stack->count > 0 && stack->count <= STACK_TAPS);
         RULE(stack->i >= 0 && stack->i < footprint->width + pass->sparse.flat);
         RULE(stack->j >= 0 && stack->j + stack->count <= footprint->height);
-        RULE(stack == stacks || stack->i > stack[-1].i ||
-             (stack->i == stack[-1].i && stack->j >= stack[-1].j + stack[-1].count));
         taps += stack->count;
     }
     RULE(taps > 0 && taps == pass->sparse.tap_count);
