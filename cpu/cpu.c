@@ -19,6 +19,7 @@ static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_REMAP] = &cpu_remap,
     [PRIMITIVE_DEPTH] = &cpu_depth,
     [PRIMITIVE_FLATTEN] = &cpu_flatten,
+    [PRIMITIVE_COLOUR_MAP] = &cpu_colour_map,
 };
 
 static size_t pass_scratch_bytes(const struct pass *pass, unsigned threads)

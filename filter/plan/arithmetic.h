@@ -32,7 +32,7 @@ SHARED_INLINE int quantise(float value, float top)
 /* Whether loading is a cast and storing is quantise() for each sample, whatever its channel. */
 SHARED_INLINE bool levels_are_plain(const struct levels *levels)
 {
-    return levels->alpha == ALPHA_STRAIGHT && !levels->to_linear && !levels->absolute &&
+    return levels->alpha == ALPHA_STRAIGHT && !levels->from_linear && !levels->absolute &&
            levels->offset == 0 && !levels->sharpen;
 }
 
@@ -253,6 +253,16 @@ SHARED_INLINE void mix_pixel(int *pixel, const int *filtered, int channels, floa
     }
     for (int c = 0; c < colours; c++)
         pixel[c] = quantise(fmaf(share, (float)(filtered[c] - pixel[c]), (float)pixel[c]), top);
+}
+
+/* Target channel c, from the curves' values for a pixel's `colours` samples. */
+SHARED_INLINE float colour_map_sum(const struct colour_map *map, const float *values, int colours,
+                                   int c)
+{
+    float sum = map->matrix[c][0] * values[0];
+    for (int i = 1; i < colours; i++)
+        sum = fmaf(map->matrix[c][i], values[i], sum);
+    return sum;
 }
 
 SHARED_INLINE int depth_convert(int sample, int to_depth)

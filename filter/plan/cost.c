@@ -56,6 +56,7 @@ static double sample_cost(const struct pass *pass, enum backend backend)
     case PRIMITIVE_BOX:
     case PRIMITIVE_GRADIENT:
     case PRIMITIVE_MIX:
+    case PRIMITIVE_COLOUR_MAP:
         return 16;
     default:
         return 0;
@@ -64,7 +65,7 @@ static double sample_cost(const struct pass *pass, enum backend backend)
 
 double pass_pixel_cost(const struct pass *pass, enum backend backend)
 {
-    const double curve = pass->levels.to_linear ? 32 : 0;
+    const double curve = pass->levels.from_linear ? 32 : 0;
     return pass->target.channels * (TRAFFIC + curve + sample_cost(pass, backend));
 }
 

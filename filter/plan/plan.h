@@ -44,9 +44,9 @@ enum { FROM_LINEAR_STEPS = 4096 };
  * load_pixel() and store_pixel(). Levels here are on the image's own scale, 0 to shape_top(). */
 struct levels {
     enum alpha_rule alpha;
-    /* Both NULL, or the sRGB curve. to_linear[sample] is a multiple of 2^(depth - 24), so that
-     * box sums are exact. from_linear[k] is the level of light (k / FROM_LINEAR_STEPS)^2, for k
-     * up to FROM_LINEAR_STEPS + 1. */
+    /* Both NULL, or the sRGB curve; a colour map has only the second. to_linear[sample] is a
+     * multiple of 2^(depth - 24), so that box sums are exact. from_linear[k] is the level of light
+     * (k / FROM_LINEAR_STEPS)^2, for k up to FROM_LINEAR_STEPS + 1. */
     const float *to_linear, *from_linear;
     bool absolute;
     float offset;
@@ -102,6 +102,9 @@ enum primitive {
     /* flatten_level(): 8-bit colour and alpha onto a background. The target has 3 channels, or 1
      * if the source and the background are both grey. */
     PRIMITIVE_FLATTEN,
+    /* A curve for each colour channel, a matrix, and a curve: colour_map_sum(), then store_pixel().
+     * Uses levels. */
+    PRIMITIVE_COLOUR_MAP,
     PRIMITIVE_COUNT,
 };
 
@@ -151,6 +154,12 @@ struct region {
     double feather;
     bool ellipse;
     struct rect bounds; /* Within the image; this region covers no pixel outside it. */
+};
+
+/* Grey uses only the first curve and the first weight. */
+struct colour_map {
+    const float *curves[3]; /* A value for each level. Channels may share one. */
+    float matrix[3][3];     /* By target channel, then source channel. */
 };
 
 enum { NO_BUFFER = -1 };
@@ -217,6 +226,7 @@ struct pass {
         struct {
             uint8_t background[3];
         } flatten;
+        struct colour_map colour_map;
     };
 };
 

@@ -18,6 +18,7 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
         [PRIMITIVE_REMAP] = &gpu_remap,
         [PRIMITIVE_DEPTH] = &gpu_depth,
         [PRIMITIVE_FLATTEN] = &gpu_flatten,
+        [PRIMITIVE_COLOUR_MAP] = &gpu_colour_map,
     };
     return primitives[pass->primitive];
 }

@@ -56,12 +56,12 @@ static const char *levels_rule(const struct plan *plan, const struct pass *pass)
 {
     const struct levels *levels = &pass->levels;
     RULE(shape_has_alpha(pass->source) || levels->alpha == ALPHA_STRAIGHT);
-    RULE(!levels->to_linear == !levels->from_linear);
+    RULE(!levels->to_linear == (!levels->from_linear || pass->primitive == PRIMITIVE_COLOUR_MAP));
     RULE(!levels->sharpen || (!levels->to_linear && same_shape(pass->source, pass->target)));
-    if (levels->to_linear) {
+    if (levels->to_linear)
         RULE(is_table(plan, levels->to_linear, sizeof(float) << pass->source.depth));
+    if (levels->from_linear)
         RULE(is_float_table(plan, levels->from_linear, FROM_LINEAR_STEPS + 2));
-    }
     return NULL;
 }
 
@@ -174,6 +174,10 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
         RULE(is_table(plan, pass->mix.regions, sizeof(struct region) * pass->mix.region_count));
         for (int i = 0; i < pass->mix.region_count; i++)
             RULE(is_inside(pass->mix.regions[i].bounds, pass->target));
+        return NULL;
+    case PRIMITIVE_COLOUR_MAP:
+        for (int c = 0; c < shape_colours(pass->source); c++)
+            RULE(is_float_table(plan, pass->colour_map.curves[c], (size_t)1 << pass->source.depth));
         return NULL;
     case PRIMITIVE_RESAMPLE:
         return resample_rule(plan, pass);
