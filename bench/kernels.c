@@ -149,7 +149,9 @@ static struct plan *plan_case(const struct bench_case *bench_case, struct shape 
     require(spec_keys_add_json(keys, text_of(json), &error));
     struct spec *spec = spec_parse(SPEC_PROCESS, keys, NULL, library, &error);
     require(spec);
-    struct plan *plan = spec_plan(spec, source, 1, SIZE_MAX, &error);
+    const struct source_info info = {.shape = source, .orientation = 1};
+    struct colour_outcome colour;
+    struct plan *plan = spec_plan(spec, &info, SIZE_MAX, &colour, &error);
     require(plan);
     CHECK(plan->pass_count != 1);
     spec_destroy(spec);

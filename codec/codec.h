@@ -32,8 +32,14 @@ struct colour_info {
 /* A view of the profile, if it describes this layout (grey or RGB); else empty. */
 struct bytes colour_profile_for(const struct colour_info *colour, struct shape shape);
 
+/* Likewise if it describes RGB, which is what fits a format that stores grey as RGB. */
+struct bytes colour_rgb_profile(const struct colour_info *colour);
+
 /* Likewise if it describes CMYK. Readers apply such a profile, so it never reaches a result. */
 struct bytes colour_cmyk_profile(const struct colour_info *colour);
+
+/* For when a profile had to be applied, and could not be. One that is only carried gets none. */
+void colour_warn_unusable(struct warnings *warnings);
 
 /* What a file's headers say. */
 struct source_info {

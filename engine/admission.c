@@ -42,13 +42,18 @@ bool job_check_memory(const struct job *job, size_t bytes)
                 div_up(needed, MIB), limit / MIB);
 }
 
+/* The profile, and lcms2's tables if it is applied on the host. */
+static size_t colour_bytes(const struct job *job)
+{
+    return job->reader.info.colour.icc.size + converter_bytes(job->colour.host_profile);
+}
+
 /* The reader and the encoder both keep pictures from one frame to the next. */
 static size_t animation_bytes(const struct job *job, unsigned threads)
 {
     const size_t fetched = job_is_on_gpu(job) ? shape_bytes(job->writer.shape) : 0;
-    return job->reader.info.scratch_bytes + job->reader.info.colour.icc.size +
-           cpu_run_bytes(job->plan, threads) + fetched +
-           animation_encoder_bytes(&job->writer, threads);
+    return job->reader.info.scratch_bytes + colour_bytes(job) + cpu_run_bytes(job->plan, threads) +
+           fetched + animation_encoder_bytes(&job->writer, threads);
 }
 
 /* The most that any one stage needs. A job for the GPU counts the CPU's needs too, so that it can
@@ -69,7 +74,7 @@ static size_t peak_bytes(const struct job *job, unsigned threads)
         const size_t unpacked = job->context->gpu->unpack_bytes(&job->reader);
         peak = MAX(peak, MAX(source, unpacked) + MAX(encoder, shape_bytes(job->writer.shape)));
     }
-    return peak + job->reader.info.colour.icc.size;
+    return peak + colour_bytes(job);
 }
 
 static void ask_for_threads(struct job *job, unsigned threads)

@@ -75,8 +75,8 @@ static bool make_plan(struct job *job, struct spec *spec)
     spec_warn(spec, source, &job->result->warnings);
     if (!spec_settle_format(spec, &job->reader, job->input.accepts_webp, job->error))
         return false;
-    job->plan = spec_plan(spec, source->shape, source->orientation,
-                          job->context->options.max_pixels / source->frames, job->error);
+    job->plan = spec_plan(spec, source, job->context->options.max_pixels / source->frames,
+                          &job->colour, job->error);
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
         fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
                 source->frames, job->error->detail);
@@ -86,8 +86,8 @@ static bool make_plan(struct job *job, struct spec *spec)
 static bool open_writer(struct job *job, const struct spec *spec)
 {
     const struct source_info *source = &job->reader.info;
-    if (!writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape, &source->colour,
-                     job->error))
+    if (!writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape,
+                     &job->colour.written, job->error))
         return false;
     job->writer.animated = source->frames > 1;
     job->animation = (struct animation_encoder){
@@ -146,6 +146,8 @@ static void deliver(struct job *job)
     result->extension = codec->synonym ? codec->synonym : codec->name;
     result->width = job->writer.shape.width;
     result->height = job->writer.shape.height;
+    if (job->colour.broken || job->converter.broken)
+        colour_warn_unusable(&result->warnings);
     job->context->pixels += shape_pixels(job->reader.info.shape) * job->reader.info.frames;
 }
 
@@ -153,6 +155,7 @@ static void deliver(struct job *job)
 static void clean_up(struct job *job)
 {
     cpu_buffers_free(&job->buffers);
+    converter_close(&job->converter);
     reader_close(&job->reader);
     animation_encoder_free(&job->animation);
     if (job->granted)

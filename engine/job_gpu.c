@@ -86,7 +86,8 @@ static enum gpu_outcome run_still(struct visit *visit)
 {
     struct job *job = visit->job;
     struct gpu *gpu = job->context->gpu;
-    struct gpu_file *file = gpu->unpack(&job->reader, &job->schedule->work);
+    const bool needs_host = job->colour.host_profile.size > 0;
+    struct gpu_file *file = needs_host ? NULL : gpu->unpack(&job->reader, &job->schedule->work);
     enum gpu_outcome outcome = file ? try_still(visit, file) : GPU_DOUBTFUL_FILE;
     gpu->discard(file);
     /* Without the decoder's working memory, a job that was too large may fit. */

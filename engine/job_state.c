@@ -25,7 +25,9 @@ bool job_decode_on_host(struct job *job)
         cpu_input(&job->buffers, job->plan, 0, &job->source, job->error) &&
         (job->writer.animated
              ? reader_read_next(&job->reader, &job->source, &job->delay_ms, work, job->error)
-             : reader_read(&job->reader, &job->source, work, job->error));
+             : reader_read(&job->reader, &job->source, work, job->error)) &&
+        (job->colour.host_profile.size == 0 ||
+         converter_run(&job->converter, job->colour.host_profile, &job->source, work, job->error));
     job_lap(job, STAGE_DECODE);
     return ok;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/animation/encoder.h"
+#include "codec/colour/converter.h"
 #include "cpu/cpu.h"
 #include "engine/forecast.h"
 #include "engine/roster.h"
@@ -28,6 +29,8 @@ struct job {
     enum backend asked_backend;
     struct reader reader;
     struct plan *plan;
+    struct colour_outcome colour;
+    struct converter converter; /* If colour.host_profile is not empty. */
     struct writer writer;
     struct animation_encoder animation; /* If writer.animated. */
     int delay_ms;                       /* Of the frame in hand. */

@@ -16,8 +16,7 @@ static struct layout lay_out(struct shape shape, const struct colour_info *colou
 {
     struct layout layout = {.bits = shape_has_alpha(shape) ? 32 : 8 * shape.channels,
                             .density = colour->density};
-    if (shape_colours(shape) == 3) /* Even a grey palette is made of RGB colours. */
-        layout.profile = colour_profile_for(colour, shape);
+    layout.profile = colour_rgb_profile(colour); /* Even a grey palette is made of RGB colours. */
     /* More programs read the old header, so it serves wherever it can. */
     layout.header_size = layout.bits == 32 || layout.profile.size ? BMP_V5_HEADER : BMP_INFO_HEADER;
     layout.stride = bmp_stride(shape.width, layout.bits);

@@ -62,8 +62,18 @@ struct bytes colour_profile_for(const struct colour_info *colour, struct shape s
     return fits ? profile : none;
 }
 
+struct bytes colour_rgb_profile(const struct colour_info *colour)
+{
+    return colour_profile_for(colour, (struct shape){.channels = 3});
+}
+
 struct bytes colour_cmyk_profile(const struct colour_info *colour)
 {
     const struct bytes profile = {colour->icc.data, colour->icc.size}, none = {0};
     return is_cmyk(profile) ? profile : none;
+}
+
+void colour_warn_unusable(struct warnings *warnings)
+{
+    warnings_add(warnings, "the image's colour profile could not be used, so it was ignored");
 }

@@ -57,7 +57,7 @@ static bool describes_pictures(cmsHPROFILE profile)
            class == cmsSigColorSpaceClass;
 }
 
-bool lcms_open(struct lcms *lcms, struct bytes profile)
+bool lcms_start(struct lcms *lcms, size_t most_bytes)
 {
     cmsPluginMemHandler allocator = {
         .base = {cmsPluginMagicNumber, 2060, cmsPluginMemHandlerSig, NULL},
@@ -65,9 +65,14 @@ bool lcms_open(struct lcms *lcms, struct bytes profile)
         .FreePtr = free_block,
         .ReallocPtr = resize_block,
     };
-    *lcms = (struct lcms){.bytes_left = lcms_bytes(profile)};
+    *lcms = (struct lcms){.bytes_left = most_bytes};
     lcms->context = cmsCreateContext(&allocator, lcms);
-    if (lcms->context)
+    return lcms->context != NULL;
+}
+
+bool lcms_open(struct lcms *lcms, struct bytes profile)
+{
+    if (lcms_start(lcms, lcms_bytes(profile)))
         lcms->profile =
             cmsOpenProfileFromMemTHR(lcms->context, profile.data, (cmsUInt32Number)profile.size);
     if (!lcms->profile || !describes_pictures(lcms->profile))

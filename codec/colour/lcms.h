@@ -21,6 +21,9 @@ size_t lcms_bytes(struct bytes profile);
 bool lcms_open(struct lcms *lcms, struct bytes profile);
 void lcms_close(struct lcms *lcms);
 
+/* In place of lcms_open(): makes only the context. lcms_close() closes any `profile` set later. */
+bool lcms_start(struct lcms *lcms, size_t most_bytes);
+
 /* Builds the transform to sRGB by the perceptual intent, between two of lcms2's pixel formats. It
  * copies alpha. For integer formats this samples the whole colour space, which takes tens of
  * milliseconds. False if the profile is broken, or is not for such pixels. */

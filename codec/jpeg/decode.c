@@ -13,7 +13,7 @@ struct decoder {
     struct jpeg_guard guard;
     struct jpeg_progress_mgr progress;
     struct work *work;
-    struct colour_info *colour;
+    const struct colour_info *colour;
     struct cmyk cmyk;
     struct bytes file; /* Without any padding at its end. */
     bool many_scans;
@@ -148,12 +148,14 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, const struct image *i
 }
 
 /* Files store 255 minus each ink, as Adobe's programs do and browsers assume. */
-static void read_cmyk_rows(struct decoder *decoder, const struct image *image)
+static void read_cmyk_rows(struct decoder *decoder, const struct image *image,
+                           struct warnings *warnings)
 {
     struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
     const struct cmyk_layout layout = {.depth = 8, .inverted = true};
-    if (!cmyk_open(&decoder->cmyk, colour_cmyk_profile(decoder->colour), layout))
-        decoder->colour->broken_profile = true;
+    if (!cmyk_open(&decoder->cmyk, colour_cmyk_profile(decoder->colour), layout) ||
+        decoder->colour->broken_profile)
+        colour_warn_unusable(warnings);
     JSAMPARRAY inks =
         jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, jpeg->output_width * 4, 1);
     for (int y = 0; y < image->shape.height; y++) {
@@ -185,7 +187,7 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
     if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
     if (jpeg->out_color_space == JCS_CMYK)
-        read_cmyk_rows(decoder, image);
+        read_cmyk_rows(decoder, image, warnings);
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */

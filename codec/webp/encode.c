@@ -198,10 +198,7 @@ static bool add_profile(struct buffer *file, struct bytes profile, struct error 
 bool webp_write(struct writer *writer, const struct image *frame, struct work *work,
                 struct error *error)
 {
-    struct bytes profile = {0};
-    if (shape_colours(frame->shape) ==
-        3) /* WebP stores grey as RGB, which a grey profile does not fit. */
-        profile = colour_profile_for(writer->colour, frame->shape);
+    const struct bytes profile = colour_rgb_profile(writer->colour); /* Grey is stored as RGB. */
     return encode_pixels(frame, &writer->options, work, &writer->file, error) &&
            (profile.size == 0 || add_profile(&writer->file, profile, error));
 }

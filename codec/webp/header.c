@@ -130,6 +130,7 @@ bool webp_open(struct reader *reader, struct error *error)
     info->plays = canvas.plays;
     info->browsers_ignore_orientation = true;
     info->orientation = exif_orientation(outline.exif);
+    info->colour.density = exif_density(outline.exif);
     info->scratch_bytes = webp_decode_bytes(webp);
     return set_sides(&info->shape, "WebP", canvas.width, canvas.height, error) &&
            colour_keep_profile(&info->colour, canvas.profile, error);

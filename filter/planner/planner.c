@@ -163,6 +163,17 @@ static bool list_table(struct plan *plan, const void *data, size_t bytes, struct
     return true;
 }
 
+void *planner_host_block(struct planner *planner, size_t bytes, struct error *error)
+{
+    return host_arena_alloc(&store_of(planner->plan)->arena, bytes, error);
+}
+
+size_t planner_held_bytes(const struct planner *planner)
+{
+    const struct host_arena *arena = &store_of(planner->plan)->arena;
+    return arena->held_elsewhere + arena->reserved;
+}
+
 void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error)
 {
     const size_t bytes = count * item_size;
@@ -174,6 +185,14 @@ void *planner_table(struct planner *planner, size_t count, size_t item_size, str
     }
     void *table = host_arena_alloc(&store_of(planner->plan)->arena, bytes, error);
     return table && list_table(planner->plan, table, bytes, error) ? table : NULL;
+}
+
+bool planner_levels_from_light(struct planner *planner, enum alpha_rule alpha,
+                               struct levels *levels, struct error *error)
+{
+    *levels = (struct levels){.alpha = shape_has_alpha(planner->shape) ? alpha : ALPHA_STRAIGHT,
+                              .from_linear = srgb_curve(planner->shape.depth).from_linear};
+    return list_table(planner->plan, levels->from_linear, sizeof(float) * FROM_LINEAR_COUNT, error);
 }
 
 bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,

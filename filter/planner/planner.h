@@ -54,8 +54,18 @@ bool planner_crop(struct planner *planner, struct rect part, struct error *error
  * or if the plan's tables would exceed their size limit. */
 void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error);
 
+/* The same for bytes that no pass points to, and so are never copied to a device. */
+void *planner_host_block(struct planner *planner, size_t bytes, struct error *error);
+
+/* What the request has of the memory budget so far. */
+size_t planner_held_bytes(const struct planner *planner);
+
 bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
                     struct levels *levels, struct error *error);
+
+/* For a pass whose sums are already light: only the way back to sRGB's levels. */
+bool planner_levels_from_light(struct planner *planner, enum alpha_rule alpha,
+                               struct levels *levels, struct error *error);
 
 /* A level on a spec's scale of 0 to 255, on the scale of the current picture. */
 static inline double planner_level(const struct planner *planner, double level)

@@ -66,6 +66,11 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FRAMES] = {"frames", .type = KEY_CHOICE,
                        .choices = CHOICES([FRAMES_FIRST] = "first", [FRAMES_ALL] = "all"),
                        .help = frames_help},
+    [OUTPUT_PROFILE] = {"profile", .type = KEY_CHOICE,
+                        .choices = CHOICES([PROFILE_KEEP] = "keep", [PROFILE_SRGB] = "srgb"),
+                        .help = "With keep, the result describes its colours so that they look as "
+                                "the source's did. With srgb, they are converted to sRGB before "
+                                "any step, and no profile is written."},
     [OUTPUT_BACKEND] =
         {"backend", .type = KEY_CHOICE,
          .choices = CHOICES([BACKEND_AUTO] = "auto", [BACKEND_GPU] = "gpu", [BACKEND_CPU] = "cpu"),

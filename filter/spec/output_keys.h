@@ -14,11 +14,13 @@ enum {
     OUTPUT_BACKGROUND,
     OUTPUT_ORIENT,
     OUTPUT_FRAMES,
+    OUTPUT_PROFILE,
     OUTPUT_BACKEND,
     OUTPUT_KEY_COUNT,
 };
 
 enum { FRAMES_FIRST, FRAMES_ALL };
+enum { PROFILE_KEEP, PROFILE_SRGB };
 
 /* The keys, in the order above. Each `output` below is an array of their values. */
 struct key_list output_keys(void);

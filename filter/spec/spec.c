@@ -214,17 +214,17 @@ static bool lower_steps(const struct spec *spec, struct planner *planner, struct
     return true;
 }
 
-struct plan *spec_plan(const struct spec *spec, struct shape source, int orientation,
-                       size_t max_pixels, struct error *error)
+struct plan *spec_plan(const struct spec *spec, const struct source_info *source, size_t max_pixels,
+                       struct colour_outcome *colour, struct error *error)
 {
     struct planner planner;
     if (!planner_start(&planner, max_pixels, spec->arena.held_elsewhere + spec->arena.reserved,
                        error))
         return NULL;
-    planner_add_input(&planner, (struct plan_input){source, .donated = true});
-    if (output_lower_opening(spec->output, orientation, &planner, error) &&
+    planner_add_input(&planner, (struct plan_input){source->shape, .donated = true});
+    if (output_lower_opening(spec->output, source, colour, &planner, error) &&
         lower_steps(spec, &planner, error) &&
-        output_lower_closing(spec->output, spec->options.codec, &planner, error)) {
+        output_lower_closing(spec->output, &spec->options, colour, &planner, error)) {
         planner_add_result(&planner);
         if (planner_finish(&planner, error))
             return planner.plan;

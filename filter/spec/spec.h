@@ -9,6 +9,7 @@
 #include "core/backend.h"
 #include "filter/plan/plan.h"
 #include "filter/spec/kernel_library.h"
+#include "filter/spec/output_colour.h"
 #include "filter/spec/spec_keys.h"
 
 enum { SPEC_MAX_STEPS = 16 };
@@ -49,9 +50,9 @@ enum backend spec_backend(const struct spec *spec);
 void spec_warn(const struct spec *spec, const struct source_info *source,
                struct warnings *warnings);
 
-/* The passes from a source as stored, with this EXIF orientation (1 to 8), to the pixels that the
- * encoder takes: upright, filtered, at the output's depth, and flattened for JPEG. If any step's
- * result is over `max_pixels` or IMAGE_MAX_SIDE, that is ERROR_IMAGE_TOO_LARGE. The plan does not
- * depend on `spec` staying alive. */
-struct plan *spec_plan(const struct spec *spec, struct shape source, int orientation,
-                       size_t max_pixels, struct error *error);
+/* The passes from a source as stored to the pixels that the encoder takes: upright, filtered, in
+ * the output's colours and depth, and flattened for JPEG. If any step's result is over `max_pixels`
+ * or IMAGE_MAX_SIDE, that is ERROR_IMAGE_TOO_LARGE. The plan does not depend on `spec` staying
+ * alive. It also fills `colour`, which points into the plan and the source. */
+struct plan *spec_plan(const struct spec *spec, const struct source_info *source, size_t max_pixels,
+                       struct colour_outcome *colour, struct error *error);

@@ -61,11 +61,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error = {0};
     struct spec *spec =
         parse(header, (struct bytes){data + sizeof *header, size - sizeof *header}, &error);
-    const struct reader reader = {.codec = codecs[0], .info = {.shape = source, .frames = 1}};
-    struct plan *plan =
-        spec && spec_settle_format(spec, &reader, true, &error)
-            ? spec_plan(spec, source, header->orientation % 8 + 1, 120000000, &error)
-            : NULL;
+    const struct reader reader = {
+        .codec = codecs[0],
+        .info = {.shape = source, .orientation = header->orientation % 8 + 1, .frames = 1}};
+    struct colour_outcome colour;
+    struct plan *plan = spec && spec_settle_format(spec, &reader, true, &error)
+                            ? spec_plan(spec, &reader.info, 120000000, &colour, &error)
+                            : NULL;
     spec_destroy(spec);
 
     const char *broken = plan ? plan_broken_rule(plan) : NULL;

@@ -135,3 +135,8 @@ def test_every_warning_is_shown_with_its_own_result(page):
     with page.replies_held():
         page.type("steps[0].sigma", 2)
         assert page["warning"].text == ""
+
+
+def test_profile_can_be_chosen(page):
+    page.set("output.profile", "srgb")
+    assert page.spec()["profile"] == "srgb"

@@ -8,7 +8,7 @@
 #include "cpu/cpu.h"
 #include "filter/plan/arithmetic.h"
 
-struct plan *plan_from_json(const char *json, struct shape source, int orientation)
+struct plan *plan_for_source(const char *json, const struct source_info *source)
 {
     struct error error;
     struct kernel_library *library = kernel_library_create();
@@ -16,13 +16,20 @@ struct plan *plan_from_json(const char *json, struct shape source, int orientati
     struct spec *spec = spec_keys_add_json(keys, text_of(json), &error)
                             ? spec_parse(SPEC_PROCESS, keys, NULL, library, &error)
                             : NULL;
-    struct plan *plan = spec ? spec_plan(spec, source, orientation, SIZE_MAX, &error) : NULL;
+    struct colour_outcome colour;
+    struct plan *plan = spec ? spec_plan(spec, source, SIZE_MAX, &colour, &error) : NULL;
     spec_destroy(spec);
     spec_keys_destroy(keys);
     kernel_library_destroy(library);
     if (!plan)
         fail_msg("%.300s was refused: %s", json, error.detail);
     return plan;
+}
+
+struct plan *plan_from_json(const char *json, struct shape source, int orientation)
+{
+    return plan_for_source(json,
+                           &(struct source_info){.shape = source, .orientation = orientation});
 }
 
 struct image result_on_cpu(const struct plan *plan, const struct image *source,
@@ -37,22 +44,27 @@ struct image result_on_cpu(const struct plan *plan, const struct image *source,
     return cpu_result(&buffers, plan, 0); /* The only buffer that is left. */
 }
 
-void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation)
+void assert_simd_runs_as_plain_c(const struct plan *plan, const char *what)
 {
-    struct plan *plan = plan_from_json(json, source, orientation);
-    struct image image = random_image(source);
+    struct image image = random_image(plan->inputs[0].shape);
     struct image want = result_on_cpu(plan, &image, SIMD_NONE, NULL);
     for (enum simd_level simd = SIMD_NONE; simd <= simd_best(); simd++) {
         for (unsigned threads = simd == SIMD_NONE ? 3 : 1; threads <= 3; threads += 2) {
             struct test_work work;
             test_work_init(&work, threads, LONG_MAX);
             struct image got = result_on_cpu(plan, &image, simd, &work.work);
-            assert_images_match(&got, &want, 0, json);
+            assert_images_match(&got, &want, 0, what);
             image_free(&got);
         }
     }
     image_free(&want);
     image_free(&image);
+}
+
+void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation)
+{
+    struct plan *plan = plan_from_json(json, source, orientation);
+    assert_simd_runs_as_plain_c(plan, json);
     plan_destroy(plan);
 }
 

@@ -7,6 +7,7 @@
 
 /* `json` is the body of a /process request. Fails the test if it is refused. */
 struct plan *plan_from_json(const char *json, struct shape source, int orientation);
+struct plan *plan_for_source(const char *json, const struct source_info *source);
 
 /* The plan's result on the CPU, leaving `source` as it is. Free it with image_free(). */
 struct image result_on_cpu(const struct plan *plan, const struct image *source,
@@ -14,6 +15,7 @@ struct image result_on_cpu(const struct plan *plan, const struct image *source,
 
 /* Holds every SIMD level, on one thread and on three, against plain C on a random image. */
 void assert_simd_matches_plain_c(const char *json, struct shape source, int orientation);
+void assert_simd_runs_as_plain_c(const struct plan *plan, const char *what);
 
 /* The footprint's weights in reading order, as a dense, whole dense or sparse pass applies them;
  * NULL for any other. The caller frees them with free(). */

@@ -28,7 +28,9 @@ struct plan *try_plan(enum spec_kind route, const char *json, struct shape sourc
     if (spec_keys_add_json(keys, text_of(json), error))
         spec = spec_parse(route, keys, NULL, built_in_kernels(), error);
     spec_keys_destroy(keys);
-    struct plan *plan = spec ? spec_plan(spec, source, 1, max_pixels, error) : NULL;
+    const struct source_info info = {.shape = source, .orientation = 1};
+    struct colour_outcome colour;
+    struct plan *plan = spec ? spec_plan(spec, &info, max_pixels, &colour, error) : NULL;
     spec_destroy(spec);
     const char *broken = plan ? plan_broken_rule(plan) : NULL;
     if (broken)

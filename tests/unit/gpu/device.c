@@ -71,17 +71,22 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
     return result;
 }
 
-void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation)
+void assert_gpu_runs_as_plain_c(const struct plan *plan, const char *what)
 {
-    struct plan *plan = plan_from_json(json, source, orientation);
-    struct image image = random_image(source);
+    struct image image = random_image(plan->inputs[0].shape);
     struct image want = result_on_cpu(plan, &image, SIMD_NONE, NULL);
     for (int in_bands = 0; in_bands <= 1; in_bands++) {
         struct image got = result_on_gpu(plan, &image, in_bands);
-        assert_images_match(&got, &want, 0, json);
+        assert_images_match(&got, &want, 0, what);
         image_free(&got);
     }
     image_free(&want);
     image_free(&image);
+}
+
+void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation)
+{
+    struct plan *plan = plan_from_json(json, source, orientation);
+    assert_gpu_runs_as_plain_c(plan, json);
     plan_destroy(plan);
 }

@@ -14,3 +14,4 @@ void *poisoned_device_block(size_t bytes);
 /* Holds the device against plain C on a random image: once with whole windows, and once with them
  * cut into bands as the worker cuts them. */
 void assert_gpu_matches_plain_c(const char *json, struct shape source, int orientation);
+void assert_gpu_runs_as_plain_c(const struct plan *plan, const char *what);
