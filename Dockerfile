@@ -2,6 +2,7 @@
 #   docker build -t blurd .
 # A smaller one with no CUDA in it:
 #   docker build -t blurd --build-arg BUILD_BASE=debian:12 --build-arg RUN_BASE=debian:12-slim .
+# Without HEIC, and so without an HEVC decoder: --build-arg MAKE_ARGS=WITHOUT=heif
 # Both bases must be the same release of Debian or Ubuntu.
 ARG BUILD_BASE=nvidia/cuda:13.0.2-devel-ubuntu24.04
 ARG RUN_BASE=ubuntu:24.04
@@ -9,14 +10,14 @@ ARG RUN_BASE=ubuntu:24.04
 FROM ${BUILD_BASE} AS build
 WORKDIR /src
 COPY scripts/install-packages.sh scripts/packages.txt scripts/
-RUN scripts/install-packages.sh build cuda deb
+RUN scripts/install-packages.sh build helper avif tiff jxl stb cuda deb
 COPY . .
 ARG MAKE_ARGS=
 # The CUDA runtime is linked in.
 RUN make deb ${MAKE_ARGS} && mkdir /out && cp build/*.deb /out/
 
 FROM ${RUN_BASE}
-# Installing the package brings in the libraries that the program links.
+# Installing the package brings in the libraries that the programs link.
 RUN --mount=type=bind,from=build,source=/out,target=/mnt \
     apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb \

@@ -10,6 +10,7 @@
 # CUDA_ROOTS=dirs  toolkits to try when the nvcc on PATH is missing or unusable
 # CUDA_ARCHS="90"  build for these compute capabilities; docs/operating.md has the defaults
 # CUDA_EXTRAS=dir  look here too for the benchmarks' nvJPEG and NPP (dir/include and dir/lib)
+# WITHOUT="heif"   leave out these of heif, avif, tiff, jxl and stb
 # SANITIZE=address,undefined or thread
 # WERROR=1         make warnings errors
 
@@ -23,11 +24,11 @@ MAKEFLAGS += --no-print-directory
 .SECONDARY:
 
 # Targets that install packages go on in a second make, so that it sees what they installed.
-INSTALL_PACKAGES = scripts/install-packages.sh build $(if $(filter 1,$(CUDA)),cuda)
+INSTALL_PACKAGES = scripts/install-packages.sh build helper $(WANTED_LIBRARIES) $(if $(filter 1,$(CUDA)),cuda)
 PARALLEL_MAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-include mk/cuda.mk mk/build.mk
-include $(filter-out mk/cuda.mk mk/build.mk,$(sort $(wildcard mk/*.mk)))
+include mk/cuda.mk mk/build.mk mk/helper.mk
+include $(filter-out mk/cuda.mk mk/build.mk mk/helper.mk,$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all run clean help
 all: $(BUILD)/blurd

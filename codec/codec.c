@@ -19,15 +19,24 @@ static bool allocate_state(struct reader *reader, struct error *error)
 bool reader_open(struct reader *reader, struct bytes file, struct warnings *warnings,
                  struct error *error)
 {
+    return reader_open_for(reader, file, warnings, NULL, error);
+}
+
+bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *warnings,
+                     struct work *work, struct error *error)
+{
     const struct codec *const *codec = codecs;
     while (*codec && !(*codec)->sniff(file))
         codec++;
     *reader = (struct reader){.codec = *codec,
                               .file = file,
                               .info = {.orientation = 1, .frames = 1},
-                              .warnings = warnings};
+                              .warnings = warnings,
+                              .opening_work = work};
     if (!reader->codec)
         return fail_unknown_format(file, error);
+    if (!codec_reads(reader->codec))
+        return fail_missing_format(reader->codec, error);
     if (allocate_state(reader, error) && reader->codec->open(reader, error))
         return true;
     reader_close(reader);
@@ -72,6 +81,11 @@ bool writer_open(struct writer *writer, const struct file_options *options, stru
 {
     *writer = (struct writer){.options = *options, .shape = shape, .colour = colour};
     const struct codec *codec = options->codec;
+    if (!codec_writes(codec))
+        return fail_at(error, ERROR_UNSUPPORTED_FORMAT, "format",
+                       "this server was built or installed without the %s encoder; /info lists the "
+                       "formats that it writes",
+                       codec->title);
     if (MAX(shape.width, shape.height) > codec->holds.max_side)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the result is %dx%d, and %s holds at most %d pixels a side; resize it or "

@@ -59,6 +59,7 @@ struct reader {
     struct bytes file; /* Borrowed until the reader is closed. */
     struct source_info info;
     struct warnings *warnings; /* Borrowed likewise; may be NULL. Opening and reading add to it. */
+    struct work *opening_work; /* Only while it is being opened; may be NULL. */
     void *state;               /* Owned. What the codec parsed when it opened the file. */
 };
 
@@ -70,6 +71,11 @@ struct reader {
  * about a kilobyte. */
 bool reader_open(struct reader *reader, struct bytes file, struct warnings *warnings,
                  struct error *error);
+
+/* The same for a job. The helper's formats wait for another process, so this may also fail with
+ * ERROR_STOPPED or ERROR_OVERLOADED. */
+bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *warnings,
+                     struct work *work, struct error *error);
 
 /* Decodes the first frame into `frame`, which the caller allocated with info.shape. It may be
  * called again, and gives the same frame. Missing or damaged pixel data is ERROR_CORRUPT_IMAGE,
@@ -111,7 +117,8 @@ struct writer {
 };
 
 /* Allocates nothing. The shape has no alpha or 16 bits unless the codec holds them. Fails with
- * ERROR_IMAGE_TOO_LARGE if the format cannot hold this many pixels. */
+ * ERROR_IMAGE_TOO_LARGE if the format cannot hold this many pixels, or ERROR_UNSUPPORTED_FORMAT if
+ * this server lacks its encoder. */
 bool writer_open(struct writer *writer, const struct file_options *options, struct shape shape,
                  const struct colour_info *colour, struct error *error);
 
@@ -129,6 +136,10 @@ struct codec {
     const char *title;   /* As messages spell it: "JPEG". */
     const char *media_type;
     const char *readable_kinds; /* For messages, if blurd reads only some kinds; else NULL. */
+
+    /* Both NULL unless the helper does the work, with a library that it may lack. */
+    const struct remote_format *remote;
+    bool (*is_present)(const struct codec *codec, bool for_writing);
 
     /* Whether the file starts as this format's files do. */
     bool (*sniff)(struct bytes file);
@@ -166,6 +177,10 @@ struct codec {
  * The list ends with NULL. */
 extern const struct codec *const codecs[];
 enum { CODECS_MAX = 16 };
+
+/* Whether this server has what the format needs. */
+bool codec_reads(const struct codec *codec);
+bool codec_writes(const struct codec *codec);
 
 /* By `name` or `synonym`; NULL if there is none. */
 const struct codec *codec_named(const char *name);

@@ -24,18 +24,11 @@ struct signature {
 /* The first match counts. */
 static const struct signature foreign_signatures[] = {
     SIGNATURE("Canon raw (CR2, a kind of TIFF)", 0, "II*\0\x10\0\0\0CR"),
-    SIGNATURE("TIFF", 0, "II*\0"),
-    SIGNATURE("TIFF", 0, "MM\0*"),
-    SIGNATURE("BigTIFF", 0, "II+\0"),
-    SIGNATURE("BigTIFF", 0, "MM\0+"),
     SIGNATURE("Fujifilm raw (RAF)", 0, "FUJIFILMCCD-RAW"),
     SIGNATURE("Olympus raw (ORF)", 0, "IIRO"),
     SIGNATURE("Panasonic raw (RW2)", 0, "IIU\0"),
-    SIGNATURE("JPEG XL", 0, "\xff\x0a"),
-    SIGNATURE("JPEG XL", 4, "JXL \r\n\x87\n"),
     SIGNATURE("JPEG 2000", 4, "jP  \r\n\x87\n"),
     SIGNATURE("JPEG 2000", 0, "\xff\x4f\xff\x51"),
-    SIGNATURE("Photoshop (PSD)", 0, "8BPS"),
     SIGNATURE("ICO", 0, "\0\0\1\0"),
     SIGNATURE("WebM or Matroska video", 0, "\x1a\x45\xdf\xa3"),
     SIGNATURE("AVI video", 8, "AVI "),
@@ -68,10 +61,6 @@ static const char *netpbm_name(struct bytes file)
 static const char *iso_media_name(struct bytes file)
 {
     const struct bytes brands = {file.data, MIN(file.size, load_be32(file.data))};
-    if (contains(brands, "avif") || contains(brands, "avis"))
-        return "AVIF";
-    if (contains(brands, "hei") || contains(brands, "hev") || contains(brands, "mif1"))
-        return "HEIC (HEIF)";
     return contains(brands, "crx ") ? "Canon raw (CR3)" : "MP4 or QuickTime video";
 }
 
@@ -101,16 +90,6 @@ static const char *text_name(struct bytes file)
     return HAS_AT(text, 0, "<") ? markup_name(text) : NULL;
 }
 
-/* TGA has no signature, but few other files have a plausible type, palette flag and depth. */
-static bool looks_like_tga(struct bytes file)
-{
-    if (file.size < 18)
-        return false;
-    const int has_palette = file.data[1], type = file.data[2] & ~8, bits = file.data[16];
-    return type >= 1 && type <= 3 && has_palette == (type == 1) && bits % 8 == 0 && bits >= 8 &&
-           bits <= 32;
-}
-
 static const char *foreign_name(struct bytes file)
 {
     if (HAS_AT(file, 4, "ftyp"))
@@ -122,17 +101,20 @@ static const char *foreign_name(struct bytes file)
     }
     if (netpbm_name(file))
         return netpbm_name(file);
-    return looks_like_tga(file) ? "TGA" : text_name(file);
+    return text_name(file);
 }
 
 /* "PNG, JPEG, or GIF", from the table. */
 static void list_readable(char *list, size_t capacity)
 {
-    size_t used = 0;
-    for (size_t i = 0; codecs[i] && used < capacity; i++) {
-        const char *joint = i == 0 ? "" : codecs[i + 1] ? ", " : ", or ";
-        const char *name = codecs[i]->readable_kinds ? codecs[i]->readable_kinds : codecs[i]->title;
-        used += (size_t)snprintf(list + used, capacity - used, "%s%s", joint, name);
+    const char *names[CODECS_MAX];
+    size_t count = 0, used = 0;
+    for (const struct codec *const *codec = codecs; *codec; codec++)
+        if (codec_reads(*codec))
+            names[count++] = (*codec)->readable_kinds ? (*codec)->readable_kinds : (*codec)->title;
+    for (size_t i = 0; i < count && used < capacity; i++) {
+        const char *joint = i == 0 ? "" : i + 1 < count ? ", " : ", or ";
+        used += (size_t)snprintf(list + used, capacity - used, "%s%s", joint, names[i]);
     }
 }
 
@@ -143,4 +125,13 @@ bool fail_unknown_format(struct bytes file, struct error *error)
     const char *name = foreign_name(file);
     return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; send %s",
                 name ? name : "in no known format", readable);
+}
+
+bool fail_missing_format(const struct codec *codec, struct error *error)
+{
+    char readable[sizeof error->detail] = "";
+    list_readable(readable, sizeof readable);
+    return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                "the image is %s, which this server was built or installed without; send %s",
+                codec->title, readable);
 }

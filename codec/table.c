@@ -4,7 +4,12 @@
 
 #include "codec/codec.h"
 
-#define EACH_FORMAT(X) X(png) X(jpeg) X(webp) X(bmp) X(gif) X(pnm)
+/* Those in the second line are in codec/helper/formats.c. TGA is last, as it has no signature. */
+/* clang-format off */
+#define EACH_FORMAT(X) \
+    X(png) X(jpeg) X(webp) X(bmp) X(gif) X(pnm) \
+    X(heic) X(avif) X(tiff) X(jxl) X(psd) X(tga)
+/* clang-format on */
 
 #define DECLARE(name) extern const struct codec name##_codec;
 #define LIST(name) &name##_codec,
@@ -12,6 +17,16 @@
 EACH_FORMAT(DECLARE)
 const struct codec *const codecs[] = {EACH_FORMAT(LIST) NULL};
 _Static_assert(COUNT_OF(codecs) <= CODECS_MAX + 1, "raise CODECS_MAX");
+
+bool codec_reads(const struct codec *codec)
+{
+    return !codec->is_present || codec->is_present(codec, false);
+}
+
+bool codec_writes(const struct codec *codec)
+{
+    return codec->write && (!codec->is_present || codec->is_present(codec, true));
+}
 
 const struct codec *codec_named(const char *name)
 {

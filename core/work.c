@@ -10,6 +10,11 @@ unsigned work_threads(const struct work *work)
     return work ? work->threads : 1;
 }
 
+int work_spare_cores(const struct work *work)
+{
+    return work && work->spare_cores ? work->spare_cores(work) : 0;
+}
+
 bool work_parallel(struct work *work, size_t count, unsigned threads, work_task *task,
                    void *context)
 {

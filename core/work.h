@@ -17,6 +17,7 @@ struct work {
     bool (*proceed)(struct work *work);
     bool (*parallel)(struct work *work, size_t count, unsigned threads, work_task *task,
                      void *context);
+    int (*spare_cores)(const struct work *work); /* May be NULL. */
 };
 
 /* Call at least every few milliseconds of computing, from any thread; it costs some tens of
@@ -26,6 +27,10 @@ bool work_continue(struct work *work);
 
 /* The most threads that work_parallel() can use. */
 unsigned work_threads(const struct work *work);
+
+/* For work that another process does: how many cores are idle now, or -1 if work_continue() is
+ * about to lend this one. */
+int work_spare_cores(const struct work *work);
 
 /* Runs task(context, 0..count-1), started in order, on this thread and on up to `threads` - 1 idle
  * cores, with work_continue() before each. False if it stopped early. Does not nest. */

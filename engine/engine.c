@@ -58,10 +58,11 @@ static bool choose_backend(struct engine *engine, struct error *error)
 
 static void describe_codecs(struct engine *engine)
 {
-    for (size_t read = 0, written = 0; codecs[read]; read++) {
-        engine->input_formats[read] = codecs[read]->name;
-        if (codecs[read]->write)
-            engine->output_formats[written++] = codecs[read]->name;
+    for (size_t i = 0, read = 0, written = 0; codecs[i]; i++) {
+        if (codec_reads(codecs[i]))
+            engine->input_formats[read++] = codecs[i]->name;
+        if (codec_writes(codecs[i]))
+            engine->output_formats[written++] = codecs[i]->name;
     }
     engine->info.input_formats = engine->input_formats;
     engine->info.output_formats = engine->output_formats;

@@ -9,7 +9,7 @@ static bool decode_kernel_file(struct job *job, struct image *kernel, size_t *re
 {
     struct error *error = job->error;
     struct reader reader;
-    bool ok = reader_open(&reader, job->input.kernel_file, NULL, error) &&
+    bool ok = reader_open_for(&reader, job->input.kernel_file, NULL, &job->schedule->work, error) &&
               spec_check_kernel_shape(reader.info.shape, error);
     if (ok) {
         const size_t bytes = shape_bytes(reader.info.shape) + reader.info.scratch_bytes;
@@ -63,7 +63,8 @@ static bool open_source(struct job *job, const struct spec *spec)
 {
     if (job->input.not_an_image)
         return fail(job->error, ERROR_UNSUPPORTED_FORMAT, "%s", job->input.not_an_image);
-    return reader_open(&job->reader, job->input.image, &job->result->warnings, job->error) &&
+    return reader_open_for(&job->reader, job->input.image, &job->result->warnings,
+                           &job->schedule->work, job->error) &&
            (!spec_wants_all_frames(spec) || reader_open_animation(&job->reader, job->error)) &&
            check_pixels(&job->reader.info, job->context->options.max_pixels, job->error);
 }

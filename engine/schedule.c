@@ -194,14 +194,24 @@ bool schedule_await_memory(struct schedule *schedule, struct memory_grant *grant
     return *granted && (schedule_resume(schedule) || fail_stopped(error));
 }
 
+static bool should_lend_core(const struct schedule *schedule)
+{
+    return self.has_core && cores_wanted_before(&schedule->scheduler->cores, schedule->rank) &&
+           (self.is_helper || clock_now() >= schedule->turn_ends);
+}
+
+static int spare_cores(const struct work *work)
+{
+    const struct schedule *schedule = (const struct schedule *)work;
+    return should_lend_core(schedule) ? -1 : (int)schedule->scheduler->cores.idle;
+}
+
 static bool proceed(struct work *work)
 {
     struct schedule *schedule = (struct schedule *)work;
     if (!should_go_on(schedule))
         return false;
-    if (!self.has_core || !cores_wanted_before(&schedule->scheduler->cores, schedule->rank))
-        return true;
-    if (!self.is_helper && clock_now() < schedule->turn_ends)
+    if (!should_lend_core(schedule))
         return true;
     schedule_pause(schedule);
     return schedule_resume(schedule);
@@ -210,6 +220,7 @@ static bool proceed(struct work *work)
 bool schedule_begin(struct schedule *schedule)
 {
     schedule->work.proceed = proceed;
+    schedule->work.spare_cores = spare_cores;
     schedule->expected_core_seconds = PLANNING_SECONDS;
     schedule->rank = FIRST_RANK;
     schedule->start_by = INFINITY;

@@ -3,7 +3,7 @@
 # make fuzz [FUZZ="NAME..."] [FUZZ_SECONDS=60]    keeps its corpus and findings in $(BUILD)/fuzz/
 # make fuzz-seeds                                 runs the seeds once
 
-FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(call buildable,$(wildcard tests/fuzz/fuzz_*.c)))
 FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
@@ -19,6 +19,15 @@ fuzz:
 fuzz-seeds:
 	@$(INSTALL_PACKAGES) fuzz
 	+@$(FUZZ_MAKE) FUZZ_LIMIT='-runs=0 -verbosity=0' $(FUZZ:%=run-fuzzer-%)
+
+# The helper's parsers run in the fuzzer's own process, which stands in for their channel.
+in_helper = $(patsubst %,$(BUILD)/codec/helper/program/%.c.o,$1)
+$(BUILD)/fuzz_heif_boxes $(BUILD)/fuzz_tiff $(BUILD)/fuzz_tga_psd: \
+	$(BUILD)/tests/fuzz/helper/channel.c.o $(call in_helper,task view picture inks)
+$(BUILD)/fuzz_heif_boxes: $(call in_helper,boxes items)
+$(BUILD)/fuzz_tga_psd: $(call in_helper,stb/stb stb/tga stb/psd stb/psd_header)
+$(BUILD)/fuzz_tiff: $(call in_helper,tiff/file tiff/page tiff/read tiff/rows)
+$(BUILD)/fuzz_tiff: LIBRARIES += -ltiff
 
 $(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/tests/fuzz/%.c.o \
 		$(FUZZ_SUPPORT:%=$(BUILD)/%.o) $(BUILD)/libblurd.a

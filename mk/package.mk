@@ -1,4 +1,4 @@
-# make install [PREFIX=/usr/local] [DESTDIR=dir]    the program, its manual, a unit and settings
+# make install [PREFIX=/usr/local] [DESTDIR=dir]    the programs, a manual, a unit and settings
 # make uninstall                                    leaves the settings
 # make deb                                          $(BUILD)/blurd_VERSION_ARCH.deb
 
@@ -8,6 +8,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 MAINTAINER ?= blurd <blurd@localhost>
 
 INSTALLED_PROGRAM = "$(DESTDIR)$(PREFIX)/bin/blurd"
+INSTALLED_HELPER = "$(DESTDIR)$(PREFIX)/bin/blurd-helper"
 INSTALLED_MANUAL = "$(DESTDIR)$(PREFIX)/share/man/man1/blurd.1"
 INSTALLED_UNIT = "$(DESTDIR)$(UNITDIR)/blurd.service"
 INSTALLED_SETTINGS = "$(DESTDIR)$(SYSCONFDIR)/blurd/blurd.json"
@@ -21,12 +22,13 @@ $(BUILD)/blurd.1: packaging/blurd.1.in packaging/options.awk $(BUILD)/blurd
 .PHONY: install uninstall deb
 install: $(BUILD)/blurd $(BUILD)/blurd.1
 	install -D $(BUILD)/blurd $(INSTALLED_PROGRAM)
+	$(if $(HELPER),install $(HELPER) $(INSTALLED_HELPER))
 	$(FILL_IN) $(BUILD)/blurd.1 | install -D -m 644 /dev/stdin $(INSTALLED_MANUAL)
 	$(FILL_IN) packaging/blurd.service.in | install -D -m 644 /dev/stdin $(INSTALLED_UNIT)
 	test -e $(INSTALLED_SETTINGS) || install -D -m 644 packaging/blurd.json $(INSTALLED_SETTINGS)
 
 uninstall:
-	rm -f $(INSTALLED_PROGRAM) $(INSTALLED_MANUAL) $(INSTALLED_UNIT)
+	rm -f $(INSTALLED_PROGRAM) $(INSTALLED_HELPER) $(INSTALLED_MANUAL) $(INSTALLED_UNIT)
 
 deb:
 	@$(INSTALL_PACKAGES) deb

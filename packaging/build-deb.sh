@@ -8,7 +8,7 @@ version=$2
 maintainer=$3
 cd "$1"
 
-strip --remove-section=.comment --remove-section=.note root/usr/bin/blurd
+strip --remove-section=.comment --remove-section=.note root/usr/bin/*
 gzip -9n root/usr/share/man/man1/blurd.1
 install -D -t root/DEBIAN "$debian/postinst" "$debian/prerm" "$debian/postrm"
 (cd root && find etc -type f -printf '/%p\n') >root/DEBIAN/conffiles
@@ -18,6 +18,9 @@ mkdir debian
 { printf 'Source: blurd\nMaintainer: %s\n' "$maintainer" && cat "$debian/control"; } >debian/control
 printf 'blurd (%s) unstable; urgency=medium\n\n  * Built from source.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$(date -R)" >debian/changelog
-dpkg-shlibdeps root/usr/bin/blurd
-dpkg-gencontrol -Proot
+dpkg-shlibdeps root/usr/bin/*
+# From 1.16 on, libheif's HEVC decoder is a package of its own, which libheif may only suggest.
+hevc=
+! grep -q libheif1 debian/substvars || hevc='libheif1 (<< 1.16) | libheif-plugin-libde265'
+dpkg-gencontrol -Proot -V"hevc:Depends=$hevc"
 dpkg-deb --root-owner-group --build root ..

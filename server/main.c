@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "codec/helper/helper.h"
 #include "config/text_file.h"
 #include "core/clock.h"
 #include "core/embed.h"
@@ -154,6 +155,9 @@ static int run(struct service *service)
     struct http *http = http_start(service, &error);
     if (!http)
         return report_failure(&error);
+    if (!helper_start(&error))
+        log_message(LOG_LEVEL_WARN, "going on without HEIC, AVIF, TIFF, JPEG XL, PSD and TGA: %s",
+                    error.detail);
     atomic_bool gpu_lost = false;
     service->engine = start_engine(service, &gpu_lost, &error);
     if (!service->engine) {
@@ -212,6 +216,7 @@ static int serve(const struct settings *settings)
     struct service service = {.settings = settings};
     struct error error;
     const int status = prepare(&service, &error) ? run(&service) : report_failure(&error);
+    helper_stop();
     access_destroy(service.access);
     kernel_library_destroy(service.kernels);
     metrics_destroy(service.metrics);

@@ -5,7 +5,7 @@ const struct codec *format_same(const struct reader *reader)
     const struct codec *source = reader->codec;
     if (reader->info.frames > 1)
         return source->animation ? source : codec_named("webp");
-    if (source->write)
+    if (codec_writes(source))
         return source;
     return codec_named(source->mostly_photographs && !shape_has_alpha(reader->info.shape) ? "jpeg"
                                                                                           : "png");

@@ -50,13 +50,14 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                        .help = "The result's file format. With same it follows the source's, and "
                                "with auto what the caller accepts and the picture needs."},
     [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .min = 1, .max = 100, .preset = 85,
-                        .help = "For JPEG and WebP: higher is more faithful, and larger."},
+                        .help = "For JPEG, WebP and AVIF: higher is more faithful, and larger."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
-                         .help = "For WebP: keeps every pixel exactly."},
+                         .help = "For WebP and AVIF: keeps every pixel exactly."},
     [OUTPUT_COMPRESSION] = {"compression", .type = KEY_CHOICE,
                             .choices =
                                 CHOICES([COMPRESSION_FAST] = "fast", [COMPRESSION_SMALL] = "small"),
-                            .help = "For PNG: a quick reply, or a smaller file."},
+                            .help =
+                                "For PNG, AVIF, TIFF and TGA: a quick reply, or a smaller file."},
     [OUTPUT_DEPTH] = {"depth", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
                       .choices = CHOICES("8", "16"), .help = depth_help},
     [OUTPUT_BACKGROUND] = {"background", .type = KEY_COLOUR, .preset = 0xffffff,

@@ -13,6 +13,7 @@ import { activeSteps, faultIn } from "./state.js";
  * @typedef {object} Picture
  * @property {Request} request
  * @property {string} url
+ * @property {string} [fileUrl] The reply's own file, if `url` is only a preview of it.
  * @property {number} ratio Its width over its height.
  * @property {import("./api.js").Result} [reply] Absent if the browser read the file by itself.
  * @property {number[]} [baseSize] For the input: the size of its base (see geometry.js).
@@ -37,6 +38,18 @@ async function decode(blob) {
     URL.revokeObjectURL(image.src);
     return undefined;
   }
+}
+
+/**
+ * For a result that browsers do not show, such as a TIFF: the server makes a PNG of it.
+ * @param {Blob} blob
+ * @param {string} key
+ * @param {AbortSignal} signal
+ */
+async function preview(blob, key, signal) {
+  const png = await send(makeRequest(new File([blob], "result"), [], {}, []), key, signal);
+  const decoded = await decode(png.blob);
+  return decoded && { ...decoded, fileUrl: URL.createObjectURL(blob) };
 }
 
 export class Pictures {
@@ -89,7 +102,8 @@ export class Pictures {
       try {
         const picture = await this.#load(role, request, key, signal);
         const isWanted = sameRequest(request, this.#wanted(role));
-        URL.revokeObjectURL((isWanted ? this.#kept[role] : picture)?.url ?? "");
+        const dropped = isWanted ? this.#kept[role] : picture;
+        for (const url of [dropped?.url, dropped?.fileUrl]) URL.revokeObjectURL(url ?? "");
         if (!isWanted) return;
         this.#kept[role] = picture;
       } catch (error) {
@@ -143,7 +157,7 @@ export class Pictures {
     const reply = await send(request, key, signal);
     const isOwnBase = !baseRequest || sameRequest(baseRequest, request);
     const { width, height } = isOwnBase ? reply : await send(baseRequest, key, signal);
-    const decoded = await decode(reply.blob);
+    const decoded = (await decode(reply.blob)) ?? (await preview(reply.blob, key, signal));
     if (!decoded) throw new Error("This browser cannot show the result.");
     return { request, reply, baseSize: baseRequest && [width, height], ...decoded };
   }

@@ -27,10 +27,10 @@ export function showReadout(result) {
   download.setAttribute("aria-disabled", String(!result));
   if (!result?.reply) return download.removeAttribute("href");
   const name = resultName(result.request, result.reply.blob.type);
-  Object.assign(download, { href: result.url, download: name });
+  Object.assign(download, { href: result.fileUrl ?? result.url, download: name });
 
   const { blob, width, height, backend, warnings, stages } = result.reply;
-  const format = blob.type.replace("image/", "").toUpperCase();
+  const format = blob.type.replace(/^image\/(x-)?/, "").toUpperCase();
   const total = stages.reduce((sum, stage) => sum + stage.milliseconds, 0);
   const facts = [timeText(total), `${width} × ${height}`, `${format}, ${sizeText(blob.size)}`];
   byId("backend", HTMLElement).textContent = backend.toUpperCase();

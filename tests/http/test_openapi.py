@@ -162,7 +162,7 @@ def test_every_example_works_in_all_three_ways(server, document, image):
         ("/blur", {"type": "disk", "radius": 2, "angle": 3}),
         ("/convolve", {"kernel": "no-such-name"}),
         ("/process", {"steps": [{"op": "crop", "width": 5}]}),
-        ("/process", {"format": "tiff"}),
+        ("/process", {"format": "heic"}),
     ],
 )
 def test_the_schemas_refuse_what_the_server_does(server, document, image, path, spec):

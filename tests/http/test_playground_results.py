@@ -5,7 +5,7 @@ import pytest
 from browser import pixels_of, playground_on
 from client import random_image, read_png, wait_for, write_png
 from reference import assert_matches
-from tools import run_code
+from tools import require_format, run_code
 
 EVERYTHING = {"after", "facts", "download"}
 
@@ -29,6 +29,13 @@ def image(rng):
 def page(chromium, server, image, tmp_path):
     with playground_on(chromium, server.url, image, tmp_path) as opened:
         yield opened
+
+
+def test_a_result_that_browsers_do_not_show_is_saved_as_it_is(page, server, tmp_path):
+    require_format(server, "tiff")
+    page.choose("output.format", "tiff")
+    wait_for(lambda: page.offers() == EVERYTHING, "the preview")
+    assert page.download(tmp_path / "saved").startswith(b"II*\0")
 
 
 def test_download_waits_for_the_second_box(page, image, tmp_path):

@@ -176,7 +176,7 @@ def test_info(start_server):
     info = start_server("--max-body", "3M", "--threads", 3).get("/info").json()
     assert run_blurd("--version").stdout == f"blurd {info['version']}\n"
     assert (info["backend"], info["needs_api_key"]) == (BACKEND, False)
-    assert info["formats"]["output"] == ["png", "jpeg", "webp", "bmp"]
+    assert info["formats"]["output"][:4] == ["png", "jpeg", "webp", "bmp"]
     assert (info["limits"]["max_body"], info["limits"]["threads"]) == (3 << 20, 3)
 
 

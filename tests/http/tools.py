@@ -65,3 +65,8 @@ def web_server(answer):
             yield f"http://127.0.0.1:{site.server_port}"
         finally:
             site.shutdown()
+
+
+def require_format(server, name):
+    """Each of the helper's libraries may be left out of a build."""
+    require(name in server.get("/info").json()["formats"]["input"], f"a build that reads {name}")

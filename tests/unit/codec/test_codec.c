@@ -203,7 +203,8 @@ static void an_unknown_file_is_told_every_format_in_the_table(void **state)
     assert_false(reader_open(&reader, LITERAL("no picture"), NULL, &error));
     for (const struct codec *const *codec = codecs; *codec; codec++) {
         const char *kinds = (*codec)->readable_kinds;
-        assert_non_null(strstr(error.detail, kinds ? kinds : (*codec)->title));
+        const bool named = strstr(error.detail, kinds ? kinds : (*codec)->title) != NULL;
+        assert_int_equal(named, codec_reads(*codec));
     }
 }
 

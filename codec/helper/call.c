@@ -1,0 +1,195 @@
+#include "codec/helper/call.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "codec/helper/process.h"
+#include "core/log.h"
+
+enum { POLL_MS = 2, DYING_MS = 2000 };
+
+static size_t input_size(struct call_input input)
+{
+    const struct image *image = input.image;
+    return input.bytes.size +
+           (image ? shape_row_bytes(image->shape) * (size_t)image->shape.height : 0);
+}
+
+/* Leaves out the rows' padding, which may hold what an earlier job left in that memory. */
+static void copy_input(struct call_input input, size_t offset, size_t size, uint8_t *out)
+{
+    for (const size_t end = offset + size; offset < end;) {
+        struct bytes piece = input.bytes;
+        size_t skipped = offset;
+        if (offset >= input.bytes.size) {
+            const size_t row_bytes = shape_row_bytes(input.image->shape);
+            const size_t at = offset - input.bytes.size;
+            piece = (struct bytes){image_row(input.image, (int)(at / row_bytes)), row_bytes};
+            skipped = at % row_bytes;
+        }
+        const size_t count = MIN(piece.size - skipped, end - offset);
+        out = mempcpy(out, piece.data + skipped, count);
+        offset += count;
+    }
+}
+
+/* Returns its descriptor, or -1. The seal keeps a worker from shrinking it, which would make our
+ * next access a SIGBUS. */
+static int create_window(struct helper_window **window)
+{
+    const int file = memfd_create("blurd-window", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (file < 0)
+        return -1;
+    if (ftruncate(file, sizeof **window) == 0 &&
+        fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0) {
+        void *start = mmap(NULL, sizeof **window, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        if (start != MAP_FAILED) {
+            *window = start;
+            return file;
+        }
+    }
+    close(file);
+    return -1;
+}
+
+/* Never waits: a worker that does not read its answers only stalls itself. */
+static void tell(const struct call *call, const void *message, size_t size)
+{
+    send(call->socket, message, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static bool fail_to_start(struct error *error)
+{
+    return fail(error, ERROR_OVERLOADED,
+                "blurd-helper could not start a sandboxed process; try again shortly");
+}
+
+bool call_start(struct call *call, const char *title, struct helper_request request,
+                struct call_input input, struct error *error)
+{
+    static _Atomic uint64_t calls;
+    request.input_bytes = input_size(input);
+    *call = (struct call){.title = title, .request = request, .input = input};
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_to_start(error);
+    call->number = ++calls;
+    call->socket = ends[0];
+    tell(call, &call->request, sizeof request);
+    const int window = create_window(&call->window);
+    const bool started = window < 0 ? fail_to_start(error)
+                                    : process_start_worker(call->number, ends[1], window, error);
+    if (window >= 0)
+        close(window);
+    close(ends[1]);
+    return started;
+}
+
+/* The worker computes on the job's core, so it rests while the job lends that to a shorter one. */
+static bool may_go_on(const struct call *call, struct work *work)
+{
+    const bool lends = work_spare_cores(work) < 0;
+    if (lends)
+        process_signal_worker(call->number, SIGSTOP);
+    const bool goes_on = work_continue(work);
+    if (lends)
+        process_signal_worker(call->number, SIGCONT);
+    return goes_on;
+}
+
+static bool is_encoding(const struct call *call)
+{
+    return call->request.task == HELPER_ENCODE;
+}
+
+static bool fail_crashed(const struct call *call, struct error *error)
+{
+    fail(error, is_encoding(call) ? ERROR_INTERNAL : ERROR_CORRUPT_IMAGE,
+         "the %s %s crashed on this image, or needed more than the %zu MiB that it was given",
+         call->title, is_encoding(call) ? "encoder" : "decoder",
+         div_up(call->request.memory_bytes, MIB));
+    log_message(LOG_LEVEL_WARN, "%s", error->detail);
+    return false;
+}
+
+/* A worker may only blame the image. fail() makes its words printable. */
+static bool fail_as_told(const struct call *call, struct helper_note note, struct error *error)
+{
+    char detail[sizeof error->detail] = "";
+    memcpy(detail, call->window->output, MIN(note.size, sizeof detail - 1));
+    const bool allowed = note.code == ERROR_UNSUPPORTED_FORMAT ||
+                         note.code == ERROR_CORRUPT_IMAGE || note.code == ERROR_IMAGE_TOO_LARGE;
+    if (!allowed || !detail[0])
+        return fail_crashed(call, error);
+    return fail(error, (enum error_code)note.code, "%s", detail);
+}
+
+static bool await_note(struct call *call, struct helper_note *note, struct work *work,
+                       struct error *error)
+{
+    do {
+        if (!may_go_on(call, work))
+            return fail_stopped(error);
+    } while (poll(&(struct pollfd){.fd = call->socket, .events = POLLIN}, 1, POLL_MS) <= 0);
+    const ssize_t size = recv(call->socket, note, sizeof *note, MSG_DONTWAIT | MSG_TRUNC);
+    if (size <= 0 && !call->heard)
+        return fail_to_start(error);
+    call->heard = true;
+    return (size == sizeof *note && note->size <= HELPER_PIECE_BYTES) || fail_crashed(call, error);
+}
+
+/* Gives the worker the input that it asks for, until it has output. */
+static bool await_output(struct call *call, struct work *work, struct error *error)
+{
+    const size_t total = call->request.input_bytes;
+    for (;;) {
+        if (call->owes_answer)
+            tell(call, "", 1);
+        struct helper_note note = {0};
+        if (!await_note(call, &note, work, error))
+            return false;
+        call->owes_answer = true;
+        if (note.kind == HELPER_HAS_OUTPUT) {
+            call->unread = (struct bytes){call->window->output, note.size};
+            return true;
+        }
+        if (note.kind == HELPER_FAILED)
+            return fail_as_told(call, note, error);
+        if (note.kind != HELPER_WANTS_INPUT || note.offset > total ||
+            note.size > total - note.offset)
+            return fail_crashed(call, error);
+        copy_input(call->input, note.offset, note.size, call->window->input);
+    }
+}
+
+bool call_receive(struct call *call, void *out, size_t size, struct work *work, struct error *error)
+{
+    while (size > 0) {
+        if (call->unread.size == 0 && !await_output(call, work, error))
+            return false;
+        const size_t count = MIN(size, call->unread.size);
+        out = mempcpy(out, call->unread.data, count);
+        call->unread = (struct bytes){call->unread.data + count, call->unread.size - count};
+        size -= count;
+    }
+    return true;
+}
+
+void call_end(struct call *call)
+{
+    if (!call->number)
+        return;
+    process_signal_worker(call->number, SIGKILL);
+    /* A worker may not close its socket, so a hang-up means that it is gone. */
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = call->socket}, 1, DYING_MS));
+    close(call->socket);
+    if (call->window)
+        munmap(call->window, sizeof *call->window);
+    *call = (struct call){0};
+}

@@ -1,0 +1,97 @@
+/* An 8-bit AVIF still, by libavif. */
+#include <avif/avif.h>
+#include <stdlib.h>
+
+#include "codec/helper/program/formats.h"
+#include "codec/helper/program/task.h"
+
+enum { FAST_SPEED = 9, SMALL_SPEED = 6, BEST_SUBSAMPLED_QUALITY = 90 };
+
+/* At their quickest settings, the other AV1 encoders take several times as long as libaom. */
+bool avif_can_write(void)
+{
+    return avifCodecName(AVIF_CODEC_CHOICE_AOM, AVIF_CODEC_FLAG_CAN_ENCODE) != NULL;
+}
+
+static avifPixelFormat layout_for(const struct helper_request *request)
+{
+    if (shape_colours(request->shape) == 1)
+        return AVIF_PIXEL_FORMAT_YUV400;
+    return request->lossless || request->quality > BEST_SUBSAMPLED_QUALITY
+               ? AVIF_PIXEL_FORMAT_YUV444
+               : AVIF_PIXEL_FORMAT_YUV420;
+}
+
+static bool fill_grey(avifImage *image, const uint8_t *pixels, bool alpha)
+{
+    (void)avifImageAllocatePlanes(image, alpha ? AVIF_PLANES_ALL : AVIF_PLANES_YUV);
+    if (!image->yuvPlanes[AVIF_CHAN_Y] || (alpha && !image->alphaPlane))
+        return false;
+    for (size_t y = 0; y < image->height; y++)
+        for (size_t x = 0; x < image->width; x++) {
+            image->yuvPlanes[AVIF_CHAN_Y][y * image->yuvRowBytes[AVIF_CHAN_Y] + x] = *pixels++;
+            if (alpha)
+                image->alphaPlane[y * image->alphaRowBytes + x] = *pixels++;
+        }
+    return true;
+}
+
+static bool fill(avifImage *image, const struct helper_request *request, uint8_t *input)
+{
+    const struct shape shape = request->shape;
+    const bool grey = shape_colours(shape) == 1, has_profile = request->profile_bytes > 0;
+    image->yuvRange = AVIF_RANGE_FULL;
+    image->matrixCoefficients = request->lossless && !grey ? AVIF_MATRIX_COEFFICIENTS_IDENTITY
+                                                           : AVIF_MATRIX_COEFFICIENTS_BT601;
+    image->colorPrimaries = has_profile ? AVIF_COLOR_PRIMARIES_UNSPECIFIED : request->primaries;
+    image->transferCharacteristics =
+        has_profile ? AVIF_TRANSFER_CHARACTERISTICS_UNSPECIFIED : request->transfer;
+    (void)avifImageSetProfileICC(image, input, request->profile_bytes);
+    if (image->icc.size != request->profile_bytes)
+        return false;
+    if (grey)
+        return fill_grey(image, input + request->profile_bytes, shape_has_alpha(shape));
+
+    avifRGBImage rgb;
+    avifRGBImageSetDefaults(&rgb, image);
+    rgb.format = shape_has_alpha(shape) ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
+    rgb.pixels = input + request->profile_bytes;
+    rgb.rowBytes = (uint32_t)shape_row_bytes(shape);
+    return avifImageRGBToYUV(image, &rgb) == AVIF_RESULT_OK;
+}
+
+static bool encode(const avifImage *image, const struct helper_request *request)
+{
+    avifEncoder *encoder = avifEncoderCreate();
+    if (!encoder)
+        return false;
+    encoder->codecChoice = AVIF_CODEC_CHOICE_AOM;
+    encoder->maxThreads = (int)request->threads;
+    encoder->speed = request->small ? SMALL_SPEED : FAST_SPEED;
+    /* Later versions of libavif map their own `quality` so. Alpha is exact, as in a lossy WebP. */
+    const int quantizer = ((100 - request->quality) * AVIF_QUANTIZER_WORST_QUALITY + 50) / 100;
+    encoder->minQuantizer = encoder->maxQuantizer =
+        request->lossless ? AVIF_QUANTIZER_LOSSLESS : quantizer;
+    encoder->minQuantizerAlpha = encoder->maxQuantizerAlpha = AVIF_QUANTIZER_LOSSLESS;
+    avifRWData file = AVIF_DATA_EMPTY;
+    const bool written = avifEncoderWrite(encoder, image, &file) == AVIF_RESULT_OK &&
+                         task_send_file((struct bytes){file.data, file.size});
+    avifRWDataFree(&file);
+    avifEncoderDestroy(encoder);
+    return written;
+}
+
+bool avif_write(const struct helper_request *request, struct error *error)
+{
+    struct buffer input;
+    if (!task_load(request, &input, error))
+        return false;
+    avifImage *image = avifImageCreate((uint32_t)request->shape.width,
+                                       (uint32_t)request->shape.height, 8, layout_for(request));
+    const bool filled = image && fill(image, request, input.data);
+    free(input.data);
+    const bool written = filled && encode(image, request);
+    if (image)
+        avifImageDestroy(image);
+    return written || fail(error, ERROR_INTERNAL, "libavif could not encode the result");
+}

@@ -1,0 +1,25 @@
+/* The boxes of an ISO media file (ISO 14496-12), which HEIC and AVIF are made of. Any thread.
+ * Whatever is missing or broken reads as empty. */
+#pragma once
+
+#include "core/base.h"
+
+struct box {
+    char type[5];
+    struct bytes whole, body; /* With and without its header. */
+    bool cut;                 /* It claims more bytes than there are. */
+};
+
+/* Takes the next box off the front of `rest`. False at the end. */
+bool box_next(struct bytes *rest, struct box *box);
+
+bool box_is(const struct box *box, const char *type);
+
+/* The body of the first box of this type. */
+struct bytes box_find(struct bytes boxes, const char *type);
+
+/* Takes a "full box"'s version and flags off the front of its body, and returns the version. */
+unsigned box_take_version(struct bytes *body, uint32_t *flags);
+
+/* How often the file's first track is played; 0 for ever. */
+uint32_t boxes_plays(struct bytes file);

@@ -1,0 +1,26 @@
+/* What a HEIF file's `meta` box says of its items (ISO 23008-12), where the libraries do not tell
+ * or differ between versions. Any thread. */
+#pragma once
+
+#include "codec/helper/program/view.h"
+#include "core/image.h"
+#include "core/memory.h"
+
+struct primary_item {
+    struct shape stored; /* Its sides only. */
+    struct view view;    /* Its crops, turns and mirrors, in the file's order. */
+    bool grey;           /* Coded by HEVC without chroma. */
+};
+
+/* Fails for a file with no primary picture, or one with no size or too long a side. */
+bool items_read_primary(struct bytes file, struct primary_item *primary, struct error *error);
+
+/* Whether the primary picture is a grid whose tiles each have their own alpha. */
+bool items_tiles_have_alpha(struct bytes file);
+
+/* How many items are pictures of their own: not hidden, and no tile, thumbnail or gain map. */
+size_t items_count_pictures(struct bytes file);
+
+/* Edits a file, without moving its data, so that every version of libheif reads its primary
+ * picture, and gives it as stored: without its crops, turns and mirrors. */
+void items_mend(struct buffer *file);

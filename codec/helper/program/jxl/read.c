@@ -1,0 +1,166 @@
+/* The first frame of a JPEG XL file, by libjxl, which also turns it upright. */
+#include <jxl/decode.h>
+#include <jxl/thread_parallel_runner.h>
+#include <jxl/version.h>
+#include <stdlib.h>
+
+#include "codec/colour/cicp.h"
+#include "codec/helper/program/formats.h"
+#include "codec/helper/program/task.h"
+
+/* The arguments that ask about the colours of the decoded pixels. */
+#if JPEGXL_MAJOR_VERSION == 0 && JPEGXL_MINOR_VERSION < 9
+#define OF_PIXELS(decoder) decoder, NULL, JXL_COLOR_PROFILE_TARGET_DATA
+#else
+#define OF_PIXELS(decoder) decoder, JXL_COLOR_PROFILE_TARGET_DATA
+#endif
+
+struct jxl {
+    struct buffer file;
+    JxlDecoder *decoder;
+    void *runner;
+    JxlBasicInfo info;
+    struct shape shape;
+};
+
+static bool advance_to(const struct jxl *jxl, JxlDecoderStatus wanted, struct error *error)
+{
+    const JxlDecoderStatus status = JxlDecoderProcessInput(jxl->decoder);
+    if (status == JXL_DEC_NEED_MORE_INPUT)
+        return fail_cut_short(error, "JPEG XL");
+    return status == wanted || fail_damaged(error, "JPEG XL", "libjxl cannot decode it");
+}
+
+static bool is_cmyk(const struct jxl *jxl)
+{
+    JxlExtraChannelInfo extra;
+    for (size_t i = 0; i < jxl->info.num_extra_channels; i++)
+        if (JxlDecoderGetExtraChannelInfo(jxl->decoder, i, &extra) == JXL_DEC_SUCCESS &&
+            extra.type == JXL_CHANNEL_BLACK)
+            return true;
+    return false;
+}
+
+/* libjxl cannot decode a lossy file back to its ICC profile, and gives linear sRGB instead. That
+ * would band at 8 bits and clip a wide gamut, so this asks for Display P3. */
+static void choose_colours(const struct jxl *jxl)
+{
+    JxlColorEncoding decoded;
+    const JxlColorEncoding wanted = {
+        .color_space = shape_colours(jxl->shape) == 1 ? JXL_COLOR_SPACE_GRAY : JXL_COLOR_SPACE_RGB,
+        .white_point = JXL_WHITE_POINT_D65,
+        .primaries = JXL_PRIMARIES_P3,
+        .transfer_function = JXL_TRANSFER_FUNCTION_SRGB,
+        .rendering_intent = JXL_RENDERING_INTENT_RELATIVE,
+    };
+    if (!jxl->info.uses_original_profile &&
+        JxlDecoderGetColorAsEncodedProfile(OF_PIXELS(jxl->decoder), &decoded) == JXL_DEC_SUCCESS &&
+        decoded.transfer_function == JXL_TRANSFER_FUNCTION_LINEAR &&
+        decoded.primaries != JXL_PRIMARIES_2100)
+        JxlDecoderSetPreferredColorProfile(jxl->decoder, &wanted);
+}
+
+static bool read_headers(struct jxl *jxl, struct error *error)
+{
+    JxlDecoder *decoder = jxl->decoder;
+    if (jxl->runner)
+        JxlDecoderSetParallelRunner(decoder, JxlThreadParallelRunner, jxl->runner);
+    JxlDecoderSubscribeEvents(decoder,
+                              JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FULL_IMAGE);
+    JxlDecoderSetInput(decoder, jxl->file.data, jxl->file.size);
+    const JxlBasicInfo *info = &jxl->info;
+    if (!advance_to(jxl, JXL_DEC_BASIC_INFO, error))
+        return false;
+    JxlDecoderGetBasicInfo(decoder, &jxl->info);
+    if (!set_sides(&jxl->shape, "JPEG XL", info->xsize, info->ysize, error))
+        return false;
+    if (is_cmyk(jxl))
+        return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is a CMYK JPEG XL; save it as RGB");
+    jxl->shape.channels = (info->num_color_channels == 1 ? 1 : 3) + (info->alpha_bits > 0);
+    jxl->shape.depth = info->bits_per_sample > 8 ? 16 : 8;
+    if (!advance_to(jxl, JXL_DEC_COLOR_ENCODING, error))
+        return false;
+    choose_colours(jxl);
+    return true;
+}
+
+/* JPEG XL numbers its colour spaces as H.273 does, but names the white point apart. */
+static bool find_code_points(const struct jxl *jxl, struct helper_description *description)
+{
+    enum { DISPLAY_P3 = 12 };
+    JxlColorEncoding colours;
+    if (JxlDecoderGetColorAsEncodedProfile(OF_PIXELS(jxl->decoder), &colours) != JXL_DEC_SUCCESS)
+        return false;
+    const int transfer = (int)colours.transfer_function;
+    const JxlPrimaries primaries =
+        colours.color_space == JXL_COLOR_SPACE_GRAY ? JXL_PRIMARIES_SRGB : colours.primaries;
+    if (colours.white_point != JXL_WHITE_POINT_D65 || primaries == JXL_PRIMARIES_CUSTOM ||
+        !(transfer == CICP_TRANSFER_SRGB || transfer == CICP_TRANSFER_PQ ||
+          transfer == CICP_TRANSFER_HLG))
+        return false;
+    description->primaries = primaries == JXL_PRIMARIES_P3 ? DISPLAY_P3 : (uint32_t)primaries;
+    description->transfer = (uint32_t)transfer;
+    return true;
+}
+
+static bool describe(const struct jxl *jxl, struct error *error)
+{
+    /* libjxl keeps each sample in 32 bits. Layers, patches and a squeezed lossless frame each take
+     * further copies, and the first headers do not say which of those there are. */
+    const size_t samples = 3 + (size_t)jxl->info.num_extra_channels;
+    const size_t pixels = (size_t)(jxl->shape.width + 64) * (size_t)(jxl->shape.height + 64);
+    struct helper_description description = {
+        .frames = jxl->info.have_animation ? 2 : 0,
+        .decode_bytes = 2 * TASK_BASE_BYTES + 2 * jxl->file.size + shape_bytes(jxl->shape) +
+                        pixels * samples * 4 * sizeof(float),
+    };
+    size_t size = 0;
+    if (find_code_points(jxl, &description) ||
+        JxlDecoderGetICCProfileSize(OF_PIXELS(jxl->decoder), &size) != JXL_DEC_SUCCESS)
+        return task_describe(description, jxl->shape, (struct bytes){0});
+    uint8_t *profile = task_alloc(size, error);
+    if (!profile)
+        return false;
+    if (JxlDecoderGetColorAsICCProfile(OF_PIXELS(jxl->decoder), profile, size) != JXL_DEC_SUCCESS)
+        size = 0;
+    task_describe(description, jxl->shape, (struct bytes){profile, size});
+    free(profile);
+    return true;
+}
+
+static bool decode(const struct jxl *jxl, const struct helper_request *request, struct error *error)
+{
+    const struct shape shape = jxl->shape;
+    const JxlPixelFormat layout = {(uint32_t)shape.channels,
+                                   shape.depth == 8 ? JXL_TYPE_UINT8 : JXL_TYPE_UINT16,
+                                   JXL_NATIVE_ENDIAN, 0};
+    const size_t size = shape_row_bytes(shape) * (size_t)shape.height;
+    uint8_t *pixels = task_alloc(size, error);
+    const bool decoded =
+        pixels && advance_to(jxl, JXL_DEC_NEED_IMAGE_OUT_BUFFER, error) &&
+        (JxlDecoderSetImageOutBuffer(jxl->decoder, &layout, pixels, size) == JXL_DEC_SUCCESS ||
+         fail_damaged(error, "JPEG XL", "its frame does not match its header")) &&
+        advance_to(jxl, JXL_DEC_FULL_IMAGE, error) && task_begin_frame(request, shape, 0, error);
+    if (decoded)
+        channel_write(pixels, size);
+    free(pixels);
+    return decoded;
+}
+
+bool jxl_read(const struct helper_request *request, struct error *error)
+{
+    struct jxl jxl = {.decoder = JxlDecoderCreate(NULL)};
+    if (!jxl.decoder)
+        return fail_out_of_memory(error);
+    JxlDecoderSetUnpremultiplyAlpha(jxl.decoder, JXL_TRUE);
+    if (request->threads > 1)
+        jxl.runner = JxlThreadParallelRunnerCreate(NULL, request->threads);
+    const bool done =
+        task_load(request, &jxl.file, error) && read_headers(&jxl, error) &&
+        (request->task == HELPER_DESCRIBE ? describe(&jxl, error) : decode(&jxl, request, error));
+    JxlDecoderDestroy(jxl.decoder);
+    if (jxl.runner)
+        JxlThreadParallelRunnerDestroy(jxl.runner);
+    free(jxl.file.data);
+    return done;
+}

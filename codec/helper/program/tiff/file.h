@@ -1,0 +1,21 @@
+/* libtiff on the channel's input, or on a file that is made in memory. */
+#pragma once
+
+#include <tiffio.h>
+
+#include "core/error.h"
+
+/* Must not move while it is open. */
+struct tiff_file {
+    TIFF *tiff;
+    uint8_t *made; /* NULL when reading. */
+    uint64_t size, capacity, position;
+    bool cut;            /* libtiff has asked for bytes past the end. */
+    char complaint[200]; /* Its first error, or warning of lost pixels; else empty. */
+};
+
+/* `mode` is TIFFOpen()'s. False if libtiff refuses. */
+bool tiff_file_open(struct tiff_file *file, const char *mode);
+
+/* Fails as cut short or damaged, by what libtiff has reported. Returns false. */
+bool tiff_file_fail(const struct tiff_file *file, struct error *error);

@@ -1,0 +1,104 @@
+/* The first page of a TIFF or BigTIFF, by libtiff. */
+#include "codec/helper/program/formats.h"
+#include "codec/helper/program/inks.h"
+#include "codec/helper/program/task.h"
+#include "codec/helper/program/tiff/rows.h"
+
+/* Enough for any pyramid of reduced copies. */
+enum { MOST_SKIPPED = 32 };
+
+/* Not a thumbnail or a mask. */
+static bool is_page(TIFF *tiff)
+{
+    uint32_t kind = 0;
+    TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+    return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+}
+
+static bool move_to_next_page(TIFF *tiff)
+{
+    for (int i = 0; i < MOST_SKIPPED && !TIFFLastDirectory(tiff) && TIFFReadDirectory(tiff); i++)
+        if (is_page(tiff))
+            return true;
+    return false;
+}
+
+static bool open_first_page(struct tiff_file *file, struct error *error)
+{
+    /* "m" reads instead of mapping, and "O" leaves the table of strips until it is needed. */
+    const bool opened =
+        tiff_file_open(file, "rmO") &&
+        (is_page(file->tiff) || move_to_next_page(file->tiff) || TIFFSetDirectory(file->tiff, 0));
+    /* libtiff goes on without a tag that it cannot read, even the palette. */
+    if (!opened || file->cut)
+        return tiff_file_fail(file, error);
+    file->complaint[0] = '\0';
+    return true;
+}
+
+static struct bytes profile_of(TIFF *tiff)
+{
+    uint32_t size = 0;
+    const uint8_t *data = NULL;
+    TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &data);
+    return (struct bytes){data, size};
+}
+
+static struct density read_density(TIFF *tiff)
+{
+    float x = 0, y = 0;
+    uint16_t unit = RESUNIT_INCH;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
+    TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
+    if (unit == RESUNIT_NONE)
+        return (struct density){0};
+    return density_of(x, y, unit == RESUNIT_CENTIMETER ? 0.01 : METRES_PER_INCH);
+}
+
+/* Looks in a second handle, since moving on would free the first one's profile. */
+static bool has_more_pages(const struct tiff_file *file)
+{
+    if (TIFFLastDirectory(file->tiff))
+        return false;
+    struct tiff_file other = {.size = file->size};
+    const bool found = open_first_page(&other, &(struct error){0}) && move_to_next_page(other.tiff);
+    if (other.tiff)
+        TIFFClose(other.tiff);
+    return found;
+}
+
+static bool describe(const struct tiff_file *file, const struct page *page)
+{
+    TIFF *tiff = file->tiff;
+    const struct bytes profile = profile_of(tiff);
+    const size_t blocks = page->tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    uint16_t orientation = 0;
+    TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
+    const struct helper_description description = {
+        .orientation = orientation <= 8 ? orientation : 0,
+        .remarks = has_more_pages(file) ? HELPER_MORE_PICTURES : 0,
+        .density = read_density(tiff),
+        .decode_bytes =
+            TASK_BASE_BYTES / 2 + rows_bytes(page, file->size) + blocks * 4 * sizeof(uint64_t),
+    };
+    return page->colours == 4 ? inks_describe(description, page->shape, profile)
+                              : task_describe(description, page->shape, profile);
+}
+
+bool tiff_read(const struct helper_request *request, struct error *error)
+{
+    if (page_is_camera_raw())
+        return fail_camera_raw(error);
+    struct tiff_file file = {.size = request->input_bytes};
+    struct page page;
+    bool done = open_first_page(&file, error) && page_read(&page, file.tiff, error);
+    if (done && request->task == HELPER_DESCRIBE)
+        done = describe(&file, &page);
+    else if (done)
+        done = task_begin_frame(request, page.shape, 0, error) &&
+               rows_send(&file, &page, profile_of(file.tiff), error);
+    if (file.tiff)
+        TIFFClose(file.tiff);
+    return done;
+}

@@ -1,0 +1,76 @@
+/* A TIFF of deflated strips, by libtiff. */
+#include <stdlib.h>
+
+#include "codec/helper/program/formats.h"
+#include "codec/helper/program/task.h"
+#include "codec/helper/program/tiff/file.h"
+
+#define STRIP_BYTES (256 * KIB)
+enum { FAST_LEVEL = 1, SMALL_LEVEL = 6 };
+
+static bool set_layout(TIFF *tiff, const struct helper_request *request, size_t strip_rows)
+{
+    const struct shape shape = request->shape;
+    const int photometric = shape_colours(shape) == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
+    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, shape.width) &&
+           TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, shape.height) &&
+           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, shape.depth) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, shape.channels) &&
+           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric) &&
+           TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, (uint32_t)strip_rows) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE) &&
+           TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL) &&
+           TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, request->small ? SMALL_LEVEL : FAST_LEVEL) &&
+           (!shape_has_alpha(shape) ||
+            TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, (uint16_t[]){EXTRASAMPLE_UNASSALPHA}));
+}
+
+/* In inches, which every program reads. The nearest whole number is what the source meant if it
+ * gives the same pixels in a metre. */
+static double per_inch(uint32_t per_metre)
+{
+    const double exact = per_metre * METRES_PER_INCH, whole = (uint32_t)(exact + 0.5);
+    return density_of(whole, whole, METRES_PER_INCH).x == per_metre ? whole : exact;
+}
+
+static bool set_metadata(TIFF *tiff, const struct helper_request *request, uint8_t *room)
+{
+    const struct density density = request->density;
+    const uint32_t profile_bytes = (uint32_t)channel_read(0, room, request->profile_bytes);
+    return (profile_bytes == 0 || TIFFSetField(tiff, TIFFTAG_ICCPROFILE, profile_bytes, room)) &&
+           (density.x == 0 || (TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) &&
+                               TIFFSetField(tiff, TIFFTAG_XRESOLUTION, per_inch(density.x)) &&
+                               TIFFSetField(tiff, TIFFTAG_YRESOLUTION, per_inch(density.y))));
+}
+
+static bool write_strips(TIFF *tiff, const struct helper_request *request, uint8_t *room,
+                         size_t strip_bytes)
+{
+    uint32_t strip = 0;
+    for (size_t at = request->profile_bytes; at < request->input_bytes; at += strip_bytes) {
+        const size_t size = channel_read(at, room, strip_bytes);
+        if (TIFFWriteEncodedStrip(tiff, strip++, room, (tmsize_t)size) < 0)
+            return false;
+    }
+    return TIFFFlush(tiff);
+}
+
+bool tiff_write(const struct helper_request *request, struct error *error)
+{
+    const size_t row_bytes = shape_row_bytes(request->shape);
+    const size_t rows = CLAMP(STRIP_BYTES / row_bytes, 1, (size_t)request->shape.height);
+    uint8_t *room = task_alloc(MAX(rows * row_bytes, request->profile_bytes), error);
+    struct tiff_file file = {.made = task_alloc(request->most_file_bytes, error),
+                             .capacity = request->most_file_bytes};
+    const bool written = room && file.made && tiff_file_open(&file, "w") &&
+                         set_layout(file.tiff, request, rows) &&
+                         set_metadata(file.tiff, request, room) &&
+                         write_strips(file.tiff, request, room, rows * row_bytes) &&
+                         task_send_file((struct bytes){file.made, file.size});
+    if (file.tiff)
+        TIFFClose(file.tiff);
+    free(file.made);
+    free(room);
+    return written || fail(error, ERROR_INTERNAL, "libtiff could not encode the result");
+}

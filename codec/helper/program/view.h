@@ -1,0 +1,25 @@
+/* A stored picture after any crops, turns and mirrors, which are only noted until it is sent. */
+#pragma once
+
+#include "core/base.h"
+
+struct offset {
+    int x, y;
+};
+
+struct view {
+    int width, height;
+    struct offset corner;      /* The stored pixel that is shown at the top left. */
+    struct offset right, down; /* From one stored pixel to the one that is shown next to it. */
+};
+
+struct view view_whole(int width, int height);
+
+/* By ISO 14496-12's clean aperture: a numerator and a denominator each for the width, the height,
+ * and how far right and down its centre is. One that makes no sense is ignored, as browsers do. */
+void view_crop(struct view *view, const uint32_t aperture[static 8]);
+
+void view_turn(struct view *view, unsigned anticlockwise_quarters);
+
+/* Exchanges left and right, or else top and bottom. */
+void view_mirror(struct view *view, bool sideways);

@@ -1,0 +1,93 @@
+/* What blurd and blurd-helper say to each other. Both ends are built together.
+ *
+ * blurd gives *orders* to the helper's first process, the supervisor. For each *call* that forks a
+ * worker, which has a socket and a window of shared memory, and nothing else. The worker receives
+ * one request, and then sends notes: for a piece of its input, or with a piece of its output. blurd
+ * answers each note with one byte, once it has filled or emptied the window. */
+#pragma once
+
+#include "codec/codec.h"
+
+enum { HELPER_SOCKET = 3 }; /* The descriptor of the supervisor's socket, and of a worker's. */
+
+/* A `signal` of 0 starts the call's worker, and comes with its socket and its window. */
+struct helper_order {
+    uint64_t call;
+    int64_t signal;
+};
+
+/* Small enough to stay in the cache, and large enough that a picture needs few notes. */
+#define HELPER_PIECE_BYTES (256 * KIB)
+
+struct helper_window {
+    uint8_t input[HELPER_PIECE_BYTES], output[HELPER_PIECE_BYTES];
+};
+
+enum helper_format {
+    HELPER_HEIC,
+    HELPER_AVIF,
+    HELPER_TIFF,
+    HELPER_JXL,
+    HELPER_PSD,
+    HELPER_TGA,
+    HELPER_FORMAT_COUNT,
+};
+
+/* Rows have no padding, in either direction. */
+enum helper_task {
+    HELPER_LIST,     /* From nothing, to a struct helper_abilities. */
+    HELPER_DESCRIBE, /* From a file, to a struct helper_description and the ICC profile. */
+    HELPER_DECODE,   /* From a file, to each frame's delay in ms (a uint32_t) and its rows. */
+    HELPER_ENCODE,   /* From an ICC profile and rows, to a size (a uint64_t) and that file. */
+};
+
+/* The memory that a task names includes what this many threads need. */
+enum { HELPER_MAX_THREADS = 4 };
+
+struct helper_request {
+    enum helper_task task;
+    enum helper_format format;
+    size_t memory_bytes; /* What the worker may map, beyond the program itself. */
+    size_t input_bytes;
+    unsigned threads;
+    struct shape shape; /* To decode to, or to encode. */
+    size_t frames;      /* To decode. */
+
+    /* For encoding. */
+    size_t profile_bytes, most_file_bytes;
+    int primaries, transfer; /* Of ITU-T H.273. */
+    struct density density;
+    int quality;
+    bool lossless, small;
+};
+
+/* What follows comes from a worker, which a file may have taken over. So it has only plain
+ * integers, for which every bit pattern is a value, and blurd checks each one. */
+
+enum { HELPER_WANTS_INPUT = 1, HELPER_HAS_OUTPUT, HELPER_FAILED };
+
+struct helper_note {
+    uint32_t kind;
+    uint32_t code;   /* HELPER_FAILED: an enum error_code, whose detail is the window's output. */
+    uint64_t offset; /* HELPER_WANTS_INPUT: from where. */
+    uint64_t size;   /* Bytes in the window. */
+};
+
+/* A bit for each enum helper_format. */
+struct helper_abilities {
+    uint32_t reads, writes;
+};
+
+struct helper_description {
+    uint32_t width, height, channels, depth;
+    uint32_t orientation;         /* EXIF's, if blurd is to apply it; else 0. */
+    uint32_t frames, plays;       /* 0 frames for a still. */
+    uint32_t primaries, transfer; /* Of ITU-T H.273; 0 if the file does not say. */
+    uint32_t remarks;
+    struct density density;
+    uint64_t profile_bytes;
+    uint64_t decode_bytes; /* The memory_bytes that HELPER_DECODE needs. */
+};
+
+/* The bits of `remarks`. */
+enum { HELPER_MORE_PICTURES = 1, HELPER_LOST_ALPHA = 2, HELPER_BROKEN_PROFILE = 4 };

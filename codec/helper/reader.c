@@ -1,0 +1,162 @@
+/* Reads a file through the helper: one call for its headers, and another for its pixels. So a job
+ * that waits its turn holds no process. */
+#include "codec/helper/remote.h"
+#include "codec/parse.h"
+
+/* For a library's tables of boxes or strips, and a few copies of the profile. */
+#define HEADER_BYTES (4 * CODEC_MAX_PROFILE_BYTES)
+
+/* Far more than any real file needs. One that asks for more hides a huge picture or tile behind a
+ * small one, to get past the limit on pixels. */
+static size_t most_decode_bytes(const struct reader *reader)
+{
+    return 512 * MIB + 4 * reader->file.size + 256 * shape_pixels(reader->info.shape);
+}
+
+static void add_warnings(const struct reader *reader, uint32_t remarks)
+{
+    if (remarks & HELPER_MORE_PICTURES)
+        warnings_add(reader->warnings,
+                     "the %s file has several pages or pictures, and only one was read",
+                     reader->codec->title);
+    if (remarks & HELPER_LOST_ALPHA)
+        warnings_add(reader->warnings,
+                     "the %s file stores its transparency in tiles, which this server's library "
+                     "leaves out",
+                     reader->codec->title);
+}
+
+bool remote_accept_description(struct reader *reader, const struct helper_description *description,
+                               struct error *error)
+{
+    struct source_info *info = &reader->info;
+    const char *title = reader->codec->title;
+    if (description->channels < 1 || description->channels > 4 ||
+        (description->depth != 8 && description->depth != 16) || description->orientation > 8 ||
+        description->profile_bytes > CODEC_MAX_PROFILE_BYTES + 1)
+        return fail_damaged(error, title, "its decoder's account of it makes no sense");
+    if (!set_sides(&info->shape, title, description->width, description->height, error))
+        return false;
+    if (description->decode_bytes > most_decode_bytes(reader))
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "the %s file needs memory out of all proportion to its %dx%d pixels", title,
+                    info->shape.width, info->shape.height);
+    info->shape.channels = (int)description->channels;
+    info->shape.depth = (int)description->depth;
+    info->orientation = MAX((int)description->orientation, 1);
+    info->animated = description->frames > 1;
+    info->scratch_bytes = call_bytes(description->decode_bytes);
+    info->colour.density = density_of(description->density.x, description->density.y, 1);
+    add_warnings(reader, description->remarks);
+    return true;
+}
+
+static bool receive_colour(struct reader *reader, struct call *call,
+                           const struct helper_description *description, struct error *error)
+{
+    struct colour_info *colour = &reader->info.colour;
+    const size_t size = description->profile_bytes;
+    uint8_t *profile = memory_alloc(size);
+    const bool kept = (profile || fail_out_of_memory(error)) &&
+                      call_receive(call, profile, size, reader->opening_work, error) &&
+                      colour_keep_profile(colour, (struct bytes){profile, size}, error);
+    memory_free(profile);
+    colour_keep_cicp(colour, (int)MIN(description->primaries, UINT16_MAX),
+                     (int)MIN(description->transfer, UINT16_MAX));
+    colour->broken_profile |= (description->remarks & HELPER_BROKEN_PROFILE) != 0;
+    return kept;
+}
+
+bool remote_open(struct reader *reader, struct error *error)
+{
+    const struct remote_format *format = reader->codec->remote;
+    const struct helper_request request = {
+        .task = HELPER_DESCRIBE,
+        .format = format->id,
+        .memory_bytes = HEADER_BYTES + (format->streams ? 0 : reader->file.size),
+        .threads = 1,
+    };
+    /* The job has no grant yet. */
+    const size_t reserved = call_bytes(request.memory_bytes);
+    if (reserved + reader->file.size > memory_limit())
+        return fail(error, ERROR_IMAGE_TOO_LARGE,
+                    "reading this %s file's headers needs %zu MiB, and the server's memory budget "
+                    "is %zu MiB",
+                    reader->codec->title, div_up(reserved + reader->file.size, MIB),
+                    memory_limit() / MIB);
+    if (!memory_reserve(reserved))
+        return fail_budget_full(error);
+
+    struct helper_description *description = &((struct remote_reader *)reader->state)->description;
+    struct call call;
+    const bool opened =
+        call_start(&call, reader->codec->title, request, (struct call_input){.bytes = reader->file},
+                   error) &&
+        call_receive(&call, description, sizeof *description, reader->opening_work, error) &&
+        remote_accept_description(reader, description, error) &&
+        receive_colour(reader, &call, description, error);
+    call_end(&call);
+    memory_release(reserved);
+    return opened;
+}
+
+static bool start_decoding(const struct reader *reader, struct call *call, size_t frames,
+                           const struct work *work, struct error *error)
+{
+    const struct remote_reader *state = reader->state;
+    const struct helper_request request = {
+        .task = HELPER_DECODE,
+        .format = reader->codec->remote->id,
+        .memory_bytes = state->description.decode_bytes,
+        .threads = remote_threads(work),
+        .shape = reader->info.shape,
+        .frames = frames,
+    };
+    return call_start(call, reader->codec->title, request,
+                      (struct call_input){.bytes = reader->file}, error);
+}
+
+/* Succeeds only if the worker sent every byte, so nothing that was in `frame` can show through. */
+static bool receive_frame(struct call *call, const struct image *frame, int *delay_ms,
+                          struct work *work, struct error *error)
+{
+    uint32_t delay = 0;
+    bool received = call_receive(call, &delay, sizeof delay, work, error);
+    *delay_ms = (int)MIN(delay, INT32_MAX);
+    for (int y = 0; received && y < frame->shape.height; y++)
+        received =
+            call_receive(call, image_row(frame, y), shape_row_bytes(frame->shape), work, error);
+    return received;
+}
+
+bool remote_read(struct reader *reader, const struct image *frame, struct work *work,
+                 struct error *error)
+{
+    struct call call;
+    const bool read = start_decoding(reader, &call, 1, work, error) &&
+                      receive_frame(&call, frame, &(int){0}, work, error);
+    call_end(&call);
+    return read;
+}
+
+bool remote_open_animation(struct reader *reader, struct error *error)
+{
+    (void)error;
+    const struct remote_reader *state = reader->state;
+    reader->info.frames = state->description.frames;
+    reader->info.plays = MIN(state->description.plays, INT32_MAX);
+    return true;
+}
+
+bool remote_read_next(struct reader *reader, const struct image *frame, int *delay_ms,
+                      struct work *work, struct error *error)
+{
+    struct call *call = &((struct remote_reader *)reader->state)->animation;
+    return (call->number || start_decoding(reader, call, reader->info.frames, work, error)) &&
+           receive_frame(call, frame, delay_ms, work, error);
+}
+
+void remote_close(struct reader *reader)
+{
+    call_end(&((struct remote_reader *)reader->state)->animation);
+}

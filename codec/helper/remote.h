@@ -1,0 +1,41 @@
+/* The functions of a `struct codec` whose work the helper does. For use inside codec/helper/. */
+#pragma once
+
+#include "codec/helper/call.h"
+
+struct remote_format {
+    enum helper_format id;
+    bool streams; /* Its reader does not hold the whole file. */
+    /* The most that encoding takes beside its file, and that file, in multiples of the picture. */
+    unsigned encode_pictures;
+    double file_pictures;
+};
+
+/* A reader's state. */
+struct remote_reader {
+    struct helper_description description;
+    struct call animation;
+};
+
+bool remote_is_present(const struct codec *codec, bool for_writing);
+bool remote_open(struct reader *reader, struct error *error);
+bool remote_read(struct reader *reader, const struct image *frame, struct work *work,
+                 struct error *error);
+void remote_close(struct reader *reader);
+bool remote_open_animation(struct reader *reader, struct error *error);
+bool remote_read_next(struct reader *reader, const struct image *frame, int *delay_ms,
+                      struct work *work, struct error *error);
+size_t remote_write_bytes(const struct writer *writer, unsigned threads);
+bool remote_write(struct writer *writer, const struct image *frame, struct work *work,
+                  struct error *error);
+
+/* The job's own core, and those that are idle now. */
+static inline unsigned remote_threads(const struct work *work)
+{
+    const int spare = work_spare_cores(work);
+    return MIN((unsigned)CLAMP(1 + spare, 1, HELPER_MAX_THREADS), work_threads(work));
+}
+
+/* Checks a worker's description of reader->file, and fills reader->info but for the profile. */
+bool remote_accept_description(struct reader *reader, const struct helper_description *description,
+                               struct error *error);

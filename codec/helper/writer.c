@@ -1,0 +1,86 @@
+/* Writes a file through the helper. */
+#include "codec/colour/cicp.h"
+#include "codec/helper/remote.h"
+
+/* For a library's tables, and its threads' stacks. */
+#define LIBRARY_BYTES (32 * MIB)
+
+static size_t most_file_bytes(const struct writer *writer)
+{
+    const double pictures = writer->options.codec->remote->file_pictures;
+    return (size_t)(pictures * (double)shape_bytes(writer->shape)) + writer->colour->icc.size +
+           64 * KIB;
+}
+
+static size_t worker_bytes(const struct writer *writer)
+{
+    /* AV1 pads a picture to whole blocks, and keeps a border around it. */
+    struct shape padded = writer->shape;
+    padded.width += 256;
+    padded.height += 256;
+    return LIBRARY_BYTES + most_file_bytes(writer) +
+           writer->options.codec->remote->encode_pictures * shape_bytes(padded);
+}
+
+size_t remote_write_bytes(const struct writer *writer, unsigned threads)
+{
+    (void)threads;
+    return call_bytes(worker_bytes(writer)) + most_file_bytes(writer);
+}
+
+static bool fail_bad_file(const struct writer *writer, struct error *error)
+{
+    return fail(error, ERROR_INTERNAL, "the %s encoder did not make such a file",
+                writer->options.codec->title);
+}
+
+static bool receive_file(struct writer *writer, struct call *call, struct work *work,
+                         struct error *error)
+{
+    uint64_t size;
+    if (!call_receive(call, &size, sizeof size, work, error))
+        return false;
+    if (size > most_file_bytes(writer))
+        return fail_bad_file(writer, error);
+    uint8_t *data = memory_alloc(size);
+    const bool received =
+        (data || fail_out_of_memory(error)) && call_receive(call, data, size, work, error) &&
+        (writer->options.codec->sniff((struct bytes){data, size}) || fail_bad_file(writer, error));
+    if (received)
+        writer->file = (struct buffer){data, size};
+    else
+        memory_free(data);
+    return received;
+}
+
+bool remote_write(struct writer *writer, const struct image *frame, struct work *work,
+                  struct error *error)
+{
+    const struct codec *codec = writer->options.codec;
+    const struct colour_info *colour = writer->colour;
+    /* A profile would outrank the code points in the result, as it did not in the source. */
+    const bool by_cicp = colour->has_cicp && codec->holds.cicp;
+    const struct bytes profile =
+        by_cicp ? (struct bytes){0} : colour_profile_for(colour, frame->shape);
+    const struct helper_request request = {
+        .task = HELPER_ENCODE,
+        .format = codec->remote->id,
+        .memory_bytes = worker_bytes(writer),
+        .threads = remote_threads(work),
+        .shape = frame->shape,
+        .profile_bytes = profile.size,
+        .most_file_bytes = most_file_bytes(writer),
+        .primaries = by_cicp ? colour->cicp[0] : CICP_PRIMARIES_SRGB,
+        .transfer = by_cicp ? colour->cicp[1] : CICP_TRANSFER_SRGB,
+        .density = colour->density,
+        .quality = writer->options.quality,
+        .lossless = writer->options.lossless,
+        .small = writer->options.compression == COMPRESSION_SMALL,
+    };
+    struct call call;
+    const bool written =
+        call_start(&call, codec->title, request, (struct call_input){profile, frame}, error) &&
+        receive_file(writer, &call, work, error);
+    call_end(&call);
+    return written;
+}

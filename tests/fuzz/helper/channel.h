@@ -1,0 +1,7 @@
+/* Runs one of the helper's readers in this process, on a channel that is only memory. */
+#pragma once
+
+#include "codec/helper/program/supervisor.h"
+
+/* Describes the file, and decodes it if it is small. Aborts if the reader breaks its contract. */
+void check_helper_reader(format_task *read, struct bytes file);

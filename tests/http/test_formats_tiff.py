@@ -1,0 +1,200 @@
+"""TIFF in and out."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import tiff_files as files
+from client import png_chunks, random_image, write_png
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageCms, ImageOps
+from tiff_files import CMYK, EXTRA_SAMPLES, GREY, PALETTE, RGB, WHITE_IS_ZERO, YCBCR, tiff
+from tools import require_format
+
+each = pytest.mark.parametrize
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+STORAGE = [
+    {},
+    {"order": ">", "big": True, "deflate": True, "strip_rows": 1000},
+    {"planar": True, "order": ">"},
+    {"tile": 16, "big": True},
+    {"tile": 32, "planar": True, "deflate": True},
+]
+
+
+@pytest.fixture(autouse=True)
+def _library(server):
+    require_format(server, "tiff")
+
+
+def saved(image, **options):
+    file = io.BytesIO()
+    image.save(file, "TIFF", **options)
+    return file.getvalue()
+
+
+def scaled(samples, bits):
+    return np.rint(samples * ((255 if bits <= 8 else 65535) / (2**bits - 1)))
+
+
+@each("storage", STORAGE, ids=str)
+@each("bits", [1, 2, 3, 4, 8, 10, 12, 14, 16])
+def test_every_layout_and_storage(server, rng, bits, storage):
+    for channels in 1, 2, 3, 4:
+        samples = rng.integers(0, 2**bits, (37, 45, channels))
+        alpha = {EXTRA_SAMPLES: [2]} if channels % 2 == 0 else {}
+        data = tiff(samples, GREY if channels < 3 else RGB, bits, alpha, **storage)
+        assert_array_equal(server.pixels("/process", data), scaled(samples, bits))
+
+
+@each("bits", [1, 4, 8, 16])
+def test_white_is_zero(server, rng, bits):
+    samples = rng.integers(0, 2**bits, (9, 21, 1))
+    result = server.pixels("/process", tiff(samples, WHITE_IS_ZERO, bits))
+    assert_array_equal(result, scaled(2**bits - 1 - samples, bits))
+
+
+@each("bits", [1, 4, 8])
+@each("factor", [1, 256, 257])
+def test_palettes(server, rng, bits, factor):
+    colours, indices = rng.integers(0, 256, (2**bits, 3)), rng.integers(0, 2**bits, (9, 21, 1))
+    data = tiff(indices, PALETTE, bits, {files.COLOUR_MAP: list(colours.T.ravel() * factor)})
+    assert_array_equal(server.pixels("/process", data), colours[indices[..., 0]])
+
+
+@each("planar", [False, True])
+@each("bits", [8, 16])
+def test_extra_samples(server, rng, bits, planar):
+    def read(samples, kinds):
+        data = tiff(samples, RGB, bits, {EXTRA_SAMPLES: kinds}, planar=planar)
+        return server.pixels("/process", data)
+
+    top = 2**bits - 1
+    samples = rng.integers(top // 2, top + 1, (9, 21, 5))
+    assert_array_equal(read(samples, [0, 0]), samples[..., :3])
+    assert_array_equal(read(samples, [0, 2]), samples[..., [0, 1, 2, 4]])
+    premultiplied = samples.copy()
+    premultiplied[..., :3] = np.rint(samples[..., :3] * samples[..., 3:4] / top)
+    assert_allclose(read(premultiplied, [1, 0]), samples[..., :4], atol=1)
+
+
+@each("bits", [8, 16])
+@each("alpha", [False, True])
+def test_cmyk_without_a_profile(server, rng, bits, alpha):
+    top, samples = 2**bits - 1, rng.integers(0, 2**bits, (9, 21, 4 + alpha))
+    result = server.pixels(
+        "/process", tiff(samples, CMYK, bits, {EXTRA_SAMPLES: [2]} if alpha else {})
+    )
+    assert_allclose(
+        result[..., :3], (top - samples[..., :3]) * (1 - samples[..., 3:4] / top), atol=1
+    )
+    assert_array_equal(result[..., 3:], samples[..., 4:])
+
+
+@each("orientation", [1, 3])
+def test_ycbcr(server, rng, orientation):
+    ycbcr = Image.fromarray(random_image(rng, 9, 21)).convert("YCbCr")
+    data = tiff(np.asarray(ycbcr), YCBCR, tags={530: [1, 1], files.ORIENTATION: [orientation]})
+    assert_allclose(server.pixels("/process", data, orient=False), ycbcr.convert("RGB"), atol=2)
+
+
+@each(
+    ("mode", "compression"),
+    [
+        *((mode, name) for mode in ("L", "RGB", "RGBA", "P") for name in ("tiff_lzw", "packbits")),
+        *((mode, "jpeg") for mode in ("L", "RGB", "YCbCr")),
+        *(("1", name) for name in ("group3", "group4", "tiff_ccitt")),
+    ],
+)
+def test_compressions(server, rng, mode, compression):
+    data = saved(Image.fromarray(random_image(rng, 40, 50)).convert(mode), compression=compression)
+    shown = Image.open(io.BytesIO(data)).convert({"1": "L", "P": "RGB", "YCbCr": "RGB"}.get(mode))
+    assert_allclose(
+        server.pixels("/process", data), np.atleast_3d(shown), atol=compression == "jpeg"
+    )
+
+    # The directory is last, so this shortens the one strip by its count of bytes instead.
+    count = Image.open(io.BytesIO(data)).tag_v2[279][0]
+    entry = struct.pack("<HHI", 279, 4, 1)
+    short = data.replace(entry + struct.pack("<I", count), entry + struct.pack("<I", count // 2))
+    server.post_raw("/process", short).problem(422, "corrupt_image", "TIFF")
+
+
+@each("orientation", range(1, 9))
+def test_orientation(server, rng, orientation):
+    image = random_image(rng, 9, 21)
+    data = tiff(image, RGB, tags={files.ORIENTATION: [orientation]})
+    tagged = Image.fromarray(image)
+    tagged.getexif()[files.ORIENTATION] = orientation
+    assert_array_equal(server.pixels("/process", data), ImageOps.exif_transpose(tagged))
+    assert_array_equal(server.pixels("/process", data, orient=False), image)
+
+
+def test_further_pages_are_mentioned(server, rng):
+    pages = [Image.fromarray(random_image(rng, 9, 21)) for _ in range(2)]
+    reply = server.post_raw("/process", saved(pages[0], save_all=True, append_images=pages[1:]))
+    assert_array_equal(reply.pixels(), pages[0])
+    assert "several pages" in reply.headers["Blurd-Warning"]
+    assert "Blurd-Warning" not in server.post_raw("/process", saved(pages[0])).headers
+
+
+@each(
+    ("words", "photometric", "bits", "tags"),
+    [
+        ("floating-point", GREY, 32, {files.SAMPLE_FORMAT: [3]}),
+        ("signed", GREY, 16, {files.SAMPLE_FORMAT: [2]}),
+        ("more than 16 bits", GREY, 32, {}),
+        ("Lab", 8, 8, {}),
+        ("JBIG", GREY, 1, {259: [34661]}),
+        ("camera raw", 32803, 16, {}),
+        ("camera raw", GREY, 8, {50706: b"\1\4\0\0"}),
+        ("camera raw", GREY, 8, {files.SUBFILE: [1], 271: b"NIKON\0", 330: [8]}),
+    ],
+)
+def test_other_kinds_are_named(server, words, photometric, bits, tags):
+    data = tiff(np.zeros((4, 4, 1)), photometric, bits, tags)
+    server.post_raw("/process", data).problem(415, "unsupported_format", words)
+
+
+@each("storage", STORAGE, ids=str)
+def test_every_cut_is_refused(server, rng, storage):
+    indices = rng.integers(0, 256, (32, 32, 1))
+    data = tiff(indices, PALETTE, tags={files.COLOUR_MAP: list(range(768))}, **storage)
+    for size in [*range(4, len(data), 97), len(data) - 5]:
+        server.post_raw("/process", data[:size]).problem(422, "corrupt_image", "TIFF")
+
+
+@each("tags", [{256: [70000]}, {256: [20000], 257: [20000]}, {322: [32768], 323: [32768]}])
+def test_sizes_are_judged_from_the_headers(server, tags):
+    data = tiff(np.zeros((16, 16, 1)), GREY, tags=tags, tile=16, deflate=True)
+    server.post_raw("/process", data).problem(422, "image_too_large")
+
+
+def test_a_picture_of_many_windows(server, rng):
+    image = random_image(rng, 400, 700, 4, np.uint16)
+    for storage in {"planar": True}, {"strip_rows": 400}:
+        data = tiff(image, RGB, 16, {EXTRA_SAMPLES: [2]}, **storage)
+        result = server.post_raw("/process", data, format="same").file("image/tiff")
+        assert_array_equal(server.pixels("/process", result), image)
+
+
+@each("compression", ["fast", "small"])
+@each(("channels", "dtype"), [*((n, np.uint8) for n in (1, 2, 3, 4)), (1, np.uint16)])
+def test_tiff_out(server, rng, channels, dtype, compression):
+    image = random_image(rng, 37, 45, channels, dtype)
+    reply = server.post_raw("/process", image, format="tiff", compression=compression)
+    assert_array_equal(np.atleast_3d(Image.open(io.BytesIO(reply.file("image/tiff")))), image)
+
+
+def test_the_profile_and_density_go_both_ways(server, rng):
+    image, density = random_image(rng, 8, 8), struct.pack(">IIB", 11811, 5906, 1)
+    source = write_png(image, [(b"iCCP", b"p\0\0" + zlib.compress(PROFILE)), (b"pHYs", density)])
+    info = Image.open(io.BytesIO(server.post_raw("/process", source, format="tif").body)).info
+    assert (info["icc_profile"], info["dpi"]) == (PROFILE, (300, 150))
+
+    source = saved(Image.fromarray(image), icc_profile=PROFILE, dpi=(300, 150))
+    chunks = dict(png_chunks(server.post_raw("/process", source).body))
+    assert zlib.decompress(chunks[b"iCCP"].split(b"\0", 2)[2]) == PROFILE
+    assert chunks[b"pHYs"] == density
