@@ -19,6 +19,8 @@ static void add_warnings(const struct reader *reader, uint32_t remarks)
         warnings_add(reader->warnings,
                      "the %s file has several pages or pictures, and only one was read",
                      reader->codec->title);
+    if (remarks & HELPER_BROKEN_PROFILE)
+        colour_warn_unusable(reader->warnings);
     if (remarks & HELPER_LOST_ALPHA)
         warnings_add(reader->warnings,
                      "the %s file stores its transparency in tiles, which this server's library "
@@ -63,7 +65,6 @@ static bool receive_colour(struct reader *reader, struct call *call,
     memory_free(profile);
     colour_keep_cicp(colour, (int)MIN(description->primaries, UINT16_MAX),
                      (int)MIN(description->transfer, UINT16_MAX));
-    colour->broken_profile |= (description->remarks & HELPER_BROKEN_PROFILE) != 0;
     return kept;
 }
 

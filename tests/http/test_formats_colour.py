@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from browser import pixels_of
 from client import png_chunks, random_image, write_png
+from heif_files import avif, find_box, jxl
 from icc_files import (
     as_pillow_shows,
     in_srgb,
@@ -22,6 +23,7 @@ from icc_files import (
 from image_files import exif, iccp_chunk, opened, saved
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms, ImageSequence
+from tools import require_format
 
 each = pytest.mark.parametrize
 RAMP = np.linspace(0, 1, 1024)
@@ -67,9 +69,10 @@ def srgb_level(light):
 
 
 def result(server, data, kind, **keys):
+    require_format(server, kind)
     reply = server.post_raw("/process", data, format=kind, **keys)
     assert "Blurd-Warning" not in reply.headers
-    return reply.file(f"image/{kind}")
+    return reply.file("image/x-tga" if kind == "tga" else f"image/{kind}")
 
 
 def chunk_names(data):
@@ -195,7 +198,14 @@ KEPT = {
 @each("name", KEPT)
 @each(
     ("kind", "lossless"),
-    [("png", False), ("jpeg", False), ("webp", False), ("webp", True), ("bmp", False)],
+    [
+        ("png", False),
+        ("jpeg", False),
+        ("webp", False),
+        ("webp", True),
+        ("bmp", False),
+        ("avif", False),
+    ],
 )
 def test_keep_looks_as_the_source_did(server, as_chromium_shows, name, kind, lossless):
     data = result(server, KEPT[name], kind, quality=100, lossless=lossless)
@@ -203,6 +213,31 @@ def test_keep_looks_as_the_source_did(server, as_chromium_shows, name, kind, los
     assert_allclose(centres(as_chromium_shows(data)), want, atol=3)
     if lossless:
         assert_array_equal(opened(data, "RGB"), opened(KEPT[name], "RGB"))
+
+
+@each("name", KEPT)
+@each("kind", ["tiff", "tga"])
+def test_keep_in_formats_that_browsers_lack(server, as_chromium_shows, name, kind):
+    data = result(server, KEPT[name], kind, depth=8)
+    want = centres(as_chromium_shows(KEPT[name]))
+    assert_allclose(centres(as_pillow_shows(data)), want, atol=1)
+
+
+@each("name", ["one curve", "tables"])
+def test_a_format_with_no_profile_gets_srgb(server, name):
+    source = write_png(patches(3), [iccp_chunk(RGB_PROFILES[name])])
+    assert_allclose(opened(result(server, source, "tga")), as_pillow_shows(source), atol=1)
+
+
+@each("kind", ["avif", "jxl"])
+def test_a_sources_code_points_become_a_profile(server, as_chromium_shows, kind):
+    require_format(server, kind)
+    source = {
+        "avif": lambda: avif(patches(3), options="--lossless --cicp 12/13/0"),
+        "jxl": lambda: jxl(patches(3), "-d 0 -x color_space=RGB_D65_DCI_Rel_SRG"),
+    }[kind]()
+    got = as_pillow_shows(result(server, source, "webp", lossless=True))
+    assert_allclose(centres(got), centres(as_chromium_shows(KEPT["Display P3"])), atol=1)
 
 
 @each("kind", ["png", "jpeg"])
@@ -256,6 +291,16 @@ def test_hdr_is_carried_or_tone_mapped(server, transfer, level_of):
         assert_allclose(got[0], np.transpose([want] * 3), atol=0.6)
 
 
+@each("channels", [3, 4])
+def test_hdr_in_an_avif_is_coded_in_ten_bits(server, channels):
+    image = np.dstack([patches(3), patches(1)])[..., :channels]
+    data = result(server, write_png(image, [cicp(9, 16)]), "avif", quality=95)
+    assert set(find_box(data, b"pixi")[13:]) == {10}
+    got = server.pixels("/process", data, depth=8)
+    assert_allclose(centres(got), centres(image), atol=1)
+    assert_array_equal(got[..., 3:], image[..., 3:])
+
+
 def test_hdr_colours_get_srgbs_primaries(server):
     nits, to_bt709 = (
         np.array([90, 50, 20]),
@@ -291,14 +336,16 @@ def test_an_animation_gets_an_equivalent_profile(server):
     assert_allclose(as_pillow_shows(data), in_srgb(frames[0], icc), atol=1)
 
 
-def cmyk_jpeg(rng, icc):
-    return saved(Image.fromarray(random_image(rng, 40, 50, 4), "CMYK"), "JPEG", icc_profile=icc)
+def cmyk_file(rng, kind, icc):
+    return saved(Image.fromarray(random_image(rng, 40, 50, 4), "CMYK"), kind, icc_profile=icc)
 
 
-def test_cmyk_goes_by_the_perceptual_table(server, rng):
+@each("kind", ["jpeg", "tiff"])
+def test_cmyk_goes_by_the_perceptual_table(server, rng, kind):
+    require_format(server, kind)
     black = lab_table(4, lambda c, *_: (0 * c, 0 * c, 0 * c), points=2)
     icc = table_profile(b"CMYK", A2B0=PRESS, A2B1=black)
-    source = cmyk_jpeg(rng, icc)
+    source = cmyk_file(rng, kind, icc)
     data = result(server, source, "png")
     assert not chunk_names(data)
     assert abs(opened(data) - in_srgb(Image.open(io.BytesIO(source)), icc)).mean() < 0.5
@@ -327,8 +374,14 @@ def test_a_broken_profile_is_ignored_with_a_warning(server, name):
     assert "profile" in reply.headers["Blurd-Warning"]
 
 
-def test_a_broken_cmyk_profile_leaves_the_formula(server, rng):
-    source = cmyk_jpeg(rng, table_profile(b"CMYK", A2B0=with_huge_grid(PRESS)))
+@each(
+    ("kind", "icc"),
+    [("jpeg", table_profile(b"CMYK", A2B0=with_huge_grid(PRESS))), ("tiff", ADOBE)],
+    ids=["broken", "not CMYK"],
+)
+def test_an_unusable_cmyk_profile_leaves_the_formula(server, rng, kind, icc):
+    require_format(server, kind)
+    source = cmyk_file(rng, kind, icc)
     reply = server.post_raw("/process", source)
     paper = 255 - np.asarray(Image.open(io.BytesIO(source)), float)
     assert_allclose(reply.pixels(), paper[..., :3] * paper[..., 3:] / 255, atol=0.5)
@@ -347,10 +400,12 @@ def dpi_of(data):
 
 
 @each("source", ["PNG", "JPEG", "BMP"])
-@each("kind", ["png", "jpeg", "bmp"])
+@each("kind", ["png", "jpeg", "tiff", "bmp"])
 def test_density_is_carried(server, rng, source, kind):
     data = saved(random_image(rng, 300, 400), source, dpi=(300, 150))
-    assert_allclose(dpi_of(result(server, data, kind, profile="srgb")), (300, 150), atol=0.02)
+    assert_allclose(
+        np.float64(dpi_of(result(server, data, kind, profile="srgb"))), (300, 150), atol=0.02
+    )
 
 
 @each(

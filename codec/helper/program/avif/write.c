@@ -1,7 +1,8 @@
-/* An 8-bit AVIF still, by libavif. */
+/* An AVIF still from 8-bit pixels, by libavif. */
 #include <avif/avif.h>
 #include <stdlib.h>
 
+#include "codec/colour/cicp.h"
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/task.h"
 
@@ -20,6 +21,14 @@ static avifPixelFormat layout_for(const struct helper_request *request)
     return request->lossless || request->quality > BEST_SUBSAMPLED_QUALITY
                ? AVIF_PIXEL_FORMAT_YUV444
                : AVIF_PIXEL_FORMAT_YUV420;
+}
+
+/* PQ and HLG spread their levels so far that one step of 8-bit chroma shows as a coloured block. */
+static uint32_t depth_for(const struct helper_request *request)
+{
+    const bool hdr =
+        request->transfer == CICP_TRANSFER_PQ || request->transfer == CICP_TRANSFER_HLG;
+    return hdr && shape_colours(request->shape) == 3 && !request->lossless ? 10 : 8;
 }
 
 static bool fill_grey(avifImage *image, const uint8_t *pixels, bool alpha)
@@ -54,6 +63,7 @@ static bool fill(avifImage *image, const struct helper_request *request, uint8_t
 
     avifRGBImage rgb;
     avifRGBImageSetDefaults(&rgb, image);
+    rgb.depth = 8;
     rgb.format = shape_has_alpha(shape) ? AVIF_RGB_FORMAT_RGBA : AVIF_RGB_FORMAT_RGB;
     rgb.pixels = input + request->profile_bytes;
     rgb.rowBytes = (uint32_t)shape_row_bytes(shape);
@@ -86,8 +96,9 @@ bool avif_write(const struct helper_request *request, struct error *error)
     struct buffer input;
     if (!task_load(request, &input, error))
         return false;
-    avifImage *image = avifImageCreate((uint32_t)request->shape.width,
-                                       (uint32_t)request->shape.height, 8, layout_for(request));
+    avifImage *image =
+        avifImageCreate((uint32_t)request->shape.width, (uint32_t)request->shape.height,
+                        depth_for(request), layout_for(request));
     const bool filled = image && fill(image, request, input.data);
     free(input.data);
     const bool written = filled && encode(image, request);
