@@ -14,10 +14,13 @@ async function main() {
   sharp.concurrency(1);
 
   const run = () => {
-    const image = sharp(file).autoOrient().keepIccProfile();
+    const image = sharp(file, { animated: task.output === "WEBP" }).autoOrient().keepIccProfile();
     if (side) image.convolve({ width: side, height: side, kernel: task.kernel });
     else image.blur(task.sigma);
     if (task.output === "PNG") image.png({ compressionLevel: 1 });
+    else if (task.output === "AVIF") image.avif({ quality: task.quality, effort: 0, chromaSubsampling: "4:2:0" });
+    else if (task.output === "TIFF") image.tiff({ compression: "deflate" });
+    else if (task.output === "WEBP") image.webp({ quality: task.quality, effort: 2 });
     else image.jpeg({ quality: task.quality, optimiseCoding: false });
     return image.toBuffer();
   };

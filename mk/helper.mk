@@ -16,7 +16,7 @@ jxl_PACKAGES := libjxl >= 0.7, libjxl_threads
 stb_PACKAGES := stb
 
 installed = $(shell pkg-config --exists '$1' 2>/dev/null && echo yes)
-HELPER := $(if $(call installed,libseccomp),$(BUILD)/blurd-helper)
+HELPER := $(if $(call installed,libseccomp >= 2.5),$(BUILD)/blurd-helper)
 HELPER_LIBRARIES := $(if $(HELPER),$(foreach name,$(WANTED_LIBRARIES), \
 	$(if $(call installed,$($(name)_PACKAGES)),$(name))))
 HELPER_PACKAGES := $(foreach name,$(filter-out stb,$(HELPER_LIBRARIES)),'$($(name)_PACKAGES)')

@@ -76,7 +76,7 @@ const struct codec avif_codec = {
     .name = "avif",
     .title = "AVIF",
     .media_type = "image/avif",
-    .remote = &(const struct remote_format){HELPER_AVIF, .encode_pictures = 24, .file_pictures = 2},
+    .remote = &(const struct remote_format){HELPER_AVIF, .encode_pixel_bytes = 48, .file_pictures = 2},
     .sniff = sniff_avif,
     READ_BY_HELPER,
     .open_animation = remote_open_animation,
@@ -126,7 +126,7 @@ const struct codec tga_codec = {
     .title = "TGA",
     .media_type = "image/x-tga",
     /* At worst, run-length coding adds a byte to each grey pixel. */
-    .remote = &(const struct remote_format){HELPER_TGA, .streams = true, .encode_pictures = 1,
+    .remote = &(const struct remote_format){HELPER_TGA, .streams = true, .encode_pixel_bytes = 4,
                                             .file_pictures = 2},
     .sniff = sniff_tga,
     READ_BY_HELPER,

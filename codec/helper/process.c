@@ -41,9 +41,10 @@ static bool locates_libraries(const char *variable)
 /* Returns an error number, or 0. */
 static int spawn(char *path, int socket)
 {
-    /* A worker starts with no memory, and huge pages are several times quicker to fault in. */
-    char *variables[4] = {"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
-    for (size_t i = 0, count = 1; environ[i] && count + 1 < COUNT_OF(variables); i++)
+    /* Every worker would bind the same symbols again. It also starts with no memory, and huge pages
+     * are several times quicker to fault in. */
+    char *variables[5] = {"LD_BIND_NOW=1", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
+    for (size_t i = 0, count = 2; environ[i] && count + 1 < COUNT_OF(variables); i++)
         if (locates_libraries(environ[i]))
             variables[count++] = environ[i];
     posix_spawn_file_actions_t files;

@@ -6,9 +6,9 @@
 struct remote_format {
     enum helper_format id;
     bool streams; /* Its reader does not hold the whole file. */
-    /* The most that encoding takes beside its file, and that file, in multiples of the picture. */
-    unsigned encode_pictures;
+    /* The largest file, as a multiple of its picture's bytes; and what else encoding takes. */
     double file_pictures;
+    unsigned encode_pixel_bytes;
 };
 
 /* A reader's state. */

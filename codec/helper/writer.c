@@ -5,21 +5,28 @@
 /* For a library's tables, and its threads' stacks. */
 #define LIBRARY_BYTES (32 * MIB)
 
+/* AV1 codes whole blocks, and its encoder keeps a wide border around the picture. */
+enum { BLOCK_SIDE = 16, BORDER = 192 };
+
+static struct shape padded(struct shape shape, int pixels)
+{
+    shape.width += pixels;
+    shape.height += pixels;
+    return shape;
+}
+
 static size_t most_file_bytes(const struct writer *writer)
 {
-    const double pictures = writer->options.codec->remote->file_pictures;
-    return (size_t)(pictures * (double)shape_bytes(writer->shape)) + writer->colour->icc.size +
-           64 * KIB;
+    const double picture = (double)shape_bytes(padded(writer->shape, BLOCK_SIDE));
+    return (size_t)(writer->options.codec->remote->file_pictures * picture) +
+           writer->colour->icc.size + 64 * KIB;
 }
 
 static size_t worker_bytes(const struct writer *writer)
 {
-    /* AV1 pads a picture to whole blocks, and keeps a border around it. */
-    struct shape padded = writer->shape;
-    padded.width += 256;
-    padded.height += 256;
     return LIBRARY_BYTES + most_file_bytes(writer) +
-           writer->options.codec->remote->encode_pictures * shape_bytes(padded);
+           writer->options.codec->remote->encode_pixel_bytes *
+               shape_pixels(padded(writer->shape, BORDER));
 }
 
 size_t remote_write_bytes(const struct writer *writer, unsigned threads)

@@ -273,6 +273,13 @@ def test_avif_out(server, rng, tmp_path, channels):
     assert through_avif(noisy, quality=30)[1] < through_avif(noisy, quality=90)[1]
 
 
+@each("sides", [(1, 1), (2, 9000), (9000, 2)])
+def test_avif_out_of_thin_noise(server, rng, sides):
+    image = rng.integers(0, 256, (*sides, 3), np.uint8)
+    data = server.post_raw("/process", image, format="avif", lossless=True).file("image/avif")
+    assert_array_equal(server.pixels("/process", data), image)
+
+
 def test_avif_out_keeps_the_colour_description(server, tmp_path):
     source = write_png(ramps(8, 8), [(b"iCCP", b"p\0\0" + zlib.compress(PROFILE))])
     data = server.post_raw("/process", source, format="avif").file("image/avif")

@@ -73,6 +73,8 @@ static bool compile_filter(void)
     /* A filter cannot see clone3's flags. On this answer, the C library uses clone. */
     bool ok =
         context && seccomp_rule_add(context, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0) == 0;
+    /* The kernel runs a new filter on every call's number, so a binary tree loads sooner. */
+    ok = ok && seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(rules); i++)
         ok = add_rule(context, &rules[i]) == 0;
 
@@ -94,6 +96,7 @@ static bool tune_memory(void)
     /* Decoders free and allocate for each tile, and fresh pages cost more than the decoding. */
     mallopt(M_MMAP_THRESHOLD, (int)(4 * MIB));
     mallopt(M_TRIM_THRESHOLD, (int)(16 * MIB));
+    malloc_trim(0); /* Or each worker would tidy the supervisor's heap. */
     pthread_attr_t attributes;
     return pthread_attr_init(&attributes) == 0 &&
            pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES) == 0 &&
@@ -124,7 +127,7 @@ static bool set_limit(int resource, rlim_t most)
 bool sandbox_prepare(void)
 {
     /* A core dump would put a caller's picture on the disk. */
-    return tune_memory() && compile_filter() && measure_program() &&
+    return compile_filter() && tune_memory() && measure_program() &&
            prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 

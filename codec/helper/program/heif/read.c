@@ -101,10 +101,9 @@ static struct density read_density(const struct heif_image_handle *handle)
 
 static bool describe(const struct heic *heic)
 {
-    /* At worst the picture is one tile at 4:4:4. libde265 then holds it twice, and libheif once as
-     * planes and twice as RGB. */
+    /* Half as much again as a picture of one tile at 4:4:4 was measured to take. */
     const size_t pixel_bytes =
-        (size_t)(shape_has_alpha(heic->shape) ? 28 : 20) * (size_t)heic->shape.depth / 8;
+        (size_t)(shape_has_alpha(heic->shape) ? 16 : 12) * (size_t)heic->shape.depth / 8;
     struct helper_description description = {
         .remarks = heic->remarks,
         .density = read_density(heic->handle),
