@@ -8,6 +8,7 @@ fail() {
 }
 
 sample=$(realpath "$(dirname "$0")/../server/playground/sample.jpg")
+heic=$(realpath "$(dirname "$0")/fuzz/seeds/heif_boxes/photo.heic")
 root=$(mktemp -d)
 server=
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$root"' EXIT
@@ -16,6 +17,10 @@ cd "$root/files"
 
 grep -q '^Depends:.*libmicrohttpd' DEBIAN/control || fail "it does not depend on its libraries"
 ! grep -qE '^Depends:.*(cuda|nvidia|nvjpeg)' DEBIAN/control || fail "it depends on CUDA"
+grep -q '^Depends:.*libheif1.*libheif-plugin-libde265' DEBIAN/control ||
+    fail "it does not depend on an HEVC decoder"
+! ldd usr/bin/blurd | grep -E 'lib(heif|x265|avif|tiff|jbig|jxl|stb)' ||
+    fail "blurd itself links the helper's libraries"
 grep -qx /etc/blurd/blurd.json DEBIAN/conffiles || fail "the settings are not a conffile"
 
 manual=$(gzip -dc usr/share/man/man1/blurd.1.gz | sed 's/\\-/-/g')
@@ -36,4 +41,7 @@ done
 curl -sS --fail-with-body --retry 5 --data-binary "@$sample" "$address/blur?sigma=3" \
     -o "$root/reply" || fail "the request failed: $(cat "$root/reply")"
 head -c 4 "$root/reply" | grep -q PNG || fail "the reply is not a PNG"
+curl -sS --fail-with-body --data-binary "@$heic" "$address/blur?sigma=3&format=tiff" \
+    -D "$root/headers" -o "$root/reply" || fail "the HEIC was refused: $(cat "$root/reply")"
+grep -qi '^Blurd-Width: 64' "$root/headers" || fail "the HEIC was misread"
 echo "package: ok"
