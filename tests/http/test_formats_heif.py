@@ -72,6 +72,12 @@ def test_avif_layouts(server, channels, depth):
     assert_near(server.pixels("/process", avif(image, options=options)), image)
 
 
+def test_an_avif_of_many_tiles(start_server):
+    image = ramps(768, 1024, 4)
+    data = avif(image, options="--min 0 --max 0 --grid 16x12")
+    assert_near(start_server("--threads", 4).pixels("/process", data), image)
+
+
 def test_premultiplied_avif_is_made_straight(server):
     image = ramps(40, 50, 4)
     data = avif(image, options="--min 0 --max 0 --premultiply")

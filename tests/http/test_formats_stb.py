@@ -82,6 +82,9 @@ def test_psd(server, rng, mode, colours, dtype, packed):
         result = server.pixels("/process", psd(planes, mode, packed, **selection))
         assert_allclose(result, shown, atol=0.5)
 
+    straight = server.pixels("/process", psd(planes, mode, packed, layer_count=-1))
+    assert_allclose(straight, np.dstack([shown, alpha]), atol=0.5)
+
     planes[..., :colours] = np.rint(top - (top - colour) * alpha / top)  # Flattened onto white.
     result = server.pixels("/process", psd(planes, mode, packed, layer_count=-1))
     assert_allclose(result, np.dstack([shown, alpha]), atol=2.5)

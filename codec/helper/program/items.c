@@ -185,6 +185,16 @@ bool items_tiles_have_alpha(struct bytes file)
     return false;
 }
 
+size_t items_count_tiles(struct bytes file)
+{
+    size_t count = 0;
+    for (struct reference each = references_in(box_find(meta_of(file), "iref"));
+         next_reference(&each);)
+        if (box_is(&each.box, "dimg"))
+            count += each.targets.size / each.id_size;
+    return count;
+}
+
 static bool belongs_to_another(struct bytes meta, uint64_t item)
 {
     for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);)

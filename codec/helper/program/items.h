@@ -18,6 +18,9 @@ bool items_read_primary(struct bytes file, struct primary_item *primary, struct 
 /* Whether the primary picture is a grid whose tiles each have their own alpha. */
 bool items_tiles_have_alpha(struct bytes file);
 
+/* How many tiles the file's grids have between them, alpha's included. */
+size_t items_count_tiles(struct bytes file);
+
 /* How many items are pictures of their own: not hidden, and no tile, thumbnail or gain map. */
 size_t items_count_pictures(struct bytes file);
 

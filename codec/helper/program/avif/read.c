@@ -15,8 +15,12 @@
 #define MIRROR_AXIS mode
 #endif
 
+/* libavif may keep a decoder for each tile of a grid, and each would start its own threads. */
+#define TILE_BYTES MIB
+
 struct avif {
     struct bytes file;
+    size_t tiles;
     avifDecoder *decoder;
     struct shape stored, shape;
     struct view view;
@@ -68,7 +72,8 @@ static bool read_headers(struct avif *avif, const struct helper_request *request
     avifDecoder *decoder = avif->decoder;
     if (!decoder)
         return fail_out_of_memory(error);
-    decoder->maxThreads = (int)request->threads;
+    avif->tiles = items_count_tiles(avif->file);
+    decoder->maxThreads = avif->tiles > 2 ? 1 : (int)request->threads;
     decoder->strictFlags = AVIF_STRICT_DISABLED; /* They refuse older encoders' files. */
     decoder->imageDimensionLimit = IMAGE_MAX_SIDE;
     decoder->ignoreXMP = true;
@@ -106,7 +111,8 @@ static bool describe(const struct avif *avif)
         .primaries = image->colorPrimaries,
         .transfer = image->transferCharacteristics,
         .density = exif_density((struct bytes){image->exif.data, image->exif.size}),
-        .decode_bytes = 2 * TASK_BASE_BYTES + 2 * avif->file.size + pixels * pixel_bytes,
+        .decode_bytes = 2 * TASK_BASE_BYTES + 2 * avif->file.size + pixels * pixel_bytes +
+                        avif->tiles * TILE_BYTES,
     };
     if (!alpha && items_tiles_have_alpha(avif->file))
         description.remarks |= HELPER_LOST_ALPHA;

@@ -75,7 +75,24 @@ static void invert_colours(void *row, size_t count, size_t planes, int depth)
             set_sample(row, i, ~sample_at(row, i, depth), depth);
 }
 
-/* The picture was flattened onto white, so its negative is premultiplied. */
+/* Photoshop flattens onto white, so that no colour is darker than its alpha allows. Some other
+ * programs leave the colours straight. `row` is scratch. */
+static bool has_matte(const struct psd *psd, uint8_t *const *groups, void *row)
+{
+    const size_t planes = (size_t)used_planes(psd), count = (size_t)psd->shape.width * planes;
+    const int depth = psd->shape.depth;
+    const uint32_t top = (uint32_t)shape_top(psd->shape), least = top - top / 64;
+    for (int y = 0; y < psd->shape.height; y++) {
+        gather_row(psd, groups, y, row);
+        for (size_t at = 0; at < count; at += planes)
+            for (size_t i = at; i < at + planes - 1; i++)
+                if (sample_at(row, i, depth) + sample_at(row, at + planes - 1, depth) < least)
+                    return false;
+    }
+    return true;
+}
+
+/* The negative of a picture on white is premultiplied. */
 static void remove_matte(const struct psd *psd, void *row)
 {
     const size_t width = (size_t)psd->shape.width, planes = (size_t)used_planes(psd);
@@ -96,9 +113,10 @@ static bool send_rows(const struct psd *psd, uint8_t *const *groups, struct erro
     void *row = task_alloc((size_t)shape.width * (size_t)used_planes(psd) * 2, error);
     const bool ready =
         row && (psd->colours < 4 || inks_open(&inks, profile_of(psd), shape, true, error));
+    const bool matte = ready && shape_has_alpha(shape) && has_matte(psd, groups, row);
     for (int y = 0; ready && y < shape.height; y++) {
         gather_row(psd, groups, y, row);
-        if (shape_has_alpha(shape))
+        if (matte)
             remove_matte(psd, row);
         channel_write(psd->colours == 4 ? inks_to_rgb(&inks, row) : row, shape_row_bytes(shape));
     }
