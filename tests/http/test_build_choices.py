@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from client import PATIENCE, ROOT
+from tools import require
 
 # What each release of nvcc lists, in its own order.
 RELEASES = {
@@ -160,3 +161,12 @@ def test_an_nvcc_that_knows_the_gpu_is_preferred(machine):
 def test_a_choice_that_cannot_work_is_named(machine):
     assert "/nowhere/nvcc does not run" in machine.refusal("NVCC=/nowhere/nvcc")
     assert "CUDA_ARCHS has 70" in machine.refusal("CUDA_ARCHS=70 90")
+
+
+def test_a_library_can_be_left_out(machine):
+    everything, without = (machine.make("CUDA=0", *more).stdout for more in ([], ["WITHOUT=heif"]))
+    require("-lheif" in everything, "libheif and libseccomp")
+    assert "blurd-helper" in without
+    assert "heif" not in without
+    assert "heif" not in machine.make("CUDA=0", "WITHOUT=heif", "run").stdout
+    assert machine.make("WITHOUT=hevc").returncode != 0

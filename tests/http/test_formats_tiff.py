@@ -100,6 +100,45 @@ def test_ycbcr(server, rng, orientation):
     assert_allclose(server.pixels("/process", data, orient=False), ycbcr.convert("RGB"), atol=2)
 
 
+def test_subsampled_ycbcr(server, rng):
+    luma, chroma = (
+        rng.integers(0, 256, (8, 12), np.uint8),
+        rng.integers(96, 160, (4, 6, 2), np.uint8),
+    )
+    units = np.dstack([luma[::2, ::2], luma[::2, 1::2], luma[1::2, ::2], luma[1::2, 1::2], chroma])
+    ycbcr = np.dstack([luma, chroma.repeat(2, 0).repeat(2, 1)])
+    data = tiff(ycbcr, YCBCR, strip_rows=8, blocks=[units.tobytes()])
+    assert_allclose(
+        server.pixels("/process", data), Image.fromarray(ycbcr, "YCbCr").convert("RGB"), atol=2
+    )
+    server.post_raw("/process", data[:-9]).problem(422, "corrupt_image", "TIFF")
+
+
+@each("mode", ["L", "RGB"])
+def test_old_style_jpeg(server, rng, mode):
+    """As scanners of the 1990s wrote it: the strip is a whole JPEG file, which a tag points to."""
+    file = io.BytesIO()
+    Image.fromarray(random_image(rng, 32, 48)).convert(mode).save(file, "JPEG", subsampling=0)
+    jpeg, shown = file.getvalue(), np.atleast_3d(Image.open(file))
+
+    def pointing_to(start):
+        tags = {259: [6], 513: [start], 514: [len(jpeg)]}
+        return tiff(shown, GREY if mode == "L" else YCBCR, tags=tags, strip_rows=32, blocks=[jpeg])
+
+    data = pointing_to(len(pointing_to(0)) - len(jpeg))
+    assert_allclose(server.pixels("/process", data), shown, atol=2)
+    server.post_raw("/process", data[:-99]).problem(422, "corrupt_image", "TIFF")
+
+
+def test_only_a_tag_that_the_pixels_need_may_not_be_cut(server, rng):
+    image = Image.fromarray(random_image(rng, 9, 21))
+    data = saved(image, compression="tiff_lzw", icc_profile=PROFILE)
+    assert data.endswith(PROFILE)
+    assert_array_equal(server.pixels("/process", data[:-9]), image)
+    data = saved(image.convert("P"), compression="tiff_lzw")
+    server.post_raw("/process", data[:-9]).problem(422, "corrupt_image", "cut short")
+
+
 @each(
     ("mode", "compression"),
     [

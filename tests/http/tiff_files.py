@@ -38,13 +38,14 @@ def cut_blocks(image, planar, tile, strip_rows):
 def tiff(image, photometric, bits=8, tags=None, *, order="<", big=False, **storage):
     """Its directory comes before its pixels. A tag's value is bytes, or a list of whole numbers.
 
-    `storage` may have planar, deflate, tile (a side) and strip_rows.
+    `storage` may have planar, deflate, tile (a side), strip_rows, and blocks that are already coded.
     """
     height, width, samples = image.shape
     tile, strip_rows = storage.get("tile"), storage.get("strip_rows", 7)
     planar, deflate = storage.get("planar", False), storage.get("deflate", False)
     blocks = [pack_rows(b, bits, order) for b in cut_blocks(image, planar, tile, strip_rows)]
     blocks = [zlib.compress(block) if deflate else block for block in blocks]
+    blocks = storage.get("blocks", blocks)
     sizes = [len(block) for block in blocks]
     word = "Q" if big else "I"
     word_bytes = struct.calcsize(word)
@@ -65,7 +66,7 @@ def tiff(image, photometric, bits=8, tags=None, *, order="<", big=False, **stora
             out += struct.pack(f"{order}HIH", 42, 8, len(fields))
         heap, heap_at = b"", len(out) + len(fields) * (4 + 2 * word_bytes) + word_bytes
         for tag, values in sorted(fields.items()):
-            is_long = tag in {254, 256, 257, 273, 278, 279, 322, 323, 324, 325, 330}
+            is_long = tag in {254, 256, 257, 273, 278, 279, 322, 323, 324, 325, 330, 513, 514}
             kind, code = (
                 (7, "B") if isinstance(values, bytes) else (4, "I") if is_long else (3, "H")
             )

@@ -17,6 +17,7 @@
 #include "codec/helper/protocol.h"
 
 #define THREAD_STACK_BYTES MIB
+#define NAMESPACES (CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWUTS)
 
 static struct sock_filter instructions[512];
 static struct sock_fprog filter = {.filter = instructions};
@@ -41,7 +42,7 @@ static const struct rule {
     {.call = SCMP_SYS(munmap)},
 
     /* Threads, but no processes. */
-    {SCMP_SYS(clone), 0, CLONE_THREAD | CLONE_FILES, CLONE_THREAD | CLONE_FILES},
+    {SCMP_SYS(clone), 0, CLONE_THREAD | CLONE_FILES | NAMESPACES, CLONE_THREAD | CLONE_FILES},
     {.call = SCMP_SYS(futex)},
     {.call = SCMP_SYS(set_robust_list)},
     {.call = SCMP_SYS(rseq)},

@@ -111,8 +111,8 @@ static bool describe(const struct avif *avif)
         .primaries = image->colorPrimaries,
         .transfer = image->transferCharacteristics,
         .density = exif_density((struct bytes){image->exif.data, image->exif.size}),
-        .decode_bytes = 2 * TASK_BASE_BYTES + 2 * avif->file.size + pixels * pixel_bytes +
-                        avif->tiles * TILE_BYTES,
+        .decode_bytes =
+            TASK_BASE_BYTES + 2 * avif->file.size + pixels * pixel_bytes + avif->tiles * TILE_BYTES,
     };
     if (!alpha && items_tiles_have_alpha(avif->file))
         description.remarks |= HELPER_LOST_ALPHA;

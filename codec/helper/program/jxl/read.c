@@ -111,7 +111,7 @@ static bool describe(const struct jxl *jxl, struct error *error)
     const size_t pixels = (size_t)(jxl->shape.width + 64) * (size_t)(jxl->shape.height + 64);
     struct helper_description description = {
         .frames = jxl->info.have_animation ? 2 : 0,
-        .decode_bytes = 2 * TASK_BASE_BYTES + 2 * jxl->file.size + shape_bytes(jxl->shape) +
+        .decode_bytes = TASK_BASE_BYTES + 2 * jxl->file.size + shape_bytes(jxl->shape) +
                         pixels * samples * 4 * sizeof(float),
     };
     size_t size = 0;

@@ -63,6 +63,7 @@ static int note_warning(TIFF *tiff, void *context, const char *module, const cha
     struct tiff_file *file = context;
     char text[sizeof file->complaint];
     vsnprintf(text, sizeof text, format, arguments);
+    file->lost_palette |= file->cut && strstr(text, "ColorMap");
     if (!file->complaint[0] && (strstr(text, "Premature EOF") || strcasestr(text, "premature end")))
         memcpy(file->complaint, text, sizeof text);
     return true;

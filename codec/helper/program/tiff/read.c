@@ -29,9 +29,10 @@ static bool open_first_page(struct tiff_file *file, struct error *error)
     const bool opened =
         tiff_file_open(file, "rmO") &&
         (is_page(file->tiff) || move_to_next_page(file->tiff) || TIFFSetDirectory(file->tiff, 0));
-    /* libtiff goes on without a tag that it cannot read, even the palette. */
-    if (!opened || file->cut)
+    if (!opened || file->lost_palette)
         return tiff_file_fail(file, error);
+    /* libtiff has gone on without any other tag that it could not read and does not need. */
+    file->cut = false;
     file->complaint[0] = '\0';
     return true;
 }
