@@ -218,7 +218,7 @@ def formats(setup: Setup) -> list[Table]:
         programs: dict[str, Callable[[Case], Timing | None]] = {
             "blurd": partial(time_blurd, blurd.port, seconds=seconds),
             "libvips": partial(time_vips, seconds=seconds),
-            "sharp": partial(time_sharp, seconds=seconds) if sharp else lambda _: None,
+            "sharp": lambda case: time_sharp(case, seconds) if sharp else None,
             "stb": partial(time_stb, setup.program.parent / "bench/stb_pipeline", seconds=seconds),
         }
         table.rows = [compare(case, programs) for case in cases(picture)]

@@ -1,4 +1,4 @@
-"""The system's libvips in this process, on one thread. Unlike sharp's, it reads HEIC and JPEG XL."""
+"""The system's libvips, in process on one thread. Unlike sharp's, it reads HEIC and JPEG XL."""
 
 import ctypes
 import os

@@ -76,7 +76,8 @@ const struct codec avif_codec = {
     .name = "avif",
     .title = "AVIF",
     .media_type = "image/avif",
-    .remote = &(const struct remote_format){HELPER_AVIF, .encode_pixel_bytes = 48, .file_pictures = 2},
+    .remote =
+        &(const struct remote_format){HELPER_AVIF, .encode_pixel_bytes = 48, .file_pictures = 2},
     .sniff = sniff_avif,
     READ_BY_HELPER,
     .open_animation = remote_open_animation,

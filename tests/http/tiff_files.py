@@ -38,7 +38,7 @@ def cut_blocks(image, planar, tile, strip_rows):
 def tiff(image, photometric, bits=8, tags=None, *, order="<", big=False, **storage):
     """Its directory comes before its pixels. A tag's value is bytes, or a list of whole numbers.
 
-    `storage` may have planar, deflate, tile (a side), strip_rows, and blocks that are already coded.
+    `storage` may have planar, deflate, tile (a side), strip_rows, and ready-coded blocks.
     """
     height, width, samples = image.shape
     tile, strip_rows = storage.get("tile"), storage.get("strip_rows", 7)

@@ -70,8 +70,6 @@ static bool read_headers(struct avif *avif, const struct helper_request *request
                          struct error *error)
 {
     avifDecoder *decoder = avif->decoder;
-    if (!decoder)
-        return fail_out_of_memory(error);
     avif->tiles = items_count_tiles(avif->file);
     decoder->maxThreads = avif->tiles > 2 ? 1 : (int)request->threads;
     decoder->strictFlags = AVIF_STRICT_DISABLED; /* They refuse older encoders' files. */
@@ -162,16 +160,17 @@ static bool decode(struct avif *avif, const struct helper_request *request, stru
 
 bool avif_read(const struct helper_request *request, struct error *error)
 {
+    struct avif avif = {.decoder = avifDecoderCreate()};
+    if (!avif.decoder)
+        return fail_out_of_memory(error);
     struct buffer file;
-    if (!task_load(request, &file, error))
-        return false;
-    struct avif avif = {.file = {file.data, file.size}, .decoder = avifDecoderCreate()};
+    const bool loaded = task_load(request, &file, error);
+    avif.file = (struct bytes){file.data, file.size};
     const bool done =
-        read_headers(&avif, request, error) &&
+        loaded && read_headers(&avif, request, error) &&
         (request->task == HELPER_DESCRIBE ? describe(&avif) : decode(&avif, request, error));
     free(avif.rgb.pixels);
-    if (avif.decoder)
-        avifDecoderDestroy(avif.decoder);
+    avifDecoderDestroy(avif.decoder);
     free(file.data);
     return done;
 }
