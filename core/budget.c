@@ -169,6 +169,16 @@ bool memory_await_grant(struct memory_grant *grant, struct work *work, struct er
     return granted;
 }
 
+bool memory_take_grant(struct memory_grant *grant, bool *granted, struct work *work,
+                       struct error *error)
+{
+    *granted = memory_try_grant(grant);
+    if (*granted)
+        return true;
+    return work && work->await_memory ? work->await_memory(work, grant, granted, error)
+                                      : fail_budget_full(error);
+}
+
 void memory_end_grant(const struct memory_grant *grant, size_t kept)
 {
     queue_lock(&budget.queue);

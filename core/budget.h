@@ -36,5 +36,10 @@ bool memory_try_grant(struct memory_grant *grant);
  * jobs would hold so much between them that one of them could never start. */
 bool memory_await_grant(struct memory_grant *grant, struct work *work, struct error *error);
 
+/* For memory that a job needs before it has its own grant. If there is none now, this waits its
+ * turn without a core. Whatever it returns, the grant is to be ended if `*granted`. */
+bool memory_take_grant(struct memory_grant *grant, bool *granted, struct work *work,
+                       struct error *error);
+
 /* Ends a grant. `kept` of its bytes stay reserved, for memory_release() later. */
 void memory_end_grant(const struct memory_grant *grant, size_t kept);

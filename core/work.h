@@ -5,6 +5,8 @@
 
 #include "core/base.h"
 
+struct error;
+struct memory_grant;
 struct work;
 
 /* Does piece `index`. No two calls that overlap in time have the same `thread`, so that number can
@@ -17,7 +19,10 @@ struct work {
     bool (*proceed)(struct work *work);
     bool (*parallel)(struct work *work, size_t count, unsigned threads, work_task *task,
                      void *context);
-    int (*spare_cores)(const struct work *work); /* May be NULL. */
+    /* These two may be NULL. */
+    int (*spare_cores)(const struct work *work);
+    bool (*await_memory)(struct work *work, struct memory_grant *grant, bool *granted,
+                         struct error *error);
 };
 
 /* Call at least every few milliseconds of computing, from any thread; it costs some tens of

@@ -206,6 +206,12 @@ static int spare_cores(const struct work *work)
     return should_lend_core(schedule) ? -1 : (int)schedule->scheduler->cores.idle;
 }
 
+static bool await_memory(struct work *work, struct memory_grant *grant, bool *granted,
+                         struct error *error)
+{
+    return schedule_await_memory((struct schedule *)work, grant, granted, error);
+}
+
 static bool proceed(struct work *work)
 {
     struct schedule *schedule = (struct schedule *)work;
@@ -221,6 +227,7 @@ bool schedule_begin(struct schedule *schedule)
 {
     schedule->work.proceed = proceed;
     schedule->work.spare_cores = spare_cores;
+    schedule->work.await_memory = await_memory;
     schedule->expected_core_seconds = PLANNING_SECONDS;
     schedule->rank = FIRST_RANK;
     schedule->start_by = INFINITY;

@@ -68,6 +68,20 @@ static bool receive_colour(struct reader *reader, struct call *call,
     return kept;
 }
 
+static bool describe(struct reader *reader, struct helper_request request, struct error *error)
+{
+    struct helper_description *description = &((struct remote_reader *)reader->state)->description;
+    struct call call;
+    const bool described =
+        call_start(&call, reader->codec->title, request, (struct call_input){.bytes = reader->file},
+                   error) &&
+        call_receive(&call, description, sizeof *description, reader->opening_work, error) &&
+        remote_accept_description(reader, description, error) &&
+        receive_colour(reader, &call, description, error);
+    call_end(&call);
+    return described;
+}
+
 bool remote_open(struct reader *reader, struct error *error)
 {
     const struct remote_format *format = reader->codec->remote;
@@ -77,27 +91,20 @@ bool remote_open(struct reader *reader, struct error *error)
         .memory_bytes = HEADER_BYTES + (format->streams ? 0 : reader->file.size),
         .threads = 1,
     };
-    /* The job has no grant yet. */
-    const size_t reserved = call_bytes(request.memory_bytes);
-    if (reserved + reader->file.size > memory_limit())
+    /* The job has no grant yet. Its file is in the budget already, as part of its upload. */
+    struct memory_grant grant = {.bytes = call_bytes(request.memory_bytes),
+                                 .held = reader->file.size};
+    if (grant.bytes + grant.held > memory_limit())
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "reading this %s file's headers needs %zu MiB, and the server's memory budget "
                     "is %zu MiB",
-                    reader->codec->title, div_up(reserved + reader->file.size, MIB),
+                    reader->codec->title, div_up(grant.bytes + grant.held, MIB),
                     memory_limit() / MIB);
-    if (!memory_reserve(reserved))
-        return fail_budget_full(error);
-
-    struct helper_description *description = &((struct remote_reader *)reader->state)->description;
-    struct call call;
-    const bool opened =
-        call_start(&call, reader->codec->title, request, (struct call_input){.bytes = reader->file},
-                   error) &&
-        call_receive(&call, description, sizeof *description, reader->opening_work, error) &&
-        remote_accept_description(reader, description, error) &&
-        receive_colour(reader, &call, description, error);
-    call_end(&call);
-    memory_release(reserved);
+    bool granted;
+    const bool opened = memory_take_grant(&grant, &granted, reader->opening_work, error) &&
+                        describe(reader, request, error);
+    if (granted)
+        memory_end_grant(&grant, 0);
     return opened;
 }
 

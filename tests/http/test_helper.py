@@ -121,6 +121,15 @@ def test_a_budget_too_small_for_the_worker_refuses_it(start_unruly):
     reply.problem(422, "image_too_large", "memory budget")
 
 
+def test_headers_wait_their_turn_for_memory(start_unruly):
+    server = start_unruly("--memory", 48 * MIB, "--threads", 2, "--deadline", 600)
+    sock, _ = start_spinning(server)
+    with ThreadPoolExecutor(1) as pool, sock:
+        waiting = pool.submit(report, server, "behave")
+        wait_for(lambda: server.metric("blurd_jobs_queued") or waiting.done(), "the second job")
+    assert waiting.result() == "done"
+
+
 def test_a_worker_cannot_reach_outside(start_unruly, tmp_path):
     secret, new = tmp_path / "secret", tmp_path / "new"
     secret.write_text("only for the test")
