@@ -8,10 +8,8 @@
 
 #include "bench/kernels.h"
 #include "codec/codec.h"
-#include "core/text.h"
 #include "cpu/cpu.h"
 #include "filter/plan/arithmetic.h"
-#include "filter/spec/spec.h"
 #include "gpu/primitives/primitive.h"
 
 #define CONVOLVE "'op':'convolve'"
@@ -140,23 +138,8 @@ static struct plan *plan_case(const struct bench_case *bench_case, struct shape 
         fprintf(stream, "%s%d", i ? "," : ",'kernel':[", dense_weight(side, i % side, i / side));
     fputs(weights ? "]}]}" : "}]}", stream);
     CHECK(fclose(stream));
-    for (char *quote = json; (quote = strchr(quote, '\''));)
-        *quote = '"';
-
-    struct kernel_library *library = kernel_library_create();
-    struct spec_keys *keys = spec_keys_create();
-    CHECK(!library || !keys);
-    require(spec_keys_add_json(keys, text_of(json), &error));
-    struct spec *spec = spec_parse(SPEC_PROCESS, keys, NULL, library, &error);
-    require(spec);
-    const struct source_info info = {.shape = source, .orientation = 1};
-    struct colour_outcome colour;
-    struct plan *plan = spec_plan(spec, &info, SIZE_MAX, &colour, &error);
-    require(plan);
+    struct plan *plan = plan_of_quoted_json(json, source, NULL);
     CHECK(plan->pass_count != 1);
-    spec_destroy(spec);
-    spec_keys_destroy(keys);
-    kernel_library_destroy(library);
     free(json);
     return plan;
 }
@@ -267,11 +250,7 @@ static void run_case(const struct bench_case *bench_case, const struct image *rg
     struct rotation rotation;
     rotation_init(&rotation, &source, plan->results[0].shape);
 
-    uint8_t *tables = NULL;
-    CHECK(cudaMalloc((void **)&tables, plan->table_bytes));
-    for (int i = 0; i < plan->table_count; i++)
-        CHECK(cudaMemcpy(tables + plan->tables[i].offset, plan->tables[i].data,
-                         plan->tables[i].bytes, cudaMemcpyHostToDevice));
+    uint8_t *tables = device_tables(plan);
     struct gpu_pass call = {
         .plan = plan, .pass = plan->passes, .tables = tables, .may_claim_slots = true};
     const struct gpu_primitive *primitive = gpu_primitive_of(call.pass);
@@ -293,19 +272,6 @@ static void run_case(const struct bench_case *bench_case, const struct image *rg
     image_free(&result);
     image_free(&source);
     plan_destroy(plan);
-}
-
-/* A word that ends in '$' has to end the name. */
-static bool is_chosen(const char *name, const char *words)
-{
-    char line[64];
-    snprintf(line, sizeof line, "%s$", name);
-    for (struct bytes rest = text_of(words); rest.size > 0;) {
-        const struct bytes word = text_cut(&rest, ',');
-        if (memmem(line, strlen(line), word.data, word.size))
-            return true;
-    }
-    return false;
 }
 
 int main(int argc, char **argv)
@@ -331,6 +297,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (is_chosen(cases[i].name, only))
             run_case(&cases[i], &rgb, peers);
+    report_steps(&rgb, only);
     image_free(&rgb);
     return 0;
 }

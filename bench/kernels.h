@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/image.h"
+#include "filter/plan/plan.h"
 
 /* For calls whose status is 0 on success. */
 #define CHECK(call) ((call) ? (fprintf(stderr, "kernels: failed: %s\n", #call), exit(1)) : (void)0)
@@ -29,6 +29,21 @@ static inline int dense_weight(int side, int i, int j)
 
 /* Images on the device have this many readable rows above and below. */
 enum { MARGIN_ROWS = 256 };
+
+/* kernels_cases.c */
+
+/* Whether the name holds one of the words between commas. One that ends in '$' has to end it. */
+bool is_chosen(const char *name, const char *words);
+
+/* `json` has ' for ", and is changed. If there is a `picture`, it is named "m". */
+struct plan *plan_of_quoted_json(char *json, struct shape image, const struct shape *picture);
+
+uint8_t *device_tables(const struct plan *plan); /* Free them with cudaFree(). */
+
+/* kernels_steps.c */
+
+/* Times the chosen steps, and prints a line of JSON for each. */
+void report_steps(const struct image *rgb, const char *words);
 
 /* kernels_timing.c */
 

@@ -46,7 +46,7 @@ def kernels(setup: Setup) -> list[Table]:
         peer = ["", "", ""]
         if "peer" in line:
             peer = [f"{line['peer_ms']:.3f}", f"{line['ratio']:.1f}x", line["peer"][len("NPP ") :]]
-        floor = [f"{line['floor_ms']:.3f}", line["floor"]]
+        floor = [f"{line['floor_ms']:.3f}", line["floor"]] if "floor" in line else ["", ""]
         table.rows.append([line["case"], f"{line['ms']:.3f}", *peer, *floor])
     return [table]
 

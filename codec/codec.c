@@ -25,10 +25,7 @@ bool reader_open(struct reader *reader, struct bytes file, struct warnings *warn
 bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *warnings,
                      struct work *work, struct error *error)
 {
-    const struct codec *const *codec = codecs;
-    while (*codec && !(*codec)->sniff(file))
-        codec++;
-    *reader = (struct reader){.codec = *codec,
+    *reader = (struct reader){.codec = codec_of_file(file),
                               .file = file,
                               .info = {.orientation = 1, .frames = 1},
                               .warnings = warnings,

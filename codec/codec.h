@@ -18,6 +18,12 @@ struct density {
     uint32_t x, y;
 };
 
+static inline struct density density_turned(struct density density)
+{
+    const struct density turned = {density.y, density.x};
+    return turned;
+}
+
 /* The only metadata that reaches a result: what colours the samples stand for, and how large the
  * pixels are. Of several descriptions, the first of cicp, icc, srgb, and gama with chrm counts. */
 struct colour_info {
@@ -135,13 +141,15 @@ struct codec {
     const char *synonym; /* Its files' usual extension, if that differs; else NULL: "jpg". */
     const char *title;   /* As messages spell it: "JPEG". */
     const char *media_type;
+    const char *extension;      /* If it is neither the synonym nor the name; else NULL. */
     const char *readable_kinds; /* For messages, if blurd reads only some kinds; else NULL. */
 
     /* Both NULL unless the helper does the work, with a library that it may lack. */
     const struct remote_format *remote;
     bool (*is_present)(const struct codec *codec, bool for_writing);
 
-    /* Whether the file starts as this format's files do. */
+    /* Whether the file starts as this format's files do. NULL, like the rest of this group, for a
+     * format that blurd only writes. */
     bool (*sniff)(struct bytes file);
     size_t state_bytes; /* The size of reader->state, which the reader allocates and frees. */
     /* Fills reader->info and reader->state. Both start zeroed, but for an orientation of 1. */
@@ -167,6 +175,7 @@ struct codec {
          * A format that stores grey as RGB has no `grey_profile`. */
         bool rgb_profile, grey_profile, cicp, gamma;
     } holds;
+    int summary_side; /* If not 0, a larger result is shrunk to this before it is written. */
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);
     bool (*write)(struct writer *writer, const struct image *frame, struct work *work,
                   struct error *error);
@@ -181,6 +190,11 @@ enum { CODECS_MAX = 16 };
 /* Whether this server has what the format needs. */
 bool codec_reads(const struct codec *codec);
 bool codec_writes(const struct codec *codec);
+
+/* The format whose files start as this one does; NULL if there is none. */
+const struct codec *codec_of_file(struct bytes file);
+
+const char *codec_extension(const struct codec *codec);
 
 /* By `name` or `synonym`; NULL if there is none. */
 const struct codec *codec_named(const char *name);

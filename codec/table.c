@@ -4,11 +4,13 @@
 
 #include "codec/codec.h"
 
-/* Those in the second line are in codec/helper/formats.c. TGA is last, as it has no signature. */
+/* Those in the second line are in codec/helper/formats.c. TGA follows all that
+ * have a signature. The third line is only written. */
 /* clang-format off */
 #define EACH_FORMAT(X) \
     X(png) X(jpeg) X(webp) X(bmp) X(gif) X(pnm) \
-    X(heic) X(avif) X(tiff) X(jxl) X(psd) X(tga)
+    X(heic) X(avif) X(tiff) X(jxl) X(psd) X(tga) \
+    X(thumbhash) X(blurhash)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct codec name##_codec;
@@ -20,7 +22,7 @@ _Static_assert(COUNT_OF(codecs) <= CODECS_MAX + 1, "raise CODECS_MAX");
 
 bool codec_reads(const struct codec *codec)
 {
-    return !codec->is_present || codec->is_present(codec, false);
+    return codec->sniff && (!codec->is_present || codec->is_present(codec, false));
 }
 
 bool codec_writes(const struct codec *codec)
@@ -35,4 +37,17 @@ const struct codec *codec_named(const char *name)
             ((*codec)->synonym && strcmp(name, (*codec)->synonym) == 0))
             return *codec;
     return NULL;
+}
+
+const struct codec *codec_of_file(struct bytes file)
+{
+    const struct codec *const *codec = codecs;
+    while (*codec && !((*codec)->sniff && (*codec)->sniff(file)))
+        codec++;
+    return *codec;
+}
+
+const char *codec_extension(const struct codec *codec)
+{
+    return codec->extension ? codec->extension : codec->synonym ? codec->synonym : codec->name;
 }

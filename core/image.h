@@ -85,6 +85,31 @@ SHARED_INLINE struct rect rect_overlap(struct rect a, struct rect b)
     return overlap;
 }
 
+SHARED_INLINE bool rect_is_empty(struct rect rect)
+{
+    return rect.width <= 0 || rect.height <= 0;
+}
+
+SHARED_INLINE bool rect_holds(struct rect rect, int x, int y)
+{
+    return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
+}
+
+/* The smallest rectangle that holds both. */
+SHARED_INLINE struct rect rect_hull(struct rect a, struct rect b)
+{
+    const int x = MIN(a.x, b.x), y = MIN(a.y, b.y);
+    const struct rect hull = {x, y, MAX(a.x + a.width, b.x + b.width) - x,
+                              MAX(a.y + a.height, b.y + b.height) - y};
+    return hull;
+}
+
+SHARED_INLINE bool shape_equals(struct shape a, struct shape b)
+{
+    return a.width == b.width && a.height == b.height && a.channels == b.channels &&
+           a.depth == b.depth;
+}
+
 /* Views `pixels`, which hold shape_bytes(shape), as an image. */
 SHARED_INLINE struct image image_at(void *pixels, struct shape shape)
 {

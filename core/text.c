@@ -135,3 +135,11 @@ struct phrase suggestion_clause(const struct suggestion *suggestion)
         snprintf(clause.text, sizeof clause.text, "; the nearest is \"%s\"", suggestion->nearest);
     return clause;
 }
+
+bool text_same(struct bytes a, struct bytes b)
+{
+    a = text_trim(a);
+    b = text_trim(b);
+    return a.size == b.size &&
+           (a.size == 0 || strncasecmp((const char *)a.data, (const char *)b.data, a.size) == 0);
+}

@@ -12,6 +12,9 @@ struct bytes text_trim(struct bytes text);
 /* Whether `text`, trimmed, is `word` in any letter case. */
 bool text_is(struct bytes text, const char *word);
 
+/* Whether both, trimmed, are the same in any letter case. */
+bool text_same(struct bytes a, struct bytes b);
+
 /* If `text` starts with `prefix` in any letter case, moves it past that and returns true. */
 bool text_skip(struct bytes *text, const char *prefix);
 

@@ -67,6 +67,7 @@ static bool run_passes(const struct plan *plan, void *const *blocks, void *scrat
             .source = image_at(blocks[pass->from], pass->source),
             .second = image_at(pass->second == NO_BUFFER ? NULL : blocks[pass->second],
                                pass->second_source),
+            .mask = image_at(pass->mask == NO_BUFFER ? NULL : blocks[pass->mask], pass->mask_shape),
             .target = image_at(blocks[pass->to], pass->target),
             .simd = simd,
             .work = work,

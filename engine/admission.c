@@ -1,5 +1,7 @@
 #include "engine/admission.h"
 
+#include "engine/job_pictures.h"
+
 bool fail_too_busy(struct error *error)
 {
     return fail(error, ERROR_OVERLOADED,
@@ -10,7 +12,7 @@ struct duration job_rank(struct job *job)
 {
     struct forecast *forecast = &job->context->forecast;
     const bool on_gpu = job_is_on_gpu(job);
-    job->workload = forecast_workload(forecast, &job->reader, job->plan, &job->writer,
+    job->workload = forecast_workload(forecast, &job->reader, job->plan, job->writers,
                                       on_gpu ? job->context->gpu->multiply_adds_per_second : 0);
     const double *nominal = job->workload.nominal_seconds;
     double seconds[STAGE_COUNT];
@@ -29,7 +31,8 @@ struct duration job_rank(struct job *job)
 
 static size_t held_bytes(const struct job *job)
 {
-    return job->input.held_bytes + (job->plan ? job->plan->reserved_bytes : 0);
+    return job->input.held_bytes + job->pictures.arena.reserved +
+           (job->plan ? job->plan->reserved_bytes : 0);
 }
 
 bool job_check_memory(const struct job *job, size_t bytes)
@@ -42,39 +45,61 @@ bool job_check_memory(const struct job *job, size_t bytes)
                 div_up(needed, MIB), limit / MIB);
 }
 
-/* The profile, and lcms2's tables if it is applied on the host. */
-static size_t colour_bytes(const struct job *job)
+/* What a job has from start to end: its profile, lcms2's tables, and its masks and overlays. */
+static size_t lasting_bytes(const struct job *job)
 {
-    return job->reader.info.colour.icc.size + converter_bytes(job->colour.host_profile);
+    size_t bytes = job->reader.info.colour.icc.size + converter_bytes(job->notes.conversions[0]);
+    for (int i = 1; i < job->plan->input_count; i++)
+        bytes += job->plan->buffer_bytes[i];
+    return bytes;
 }
 
-/* The reader and the encoder both keep pictures from one frame to the next. */
+/* The rest leave those out. */
+static size_t filtering_bytes(const struct job *job, unsigned threads)
+{
+    size_t bytes = cpu_run_bytes(job->plan, threads);
+    for (int i = 1; i < job->plan->input_count; i++)
+        bytes -= job->plan->buffer_bytes[i];
+    return bytes;
+}
+
+/* The reader and the encoders all keep pictures from one frame to the next. */
 static size_t animation_bytes(const struct job *job, unsigned threads)
 {
-    const size_t fetched = job_is_on_gpu(job) ? shape_bytes(job->writer.shape) : 0;
-    return job->reader.info.scratch_bytes + colour_bytes(job) + cpu_run_bytes(job->plan, threads) +
-           fetched + animation_encoder_bytes(&job->writer, threads);
+    size_t bytes = job->reader.info.scratch_bytes + filtering_bytes(job, threads);
+    for (int i = 0; i < job->plan->result_count; i++)
+        bytes += animation_encoder_bytes(&job->writers[i], threads) +
+                 (job_is_on_gpu(job) ? shape_bytes(job->writers[i].shape) : 0);
+    return bytes;
+}
+
+static size_t still_bytes(const struct job *job, unsigned threads)
+{
+    const struct plan *plan = job->plan;
+    size_t encoding = 0, fetching = 0;
+    for (int i = 0; i < plan->result_count; i++) {
+        const size_t encoder = writer_bytes(&job->writers[i], threads);
+        encoding += plan->buffer_bytes[plan->results[i].buffer] + encoder;
+        fetching += MAX(encoder, shape_bytes(plan->results[i].shape));
+    }
+    const size_t source = plan->buffer_bytes[0], decoding = source + job->reader.info.scratch_bytes;
+    const size_t filtering = filtering_bytes(job, threads);
+    const size_t peak = MAX(MAX(decoding, filtering), encoding);
+    if (!job_is_on_gpu(job))
+        return peak;
+    /* The source, in either form, is kept until the device has delivered. */
+    const size_t unpacked = job->context->gpu->unpack_bytes(&job->reader);
+    return MAX(peak, MAX(source, unpacked) + fetching);
 }
 
 /* The most that any one stage needs. A job for the GPU counts the CPU's needs too, so that it can
  * always fall back. */
 static size_t peak_bytes(const struct job *job, unsigned threads)
 {
-    if (job->writer.animated)
-        return animation_bytes(job, threads);
-    const struct plan *plan = job->plan;
-    const size_t source = plan->buffer_bytes[0],
-                 result = plan->buffer_bytes[plan->results[0].buffer];
-    const size_t encoder = writer_bytes(&job->writer, threads);
-    const size_t decoding = source + job->reader.info.scratch_bytes;
-    const size_t filtering = cpu_run_bytes(plan, threads), encoding = result + encoder;
-    size_t peak = MAX(MAX(decoding, filtering), encoding);
-    if (job_is_on_gpu(job)) {
-        /* The source, in either form, is kept until the device has delivered. */
-        const size_t unpacked = job->context->gpu->unpack_bytes(&job->reader);
-        peak = MAX(peak, MAX(source, unpacked) + MAX(encoder, shape_bytes(job->writer.shape)));
-    }
-    return peak + colour_bytes(job);
+    const size_t pictures = job_pictures_scratch_bytes(job);
+    const size_t frames =
+        job_is_animated(job) ? animation_bytes(job, threads) : still_bytes(job, threads);
+    return lasting_bytes(job) + MAX(pictures, frames);
 }
 
 static void ask_for_threads(struct job *job, unsigned threads)
@@ -82,8 +107,7 @@ static void ask_for_threads(struct job *job, unsigned threads)
     job->schedule->work.threads = threads;
     job->grant = (struct memory_grant){
         .bytes = peak_bytes(job, threads), .held = held_bytes(job), .rank = job->schedule->rank};
-    job->animation.most_bytes =
-        memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
+    job->animation_bytes = memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
 }
 
 /* One thread needs less memory than many, so a job makes do with one if that spares it a wait. */

@@ -49,18 +49,32 @@ struct job_input {
 
 enum stage { STAGE_QUEUE, STAGE_DECODE, STAGE_FILTER, STAGE_ENCODE, STAGE_COUNT };
 
+/* One result. */
+struct job_file {
+    /* Passes to the client with its size still reserved: once it is sent, memory_free() it and
+     * memory_release() that. */
+    struct buffer bytes;
+    char name[SPEC_MAX_NAME + 1]; /* Of KEY_NAME_CHARACTERS. Empty unless the spec has `outputs`. */
+    const char *media_type, *extension;
+    int width, height;
+};
+
 struct job_result {
     struct error error;   /* ERROR_NONE on success. */
     enum backend backend; /* BACKEND_AUTO if it failed before one was chosen. */
     double seconds[STAGE_COUNT];
     bool format_is_auto; /* So the outcome depends on what the caller accepts. */
-    /* The rest is set on success. `file` passes to the client with file.size bytes still
-     * reserved: once it is sent, memory_free() it and memory_release() them. */
-    struct buffer file;
-    const char *media_type, *extension;
-    int width, height;
+    /* The rest is set on success. */
+    struct job_file files[PLAN_MAX_RESULTS];
+    int file_count;
     struct warnings warnings;
 };
+
+/* Whether it succeeded for a spec with `outputs`, even of one. */
+static inline bool job_result_is_named(const struct job_result *result)
+{
+    return result->files[0].name[0] != '\0';
+}
 
 /* The engine calls these on the job's threads, one at a time. */
 struct job_client {

@@ -29,23 +29,31 @@ static enum primitive costliest_primitive(const struct plan *plan, enum backend 
 }
 
 struct workload forecast_workload(struct forecast *forecast, const struct reader *reader,
-                                  const struct plan *plan, const struct writer *writer,
+                                  const struct plan *plan, const struct writer *writers,
                                   double device_speed)
 {
     const bool on_gpu = device_speed > 0;
     const enum backend backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
-    const struct file_options *options = &writer->options;
+    double picture_bytes = 0, result_bytes = 0;
+    for (int i = 1; i < plan->input_count; i++)
+        picture_bytes += (double)plan->buffer_bytes[i];
+    const struct writer *largest = writers;
+    for (const struct writer *writer = writers; writer < writers + plan->result_count; writer++) {
+        result_bytes += (double)shape_bytes(writer->shape);
+        largest = shape_bytes(writer->shape) > shape_bytes(largest->shape) ? writer : largest;
+    }
+    const struct file_options *options = &largest->options;
     const bool thorough = options->lossless || options->compression == COMPRESSION_SMALL;
     const double frames = (double)reader->info.frames;
     return (struct workload){
         .nominal_seconds =
             {
                 [STAGE_DECODE] =
-                    frames * (double)shape_bytes(reader->info.shape) / CODEC_BYTES_PER_SECOND,
+                    (frames * (double)shape_bytes(reader->info.shape) + picture_bytes) /
+                    CODEC_BYTES_PER_SECOND,
                 [STAGE_FILTER] = frames * plan_cost(plan, backend) /
                                  (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
-                [STAGE_ENCODE] =
-                    frames * (double)shape_bytes(writer->shape) / CODEC_BYTES_PER_SECOND,
+                [STAGE_ENCODE] = frames * result_bytes / CODEC_BYTES_PER_SECOND,
             },
         .paces =
             {

@@ -32,9 +32,10 @@ struct workload {
     struct pace *paces[STAGE_COUNT];
 };
 
-/* `device_speed` is in multiply-adds a second, or 0 for a job on the CPU. */
+/* There is a writer for each result. `device_speed` is in multiply-adds a second, or 0 for a job on
+ * the CPU. */
 struct workload forecast_workload(struct forecast *forecast, const struct reader *reader,
-                                  const struct plan *plan, const struct writer *writer,
+                                  const struct plan *plan, const struct writer *writers,
                                   double device_speed);
 
 /* Fills `seconds`, by stage. */

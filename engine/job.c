@@ -1,8 +1,11 @@
 /* A request's life, in order: read the spec, plan, wait for admission, run, deliver. */
 #include "engine/job.h"
 
+#include <string.h>
+
 #include "engine/admission.h"
 #include "engine/job_gpu.h"
+#include "engine/job_pictures.h"
 
 /* Leaves `*reserved` bytes reserved, whether or not it fails. */
 static bool decode_kernel_file(struct job *job, struct image *kernel, size_t *reserved)
@@ -35,27 +38,12 @@ static struct spec *read_spec(struct job *job, const struct job_client *client)
     else if (client->read(client->context, &job->input, job->error) &&
              (job->input.kernel_file.size == 0 || decode_kernel_file(job, &kernel, &reserved)))
         spec = spec_parse(job->input.kind, job->input.keys, kernel.pixels ? &kernel : NULL,
-                          job->context->options.kernels, job->error);
+                          &job->pictures, job->context->options.kernels, job->error);
     spec_keys_destroy(job->input.keys);
     image_free(&kernel);
     if (reserved)
         memory_release(reserved);
     return spec;
-}
-
-static bool check_pixels(const struct source_info *source, size_t max_pixels, struct error *error)
-{
-    const struct shape shape = source->shape;
-    if (shape_pixels(shape) <= max_pixels / source->frames)
-        return true;
-    if (source->frames == 1)
-        return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %dx%d, which is over this server's limit of %zu pixels",
-                    shape.width, shape.height, max_pixels);
-    return fail(error, ERROR_IMAGE_TOO_LARGE,
-                "the animation has %zu frames of %dx%d, which is over this server's limit of %zu "
-                "pixels in all",
-                source->frames, shape.width, shape.height, max_pixels);
 }
 
 /* Reads only the image's headers. */
@@ -66,33 +54,43 @@ static bool open_source(struct job *job, const struct spec *spec)
     return reader_open_for(&job->reader, job->input.image, &job->result->warnings,
                            &job->schedule->work, job->error) &&
            (!spec_wants_all_frames(spec) || reader_open_animation(&job->reader, job->error)) &&
-           check_pixels(&job->reader.info, job->context->options.max_pixels, job->error);
+           job_check_pixels(job, &job->reader.info);
 }
 
 static bool make_plan(struct job *job, struct spec *spec)
 {
     const struct source_info *source = &job->reader.info;
     job->asked_backend = spec_backend(spec);
-    spec_warn(spec, source, &job->result->warnings);
-    if (!spec_settle_format(spec, &job->reader, job->input.accepts_webp, job->error))
+    if (!spec_settle_formats(spec, &job->reader, job->input.accepts_webp, job->error))
         return false;
-    job->plan = spec_plan(spec, source, job->context->options.max_pixels / source->frames,
-                          &job->colour, job->error);
+    struct plan_sources sources = {
+        .image = source,
+        .pictures = &job->pictures,
+        .max_pixels = job->context->options.max_pixels / source->frames,
+        .warnings = &job->result->warnings,
+    };
+    for (int i = 0; i < job->pictures.count; i++)
+        sources.picture_infos[i] = &job->picture_readers[i].info;
+    job->plan = spec_plan(spec, &sources, &job->notes, job->error);
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
         fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
                 source->frames, job->error->detail);
     return job->plan != NULL;
 }
 
-static bool open_writer(struct job *job, const struct spec *spec)
+static bool open_writers(struct job *job)
 {
     const struct source_info *source = &job->reader.info;
-    if (!writer_open(&job->writer, spec_output(spec), job->plan->results[0].shape,
-                     &job->colour.written, job->error))
-        return false;
-    job->writer.animated = source->frames > 1;
-    job->animation = (struct animation_encoder){
-        .writer = &job->writer, .frames = source->frames, .plays = source->plays};
+    for (int i = 0; i < job->plan->result_count; i++) {
+        const struct result_note *note = &job->notes.results[i];
+        struct writer *writer = &job->writers[i];
+        if (!writer_open(writer, &note->options, job->plan->results[i].shape, &note->colour,
+                         job->error))
+            return spec_fail_within_result(note->name[0], i, job->error);
+        writer->animated = job_is_animated(job);
+        job->animations[i] = (struct animation_encoder){
+            .writer = writer, .frames = source->frames, .plays = source->plays};
+    }
     return true;
 }
 
@@ -117,12 +115,16 @@ static bool run_frame_on_cpu(struct job *job)
     job_lap(job, STAGE_FILTER);
     if (!filtered)
         return false;
-    const struct image result = cpu_result(&job->buffers, job->plan, 0);
-    return job_encode_on_host(job, &result);
+    struct image results[PLAN_MAX_RESULTS];
+    for (int i = 0; i < job->plan->result_count; i++)
+        results[i] = cpu_result(&job->buffers, job->plan, i);
+    return job_encode_on_host(job, results);
 }
 
 static bool run(struct job *job)
 {
+    if (!job_decode_pictures(job))
+        return false;
     if (job_is_on_gpu(job)) {
         const enum job_gpu_end end = job_run_on_gpu(job);
         if (end != JOB_GPU_FALL_BACK)
@@ -140,27 +142,40 @@ static bool run(struct job *job)
 static void deliver(struct job *job)
 {
     struct job_result *result = job->result;
-    result->file = job->writer.file;
-    result->file.data = memory_fit(result->file.data, result->file.size);
-    const struct codec *codec = job->writer.options.codec;
-    result->media_type = codec->media_type;
-    result->extension = codec->synonym ? codec->synonym : codec->name;
-    result->width = job->writer.shape.width;
-    result->height = job->writer.shape.height;
-    if (job->colour.broken || job->converter.broken)
+    result->file_count = job->plan->result_count;
+    for (int i = 0; i < result->file_count; i++) {
+        const struct result_note *note = &job->notes.results[i];
+        struct buffer *written = &job->writers[i].file;
+        result->files[i] = (struct job_file){
+            .bytes = {memory_fit(written->data, written->size), written->size},
+            .media_type = note->options.codec->media_type,
+            .extension = codec_extension(note->options.codec),
+            .width = note->width,
+            .height = note->height,
+        };
+        memcpy(result->files[i].name, note->name, sizeof note->name);
+        *written = (struct buffer){0};
+    }
+    if (job->notes.broken_colour || job->converter.broken)
         colour_warn_unusable(&result->warnings);
     job->context->pixels += shape_pixels(job->reader.info.shape) * job->reader.info.frames;
 }
 
-/* Of the grant, only a still's file outlives the job. An animation's was reserved as it grew. */
+/* Of the grant, only a still's files outlive the job. An animation's were reserved as they grew. */
 static void clean_up(struct job *job)
 {
+    size_t kept = 0;
+    for (int i = 0; !job_is_animated(job) && i < job->result->file_count; i++)
+        kept += job->result->files[i].bytes.size;
+    job_discard_files(job);
+    for (int i = 0; job->plan && i < job->plan->result_count; i++)
+        animation_encoder_free(&job->animations[i]);
     cpu_buffers_free(&job->buffers);
     converter_close(&job->converter);
+    job_close_pictures(job);
     reader_close(&job->reader);
-    animation_encoder_free(&job->animation);
     if (job->granted)
-        memory_end_grant(&job->grant, job->writer.animated ? 0 : job->result->file.size);
+        memory_end_grant(&job->grant, kept);
     plan_destroy(job->plan);
 }
 
@@ -175,9 +190,9 @@ void job_run(struct job_context *context, const struct job_client *client,
         .lap.clock = schedule->arrival,
     };
     struct spec *spec = read_spec(&job, client);
-    result->format_is_auto = spec && spec_format_is_auto(spec);
-    const bool planned =
-        spec && open_source(&job, spec) && make_plan(&job, spec) && open_writer(&job, spec);
+    result->format_is_auto = spec && spec_has_auto_format(spec);
+    const bool planned = spec && open_source(&job, spec) && job_open_pictures(&job) &&
+                         make_plan(&job, spec) && open_writers(&job);
     spec_destroy(spec);
     const bool admitted = planned && choose_backend(&job) && job_admit(&job);
     job_lap(&job, STAGE_DECODE);

@@ -9,7 +9,7 @@ struct visit {
     struct job *job;
     struct gpu_job request;
     struct gpu_hold *hold;
-    struct image pixels; /* The result, if the host has to encode it. */
+    struct image pixels[PLAN_MAX_RESULTS]; /* The results that the host has to encode. */
     struct error why;
     bool host_failed; /* The job's own error says why. */
 };
@@ -22,7 +22,7 @@ static enum gpu_outcome take_hold(struct visit *visit, const struct gpu_file *fi
     visit->request = (struct gpu_job){
         .plan = job->plan,
         .files = {file},
-        .writers = &job->writer,
+        .writers = job->writers,
         .work = &job->schedule->work,
         .error = &visit->why,
     };
@@ -35,13 +35,46 @@ static enum gpu_outcome take_hold(struct visit *visit, const struct gpu_file *fi
     return outcome;
 }
 
-/* Leaves the result in the writer's file or in visit->pixels, and its core to others. */
+/* Plans never write to these, so they serve for every frame. */
+static enum gpu_outcome load_pictures(struct visit *visit)
+{
+    const struct job *job = visit->job;
+    enum gpu_outcome outcome = GPU_DONE;
+    for (int i = 1; outcome == GPU_DONE && i < job->plan->input_count; i++)
+        outcome = job->context->gpu->load(visit->hold, i, &job->inputs[i]);
+    return outcome;
+}
+
+static void free_pixels(struct visit *visit)
+{
+    for (int i = 0; i < visit->job->plan->result_count; i++)
+        image_free(&visit->pixels[i]);
+}
+
+/* Gives all of them or none, so that the CPU can start the frame again. */
+static enum gpu_outcome fetch_results(struct visit *visit)
+{
+    struct job *job = visit->job;
+    enum gpu_outcome outcome = GPU_DONE;
+    for (int i = 0; outcome == GPU_DONE && i < job->plan->result_count; i++)
+        outcome = job->context->gpu->fetch(visit->hold, i, &visit->pixels[i]);
+    if (outcome != GPU_DONE) {
+        free_pixels(visit);
+        job_discard_files(job);
+    }
+    job_lap(job, STAGE_ENCODE);
+    return outcome;
+}
+
+/* Leaves each result in its writer's file or in visit->pixels, and its core to others. */
 static enum gpu_outcome run_frame(struct visit *visit)
 {
     struct job *job = visit->job;
     struct gpu *gpu = job->context->gpu;
     schedule_pause(job->schedule);
-    enum gpu_outcome outcome = gpu->load(visit->hold, 0, &job->source);
+    enum gpu_outcome outcome = job->frames_done == 0 ? load_pictures(visit) : GPU_DONE;
+    if (outcome == GPU_DONE)
+        outcome = gpu->load(visit->hold, 0, &job->inputs[0]);
     job_lap(job, STAGE_DECODE);
     if (outcome == GPU_DONE) {
         double busy_seconds = 0;
@@ -51,11 +84,7 @@ static enum gpu_outcome run_frame(struct visit *visit)
             MAX(job->schedule->expected_device_seconds - busy_seconds, 0);
         job_lap(job, STAGE_FILTER);
     }
-    if (outcome == GPU_DONE) {
-        outcome = gpu->fetch(visit->hold, 0, &visit->pixels);
-        job_lap(job, STAGE_ENCODE);
-    }
-    return outcome;
+    return outcome == GPU_DONE ? fetch_results(visit) : outcome;
 }
 
 static bool decode_on_host(struct visit *visit)
@@ -66,8 +95,8 @@ static bool decode_on_host(struct visit *visit)
 
 static bool encode_on_host(struct visit *visit)
 {
-    visit->host_failed = visit->pixels.pixels && !job_encode_on_host(visit->job, &visit->pixels);
-    image_free(&visit->pixels);
+    visit->host_failed = !job_encode_on_host(visit->job, visit->pixels);
+    free_pixels(visit);
     return !visit->host_failed;
 }
 
@@ -86,7 +115,7 @@ static enum gpu_outcome run_still(struct visit *visit)
 {
     struct job *job = visit->job;
     struct gpu *gpu = job->context->gpu;
-    const bool needs_host = job->colour.host_profile.size > 0;
+    const bool needs_host = conversion_is_needed(job->notes.conversions[0]);
     struct gpu_file *file = needs_host ? NULL : gpu->unpack(&job->reader, &job->schedule->work);
     enum gpu_outcome outcome = file ? try_still(visit, file) : GPU_DOUBTFUL_FILE;
     gpu->discard(file);
@@ -150,7 +179,7 @@ enum job_gpu_end job_run_on_gpu(struct job *job)
 {
     struct visit visit = {.job = job};
     const enum gpu_outcome outcome =
-        job->writer.animated ? run_animation(&visit) : run_still(&visit);
+        job_is_animated(job) ? run_animation(&visit) : run_still(&visit);
     if (visit.host_failed)
         return JOB_GPU_FAILED;
     return outcome == GPU_DONE ? JOB_GPU_DONE : give_up_on_device(job, outcome, &visit.why);

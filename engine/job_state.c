@@ -14,33 +14,76 @@ void job_lap(struct job *job, enum stage stage)
     job->lap.core_seconds = core_seconds;
 }
 
+bool job_check_pixels(const struct job *job, const struct source_info *source)
+{
+    const size_t max_pixels = job->context->options.max_pixels;
+    const struct shape shape = source->shape;
+    if (shape_pixels(shape) <= max_pixels / source->frames)
+        return true;
+    if (source->frames == 1)
+        return fail(job->error, ERROR_IMAGE_TOO_LARGE,
+                    "the image is %dx%d, which is over this server's limit of %zu pixels",
+                    shape.width, shape.height, max_pixels);
+    return fail(job->error, ERROR_IMAGE_TOO_LARGE,
+                "the animation has %zu frames of %dx%d, which is over this server's limit of %zu "
+                "pixels in all",
+                source->frames, shape.width, shape.height, max_pixels);
+}
+
 bool job_decode_on_host(struct job *job)
 {
-    if (job->source.pixels)
+    struct image *frame = &job->inputs[0];
+    if (frame->pixels)
         return true;
     if (!schedule_resume(job->schedule))
         return fail_stopped(job->error);
     struct work *work = &job->schedule->work;
     const bool ok =
-        cpu_input(&job->buffers, job->plan, 0, &job->source, job->error) &&
-        (job->writer.animated
-             ? reader_read_next(&job->reader, &job->source, &job->delay_ms, work, job->error)
-             : reader_read(&job->reader, &job->source, work, job->error)) &&
-        (job->colour.host_profile.size == 0 ||
-         converter_run(&job->converter, job->colour.host_profile, &job->source, work, job->error));
+        cpu_input(&job->buffers, job->plan, 0, frame, job->error) &&
+        (job_is_animated(job)
+             ? reader_read_next(&job->reader, frame, &job->delay_ms, work, job->error)
+             : reader_read(&job->reader, frame, work, job->error)) &&
+        converter_run(&job->converter, job->notes.conversions[0], frame, work, job->error);
     job_lap(job, STAGE_DECODE);
     return ok;
 }
 
-bool job_encode_on_host(struct job *job, const struct image *result)
+static bool encode(struct job *job, int index, const struct image *result)
 {
-    if (!schedule_resume(job->schedule))
-        return fail_stopped(job->error);
     struct work *work = &job->schedule->work;
-    const bool ok = job->writer.animated ? animation_encoder_add(&job->animation, result,
-                                                                 job->delay_ms, work, job->error)
-                                         : writer_write(&job->writer, result, work, job->error);
-    job->source = (struct image){0};
+    if (!job_is_animated(job))
+        return writer_write(&job->writers[index], result, work, job->error);
+    size_t others = 0;
+    for (int i = 0; i < job->plan->result_count; i++)
+        others += i == index ? 0 : job->animations[i].reserved + job->writers[i].file.size;
+    job->animations[index].most_bytes = job->animation_bytes - MIN(others, job->animation_bytes);
+    return animation_encoder_add(&job->animations[index], result, job->delay_ms, work, job->error);
+}
+
+bool job_encode_on_host(struct job *job, const struct image *results)
+{
+    bool ok = true;
+    for (int i = 0; ok && i < job->plan->result_count; i++) {
+        if (!results[i].pixels)
+            continue;
+        if (!schedule_resume(job->schedule))
+            return fail_stopped(job->error);
+        ok = encode(job, i, &results[i]) ||
+             spec_fail_within_result(job->notes.results[i].name[0], i, job->error);
+    }
+    job->inputs[0] = (struct image){0};
+    job->frames_done++;
     job_lap(job, STAGE_ENCODE);
     return ok;
+}
+
+/* A still's file is part of the grant. An animation's was reserved as it grew. */
+void job_discard_files(struct job *job)
+{
+    for (struct writer *writer = job->writers; writer < job->writers + PLAN_MAX_RESULTS; writer++) {
+        if (writer->file.data && writer->animated)
+            memory_release(writer->file.size);
+        memory_free(writer->file.data);
+        writer->file = (struct buffer){0};
+    }
 }

@@ -29,18 +29,22 @@ struct job {
     enum backend asked_backend;
     struct reader reader;
     struct plan *plan;
-    struct colour_outcome colour;
-    struct converter converter; /* If colour.host_profile is not empty. */
-    struct writer writer;
-    struct animation_encoder animation; /* If writer.animated. */
-    int delay_ms;                       /* Of the frame in hand. */
+    struct plan_notes notes;
+    struct converter converter; /* The image's. */
+    struct spec_pictures pictures;
+    struct reader picture_readers[SPEC_MAX_PICTURES];
+    struct writer writers[PLAN_MAX_RESULTS];
+    struct animation_encoder animations[PLAN_MAX_RESULTS]; /* If job_is_animated(). */
+    size_t animation_bytes; /* The most that their files may have together. */
+    size_t frames_done;
+    int delay_ms; /* Of the frame in hand. */
 
     struct workload workload;
     struct memory_grant grant;
     bool granted;
 
     struct cpu_buffers buffers;
-    struct image source; /* A view of the first of those, once it is decoded on the host. */
+    struct image inputs[PLAN_MAX_INPUTS]; /* Views of the first of those, once they are decoded. */
 
     double cost[STAGE_COUNT]; /* For the forecast: seconds of cores, or of the device. */
     struct {
@@ -56,14 +60,26 @@ static inline bool job_is_on_gpu(const struct job *job)
 /* Books the time since the last lap to `stage`, and any wait for a core or memory to the queue. */
 void job_lap(struct job *job, enum stage stage);
 
+static inline bool job_is_animated(const struct job *job)
+{
+    return job->reader.info.frames > 1;
+}
+
 /* A still has one frame. */
 static inline bool job_has_frames_left(const struct job *job)
 {
-    return !job->writer.file.data;
+    return job->frames_done < job->reader.info.frames;
 }
 
-/* Fills job->source with the next frame, unless that is done. */
+/* ERROR_IMAGE_TOO_LARGE if its frames have more pixels than the server allows. */
+bool job_check_pixels(const struct job *job, const struct source_info *source);
+
+/* Fills job->inputs[0] with the next frame, unless that is done. */
 bool job_decode_on_host(struct job *job);
 
-/* Finishes with the frame in hand. After the last, the writer has its file. */
-bool job_encode_on_host(struct job *job, const struct image *result);
+/* Finishes with the frame in hand. There is a picture for each result, with no pixels if the device
+ * has encoded it. After the last frame, each writer has its file. */
+bool job_encode_on_host(struct job *job, const struct image *results);
+
+/* Frees the files that the writers have so far. */
+void job_discard_files(struct job *job);

@@ -12,8 +12,8 @@ bool cmyk_open(struct cmyk *cmyk, struct bytes profile, struct cmyk_layout layou
     const cmsUInt32Number inks =
         COLORSPACE_SH(PT_CMYK) | CHANNELS_SH(4) | FLAVOR_SH(layout.inverted) | samples;
     const cmsUInt32Number rgb = COLORSPACE_SH(PT_RGB) | CHANNELS_SH(3) | samples;
-    return profile.size == 0 ||
-           (lcms_open(&cmyk->lcms, profile) && lcms_link(&cmyk->lcms, inks, rgb));
+    return profile.size == 0 || (lcms_open(&cmyk->lcms, profile) &&
+                                 lcms_link(&cmyk->lcms, (struct bytes){0}, inks, rgb));
 }
 
 void cmyk_close(struct cmyk *cmyk)

@@ -8,9 +8,11 @@ struct bands {
     int rows; /* In each. */
 };
 
-size_t converter_bytes(struct bytes profile)
+size_t converter_bytes(struct conversion conversion)
 {
-    return profile.size ? lcms_bytes(profile) : 0;
+    return conversion_is_needed(conversion)
+               ? lcms_bytes(conversion.from) + (conversion.to.size ? lcms_bytes(conversion.to) : 0)
+               : 0;
 }
 
 static void convert_band(void *context, size_t index, unsigned thread)
@@ -25,15 +27,18 @@ static void convert_band(void *context, size_t index, unsigned thread)
     }
 }
 
-bool converter_run(struct converter *converter, struct bytes profile, const struct image *frame,
-                   struct work *work, struct error *error)
+bool converter_run(struct converter *converter, struct conversion conversion,
+                   const struct image *frame, struct work *work, struct error *error)
 {
+    if (!conversion_is_needed(conversion))
+        return true;
     struct lcms *lcms = &converter->lcms;
     const struct shape shape = frame->shape;
     const cmsUInt32Number format = COLORSPACE_SH(PT_RGB) | CHANNELS_SH(3) |
                                    EXTRA_SH(shape_has_alpha(shape)) | BYTES_SH(shape.depth / 8);
     if (!lcms->transform && !converter->broken)
-        converter->broken = !lcms_open(lcms, profile) || !lcms_link(lcms, format, format);
+        converter->broken =
+            !lcms_open(lcms, conversion.from) || !lcms_link(lcms, conversion.to, format, format);
     if (converter->broken)
         return true;
     struct bands bands = {lcms->transform, frame, (int)div_up(BAND_PIXELS, (size_t)shape.width)};

@@ -1,22 +1,32 @@
-/* Converts decoded frames to sRGB on the host, for an RGB profile that holds tables rather than a
- * matrix. One thread at a time. */
+/* Converts decoded RGB frames on the host, where a matrix to sRGB will not do: from a profile that
+ * holds tables, or to another profile. One thread at a time. */
 #pragma once
 
 #include "codec/colour/lcms.h"
 #include "core/image.h"
 #include "core/work.h"
 
+/* RGB profiles. An empty one is sRGB. */
+struct conversion {
+    struct bytes from, to;
+};
+
+static inline bool conversion_is_needed(struct conversion conversion)
+{
+    return conversion.from.size > 0 || conversion.to.size > 0;
+}
+
 /* Starts zeroed, and must not move after its first run. */
 struct converter {
     struct lcms lcms;
-    bool broken; /* The profile could not be used, so frames are left as they are. */
+    bool broken; /* A profile could not be used, so frames are left as they are. */
 };
 
-/* The most that it allocates: 0 for an empty profile. */
-size_t converter_bytes(struct bytes profile);
+/* The most that it allocates: 0 if no conversion is needed. */
+size_t converter_bytes(struct conversion conversion);
 
-/* Converts in place. Every call must have the same profile and layout. Fails only with
+/* Converts in place. Every call must have the same profiles and layout. Fails only with
  * ERROR_STOPPED. */
-bool converter_run(struct converter *converter, struct bytes profile, const struct image *frame,
-                   struct work *work, struct error *error);
+bool converter_run(struct converter *converter, struct conversion conversion,
+                   const struct image *frame, struct work *work, struct error *error);
 void converter_close(struct converter *converter);

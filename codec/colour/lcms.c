@@ -70,15 +70,27 @@ bool lcms_start(struct lcms *lcms, size_t most_bytes)
     return lcms->context != NULL;
 }
 
+/* NULL for a broken profile. An empty one is sRGB. */
+static cmsHPROFILE open_profile(cmsContext context, struct bytes bytes)
+{
+    if (bytes.size == 0)
+        return cmsCreate_sRGBProfileTHR(context);
+    cmsHPROFILE profile =
+        cmsOpenProfileFromMemTHR(context, bytes.data, (cmsUInt32Number)bytes.size);
+    if (profile && !describes_pictures(profile)) {
+        cmsCloseProfile(profile);
+        return NULL;
+    }
+    if (profile)
+        drop_float_tables(profile);
+    return profile;
+}
+
 bool lcms_open(struct lcms *lcms, struct bytes profile)
 {
     if (lcms_start(lcms, lcms_bytes(profile)))
-        lcms->profile =
-            cmsOpenProfileFromMemTHR(lcms->context, profile.data, (cmsUInt32Number)profile.size);
-    if (!lcms->profile || !describes_pictures(lcms->profile))
-        return false;
-    drop_float_tables(lcms->profile);
-    return true;
+        lcms->profile = open_profile(lcms->context, profile);
+    return lcms->profile != NULL;
 }
 
 void lcms_close(struct lcms *lcms)
@@ -92,13 +104,14 @@ void lcms_close(struct lcms *lcms)
     *lcms = (struct lcms){0};
 }
 
-bool lcms_link(struct lcms *lcms, cmsUInt32Number from, cmsUInt32Number to)
+bool lcms_link(struct lcms *lcms, struct bytes target, cmsUInt32Number from, cmsUInt32Number to)
 {
-    cmsHPROFILE srgb = cmsCreate_sRGBProfileTHR(lcms->context);
-    if (!srgb)
+    lcms->bytes_left += target.size ? lcms_bytes(target) : 0;
+    cmsHPROFILE profile = open_profile(lcms->context, target);
+    if (!profile)
         return false;
-    lcms->transform = cmsCreateTransformTHR(lcms->context, lcms->profile, from, srgb, to,
+    lcms->transform = cmsCreateTransformTHR(lcms->context, lcms->profile, from, profile, to,
                                             INTENT_PERCEPTUAL, cmsFLAGS_COPY_ALPHA);
-    cmsCloseProfile(srgb);
+    cmsCloseProfile(profile);
     return lcms->transform != NULL;
 }

@@ -74,7 +74,7 @@ static bool read_curves(struct space *space)
 static bool sample_grey_curve(struct space *space)
 {
     enum { STEPS = 4 * 255 }; /* So that each 8-bit level is one of the samples. */
-    if (!lcms_link(&space->lcms, TYPE_GRAY_FLT, TYPE_RGB_FLT))
+    if (!lcms_link(&space->lcms, (struct bytes){0}, TYPE_GRAY_FLT, TYPE_RGB_FLT))
         return false;
     float light[STEPS + 1];
     for (int i = 0; i <= STEPS; i++) {

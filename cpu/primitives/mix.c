@@ -1,99 +1,170 @@
-/* The filtered picture (the source) over the original (the second source), by the regions'
- * coverage. */
-#include "cpu/primitives/vectorised.h"
+/* Two pictures blended by a coverage. Each row of a tile is spread into a plane of floats for each
+ * channel, so that the blends need not know the pictures' layouts. */
+#include "cpu/primitives/coverage.h"
 #include "filter/plan/arithmetic.h"
 
-enum { TILE_WIDTH = 128, TILE_HEIGHT = 16 };
+struct planes {
+    _Alignas(32) float values[4][TILE_WIDTH];
+};
 
-typedef float tile_coverage[TILE_HEIGHT][TILE_WIDTH];
-
-/* `ellipse` equals region.ellipse. It is passed as a constant so that each shape gets its own
- * loop. */
-SPECIALISED void cover_part(tile_coverage coverage, struct rect tile, struct rect part,
-                            struct region region, bool ellipse)
-{
-    region.ellipse = ellipse;
-    for (int y = part.y; y < part.y + part.height; y++) {
-        float *row = &coverage[y - tile.y][part.x - tile.x];
-        for (int i = 0; i < part.width; i++) {
-            const float cover = region_coverage(&region, part.x + i, y);
-            row[i] = MAX(row[i], cover);
-        }
-    }
-}
-
-/* Regions are convex, so one that covers a rectangle's corners covers all of it. */
-SPECIALISED bool covers_whole(const struct region *region, struct rect tile)
-{
-    const int right = tile.x + tile.width - 1, bottom = tile.y + tile.height - 1;
-    return region_coverage(region, tile.x, tile.y) == 1 &&
-           region_coverage(region, right, tile.y) == 1 &&
-           region_coverage(region, tile.x, bottom) == 1 &&
-           region_coverage(region, right, bottom) == 1;
-}
-
-enum cover { COVER_NONE, COVER_PART, COVER_WHOLE };
-
-/* Fills `coverage` only for COVER_PART. */
-SPECIALISED enum cover cover_tile(tile_coverage coverage, const struct pass *pass, struct rect tile)
-{
-    enum cover cover = COVER_NONE;
-    for (int r = 0; r < pass->mix.region_count; r++) {
-        const struct region *region = &pass->mix.regions[r];
-        const struct rect part = rect_overlap(region->bounds, tile);
-        if (part.width <= 0 || part.height <= 0)
-            continue;
-        if (covers_whole(region, tile))
-            return COVER_WHOLE;
-        if (cover == COVER_NONE)
-            memset(coverage, 0, sizeof(tile_coverage));
-        cover = COVER_PART;
-        if (region->ellipse)
-            cover_part(coverage, tile, part, *region, true);
-        else
-            cover_part(coverage, tile, part, *region, false);
-    }
-    return cover;
-}
-
-SPECIALISED void mix_row(uint8_t *restrict out, const uint8_t *restrict in,
-                         const float *restrict coverage, bool invert, int width, int channels,
-                         int depth)
+SPECIALISED void spread_row(struct planes *restrict out, const uint8_t *restrict in, int width,
+                            float scale, float top, int channels, int depth)
 {
     for (int x = 0; x < width; x++) {
-        int pixel[4], filtered[4];
+        for (int c = 0; c < 3; c++)
+            out->values[c][x] =
+                scale * (float)read_sample(in, x * channels + (channels < 3 ? 0 : c), depth);
+        out->values[3][x] =
+            channels % 2 ? top : scale * (float)read_sample(in, (x + 1) * channels - 1, depth);
+    }
+}
+
+SPECIALISED void load(struct planes *out, const struct image *image, int x, int y, int width,
+                      struct shape target)
+{
+    WITH_LAYOUT(image->shape, spread_row, out, pixel_address(image, x, y), width,
+                mix_scale(image->shape, target), (float)shape_top(target));
+}
+
+SPECIALISED void load_colour_planes(struct planes *out, struct rgba colour)
+{
+    for (int c = 0; c < 4; c++)
+        for (int x = 0; x < TILE_WIDTH; x++)
+            out->values[c][x] = colour.values[c];
+}
+
+SPECIALISED void store_planes(uint8_t *restrict out, const struct planes *restrict in, int width,
+                              int channels, int depth)
+{
+    for (int x = 0; x < width; x++) {
         for (int c = 0; c < channels; c++) {
-            pixel[c] = read_sample(out, x * channels + c, depth);
-            filtered[c] = read_sample(in, x * channels + c, depth);
+            const float value = in->values[channels == 2 && c == 1 ? 3 : c][x];
+            write_sample(out, x * channels + c, quantise(value, (float)((1 << depth) - 1)), depth);
         }
-        mix_pixel(pixel, filtered, channels, invert ? 1 - coverage[x] : coverage[x],
-                  (float)((1 << depth) - 1));
-        for (int c = 0; c < channels; c++)
-            write_sample(out, x * channels + c, pixel[c], depth);
+    }
+}
+
+/* One row of a tile. */
+struct row {
+    struct planes base, source, target;
+    float coverage[TILE_WIDTH];
+};
+
+SPECIALISED void blend_with(struct row *row, int width, float top, enum blend blend, bool has_alpha)
+{
+    for (int x = 0; x < width; x++) {
+        struct rgba base, source;
+        for (int c = 0; c < 4; c++) {
+            base.values[c] = row->base.values[c][x];
+            source.values[c] = row->source.values[c][x];
+        }
+        const struct rgba pixel =
+            blend_pixel(blend, base, source, row->coverage[x], has_alpha, top);
+        for (int c = 0; c < 4; c++)
+            row->target.values[c][x] = pixel.values[c];
+    }
+}
+
+SPECIALISED void blend_row(struct row *row, int width, enum blend blend, struct shape target)
+{
+    const float top = (float)shape_top(target);
+#define BLEND_CASE(name)                              \
+    case name:                                        \
+        if (shape_has_alpha(target))                  \
+            blend_with(row, width, top, name, true);  \
+        else                                          \
+            blend_with(row, width, top, name, false); \
+        break;
+    switch (blend) {
+        BLEND_CASE(BLEND_REPLACE)
+        BLEND_CASE(BLEND_OVER)
+        BLEND_CASE(BLEND_WEIGH_COLOUR)
+        BLEND_CASE(BLEND_WEIGH_ALPHA)
+        BLEND_CASE(BLEND_AS_ALPHA)
+        BLEND_CASE(BLEND_BASE_EXCESS)
+        BLEND_CASE(BLEND_SOURCE_EXCESS)
+    }
+#undef BLEND_CASE
+}
+
+SPECIALISED void load_coverage(float *restrict out, const struct tile_cover *cover, int x, int y,
+                               int width, const struct mix *mix)
+{
+    const float *in = &cover->values[y - cover->tile.y][x - cover->tile.x];
+    const bool invert = mix->coverage.invert, varies = cover->extent == COVER_PART;
+    const float flat = cover->extent == COVER_WHOLE, opacity = mix->opacity;
+    for (int i = 0; i < width; i++) {
+        const float own = varies ? in[i] : flat;
+        out[i] = (invert ? 1 - own : own) * opacity;
+    }
+}
+
+/* `part` lies within the tile and the source. */
+SPECIALISED void blend_part(const struct cpu_pass *call, const struct tile_cover *cover,
+                            struct rect part)
+{
+    const struct mix *mix = &call->pass->mix;
+    const struct shape target = call->target.shape;
+    struct row row;
+    if (!call->second.pixels)
+        load_colour_planes(&row.base, mix->colour);
+    if (mix->is_fill)
+        load_colour_planes(&row.source, mix->colour);
+    for (int y = part.y; y < part.y + part.height; y++) {
+        if (call->second.pixels)
+            load(&row.base, &call->second, part.x, y, part.width, target);
+        if (!mix->is_fill)
+            load(&row.source, &call->source, part.x - mix->left, y - mix->top, part.width, target);
+        load_coverage(row.coverage, cover, part.x, y, part.width, mix);
+        blend_row(&row, part.width, mix->blend, target);
+        WITH_LAYOUT(target, store_planes, pixel_address(&call->target, part.x, y), &row.target,
+                    part.width);
+    }
+}
+
+/* Fills a part of the target from a picture of the same size, or with the mix's colour. */
+SPECIALISED void copy_part(const struct cpu_pass *call, const struct image *from, struct rect part)
+{
+    const struct shape target = call->target.shape;
+    const size_t bytes = (size_t)part.width * shape_pixel_bytes(target);
+    struct planes planes;
+    if (!from->pixels)
+        load_colour_planes(&planes, call->pass->mix.colour);
+    for (int y = part.y; y < part.y + part.height && from->pixels != call->target.pixels; y++) {
+        uint8_t *out = pixel_address(&call->target, part.x, y);
+        if (from->pixels && shape_equals(from->shape, target)) {
+            memcpy(out, pixel_address(from, part.x, y), bytes);
+        } else if (!from->pixels && y > part.y) {
+            memcpy(out, out - call->target.stride, bytes);
+        } else {
+            if (from->pixels)
+                load(&planes, from, part.x, y, part.width, target);
+            WITH_LAYOUT(target, store_planes, out, &planes, part.width);
+        }
     }
 }
 
 SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
     (void)thread;
-    const struct shape shape = call->target.shape;
-    const bool invert = call->pass->mix.invert;
-    tile_coverage coverage;
-    const enum cover cover = cover_tile(coverage, call->pass, tile);
-    const size_t row_bytes = (size_t)tile.width * shape_pixel_bytes(shape);
-    for (int j = 0; j < tile.height && call->target.pixels != call->second.pixels; j++)
-        memcpy(pixel_address(&call->target, tile.x, tile.y + j),
-               pixel_address(&call->second, tile.x, tile.y + j), row_bytes);
-    if (cover == (invert ? COVER_WHOLE : COVER_NONE))
+    const struct mix *mix = &call->pass->mix;
+    struct tile_cover cover;
+    if (!cover_tile(&cover, call, tile))
         return;
-    for (int j = 0; j < tile.height; j++) {
-        uint8_t *out = pixel_address(&call->target, tile.x, tile.y + j);
-        const uint8_t *in = pixel_address(&call->source, tile.x, tile.y + j);
-        if (cover == COVER_PART)
-            WITH_LAYOUT(shape, mix_row, out, in, coverage[j], invert, tile.width);
-        else
-            memcpy(out, in, row_bytes);
+    const bool varies = cover.extent == COVER_PART;
+    const bool whole = !varies && (cover.extent == COVER_WHOLE) != mix->coverage.invert;
+    if (whole && mix->blend == BLEND_REPLACE) {
+        copy_part(call, mix->is_fill ? &(struct image){0} : &call->source, tile);
+        return;
     }
+    const struct rect source = {mix->left, mix->top, call->source.shape.width,
+                                call->source.shape.height};
+    const struct rect part = rect_overlap(source, tile);
+    const bool untouched = !varies && !whole && blend_keeps_base(mix->blend);
+    if (untouched || part.width < tile.width || part.height < tile.height)
+        copy_part(call, &call->second, tile);
+    if (!untouched)
+        blend_part(call, &cover, part);
 }
 
 VECTORISED_TASK(mix_task, mix_tile)

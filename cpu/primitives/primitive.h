@@ -5,7 +5,7 @@
 
 struct cpu_pass {
     const struct pass *pass;
-    struct image source, second, target; /* `second` only if the pass has one. */
+    struct image source, second, mask, target; /* The middle two only if the pass has them. */
     enum simd_level simd;
     struct work *work;
     unsigned threads; /* The most threads to use. */

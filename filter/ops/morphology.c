@@ -1,6 +1,7 @@
-/* Erode, dilate, open and close. */
+/* Erode, dilate, and the ops that are made of them. */
 #include "filter/ops/op.h"
 #include "filter/planner/correlation.h"
+#include "filter/planner/mixing.h"
 
 enum { RADIUS, SHAPE, KERNEL };
 enum { SQUARE, DISK, CROSS };
@@ -134,18 +135,41 @@ static bool lower_close(const struct step *step, struct planner *planner, struct
     return lower_dilate(step, planner, error) && lower_erode(step, planner, error);
 }
 
-#define MORPHOLOGY(op_name, op_summary)                                                    \
-    {                                                                                      \
-        .name = #op_name, .summary = (op_summary), .keys = KEY_LIST(keys),                 \
-        .shared = WITH_BORDER | WITH_REGIONS, .alpha = ALPHA_STRAIGHT, .prepare = prepare, \
-        .lower = lower_##op_name, .example = "{\"radius\": 2}",                            \
+static bool lower_tophat(const struct step *step, struct planner *planner, struct error *error)
+{
+    const struct picture source = planner_current(planner);
+    return lower_open(step, planner, error) &&
+           mix_combine(planner, BLEND_BASE_EXCESS, source, error);
+}
+
+static bool lower_blackhat(const struct step *step, struct planner *planner, struct error *error)
+{
+    const struct picture source = planner_current(planner);
+    return lower_close(step, planner, error) &&
+           mix_combine(planner, BLEND_SOURCE_EXCESS, source, error);
+}
+
+#define MORPHOLOGY(op_name, alpha_rule, op_summary)                                      \
+    {                                                                                    \
+        .name = #op_name, .summary = (op_summary), .keys = KEY_LIST(keys),               \
+        .shared = WITH_BORDER | WITH_REGIONS, .alpha = (alpha_rule), .prepare = prepare, \
+        .lower = lower_##op_name, .example = "{\"radius\": 2}",                          \
     }
 
-const struct op op_erode =
-    MORPHOLOGY(erode, "Grows dark areas: the least source(x + d) over the shape's offsets d.");
-const struct op op_dilate = MORPHOLOGY(
-    dilate, "Grows bright areas: the greatest source(x - d) over the shape's offsets d.");
-const struct op op_open = MORPHOLOGY(
-    open, "Removes bright specks: erodes, then dilates. The border applies afresh to each.");
-const struct op op_close = MORPHOLOGY(
-    close, "Removes dark specks: dilates, then erodes. The border applies afresh to each.");
+const struct op op_erode = MORPHOLOGY(
+    erode, ALPHA_STRAIGHT, "Grows dark areas: the least source(x + d) over the shape's offsets d.");
+const struct op op_dilate =
+    MORPHOLOGY(dilate, ALPHA_STRAIGHT,
+               "Grows bright areas: the greatest source(x - d) over the shape's offsets d.");
+const struct op op_open =
+    MORPHOLOGY(open, ALPHA_STRAIGHT,
+               "Removes bright specks: erodes, then dilates. The border applies afresh to each.");
+const struct op op_close =
+    MORPHOLOGY(close, ALPHA_STRAIGHT,
+               "Removes dark specks: dilates, then erodes. The border applies afresh to each.");
+const struct op op_tophat =
+    MORPHOLOGY(tophat, ALPHA_KEEP,
+               "Keeps only bright detail smaller than the shape: the source less its open.");
+const struct op op_blackhat = MORPHOLOGY(blackhat, ALPHA_KEEP,
+                                         "Keeps only dark detail smaller than the shape, as bright "
+                                         "on black: the source's close less the source.");

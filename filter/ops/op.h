@@ -16,13 +16,14 @@ enum {
     WITH_BORDER = 1 << 0,
     WITH_LINEAR = 1 << 1,
     WITH_REGIONS = 1 << 2, /* The planner confines the op's passes; the op need not know. */
+    WITH_ISOLATE = 1 << 3, /* Only for a weighted mean that premultiplies. */
 };
 
 /* One checked step. The spec's arena owns its arrays. */
 struct step {
     const struct op *op;              /* If the op has types, the chosen type. */
     struct value values[OP_MAX_KEYS]; /* In the order of op->keys. */
-    struct value border, linear, regions[REGIONS_KEY_COUNT];
+    struct value border, linear, regions[REGIONS_KEY_COUNT], isolate;
 };
 
 struct op {
@@ -32,7 +33,8 @@ struct op {
     struct key_list keys;
     unsigned shared; /* WITH_ flags. */
     enum alpha_rule alpha;
-    bool alpha_varies; /* One of its keys chooses the alpha rule, and `alpha` is unused. */
+    bool alpha_varies;      /* One of its keys chooses the alpha rule, and `alpha` is unused. */
+    const char *alpha_name; /* In place of `alpha`, for an op that follows none of the rules. */
 
     /* Checks the rules that involve several keys, and may rewrite the values for lower(). May be
      * NULL. */
@@ -42,6 +44,9 @@ struct op {
     bool (*warn)(const struct step *step, struct phrase *warning);
     /* Adds the passes for an image of planner->shape; none, if the step changes nothing. */
     bool (*lower)(const struct step *step, struct planner *planner, struct error *error);
+    /* In place of lower(), for an op that applies its coverage itself. */
+    bool (*lower_covered)(const struct step *step, struct planner *planner,
+                          const struct coverage_draft *coverage, struct error *error);
 
     /* Instead of keys and functions, an op may have types: ops of their own, chosen by the key
      * `type`. The list ends with NULL. */
@@ -55,6 +60,12 @@ extern const struct op *const op_registry[];
 
 /* The ops that can be a whole spec by themselves: see enum spec_kind. */
 extern const struct op op_blur, op_convolve;
+
+/* Whether the step turns rows into columns. */
+bool step_swaps_axes(const struct step *step);
+
+/* Whether it gives an opaque image transparency. */
+bool step_adds_alpha(const struct step *step);
 
 /* Fills `levels`, which tell a pass how to treat alpha and whether to work in linear light, from
  * the op's alpha rule and the step's `linear`. */

@@ -1,9 +1,14 @@
+#include "filter/planner/resize.h"
+
+#include "filter/ops/gravity.h"
 #include "filter/ops/op.h"
-#include "filter/planner/lanczos.h"
+#include "filter/planner/gaussian.h"
+#include "filter/planner/mixing.h"
 
 /* WIDTH and HEIGHT equal their axes, so that values[axis] is the side on that axis. */
-enum { WIDTH = AXIS_X, HEIGHT = AXIS_Y, FIT, ENLARGE };
-enum { INSIDE, COVER, STRETCH };
+enum { WIDTH = AXIS_X, HEIGHT = AXIS_Y, FIT, ENLARGE, GRAVITY, BACKGROUND };
+enum fit { INSIDE, COVER, STRETCH, CONTAIN };
+enum { BACKGROUND_BLUR = COLOUR_TRANSPARENT - 1 };
 
 /* A box to fit inside may be far larger than any image. */
 #define LONGEST_SIDE 1e9
@@ -15,99 +20,104 @@ static const struct key keys[] = {
     [HEIGHT] = {"height", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
                 .max = LONGEST_SIDE, .usual_max = 4096, .help = "The height to fit, in pixels."},
     [FIT] = {"fit", .type = KEY_CHOICE,
-             .choices = CHOICES([INSIDE] = "inside", [COVER] = "cover", [STRETCH] = "stretch"),
-             .help = "With inside, the whole image fits, in proportion. With cover, which needs "
-                     "both sides, it fills them and the excess is cut evenly. With stretch, each "
-                     "side is scaled by itself and an absent one stays."},
+             .choices = CHOICES([INSIDE] = "inside", [COVER] = "cover", [STRETCH] = "stretch",
+                                [CONTAIN] = "contain"),
+             .help = "With inside, the whole image fits, in proportion; contain then pads it to "
+                     "the size. With cover, it fills the size and the excess is cut. Those two "
+                     "need both sides. With stretch, each side is scaled by itself and an absent "
+                     "one stays."},
     [ENLARGE] = {"enlarge", .type = KEY_BOOLEAN, .preset = true, .help = "Allows a scale above 1."},
+    [GRAVITY] = GRAVITY_KEY("Where contain puts the image, and which part of it cover keeps."),
+    [BACKGROUND] = {"background", .type = KEY_COLOUR, .choices = CHOICES("transparent", "blur"),
+                    .help = "What contain lays the image over: a colour, nothing, or the result "
+                            "of cover under a Gaussian whose sigma is a thirtieth of the longer "
+                            "side."},
 };
 
 static bool prepare(struct step *step, struct error *error)
 {
-    const bool width = step->values[WIDTH].given, height = step->values[HEIGHT].given;
+    const struct value *values = step->values;
+    const bool width = values[WIDTH].given, height = values[HEIGHT].given;
+    const enum fit fit = values[FIT].choice;
     if (!width && !height)
         return key_fail(error, "width", "or height is required");
-    if (step->values[FIT].choice == COVER && !(width && height))
-        return key_fail(error, width ? "height" : "width", "is required when fit is cover");
+    if ((fit == COVER || fit == CONTAIN) && !(width && height))
+        return key_fail(error, width ? "height" : "width", "is required when fit is %s",
+                        keys[FIT].choices[fit]);
+    /* Their defaults are let through, since a generated client may send every key. */
+    if (values[GRAVITY].choice != 0 && fit != COVER && fit != CONTAIN)
+        return key_fail(error, "gravity", "needs fit to be cover or contain");
+    if (values[BACKGROUND].integer != 0 && fit != CONTAIN)
+        return key_fail(error, "background",
+                        "needs fit to be contain; the colour under a JPEG's transparency belongs "
+                        "to the top level of the spec");
     return true;
 }
 
 /* The axis whose side sets the scale of both, when proportions are kept. */
-static enum axis leading_axis(const struct value *values, const int sizes[2])
+static enum axis leading_axis(const struct value *values, enum fit fit, const int sizes[2])
 {
     if (!values[WIDTH].given || !values[HEIGHT].given)
         return values[WIDTH].given ? AXIS_X : AXIS_Y;
     const bool x_scales_less = (int64_t)values[WIDTH].integer * sizes[AXIS_Y] <
                                (int64_t)values[HEIGHT].integer * sizes[AXIS_X];
-    return x_scales_less == (values[FIT].choice == INSIDE) ? AXIS_X : AXIS_Y;
+    return x_scales_less == (fit == INSIDE) ? AXIS_X : AXIS_Y;
 }
 
-/* The side once scaled, before `cover` cuts off the excess. */
-static int64_t scaled_size(const struct value *values, const int sizes[2], enum axis axis)
+/* `fit` is not CONTAIN. */
+static bool lower_fit(const struct step *step, enum fit fit, bool enlarges, struct planner *planner,
+                      struct error *error)
 {
-    const enum axis lead = values[FIT].choice == STRETCH ? axis : leading_axis(values, sizes);
-    const int64_t wanted = values[lead].integer, had = sizes[lead];
-    if (!values[lead].given || (wanted > had && !values[ENLARGE].flag))
-        return sizes[axis];
-    const int64_t rounded = (2 * wanted * sizes[axis] + had) / (2 * had);
-    return MAX(rounded, 1);
-}
-
-/* The relative cost of resampling one axis and then the other. A tap along a row counts for more
- * than one down a column, since it does not vectorise as well. */
-static double cost_in_order(const struct resample_matrix *first,
-                            const struct resample_matrix *second)
-{
-    static const double per_tap[] = {[AXIS_X] = 3, [AXIS_Y] = 1};
-    return first->out_size * (per_tap[first->axis] * first->taps * second->in_size +
-                              per_tap[second->axis] * second->taps * second->out_size);
-}
-
-static bool add_matrices(struct planner *planner, struct pass *pass, const struct scaling axes[2],
-                         struct error *error)
-{
-    struct resample_matrix *matrices = pass->resample.matrices;
-    int count = 0;
-    for (const struct scaling *axis = axes; axis < axes + 2; axis++) {
-        const bool changes = axis->scaled_size != axis->in_size || axis->out_size != axis->in_size;
-        if (changes && !lanczos_matrix(planner, axis, &matrices[count++], error))
-            return false;
+    const struct value *values = step->values;
+    const int sizes[] = {[AXIS_X] = planner->shape.width, [AXIS_Y] = planner->shape.height};
+    struct resizing resizing = {.linear = step->linear.flag};
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        const enum axis lead = fit == STRETCH ? axis : leading_axis(values, fit, sizes);
+        const int wanted = values[lead].integer, had = sizes[lead];
+        const bool stays = !values[lead].given || (wanted > had && !enlarges);
+        const int64_t scaled = stays ? sizes[axis] : side_in_proportion(wanted, had, sizes[axis]);
+        resizing.scaled[axis] = scaled;
+        resizing.kept[axis] = fit == COVER ? MIN(scaled, values[axis].integer) : scaled;
+        resizing.offset[axis] =
+            gravity_offset(&values[GRAVITY], axis, scaled - resizing.kept[axis]);
     }
-    if (count == 2 &&
-        cost_in_order(&matrices[1], &matrices[0]) < cost_in_order(&matrices[0], &matrices[1])) {
-        const struct resample_matrix first = matrices[0];
-        matrices[0] = matrices[1];
-        matrices[1] = first;
-    }
-    pass->resample.matrix_count = count;
-    return planner_add(planner, pass, error);
+    return resize_lower(planner, &resizing, error);
+}
+
+static bool lower_blurred_cover(const struct step *step, struct planner *planner,
+                                struct error *error)
+{
+    const double sigma = MAX(step->values[WIDTH].integer, step->values[HEIGHT].integer) / 30.0;
+    struct levels levels;
+    return lower_fit(step, COVER, true, planner, error) &&
+           step_levels(step, planner, &levels, error) &&
+           gaussian_lower(planner, (double[]){sigma, sigma}, BORDER_CLAMP, &levels, error);
+}
+
+static bool lower_contain(const struct step *step, struct planner *planner, struct error *error)
+{
+    const struct value *values = step->values;
+    const int width = values[WIDTH].integer, height = values[HEIGHT].integer;
+    const int background = values[BACKGROUND].integer;
+    const struct picture source = planner_current(planner);
+    if (background == BACKGROUND_BLUR && !lower_blurred_cover(step, planner, error))
+        return false;
+    const struct picture backdrop = planner_current(planner);
+    planner_return_to(planner, source);
+    if (!lower_fit(step, INSIDE, values[ENLARGE].flag, planner, error))
+        return false;
+    const int x = (int)gravity_offset(&values[GRAVITY], AXIS_X, width - planner->shape.width);
+    const int y = (int)gravity_offset(&values[GRAVITY], AXIS_Y, height - planner->shape.height);
+    return background == BACKGROUND_BLUR
+               ? mix_over(planner, backdrop, x, y, 1, error)
+               : mix_over_colour(planner, background, width, height, x, y, error);
 }
 
 static bool lower(const struct step *step, struct planner *planner, struct error *error)
 {
-    const struct value *values = step->values;
-    const int sizes[] = {[AXIS_X] = planner->shape.width, [AXIS_Y] = planner->shape.height};
-    int64_t scaled[2], kept[2];
-    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
-        scaled[axis] = scaled_size(values, sizes, axis);
-        kept[axis] =
-            values[FIT].choice == COVER ? MIN(scaled[axis], values[axis].integer) : scaled[axis];
-    }
-    struct pass pass = planner_pass(planner, PRIMITIVE_RESAMPLE);
-    if (!planner_set_size(planner, &pass, kept[AXIS_X], kept[AXIS_Y], error))
-        return false;
-
-    struct scaling axes[2];
-    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++)
-        axes[axis] = (struct scaling){axis, sizes[axis], scaled[axis],
-                                      (scaled[axis] - kept[axis]) / 2, (int)kept[axis]};
-    if (scaled[AXIS_X] == sizes[AXIS_X] && scaled[AXIS_Y] == sizes[AXIS_Y]) {
-        const struct rect part = {(int)axes[AXIS_X].offset, (int)axes[AXIS_Y].offset,
-                                  pass.target.width, pass.target.height};
-        return planner_crop(planner, part, error);
-    }
-    return step_levels(step, planner, &pass.levels, error) &&
-           add_matrices(planner, &pass, axes, error);
+    const enum fit fit = step->values[FIT].choice;
+    return fit == CONTAIN ? lower_contain(step, planner, error)
+                          : lower_fit(step, fit, step->values[ENLARGE].flag, planner, error);
 }
 
 const struct op op_resize = {
@@ -121,3 +131,8 @@ const struct op op_resize = {
     .lower = lower,
     .example = "{\"width\": 160}",
 };
+
+bool step_adds_alpha(const struct step *step)
+{
+    return step->op == &op_resize && step->values[BACKGROUND].integer == COLOUR_TRANSPARENT;
+}

@@ -218,43 +218,6 @@ SHARED_INLINE int gradient_level(float sobel_x, float sobel_y, float top)
     return quantise(sqrtf(fmaf(sobel_x, sobel_x, sobel_y * sobel_y)) * 0.25F, top);
 }
 
-/* One region's cover of pixel (x, y). Doubles, because floats misplace the outline of a large
- * ellipse. A mix takes the greatest over its regions, and then 1 minus that if it is inverted. */
-SHARED_INLINE float region_coverage(const struct region *region, int x, int y)
-{
-    double dx = fabs(x + 0.5 - region->centre_x), dy = fabs(y + 0.5 - region->centre_y), distance;
-    if (region->ellipse) {
-        dx /= region->half_width;
-        dy /= region->half_height;
-        distance = (sqrt(dx * dx + dy * dy) - 1) * MIN(region->half_width, region->half_height);
-    } else {
-        dx = MAX(dx - region->half_width, 0.0);
-        dy = MAX(dy - region->half_height, 0.0);
-        distance = sqrt(dx * dx + dy * dy);
-    }
-    if (distance <= 0)
-        return 1;
-    return distance < region->feather ? (float)(1 - distance / region->feather) : 0;
-}
-
-/* Mixes `filtered` over `pixel`, premultiplied. Coverage 0 and 1 give either one bit for bit. */
-SHARED_INLINE void mix_pixel(int *pixel, const int *filtered, int channels, float coverage,
-                             float top)
-{
-    if (coverage <= 0)
-        return;
-    const int last = channels - 1, colours = channels % 2 ? channels : last;
-    float share = coverage;
-    if (colours < channels) {
-        const float over = coverage * (float)filtered[last];
-        const float total = fmaf(1 - coverage, (float)pixel[last], over);
-        share = total > 0 ? over / total : coverage;
-        pixel[last] = quantise(total, top);
-    }
-    for (int c = 0; c < colours; c++)
-        pixel[c] = quantise(fmaf(share, (float)(filtered[c] - pixel[c]), (float)pixel[c]), top);
-}
-
 /* Target channel c, from the curves' values for a pixel's `colours` samples. */
 SHARED_INLINE float colour_map_sum(const struct colour_map *map, const float *values, int colours,
                                    int c)

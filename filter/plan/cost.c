@@ -53,9 +53,10 @@ static double sample_cost(const struct pass *pass, enum backend backend)
         return (pass->extreme.rectangle ? 3.0 : pass->extreme.run_count) * pass->source.depth;
     case PRIMITIVE_BILATERAL:
         return 6 * width * height;
+    case PRIMITIVE_MIX:
+        return 16 + 8 * pass->mix.coverage.tests_per_pixel;
     case PRIMITIVE_BOX:
     case PRIMITIVE_GRADIENT:
-    case PRIMITIVE_MIX:
     case PRIMITIVE_COLOUR_MAP:
         return 16;
     default:

@@ -1,13 +1,14 @@
 /* A plan: a checked spec, lowered for inputs of known sizes into passes over a few primitives. A
- * pass reads one or two pictures and makes another, and some of the pictures are the results.
+ * pass reads up to three pictures and makes another, and some of the pictures are the results.
  *
- * This header and arithmetic.h are the whole contract between the planner and the back ends. They
+ * The headers of this folder are the whole contract between the planner and the back ends. They
  * fix every weight, and the order and rounding of every operation, which is why the GPU and the
  * CPU give the same pixels. A plan never changes once made, so any thread may read it. */
 #pragma once
 
 #include "core/backend.h"
 #include "core/image.h"
+#include "filter/plan/mix.h"
 
 C_API_BEGIN
 
@@ -92,7 +93,7 @@ enum primitive {
     PRIMITIVE_BILATERAL,
     /* gradient_level() of the Sobel sums over the 3x3 footprint. Alpha is copied. */
     PRIMITIVE_GRADIENT,
-    /* mix_pixel() of the source over the second source, by the regions' coverage. The source need
+    /* blend_pixel() of the source and the second source, by a coverage: see mix.h. The source need
      * only be computed where it is covered. The target may be the second source's own buffer. */
     PRIMITIVE_MIX,
     /* Copies pixels from elsewhere: a crop, or an EXIF orientation. */
@@ -148,14 +149,6 @@ struct __attribute__((aligned(16))) stack {
     float weights[STACK_TAPS];
 };
 
-struct region {
-    double centre_x, centre_y;
-    double half_width, half_height;
-    double feather;
-    bool ellipse;
-    struct rect bounds; /* Within the image; this region covers no pixel outside it. */
-};
-
 /* Grey uses only the first curve and the first weight. */
 struct colour_map {
     const float *curves[3]; /* A value for each level. Channels may share one. */
@@ -166,10 +159,10 @@ enum { NO_BUFFER = -1 };
 
 struct pass {
     enum primitive primitive;
-    /* Which of the plan's buffers hold the source, the second source (or NO_BUFFER) and the target.
-     * They differ, except that a mix may work in place. */
-    int from, second, to;
-    struct shape source, second_source, target;
+    /* Which of the plan's buffers hold the source, the second source, the mask and the target. The
+     * middle two may be NO_BUFFER. The target's is its own, except that a mix may work in place. */
+    int from, second, mask, to;
+    struct shape source, second_source, mask_shape, target;
     /* The parts of the target to compute: one, the whole of it, unless the step has regions. They
      * do not overlap and none is empty. A back end may also compute pixels outside them, except
      * in a mix; and it may cut them up as it likes, since no pixel depends on the cut. */
@@ -212,11 +205,7 @@ struct pass {
             const float *distance_terms; /* log2 of each footprint entry's spatial weight. */
             float range_scale;           /* log2 of the weight for each squared level. */
         } bilateral;
-        struct {
-            const struct region *regions;
-            int region_count;
-            bool invert;
-        } mix;
+        struct mix mix;
         struct {
             /* Target (x, y) is source (origin_x + step_x * u, origin_y + step_y * v), where
              * (u, v) is (x, y), or (y, x) if `transpose`. Steps are 1 or -1. */

@@ -17,7 +17,8 @@ static int last_read(const struct plan *plan, int picture, int first)
         if (plan->results[i].buffer == picture)
             return INT_MAX;
     for (int i = plan->pass_count - 1; i >= first; i--)
-        if (plan->passes[i].from == picture || plan->passes[i].second == picture)
+        if (plan->passes[i].from == picture || plan->passes[i].second == picture ||
+            plan->passes[i].mask == picture)
             return i;
     return first - 1;
 }
@@ -63,8 +64,11 @@ bool buffers_assign(struct plan *plan, struct pass *passes, struct error *error)
         pass->from = buffer_holding(tenants, pass->from);
         if (pass->second != NO_BUFFER)
             pass->second = buffer_holding(tenants, pass->second);
-        const bool in_place =
-            pass->primitive == PRIMITIVE_MIX && tenants[pass->second].last_read == i;
+        if (pass->mask != NO_BUFFER)
+            pass->mask = buffer_holding(tenants, pass->mask);
+        const bool in_place = pass->primitive == PRIMITIVE_MIX && pass->second != NO_BUFFER &&
+                              tenants[pass->second].last_read == i &&
+                              shape_equals(pass->second_source, pass->target);
         pass->to = in_place ? pass->second : free_buffer(plan, tenants, i, bytes);
         if (pass->to == PLAN_MAX_BUFFERS)
             return fail(error, ERROR_BAD_SPEC, "the steps need over %d pictures at once",

@@ -3,8 +3,8 @@
 
 #include "filter/plan/plan.h"
 
-/* While a plan is being built, `from`, `second` and each result's `buffer` name pictures: an input
- * by its index, and the target of a pass by this number. */
+/* While a plan is being built, `from`, `second`, `mask` and each result's `buffer` name pictures:
+ * an input by its index, and the target of a pass by this number. */
 static inline int picture_of_pass(int index)
 {
     return PLAN_MAX_INPUTS + index;

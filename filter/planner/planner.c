@@ -79,6 +79,7 @@ struct pass planner_pass(const struct planner *planner, enum primitive primitive
 {
     return (struct pass){.primitive = primitive,
                          .second = NO_BUFFER,
+                         .mask = NO_BUFFER,
                          .source = planner->shape,
                          .target = planner->shape};
 }
@@ -146,6 +147,36 @@ bool planner_crop(struct planner *planner, struct rect part, struct error *error
     return planner_add(planner, &pass, error);
 }
 
+bool planner_orient(struct planner *planner, int orientation, struct error *error)
+{
+    if (orientation < 2 || orientation > 8)
+        return true;
+    /* Which of the stored axes each EXIF orientation reads backwards. */
+    static const struct {
+        bool x, y;
+    } backwards[] = {[2] = {true, false}, [3] = {true, true}, [4] = {false, true},
+                     [6] = {false, true}, [7] = {true, true}, [8] = {true, false}};
+    const struct shape stored = planner->shape;
+    struct pass pass = planner_pass(planner, PRIMITIVE_REMAP);
+    pass.remap.origin_x = backwards[orientation].x ? stored.width - 1 : 0;
+    pass.remap.origin_y = backwards[orientation].y ? stored.height - 1 : 0;
+    pass.remap.step_x = backwards[orientation].x ? -1 : 1;
+    pass.remap.step_y = backwards[orientation].y ? -1 : 1;
+    pass.remap.transpose = orientation_swaps_axes(orientation);
+    if (pass.remap.transpose) {
+        pass.target.width = stored.height;
+        pass.target.height = stored.width;
+    }
+    return planner_add(planner, &pass, error);
+}
+
+bool planner_set_depth(struct planner *planner, int depth, struct error *error)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_DEPTH);
+    pass.target.depth = depth;
+    return depth == pass.source.depth || planner_add(planner, &pass, error);
+}
+
 /* `data` must outlive the plan. */
 static bool list_table(struct plan *plan, const void *data, size_t bytes, struct error *error)
 {
@@ -209,52 +240,25 @@ bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
            list_table(planner->plan, curve.from_linear, sizeof(float) * FROM_LINEAR_COUNT, error);
 }
 
-void planner_keep_source(struct planner *planner)
+bool planner_confine(struct planner *planner, int first, struct error *error)
 {
-    planner->base = planner_current(planner);
-}
-
-static struct pass *pass_that_made(struct plan_store *store, int picture)
-{
-    return &store->passes[picture - picture_of_pass(0)];
-}
-
-/* Works back from the mix to its base: each pass computes only what the next one reads. */
-static bool confine(struct plan_store *store, struct pass *mix, struct error *error)
-{
-    struct pass *pass = pass_that_made(store, mix->from);
-    struct windows windows;
-    windows_cover(&windows, pass, mix->mix.regions, mix->mix.region_count);
-    if (!set_windows(store, mix, windows.rects, windows.count, error))
-        return false;
-    while (set_windows(store, pass, windows.rects, windows.count, error)) {
-        if (pass->from == mix->second)
-            return true;
-        const struct pass *reader = pass;
-        pass = pass_that_made(store, reader->from);
-        windows_feed(&windows, pass, reader);
-    }
-    return false;
-}
-
-bool planner_mix(struct planner *planner, const struct coverage *coverage, struct error *error)
-{
-    if (planner->picture == planner->base.number)
-        return true;
-    struct region *regions =
-        planner_table(planner, (size_t)coverage->count, sizeof *regions, error);
-    if (!regions)
-        return false;
-    struct pass pass = planner_pass(planner, PRIMITIVE_MIX);
-    pass.second = planner->base.number;
-    pass.second_source = planner->base.shape;
-    pass.mix.regions =
-        memcpy(regions, coverage->regions, (size_t)coverage->count * sizeof *regions);
-    pass.mix.region_count = coverage->count;
-    pass.mix.invert = coverage->invert;
     struct plan_store *store = store_of(planner->plan);
-    return planner_add(planner, &pass, error) &&
-           (coverage->invert || confine(store, pass_that_made(store, planner->picture), error));
+    const int last = store->plan.pass_count - 1;
+    struct pass *passes = store->passes;
+    const struct coverage *coverage = &passes[last].mix.coverage;
+    struct windows windows;
+    /* Whether windows are better joined depends on the pass that does the work. */
+    windows_cover(&windows, &passes[MAX(last - 1, first)], coverage->regions,
+                  coverage->region_count);
+    bool ok = set_windows(store, &passes[last], windows.rects, windows.count, error);
+    for (int i = last - 1; ok && i >= first; i--) {
+        windows.count = 0;
+        for (const struct pass *reader = &passes[i + 1]; reader <= &passes[last]; reader++)
+            if (reader->from == picture_of_pass(i) || reader->second == picture_of_pass(i))
+                windows_feed(&windows, &passes[i], reader);
+        ok = set_windows(store, &passes[i], windows.rects, windows.count, error);
+    }
+    return ok;
 }
 
 bool planner_finish(struct planner *planner, struct error *error)
@@ -265,8 +269,8 @@ bool planner_finish(struct planner *planner, struct error *error)
     /* A mix that does not work in place has to copy all that is not covered. */
     for (int i = 0; i < store->plan.pass_count; i++) {
         struct pass *pass = &store->passes[i];
-        if (pass->primitive == PRIMITIVE_MIX && pass->to != pass->second &&
-            !set_whole_window(store, pass, error))
+        if (pass->primitive == PRIMITIVE_MIX && blend_keeps_base(pass->mix.blend) &&
+            pass->to != pass->second && !set_whole_window(store, pass, error))
             return false;
     }
     store->plan.reserved_bytes = store->arena.reserved;

@@ -5,6 +5,7 @@
  * on failure; the plan is then good only for plan_destroy(). */
 #pragma once
 
+#include "core/warnings.h"
 #include "filter/plan/plan.h"
 
 /* An input, or the target of a pass. */
@@ -16,9 +17,10 @@ struct picture {
 struct planner {
     struct plan *plan; /* The caller destroys it, whether or not it is finished. */
     size_t max_pixels;
-    int picture;         /* The current picture's number... */
-    struct shape shape;  /* ...and its shape. */
-    struct picture base; /* See planner_keep_source(). */
+    struct warnings *warnings;                  /* May be NULL. */
+    int picture;                                /* The current picture's number... */
+    struct shape shape;                         /* ...and its shape. */
+    struct picture extras[PLAN_MAX_INPUTS - 1]; /* The masks and overlays, once they are upright. */
 };
 
 /* `held_bytes` is what the request already has of the memory budget. Tables that could never fit
@@ -50,6 +52,17 @@ bool planner_set_size(const struct planner *planner, struct pass *pass, int64_t 
 /* Adds a pass that keeps only `part`, unless that is the whole image. */
 bool planner_crop(struct planner *planner, struct rect part, struct error *error);
 
+/* Adds a pass that turns or mirrors the picture as EXIF's `orientation` says to, if it does. */
+bool planner_orient(struct planner *planner, int orientation, struct error *error);
+
+static inline bool orientation_swaps_axes(int orientation)
+{
+    return orientation >= 5;
+}
+
+/* Adds a pass that brings the picture to this depth, unless it is there. */
+bool planner_set_depth(struct planner *planner, int depth, struct error *error);
+
 /* A zeroed array for a pass to point to, owned by the plan. NULL if memory or the budget runs out,
  * or if the plan's tables would exceed their size limit. */
 void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error);
@@ -73,18 +86,9 @@ static inline double planner_level(const struct planner *planner, double level)
     return level * shape_top(planner->shape) / 255;
 }
 
-enum { COVERAGE_MAX_REGIONS = 256 };
-
-struct coverage {
-    struct region regions[COVERAGE_MAX_REGIONS];
-    int count;
-    bool invert;
-};
-
-/* The passes added between these two must keep the size. They are confined to what the coverage
- * needs, and their result is mixed over the picture as it was. */
-void planner_keep_source(struct planner *planner);
-bool planner_mix(struct planner *planner, const struct coverage *coverage, struct error *error);
+/* The last pass is a mix that changes nothing outside its regions. This confines it to those, and
+ * the passes from number `first` on to what it reads. They must keep the size. */
+bool planner_confine(struct planner *planner, int first, struct error *error);
 
 static inline struct footprint footprint_centred(int radius_x, int radius_y, enum border border)
 {

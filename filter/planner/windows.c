@@ -43,27 +43,14 @@ static double window_cost(struct rect window, struct halo halo)
     return (window.width + halo.x) * (window.height + halo.y) + WINDOW_OVERHEAD;
 }
 
-static bool overlap(struct rect a, struct rect b)
-{
-    const struct rect common = rect_overlap(a, b);
-    return common.width > 0 && common.height > 0;
-}
-
-static struct rect hull(struct rect a, struct rect b)
-{
-    const int left = MIN(a.x, b.x), right = MAX(a.x + a.width, b.x + b.width);
-    const int top = MIN(a.y, b.y), bottom = MAX(a.y + a.height, b.y + b.height);
-    return (struct rect){left, top, right - left, bottom - top};
-}
-
 /* Adds a window, merging into it every one that it overlaps, or whose bounding box with it is
  * cheaper to compute than the two apart. */
 static void add(struct windows *windows, struct rect added, struct halo halo)
 {
     for (int i = 0; i < windows->count;) {
-        const struct rect other = windows->rects[i], both = hull(added, other);
-        const bool full = windows->count == COVERAGE_MAX_REGIONS;
-        if (full || overlap(added, other) ||
+        const struct rect other = windows->rects[i], both = rect_hull(added, other);
+        const bool full = windows->count == MAX_WINDOWS;
+        if (full || !rect_is_empty(rect_overlap(added, other)) ||
             window_cost(both, halo) <= window_cost(added, halo) + window_cost(other, halo)) {
             added = both;
             windows->rects[i] = windows->rects[--windows->count];
@@ -80,7 +67,7 @@ static void join_all_if_cheaper(struct windows *windows, struct halo halo)
     struct rect all = windows->rects[0];
     double apart = 0;
     for (int i = 0; i < windows->count; i++) {
-        all = hull(all, windows->rects[i]);
+        all = rect_hull(all, windows->rects[i]);
         apart += window_cost(windows->rects[i], halo);
     }
     if (window_cost(all, halo) <= apart) {
@@ -89,13 +76,34 @@ static void join_all_if_cheaper(struct windows *windows, struct halo halo)
     }
 }
 
+/* Adding a window takes time for each that is there. So very many regions are first joined with
+ * their neighbours, in the cells of a grid. */
+static void add_by_cell(struct windows *windows, const struct region *regions, int region_count,
+                        struct shape shape, struct halo halo)
+{
+    enum { SIDE = 16 };
+    struct rect cells[SIDE * SIDE] = {0};
+    for (int i = 0; i < region_count; i++) {
+        const struct rect bounds = regions[i].bounds;
+        struct rect *cell =
+            &cells[bounds.y * SIDE / shape.height * SIDE + bounds.x * SIDE / shape.width];
+        *cell = rect_is_empty(*cell) ? bounds : rect_hull(*cell, bounds);
+    }
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        if (!rect_is_empty(cells[i]))
+            add(windows, cells[i], halo);
+}
+
 void windows_cover(struct windows *windows, const struct pass *pass, const struct region *regions,
                    int region_count)
 {
     const struct halo halo = halo_of(pass);
     windows->count = 0;
-    for (int i = 0; i < region_count; i++)
-        add(windows, regions[i].bounds, halo);
+    if (region_count > MAX_WINDOWS)
+        add_by_cell(windows, regions, region_count, pass->target, halo);
+    else
+        for (int i = 0; i < region_count; i++)
+            add(windows, regions[i].bounds, halo);
     join_all_if_cheaper(windows, halo);
 }
 
@@ -125,16 +133,36 @@ static int spans_read(struct span reach, int size, enum border border, struct sp
     return 1;
 }
 
+/* The indices along an axis that `reader` reads to make `made`, before the border rule. */
+static struct span reach_of(const struct pass *reader, enum axis axis, struct span made)
+{
+    if (reader->primitive != PRIMITIVE_RESAMPLE) {
+        const struct footprint *footprint = &reader->footprint;
+        const int start = axis == AXIS_X ? footprint->left : footprint->top;
+        const int length = axis == AXIS_X ? footprint->width : footprint->height;
+        return (struct span){made.first + start, made.last + start + length - 1};
+    }
+    for (int i = reader->resample.matrix_count - 1; i >= 0; i--) {
+        const struct resample_matrix *matrix = &reader->resample.matrices[i];
+        if (matrix->axis == axis && matrix->wraps)
+            made = (struct span){0, matrix->in_size - 1};
+        else if (matrix->axis == axis)
+            made = (struct span){matrix->first[made.first],
+                                 matrix->first[made.last] + matrix->taps - 1};
+    }
+    return made;
+}
+
 void windows_feed(struct windows *windows, const struct pass *pass, const struct pass *reader)
 {
     const struct halo halo = halo_of(pass);
     const struct footprint *footprint = &reader->footprint;
-    windows->count = 0;
     for (int w = 0; w < reader->window_count; w++) {
         const struct rect window = reader->windows[w];
-        const int left = window.x + footprint->left, top = window.y + footprint->top;
-        const struct span across = {left, left + window.width + footprint->width - 2};
-        const struct span down = {top, top + window.height + footprint->height - 2};
+        const struct span across =
+            reach_of(reader, AXIS_X, (struct span){window.x, window.x + window.width - 1});
+        const struct span down =
+            reach_of(reader, AXIS_Y, (struct span){window.y, window.y + window.height - 1});
         struct span xs[2], ys[2];
         const int x_count = spans_read(across, reader->source.width, footprint->border, xs);
         const int y_count = spans_read(down, reader->source.height, footprint->border, ys);

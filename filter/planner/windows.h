@@ -3,9 +3,11 @@
 
 #include "filter/planner/planner.h"
 
+enum { MAX_WINDOWS = 256 };
+
 /* No two overlap. */
 struct windows {
-    struct rect rects[COVERAGE_MAX_REGIONS];
+    struct rect rects[MAX_WINDOWS];
     int count;
 };
 
@@ -13,5 +15,5 @@ struct windows {
 void windows_cover(struct windows *windows, const struct pass *pass, const struct region *regions,
                    int region_count);
 
-/* Windows for `pass` that cover all that `reader` reads through its footprint, in its windows. */
+/* Adds windows for `pass` that cover all that `reader` reads of it, in its own windows. */
 void windows_feed(struct windows *windows, const struct pass *pass, const struct pass *reader);

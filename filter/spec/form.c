@@ -187,7 +187,11 @@ static bool read_value(const struct key *key, const cJSON *json, struct value *v
         return read_kernel(key, json, value, arena, error);
     case KEY_RECORDS:
         return read_records(key, json, value, arena, error);
+    case KEY_BOX:
+    case KEY_POINTS:
+        return value_read_points(key, json, value, arena, error);
     case KEY_STEPS:
+    case KEY_OUTPUTS:
         value->unread = json;
         return true;
     default:

@@ -14,7 +14,7 @@ enum key_type {
     KEY_INTEGER,         /* integer */
     KEY_BOOLEAN,         /* flag */
     KEY_CHOICE,          /* choice, an index into the key's choices */
-    KEY_COLOUR,          /* integer, as 0xrrggbb */
+    KEY_COLOUR,          /* integer, as 0xrrggbb; or -1 - i for the key's choice i */
     KEY_NUMBER_OR_PAIR,  /* pair; one number stands for both */
     KEY_INTEGER_OR_PAIR, /* pair, likewise */
     KEY_INTEGER_PAIR,    /* pair */
@@ -22,8 +22,15 @@ enum key_type {
     KEY_KERNEL,          /* kernel, in any of its spellings */
     KEY_ELEMENT,         /* kernel, rows of 0 and 1 */
     KEY_RECORDS,         /* records, a list of up to `max` objects with the keys in `members` */
+    KEY_BOX,             /* points, two of them, from [left, top, right, bottom] */
+    KEY_POINTS,          /* points, 3 to `max` of them */
+    KEY_PICTURE,         /* picture, an index into the spec's; step.c reads it itself */
+    KEY_NAME,            /* unread, a string of 1 to `max` of KEY_NAME_CHARACTERS */
     KEY_STEPS,           /* unread; spec.c reads the steps itself */
+    KEY_OUTPUTS,         /* unread, likewise */
 };
+
+#define KEY_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
 enum key_presence {
     KEY_DEFAULTED, /* If absent, it is `preset`, whose 0 means false or the first choice. */
@@ -38,6 +45,9 @@ struct key_list {
 
 /* For a number with no limit of its own: `max` is this, and `min` is its negative. */
 #define KEY_ANY_NUMBER FLT_MAX
+
+/* The limit of a position, which may lie far outside the image. */
+#define KEY_FARTHEST 1e9
 
 #define KEY_LIST(array)        \
     {                          \
@@ -55,7 +65,8 @@ struct key {
     enum key_type type;
     enum key_presence presence;
     double min, max;
-    bool above_min; /* `min` itself is refused. */
+    bool above_min;  /* `min` itself is refused. */
+    int multiple_of; /* For an integer, if it is not 0. */
     double preset;
     const char *const *choices;     /* Ends with NULL. For an integer, its allowed values. */
     const struct synonym *synonyms; /* Other words for choices, up to a NULL word; or NULL. */
@@ -74,7 +85,12 @@ struct value {
         bool flag;
         int choice;
         double pair[2];
+        int picture;
         struct kernel *kernel;
+        struct {
+            const double (*at)[2];
+            int count;
+        } points;
         struct {
             const struct value *values; /* members.count values for each record, in a row. */
             int count;

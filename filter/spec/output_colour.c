@@ -144,3 +144,32 @@ bool colour_lower_for_format(struct colour_outcome *outcome, const struct file_o
     return apply(choose_remedy(&description, options, stays_grey), &description, outcome, planner,
                  error);
 }
+
+bool colour_follow_to_rgb(struct colour_outcome *outcome, struct planner *planner,
+                          struct error *error)
+{
+    const struct description grey =
+        description_of(&outcome->written, (struct shape){.channels = 1});
+    if (grey.by != DESCRIBED_BY_PROFILE)
+        return true;
+    drop_description(&outcome->written);
+    return apply(DESCRIBE_RGB, &grey, outcome, planner, error);
+}
+
+bool colour_as_rgb_profile(const struct colour_info *colour, struct shape shape,
+                           struct bytes *profile, struct planner *planner, struct error *error)
+{
+    const struct description description = description_of(colour, shape);
+    *profile = description.profile;
+    if (description.tone_mapped_light)
+        warnings_add(
+            planner->warnings,
+            "an overlay or the image under it is HDR, so the overlay's levels were used as "
+            "they are; profile=srgb converts the image first");
+    if (description.tone_mapped_light || (profile->size > 0 && shape_colours(shape) == 3))
+        return true;
+    struct colour_outcome made = {0};
+    const bool done = apply(DESCRIBE_RGB, &description, &made, planner, error);
+    *profile = (struct bytes){made.written.icc.data, made.written.icc.size};
+    return done;
+}

@@ -23,6 +23,15 @@ struct colour_outcome {
 bool colour_lower_to_srgb(struct colour_outcome *outcome, struct planner *planner,
                           struct error *error);
 
+/* For a picture that a step has turned from grey to RGB: replaces a grey profile with its like. */
+bool colour_follow_to_rgb(struct colour_outcome *outcome, struct planner *planner,
+                          struct error *error);
+
+/* Sets `*profile` to an RGB profile that says what `colour` says of a picture of this shape; an
+ * empty one for sRGB. PQ and HLG have none, and are warned of. */
+bool colour_as_rgb_profile(const struct colour_info *colour, struct shape shape,
+                           struct bytes *profile, struct planner *planner, struct error *error);
+
 /* Leaves the current picture with a description that the format holds. It `stays_grey` if it is
  * grey and no later pass makes it RGB. */
 bool colour_lower_for_format(struct colour_outcome *outcome, const struct file_options *options,

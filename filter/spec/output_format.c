@@ -1,14 +1,13 @@
 #include "filter/spec/output_format.h"
 
-const struct codec *format_same(const struct reader *reader)
+const struct codec *format_same(const struct codec *source, const struct source_info *info)
 {
-    const struct codec *source = reader->codec;
-    if (reader->info.frames > 1)
+    if (info->frames > 1)
         return source->animation ? source : codec_named("webp");
     if (codec_writes(source))
         return source;
-    return codec_named(source->mostly_photographs && !shape_has_alpha(reader->info.shape) ? "jpeg"
-                                                                                          : "png");
+    return codec_named(source->mostly_photographs && !shape_has_alpha(info->shape) ? "jpeg"
+                                                                                   : "png");
 }
 
 static bool holds(const struct codec *codec, const struct source_info *source, int depth)

@@ -12,7 +12,7 @@ enum {
     OUTPUT_COMPRESSION,
     OUTPUT_DEPTH,
     OUTPUT_BACKGROUND,
-    OUTPUT_ORIENT,
+    OUTPUT_ORIENT, /* This and the rest belong to the request, not to each of its results. */
     OUTPUT_FRAMES,
     OUTPUT_PROFILE,
     OUTPUT_BACKEND,
@@ -24,6 +24,12 @@ enum { PROFILE_KEEP, PROFILE_SRGB };
 
 /* The keys, in the order above. Each `output` below is an array of their values. */
 struct key_list output_keys(void);
+
+/* Those of them that an item of `outputs` may have. */
+static inline struct key_list result_keys(void)
+{
+    return (struct key_list){output_keys().keys, OUTPUT_ORIENT};
+}
 
 /* As the `format` key spells it: a codec's name, "same" or "auto". */
 const char *output_format_name(const struct value *output);

@@ -7,13 +7,15 @@
 #include "filter/spec/key.h"
 #include "filter/spec/output_colour.h"
 
-/* Turns the source upright, and brings it to the depth and the colours that the steps run in.
- * Fills `colour`. */
-bool output_lower_opening(const struct value *output, const struct source_info *source,
-                          struct colour_outcome *colour, struct planner *planner,
-                          struct error *error);
+/* Turns the current picture, which is this source as stored, upright unless the keys say not to. */
+bool output_lower_upright(const struct value *output, const struct source_info *source,
+                          struct planner *planner, struct error *error);
 
-/* Brings the steps' result to the colours, depth and channels that the encoder takes. Updates
+/* What describes that source once it is upright. */
+struct colour_info output_upright_colour(const struct value *output,
+                                         const struct source_info *source);
+
+/* Brings the steps' result to the size, colours, depth and channels that the encoder takes. Updates
  * `colour`. */
 bool output_lower_closing(const struct value *output, const struct file_options *options,
                           struct colour_outcome *colour, struct planner *planner,

@@ -1,28 +1,33 @@
 #include "filter/spec/regions.h"
 
-#include "filter/plan/arithmetic.h"
-
-enum { X, Y, WIDTH, HEIGHT, SHAPE, FEATHER, MEMBER_COUNT };
+enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, SHAPE, GROW, FEATHER, MEMBER_COUNT };
 enum { SHAPE_RECT, SHAPE_ELLIPSE };
 enum { UNITS_PIXELS, UNITS_FRACTION };
 
-#define FARTHEST 1e9
-
 static const struct key members[MEMBER_COUNT] = {
-    [X] = {"x", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .min = -FARTHEST, .max = FARTHEST,
-           .help = "The left edge."},
-    [Y] = {"y", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .min = -FARTHEST, .max = FARTHEST,
-           .help = "The top edge."},
-    [WIDTH] = {"width", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .above_min = true,
-               .max = FARTHEST, .help = "From the left edge to the right."},
-    [HEIGHT] = {"height", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .above_min = true,
-                .max = FARTHEST, .help = "From the top edge to the bottom."},
+    [X] = {"x", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = -KEY_FARTHEST,
+           .max = KEY_FARTHEST, .help = "The left edge."},
+    [Y] = {"y", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = -KEY_FARTHEST,
+           .max = KEY_FARTHEST, .help = "The top edge."},
+    [WIDTH] = {"width", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .above_min = true,
+               .max = KEY_FARTHEST, .help = "From the left edge to the right."},
+    [HEIGHT] = {"height", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .above_min = true,
+                .max = KEY_FARTHEST, .help = "From the top edge to the bottom."},
+    [BOX] = {"box", .type = KEY_BOX, .presence = KEY_OPTIONAL, .example = "[10, 20, 90, 80]",
+             .help = "The left, top, right and bottom edges, in place of x, y, width and height."},
+    [POINTS] = {"points", .type = KEY_POINTS, .presence = KEY_OPTIONAL, .max = POLYGON_MAX_CORNERS,
+                .example = "[[10, 20], [90, 30], [50, 80]]",
+                .help = "The corners of a polygon, in place of those. It may cross itself: inside "
+                        "is wherever it winds round."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,
                .choices = CHOICES([SHAPE_RECT] = "rect", [SHAPE_ELLIPSE] = "ellipse"),
                .synonyms = (const struct synonym[]){{"rectangle", "rect"}, {0}},
                .help = "The whole box, or the ellipse that fits in it."},
+    [GROW] = {"grow", .type = KEY_NUMBER, .max = 1000, .usual_max = 100, .example = "4",
+              .help = "How many pixels outside the region are wholly covered too, whatever the "
+                      "units."},
     [FEATHER] = {"feather", .type = KEY_NUMBER, .max = 1000, .usual_max = 100, .example = "8",
-                 .help = "How many pixels outside the region the effect takes to fade away, "
+                 .help = "How many pixels beyond that the effect takes to fade away, "
                          "whatever the units."},
 };
 
@@ -37,7 +42,12 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                        .help = "What the regions are measured in: pixels, which need not be "
                                "whole, or fractions of the image's width and height."},
     [REGIONS_INVERT] = {"invert", .type = KEY_BOOLEAN,
-                        .help = "Filters everything outside the regions instead."},
+                        .help = "Filters everything outside the regions and the mask instead."},
+    [REGIONS_MASK] = {"mask", .type = KEY_PICTURE, .presence = KEY_OPTIONAL,
+                      .help =
+                          "Confines the step to where a picture is white, or opaque if it has "
+                          "transparency: the name of a multipart file part, or a data: URL. It "
+                          "is stretched over the image. With regions, the greater cover counts."},
 };
 const struct key_list regions_keys = KEY_LIST(keys);
 
@@ -46,90 +56,128 @@ static const struct value *record_at(const struct value *values, int index)
     return values[REGIONS_LIST].records.values + (size_t)index * MEMBER_COUNT;
 }
 
-bool regions_check(const struct value *values, struct error *error)
+static bool is_in_fractions(const struct value *values)
 {
-    const bool fractions = values[REGIONS_UNITS].choice == UNITS_FRACTION;
-    if (!values[REGIONS_LIST].given) {
-        if (fractions || values[REGIONS_INVERT].flag)
-            return key_fail(error, fractions ? "units" : "invert", "needs regions");
-        return true;
+    return values[REGIONS_UNITS].choice == UNITS_FRACTION;
+}
+
+/* A region is placed by x, y, width and height, by a box, or by points. */
+static bool check_spelling(const struct value *record, struct error *error)
+{
+    const int whole = record[POINTS].given ? POINTS : record[BOX].given ? BOX : -1;
+    for (int i = X; i <= BOX; i++) {
+        if (whole < 0 && i != BOX && !record[i].given)
+            return key_fail(error, members[i].name,
+                            "is required, unless box or points is given. %s", members[i].help);
+        if (whole >= 0 && i != whole && record[i].given)
+            return key_fail(error, members[i].name, "is not used with %s", members[whole].name);
     }
-    for (int i = 0; !fractions && i < values[REGIONS_LIST].records.count; i++) {
-        const struct value *record = record_at(values, i);
-        if (record[WIDTH].number < 2 && record[HEIGHT].number < 2) {
-            fail(error, ERROR_BAD_SPEC,
-                 "the region is only %g by %g pixels; for fractions of the image, set units to "
-                 "\"fraction\"",
-                 record[WIDTH].number, record[HEIGHT].number);
-            return key_fail_within(error, "regions", i);
-        }
-    }
+    if (whole == POINTS && record[SHAPE].choice == SHAPE_ELLIPSE)
+        return key_fail(error, "shape", "is not used with points");
+    const double(*box)[2] = record[BOX].points.at;
+    if (whole == BOX && (box[1][0] <= box[0][0] || box[1][1] <= box[0][1]))
+        return key_fail(error, "box",
+                        "must be [left, top, right, bottom], with right beyond left and bottom "
+                        "beyond top; got [%g, %g, %g, %g]",
+                        box[0][0], box[0][1], box[1][0], box[1][1]);
     return true;
 }
 
-static int pixel_at(double position, int size)
+/* In the record's own units. A polygon gets the box that holds it, too. */
+static struct outline outline_of(const struct value *record)
 {
-    return (int)fmin(fmax(floor(position), 0), size - 1);
+    struct outline outline = {
+        record[SHAPE].choice == SHAPE_ELLIPSE ? REGION_ELLIPSE : REGION_RECT,
+        record[X].number,
+        record[Y].number,
+        record[WIDTH].number,
+        record[HEIGHT].number,
+        .grow = record[GROW].number,
+        .feather = record[FEATHER].number,
+    };
+    const struct value *points = &record[record[POINTS].given ? POINTS : BOX];
+    if (!points->given)
+        return outline;
+    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    for (int i = 0; i < points->points.count; i++) {
+        for (int axis = 0; axis < 2; axis++) {
+            low[axis] = MIN(low[axis], points->points.at[i][axis]);
+            high[axis] = MAX(high[axis], points->points.at[i][axis]);
+        }
+    }
+    outline.x = low[0];
+    outline.y = low[1];
+    outline.width = high[0] - low[0];
+    outline.height = high[1] - low[1];
+    if (record[POINTS].given) {
+        outline.kind = REGION_POLYGON;
+        outline.corners = points->points.at;
+        outline.corner_count = points->points.count;
+    }
+    return outline;
 }
 
-/* Whether any pixel's centre is inside. For a rectangle or an ellipse, it is enough to test the
- * pixel nearest to the region's centre. */
-static bool holds_a_pixel(struct region region, struct shape shape)
+static bool check_record(const struct value *record, bool fractions, struct error *error)
 {
-    region.feather = 0;
-    return region_coverage(&region, pixel_at(region.centre_x, shape.width),
-                           pixel_at(region.centre_y, shape.height)) > 0;
+    if (!check_spelling(record, error))
+        return false;
+    const struct outline outline = outline_of(record);
+    return fractions || outline.width >= 2 || outline.height >= 2 ||
+           fail(error, ERROR_BAD_SPEC,
+                "the region is only %g by %g pixels; for fractions of the image, set units to "
+                "\"fraction\"",
+                outline.width, outline.height);
 }
 
-/* The pixels that the region or its feather can cover. */
-static struct rect bounds_of(const struct region *region, struct shape shape)
+bool regions_check(const struct value *values, struct error *error)
 {
-    /* An ellipse's feather is `feather` wide on its shorter axis, and wider in proportion on the
-     * longer. The slack allows for rounding at the outline. */
-    const double slack = 1e-3, shorter = MIN(region->half_width, region->half_height);
-    const double spread = region->feather / shorter;
-    const double reach_x = slack + region->half_width +
-                           (region->ellipse ? spread * region->half_width : region->feather);
-    const double reach_y = slack + region->half_height +
-                           (region->ellipse ? spread * region->half_height : region->feather);
-    const int left = pixel_at(region->centre_x - reach_x + 0.5, shape.width);
-    const int right = pixel_at(region->centre_x + reach_x - 0.5, shape.width);
-    const int top = pixel_at(region->centre_y - reach_y + 0.5, shape.height);
-    const int bottom = pixel_at(region->centre_y + reach_y - 0.5, shape.height);
-    return (struct rect){left, top, right - left + 1, bottom - top + 1};
+    if (!values[REGIONS_LIST].given && is_in_fractions(values))
+        return key_fail(error, "units", "needs regions");
+    if (!regions_given(values) && values[REGIONS_INVERT].flag)
+        return key_fail(error, "invert", "needs regions or mask");
+    for (int i = 0; i < values[REGIONS_LIST].records.count; i++)
+        if (!check_record(record_at(values, i), is_in_fractions(values), error))
+            return key_fail_within(error, "regions", i);
+    return true;
 }
 
 static bool place(const struct value *record, bool fractions, struct shape shape,
-                  struct region *region, struct error *error)
+                  struct coverage_draft *coverage, struct error *error)
 {
     const double unit_x = fractions ? shape.width : 1, unit_y = fractions ? shape.height : 1;
-    const double x = record[X].number * unit_x, width = record[WIDTH].number * unit_x;
-    const double y = record[Y].number * unit_y, height = record[HEIGHT].number * unit_y;
-    *region = (struct region){
-        .centre_x = x + width / 2,
-        .centre_y = y + height / 2,
-        .half_width = width / 2,
-        .half_height = height / 2,
-        .feather = record[FEATHER].number,
-        .ellipse = record[SHAPE].choice == SHAPE_ELLIPSE,
-    };
-    if (!holds_a_pixel(*region, shape))
-        return fail(error, ERROR_BAD_SPEC,
-                    "the region of %g by %g pixels at (%g, %g) holds no pixel of the %dx%d image",
-                    width, height, x, y, shape.width, shape.height);
-    region->bounds = bounds_of(region, shape);
-    return true;
+    struct outline outline = outline_of(record);
+    outline.x *= unit_x;
+    outline.y *= unit_y;
+    outline.width *= unit_x;
+    outline.height *= unit_y;
+    double corners[POLYGON_MAX_CORNERS][2];
+    for (int i = 0; i < outline.corner_count; i++) {
+        corners[i][0] = outline.corners[i][0] * unit_x;
+        corners[i][1] = outline.corners[i][1] * unit_y;
+    }
+    outline.corners = (const double(*)[2])corners;
+    return coverage_add(coverage, &outline, shape) ||
+           fail(error, ERROR_BAD_SPEC,
+                "the region of %g by %g pixels at (%g, %g) holds no pixel of the %dx%d image",
+                outline.width, outline.height, outline.x, outline.y, shape.width, shape.height);
 }
 
-bool regions_place(const struct value *values, struct shape shape, struct coverage *coverage,
-                   struct error *error)
+bool regions_place(const struct value *values, struct planner *planner,
+                   struct coverage_draft *coverage, struct error *error)
 {
-    const bool given = values[REGIONS_LIST].given;
-    const bool fractions = values[REGIONS_UNITS].choice == UNITS_FRACTION;
-    coverage->count = given ? values[REGIONS_LIST].records.count : 0;
-    coverage->invert = !given || values[REGIONS_INVERT].flag;
-    for (int i = 0; i < coverage->count; i++)
-        if (!place(record_at(values, i), fractions, shape, &coverage->regions[i], error))
+    *coverage = (struct coverage_draft){.coverage.invert =
+                                            !regions_given(values) || values[REGIONS_INVERT].flag};
+    const int count = values[REGIONS_LIST].records.count;
+    int corners = 0;
+    for (int i = 0; i < count; i++)
+        corners += record_at(values, i)[POINTS].points.count;
+    if (!coverage_start(planner, coverage, count, corners, error))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (!place(record_at(values, i), is_in_fractions(values), planner->shape, coverage, error))
             return key_fail_within(error, "regions", i);
-    return true;
+    const struct value *mask = &values[REGIONS_MASK];
+    return coverage_index(planner, coverage, planner->shape, error) &&
+           (!mask->given ||
+            coverage_set_mask(planner, coverage, planner->extras[mask->picture], error));
 }

@@ -1,18 +1,23 @@
 /* The keys that confine a step to parts of the image. Any thread. Failures are ERROR_BAD_SPEC. */
 #pragma once
 
-#include "filter/planner/planner.h"
+#include "filter/planner/coverage.h"
 #include "filter/spec/key.h"
 
-enum { REGIONS_LIST, REGIONS_UNITS, REGIONS_INVERT, REGIONS_KEY_COUNT };
+enum { REGIONS_LIST, REGIONS_UNITS, REGIONS_INVERT, REGIONS_MASK, REGIONS_KEY_COUNT };
 
 /* The functions take the values of these keys, in this order. */
 extern const struct key_list regions_keys;
 
+static inline bool regions_given(const struct value *values)
+{
+    return values[REGIONS_LIST].given || values[REGIONS_MASK].given;
+}
+
 /* Checks all that can be checked without the image. */
 bool regions_check(const struct value *values, struct error *error);
 
-/* Fills `coverage` with the regions in pixels of an image of this shape. A step without `regions`
- * covers everything, which is written as an empty list, inverted. */
-bool regions_place(const struct value *values, struct shape shape, struct coverage *coverage,
-                   struct error *error);
+/* Fills `coverage` for the planner's current picture. A step with neither `regions` nor `mask`
+ * covers everything. Can also fail as the planner does. */
+bool regions_place(const struct value *values, struct planner *planner,
+                   struct coverage_draft *coverage, struct error *error);

@@ -80,6 +80,8 @@ static void describe_range(struct schema_writer *writer, cJSON *schema, const st
 static void describe_number(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     put_text(writer, schema, "type", key_is_whole(key) ? "integer" : "number");
+    if (key->multiple_of)
+        put_number(writer, schema, "multipleOf", key->multiple_of);
     if (!key->choices)
         describe_range(writer, schema, key);
     for (const char *const *choice = key->choices; choice && *choice; choice++)
@@ -129,6 +131,36 @@ static void describe_kernel(struct schema_writer *writer, cJSON *schema)
         put_text(writer, array_in(writer, name, "enum"), NULL, entry->string);
 }
 
+static void describe_text(struct schema_writer *writer, cJSON *schema, const char *pattern)
+{
+    put_text(writer, schema, "type", "string");
+    if (pattern)
+        put_text(writer, schema, "pattern", pattern);
+}
+
+static void describe_choices(struct schema_writer *writer, cJSON *schema, const struct key *key)
+{
+    describe_text(writer, schema, NULL);
+    for (const char *const *choice = key->choices; *choice; choice++)
+        put_text(writer, array_in(writer, schema, "enum"), NULL, *choice);
+}
+
+static void describe_colour(struct schema_writer *writer, cJSON *schema, const struct key *key)
+{
+    describe_text(writer, key->choices ? put_alternative(writer, schema) : schema,
+                  "^#?[0-9A-Fa-f]{6}$");
+    if (key->choices)
+        describe_choices(writer, put_alternative(writer, schema), key);
+}
+
+static void describe_points(struct schema_writer *writer, cJSON *schema, double most)
+{
+    cJSON *pair = describe_list(writer, put_alternative(writer, schema), 3, most);
+    put_text(writer, describe_list(writer, pair, 2, 2), "type", "number");
+    put_text(writer, describe_list(writer, put_alternative(writer, schema), 6, 2 * most), "type",
+             "number");
+}
+
 static void describe_values(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     switch (key->type) {
@@ -140,13 +172,10 @@ static void describe_values(struct schema_writer *writer, cJSON *schema, const s
         put_text(writer, schema, "type", "boolean");
         break;
     case KEY_CHOICE:
-        put_text(writer, schema, "type", "string");
-        for (const char *const *choice = key->choices; *choice; choice++)
-            put_text(writer, array_in(writer, schema, "enum"), NULL, *choice);
+        describe_choices(writer, schema, key);
         break;
     case KEY_COLOUR:
-        put_text(writer, schema, "type", "string");
-        put_text(writer, schema, "pattern", "^#?[0-9A-Fa-f]{6}$");
+        describe_colour(writer, schema, key);
         break;
     case KEY_NUMBER_OR_PAIR:
     case KEY_INTEGER_OR_PAIR:
@@ -170,6 +199,22 @@ static void describe_values(struct schema_writer *writer, cJSON *schema, const s
     }
     case KEY_RECORDS:
         describe_object(writer, describe_list(writer, schema, 0, key->max), key->members);
+        break;
+    case KEY_BOX:
+        put_text(writer, describe_list(writer, schema, 4, 4), "type", "number");
+        break;
+    case KEY_POINTS:
+        describe_points(writer, schema, key->max);
+        break;
+    case KEY_PICTURE:
+        describe_text(writer, schema, NULL);
+        break;
+    case KEY_NAME:
+        describe_text(writer, schema, "^[A-Za-z0-9_-]+$");
+        put_number(writer, schema, "maxLength", key->max);
+        break;
+    case KEY_OUTPUTS:
+        put_reference(writer, describe_list(writer, schema, 1, key->max), "NamedOutput");
         break;
     case KEY_STEPS:
         put_reference(writer, describe_list(writer, schema, 0, key->max), "Step");
@@ -218,7 +263,12 @@ static void put_keys(struct schema_writer *writer, cJSON *object, struct key_lis
         [KEY_KERNEL] = "kernel",
         [KEY_ELEMENT] = "element",
         [KEY_RECORDS] = "records",
+        [KEY_BOX] = "box",
+        [KEY_POINTS] = "points",
+        [KEY_PICTURE] = "picture",
+        [KEY_NAME] = "name",
         [KEY_STEPS] = "steps",
+        [KEY_OUTPUTS] = "outputs",
     };
     for (size_t i = 0; i < keys.count; i++) {
         const struct key *key = &keys.keys[i];
@@ -298,7 +348,8 @@ static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const str
         if (op->shared & (1U << i))
             put_keys(writer, schema, *shared_key_lists[i], true);
     if (!op->alpha_varies)
-        put_text(writer, schema, "x-alpha", alpha_rules[op->alpha]);
+        put_text(writer, schema, "x-alpha",
+                 op->alpha_name ? op->alpha_name : alpha_rules[op->alpha]);
     char example[512];
     snprintf(example, sizeof example, "{%s%s%s", selectors, op->example[1] == '}' ? "" : ", ",
              op->example + 1);
@@ -329,11 +380,27 @@ static void define_spec(struct schema_writer *writer, const char *name, const st
 {
     cJSON *schema = define(writer, name, name, help);
     cJSON *parts = array_in(writer, schema, "allOf");
-    if (op)
+    if (op) {
         put_reference(writer, put_object(writer, parts, NULL), definition_name(op, NULL).text);
-    else
+    } else {
         put_keys(writer, schema, (struct key_list){&steps_key, 1}, false);
+        put_keys(writer, schema, (struct key_list){&outputs_key, 1}, false);
+    }
     put_reference(writer, put_object(writer, parts, NULL), "Output");
+    refuse_other_keys(writer, schema);
+}
+
+static void define_named_output(struct schema_writer *writer)
+{
+    cJSON *schema = define(writer, "NamedOutput", "named output",
+                           "One of several results. Its steps follow the shared ones, and a key "
+                           "that it leaves out is the request's.");
+    put_keys(writer, schema, (struct key_list){&result_name_key, 1}, false);
+    put_keys(writer, schema, (struct key_list){&steps_key, 1}, false);
+    put_keys(writer, schema, result_keys(), false);
+    cJSON *key, *keys = cJSON_GetObjectItemCaseSensitive(schema, "properties");
+    cJSON_ArrayForEach (key, keys)
+        cJSON_DeleteItemFromObjectCaseSensitive(key, "default");
     refuse_other_keys(writer, schema);
 }
 
@@ -353,6 +420,7 @@ cJSON *schema_definitions(const char *reference_prefix, const struct kernel_libr
     cJSON *output = define(&writer, "Output", "output",
                            "The result's file. A key that its format does not use is ignored.");
     put_keys(&writer, output, output_keys(), false);
+    define_named_output(&writer);
     if (!writer.failed)
         return writer.definitions;
     cJSON_Delete(writer.definitions);

@@ -17,14 +17,17 @@
  *   Blur, Convolve, Sharpen...            An op's `properties`, with `op` as a `const`.
  *   BlurGaussian, BlurBox...              An op with types has a `oneOf` of these instead.
  *   Output                                The output keys.
+ *   NamedOutput                           One item of `outputs`.
  *
  * The specs and Step refuse unknown keys; the rest allow them, so that they can be combined. Every
  * op, type and key has a `title` and a `description`, and each op or type has `examples` that work
  * on an image of 200x150 or more. Hints for forms and tables:
  *
- *   x-alpha           On an op or type: premultiply, keep or straight. Absent if a key sets it.
+ *   x-alpha           On an op or type: premultiply, keep, straight, opaque or over. Absent if a
+ *                     key sets it.
  *   x-kind            On a key: number, integer, boolean, choice, colour, number-or-pair,
- *                     integer-or-pair, integer-pair, weights, kernel, element, records or steps.
+ *                     integer-or-pair, integer-pair, weights, kernel, element, records, box,
+ *                     points, picture, name, steps or outputs.
  *                     A key that may be a pair has its range at the top level, too.
  *   x-shared          On a key that means the same on every op that has it.
  *   x-alias           Another name for a key.

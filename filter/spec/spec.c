@@ -7,30 +7,43 @@
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
 #include "filter/spec/output_format.h"
-#include "filter/spec/output_keys.h"
-#include "filter/spec/output_passes.h"
+#include "filter/spec/spec_state.h"
 #include "filter/spec/step.h"
 
-struct spec {
-    enum spec_kind kind;
-    struct step steps[SPEC_MAX_STEPS];
-    int step_count;
-    struct value output[OUTPUT_KEY_COUNT];
-    struct file_options options;
-    struct host_arena arena;
-};
-
-static bool read_step_list(struct spec *spec, struct step_reader *reader, const cJSON *list,
-                           struct error *error)
+static int picture_count(const struct step_reader *reader)
 {
-    if (!cJSON_IsArray(list) || cJSON_GetArraySize(list) > SPEC_MAX_STEPS)
+    return reader->pictures ? reader->pictures->count : 0;
+}
+
+/* Says where the pictures from `first` on were named. */
+static void place_pictures(const struct step_reader *reader, int first, const struct key *key,
+                           int index)
+{
+    if (reader->pictures)
+        pictures_place_within(reader->pictures, first, key->name, index);
+}
+
+/* `shared` steps come before these. */
+static bool read_step_list(struct step_reader *reader, const cJSON *list, int shared,
+                           struct step_list *steps, struct error *error)
+{
+    const int count = cJSON_GetArraySize(list);
+    if (!cJSON_IsArray(list) || count > SPEC_MAX_STEPS)
         return key_fail(error, steps_key.name, "must be a list of up to %d, such as %s; got %s",
                         SPEC_MAX_STEPS, steps_key.example, phrase_of_json(list).text);
+    if (shared + count > SPEC_MAX_STEPS)
+        return key_fail(error, steps_key.name,
+                        "has %d after the %d shared ones, but a result may have %d in all", count,
+                        shared, SPEC_MAX_STEPS);
+    steps->steps = host_arena_alloc(reader->arena, (size_t)count * sizeof *steps->steps, error);
+    if (!steps->steps)
+        return false;
     const cJSON *object;
     cJSON_ArrayForEach (object, list) {
-        const int index = spec->step_count++;
-        if (!step_read(reader, NULL, object, &spec->steps[index], NULL, error))
+        const int index = steps->count++, known = picture_count(reader);
+        if (!step_read(reader, NULL, object, &steps->steps[index], NULL, error))
             return key_fail_within(error, steps_key.name, index);
+        place_pictures(reader, known, &steps_key, index);
     }
     return true;
 }
@@ -56,16 +69,76 @@ static bool check_no_step_keys(struct form *form, const cJSON *object, struct er
     return true;
 }
 
+static bool allocate_results(struct spec *spec, int count, struct error *error)
+{
+    spec->results = host_arena_alloc(&spec->arena, (size_t)count * sizeof *spec->results, error);
+    return spec->results != NULL;
+}
+
+/* The output keys that it lacks are the request's. */
+static bool settle_result(const struct spec *spec, struct result_spec *result, struct error *error)
+{
+    for (int i = 0; i < OUTPUT_KEY_COUNT; i++)
+        if (!result->output[i].given)
+            result->output[i] = spec->output[i];
+    return output_read_options(result->output, &result->options, error);
+}
+
+static bool read_result(struct spec *spec, struct step_reader *reader, const cJSON *object,
+                        struct error *error)
+{
+    struct result_spec *result = &spec->results[spec->result_count++];
+    struct value name = {0}, steps = {0};
+    struct form form = {.subject = "an item of outputs"};
+    form_add(&form, (struct key_list){&result_name_key, 1}, &name);
+    form_add(&form, (struct key_list){&steps_key, 1}, &steps);
+    form_add(&form, result_keys(), result->output);
+    form_exclude(&form, output_keys(), "the top level of the spec");
+    if ((cJSON_IsObject(object) && !check_no_step_keys(&form, object, error)) ||
+        !form_match(&form, object, error) || !form_read(&form, reader->arena, error))
+        return false;
+    snprintf(result->name, sizeof result->name, "%s", name.unread->valuestring);
+    for (const struct result_spec *earlier = spec->results; earlier < result; earlier++)
+        if (strcmp(earlier->name, result->name) == 0)
+            return key_fail(error, result_name_key.name, "\"%s\" is given to two results",
+                            result->name);
+    return (!steps.given ||
+            read_step_list(reader, steps.unread, spec->shared.count, &result->own, error)) &&
+           settle_result(spec, result, error);
+}
+
+static bool read_results(struct spec *spec, struct step_reader *reader, const cJSON *list,
+                         struct error *error)
+{
+    const int count = cJSON_GetArraySize(list);
+    if (!cJSON_IsArray(list) || count < 1 || count > PLAN_MAX_RESULTS)
+        return key_fail(error, outputs_key.name, "must be a list of 1 to %d, such as %s; got %s",
+                        PLAN_MAX_RESULTS, outputs_key.example, phrase_of_json(list).text);
+    spec->has_outputs = true;
+    if (!allocate_results(spec, count, error))
+        return false;
+    const cJSON *object;
+    cJSON_ArrayForEach (object, list) {
+        const int index = spec->result_count, known = picture_count(reader);
+        if (!read_result(spec, reader, object, error))
+            return key_fail_within(error, outputs_key.name, index);
+        place_pictures(reader, known, &outputs_key, index);
+    }
+    return true;
+}
+
 static bool read_pipeline(struct spec *spec, struct step_reader *reader, const cJSON *object,
                           struct error *error)
 {
-    struct value steps = {0};
+    struct value steps = {0}, outputs = {0};
     struct form form = {.subject = reader->terms->pipeline};
     form_add(&form, (struct key_list){&steps_key, 1}, &steps);
     form_add(&form, output_keys(), spec->output);
+    form_add(&form, (struct key_list){&outputs_key, 1}, &outputs);
     return check_no_step_keys(&form, object, error) && form_match(&form, object, error) &&
            form_read(&form, reader->arena, error) &&
-           (!steps.given || read_step_list(spec, reader, steps.unread, error));
+           (!steps.given || read_step_list(reader, steps.unread, 0, &spec->shared, error)) &&
+           (!outputs.given || read_results(spec, reader, outputs.unread, error));
 }
 
 static bool read_steps(struct spec *spec, struct step_reader *reader, const cJSON *object,
@@ -73,9 +146,17 @@ static bool read_steps(struct spec *spec, struct step_reader *reader, const cJSO
 {
     if (spec->kind == SPEC_PROCESS)
         return read_pipeline(spec, reader, object, error);
-    spec->step_count = 1;
-    return step_read(reader, spec->kind == SPEC_BLUR ? &op_blur : &op_convolve, object,
-                     &spec->steps[0], spec->output, error);
+    spec->shared =
+        (struct step_list){host_arena_alloc(&spec->arena, sizeof(struct step), error), 1};
+    return spec->shared.steps &&
+           step_read(reader, spec->kind == SPEC_BLUR ? &op_blur : &op_convolve, object,
+                     spec->shared.steps, spec->output, error);
+}
+
+static bool add_only_result(struct spec *spec, struct error *error)
+{
+    spec->result_count = 1;
+    return allocate_results(spec, 1, error) && settle_result(spec, spec->results, error);
 }
 
 static bool check_upload_used(const struct spec *spec, const struct step_reader *reader,
@@ -113,8 +194,8 @@ bool spec_check_kernel_shape(struct shape shape, struct error *error)
 }
 
 struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
-                        const struct image *kernel_image, const struct kernel_library *library,
-                        struct error *error)
+                        const struct image *kernel_image, struct spec_pictures *pictures,
+                        const struct kernel_library *library, struct error *error)
 {
     struct spec *spec = calloc(1, sizeof *spec);
     if (!spec) {
@@ -127,12 +208,15 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
     struct step_reader reader = {
         .named_kernels = library ? kernel_library_entries(library) : NULL,
         .terms = spec_keys_terms(keys),
+        .keys = keys,
+        .pictures = pictures,
         .upload = kernel_image,
         .arena = &spec->arena,
     };
     if (read_steps(spec, &reader, spec_keys_object(keys), error) &&
         check_upload_used(spec, &reader, error) &&
-        output_read_options(spec->output, &spec->options, error))
+        (!pictures || pictures_check_all_used(pictures, keys, error)) &&
+        (spec->has_outputs || add_only_result(spec, error)))
         return spec;
     spec_destroy(spec);
     return NULL;
@@ -150,85 +234,52 @@ bool spec_wants_all_frames(const struct spec *spec)
     return spec->output[OUTPUT_FRAMES].choice == FRAMES_ALL;
 }
 
-bool spec_format_is_auto(const struct spec *spec)
-{
-    return strcmp(output_format_name(spec->output), "auto") == 0;
-}
-
-bool spec_settle_format(struct spec *spec, const struct reader *source, bool accepts_webp,
-                        struct error *error)
-{
-    if (spec->options.codec)
-        return true;
-    spec->options.codec =
-        spec_format_is_auto(spec)
-            ? format_auto(&source->info, accepts_webp, spec->output[OUTPUT_DEPTH].integer)
-            : format_same(source);
-    return output_check_depth(spec->output, spec->options.codec, error);
-}
-
-const struct file_options *spec_output(const struct spec *spec)
-{
-    return &spec->options;
-}
-
 enum backend spec_backend(const struct spec *spec)
 {
     return spec->output[OUTPUT_BACKEND].choice;
 }
 
-static bool has_regions(const struct spec *spec)
+static bool is_auto(const struct result_spec *result)
 {
-    for (const struct step *step = spec->steps; step < spec->steps + spec->step_count; step++)
-        if (step->regions[REGIONS_LIST].given)
+    return strcmp(output_format_name(result->output), "auto") == 0;
+}
+
+bool spec_has_auto_format(const struct spec *spec)
+{
+    for (int i = 0; i < spec->result_count; i++)
+        if (is_auto(&spec->results[i]))
             return true;
     return false;
 }
 
-void spec_warn(const struct spec *spec, const struct source_info *source, struct warnings *warnings)
+bool spec_fail_within_result(bool named, int index, struct error *error)
 {
-    if (source->animated && source->frames == 1)
-        warnings_add(warnings, "the source is animated; this is its first frame");
-    if (source->browsers_ignore_orientation && source->orientation > 1 &&
-        !spec->output[OUTPUT_ORIENT].given && has_regions(spec))
-        warnings_add(warnings,
-                     "the image was turned by its EXIF orientation, which browsers ignore in this "
-                     "format, so regions measured in a browser need orient set to false");
-    for (int i = 0; i < spec->step_count; i++) {
-        const struct step *step = &spec->steps[i];
-        struct phrase warning;
-        if (!step->op->warn || !step->op->warn(step, &warning))
+    return named && key_fail_within(error, outputs_key.name, index);
+}
+
+static bool adds_alpha(struct step_list list)
+{
+    for (int i = 0; i < list.count; i++)
+        if (step_adds_alpha(&list.steps[i]))
+            return true;
+    return false;
+}
+
+bool spec_settle_formats(struct spec *spec, const struct reader *source, bool accepts_webp,
+                         struct error *error)
+{
+    for (int i = 0; i < spec->result_count; i++) {
+        struct result_spec *result = &spec->results[i];
+        if (result->options.codec)
             continue;
-        if (spec->kind == SPEC_PROCESS)
-            warnings_add(warnings, "in %s[%d], %s", steps_key.name, i, warning.text);
-        else
-            warnings_add(warnings, "%s", warning.text);
+        struct source_info filtered = source->info;
+        if (adds_alpha(spec->shared) || adds_alpha(result->own))
+            filtered.shape.channels = shape_colours(filtered.shape) + 1;
+        result->options.codec = is_auto(result) ? format_auto(&filtered, accepts_webp,
+                                                              result->output[OUTPUT_DEPTH].integer)
+                                                : format_same(source->codec, &filtered);
+        if (!output_check_depth(result->output, result->options.codec, error))
+            return spec_fail_within_result(spec->has_outputs, i, error);
     }
-}
-
-static bool lower_steps(const struct spec *spec, struct planner *planner, struct error *error)
-{
-    for (int i = 0; i < spec->step_count; i++)
-        if (!step_lower(&spec->steps[i], planner, error))
-            return spec->kind == SPEC_PROCESS && key_fail_within(error, steps_key.name, i);
     return true;
-}
-
-struct plan *spec_plan(const struct spec *spec, const struct source_info *source, size_t max_pixels,
-                       struct colour_outcome *colour, struct error *error)
-{
-    struct planner planner;
-    if (!planner_start(&planner, max_pixels, spec->arena.held_elsewhere + spec->arena.reserved,
-                       error))
-        return NULL;
-    planner_add_input(&planner, (struct plan_input){source->shape, .donated = true});
-    if (output_lower_opening(spec->output, source, colour, &planner, error) &&
-        lower_steps(spec, &planner, error) &&
-        output_lower_closing(spec->output, &spec->options, colour, &planner, error)) {
-        planner_add_result(&planner);
-        if (planner_finish(&planner, error))
-            return planner.plan;
-    }
-    plan_destroy(planner.plan);
-    return NULL;
 }

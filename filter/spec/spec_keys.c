@@ -11,9 +11,12 @@ struct spec_keys {
     struct host_arena arena;
     size_t text_bytes; /* Added so far. */
     const struct spec_terms *terms;
+    struct named_file files[SPEC_MAX_PICTURES];
+    int file_count;
 };
 
-const struct spec_terms spec_plain_terms = {"a pipeline", "Weights take commas between them"};
+const struct spec_terms spec_plain_terms = {"a pipeline", "Weights take commas between them",
+                                            "Name a file that was sent, or give a data: URL"};
 
 struct spec_keys *spec_keys_create(void)
 {
@@ -118,4 +121,23 @@ bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes 
         return false;
     value = text_trim(json_without_bom(value));
     return value.size == 0 || add_string(keys, name, value, error);
+}
+
+bool spec_keys_add_file(struct spec_keys *keys, struct named_file file, struct error *error)
+{
+    for (int i = 0; i < keys->file_count; i++)
+        if (text_same(keys->files[i].name, file.name))
+            return fail(error, ERROR_BAD_REQUEST, "the file \"%.*s\" is given twice; send one",
+                        TEXT_EXCERPT(file.name));
+    if (keys->file_count == SPEC_MAX_PICTURES)
+        return fail(error, ERROR_BAD_REQUEST, "a request may have %d pictures beside its image",
+                    SPEC_MAX_PICTURES);
+    keys->files[keys->file_count++] = file;
+    return true;
+}
+
+int spec_keys_files(const struct spec_keys *keys, const struct named_file **files)
+{
+    *files = keys->files;
+    return keys->file_count;
 }

@@ -24,6 +24,20 @@ bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error 
 bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
                         struct error *error);
 
+enum { SPEC_MAX_PICTURES = 8 };
+
+/* A file that came beside the image, for a key to name. */
+struct named_file {
+    struct bytes name, content;
+};
+
+/* Both views are borrowed, for as long as the job lasts. Fails with ERROR_BAD_REQUEST if the name
+ * is taken, or there are too many. */
+bool spec_keys_add_file(struct spec_keys *keys, struct named_file file, struct error *error);
+
+/* Sets `*files` to those that were added, and returns their count. */
+int spec_keys_files(const struct spec_keys *keys, const struct named_file **files);
+
 /* Every key as it came, repeats included, in one JSON object that `keys` owns. */
 const struct cJSON *spec_keys_object(const struct spec_keys *keys);
 
@@ -36,8 +50,9 @@ size_t spec_keys_held_bytes(const struct spec_keys *keys);
 
 /* The parts of messages that depend on how callers reach blurd, which filter/ does not know. */
 struct spec_terms {
-    const char *pipeline;      /* The name of what takes a list of steps. */
-    const char *kernel_advice; /* A sentence that follows the refusal of a kernel's name. */
+    const char *pipeline;       /* The name of what takes a list of steps. */
+    const char *kernel_advice;  /* A sentence that follows the refusal of a kernel's name. */
+    const char *picture_advice; /* Likewise for a picture's. */
 };
 
 /* Keys start with these terms, which suit any caller. */

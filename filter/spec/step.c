@@ -19,6 +19,26 @@ const struct key steps_key = {
     .example = "[{\"op\": \"resize\", \"width\": 320}, {\"op\": \"blur\", \"sigma\": 2}]",
 };
 
+const struct key outputs_key = {
+    "outputs",
+    .type = KEY_OUTPUTS,
+    .presence = KEY_OPTIONAL,
+    .max = PLAN_MAX_RESULTS,
+    .help = "Several results from one upload. The image is decoded once, and the steps above run "
+            "once.",
+    .example = "[{\"name\": \"small\", \"steps\": [{\"op\": \"resize\", \"width\": 64}]}, "
+               "{\"name\": \"hash\", \"format\": \"thumbhash\"}]",
+};
+
+const struct key result_name_key = {
+    "name",
+    .type = KEY_NAME,
+    .presence = KEY_REQUIRED,
+    .max = SPEC_MAX_NAME,
+    .help = "Names the result's part of the reply, and its file. No two may be the same.",
+    .example = "\"small\"",
+};
+
 static const struct key border_key = {
     "border", .type = KEY_CHOICE,
     .choices = CHOICES([BORDER_CLAMP] = "clamp", [BORDER_REFLECT] = "reflect",
@@ -31,8 +51,15 @@ static const struct key linear_key = {
     "linear", .type = KEY_BOOLEAN,
     .help = "Filters in linear light, by the sRGB curve, so that bright detail keeps its energy."};
 
-static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1};
-const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys};
+static const struct key isolate_key = {
+    "isolate", .type = KEY_BOOLEAN,
+    .help = "Lets only covered pixels feed the blur, so that a sharp subject leaves no halo. Needs "
+            "regions or mask."};
+
+static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1},
+                             isolate_keys = {&isolate_key, 1};
+const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys,
+                                                   &isolate_keys};
 
 /* The key `op` or `type`, whose choices are the names of some ops. */
 struct selector {
@@ -90,7 +117,8 @@ static void add_step_keys(struct form *form, struct step *step)
     const struct op *op = step->op;
     assert(op->keys.count <= OP_MAX_KEYS);
     form_add(form, op->keys, step->values);
-    struct value *const values[SHARED_KEYS_COUNT] = {&step->border, &step->linear, step->regions};
+    struct value *const values[SHARED_KEYS_COUNT] = {&step->border, &step->linear, step->regions,
+                                                     &step->isolate};
     for (size_t i = 0; i < SHARED_KEYS_COUNT; i++) {
         if (op->shared & (1U << i))
             form_add(form, *shared_key_lists[i], values[i]);
@@ -137,6 +165,52 @@ static bool resolve_kernel(struct step_reader *reader, struct form *form, struct
     return entry != NULL;
 }
 
+/* A step that is the whole spec takes a file that has the key's own name. */
+static bool resolve_picture(const struct step_reader *reader, const struct field *field,
+                            bool is_whole_spec, enum picture_use use, struct error *error)
+{
+    const char *name = field->key->name;
+    const bool implied =
+        !field->json && is_whole_spec && reader->pictures && pictures_has_file(reader->keys, name);
+    if (!field->json && !implied)
+        return true;
+    const char *text = implied ? name : cJSON_GetStringValue(field->json);
+    if (!text || !reader->pictures)
+        return key_fail(error, name, "must name a picture of the request; got %s. %s",
+                        phrase_of_json(field->json).text, reader->terms->picture_advice);
+    field->value->given = true;
+    return pictures_find(reader->pictures, reader->keys, name, text, use, &field->value->picture,
+                         error);
+}
+
+static bool resolve_fields(struct step_reader *reader, struct form *form, const struct step *step,
+                           bool is_whole_spec, struct error *error)
+{
+    for (struct field *field = form->fields; field < form->fields + form->count; field++) {
+        const bool is_mask = field->value == &step->regions[REGIONS_MASK];
+        if (field->value && field->key->type == KEY_KERNEL &&
+            !resolve_kernel(reader, form, field, error))
+            return false;
+        if (field->value && field->key->type == KEY_PICTURE &&
+            !resolve_picture(reader, field, is_whole_spec, is_mask ? PICTURE_MASK : PICTURE_OVERLAY,
+                             error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_coverage(const struct step_reader *reader, const struct step *step,
+                           struct error *error)
+{
+    const struct value *regions = step->regions;
+    const bool invert = regions[REGIONS_INVERT].flag;
+    if (regions[REGIONS_MASK].given && (invert || regions[REGIONS_LIST].records.count == 0))
+        reader->pictures->items[regions[REGIONS_MASK].picture].relied_on[invert] = true;
+    if (step->isolate.flag && !regions_given(regions))
+        return key_fail(error, "isolate", "needs regions or mask");
+    return regions_check(regions, error);
+}
+
 bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
                struct step *step, struct value *output, struct error *error)
 {
@@ -163,16 +237,14 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
     if (output) {
         form_add(&form, output_keys(), output);
         form_exclude(&form, (struct key_list){&steps_key, 1}, reader->terms->pipeline);
+        form_exclude(&form, (struct key_list){&outputs_key, 1}, reader->terms->pipeline);
     } else {
         form_exclude(&form, output_keys(), "the top level of the spec");
     }
 
-    if (!form_match(&form, object, error))
-        return false;
-    for (struct field *field = form.fields; field < form.fields + form.count; field++)
-        if (field->key->type == KEY_KERNEL && !resolve_kernel(reader, &form, field, error))
-            return false;
-    return form_read(&form, reader->arena, error) && regions_check(step->regions, error) &&
+    return form_match(&form, object, error) &&
+           resolve_fields(reader, &form, step, output != NULL, error) &&
+           form_read(&form, reader->arena, error) && check_coverage(reader, step, error) &&
            (!step->op->prepare || step->op->prepare(step, error));
 }
 
@@ -193,16 +265,4 @@ bool op_takes_key(const struct op *op, struct bytes name)
         if ((op->shared & (1U << i)) && keys_include(*shared_key_lists[i], name))
             return true;
     return text_is(name, "op") || keys_include(op->keys, name);
-}
-
-bool step_lower(const struct step *step, struct planner *planner, struct error *error)
-{
-    struct coverage coverage;
-    if (!regions_place(step->regions, planner->shape, &coverage, error))
-        return false;
-    /* With no region, the step covers either the whole image (inverted) or nothing. */
-    if (coverage.count == 0)
-        return !coverage.invert || step->op->lower(step, planner, error);
-    planner_keep_source(planner);
-    return step->op->lower(step, planner, error) && planner_mix(planner, &coverage, error);
 }

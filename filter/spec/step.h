@@ -1,22 +1,24 @@
-/* Reads one step by its op's description, and lowers it: turns it into passes of a plan. Any
- * thread, with its own objects. Failures are as filter/spec/spec.h describes. */
+/* Reads one step by its op's description. Any thread, with its own objects. Failures are as
+ * filter/spec/spec.h describes. */
 #pragma once
 
 #include "filter/ops/op.h"
-#include "filter/spec/spec_keys.h"
+#include "filter/spec/pictures.h"
 
 /* Item i holds the keys that bit i of an op's `shared` stands for. */
-enum { SHARED_KEYS_COUNT = 3 };
+enum { SHARED_KEYS_COUNT = 4 };
 extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
 
-/* The key that lists the steps of a pipeline. */
-extern const struct key steps_key;
+/* The keys that list a pipeline's steps and its results, and the one that names a result. */
+extern const struct key steps_key, outputs_key, result_name_key;
 
 /* What the steps of one spec share while they are read. */
 struct step_reader {
     const cJSON *named_kernels; /* A kernel library's entries; NULL refuses kernel names. */
     const struct spec_terms *terms;
-    const struct image *upload; /* For steps that need a kernel and give none; or NULL. */
+    const struct spec_keys *keys;   /* With the files that a step may name... */
+    struct spec_pictures *pictures; /* ...and where they are listed. NULL refuses pictures. */
+    const struct image *upload;     /* For steps that need a kernel and give none; or NULL. */
     bool upload_used;
     struct host_arena *arena; /* Owns the arrays of the steps that are read. */
 };
@@ -28,6 +30,3 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
 
 /* Whether a step of this op, of any of its types, may have a key of this name. */
 bool op_takes_key(const struct op *op, struct bytes name);
-
-/* Adds the step's passes, confined to its regions if it has any. */
-bool step_lower(const struct step *step, struct planner *planner, struct error *error);

@@ -87,7 +87,9 @@ static bool read_integer(const struct key *key, const cJSON *json, int *integer,
         return false;
     }
     *integer = (int)number;
-    return true;
+    return !key->multiple_of || *integer % key->multiple_of == 0 ||
+           key_fail(error, key->name, "must be a multiple of %d; got %d", key->multiple_of,
+                    *integer);
 }
 
 static bool read_boolean(const struct key *key, const cJSON *json, bool *flag, struct error *error)
@@ -117,12 +119,19 @@ static bool read_choice(const struct key *key, const cJSON *json, int *choice, s
 static bool read_colour(const struct key *key, const cJSON *json, int *colour, struct error *error)
 {
     const struct bytes text = text_trim(text_of(cJSON_IsString(json) ? json->valuestring : ""));
+    struct phrase words = {""};
+    for (int i = 0; key->choices && key->choices[i]; i++) {
+        *colour = -1 - i;
+        if (text_is(text, key->choices[i]))
+            return true;
+        phrase_add_item(&words, key->choices[i]);
+    }
     const size_t hash = text.data[0] == '#';
     const char *digits = (const char *)text.data + hash;
     if (text.size - hash != 6 || strspn(digits, "0123456789abcdefABCDEF") != 6)
         return key_fail(error, key->name,
-                        "must be text of six hexadecimal digits, such as \"ff8800\"; got %s",
-                        phrase_of_json(json).text);
+                        "must be text of six hexadecimal digits, such as \"ff8800\"%s%s; got %s",
+                        key->choices ? ", or one of " : "", words.text, phrase_of_json(json).text);
     *colour = (int)strtol(digits, NULL, 16);
     return true;
 }
@@ -160,6 +169,8 @@ static bool spells_list(const struct key *key, const char *text)
     case KEY_WEIGHTS:
     case KEY_KERNEL:
     case KEY_ELEMENT:
+    case KEY_BOX:
+    case KEY_POINTS:
         return true;
     default:
         return false;
@@ -170,14 +181,58 @@ const cJSON *value_unquote(const struct key *key, const cJSON *json, struct host
                            struct error *error)
 {
     const char *text = cJSON_GetStringValue(json);
-    if (!text || (key->type != KEY_STEPS && !spells_list(key, text)))
+    const bool only_json = key->type == KEY_STEPS || key->type == KEY_OUTPUTS;
+    if (!text || (!only_json && !spells_list(key, text)))
         return json;
-    const cJSON *list = key->type == KEY_STEPS || opens_json(text)
-                            ? json_parse_in(arena, text_of(text), error)
-                            : split_at_commas(text, arena, error);
+    const cJSON *list = only_json || opens_json(text) ? json_parse_in(arena, text_of(text), error)
+                                                      : split_at_commas(text, arena, error);
     if (!list)
         key_fail_within(error, key->name, -1);
     return list;
+}
+
+static bool read_name(const struct key *key, const cJSON *json, struct error *error)
+{
+    const char *name = cJSON_IsString(json) ? json->valuestring : "";
+    const size_t length = strspn(name, KEY_NAME_CHARACTERS);
+    return (length > 0 && length <= (size_t)key->max && name[length] == '\0') ||
+           key_fail(error, key->name,
+                    "must be text of 1 to %g ASCII letters, digits, '_' and '-'; got %s", key->max,
+                    phrase_of_json(json).text);
+}
+
+bool value_read_points(const struct key *key, const cJSON *json, struct value *value,
+                       struct host_arena *arena, struct error *error)
+{
+    const int items = cJSON_IsArray(json) ? cJSON_GetArraySize(json) : 0;
+    const bool in_pairs = items > 0 && cJSON_IsArray(json->child);
+    const int count = in_pairs ? items : items % 2 ? 0 : items / 2;
+    if (key->type == KEY_BOX && count != 2)
+        return key_fail(error, key->name, "must be [left, top, right, bottom]; got %s",
+                        phrase_of_json(json).text);
+    if (key->type == KEY_POINTS && (count < 3 || count > key->max))
+        return key_fail(error, key->name,
+                        "must be 3 to %g corners, as [[x, y], ...] or [x, y, x, y, ...]; got %s",
+                        key->max, phrase_of_json(json).text);
+    double(*points)[2] = host_arena_alloc(arena, (size_t)count * sizeof *points, error);
+    if (!points)
+        return false;
+    value->points.at = (const double(*)[2])points;
+    value->points.count = count;
+
+    const struct key coordinate = {key->name, .type = KEY_NUMBER, .min = -KEY_FARTHEST,
+                                   .max = KEY_FARTHEST};
+    const cJSON *item = json->child;
+    for (int i = 0; i < count; i++, item = in_pairs ? item->next : item->next->next) {
+        if (in_pairs && (!cJSON_IsArray(item) || cJSON_GetArraySize(item) != 2))
+            return key_fail(error, key->name, "must hold pairs [x, y]; item %d is %s", i,
+                            phrase_of_json(item).text);
+        const cJSON *x = in_pairs ? item->child : item;
+        if (!read_number(&coordinate, x, &points[i][0], error) ||
+            !read_number(&coordinate, x->next, &points[i][1], error))
+            return false;
+    }
+    return true;
 }
 
 bool value_read_simple(const struct key *key, const cJSON *json, struct value *value,
@@ -198,6 +253,9 @@ bool value_read_simple(const struct key *key, const cJSON *json, struct value *v
     case KEY_INTEGER_OR_PAIR:
     case KEY_INTEGER_PAIR:
         return read_pair(key, json, value->pair, error);
+    case KEY_NAME:
+        value->unread = json;
+        return read_name(key, json, error);
     default:
         return fail(error, ERROR_INTERNAL, "%s is not a simple key", key->name);
     }

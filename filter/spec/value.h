@@ -1,5 +1,5 @@
-/* Reads the values that need no other key to describe them: numbers, booleans, choices, colours and
- * pairs. Any thread. A bad value is ERROR_BAD_SPEC, and names its key. */
+/* Reads the values that need no other key to describe them: numbers, booleans, choices, colours,
+ * pairs and points. Any thread. A bad value is ERROR_BAD_SPEC, and names its key. */
 #pragma once
 
 #include "filter/spec/key.h"
@@ -12,7 +12,11 @@ struct value value_default(const struct key *key);
 const cJSON *value_unquote(const struct key *key, const cJSON *json, struct host_arena *arena,
                            struct error *error);
 
-/* For the key types from KEY_NUMBER to KEY_INTEGER_PAIR. */
+/* For KEY_BOX and KEY_POINTS. Can also fail as host_arena_alloc() does. */
+bool value_read_points(const struct key *key, const cJSON *json, struct value *value,
+                       struct host_arena *arena, struct error *error);
+
+/* For the key types from KEY_NUMBER to KEY_INTEGER_PAIR, and KEY_NAME. */
 bool value_read_simple(const struct key *key, const cJSON *json, struct value *value,
                        struct error *error);
 

@@ -1,69 +1,154 @@
-/* PRIMITIVE_MIX: blends the filtered picture (the source) over the original (the second source), by
- * how much the regions cover each pixel. A warp takes 32x4 pixels, and computes coverage only for
- * the regions whose bounds overlap them. */
-#include "gpu/primitives/pixels.cuh"
+/* PRIMITIVE_MIX: two pictures blended by a coverage. There is a kernel for each layout of the
+ * target. Those of the pictures that it reads are chosen at run time, alike by every thread. */
+#include "gpu/primitives/coverage.cuh"
 #include "gpu/primitives/primitive.h"
 
 namespace
 {
 
-constexpr int TILE_SIDE = WARP, WARPS = 8, ROWS_PER_THREAD = TILE_SIDE / WARPS;
+constexpr int WARPS = 8;
 
-template <typename Sample, int CHANNELS>
-__global__ void __launch_bounds__(WARP *WARPS)
-    mix_kernel(image target, image source, image base, const region *regions, int region_count,
-               bool invert, rect window)
+struct mix_pass {
+    image target, source, base, mask;
+    float source_scale, base_scale;
+    struct mix mix;
+    rect window;
+};
+
+using column = rgba[ROWS];
+
+template <typename Sample, int C>
+DEVICE_INLINE void load_as(column &pixels, const image &picture, int x, const int (&ys)[ROWS],
+                           float scale, float top)
 {
-    const int left = window.x + blockIdx.x * TILE_SIDE, top = window.y + blockIdx.y * TILE_SIDE;
-    const rect rows = {left, top + (int)threadIdx.y * ROWS_PER_THREAD, TILE_SIDE, ROWS_PER_THREAD};
-    const int x = left + threadIdx.x;
-
-    /* Each lane tests one region's bounds against the warp's pixels. A ballot collects those that
-     * overlap, and every lane then evaluates each of them. */
-    float coverage[ROWS_PER_THREAD] = {};
-    for (int first = 0; first < region_count; first += WARP) {
-        const int own = first + threadIdx.x;
-        const rect part = own < region_count ? rect_overlap(regions[own].bounds, rows) : rect{};
-        for (unsigned near = __ballot_sync(WHOLE_WARP, part.width > 0 && part.height > 0); near;
-             near &= near - 1) {
-            const region region = regions[first + __ffs(near) - 1];
 #pragma unroll
-            for (int j = 0; j < ROWS_PER_THREAD; j++)
-                if (coverage[j] < 1)
-                    coverage[j] = fmaxf(coverage[j], region_coverage(&region, x, rows.y + j));
-        }
-    }
-
-    const bool in_place = target.pixels == base.pixels;
+    for (int j = 0; j < ROWS; j++) {
+        const auto read = reinterpret_cast<const pixel<Sample, C> *>(row_at(picture, ys[j]))[x];
 #pragma unroll
-    for (int j = 0; j < ROWS_PER_THREAD; j++) {
-        const int y = rows.y + j;
-        const float cover = invert ? 1 - coverage[j] : coverage[j];
-        if ((cover <= 0 && in_place) || x >= window.x + window.width ||
-            y >= window.y + window.height)
-            continue;
-        int mixed[CHANNELS], filtered[CHANNELS];
-        read_pixel<Sample>(mixed, base, x, y);
-        if (cover > 0) {
-            read_pixel<Sample>(filtered, source, x, y);
-            mix_pixel(mixed, filtered, CHANNELS, cover, TOP<Sample>);
-        }
-        write_pixel<Sample>(target, x, y, mixed);
+        for (int c = 0; c < 3; c++)
+            pixels[j].values[c] = scale * read.samples[C < 3 ? 0 : c];
+        pixels[j].values[3] = C % 2 ? top : scale * read.samples[C - 1];
     }
+}
+
+template <typename Sample, typename... Arguments>
+DEVICE_INLINE void load_samples(int channels, Arguments &&...arguments)
+{
+    if (channels == 3)
+        load_as<Sample, 3>(arguments...);
+    else if (channels == 4)
+        load_as<Sample, 4>(arguments...);
+    else if (channels == 1)
+        load_as<Sample, 1>(arguments...);
+    else
+        load_as<Sample, 2>(arguments...);
+}
+
+/* Positions outside the picture are moved inside. A picture with no pixels is all `colour`. */
+DEVICE_INLINE void load(column &pixels, const image &picture, int x, int y, float scale, float top,
+                        rgba colour)
+{
+    int ys[ROWS];
+#pragma unroll
+    for (int j = 0; j < ROWS; j++) {
+        ys[j] = max(min(y + j, picture.shape.height - 1), 0);
+        pixels[j] = colour;
+    }
+    x = max(min(x, picture.shape.width - 1), 0);
+    if (picture.pixels && picture.shape.depth == 8)
+        load_samples<uint8_t>(picture.shape.channels, pixels, picture, x, ys, scale, top);
+    else if (picture.pixels)
+        load_samples<uint16_t>(picture.shape.channels, pixels, picture, x, ys, scale, top);
+}
+
+/* False if it covers none of this lane's pixels. A whole warp must call. */
+DEVICE_INLINE bool find_cover(float (&cover)[ROWS], const mix_pass &pass, rect patch)
+{
+    const coverage &coverage = pass.mix.coverage;
+    if (coverage.mask_rows) {
+        const int x = min(patch.x + (int)threadIdx.x, pass.target.shape.width - 1);
+        int ys[ROWS];
+#pragma unroll
+        for (int j = 0; j < ROWS; j++)
+            ys[j] = min(patch.y + j, pass.target.shape.height - 1);
+        if (pass.mask.shape.depth == 8)
+            cover_by_mask<uint8_t>(cover, coverage, pass.mask, x, ys);
+        else
+            cover_by_mask<uint16_t>(cover, coverage, pass.mask, x, ys);
+    }
+    if (coverage.region_count > 0)
+        cover_by_regions(cover, coverage, patch);
+    bool any = false;
+#pragma unroll
+    for (int j = 0; j < ROWS; j++) {
+        cover[j] = (coverage.invert ? 1 - cover[j] : cover[j]) * pass.mix.opacity;
+        any |= cover[j] > 0;
+    }
+    return any;
+}
+
+template <typename Sample, int C>
+__global__ void __launch_bounds__(WARP *WARPS) mix_kernel(const __grid_constant__ mix_pass pass)
+{
+    const struct mix &mix = pass.mix;
+    const rect window = pass.window;
+    const rect patch = {window.x + (int)blockIdx.x * WARP,
+                        window.y + (int)(blockIdx.y * WARPS + threadIdx.y) * ROWS, WARP, ROWS};
+    if (patch.y >= window.y + window.height)
+        return;
+    const int x = patch.x + threadIdx.x;
+    float cover[ROWS] = {};
+    const bool untouched = !find_cover(cover, pass, patch) && blend_keeps_base(mix.blend);
+    if (x >= window.x + window.width || (untouched && pass.target.pixels == pass.base.pixels))
+        return;
+
+    column base, source;
+    load(base, pass.base, x, patch.y, pass.base_scale, TOP<Sample>, mix.colour);
+    load(source, pass.source, x - mix.left, patch.y - mix.top, pass.source_scale, TOP<Sample>,
+         mix.colour);
+#pragma unroll
+    for (int j = 0; j < ROWS; j++) {
+        const rgba mixed =
+            blend_pixel(mix.blend, base[j], source[j], cover[j], C % 2 == 0, TOP<Sample>);
+        int samples[C];
+#pragma unroll
+        for (int c = 0; c < C; c++)
+            samples[c] = quantise(mixed.values[C == 2 && c == 1 ? 3 : c], TOP<Sample>);
+        if (patch.y + j < window.y + window.height)
+            write_pixel<Sample>(pass.target, x, patch.y + j, samples);
+    }
+}
+
+template <typename Item> void move_to_device(const Item *&table, const gpu_pass *call)
+{
+    table = static_cast<const Item *>(gpu_table(call, table));
 }
 
 cudaError_t launch_mix(const gpu_pass *call, rect window)
 {
-    const pass *pass = call->pass;
+    const struct shape target = call->target.shape;
+    const struct mix &mix = call->pass->mix;
+    mix_pass pass = {call->target,
+                     mix.is_fill ? image{} : call->source,
+                     call->second,
+                     call->mask,
+                     mix_scale(call->source.shape, target),
+                     call->second.pixels ? mix_scale(call->second.shape, target) : 1,
+                     mix,
+                     window};
+    coverage &coverage = pass.mix.coverage;
+    move_to_device(coverage.regions, call);
+    move_to_device(coverage.edges, call);
+    move_to_device(coverage.cell_starts, call);
+    move_to_device(coverage.cell_regions, call);
+    move_to_device(coverage.mask_columns, call);
+    move_to_device(coverage.mask_rows, call);
     const launch_shape shape = {
-        {blocks_for(window.width, TILE_SIDE), blocks_for(window.height, TILE_SIDE)},
+        {blocks_for(window.width, WARP), blocks_for(window.height, WARPS * ROWS)},
         {WARP, WARPS},
     };
-    return with_layout(pass->target, [&](auto sample, auto channels) {
-        return launch(mix_kernel<decltype(sample), channels()>, shape, call->stream, call->target,
-                      call->source, call->second,
-                      (const region *)gpu_table(call, pass->mix.regions), pass->mix.region_count,
-                      pass->mix.invert, window);
+    return with_layout(target, [&](auto sample, auto channels) {
+        return launch(mix_kernel<decltype(sample), channels()>, shape, call->stream, pass);
     });
 }
 

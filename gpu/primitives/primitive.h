@@ -11,8 +11,8 @@ C_API_BEGIN
 struct gpu_pass {
     const struct plan *plan; /* Host memory, as is `pass`. */
     const struct pass *pass;
-    /* Device memory, 256-byte aligned, as are the next two. `second` only if the pass has one. */
-    struct image source, second, target;
+    /* Device memory, 256-byte aligned, as are the next two. The middle two may have no pixels. */
+    struct image source, second, mask, target;
     const uint8_t *tables; /* The plan's tables, each at its offset. */
     void *scratch;         /* scratch_bytes(), not cleared. */
     cudaStream_t stream;

@@ -33,6 +33,8 @@ cudaError_t device_plan_launch(const struct device_plan *on_device, const struct
         .source = image_at(on_device->buffers[pass->from], pass->source),
         .second = image_at(pass->second == NO_BUFFER ? NULL : on_device->buffers[pass->second],
                            pass->second_source),
+        .mask = image_at(pass->mask == NO_BUFFER ? NULL : on_device->buffers[pass->mask],
+                         pass->mask_shape),
         .target = image_at(on_device->buffers[pass->to], pass->target),
         .tables = on_device->tables,
         .scratch = on_device->scratch,

@@ -13,6 +13,8 @@ static const struct spec_terms http_terms = {
     .pipeline = "/process",
     .kernel_advice = "GET /kernels lists the names, weights take commas between them, and with "
                      "curl a file's name takes @ before it",
+    .picture_advice = "Give the name of a multipart file part, or a data: URL; with curl, a file's "
+                      "name takes @ before it",
 };
 
 static bool looks_like_json(struct bytes text)
@@ -33,6 +35,15 @@ static bool take_file(struct bytes *file, const char *field, struct bytes conten
     return true;
 }
 
+/* Any key's text may come as a file too. A picture without a zero byte is rare, but a PGM can be
+ * one. */
+static bool is_picture(struct multipart_part part)
+{
+    const bool binary = memchr(part.content.data, '\0', part.content.size) != NULL;
+    return part.is_file ? binary || codec_of_file(part.content)
+                        : binary && codec_of_file(part.content);
+}
+
 static bool take_part(struct multipart_part part, struct job_input *input, struct error *error)
 {
     if (text_is(part.name, "image") || text_is(part.name, "file")) {
@@ -48,10 +59,8 @@ static bool take_part(struct multipart_part part, struct job_input *input, struc
         return spec_keys_add_json(input->keys, part.content, error);
     if (text_is(part.name, "kernel") && part.is_file && !looks_like_json(part.content))
         return take_file(&input->kernel_file, "kernel", part.content, error);
-    if (part.is_file && memchr(part.content.data, '\0', part.content.size))
-        return fail(error, ERROR_BAD_REQUEST,
-                    "the part \"%.*s\" holds a file; name it image, or kernel for weights",
-                    TEXT_EXCERPT(part.name));
+    if (is_picture(part))
+        return spec_keys_add_file(input->keys, (struct named_file){part.name, part.content}, error);
     return spec_keys_add_text(input->keys, part.name, part.content, error);
 }
 
@@ -66,6 +75,12 @@ static bool read_form(struct bytes content_type, struct bytes body, struct job_i
         if (!multipart_next(&form, &part, error) || !take_part(part, input, error))
             return false;
     }
+    const struct named_file *files;
+    if (input->image.size == 0 && spec_keys_files(input->keys, &files) > 0)
+        return fail(error, ERROR_BAD_REQUEST,
+                    "the part \"%.*s\" holds a file, but there is no image; name it image, or "
+                    "kernel for weights",
+                    TEXT_EXCERPT(files[0].name));
     return input->image.size > 0 ||
            fail_at(error, ERROR_BAD_REQUEST, "image",
                    "no image: send it in a part named image, as with curl -F image=@photo.jpg");

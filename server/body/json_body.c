@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base64.h"
 #include "core/json.h"
 #include "core/text.h"
-#include "server/body/base64.h"
 
 /* Where one member of the outer object is, as offsets into the body. */
 struct member {
@@ -157,23 +157,10 @@ static void unescape(struct buffer *string)
 static bool decode_image(struct buffer string, struct bytes *image, struct error *error)
 {
     unescape(&string);
-    struct bytes text = text_trim((struct bytes){string.data, string.size});
-    if (text_skip(&text, "http://") || text_skip(&text, "https://"))
-        return fail_at(error, ERROR_BAD_REQUEST, "image",
-                       "image must be base64 or a data: URL; blurd does not fetch other URLs");
-    if (text_skip(&text, "data:")) {
-        struct bytes header = text_cut(&text, ','), last = header;
-        while (header.size)
-            last = text_cut(&header, ';');
-        if (!text_is(last, "base64"))
-            return fail_at(error, ERROR_BAD_REQUEST, "image",
-                           "a data: URL must hold base64, as in data:image/png;base64,...");
-    }
-    struct buffer digits = {string.data + (text.data - string.data), text.size};
-    if (!base64_decode(&digits, error))
-        return fail_at(error, error->code, "image", "image is not base64: %s", error->detail);
-    *image = (struct bytes){digits.data, digits.size};
-    return image->size > 0 || fail_at(error, ERROR_BAD_REQUEST, "image", "image is empty");
+    if (!base64_decode_file(&string, "image", error))
+        return false;
+    *image = (struct bytes){string.data, string.size};
+    return true;
 }
 
 bool json_body_read(struct buffer body, struct job_input *input, struct error *error)

@@ -71,9 +71,8 @@ static bool is_base64(struct bytes text)
 
 struct mistake mistake_in_image(struct bytes content)
 {
-    for (const struct codec *const *codec = codecs; *codec; codec++)
-        if ((*codec)->sniff(content))
-            return (struct mistake){0};
+    if (codec_of_file(content))
+        return (struct mistake){0};
     const struct bytes start = {content.data, MIN(content.size, SEARCHED_BYTES)};
     const struct bytes text = text_trim(json_without_bom(start));
     if (is_multipart(text))

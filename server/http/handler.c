@@ -33,7 +33,7 @@ static void end_request(struct request *request, enum request_end end)
     struct connection *connection = request->connection;
     watch_idle(connection->watch);
     upload_free(&request->body);
-    reply_discard(&request->result.file);
+    parcel_free(request->parcel);
     report_end(request, end);
     connection->has_answered = true;
     connection->broken |= end != END_DELIVERED;
@@ -91,6 +91,8 @@ static void job_finish(void *context, const struct job_result *result)
 {
     struct request *request = context;
     request->result = *result;
+    if (result->file_count > 0)
+        request->parcel = parcel_make(result, request->accepts_zip, &request->result.error);
     upload_free(&request->body);
     /* A spec or a plan did not fit. How much it lacked is unknown; make some room for a retry. */
     if (is_budget_full(&result->error))
@@ -119,7 +121,7 @@ static enum MHD_Result answer(struct request *request)
     upload_free(&request->body);
     if (request->result.error.code == ERROR_STOPPED)
         return MHD_NO;
-    watch_download(request->connection->watch, request->result.file.size);
+    watch_download(request->connection->watch, request->parcel ? request->parcel->size : 0);
     const bool queued = reply_send(request);
     report_answer(request);
     return queued ? MHD_YES : MHD_NO;
@@ -153,6 +155,7 @@ static enum MHD_Result take_headers(struct request *request, const char *method)
     const char *length = head_value(mhd, "Content-Length");
     request->content_type = type ? type : "";
     request->accepts_webp = head_accepts(mhd, "image/webp");
+    request->accepts_zip = head_accepts(mhd, "application/zip");
     request->body.limit = request->connection->service->max_body;
     request->body.announced = length ? strtoull(length, NULL, 10) : 0;
     if (admission_check(request)) {

@@ -57,32 +57,18 @@ static struct MHD_Response *respond_with_error(struct request *request)
     return response;
 }
 
-void reply_discard(struct buffer *file)
+static struct MHD_Response *respond_with_parcel(struct request *request)
 {
-    if (!file->data)
-        return;
-    memory_release(file->size);
-    memory_free(file->data);
-    *file = (struct buffer){0};
-}
-
-static void release_file(void *file)
-{
-    reply_discard(file);
-    free(file);
-}
-
-static struct MHD_Response *respond_with_file(struct request *request)
-{
-    struct job_result *result = &request->result;
+    const struct job_result *result = &request->result;
     /* The response outlives the request. */
-    struct buffer *file = malloc(sizeof *file);
-    if (!file)
+    struct parcel *parcel = request->parcel;
+    struct MHD_Response *response =
+        MHD_create_response_from_iovec(parcel->pieces, parcel->piece_count, parcel_free, parcel);
+    if (!response)
         return NULL;
-    *file = result->file;
-    result->file = (struct buffer){0};
-    struct MHD_Response *response = respond(
-        request, result->media_type, (struct bytes){file->data, file->size}, release_file, file);
+    request->parcel = NULL;
+    request->reply_size = parcel->size;
+    add_header(response, "Content-Type", parcel->media_type);
 
     char timing[STAGE_COUNT * 40];
     size_t size = 0;
@@ -91,12 +77,12 @@ static struct MHD_Response *respond_with_file(struct request *request)
             (size_t)snprintf(timing + size, sizeof timing - size, "%s%s;dur=%.3f",
                              stage ? ", " : "", stage_name(stage), result->seconds[stage] * 1e3);
     add_header(response, "Server-Timing", timing);
-    add_number(response, "Blurd-Width", result->width);
-    add_number(response, "Blurd-Height", result->height);
+    add_number(response, "Blurd-Width", result->files[0].width);
+    add_number(response, "Blurd-Height", result->files[0].height);
     add_header(response, "Blurd-Backend", backend_name(result->backend));
-    if (request->upload_name.text[0])
+    if (request->upload_name.text[0] && parcel->extension)
         add_header(response, "Content-Disposition",
-                   disposition_inline(&request->upload_name, result->extension).text);
+                   disposition_inline(&request->upload_name, parcel->extension).text);
     for (int i = 0; i < result->warnings.count; i++)
         add_header(response, "Blurd-Warning", result->warnings.lines[i]);
     return response;
@@ -160,7 +146,7 @@ bool reply_send(struct request *request)
     else if (route_is_page(request->route))
         response = respond_with_page(request);
     else
-        response = respond_with_file(request);
+        response = respond_with_parcel(request);
     if (!response) {
         request->status = MHD_HTTP_INTERNAL_SERVER_ERROR;
         return false;
@@ -174,7 +160,7 @@ bool reply_send(struct request *request)
         add_header(response, "Access-Control-Expose-Headers", EXPOSED_HEADERS);
     if (access_varies_by_origin(service->access))
         add_header(response, "Vary", "Origin");
-    if (request->result.format_is_auto)
+    if (request->result.format_is_auto || job_result_is_named(&request->result))
         add_header(response, "Vary", "Accept");
     if (service->state >= SERVICE_LEAVING)
         add_header(response, "Connection", "close");

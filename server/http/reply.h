@@ -3,13 +3,11 @@
 
 #include "server/http/request.h"
 
-/* Queues the request's error, else its job's file, else what its route and method ask for, and sets
- * its status and reply size. The file passes to the response. False if nothing could be queued. */
+/* Queues the request's error, else its job's files, else what its route and method ask for, and
+ * sets its status and reply size. The parcel passes to the response. False if nothing could be
+ * queued. */
 bool reply_send(struct request *request);
 
 /* Writes a bare 431 straight to the socket, since libmicrohttpd may have no room left in which to
  * build one, and sets the status. The caller then has the connection closed. */
 void reply_refuse_head(struct request *request);
-
-/* Frees a job's file, if there still is one, and releases its bytes of the budget. */
-void reply_discard(struct buffer *file);

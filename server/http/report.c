@@ -68,7 +68,7 @@ static void log_request(const struct request *request, const char *code)
 {
     const struct job_result *result = &request->result;
     const bool internal = result->error.code == ERROR_INTERNAL;
-    const bool has_picture = result->media_type && result->error.code == ERROR_NONE;
+    const bool has_picture = result->file_count > 0 && result->error.code == ERROR_NONE;
     const char *unless_picture = has_picture ? NULL : ""; /* An empty text omits the field. */
     char peer[ADDRESS_TEXT_SIZE];
     address_describe(
@@ -86,8 +86,8 @@ static void log_request(const struct request *request, const char *code)
         {"bytes_in", .number = (double)request->received},
         {"bytes_out", .number = (double)request->reply_size},
         {"backend", .text = result->backend == BACKEND_AUTO ? "" : backend_name(result->backend)},
-        {"width", unless_picture, result->width},
-        {"height", unless_picture, result->height},
+        {"width", unless_picture, result->files[0].width},
+        {"height", unless_picture, result->files[0].height},
         {"queue_ms", unless_picture, milliseconds(result->seconds[STAGE_QUEUE])},
         {"decode_ms", unless_picture, milliseconds(result->seconds[STAGE_DECODE])},
         {"filter_ms", unless_picture, milliseconds(result->seconds[STAGE_FILTER])},

@@ -6,6 +6,7 @@
 
 #include "server/http/file_name.h"
 #include "server/http/head.h"
+#include "server/http/parcel.h"
 #include "server/http/routes.h"
 #include "server/http/watchdog.h"
 
@@ -41,13 +42,14 @@ struct request {
     struct target target;
     const struct route *route; /* NULL if the path has none. */
     const char *content_type;  /* libmicrohttpd owns it. */
-    bool accepts_webp;
+    bool accepts_webp, accepts_zip;
     struct upload body;
     struct stem upload_name;  /* Set by the job. */
     size_t received, skipped; /* Bytes of the body: all, and those discarded. */
     unsigned pauses;          /* How often the current piece of the body has waited for memory. */
 
     struct job_result result; /* Its error also holds a refusal that came before any job. */
+    struct parcel *parcel;    /* Owns the result's files, until it passes to the response. */
     unsigned status;          /* 0 until there is one. */
     size_t reply_size;
 };

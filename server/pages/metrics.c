@@ -65,7 +65,7 @@ void metrics_record(struct metrics *metrics, size_t route, unsigned status, doub
         index++;
     own->requests[index][result->backend]++;
     observe(&own->duration, seconds);
-    if (result->media_type && result->error.code == ERROR_NONE)
+    if (result->file_count > 0 && result->error.code == ERROR_NONE)
         for (size_t stage = 0; stage < STAGE_COUNT; stage++)
             observe(&metrics->stages[stage], result->seconds[stage]);
 }

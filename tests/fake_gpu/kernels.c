@@ -38,12 +38,14 @@ static cudaError_t pass_kernel(const void *arguments)
     struct pass pass = *call->pass;
     pass.from = 0;
     pass.second = 1;
-    pass.to = 2;
+    pass.mask = 2;
+    pass.to = 3;
     pass.windows = &launch->window;
     pass.window_count = 1;
     const struct plan plan = {
-        .input_count = 3, .buffer_count = 3, .passes = &pass, .pass_count = 1};
-    struct cpu_buffers buffers = {{call->source.pixels, call->second.pixels, call->target.pixels}};
+        .input_count = 4, .buffer_count = 4, .passes = &pass, .pass_count = 1};
+    struct cpu_buffers buffers = {
+        {call->source.pixels, call->second.pixels, call->mask.pixels, call->target.pixels}};
     struct error error;
     return cpu_run(&plan, &buffers, simd_best(), NULL, &error) ? cudaSuccess
                                                                : cudaErrorMemoryAllocation;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/body/base64.h"
+#include "core/base64.h"
 #include "tests/fuzz/request_parts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

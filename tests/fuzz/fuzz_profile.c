@@ -13,7 +13,7 @@ static void convert_by_tables(struct bytes profile, int depth)
     const struct image frame = image_at(pixels, (struct shape){3, 1, 4, depth});
     struct converter converter = {0};
     struct error error;
-    converter_run(&converter, profile, &frame, NULL, &error);
+    converter_run(&converter, (struct conversion){.from = profile}, &frame, NULL, &error);
     converter_close(&converter);
 }
 

@@ -33,7 +33,8 @@ static int side_of(const uint8_t factors[2])
     return MAX(factors[0] * (factors[1] + 2), 1);
 }
 
-static struct spec *parse(const struct header *header, struct bytes text, struct error *error)
+static struct spec *parse(const struct header *header, struct bytes text,
+                          struct spec_pictures *pictures, struct error *error)
 {
     static _Alignas(IMAGE_ROW_ALIGNMENT) uint8_t pixels[128] = {1, 2, 3};
     const struct image upload = image_at(pixels, (struct shape){3, 2, 1, 8});
@@ -44,9 +45,10 @@ static struct spec *parse(const struct header *header, struct bytes text, struct
         const struct bytes name = text_cut(&value, '=');
         ok = spec_keys_add_text(keys, name, value, error);
     }
-    struct spec *spec = ok ? spec_parse(header->route % 3, keys,
-                                        header->upload == 'U' ? &upload : NULL, library(), error)
-                           : NULL;
+    struct spec *spec =
+        ok ? spec_parse(header->route % 3, keys, header->upload == 'U' ? &upload : NULL, pictures,
+                        library(), error)
+           : NULL;
     spec_keys_destroy(keys);
     return spec;
 }
@@ -59,16 +61,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct shape source = {side_of(header->width), side_of(header->height),
                                  header->layout % 4 + 1, header->layout & 4 ? 16 : 8};
     struct error error = {0};
-    struct spec *spec =
-        parse(header, (struct bytes){data + sizeof *header, size - sizeof *header}, &error);
+    struct spec_pictures pictures = {0};
+    struct spec *spec = parse(header, (struct bytes){data + sizeof *header, size - sizeof *header},
+                              &pictures, &error);
     const struct reader reader = {
         .codec = codecs[0],
         .info = {.shape = source, .orientation = header->orientation % 8 + 1, .frames = 1}};
-    struct colour_outcome colour;
-    struct plan *plan = spec && spec_settle_format(spec, &reader, true, &error)
-                            ? spec_plan(spec, &reader.info, 120000000, &colour, &error)
+    const struct source_info picture = {.shape = {31, 7, 4, 8}, .orientation = 6, .frames = 1};
+    struct plan_sources sources = {&reader.info, &pictures, .max_pixels = 120000000};
+    for (int i = 0; i < pictures.count; i++)
+        sources.picture_infos[i] = &picture;
+    struct plan_notes notes;
+    struct plan *plan = spec && spec_settle_formats(spec, &reader, true, &error)
+                            ? spec_plan(spec, &sources, &notes, &error)
                             : NULL;
     spec_destroy(spec);
+    host_arena_free(&pictures.arena);
 
     const char *broken = plan ? plan_broken_rule(plan) : NULL;
     if (broken) {

@@ -1,7 +1,7 @@
 /* The passes only move pixels, so the results follow from the inputs by arithmetic on indices. */
 #include "tests/unit/branching_plan.h"
 
-#include "filter/planner/planner.h"
+#include "filter/planner/mixing.h"
 #include "tests/unit/support.h"
 
 enum { WIDTH = 150, HEIGHT = 40, CHANNELS = 3 };
@@ -20,17 +20,16 @@ static void add_mirror(struct planner *planner)
 static void add_mirrored_patch(struct planner *planner)
 {
     struct error error;
-    static struct coverage coverage = {.count = 1};
-    coverage.regions[0] = (struct region){
-        .centre_x = patch.x + patch.width / 2.0,
-        .centre_y = patch.y + patch.height / 2.0,
-        .half_width = patch.width / 2.0,
-        .half_height = patch.height / 2.0,
-        .bounds = patch,
-    };
-    planner_keep_source(planner);
+    struct coverage_draft coverage = {0};
+    const struct outline outline = {REGION_RECT, patch.x,      patch.y,
+                                    patch.width, patch.height, .grow = 0};
+    assert_true(coverage_start(planner, &coverage, 1, 0, &error) &&
+                coverage_add(&coverage, &outline, planner->shape) &&
+                coverage_index(planner, &coverage, planner->shape, &error));
+    const struct picture base = planner_current(planner);
+    const int first = planner->plan->pass_count;
     add_mirror(planner);
-    assert_true(planner_mix(planner, &coverage, &error));
+    assert_true(mix_replace(planner, base, first, &coverage, &error));
 }
 
 static struct plan *make_plan(struct shape shape)

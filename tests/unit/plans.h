@@ -9,6 +9,14 @@
 struct plan *plan_from_json(const char *json, struct shape source, int orientation);
 struct plan *plan_for_source(const char *json, const struct source_info *source);
 
+/* The same for a spec that may name a mask "matte" and an overlay "logo", of these shapes. */
+struct plan *plan_with_pictures(const char *json, struct shape source, struct shape matte,
+                                struct shape logo);
+
+/* Patches of 0, of the top level and of noise, which depend only on the shape. Tests give a plan
+ * this for each input after the first. */
+struct image patchy_image(struct shape shape);
+
 /* The plan's result on the CPU, leaving `source` as it is. Free it with image_free(). */
 struct image result_on_cpu(const struct plan *plan, const struct image *source,
                            enum simd_level simd, struct work *work);

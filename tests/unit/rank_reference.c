@@ -131,16 +131,25 @@ static void block_mean(int *pixel, const struct site *site)
     store_pixel(pixel, means, pixel, shape.channels, levels, (float)shape_top(shape));
 }
 
+/* For steps with rectangles and ellipses. It takes a solid region as the rectangle that it was. */
 static void mix(int *pixel, const struct site *site)
 {
-    const struct pass *pass = site->pass;
-    float coverage = 0;
-    for (int r = 0; r < pass->mix.region_count; r++)
-        coverage = fmaxf(coverage, region_coverage(&pass->mix.regions[r], site->x, site->y));
-    int filtered[4] = {0};
-    copy_source(filtered, site);
-    mix_pixel(pixel, filtered, pass->source.channels, pass->mix.invert ? 1 - coverage : coverage,
-              (float)shape_top(pass->source));
+    const struct coverage *coverage = &site->pass->mix.coverage;
+    const struct shape shape = site->pass->target;
+    float cover = 0;
+    for (int r = 0; r < coverage->region_count; r++)
+        cover = fmaxf(cover, region_coverage(&coverage->regions[r], site->x, site->y));
+    struct rgba base = {0}, source = {0};
+    for (int c = 0; c < shape.channels; c++) {
+        const int place = c == shape_colours(shape) ? 3 : c;
+        base.values[place] = (float)pixel[c];
+        source.values[place] = (float)source_at(site, site->x, site->y, c);
+    }
+    const struct rgba mixed =
+        blend_replace(base, source, coverage->invert ? 1 - cover : cover, shape_has_alpha(shape));
+    for (int c = 0; c < shape.channels; c++)
+        pixel[c] =
+            quantise(mixed.values[c == shape_colours(shape) ? 3 : c], (float)shape_top(shape));
 }
 
 static void remap(int *pixel, const struct site *site)

@@ -25,13 +25,18 @@ struct plan *try_plan(enum spec_kind route, const char *json, struct shape sourc
 {
     struct spec_keys *keys = spec_keys_create();
     struct spec *spec = NULL;
+    struct spec_pictures pictures = {0};
     if (spec_keys_add_json(keys, text_of(json), error))
-        spec = spec_parse(route, keys, NULL, built_in_kernels(), error);
+        spec = spec_parse(route, keys, NULL, &pictures, built_in_kernels(), error);
     spec_keys_destroy(keys);
     const struct source_info info = {.shape = source, .orientation = 1};
-    struct colour_outcome colour;
-    struct plan *plan = spec ? spec_plan(spec, &info, max_pixels, &colour, error) : NULL;
+    struct plan_sources sources = {&info, &pictures, .max_pixels = max_pixels};
+    for (int i = 0; i < pictures.count; i++)
+        sources.picture_infos[i] = &info;
+    struct plan_notes notes;
+    struct plan *plan = spec ? spec_plan(spec, &sources, &notes, error) : NULL;
     spec_destroy(spec);
+    host_arena_free(&pictures.arena);
     const char *broken = plan ? plan_broken_rule(plan) : NULL;
     if (broken)
         fail_msg("%.300s on %dx%d breaks %s", json, source.width, source.height, broken);

@@ -40,6 +40,12 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
         buffers[i] = poisoned_device_block(plan->buffer_bytes[i]);
     assert_cuda(
         cudaMemcpy(buffers[0], source->pixels, shape_bytes(source->shape), cudaMemcpyHostToDevice));
+    for (int i = 1; i < plan->input_count; i++) {
+        struct image extra = patchy_image(plan->inputs[i].shape);
+        assert_cuda(
+            cudaMemcpy(buffers[i], extra.pixels, shape_bytes(extra.shape), cudaMemcpyHostToDevice));
+        image_free(&extra);
+    }
     uint8_t *tables = poisoned_device_block(plan->table_bytes);
     for (int i = 0; i < plan->table_count; i++)
         assert_cuda(cudaMemcpy(tables + plan->tables[i].offset, plan->tables[i].data,
@@ -54,6 +60,8 @@ static struct image result_on_gpu(const struct plan *plan, const struct image *s
             .source = image_at(buffers[pass->from], pass->source),
             .second = image_at(pass->second == NO_BUFFER ? NULL : buffers[pass->second],
                                pass->second_source),
+            .mask =
+                image_at(pass->mask == NO_BUFFER ? NULL : buffers[pass->mask], pass->mask_shape),
             .target = image_at(buffers[pass->to], pass->target),
             .tables = tables,
         };

@@ -10,11 +10,6 @@
             return #condition; \
     } while (0)
 
-static bool same_shape(struct shape a, struct shape b)
-{
-    return memcmp(&a, &b, sizeof a) == 0;
-}
-
 static bool is_inside(struct rect part, struct shape shape)
 {
     return part.x >= 0 && part.y >= 0 && part.width > 0 && part.height > 0 &&
@@ -57,7 +52,7 @@ static const char *levels_rule(const struct plan *plan, const struct pass *pass)
     const struct levels *levels = &pass->levels;
     RULE(shape_has_alpha(pass->source) || levels->alpha == ALPHA_STRAIGHT);
     RULE(!levels->to_linear == (!levels->from_linear || pass->primitive == PRIMITIVE_COLOUR_MAP));
-    RULE(!levels->sharpen || (!levels->to_linear && same_shape(pass->source, pass->target)));
+    RULE(!levels->sharpen || (!levels->to_linear && shape_equals(pass->source, pass->target)));
     if (levels->to_linear)
         RULE(is_table(plan, levels->to_linear, sizeof(float) << pass->source.depth));
     if (levels->from_linear)
@@ -144,6 +139,41 @@ static const char *remap_rule(const struct pass *pass)
     return NULL;
 }
 
+static const char *mask_rule(const struct plan *plan, const struct mask_tap *taps, int count,
+                             int size)
+{
+    RULE(is_table(plan, taps, sizeof *taps * count));
+    for (const struct mask_tap *tap = taps; tap < taps + count; tap++)
+        RULE(tap->index >= 0 && tap->next < size && (unsigned)(tap->next - tap->index) <= 1);
+    return NULL;
+}
+
+static const char *mix_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct mix *mix = &pass->mix;
+    const struct coverage *coverage = &mix->coverage;
+    const struct rect source = {mix->left, mix->top, pass->source.width, pass->source.height};
+    RULE(mix->blend == BLEND_OVER ||
+         (mix->left == 0 && mix->top == 0 && source.width == pass->target.width &&
+          source.height == pass->target.height));
+    RULE(coverage->region_count == 0 ||
+         is_table(plan, coverage->regions, sizeof(struct region) * coverage->region_count));
+    for (int i = 0; i < coverage->region_count; i++) {
+        const struct rect bounds = coverage->regions[i].bounds, over = rect_overlap(bounds, source);
+        RULE(is_inside(bounds, pass->target) && over.width == bounds.width &&
+             over.height == bounds.height);
+    }
+    RULE((pass->mask != NO_BUFFER) == (coverage->mask_rows != NULL));
+    if (pass->mask == NO_BUFFER)
+        return NULL;
+    RULE(pass->mask_shape.channels == 1);
+    const char *broken =
+        mask_rule(plan, coverage->mask_columns, pass->target.width, pass->mask_shape.width);
+    return broken
+               ? broken
+               : mask_rule(plan, coverage->mask_rows, pass->target.height, pass->mask_shape.height);
+}
+
 static const char *primitive_rule(const struct plan *plan, const struct pass *pass)
 {
     const struct footprint *footprint = &pass->footprint;
@@ -171,10 +201,7 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
         RULE(width == height && width % 2 == 1 && width >= 3 && width <= 63);
         return NULL;
     case PRIMITIVE_MIX:
-        RULE(is_table(plan, pass->mix.regions, sizeof(struct region) * pass->mix.region_count));
-        for (int i = 0; i < pass->mix.region_count; i++)
-            RULE(is_inside(pass->mix.regions[i].bounds, pass->target));
-        return NULL;
+        return mix_rule(plan, pass);
     case PRIMITIVE_COLOUR_MAP:
         for (int c = 0; c < shape_colours(pass->source); c++)
             RULE(is_float_table(plan, pass->colour_map.curves[c], (size_t)1 << pass->source.depth));
@@ -204,12 +231,18 @@ static const char *tables_rule(const struct plan *plan)
 static const char *buffers_rule(const struct plan *plan, const struct pass *pass,
                                 const struct shape *held)
 {
-    RULE(pass->from >= 0 && pass->from < plan->buffer_count && pass->from != pass->to);
+    RULE(pass->from >= 0 && pass->from < plan->buffer_count);
+    RULE(pass->from != pass->to ||
+         (pass->primitive == PRIMITIVE_MIX && pass->from == pass->second));
     RULE(pass->to >= 0 && pass->to < plan->buffer_count);
     RULE(pass->to >= plan->input_count || plan->inputs[pass->to].donated);
-    RULE(same_shape(pass->source, held[pass->from]));
-    RULE((pass->second != NO_BUFFER) == (pass->primitive == PRIMITIVE_MIX));
-    RULE(pass->second == NO_BUFFER || same_shape(pass->second_source, held[pass->second]));
+    RULE(shape_equals(pass->source, held[pass->from]));
+    RULE((pass->second == NO_BUFFER && pass->mask == NO_BUFFER) ||
+         pass->primitive == PRIMITIVE_MIX);
+    RULE(pass->second != pass->to || shape_equals(pass->second_source, pass->target));
+    RULE(pass->mask == NO_BUFFER ||
+         (pass->mask != pass->to && shape_equals(pass->mask_shape, held[pass->mask])));
+    RULE(pass->second == NO_BUFFER || shape_equals(pass->second_source, held[pass->second]));
     return NULL;
 }
 
@@ -234,7 +267,7 @@ const char *plan_broken_rule(const struct plan *plan)
         most[pass->to] = MAX(most[pass->to], shape_bytes(pass->target));
     }
     for (int i = 0; i < plan->result_count; i++)
-        RULE(same_shape(plan->results[i].shape, held[plan->results[i].buffer]));
+        RULE(shape_equals(plan->results[i].shape, held[plan->results[i].buffer]));
     RULE(memcmp(most, plan->buffer_bytes, sizeof most) == 0);
     return tables_rule(plan);
 }

@@ -259,8 +259,8 @@ static void windows_hold_all_that_is_covered_and_all_that_is_read(void **state)
         const struct pass *erode = plan->passes, *dilate = erode + 1, *mix = erode + 2;
         for (int i = 0; i < shape.width * shape.height; i++) {
             const int x = i % shape.width, y = i / shape.width;
-            for (int r = 0; r < mix->mix.region_count; r++) {
-                if (region_coverage(&mix->mix.regions[r], x, y) > 0) {
+            for (int r = 0; r < mix->mix.coverage.region_count; r++) {
+                if (region_coverage(&mix->mix.coverage.regions[r], x, y) > 0) {
                     assert_true(computes(mix, x, y) && computes(dilate, x, y));
                     assert_fed(erode, dilate, x, y);
                 }

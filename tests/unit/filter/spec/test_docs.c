@@ -56,6 +56,9 @@ static void write_values(FILE *page, const cJSON *key)
         {"kernel", "see [Kernels](#kernels)", ""},
         {"element", "rows of 0 and 1", ""},
         {"records", "list", ""},
+        {"box", "four numbers", ""},
+        {"points", "3 to 1024 corners, as `[[x, y], ...]` or flat", ""},
+        {"picture", "see [Masks and overlays](#masks-and-overlays)", ""},
     };
     const cJSON *choices = at(key, "enum"), *choice;
     cJSON_ArrayForEach (choice, choices) {
@@ -68,6 +71,15 @@ static void write_values(FILE *page, const cJSON *key)
             write_range(page, key);
             fputs(words[i][2], page);
         }
+    }
+    if (at(key, "multipleOf"))
+        fprintf(page, ", a multiple of %d", at(key, "multipleOf")->valueint);
+    const bool is_colour = strcmp(text_at(key, "x-kind"), "colour") == 0;
+    const cJSON *other_words =
+        is_colour ? at(cJSON_GetArrayItem(at(key, "anyOf"), 1), "enum") : NULL;
+    cJSON_ArrayForEach (choice, other_words) {
+        fputs("; ", page);
+        write_code(page, choice);
     }
     if (at(key, "maxItems") && at(key, "maxItems")->valueint > at(key, "minItems")->valueint)
         fprintf(page, ", up to %d%s", at(key, "maxItems")->valueint,
@@ -135,7 +147,7 @@ static void write_op(FILE *page, const cJSON *definitions, const cJSON *op, cons
 
 static void write_section(FILE *page, const cJSON *definitions, const char *marker)
 {
-    const cJSON *has_every_shared_key = at(definitions, "Convolve");
+    const cJSON *has_every_shared_key = at(definitions, "BlurGaussian");
     const cJSON *ops = at(at(definitions, "Step"), "oneOf"), *op;
     if (strncmp(marker, "steps ", 6) == 0) {
         cJSON_ArrayForEach (op, ops)

@@ -28,8 +28,8 @@ static void assert_limit_holds(const cJSON *example, const char *key, const cJSO
     const struct error on = try_step(example, key, cJSON_CreateNumber(limit->valuedouble));
     const struct error past =
         try_step(example, key, cJSON_CreateNumber(limit->valuedouble + beyond));
-    assert_null(strstr(on.detail, "must be from"));
-    assert_non_null(strstr(past.detail, "must be from"));
+    assert_false(strstr(on.detail, "must be from") || strstr(on.detail, "must be above"));
+    assert_true(strstr(past.detail, "must be from") || strstr(past.detail, "must be above"));
     assert_string_equal(past.field + strlen("steps[0]."), key);
 }
 

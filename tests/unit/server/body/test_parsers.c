@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/base64.h"
 #include "core/text.h"
-#include "server/body/base64.h"
 #include "server/body/multipart.h"
 #include "server/body/query.h"
 #include "tests/unit/support.h"

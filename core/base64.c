@@ -1,13 +1,16 @@
-#include "server/body/base64.h"
+#include "core/base64.h"
 
 #include <ctype.h>
 #include <string.h>
 
+#include "core/text.h"
+
 enum { NOT_A_DIGIT = 0x80 };
+
+static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static void fill_values(uint8_t values[256])
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     memset(values, NOT_A_DIGIT, 256);
     for (size_t i = 0; digits[i]; i++)
         values[(uint8_t)digits[i]] = (uint8_t)i;
@@ -66,4 +69,37 @@ bool base64_decode(struct buffer *text, struct error *error)
         return fail(error, ERROR_BAD_REQUEST, "it ends in the middle of a byte");
     text->size = size;
     return true;
+}
+
+bool base64_decode_file(struct buffer *text, const char *name, struct error *error)
+{
+    struct bytes rest = text_trim((struct bytes){text->data, text->size});
+    if (text_skip(&rest, "http://") || text_skip(&rest, "https://"))
+        return fail_at(error, ERROR_BAD_REQUEST, name,
+                       "%s must be base64 or a data: URL; blurd does not fetch other URLs", name);
+    if (text_skip(&rest, "data:")) {
+        struct bytes header = text_cut(&rest, ','), last = header;
+        while (header.size)
+            last = text_cut(&header, ';');
+        if (!text_is(last, "base64"))
+            return fail_at(error, ERROR_BAD_REQUEST, name,
+                           "a data: URL must hold base64, as in data:image/png;base64,...");
+    }
+    *text = (struct buffer){text->data + (rest.data - text->data), rest.size};
+    if (!base64_decode(text, error))
+        return fail_at(error, error->code, name, "%s is not base64: %s", name, error->detail);
+    return text->size > 0 || fail_at(error, ERROR_BAD_REQUEST, name, "%s is empty", name);
+}
+
+char *base64_encode(char *out, struct bytes data)
+{
+    for (size_t at = 0; at < data.size; at += 3) {
+        const size_t count = MIN(data.size - at, 3);
+        uint32_t bits = 0;
+        for (size_t i = 0; i < count; i++)
+            bits |= (uint32_t)data.data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            *out++ = (char)(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
+    }
+    return out;
 }

@@ -1,0 +1,111 @@
+#include "engine/job_pictures.h"
+
+#include "cpu/mask.h"
+
+static bool fail_in_picture(struct error *error, const struct spec_picture *picture)
+{
+    if (error->code == ERROR_STOPPED || error->code == ERROR_OVERLOADED)
+        return false;
+    return fail_at(error, error->code, picture->field, "the %s: %s",
+                   picture->use == PICTURE_MASK ? "mask" : "overlay", error->detail);
+}
+
+bool job_open_pictures(struct job *job)
+{
+    for (int i = 0; i < job->pictures.count; i++) {
+        const struct spec_picture *picture = &job->pictures.items[i];
+        struct reader *reader = &job->picture_readers[i];
+        if (!reader_open_for(reader, picture->file, NULL, &job->schedule->work, job->error) ||
+            !job_check_pixels(job, &reader->info))
+            return fail_in_picture(job->error, picture);
+        if (reader->info.animated)
+            warnings_add(&job->result->warnings, "%s is animated; its first frame was used",
+                         picture->field);
+    }
+    return true;
+}
+
+/* A mask of several channels is decoded beside the plan's input, which has one. */
+static bool is_decoded_aside(const struct job *job, int index)
+{
+    return job->picture_readers[index].info.shape.channels !=
+           job->plan->inputs[1 + index].shape.channels;
+}
+
+size_t job_pictures_scratch_bytes(const struct job *job)
+{
+    size_t most = 0, profiles = 0;
+    for (int i = 0; i < job->pictures.count; i++) {
+        const struct source_info *info = &job->picture_readers[i].info;
+        const size_t bytes = info->scratch_bytes + converter_bytes(job->notes.conversions[1 + i]) +
+                             (is_decoded_aside(job, i) ? shape_bytes(info->shape) : 0);
+        most = MAX(most, bytes);
+        profiles += info->colour.icc.size;
+    }
+    return most + profiles;
+}
+
+/* A redaction must never quietly do nothing. */
+static bool check_mask(struct job *job, const struct spec_picture *picture, struct mask_range range,
+                       int top)
+{
+    if (range.greatest == 1)
+        return fail(job->error, ERROR_BAD_SPEC,
+                    "its greatest level is 1, so it looks like a map of labels; multiply it by %d",
+                    top);
+    const int most_covered[] = {range.greatest, top - range.least};
+    for (int inverted = 0; inverted <= 1; inverted++)
+        if (picture->relied_on[inverted] && most_covered[inverted] <= top / 255 * 128)
+            warnings_add(&job->result->warnings, "%s%s covers no pixel by more than %.0f%%",
+                         picture->field, inverted ? ", inverted," : "",
+                         100.0 * most_covered[inverted] / top);
+    return true;
+}
+
+static bool decode_mask(struct job *job, int index, const struct image *mask)
+{
+    struct reader *reader = &job->picture_readers[index];
+    struct work *work = &job->schedule->work;
+    struct image aside = {0};
+    struct mask_range range;
+    const bool is_aside = is_decoded_aside(job, index);
+    const struct image *picture = is_aside ? &aside : mask;
+    const bool ok = (!is_aside || image_alloc(&aside, reader->info.shape, job->error)) &&
+                    reader_read(reader, picture, work, job->error) &&
+                    (mask_from_picture(mask, picture, &range, work) || fail_stopped(job->error)) &&
+                    check_mask(job, &job->pictures.items[index], range, shape_top(mask->shape));
+    image_free(&aside);
+    return ok;
+}
+
+static bool decode_overlay(struct job *job, int index, const struct image *overlay)
+{
+    struct work *work = &job->schedule->work;
+    struct converter converter = {0};
+    const bool ok =
+        reader_read(&job->picture_readers[index], overlay, work, job->error) &&
+        converter_run(&converter, job->notes.conversions[1 + index], overlay, work, job->error);
+    job->notes.broken_colour |= converter.broken;
+    converter_close(&converter);
+    return ok;
+}
+
+bool job_decode_pictures(struct job *job)
+{
+    for (int i = 0; i < job->pictures.count; i++) {
+        const struct spec_picture *picture = &job->pictures.items[i];
+        struct image *input = &job->inputs[1 + i];
+        if (!cpu_input(&job->buffers, job->plan, 1 + i, input, job->error) ||
+            !(picture->use == PICTURE_MASK ? decode_mask : decode_overlay)(job, i, input))
+            return fail_in_picture(job->error, picture);
+        reader_close(&job->picture_readers[i]);
+    }
+    return true;
+}
+
+void job_close_pictures(struct job *job)
+{
+    for (int i = 0; i < job->pictures.count; i++)
+        reader_close(&job->picture_readers[i]);
+    host_arena_free(&job->pictures.arena);
+}

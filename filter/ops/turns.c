@@ -1,0 +1,53 @@
+/* Rotate and flip. Each is one of EXIF's orientations. */
+#include "filter/ops/op.h"
+
+static const struct key rotate_keys[] = {
+    {"angle", .type = KEY_INTEGER, .presence = KEY_REQUIRED, .min = -36000, .max = 36000,
+     .multiple_of = 90, .usual_max = 270, .example = "90", .help = "In degrees, clockwise."},
+};
+
+static int orientation_of_angle(const struct step *step)
+{
+    static const int orientations[] = {1, 6, 3, 8};
+    return orientations[(step->values[0].integer / 90 % 4 + 4) % 4];
+}
+
+static bool lower_rotate(const struct step *step, struct planner *planner, struct error *error)
+{
+    return planner_orient(planner, orientation_of_angle(step), error);
+}
+
+const struct op op_rotate = {
+    .name = "rotate",
+    .summary = "Turns the image by right angles.",
+    .keys = KEY_LIST(rotate_keys),
+    .alpha = ALPHA_STRAIGHT,
+    .lower = lower_rotate,
+    .example = "{\"angle\": 90}",
+};
+
+bool step_swaps_axes(const struct step *step)
+{
+    return step->op == &op_rotate && orientation_swaps_axes(orientation_of_angle(step));
+}
+
+static const struct key flip_keys[] = {
+    {"direction", .type = KEY_CHOICE, .presence = KEY_REQUIRED,
+     .choices = CHOICES([AXIS_X] = "horizontal", [AXIS_Y] = "vertical"),
+     .example = "\"horizontal\"",
+     .help = "With horizontal, left and right change places; with vertical, top and bottom."},
+};
+
+static bool lower_flip(const struct step *step, struct planner *planner, struct error *error)
+{
+    return planner_orient(planner, step->values[0].choice == AXIS_X ? 2 : 4, error);
+}
+
+const struct op op_flip = {
+    .name = "flip",
+    .summary = "Mirrors the image.",
+    .keys = KEY_LIST(flip_keys),
+    .alpha = ALPHA_STRAIGHT,
+    .lower = lower_flip,
+    .example = "{\"direction\": \"horizontal\"}",
+};

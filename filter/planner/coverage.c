@@ -1,0 +1,203 @@
+#include "filter/planner/coverage.h"
+
+#include "filter/planner/polygon.h"
+
+/* Twice what the most regions take if each is as large as the image. */
+#define MAX_TESTS_PER_PIXEL (2.0 * COVERAGE_MAX_REGIONS)
+
+enum {
+    FEW_REGIONS = 32, /* A warp tests so many at once, so they need only one cell. */
+    LEAST_CELL_SHIFT = 7,
+    WHOLE_IMAGE_SHIFT = 16,
+    MAX_LISTED = 1 << 17, /* In all cells together. */
+};
+
+bool coverage_start(struct planner *planner, struct coverage_draft *draft, int regions, int corners,
+                    struct error *error)
+{
+    if (regions > 0)
+        draft->regions = planner_table(planner, (size_t)regions, sizeof *draft->regions, error);
+    if (corners > 0 && draft->regions)
+        draft->edges = planner_table(planner, (size_t)corners, sizeof *draft->edges, error);
+    draft->coverage.regions = draft->regions;
+    draft->coverage.edges = draft->edges;
+    return (regions == 0 || draft->regions) && (corners == 0 || draft->edges);
+}
+
+/* Drops the rows and columns at the rim of the bounds that are not covered. (x, y) is covered. */
+static void make_solid(struct region *region, int x, int y)
+{
+    const struct rect loose = region->bounds;
+    int left = loose.x, right = loose.x + loose.width - 1;
+    int top = loose.y, bottom = loose.y + loose.height - 1;
+    left += region_coverage(region, left, y) == 0;
+    right -= region_coverage(region, right, y) == 0;
+    top += region_coverage(region, x, top) == 0;
+    bottom -= region_coverage(region, x, bottom) == 0;
+    region->bounds = (struct rect){left, top, right - left + 1, bottom - top + 1};
+    region->kind = REGION_SOLID;
+}
+
+/* A rectangle or an ellipse holds a pixel if it holds the one nearest to its centre. */
+static bool place_in_box(struct region *region, const struct outline *outline, struct shape image)
+{
+    region->half_width = outline->width / 2;
+    region->half_height = outline->height / 2;
+    const double x = region->centre_x = outline->x + region->half_width;
+    const double y = region->centre_y = outline->y + region->half_height;
+    const int nearest_x = (int)fmin(fmax(floor(x), 0), image.width - 1);
+    const int nearest_y = (int)fmin(fmax(floor(y), 0), image.height - 1);
+    struct region unfeathered = *region;
+    unfeathered.feather = 0;
+    if (region_coverage(&unfeathered, nearest_x, nearest_y) == 0)
+        return false;
+
+    /* An ellipse's margin is this wide on its shorter axis, and wider in proportion on the longer.
+     */
+    const double margin = region->grow + region->feather;
+    const double spread = margin / MIN(region->half_width, region->half_height);
+    const bool ellipse = region->kind == REGION_ELLIPSE;
+    const double reach_x = region->half_width + (ellipse ? spread * region->half_width : margin);
+    const double reach_y = region->half_height + (ellipse ? spread * region->half_height : margin);
+    region->bounds = pixels_between(x - reach_x, y - reach_y, x + reach_x, y + reach_y, image);
+    if (!ellipse && margin == 0)
+        make_solid(region, nearest_x, nearest_y);
+    return true;
+}
+
+bool coverage_add(struct coverage_draft *draft, const struct outline *outline, struct shape image)
+{
+    struct region region = {.kind = outline->kind,
+                            .first_edge = draft->edge_count,
+                            .grow = outline->grow,
+                            .feather = outline->feather};
+    if (region.kind == REGION_POLYGON
+            ? !polygon_place(&region, draft->edges + draft->edge_count, outline, image)
+            : !place_in_box(&region, outline, image))
+        return false;
+    draft->edge_count += region.edge_count;
+    draft->regions[draft->coverage.region_count++] = region;
+    return true;
+}
+
+static double area_of(struct rect rect)
+{
+    return (double)rect.width * rect.height;
+}
+
+/* Roughly how many distances a back end computes for a region, counting its other work as such. */
+static double tests_of(const struct region *region, const struct edge *edges)
+{
+    const double margin = 2 * (region->grow + region->feather) + MIX_TILE_HEIGHT;
+    double tests = area_of(region->bounds) * (1 + region->edge_count / 128.0);
+    for (int i = region->first_edge; i < region->first_edge + region->edge_count; i++) {
+        const struct rect near = edges[i].near;
+        tests += MIN(area_of(near), margin * (near.width + near.height)) +
+                 (edges[i].end_row - edges[i].first_row) * (region->bounds.width / 8.0);
+    }
+    return tests;
+}
+
+/* The cells from which a tile can meet the region. */
+static struct rect cells_of(const struct region *region, int shift)
+{
+    const struct rect bounds = region->bounds;
+    const int left = MAX(bounds.x - MIX_TILE_WIDTH + 1, 0) >> shift;
+    const int top = MAX(bounds.y - MIX_TILE_HEIGHT + 1, 0) >> shift;
+    return (struct rect){left, top, ((bounds.x + bounds.width - 1) >> shift) - left + 1,
+                         ((bounds.y + bounds.height - 1) >> shift) - top + 1};
+}
+
+static size_t count_listed(const struct coverage *coverage)
+{
+    size_t count = 0;
+    for (int i = 0; i < coverage->region_count; i++)
+        count += (size_t)area_of(cells_of(&coverage->regions[i], coverage->cell_shift));
+    return count;
+}
+
+/* With no `listed`, it only counts each cell's regions into `ends`. Otherwise it lists them
+ * backwards from there, which leaves each end at its cell's start. */
+static void list_regions(const struct coverage *coverage, uint32_t *ends, uint16_t *listed)
+{
+    for (int i = coverage->region_count - 1; i >= 0; i--) {
+        const struct rect cells = cells_of(&coverage->regions[i], coverage->cell_shift);
+        for (int y = cells.y; y < cells.y + cells.height; y++) {
+            for (int x = cells.x; x < cells.x + cells.width; x++) {
+                uint32_t *end = &ends[y * coverage->cell_columns + x];
+                if (listed)
+                    listed[--*end] = (uint16_t)i;
+                else
+                    ++*end;
+            }
+        }
+    }
+}
+
+static bool make_cells(struct planner *planner, struct coverage *coverage, struct shape image,
+                       struct error *error)
+{
+    coverage->cell_shift =
+        coverage->region_count <= FEW_REGIONS ? WHOLE_IMAGE_SHIFT : LEAST_CELL_SHIFT;
+    while (count_listed(coverage) > MAX_LISTED)
+        coverage->cell_shift++;
+    coverage->cell_columns = ((image.width - 1) >> coverage->cell_shift) + 1;
+    const int cells = coverage_cell(coverage, image.width - 1, image.height - 1) + 1;
+    uint32_t *starts = planner_table(planner, (size_t)cells + 1, sizeof *starts, error);
+    uint16_t *listed =
+        starts ? planner_table(planner, count_listed(coverage), sizeof *listed, error) : NULL;
+    if (!listed)
+        return false;
+    list_regions(coverage, starts, NULL);
+    for (int cell = 1; cell <= cells; cell++)
+        starts[cell] += starts[cell - 1];
+    list_regions(coverage, starts, listed);
+    coverage->cell_starts = starts;
+    coverage->cell_regions = listed;
+    return true;
+}
+
+bool coverage_index(struct planner *planner, struct coverage_draft *draft, struct shape image,
+                    struct error *error)
+{
+    struct coverage *coverage = &draft->coverage;
+    if (coverage->region_count == 0)
+        return true;
+    double tests = 0;
+    struct rect all = coverage->regions[0].bounds;
+    for (int i = 0; i < coverage->region_count; i++) {
+        tests += tests_of(&coverage->regions[i], coverage->edges);
+        all = rect_hull(all, coverage->regions[i].bounds);
+    }
+    coverage->tests_per_pixel = tests / area_of(all);
+    /* The device cannot cut a pass finer than a few rows, so this would hold up other jobs. */
+    if (coverage->tests_per_pixel > MAX_TESTS_PER_PIXEL && tests > 1e9)
+        return fail_at(error, ERROR_IMAGE_TOO_LARGE, "regions",
+                       "about %.0f edges of the polygons pass near each pixel, which is over the "
+                       "limit of %.0f; send fewer corners, or less grow and feather",
+                       coverage->tests_per_pixel, MAX_TESTS_PER_PIXEL);
+    return make_cells(planner, coverage, image, error);
+}
+
+static const struct mask_tap *stretch(struct planner *planner, int from, int to,
+                                      struct error *error)
+{
+    struct mask_tap *taps = planner_table(planner, (size_t)to, sizeof *taps, error);
+    for (int i = 0; taps && i < to; i++) {
+        const double position = CLAMP((i + 0.5) * from / to - 0.5, 0, from - 1);
+        const int index = (int)position;
+        taps[i] = (struct mask_tap){index, index + (position > index), (float)(position - index)};
+    }
+    return taps;
+}
+
+bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
+                       struct error *error)
+{
+    struct coverage *coverage = &draft->coverage;
+    draft->mask = mask;
+    coverage->mask_columns = stretch(planner, mask.shape.width, planner->shape.width, error);
+    if (coverage->mask_columns)
+        coverage->mask_rows = stretch(planner, mask.shape.height, planner->shape.height, error);
+    return coverage->mask_rows != NULL;
+}

@@ -1,0 +1,51 @@
+/* Builds the coverage of a mix. The plan owns its tables, and
+ * functions that take `error` fail as planner_table() does. */
+#pragma once
+
+#include "filter/planner/planner.h"
+
+enum { COVERAGE_MAX_REGIONS = 4096, POLYGON_MAX_CORNERS = 1024 };
+
+/* A coverage while its tables may still be written. Zeroed, it covers nothing. */
+struct coverage_draft {
+    struct coverage coverage;
+    struct picture mask; /* If coverage.mask_rows is set. */
+    struct region *regions;
+    struct edge *edges;
+    int edge_count;
+};
+
+/* A region as a caller describes it, in pixels. */
+struct outline {
+    enum region_kind kind;      /* Never REGION_SOLID. */
+    double x, y, width, height; /* Unless it is a polygon. */
+    const double (*corners)[2]; /* If it is. */
+    int corner_count;
+    double grow, feather;
+};
+
+/* Makes room for so many regions, and so many corners in all. */
+bool coverage_start(struct planner *planner, struct coverage_draft *draft, int regions, int corners,
+                    struct error *error);
+
+/* False, adding nothing, if the region would not wholly cover any pixel of the image. */
+bool coverage_add(struct coverage_draft *draft, const struct outline *outline, struct shape image);
+
+/* After the last region. Also fails with ERROR_IMAGE_TOO_LARGE if they would take too long. */
+bool coverage_index(struct planner *planner, struct coverage_draft *draft, struct shape image,
+                    struct error *error);
+
+/* Stretches a picture of one channel over the planner's current picture. */
+bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
+                       struct error *error);
+
+static inline struct coverage_draft coverage_of_everything(void)
+{
+    return (struct coverage_draft){.coverage.invert = true};
+}
+
+/* Whether it is the same everywhere: 1 if it is inverted, and otherwise 0. */
+static inline bool coverage_is_flat(const struct coverage_draft *draft)
+{
+    return draft->coverage.region_count == 0 && !draft->coverage.mask_rows;
+}

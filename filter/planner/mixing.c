@@ -1,0 +1,128 @@
+#include "filter/planner/mixing.h"
+
+static struct pass mix_pass(const struct planner *planner, enum blend blend,
+                            const struct coverage_draft *draft)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_MIX);
+    pass.footprint = footprint_centred(0, 0, BORDER_CLAMP);
+    pass.mix = (struct mix){.blend = blend, .coverage = draft->coverage, .opacity = 1};
+    if (draft->coverage.mask_rows) {
+        pass.mask = draft->mask.number;
+        pass.mask_shape = draft->mask.shape;
+    }
+    return pass;
+}
+
+static void set_base(struct pass *pass, struct picture base)
+{
+    pass->second = base.number;
+    pass->second_source = pass->target = base.shape;
+}
+
+static void make_rgb(struct shape *shape)
+{
+    shape->channels = 3 + shape_has_alpha(*shape);
+}
+
+static void set_colour(struct pass *pass, int colour)
+{
+    if (colour == COLOUR_TRANSPARENT) {
+        pass->target.channels = shape_colours(pass->target) + 1;
+        return;
+    }
+    const int top = shape_top(pass->target), per_level = top / 255;
+    for (int c = 0; c < 3; c++)
+        pass->mix.colour.values[c] = (float)((colour >> (16 - 8 * c) & 0xff) * per_level);
+    pass->mix.colour.values[3] = (float)top;
+    if (!colour_is_grey(colour))
+        make_rgb(&pass->target);
+}
+
+static bool add_confined(struct planner *planner, const struct pass *pass, int first,
+                         struct error *error)
+{
+    const struct coverage *coverage = &pass->mix.coverage;
+    const bool reaches_anywhere = coverage->invert || coverage->mask_rows;
+    return planner_add(planner, pass, error) &&
+           (reaches_anywhere || planner_confine(planner, first, error));
+}
+
+bool mix_replace(struct planner *planner, struct picture base, int first,
+                 const struct coverage_draft *coverage, struct error *error)
+{
+    if (planner->picture == base.number)
+        return true;
+    struct pass pass = mix_pass(planner, BLEND_REPLACE, coverage);
+    set_base(&pass, base);
+    return add_confined(planner, &pass, first, error);
+}
+
+bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *coverage,
+              struct error *error)
+{
+    struct pass pass = mix_pass(planner, BLEND_REPLACE, coverage);
+    set_base(&pass, planner_current(planner));
+    set_colour(&pass, colour);
+    pass.mix.is_fill = true;
+    return add_confined(planner, &pass, planner->plan->pass_count, error);
+}
+
+/* `pass` lacks only its coverage, which is the part of the target that the source lies on. */
+static bool add_placed(struct planner *planner, struct pass *pass, int x, int y,
+                       struct error *error)
+{
+    const struct picture source = planner_current(planner);
+    const struct outline outline = {REGION_RECT,    x, y, source.shape.width, source.shape.height,
+                                    .corners = NULL};
+    struct coverage_draft draft = {0};
+    if (!coverage_start(planner, &draft, 1, 0, error))
+        return false;
+    if (!coverage_add(&draft, &outline, pass->target))
+        warnings_add(planner->warnings, "an overlay lies wholly outside the image");
+    if (!coverage_index(planner, &draft, pass->target, error))
+        return false;
+    pass->mix.coverage = draft.coverage;
+    pass->mix.left = x;
+    pass->mix.top = y;
+    if (shape_colours(source.shape) == 3)
+        make_rgb(&pass->target);
+    return planner_add(planner, pass, error) &&
+           (coverage_is_flat(&draft) ||
+            planner_confine(planner, planner->plan->pass_count - 1, error));
+}
+
+bool mix_over(struct planner *planner, struct picture base, int x, int y, double opacity,
+              struct error *error)
+{
+    struct pass pass = mix_pass(planner, BLEND_OVER, &(struct coverage_draft){0});
+    set_base(&pass, base);
+    pass.mix.opacity = table_weight(opacity);
+    return add_placed(planner, &pass, x, y, error);
+}
+
+bool mix_over_colour(struct planner *planner, int colour, int width, int height, int x, int y,
+                     struct error *error)
+{
+    struct pass pass = mix_pass(planner, BLEND_OVER, &(struct coverage_draft){0});
+    set_colour(&pass, colour);
+    return planner_set_size(planner, &pass, width, height, error) &&
+           add_placed(planner, &pass, x, y, error);
+}
+
+bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_draft *coverage,
+               struct error *error)
+{
+    struct pass pass = mix_pass(planner, blend, coverage);
+    pass.target.channels = blend == BLEND_WEIGH_COLOUR ? shape_colours(pass.source) + 1 : 2;
+    pass.target.depth = 16;
+    return planner_add(planner, &pass, error);
+}
+
+bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
+                 struct error *error)
+{
+    const struct coverage_draft everything = coverage_of_everything();
+    struct pass pass = mix_pass(planner, blend, &everything);
+    set_base(&pass, base);
+    return planner_add(planner, &pass, error);
+}

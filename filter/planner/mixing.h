@@ -1,0 +1,35 @@
+/* The passes that combine the planner's current picture with another, or with a colour. Colours are
+ * 0xrrggbb. Failures are the planner's. */
+#pragma once
+
+#include "filter/planner/coverage.h"
+
+enum { COLOUR_TRANSPARENT = -1 };
+
+static inline bool colour_is_grey(int colour)
+{
+    return colour == (colour & 0xff) * 0x010101;
+}
+
+/* Puts the current picture in place of `base` where that is covered. The passes from number `first`
+ * on, which made the one from the other, are confined to what that needs. */
+bool mix_replace(struct planner *planner, struct picture base, int first,
+                 const struct coverage_draft *coverage, struct error *error);
+
+bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *coverage,
+              struct error *error);
+
+/* Both lay the current picture over another, with its first pixel at (x, y). */
+bool mix_over(struct planner *planner, struct picture base, int x, int y, double opacity,
+              struct error *error);
+bool mix_over_colour(struct planner *planner, int colour, int width, int height, int x, int y,
+                     struct error *error);
+
+/* For the two blends that weigh. The target has 16 bits, so that faint coverage keeps its weight.
+ */
+bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_draft *coverage,
+               struct error *error);
+
+/* For the blends that take no coverage. The target has the base's shape. */
+bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
+                 struct error *error);

@@ -1,0 +1,107 @@
+#include "filter/planner/polygon.h"
+
+#include <stdlib.h>
+
+/* A pixel's centre on the outline is inside, whatever the rounding. */
+#define OUTLINE_WIDTH 1e-9
+
+static int pixel_at(double position, int size)
+{
+    return (int)fmin(fmax(floor(position), 0), size - 1);
+}
+
+struct rect pixels_between(double low_x, double low_y, double high_x, double high_y,
+                           struct shape image)
+{
+    const double inset = 0.5 - 1e-3; /* The slack allows for rounding at the outline. */
+    const int left = pixel_at(low_x + inset, image.width),
+              top = pixel_at(low_y + inset, image.height);
+    const int right = pixel_at(high_x - inset, image.width);
+    const int bottom = pixel_at(high_y - inset, image.height);
+    return (struct rect){left, top, MAX(right - left, 0) + 1, MAX(bottom - top, 0) + 1};
+}
+
+/* The first row whose centre is at or below `y`. */
+static int row_from(double y, struct shape image)
+{
+    return (int)fmin(fmax(ceil(y - 0.5), 0), image.height);
+}
+
+static struct edge edge_between(const double from[2], const double to[2], double reach,
+                                struct shape image)
+{
+    const double dx = to[0] - from[0], dy = to[1] - from[1], square = dx * dx + dy * dy;
+    const double top = MIN(from[1], to[1]), bottom = MAX(from[1], to[1]);
+    const int first_row = row_from(top, image), end_row = row_from(bottom, image);
+    return (struct edge){
+        .near = pixels_between(MIN(from[0], to[0]) - reach, top - reach,
+                               MAX(from[0], to[0]) + reach, bottom + reach, image),
+        .first_row = first_row,
+        .end_row = end_row,
+        .x = from[0],
+        .y = from[1],
+        .dx = dx,
+        .dy = dy,
+        .slope = first_row < end_row ? dx / dy : 0,
+        .inverse_square = square > 1e-30 ? 1 / square : 0,
+    };
+}
+
+struct crossing {
+    int column, winding; /* The first pixel to its right. */
+};
+
+static int by_column(const void *a, const void *b)
+{
+    return ((const struct crossing *)a)->column - ((const struct crossing *)b)->column;
+}
+
+static bool holds_a_pixel_of_row(const struct edge *edges, int count, int y, int width)
+{
+    struct crossing crossings[POLYGON_MAX_CORNERS];
+    size_t found = 0;
+    for (const struct edge *edge = edges; edge < edges + count; edge++)
+        if (y >= edge->first_row && y < edge->end_row)
+            crossings[found++] = (struct crossing){pixel_at(edge_crossing(edge, y) + 1, width + 1),
+                                                   edge_winding(edge)};
+    qsort(crossings, found, sizeof *crossings, by_column);
+    int winding = 0;
+    for (size_t i = 0; i + 1 < found; i++) {
+        winding += crossings[i].winding;
+        if (winding != 0 && crossings[i].column < crossings[i + 1].column)
+            return true;
+    }
+    return false;
+}
+
+/* To bound the time, it tries only some rows of a large polygon. So a sliver that holds a few
+ * pixels by chance may be taken to hold none. */
+static bool holds_a_pixel(const struct region *region, const struct edge *edges, struct shape image)
+{
+    const int count = region->edge_count, rows = MIN(region->bounds.height, MAX(4096 / count, 15));
+    for (int i = 0; i < rows; i++) {
+        const int from_middle = (i + rows / 2) % rows;
+        const int y = region->bounds.y + (2 * from_middle + 1) * region->bounds.height / (2 * rows);
+        if (holds_a_pixel_of_row(edges, count, y, image.width))
+            return true;
+    }
+    for (const struct edge *edge = edges; edge < edges + count; edge++) {
+        const int x = edge->near.x + edge->near.width / 2, y = edge->near.y + edge->near.height / 2;
+        if (edge_distance_squared(edge, x, y) <= region->grow * region->grow)
+            return true;
+    }
+    return false;
+}
+
+bool polygon_place(struct region *region, struct edge *edges, const struct outline *outline,
+                   struct shape image)
+{
+    const int count = region->edge_count = outline->corner_count;
+    region->grow += OUTLINE_WIDTH;
+    for (int i = 0; i < count; i++) {
+        edges[i] = edge_between(outline->corners[i], outline->corners[(i + 1) % count],
+                                region->grow + region->feather, image);
+        region->bounds = i ? rect_hull(region->bounds, edges[i].near) : edges[i].near;
+    }
+    return holds_a_pixel(region, edges, image);
+}

@@ -1,0 +1,214 @@
+/* Lowers a whole spec: the pictures, the shared steps, and then each result's. */
+#include <stdio.h>
+#include <string.h>
+
+#include "filter/spec/output_passes.h"
+#include "filter/spec/spec_state.h"
+#include "filter/spec/step.h"
+#include "filter/spec/step_passes.h"
+
+struct lowering {
+    const struct spec *spec;
+    const struct plan_sources *sources;
+    bool to_srgb; /* The image is converted before any step. */
+    struct planner planner;
+    struct picture upright;
+    struct plan_notes *notes;
+    struct error *error;
+};
+
+/* A picture on its way to a result. */
+struct branch {
+    struct picture picture;
+    struct colour_outcome colour;
+};
+
+static int picture_count(const struct plan_sources *sources)
+{
+    return sources->pictures ? sources->pictures->count : 0;
+}
+
+/* `place` is what comes before "steps" in a message. */
+static void warn_of_steps(const struct spec *spec, struct step_list list, const char *place,
+                          const struct plan_sources *sources)
+{
+    const struct source_info *image = sources->image;
+    for (int i = 0; i < list.count; i++) {
+        const struct step *step = &list.steps[i];
+        if (image->browsers_ignore_orientation && image->orientation > 1 &&
+            !spec->output[OUTPUT_ORIENT].given && regions_given(step->regions))
+            warnings_add(
+                sources->warnings,
+                "the image was turned by its EXIF orientation, which browsers ignore in this "
+                "format, so regions measured in a browser need orient set to false");
+        struct phrase warning;
+        if (!step->op->warn || !step->op->warn(step, &warning))
+            continue;
+        if (spec->kind == SPEC_PROCESS)
+            warnings_add(sources->warnings, "in %s%s[%d], %s", place, steps_key.name, i,
+                         warning.text);
+        else
+            warnings_add(sources->warnings, "%s", warning.text);
+    }
+}
+
+static void warn(const struct spec *spec, const struct plan_sources *sources)
+{
+    if (sources->image->animated && sources->image->frames == 1)
+        warnings_add(sources->warnings, "the source is animated; this is its first frame");
+    warn_of_steps(spec, spec->shared, "", sources);
+    for (int i = 0; spec->has_outputs && i < spec->result_count; i++) {
+        char place[32];
+        snprintf(place, sizeof place, "%s[%d].", outputs_key.name, i);
+        warn_of_steps(spec, spec->results[i].own, place, sources);
+    }
+}
+
+static bool add_inputs(struct lowering *lowering)
+{
+    const struct plan_sources *sources = lowering->sources;
+    const struct value *output = lowering->spec->output;
+    struct planner *planner = &lowering->planner;
+    planner_add_input(planner, (struct plan_input){sources->image->shape, .donated = true});
+    if (!output_lower_upright(output, sources->image, planner, lowering->error))
+        return false;
+    lowering->upright = planner_current(planner);
+    for (int i = 0; i < picture_count(sources); i++) {
+        struct shape shape = sources->picture_infos[i]->shape;
+        if (sources->pictures->items[i].use == PICTURE_MASK)
+            shape.channels = 1;
+        planner_add_input(planner, (struct plan_input){.shape = shape});
+        if (!output_lower_upright(output, sources->picture_infos[i], planner, lowering->error))
+            return false;
+        planner->extras[i] = planner_current(planner);
+    }
+    return true;
+}
+
+/* Has the host bring each colour overlay to the image's colour space. */
+static bool note_overlay_colours(struct lowering *lowering)
+{
+    const struct plan_sources *sources = lowering->sources;
+    struct planner *planner = &lowering->planner;
+    for (int i = 0; i < picture_count(sources); i++) {
+        const struct source_info *picture = sources->picture_infos[i], *image = sources->image;
+        struct conversion conversion = {0};
+        if (sources->pictures->items[i].use != PICTURE_OVERLAY ||
+            shape_colours(picture->shape) == 1)
+            continue;
+        if (!colour_as_rgb_profile(&picture->colour, picture->shape, &conversion.from, planner,
+                                   lowering->error) ||
+            (!lowering->to_srgb &&
+             !colour_as_rgb_profile(&image->colour, image->shape, &conversion.to, planner,
+                                    lowering->error)))
+            return false;
+        if (conversion.from.size != conversion.to.size ||
+            (conversion.to.size &&
+             memcmp(conversion.from.data, conversion.to.data, conversion.to.size) != 0))
+            lowering->notes->conversions[1 + i] = conversion;
+    }
+    return true;
+}
+
+static bool lower_steps(struct lowering *lowering, struct step_list list,
+                        struct colour_outcome *colour)
+{
+    struct planner *planner = &lowering->planner;
+    for (int i = 0; i < list.count; i++) {
+        const int colours = shape_colours(planner->shape);
+        if (!step_lower(&list.steps[i], planner, lowering->error) ||
+            (shape_colours(planner->shape) > colours &&
+             !colour_follow_to_rgb(colour, planner, lowering->error)))
+            return lowering->spec->kind == SPEC_PROCESS &&
+                   key_fail_within(lowering->error, steps_key.name, i);
+        if (step_swaps_axes(&list.steps[i]))
+            colour->written.density = density_turned(colour->written.density);
+    }
+    return true;
+}
+
+static bool lower_shared(struct lowering *lowering, int depth, struct branch *shared)
+{
+    struct planner *planner = &lowering->planner;
+    shared->colour = (struct colour_outcome){
+        .written = output_upright_colour(lowering->spec->output, lowering->sources->image)};
+    planner_return_to(planner, lowering->upright);
+    if (!planner_set_depth(planner, depth, lowering->error) ||
+        (lowering->to_srgb && !colour_lower_to_srgb(&shared->colour, planner, lowering->error)) ||
+        !lower_steps(lowering, lowering->spec->shared, &shared->colour))
+        return false;
+    shared->picture = planner_current(planner);
+    return true;
+}
+
+static bool lower_result(struct lowering *lowering, int index, struct branch branch)
+{
+    const struct result_spec *result = &lowering->spec->results[index];
+    struct planner *planner = &lowering->planner;
+    struct plan_notes *notes = lowering->notes;
+    struct result_note *note = &notes->results[index];
+    planner_return_to(planner, branch.picture);
+    if (!lower_steps(lowering, result->own, &branch.colour))
+        return false;
+    *note = (struct result_note){
+        .options = result->options, .width = planner->shape.width, .height = planner->shape.height};
+    memcpy(note->name, result->name, sizeof note->name);
+    if (!output_lower_closing(result->output, &result->options, &branch.colour, planner,
+                              lowering->error))
+        return false;
+    planner_add_result(planner);
+    note->colour = branch.colour.written;
+    notes->broken_colour |= branch.colour.broken;
+    if (branch.colour.host_profile.size > 0)
+        notes->conversions[0].from = branch.colour.host_profile;
+    return true;
+}
+
+/* A result must be what a request of its own would give. So if one asks for 16 bits from an 8-bit
+ * source and another does not, the shared steps run at each depth. */
+static bool lower_results(struct lowering *lowering)
+{
+    const struct spec *spec = lowering->spec;
+    struct branch at_depth[2] = {0};
+    for (int i = 0; i < spec->result_count; i++) {
+        const int depth =
+            MAX(spec->results[i].output[OUTPUT_DEPTH].integer, lowering->upright.shape.depth);
+        struct branch *shared = &at_depth[depth == 16];
+        if (shared->picture.shape.width == 0 && !lower_shared(lowering, depth, shared))
+            return false;
+        if (!lower_result(lowering, i, *shared))
+            return spec_fail_within_result(spec->has_outputs, i, lowering->error);
+    }
+    return true;
+}
+
+static struct plan *make_plan(const struct spec *spec, const struct plan_sources *sources,
+                              bool to_srgb, struct plan_notes *notes, struct error *error)
+{
+    struct lowering lowering = {spec, sources, to_srgb, .notes = notes, .error = error};
+    const size_t held = spec->arena.held_elsewhere + spec->arena.reserved +
+                        (sources->pictures ? sources->pictures->arena.reserved : 0);
+    memset(notes->conversions, 0, sizeof notes->conversions);
+    notes->broken_colour = false;
+    if (!planner_start(&lowering.planner, sources->max_pixels, held, error))
+        return NULL;
+    lowering.planner.warnings = sources->warnings;
+    if (add_inputs(&lowering) && note_overlay_colours(&lowering) && lower_results(&lowering) &&
+        planner_finish(&lowering.planner, error))
+        return lowering.planner.plan;
+    plan_destroy(lowering.planner.plan);
+    return NULL;
+}
+
+struct plan *spec_plan(const struct spec *spec, const struct plan_sources *sources,
+                       struct plan_notes *notes, struct error *error)
+{
+    const bool to_srgb = spec->output[OUTPUT_PROFILE].choice == PROFILE_SRGB;
+    warn(spec, sources);
+    struct plan *plan = make_plan(spec, sources, to_srgb, notes, error);
+    if (!plan || to_srgb || notes->conversions[0].from.size == 0)
+        return plan;
+    /* Some result needs the host to convert the image, which then holds for all of them. */
+    plan_destroy(plan);
+    return make_plan(spec, sources, true, notes, error);
+}
