@@ -139,7 +139,7 @@ SPECIALISED void read_mask_row(float *restrict out, const struct cpu_pass *call,
 SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *call)
 {
     const struct rect tile = cover->tile;
-    const float top = (float)shape_top(call->mask.shape);
+    const int depth = call->mask.shape.depth;
     /* A mask's row serves several of the tile's. Neighbours are kept apart by their last bit. */
     float rows[2][TILE_WIDTH];
     int held[2] = {-1, -1}, any = 0, all = 1;
@@ -153,7 +153,7 @@ SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *
         const float *first = rows[tap.index % 2], *next = rows[tap.next % 2];
         for (int i = 0; i < tile.width; i++) {
             const float own = cover->values[j][i] =
-                mask_between(first[i], next[i], tap.share) / top;
+                mask_cover(mask_between(first[i], next[i], tap.share), depth);
             any |= own != 0;
             all &= own == 1;
         }

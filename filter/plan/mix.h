@@ -152,10 +152,18 @@ SHARED_INLINE bool edge_may_reach(const struct edge *edge, const struct region *
                reach * reach;
 }
 
-/* A mask is read along its rows first, then between two rows, and then divided by its top level. */
+/* A mask is read along its rows first, and then between two rows. */
 SHARED_INLINE float mask_between(float first, float next, float share)
 {
     return fmaf(share, next - first, first);
+}
+
+/* The cover of a level so read. The factor is a little high, so that the top level gives 1 exactly.
+ */
+SHARED_INLINE float mask_cover(float level, int depth)
+{
+    const float cover = level * (depth == 8 ? 1.000001F / 255 : 1.000001F / 65535);
+    return cover < 1 ? cover : 1;
 }
 
 /* What brings a picture's samples to the target's scale. */

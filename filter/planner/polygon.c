@@ -85,8 +85,12 @@ static bool holds_a_pixel(const struct region *region, const struct edge *edges,
         if (holds_a_pixel_of_row(edges, count, y, image.width))
             return true;
     }
-    for (const struct edge *edge = edges; edge < edges + count; edge++) {
-        const int x = edge->near.x + edge->near.width / 2, y = edge->near.y + edge->near.height / 2;
+    /* One that is only a line, or lies just outside, may still grow over a corner or a middle. */
+    for (int i = 0; i < 2 * count; i++) {
+        const struct edge *edge = &edges[i / 2];
+        const double along = i % 2 * 0.5;
+        const int x = pixel_at(edge->x + along * edge->dx, image.width);
+        const int y = pixel_at(edge->y + along * edge->dy, image.height);
         if (edge_distance_squared(edge, x, y) <= region->grow * region->grow)
             return true;
     }

@@ -85,12 +85,19 @@ DEVICE_INLINE void cover_by_mask(float (&cover)[ROWS], const coverage &coverage,
     const mask_tap across = coverage.mask_columns[x];
     const auto along_row = [&](int y) {
         const auto *row = reinterpret_cast<const Sample *>(row_at(mask, y));
-        return mask_between(row[across.index], row[across.next], across.share);
+        return mask_between(as_float(row[across.index]), as_float(row[across.next]), across.share);
     };
+    /* Each row of the mask that two of the target's need is read once. */
+    mask_tap held = {-1, -1, 0};
+    float first = 0, next = 0;
 #pragma unroll
     for (int j = 0; j < ROWS; j++) {
         const mask_tap down = coverage.mask_rows[ys[j]];
-        cover[j] =
-            mask_between(along_row(down.index), along_row(down.next), down.share) / TOP<Sample>;
+        if (down.index != held.index)
+            first = down.index == held.next ? next : along_row(down.index);
+        if (down.next != held.next)
+            next = down.next == down.index ? first : along_row(down.next);
+        held = down;
+        cover[j] = mask_cover(mask_between(first, next, down.share), 8 * sizeof(Sample));
     }
 }

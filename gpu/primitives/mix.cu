@@ -26,8 +26,8 @@ DEVICE_INLINE void load_as(column &pixels, const image &picture, int x, const in
         const auto read = reinterpret_cast<const pixel<Sample, C> *>(row_at(picture, ys[j]))[x];
 #pragma unroll
         for (int c = 0; c < 3; c++)
-            pixels[j].values[c] = scale * read.samples[C < 3 ? 0 : c];
-        pixels[j].values[3] = C % 2 ? top : scale * read.samples[C - 1];
+            pixels[j].values[c] = scale * as_float(read.samples[C < 3 ? 0 : c]);
+        pixels[j].values[3] = C % 2 ? top : scale * as_float(read.samples[C - 1]);
     }
 }
 
@@ -87,6 +87,27 @@ DEVICE_INLINE bool find_cover(float (&cover)[ROWS], const mix_pass &pass, rect p
     return any;
 }
 
+/* Replaces the source's pixels with the target's. */
+template <typename Sample, int C>
+DEVICE_INLINE void blend_column(column &pixels, const float (&cover)[ROWS], const mix_pass &pass,
+                                int x, int y)
+{
+    column base = {};
+    const auto blend_by = [&](enum blend blend) {
+#pragma unroll
+        for (int j = 0; j < ROWS; j++)
+            pixels[j] = blend_pixel(blend, base[j], pixels[j], cover[j], C % 2 == 0, TOP<Sample>);
+    };
+    /* The two that whole pictures usually go through are compiled apart. */
+    if (pass.mix.blend == BLEND_WEIGH_COLOUR)
+        return blend_by(BLEND_WEIGH_COLOUR);
+    load(base, pass.base, x, y, pass.base_scale, TOP<Sample>, pass.mix.colour);
+    if (pass.mix.blend == BLEND_REPLACE)
+        blend_by(BLEND_REPLACE);
+    else
+        blend_by(pass.mix.blend);
+}
+
 template <typename Sample, int C>
 __global__ void __launch_bounds__(WARP *WARPS) mix_kernel(const __grid_constant__ mix_pass pass)
 {
@@ -102,20 +123,22 @@ __global__ void __launch_bounds__(WARP *WARPS) mix_kernel(const __grid_constant_
     if (x >= window.x + window.width || (untouched && pass.target.pixels == pass.base.pixels))
         return;
 
-    column base, source;
-    load(base, pass.base, x, patch.y, pass.base_scale, TOP<Sample>, mix.colour);
-    load(source, pass.source, x - mix.left, patch.y - mix.top, pass.source_scale, TOP<Sample>,
+    column pixels;
+    load(pixels, pass.source, x - mix.left, patch.y - mix.top, pass.source_scale, TOP<Sample>,
          mix.colour);
+    bool replaced = mix.blend == BLEND_REPLACE;
+    for (const float each : cover)
+        replaced &= each == 1;
+    if (!replaced)
+        blend_column<Sample, C>(pixels, cover, pass, x, patch.y);
 #pragma unroll
     for (int j = 0; j < ROWS; j++) {
-        const rgba mixed =
-            blend_pixel(mix.blend, base[j], source[j], cover[j], C % 2 == 0, TOP<Sample>);
-        int samples[C];
+        pixel<Sample, C> written;
 #pragma unroll
         for (int c = 0; c < C; c++)
-            samples[c] = quantise(mixed.values[C == 2 && c == 1 ? 3 : c], TOP<Sample>);
+            written.samples[c] = as_sample<Sample>(pixels[j].values[C == 2 && c == 1 ? 3 : c]);
         if (patch.y + j < window.y + window.height)
-            write_pixel<Sample>(pass.target, x, patch.y + j, samples);
+            reinterpret_cast<pixel<Sample, C> *>(row_at(pass.target, patch.y + j))[x] = written;
     }
 }
 

@@ -14,6 +14,18 @@ DEVICE_INLINE uint8_t *row_at(const struct image &image, int y)
     return image.pixels + (uint64_t)(uint32_t)y * (uint32_t)image.stride;
 }
 
+/* A sample as a float, and quantise(). Both go through the mantissa of 2^23, which is several times
+ * quicker than a conversion instruction. */
+DEVICE_INLINE float as_float(uint32_t sample)
+{
+    return __uint_as_float(sample | 0x4b000000) - 8388608.0F;
+}
+
+template <typename Sample> DEVICE_INLINE Sample as_sample(float value)
+{
+    return (Sample)__float_as_uint(fminf(fmaxf(value, 0), TOP<Sample>) + 8388608.0F);
+}
+
 /* Aligned so that it moves in one access, unless it has three channels. */
 template <typename Sample, int C> struct alignas(sizeof(Sample) * (C == 3 ? 1 : C)) pixel {
     Sample samples[C];
@@ -58,8 +70,7 @@ struct alignas(C == 3 ? 4 * sizeof(Sample) : MIN(4 * sizeof(Sample) * C, 16)) qu
                            sizeof(Sample) == 1 ? 0x7650 + place : 0x7610 + 0x22 * place);
     }
 
-    /* The sample as a float. Putting it in the mantissa of 2^23 and subtracting 2^23 is several
-     * times quicker than a conversion instruction. */
+    /* as_float() of the sample. */
     DEVICE_INLINE float value(int k, int c) const
     {
         return __uint_as_float(sample(k, c, 0x4b000000)) - 8388608.0F;
