@@ -1,8 +1,10 @@
 """Remakes docs/before-after.jpg, docs/gallery.md and its pictures: make pictures.
 
-blurd makes every picture from the sample. Pillow only sets two side by side.
+blurd makes every picture from the sample. Pillow only sets two side by side, and draws the matte
+and the logo that the gallery and the recipes send with it.
 """
 
+import base64
 import io
 import json
 import sys
@@ -10,14 +12,14 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
-from PIL import Image
+from PIL import Image, ImageDraw
 
 Step = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
+SAMPLE = ROOT / "server/playground/sample.jpg"
 COLUMNS = 3
 GAP = 12
 
@@ -37,16 +39,68 @@ DETAIL: list[Step] = [
     {"op": "resize", "width": 330},
 ]
 DETAIL_PLATE = {"x": 54, "y": 146, "width": 82, "height": 26, "feather": 4}
+STAR = [[265, 8], [298, 112], [210, 46], [320, 46], [232, 112]]
+BACKGROUND_BLUR: Step = {"op": "blur", "sigma": 10, "mask": "matte", "invert": True}
+LETTERBOX: Step = {"op": "resize", "width": 220, "height": 220, "fit": "contain"}
 EXTRAS: dict[str, Step] = {
     "regions": {"op": "blur", "sigma": 8, "regions": [DETAIL_PLATE]},
+    "polygon": {"op": "fill", "color": "ffc94d", "regions": [{"points": STAR, "feather": 2}]},
+    "letterbox": LETTERBOX | {"background": "blur"},
+    "mask": BACKGROUND_BLUR,
+    "isolate": BACKGROUND_BLUR | {"isolate": True},
 }
 
+# The van, as boxes with round corners: left, top, right, bottom and radius.
+VAN_PARTS = [
+    (590, 372, 712, 420, 7),
+    (718, 386, 792, 420, 15),
+    (574, 402, 806, 440, 0),
+    (514, 496, 536, 528, 9),
+    (844, 496, 866, 528, 9),
+    (548, 428, 832, 640, 52),
+    (537, 544, 843, 696, 4),
+    (526, 678, 854, 703, 11),
+    (556, 660, 602, 738, 12),
+    (778, 660, 824, 738, 12),
+]
+OVERSAMPLING = 4  # Pillow draws without smoothing.
 
-def process(url: str, steps: list[Step], **output: Any) -> bytes:
-    query = urlencode({"spec": json.dumps({"steps": steps, **output})})
-    sample = (ROOT / "server/playground/sample.jpg").read_bytes()
-    with urllib.request.urlopen(f"{url}/process?{query}", sample) as reply:
+
+def draw_matte() -> None:
+    width, height = Image.open(SAMPLE).size
+    matte = Image.new("L", (width * OVERSAMPLING, height * OVERSAMPLING))
+    for part in VAN_PARTS:
+        left, top, right, bottom, radius = (length * OVERSAMPLING for length in part)
+        ImageDraw.Draw(matte).rounded_rectangle((left, top, right, bottom), radius, "white")
+    matte.reduce(OVERSAMPLING).save(DOCS / "pictures/matte.png", optimize=True)
+
+
+def draw_logo() -> None:
+    logo = Image.new("LA", (640, 640), (255, 0))
+    pen = ImageDraw.Draw(logo)
+    pen.ellipse((0, 0, 639, 639), outline="white", width=48)
+    pen.polygon([(110, 430), (270, 170), (360, 320), (420, 240), (530, 430)], "white")
+    logo.reduce(OVERSAMPLING).save(DOCS / "pictures/logo.png", optimize=True)
+
+
+def data_url(file: bytes) -> str:
+    return f"data:;base64,{base64.b64encode(file).decode()}"
+
+
+def process(url: str, steps: list[Step], source: Path = SAMPLE, **output: Any) -> bytes:
+    body = json.dumps({"image": data_url(source.read_bytes()), "steps": steps, **output}).encode()
+    request = urllib.request.Request(f"{url}/process", body, {"Content-Type": "application/json"})
+    with urllib.request.urlopen(request) as reply:
         return bytes(reply.read())
+
+
+def with_pictures(url: str, step: Step) -> Step:
+    """A caption names a picture as a form's part would. The request carries it in the spec."""
+    if "mask" in step:
+        return step | {"mask": data_url(process(url, DETAIL, DOCS / "pictures/matte.png"))}
+    if "source" in step:
+        return step | {"source": data_url((DOCS / "pictures/logo.png").read_bytes())}
+    return step
 
 
 def make_before_after(url: str) -> None:
@@ -69,20 +123,23 @@ def example_steps(url: str) -> dict[str, Step]:
 def make_cell(url: str, name: str, step: Step | None) -> tuple[str, str]:
     """Writes the picture, and returns Markdown for it and for its caption."""
     path = f"pictures/{name}.webp"
-    steps = [*DETAIL, step] if step else DETAIL
+    steps = [*DETAIL, with_pictures(url, step)] if step else DETAIL
     (DOCS / path).write_bytes(process(url, steps, format="webp", quality=88))
     keys = dict(sorted((step or {}).items(), key=lambda item: item[0] not in {"op", "type"}))
     return f"![{name}]({path})", f"**{name}**" + (f"<br>`{json.dumps(keys)}`" if step else "")
 
 
 def make_gallery(url: str) -> None:
-    steps: dict[str, Step | None] = {"source": None, **example_steps(url), **EXTRAS}
+    examples = example_steps(url)
+    examples["overlay"]["source"] = "logo"
+    steps: dict[str, Step | None] = {"source": None, **examples, **EXTRAS}
     cells = [make_cell(url, name, step) for name, step in steps.items()]
     lines = [
         "# Gallery",
         "",
         "Each picture is the source after the step below it. [filters.md](filters.md) describes",
-        "the keys. `make pictures` has blurd remake this page.",
+        "the keys. `logo` is [a file](pictures/logo.png) sent with the image, and `matte` is the",
+        "matching part of [another](pictures/matte.png). `make pictures` has blurd remake this page.",
         "",
         "| " * COLUMNS + "|",
         "|---" * COLUMNS + "|",
@@ -93,6 +150,8 @@ def make_gallery(url: str) -> None:
 
 
 if __name__ == "__main__":
+    draw_matte()
+    draw_logo()
     try:
         make_before_after(sys.argv[1])
         make_gallery(sys.argv[1])

@@ -162,5 +162,7 @@ def test_the_gallery_shows_every_filters_example(server):
     shown = {name: json.loads(step) for name, step in re.findall(r"(\w+)\*\*<br>`(.*?)`", gallery)}
     for schema in server.get("/openapi.json").json()["components"]["schemas"].values():
         if "examples" in schema:
-            assert shown.get(schema["title"]) == schema["examples"][0], "run make pictures"
+            example = schema["examples"][0]
+            example |= {"source": "logo"} if "source" in example else {}
+            assert shown.get(schema["title"]) == example, "run make pictures"
             assert (ROOT / f"docs/pictures/{schema['title']}.webp").exists()
