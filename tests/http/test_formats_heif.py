@@ -144,6 +144,42 @@ def test_a_grid_is_joined(server, format):
     assert "Blurd-Warning" not in reply.headers
 
 
+@each("format", ["heic", "avif"])
+def test_a_grid_that_lacks_a_tile_is_refused(server, format):
+    items, references = tiled(format, ramps(128, 128))
+    data, last = container(format, items, references), items[-1].data
+    mdat = find_box(data, b"mdat")
+    to_the_end = data.replace(mdat, bytes(4) + mdat[4:])
+    for whole in data, to_the_end:
+        server.post_raw("/process", whole[: -len(last)]).problem(422, "corrupt_image")
+    for garbage in b"\xff" * len(last), bytes(len(last)):
+        server.post_raw("/process", data[: -len(last)] + garbage).problem(422, "corrupt_image")
+
+
+@each("format", ["heic", "avif"])
+def test_alpha_in_each_tile_is_kept_or_mentioned(server, format):
+    image = ramps(128, 128, 4)
+    items, references = tiled(format, image[..., :3])
+    alpha = auxiliary_box("urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
+    for index, (y, x) in enumerate(product([0, 64], [0, 64])):
+        tile = image[y : y + 64, x : x + 64, 3:]
+        items.append(coded_item(format, tile, ALPHA if format == "heic" else alpha, hidden=True))
+        references.append((b"auxl", 6 + index, [2 + index]))
+    reply = server.post_raw("/process", container(format, items, references))
+    lost = "transparency" in reply.headers.get("Blurd-Warning", "")
+    assert_near(reply.pixels(), image[:100, :120, : 4 - lost])
+
+
+def test_a_jpeg_xl_is_turned_once(server):
+    exif = Image.Exif()
+    exif[274] = 6
+    data = jxl(ramps(20, 30), chunks=[(b"eXIf", exif.tobytes()[6:])])
+    for orient in True, False:
+        assert_array_equal(
+            server.pixels("/process", data, orient=orient), np.rot90(ramps(20, 30), 3)
+        )
+
+
 @each("with_alpha", [False, True])
 def test_a_photograph_from_ios_18(server, with_alpha):
     """Its gain map and metadata also refer to a tone-mapped item."""

@@ -140,10 +140,11 @@ static void transform(struct view *view, struct box *property)
     }
 }
 
-static bool has_cut_box(struct bytes file)
+/* Any other box that seems cut may be a trailer. */
+static bool is_cut(struct bytes file)
 {
     for (struct box box; box_next(&file, &box);)
-        if (box.cut)
+        if (box.cut && (box_is(&box, "meta") || box_is(&box, "mdat")))
             return true;
     return false;
 }
@@ -157,10 +158,10 @@ bool items_read_primary(struct bytes file, struct primary_item *primary, struct 
     if (size.size == 0 && box_find(file, "moov").size > 0)
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "the image is a HEIF sequence with no still picture");
+    if (meta.size == 0 || is_cut(file))
+        return fail_cut_short(error, "HEIC");
     if (size.size < 8)
-        return meta.size == 0 || has_cut_box(file)
-                   ? fail_cut_short(error, "HEIC")
-                   : fail_damaged(error, "HEIC", "its primary picture has no size");
+        return fail_damaged(error, "HEIC", "its primary picture has no size");
     *primary = (struct primary_item){0};
     if (!set_sides(&primary->stored, "HEIC", load_be32(size.data), load_be32(size.data + 4), error))
         return false;
@@ -298,7 +299,7 @@ static void drop_trailer(struct buffer *file)
 {
     struct bytes rest = {file->data, file->size};
     file->size = 0;
-    for (struct box box; box_next(&rest, &box) && (!box.cut || box_is(&box, "mdat"));)
+    for (struct box box; box_next(&rest, &box) && !box.cut;)
         file->size += box.whole.size;
 }
 

@@ -12,7 +12,7 @@ struct primary_item {
     bool grey;           /* Coded by HEVC without chroma. */
 };
 
-/* Fails for a file with no primary picture, or one with no size or too long a side. */
+/* Fails for a cut file, or if the primary picture is missing or has too long a side. */
 bool items_read_primary(struct bytes file, struct primary_item *primary, struct error *error);
 
 /* Whether the primary picture is a grid whose tiles each have their own alpha. */

@@ -119,6 +119,17 @@ static bool describe(const struct heic *heic)
     return task_describe(description, heic->shape, view_of(heic->profile));
 }
 
+/* Later versions of libheif leave a tile blank if they cannot decode it, and only warn. Their other
+ * warnings are about the nclx box, and name it. */
+static bool check_tiles(struct heif_image *image, struct error *error)
+{
+    struct heif_error warning;
+    for (int i = 0; heif_image_get_decoding_warnings(image, i, &warning, 1) == 1; i++)
+        if (!strcasestr(warning.message, "nclx"))
+            return check(warning, error);
+    return true;
+}
+
 static bool decode(struct heic *heic, const struct helper_request *request, struct error *error)
 {
     static const enum heif_chroma layouts[2][2] = {
@@ -131,7 +142,8 @@ static bool decode(struct heic *heic, const struct helper_request *request, stru
                                           request->threads > 1 ? (int)request->threads : 0);
     if (!check(heif_decode_image(heic->handle, &heic->image, heif_colorspace_RGB,
                                  layouts[deep][alpha], NULL),
-               error))
+               error) ||
+        !check_tiles(heic->image, error))
         return false;
 
     const enum heif_channel all = heif_channel_interleaved;
