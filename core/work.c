@@ -10,9 +10,20 @@ unsigned work_threads(const struct work *work)
     return work ? work->threads : 1;
 }
 
-int work_spare_cores(const struct work *work)
+unsigned work_spare_cores(const struct work *work)
 {
     return work && work->spare_cores ? work->spare_cores(work) : 0;
+}
+
+bool work_continue_elsewhere(struct work *work, work_rest *rest, void *context)
+{
+    if (!work)
+        return true;
+    work->rest = rest;
+    work->rest_context = context;
+    const bool goes_on = work->proceed(work);
+    work->rest = NULL;
+    return goes_on;
 }
 
 bool work_parallel(struct work *work, size_t count, unsigned threads, work_task *task,

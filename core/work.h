@@ -13,6 +13,8 @@ struct work;
  * index scratch memory. */
 typedef void work_task(void *context, size_t index, unsigned thread);
 
+typedef void work_rest(void *context, bool rests);
+
 /* A scheduler embeds this in its own record of a job. */
 struct work {
     unsigned threads;
@@ -20,9 +22,12 @@ struct work {
     bool (*parallel)(struct work *work, size_t count, unsigned threads, work_task *task,
                      void *context);
     /* These two may be NULL. */
-    int (*spare_cores)(const struct work *work);
+    unsigned (*spare_cores)(const struct work *work);
     bool (*await_memory)(struct work *work, struct memory_grant *grant, bool *granted,
                          struct error *error);
+    /* For proceed() to call. Set only during work_continue_elsewhere(). */
+    work_rest *rest;
+    void *rest_context;
 };
 
 /* Call at least every few milliseconds of computing, from any thread; it costs some tens of
@@ -33,9 +38,12 @@ bool work_continue(struct work *work);
 /* The most threads that work_parallel() can use. */
 unsigned work_threads(const struct work *work);
 
-/* For work that another process does: how many cores are idle now, or -1 if work_continue() is
- * about to lend this one. */
-int work_spare_cores(const struct work *work);
+/* How many cores are idle now, for work that another process is to do. */
+unsigned work_spare_cores(const struct work *work);
+
+/* work_continue() while another process does the work. `rest` is called with true before the core
+ * is lent, and with false when the wait for it is over. Not within work_parallel(). */
+bool work_continue_elsewhere(struct work *work, work_rest *rest, void *context);
 
 /* Runs task(context, 0..count-1), started in order, on this thread and on up to `threads` - 1 idle
  * cores, with work_continue() before each. False if it stopped early. Does not nest. */

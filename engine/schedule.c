@@ -194,16 +194,9 @@ bool schedule_await_memory(struct schedule *schedule, struct memory_grant *grant
     return *granted && (schedule_resume(schedule) || fail_stopped(error));
 }
 
-static bool should_lend_core(const struct schedule *schedule)
+static unsigned spare_cores(const struct work *work)
 {
-    return self.has_core && cores_wanted_before(&schedule->scheduler->cores, schedule->rank) &&
-           (self.is_helper || clock_now() >= schedule->turn_ends);
-}
-
-static int spare_cores(const struct work *work)
-{
-    const struct schedule *schedule = (const struct schedule *)work;
-    return should_lend_core(schedule) ? -1 : (int)schedule->scheduler->cores.idle;
+    return ((const struct schedule *)work)->scheduler->cores.idle;
 }
 
 static bool await_memory(struct work *work, struct memory_grant *grant, bool *granted,
@@ -217,10 +210,17 @@ static bool proceed(struct work *work)
     struct schedule *schedule = (struct schedule *)work;
     if (!should_go_on(schedule))
         return false;
-    if (!should_lend_core(schedule))
+    if (!self.has_core || !cores_wanted_before(&schedule->scheduler->cores, schedule->rank))
         return true;
+    if (!self.is_helper && clock_now() < schedule->turn_ends)
+        return true;
+    if (work->rest)
+        work->rest(work->rest_context, true);
     schedule_pause(schedule);
-    return schedule_resume(schedule);
+    const bool resumed = schedule_resume(schedule);
+    if (work->rest)
+        work->rest(work->rest_context, false);
+    return resumed;
 }
 
 bool schedule_begin(struct schedule *schedule)

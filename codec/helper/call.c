@@ -92,15 +92,9 @@ bool call_start(struct call *call, const char *title, struct helper_request requ
 }
 
 /* The worker computes on the job's core, so it rests while the job lends that to a shorter one. */
-static bool may_go_on(const struct call *call, struct work *work)
+static void rest(void *call, bool rests)
 {
-    const bool lends = work_spare_cores(work) < 0;
-    if (lends)
-        process_signal_worker(call->number, SIGSTOP);
-    const bool goes_on = work_continue(work);
-    if (lends)
-        process_signal_worker(call->number, SIGCONT);
-    return goes_on;
+    process_signal_worker(((const struct call *)call)->number, rests ? SIGSTOP : SIGCONT);
 }
 
 static bool is_encoding(const struct call *call)
@@ -134,7 +128,7 @@ static bool await_note(struct call *call, struct helper_note *note, struct work 
                        struct error *error)
 {
     do {
-        if (!may_go_on(call, work))
+        if (!work_continue_elsewhere(work, rest, call))
             return fail_stopped(error);
     } while (poll(&(struct pollfd){.fd = call->socket, .events = POLLIN}, 1, POLL_MS) <= 0);
     const ssize_t size = recv(call->socket, note, sizeof *note, MSG_DONTWAIT | MSG_TRUNC);

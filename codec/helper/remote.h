@@ -32,8 +32,7 @@ bool remote_write(struct writer *writer, const struct image *frame, struct work 
 /* The job's own core, and those that are idle now. */
 static inline unsigned remote_threads(const struct work *work)
 {
-    const int spare = work_spare_cores(work);
-    return MIN((unsigned)CLAMP(1 + spare, 1, HELPER_MAX_THREADS), work_threads(work));
+    return MIN(MIN(1 + work_spare_cores(work), work_threads(work)), HELPER_MAX_THREADS);
 }
 
 /* Checks a worker's description of reader->file, and fills reader->info but for the profile. */

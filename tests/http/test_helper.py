@@ -1,6 +1,7 @@
 """The helper's sandbox, with tests/helper/unruly.c in the place of its libraries."""
 
 import os
+import re
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -76,8 +77,14 @@ def start_spinning(server):
     sock.sendall(body)
     wait_for(lambda: server.metric("blurd_memory_reserved_bytes") > 32 * MIB, "the job's grant")
     supervisor = supervisor_of(server)
-    worker = wait_for(lambda: [w for w in children(supervisor) if is_alive(w)], "the worker")
-    return sock, worker[0]
+
+    def decoders():
+        # The worker that read the headers has a limit on its time, and may still be dying.
+        with suppress(OSError):
+            limits = {pid: Path(f"/proc/{pid}/limits").read_text() for pid in children(supervisor)}
+            return [pid for pid, text in limits.items() if not re.search(r"cpu time +2 ", text)]
+
+    return sock, wait_for(decoders, "the worker")[0]
 
 
 def assert_all_given_back(server):
