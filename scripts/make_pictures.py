@@ -139,7 +139,7 @@ def make_gallery(url: str) -> None:
         "",
         "Each picture is the source after the step below it. [filters.md](filters.md) describes",
         "the keys. `logo` is [a file](pictures/logo.png) sent with the image, and `matte` is the",
-        "matching part of [another](pictures/matte.png). `make pictures` has blurd remake this page.",
+        "matching part of [another](pictures/matte.png). `make pictures` remakes this page.",
         "",
         "| " * COLUMNS + "|",
         "|---" * COLUMNS + "|",
