@@ -20,14 +20,21 @@
  * @property {number} maxSteps
  */
 
+// The page has no control for these kinds of key, and no place to show these text formats.
+const KINDS_LEFT_OUT = ["picture", "box", "points"];
+const FORMATS_LEFT_OUT = ["thumbhash", "blurhash"];
+
+/** @param {Schema} key */
+const hasControl = (key) => !KINDS_LEFT_OUT.includes(key["x-kind"]);
+
 /**
- * The keys of an object that a caller can vary.
+ * The keys of an object that a user of the page can vary.
  * @param {Schema} schema
  * @returns {Schema[]}
  */
 export function keysOf(schema) {
   return Object.values(schema.properties)
-    .filter((key) => !("const" in key))
+    .filter((key) => !("const" in key) && hasControl(key))
     .map((key) => ({ ...key, isRequired: schema.required?.includes(key.title) }));
 }
 
@@ -36,10 +43,19 @@ export function keysOf(schema) {
  * @returns {Filter}
  */
 function filterOf(schema) {
-  const { op, type, ...example } = schema.examples[0];
+  // An example's regions were not drawn on the user's picture.
+  const { op, type, regions, ...example } = schema.examples[0];
   const selector = type ? { op, type } : { op };
   const { title: name, description } = schema;
   return { name, op, description, keys: keysOf(schema), selector, example };
+}
+
+/** @param {Schema} key */
+function withoutTextFormats(key) {
+  if (key.title !== "format") return key;
+  /** @type {string[]} */
+  const formats = key.enum;
+  return { ...key, enum: formats.filter((name) => !FORMATS_LEFT_OUT.includes(name)) };
 }
 
 /**
@@ -51,12 +67,15 @@ export function readCatalogue(openapi) {
   /** @type {(schema: Schema) => Filter[]} */
   const filtersIn = (schema) => {
     if (schema.$ref) return filtersIn(schemas[schema.$ref.split("/").pop()]);
-    return schema.oneOf ? schema.oneOf.flatMap(filtersIn) : [filterOf(schema)];
+    if (schema.oneOf) return schema.oneOf.flatMap(filtersIn);
+    /** @type {string[]} */
+    const required = schema.required ?? [];
+    return required.every((name) => hasControl(schema.properties[name])) ? [filterOf(schema)] : [];
   };
   const filters = filtersIn(schemas.Step);
   return {
     filters,
-    outputKeys: keysOf(schemas.Output),
+    outputKeys: keysOf(schemas.Output).map(withoutTextFormats),
     opsWithRoutes: filters.map(({ op }) => op).filter((op) => openapi.paths[`/${op}`]?.post),
     maxSteps: schemas.ProcessSpec.properties.steps.maxItems,
   };

@@ -103,7 +103,7 @@ function boolean(key, binding, id, value) {
 /** @type {MakeControls} */
 function choice(key, binding, id, value) {
   /** @type {unknown[]} */
-  const choices = "default" in key ? key.enum : [undefined, ...key.enum];
+  const choices = "default" in key || key.isRequired ? key.enum : [undefined, ...key.enum];
   const options = choices.map((each) => new Option(String(each ?? "auto")));
   const select = element("select", { id }, ...options);
   select.selectedIndex = choices.indexOf(value);
@@ -111,11 +111,41 @@ function choice(key, binding, id, value) {
   return [select];
 }
 
-/** @type {MakeControls} */
+/**
+ * For a number that must be a multiple of another, such as a right angle: the usual ones.
+ * @type {MakeControls}
+ */
+function multiple(key, binding, id, value) {
+  const length = (key["x-usual-maximum"] ?? key.maximum) / key.multipleOf + 1;
+  const multiples = Array.from({ length }, (_, index) => index * key.multipleOf);
+  return choice({ ...key, enum: multiples }, binding, id, value);
+}
+
+/**
+ * A picker; after a menu, if the key also takes words such as "transparent".
+ * @type {MakeControls}
+ */
 function colour(key, binding, id, value) {
-  const picker = element("input", { type: "color", id, value: `#${value}` });
+  /** @type {string[]} */
+  const words = key.anyOf?.flatMap((/** @type {Schema} */ each) => each.enum ?? []) ?? [];
+  const isWord = words.includes(value);
+  const picker = element("input", {
+    type: "color",
+    id: words.length ? `${id}:colour` : id,
+    value: `#${isWord ? key.default : value}`,
+    hidden: isWord,
+    "aria-label": key.title,
+  });
   picker.addEventListener("input", () => store(key, binding, picker.value.slice(1)));
-  return [picker];
+  if (words.length === 0) return [picker];
+
+  const menu = element("select", { id }, ...["colour", ...words].map((word) => new Option(word)));
+  menu.value = isWord ? value : "colour";
+  menu.addEventListener("change", () => {
+    picker.hidden = words.includes(menu.value);
+    store(key, binding, picker.hidden ? menu.value : picker.value.slice(1));
+  });
+  return [menu, picker];
 }
 
 /**
@@ -145,7 +175,7 @@ const BY_KIND = {
  * @param {Binding} binding
  */
 export function simpleField(key, binding) {
-  const make = key.enum ? choice : (BY_KIND[key["x-kind"]] ?? json);
+  const make = key.enum ? choice : key.multipleOf ? multiple : (BY_KIND[key["x-kind"]] ?? json);
   const value = binding.values[key.title] ?? key.default;
   return field(key, binding, ...make(key, binding, binding.prefix + key.title, value));
 }
@@ -160,7 +190,7 @@ export function fieldGroup(keys, makeField, memory) {
   const own = keys.filter((key) => !key["x-shared"]);
   const likely = own.filter(
     (key, index) =>
-      own.length <= 4 || index === 0 || key.isRequired || typeof key.default === "number",
+      own.length <= 6 || index === 0 || key.isRequired || typeof key.default === "number",
   );
   const rest = keys.filter((key) => !likely.includes(key));
   if (rest.length === 0) return likely.map(makeField);

@@ -13,7 +13,8 @@ import { specOf } from "./request.js";
  * @typedef {import("./state.js").Step} Step
  *
  * @typedef {object} Axis Position p in one picture is at p * scale + offset in a later one.
- * @property {number} scale
+ * @property {number} from The axis of the earlier picture that p is on: 0 for x, and 1 for y.
+ * @property {number} scale Negative if the axis is mirrored.
  * @property {number} offset
  * @property {number} size The later picture's, in pixels.
  *
@@ -26,26 +27,55 @@ import { specOf } from "./request.js";
  */
 
 /** @type {Move} */
-const stay = (_, sizes) => sizes.map((size) => ({ scale: 1, offset: 0, size }));
+const stay = (_, sizes) => sizes.map((size, from) => ({ from, scale: 1, offset: 0, size }));
 
 /** @type {Move} */
 const crop = ({ x = 0, y = 0, width, height }) => [
-  { scale: 1, offset: -numberOf(x), size: numberOf(width) },
-  { scale: 1, offset: -numberOf(y), size: numberOf(height) },
+  { from: 0, scale: 1, offset: -numberOf(x), size: numberOf(width) },
+  { from: 1, scale: 1, offset: -numberOf(y), size: numberOf(height) },
 ];
 
+/** @type {(axis: Axis) => Axis} */
+const mirrored = (axis) => ({ ...axis, scale: -axis.scale, offset: axis.size - axis.offset });
+
 /** @type {Move} */
-function resize({ width, height, fit = "inside", enlarge = true }, sizes) {
+function flip({ direction }, sizes) {
+  const [x, y] = stay({}, sizes);
+  return direction === "horizontal" ? [mirrored(x), y] : [x, mirrored(y)];
+}
+
+/** @type {Move} */
+function rotate({ angle }, sizes) {
+  let [x, y] = stay({}, sizes);
+  for (let turned = 0; turned < angle; turned += 90) [x, y] = [mirrored(y), x];
+  return [x, y];
+}
+
+/**
+ * How much of the spare room on an axis comes before the inner rectangle.
+ * @param {string} gravity
+ * @param {number} axis
+ * @param {number} spare
+ */
+function roomBefore(gravity, axis, spare) {
+  const [first, last] = axis === 0 ? ["west", "east"] : ["north", "south"];
+  return gravity.includes(first) ? 0 : gravity.includes(last) ? spare : Math.floor(spare / 2);
+}
+
+/** @type {Move} */
+function resize({ width, height, fit = "inside", enlarge = true, gravity = "center" }, sizes) {
   const wanted = [width, height].map((side) => (side === undefined ? side : numberOf(side)));
   const [wide, tall] = wanted;
   // Unless stretched, both axes take the scale of one, which leads.
-  const xLeads = wide && tall ? wide * sizes[1] < tall * sizes[0] === (fit === "inside") : !tall;
+  const xLeads = wide && tall ? wide * sizes[1] < tall * sizes[0] === (fit !== "cover") : !tall;
   return sizes.map((size, axis) => {
     const lead = fit === "stretch" ? axis : Number(!xLeads);
     const to = Math.min(wanted[lead] ?? sizes[lead], enlarge ? Infinity : sizes[lead]);
     const scaled = Math.max(1, Math.round((size * to) / sizes[lead]));
-    const kept = fit === "cover" ? Math.min(scaled, wanted[axis] ?? NaN) : scaled;
-    return { scale: scaled / size, offset: -Math.floor((scaled - kept) / 2), size: kept };
+    const frame = wanted[axis] ?? NaN;
+    const made = fit === "contain" ? frame : fit === "cover" ? Math.min(scaled, frame) : scaled;
+    const room = roomBefore(gravity, axis, Math.abs(made - scaled));
+    return { from: axis, scale: scaled / size, offset: made < scaled ? -room : room, size: made };
   });
 }
 
@@ -58,7 +88,7 @@ function convolve({ kernel, anchor, size: rule }, sizes) {
     const middle = Math.floor(side / 2);
     const growth = rule === "full" ? side - 1 : rule === "valid" ? 1 - side : 0;
     const reach = rule ? Math.max(growth, 0) : numberOf(anchor?.[axis] ?? middle);
-    return { scale: 1, offset: reach - middle, size: sizes[axis] + growth };
+    return { from: axis, scale: 1, offset: reach - middle, size: sizes[axis] + growth };
   });
 }
 
@@ -71,9 +101,12 @@ function moveOf({ filter, values }) {
   /** @param {string[]} names */
   const hasOnly = (...names) => Object.keys(values).every((name) => names.includes(name));
   if (filter.op === "crop") return hasOnly("x", "y", "width", "height") ? crop : undefined;
+  if (filter.op === "rotate") return hasOnly("angle") ? rotate : undefined;
+  if (filter.op === "flip") return hasOnly("direction") ? flip : undefined;
   if (filter.op === "resize") {
-    const knownFit = [undefined, "cover", "stretch"].includes(values.fit);
-    return knownFit && hasOnly("width", "height", "fit", "enlarge", "linear") ? resize : undefined;
+    const knownFit = [undefined, "cover", "stretch", "contain"].includes(values.fit);
+    const knownKeys = ["width", "height", "fit", "enlarge", "gravity", "background", "linear"];
+    return knownFit && hasOnly(...knownKeys) ? resize : undefined;
   }
   if (filter.op === "convolve" && (values.size || values.anchor) && !values.regions) {
     return Array.isArray(values.kernel) ? convolve : undefined;
@@ -114,9 +147,10 @@ export function viewOf(state, step, baseSize) {
   for (const earlier of stepsBefore(state, step).fromBase) {
     const sizes = axes.map(({ size }) => size);
     const move = moveOf(earlier) ?? stay;
-    axes = move(earlier.values, sizes).map(({ scale, offset, size }, axis) => ({
-      scale: axes[axis].scale * scale,
-      offset: axes[axis].offset * scale + offset,
+    axes = move(earlier.values, sizes).map(({ from, scale, offset, size }) => ({
+      from: axes[from].from,
+      scale: axes[from].scale * scale,
+      offset: axes[from].offset * scale + offset,
       size,
     }));
     if (!axes.every(({ offset, size }) => Number.isFinite(offset) && size >= 1)) return undefined;

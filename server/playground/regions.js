@@ -15,7 +15,7 @@ import { numberOf } from "./numbers.js";
  */
 
 /** These mean nothing without `regions`. */
-export const REGION_KEYS = ["regions", "units", "invert"];
+export const REGION_KEYS = ["regions", "units", "invert", "isolate"];
 export const SIDES = /** @type {const} */ (["x", "y", "width", "height"]);
 
 const AXES = /** @type {const} */ ([
@@ -70,6 +70,14 @@ export function setBox(step, region, box) {
 }
 
 /**
+ * The edge that comes first once its axis is scaled. Under a negative scale, it is the far one.
+ * @param {number} start
+ * @param {number} length NaN counts as 0.
+ * @param {number} scale
+ */
+const leadingEdge = (start, length, scale) => (scale < 0 ? start + (length || 0) : start);
+
+/**
  * From fractions of a step's input to pixels of the base.
  * @param {Box} box
  * @param {View} view
@@ -77,9 +85,10 @@ export function setBox(step, region, box) {
 function toBase(box, { axes }) {
   const target = { ...box };
   AXES.forEach(([start, length], axis) => {
-    const { scale, offset, size } = axes[axis];
-    target[start] = (box[start] * size - offset) / scale;
-    target[length] = (box[length] * size) / scale;
+    const { from, scale, offset, size } = axes[axis];
+    const [baseStart, baseLength] = AXES[from];
+    target[baseStart] = (leadingEdge(box[start], box[length], scale) * size - offset) / scale;
+    target[baseLength] = (box[length] * size) / Math.abs(scale);
   });
   return target;
 }
@@ -92,11 +101,12 @@ function toBase(box, { axes }) {
 function fromBase(target, { axes }) {
   const box = { ...target };
   AXES.forEach(([start, length], axis) => {
-    const { scale, offset, size } = axes[axis];
+    const { from, scale, offset, size } = axes[axis];
+    const [baseStart, baseLength] = AXES[from].map((side) => target[side]);
     // A field that holds no number gives NaN, which must not spread from the start to the length.
-    const from = target[start] * scale + offset;
-    const first = Math.floor(from + ROUNDING_ERROR);
-    const end = Math.ceil((from || 0) + target[length] * scale - ROUNDING_ERROR);
+    const edge = leadingEdge(baseStart, baseLength, scale) * scale + offset;
+    const first = Math.floor(edge + ROUNDING_ERROR);
+    const end = Math.ceil((edge || 0) + baseLength * Math.abs(scale) - ROUNDING_ERROR);
     box[start] = first / size;
     box[length] = (end - (first || 0)) / size;
   });
@@ -113,7 +123,7 @@ export function regionsAreLost(state, step) {
 }
 
 /**
- * Rewrites the regions of each step whose input has been scaled or shifted.
+ * Rewrites the regions of each step whose input has been scaled, shifted, turned or mirrored.
  * @param {State} state
  * @returns {Step[]} Those steps.
  */
@@ -128,7 +138,12 @@ export function followTargets(state) {
     const targets = regions.map((region) => region.target ?? toBase(boxOf(step, region), old));
     step.view = view;
     regions.forEach((region, index) => {
-      setBox(step, region, fromBase(targets[index], view)).target = targets[index];
+      const box = fromBase(targets[index], view);
+      // A turn carries an unknown side to the other axis, whose old number must not stay.
+      for (const side of SIDES) {
+        if (Number.isNaN(box[side]) && !Number.isNaN(numberOf(region[side]))) delete region[side];
+      }
+      setBox(step, region, box).target = targets[index];
     });
     return regions.length > 0;
   });

@@ -1,10 +1,10 @@
-// A step's regions as numbers, with the `units` and `invert` keys that go with them.
+// A step's regions as numbers, with the keys that go with them.
 
 import { keysOf } from "./catalogue.js";
 import { button, element } from "./dom.js";
 import { field } from "./field.js";
 import { simpleField } from "./fields.js";
-import { boxOf, REGION_KEYS, setBox } from "./regions.js";
+import { boxOf, REGION_KEYS, setBox, SIDES } from "./regions.js";
 
 /**
  * @typedef {import("./catalogue.js").Schema} Schema
@@ -40,7 +40,8 @@ function regionFields(key, binding, index) {
       "aria-label": `Region ${index + 1}`,
     },
     element("h3", {}, `Region ${index + 1}`, remove),
-    ...keysOf(key.items).map((member) => simpleField(member, own)),
+    // The page has no other way to place a region, so it needs all four sides.
+    ...keysOf({ ...key.items, required: SIDES }).map((member) => simpleField(member, own)),
   );
 }
 
@@ -68,7 +69,7 @@ function unitsField(key, binding, step) {
  * @param {{active: boolean, toggle: () => void}} drawing
  */
 export function regionsFields(step, binding, { active, toggle }) {
-  const [key, units, invert] = REGION_KEYS.map((name) =>
+  const [key, units, invert, isolate] = REGION_KEYS.map((name) =>
     step.filter.keys.find(({ title }) => title === name),
   );
   if (!key || !units || !invert) return [];
@@ -85,6 +86,7 @@ export function regionsFields(step, binding, { active, toggle }) {
     head,
     ...regions.map((_, index) => regionFields(key, binding, index)),
     simpleField(invert, binding),
+    ...(isolate ? [simpleField(isolate, binding)] : []),
     unitsField(units, binding, step),
   ];
 }

@@ -100,14 +100,73 @@ def test_it_opens_on_the_sample_and_reports_the_work(page, server):
 
 def test_every_filter_has_its_controls_and_shows_its_example(page, server, image):
     schemas = server.get("/openapi.json").json()["components"]["schemas"].values()
-    filters = [schema for schema in schemas if "examples" in schema]
+    filters = [
+        schema for schema in schemas if "examples" in schema and schema["title"] != "overlay"
+    ]
     assert len(filters) == len(page.find_all('[id="steps[0]:filter"] option')) > 10
     paths = "return [...steps.querySelectorAll('.field')].map((field) => field.dataset.path)"
     for schema in filters:
         page.choose("steps[0]:filter", schema["title"])
-        keys = set(schema["properties"]) - {"op", "type", "units", "invert"}
+        keys = set(schema["properties"]) - {"op", "type", "units", "invert", "mask", "isolate"}
         assert set(page.chromium.execute_script(paths)) == {f"steps[0].{key}" for key in keys}
-        assert shows(page, server, image, schema["examples"][0]), schema["title"]
+        example = {key: value for key, value in schema["examples"][0].items() if key != "regions"}
+        assert shows(page, server, image, example), schema["title"]
+
+
+def choices_of(page, name):
+    return [option.get_property("value") for option in page.find_all(f'[id="{name}"] option')]
+
+
+def test_every_format_on_offer_is_shown(page, server):
+    written = set(server.get("/info").json()["formats"]["output"])
+    offered = choices_of(page, "output.format")
+    assert written - set(offered) == {"thumbhash", "blurhash"}
+    for name in offered:
+        page.choose("output.format", name)
+        assert page.picture().shape == (200, 300, 3), name
+
+
+def test_a_turn_offers_only_values_that_work(page):
+    page.choose("steps[0]:filter", "rotate")
+    assert choices_of(page, "steps[0].angle") == ["0", "90", "180", "270"]
+    page.choose("steps[0]:filter", "flip")
+    assert choices_of(page, "steps[0].direction") == ["horizontal", "vertical"]
+
+
+def test_a_background_is_a_colour_or_a_word(page, server, image):
+    keys = {"width": 160, "height": 160, "fit": "contain"}
+    page.set_steps(("resize", keys))
+    picker = page["steps[0].background:colour"]
+    page.chromium.execute_script(SLIDE, picker, ["#ff8000"])
+    for choice, sent in ("blur", "blur"), ("transparent", "transparent"), ("colour", "ff8000"):
+        page.choose("steps[0].background", choice)
+        assert page.spec()["steps"] == [{"op": "resize", **keys, "background": sent}]
+        assert picker.is_displayed() == (choice == "colour")
+        assert page.picture().shape == (160, 160, 3)
+    assert page.picture()[0, 0].tolist() == [255, 128, 0]
+
+
+def test_a_drawn_region_is_filled_and_grown(page, image):
+    page.choose("steps[0]:filter", "fill")
+    page.draw_region(0, (0.2, 0.2), (0.5, 0.5))
+    labels = [label.text for label in page.find_all(".region-fields label")]
+    assert labels == ["X", "Y", "Width", "Height", "Shape", "Grow", "Feather"]
+    page.chromium.execute_script(SLIDE, page["steps[0].color"], ["#102030"])
+    page.type("steps[0].regions[0].grow", 1)
+    expected = image.copy()
+    expected[39:101, 59:151] = (16, 32, 48)
+    assert np.array_equal(page.picture(), expected)
+
+
+def test_isolate_comes_and_goes_with_the_regions(page, server, image):
+    page.draw_region(0, (0.2, 0.2), (0.5, 0.5))
+    page.click("steps[0].isolate")
+    regions = [{"x": 60, "y": 40, "width": 90, "height": 60}]
+    blur = {"op": "blur", "sigma": 4}
+    assert shows(page, server, image, blur | {"regions": regions, "isolate": True})
+    page.find(".region-fields button").click()
+    page.settle()
+    assert shows(page, server, image, blur)
 
 
 def test_behind_a_prefix_a_new_op_appears_by_itself(open_page, server, image):

@@ -7,7 +7,6 @@ import pytest
 from browser import playground_on
 from client import write_png
 from image_files import exif, saved
-from reference import apply
 from tools import web_server
 
 TARGET = {"x": 120, "y": 60, "width": 60, "height": 40}
@@ -33,11 +32,10 @@ def regions_of(page, step):
     return page.spec()["steps"][step].get("regions")
 
 
-def assert_on_target(page, image):
-    """The last step's region must be where the reference's earlier steps leave the target."""
+def assert_on_target(page, server, image):
+    """The last step's region must be where the server's earlier steps leave the target."""
     *earlier, last = page.spec()["steps"]
-    for step in earlier:
-        image = np.rint(apply(image, step)).astype(np.uint8)
+    image = server.pixels("/process", image, steps=earlier)
     assert page.picture().shape == image.shape
     rows, columns = np.nonzero(image[..., 0] > 127)
     start, end = np.array([columns.min(), rows.min()]), np.array([columns.max(), rows.max()]) + 1
@@ -61,7 +59,7 @@ def test_a_new_picture_has_no_regions(page, image, tmp_path):
 
 
 @pytest.mark.parametrize("units", ["pixels", "fraction"])
-def test_a_region_follows_a_resize(page, image, units):
+def test_a_region_follows_a_resize(page, server, image, units):
     page.set_steps(("resize", {"width": 150}), ("pixelate", {}))
     page.draw_region(1, *TARGET_CORNERS)
     page.choose("steps[1].units", units)
@@ -77,12 +75,12 @@ def test_a_region_follows_a_resize(page, image, units):
         ("height", 100),
     ]:
         page.set(f"steps[0].{key}", value)
-        assert_on_target(page, image)
+        assert_on_target(page, server, image)
     page.choose("steps[1].units", "pixels")
     assert regions_of(page, 1) == [HALF_TARGET]  # No rounding has added up.
 
 
-def test_a_region_follows_crops_and_the_order_of_steps(page, image):
+def test_a_region_follows_crops_and_the_order_of_steps(page, server, image):
     crop = {"x": 0, "y": 0, "width": 300, "height": 200}
     page.set_steps(("resize", {"width": 300}), ("crop", crop), ("pixelate", {}))
     page.draw_region(2, *TARGET_CORNERS)
@@ -91,7 +89,7 @@ def test_a_region_follows_crops_and_the_order_of_steps(page, image):
     assert regions_of(page, 2) == [TARGET | {"x": 70, "y": 30}]
     assert page["steps[2].regions[0].x"].get_property("value") == "70"
     page.click("steps[1]:up")
-    assert_on_target(page, image)
+    assert_on_target(page, server, image)
     page.click("steps[0]:remove")
     assert regions_of(page, 1) == [TARGET]
     page.type("steps[0].width", 150)
@@ -100,16 +98,54 @@ def test_a_region_follows_crops_and_the_order_of_steps(page, image):
     assert regions_of(page, 0) == [TARGET | {"x": 20}]
 
 
-def test_a_region_follows_a_kernel_that_shifts_the_picture(page, image):
+def test_a_region_follows_a_kernel_that_shifts_the_picture(page, server, image):
     identity = {"kernel": "identity", "kernel:rows": 7, "kernel:columns": 11}
     page.set_steps(("convolve", identity), ("pixelate", {}))
     page.draw_region(1, *TARGET_CORNERS)
     for size in "full", "valid", "same":
         page.set("steps[0].size", size)
-        assert_on_target(page, image)
+        assert_on_target(page, server, image)
     page.set("steps[0].anchor", 0)
     page.set("steps[0].anchor:y", 6)
-    assert_on_target(page, image)
+    assert_on_target(page, server, image)
+
+
+def test_a_region_follows_turns_and_flips(page, server, image):
+    crop = {"x": 70, "y": 10, "width": 200, "height": 170}
+    page.set_steps(("crop", crop), ("rotate", {"angle": 0}), ("flip", {}), ("pixelate", {}))
+    page.draw_region(3, (0.45, 50 / 170), (0.75, 90 / 170))
+    for direction in "vertical", "horizontal":
+        page.set("steps[2].direction", direction)
+        for angle in 90, 180, 270:
+            page.set("steps[1].angle", angle)
+            assert_on_target(page, server, image)
+    page.set("steps[3].regions[0].feather", 1)  # Its place is then worked out afresh.
+    page.click("steps[2]:up")
+    assert_on_target(page, server, image)
+    for _ in range(3):
+        page.click("steps[0]:remove")
+    assert regions_of(page, 0) == [TARGET | {"feather": 1}]
+
+
+def test_a_turn_does_not_hide_a_side_that_is_missing(page):
+    page.set_steps(("rotate", {"angle": 0}), ("pixelate", {}))
+    page.draw_region(1, *TARGET_CORNERS)
+    page.type("steps[1].regions[0].x", "")
+    page.set("steps[0].angle", 90)
+    assert page.error()[0] == "steps[1].regions[0].y"
+
+
+@pytest.mark.parametrize(
+    ("fit", "width", "height"), [("contain", 151, 240), ("contain", 501, 100), ("cover", 225, 200)]
+)
+def test_a_region_follows_gravity(page, server, image, fit, width, height):
+    page.set_steps(("resize", {"width": 300}), ("pixelate", {}))
+    page.draw_region(1, *TARGET_CORNERS)
+    for key, value in {"width": width, "height": height, "fit": fit}.items():
+        page.set(f"steps[0].{key}", value)
+    for gravity in "north", "east", "southwest", "center":
+        page.set("steps[0].gravity", gravity)
+        assert_on_target(page, server, image)
 
 
 def test_a_region_whose_target_is_cropped_away_is_an_error(page):
