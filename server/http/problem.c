@@ -5,8 +5,11 @@
 static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
     [ERROR_NONE] = {200, "OK", "", NULL},
     [ERROR_BAD_REQUEST] = {400, "Bad Request", "bad_request",
-                           "No image, broken multipart or base64, or two lengths."},
-    [ERROR_BAD_SPEC] = {400, "Bad Request", "bad_spec", "Broken JSON, or a bad key or value."},
+                           "No image, a file that no key uses, broken multipart or base64, or two "
+                           "lengths."},
+    [ERROR_BAD_SPEC] = {400, "Bad Request", "bad_spec",
+                        "Broken JSON, a bad key or value, a picture that was named and not sent, a "
+                        "region that holds no pixel, or a mask of labels."},
     [ERROR_UNAUTHORIZED] = {401, "Unauthorized", "unauthorized", "A missing or wrong API key."},
     [ERROR_NOT_FOUND] = {404, "Not Found", "not_found", "No such route."},
     [ERROR_METHOD_NOT_ALLOWED] = {405, "Method Not Allowed", "method_not_allowed",
@@ -18,7 +21,7 @@ static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
     [ERROR_CORRUPT_IMAGE] = {422, "Unprocessable Content", "corrupt_image",
                              "The file is cut short or damaged."},
     [ERROR_IMAGE_TOO_LARGE] = {422, "Unprocessable Content", "image_too_large",
-                               "The source or a step's result is over a limit."},
+                               "A picture, a step's result or its polygons are over a limit."},
     [ERROR_INTERNAL] = {500, "Internal Server Error", "internal", "A fault in blurd."},
     [ERROR_OVERLOADED] = {503, "Service Unavailable", "overloaded",
                           "The server is full, starting or stuck."},

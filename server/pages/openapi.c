@@ -189,6 +189,7 @@ static void add_bodies(struct document *document, cJSON *operation, enum spec_ki
     refer(document, OBJECT_AT(document, parts, "spec"), SCHEMAS, spec);
     if (job == SPEC_CONVOLVE)
         set_template(document, parts, "kernel", "kernel part");
+    set_template(document, parts, "mask", job == SPEC_PROCESS ? "named mask part" : "mask part");
 
     /* The JSON body is the spec plus `image`. The spec's schema refuses unknown keys, so it must be
      * copied: a $ref to it would refuse `image`. */
@@ -200,12 +201,17 @@ static void add_bodies(struct document *document, cJSON *operation, enum spec_ki
     refer(document, OBJECT_AT(document, content, "application/json", "schema"), SCHEMAS, name);
 }
 
-static void add_result_types(struct document *document, cJSON *operation)
+static void add_result_types(struct document *document, cJSON *operation, enum spec_kind job)
 {
+    cJSON *content = OBJECT_AT(document, operation, "responses", "200", "content");
     for (const struct codec *const *codec = codecs; *codec; codec++)
         if ((*codec)->write)
-            set_template(document, OBJECT_AT(document, operation, "responses", "200", "content"),
-                         (*codec)->media_type, "result");
+            set_template(document, content, (*codec)->media_type,
+                         (*codec)->summary_side ? "hash result" : "result");
+    if (job == SPEC_PROCESS) {
+        set_template(document, content, "multipart/form-data", "results in a form");
+        set_template(document, content, "application/zip", "results in a ZIP");
+    }
 }
 
 static cJSON *add_job(struct document *document, cJSON *path, const struct route *route)
@@ -213,7 +219,7 @@ static cJSON *add_job(struct document *document, cJSON *path, const struct route
     cJSON *operation = set_template(document, path, "post", "job");
     add_query(document, operation, job_schemas[route->job].spec);
     add_bodies(document, operation, route->job);
-    add_result_types(document, operation);
+    add_result_types(document, operation, route->job);
     for (enum error_code code = 0; code < ERROR_CODE_COUNT; code++)
         if (problem_kind(code)->cause && code != ERROR_NOT_FOUND)
             add_error(document, operation, code);

@@ -3,6 +3,7 @@
 #include <cjson/cJSON.h>
 #include <stdlib.h>
 
+#include "filter/planner/coverage.h"
 #include "server/http/access.h"
 #include "server/pages/metrics.h"
 #include "server/pages/openapi.h"
@@ -46,6 +47,10 @@ static void add_limits(cJSON *limits, const struct service *service)
         {"max_side", IMAGE_MAX_SIDE},
         {"max_spec_bytes", SPEC_MAX_BYTES},
         {"max_steps", SPEC_MAX_STEPS},
+        {"max_regions", COVERAGE_MAX_REGIONS},
+        {"max_corners", POLYGON_MAX_CORNERS},
+        {"max_pictures", SPEC_MAX_PICTURES},
+        {"max_outputs", PLAN_MAX_RESULTS},
         {"max_jpeg_scans", engine->max_jpeg_scans},
         {"max_profile_bytes", (double)engine->max_profile_bytes},
         {"deadline", settings->deadline},

@@ -114,7 +114,10 @@ def test_results_and_errors_are_as_described(start_server, document, image):
     key = {"Authorization": "Bearer right"}
     formats = document["components"]["schemas"]["Output"]["properties"]["format"]["enum"]
     results = [server.post_raw("/process", image, key, format=name) for name in formats]
-    media_types = {reply.headers["Content-Type"] for reply in results}
+    for accept in "*/*", "application/zip":
+        headers = key | {"Accept": accept}
+        results.append(server.post_raw("/process", image, headers, outputs=[{"name": "only"}]))
+    media_types = {reply.headers.get_content_type() for reply in results}
     assert media_types == set(operation["responses"]["200"]["content"])
     errors = [
         server.post_raw("/process", image, key, steps=[{"op": "blur", "sigma": -1}]),
@@ -130,6 +133,34 @@ def test_results_and_errors_are_as_described(start_server, document, image):
 
     assert {} in document["security"]
     assert server.get("/openapi.json").json()["security"] == [{"apiKey": []}]
+
+
+@pytest.mark.parametrize(
+    ("path", "spec"),
+    [
+        ("/blur", {"sigma": 2}),
+        ("/convolve", {"kernel": "emboss"}),
+        ("/process", {"steps": [{"op": "fill", "mask": "mask"}]}),
+    ],
+)
+def test_a_mask_is_a_file_part(server, document, image, path, spec):
+    operation = document["paths"][path]["post"]
+    form = operation["requestBody"]["content"]["multipart/form-data"]["schema"]
+    assert form["properties"]["mask"]["format"] == "binary"
+    assert faults(document, form, {"image": "", "mask": "", "spec": spec}) == []
+    result = server.post_form(path, image=image, mask=image * 0, spec=spec).pixels()
+    assert (result == image).all()
+
+
+def test_info_has_the_limits_of_the_schemas(server, document):
+    limits, schemas = server.get("/info").json()["limits"], document["components"]["schemas"]
+    regions = schemas["Fill"]["properties"]["regions"]
+    corners = regions["items"]["properties"]["points"]["anyOf"][0]
+    outputs = schemas["ProcessSpec"]["properties"]["outputs"]
+    assert limits["max_regions"] == regions["maxItems"] == 4096
+    assert limits["max_corners"] == corners["maxItems"] == 1024
+    assert limits["max_outputs"] == outputs["maxItems"] == 16
+    assert limits["max_pictures"] == 8
 
 
 def test_every_example_works_in_all_three_ways(server, document, image):
