@@ -5,21 +5,25 @@ against SciPy, and every recipe has a check of its own. Each must also show why 
 """
 
 import base64
+import io
 import json
 import re
 import shutil
 import subprocess
+import zipfile
 
 import numpy as np
 import pytest
 from client import PATIENCE, ROOT, environment, random_image, read_png, write_png
-from PIL import Image
+from PIL import Image, ImageCms, ImageOps
 from scipy import ndimage
 from tools import INTERPRETERS, run_code, web_server
 
 ADDRESS = "localhost:8080"
 SAMPLE = "server/playground/sample.jpg"
-PHOTOS = ["one.jpg", "trip/it's a #1 [x].JPEG"]
+MATTE, LOGO = "docs/pictures/matte.png", "docs/pictures/logo.png"
+JPEGS = ["one.jpg", "trip/it's a #1 [x].JPEG"]
+PHOTOS = sorted([*JPEGS, "one.bmp", "one.ppm"])
 PAGES = ["README.md", "docs/recipes.md"]
 
 
@@ -33,12 +37,26 @@ def examples():
                 yield pytest.param(language, calls, id=f"{page}-{number}")
 
 
+def ink():
+    """Strokes, as on a page."""
+    rows, columns = np.mgrid[:200, :300]
+    return (rows % 40 > 20) & (columns % 16 < 5)
+
+
 @pytest.fixture
 def folder(tmp_path, rng):
     """Holds the files that the examples read."""
-    for name in SAMPLE, *(f"photos/{photo}" for photo in PHOTOS):
+    copies = {name: name for name in (SAMPLE, MATTE, LOGO)}
+    for name, original in (copies | {f"photos/{name}": SAMPLE for name in JPEGS}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / SAMPLE, tmp_path / name)
+        shutil.copy(ROOT / original, tmp_path / name)
+    for name in set(PHOTOS) - set(JPEGS):
+        Image.open(ROOT / SAMPLE).save(tmp_path / "photos" / name)
+    (tmp_path / "photos/.DS_Store").write_text("no picture")
+    # The paper in the shade is darker than the ink in the light.
+    light = np.linspace(110, 250, 300)[:, None] * [1, 0.95, 0.85]
+    scan = light * np.where(ink(), 0.45, 1)[..., None]
+    Image.fromarray(scan.astype(np.uint8)).save(tmp_path / "scan.jpg", quality=92)
     (tmp_path / "photos/broken.jpg").write_bytes((ROOT / SAMPLE).read_bytes()[:9000])
     psf = rng.integers(0, 65536, (7, 9), np.uint16)
     (tmp_path / "frame.png").write_bytes(write_png(random_image(rng, 80, 90, 1, np.uint16)))
@@ -61,6 +79,70 @@ def check_redaction(path, _printed):
     assert np.ptp(result[612:640, 640:680], axis=(0, 1)).max() == 0
 
 
+def check_fill(path, _printed):
+    result, source = pixels(path), pixels(ROOT / SAMPLE)
+    assert result[624:652, 620:761].max() == result[408:429, 943:1056].max() == 0
+    near = np.zeros(source.shape[:2], bool)
+    near[622:654, 619:762] = near[406:431, 942:1057] = True
+    assert np.abs(result - source)[~near].max() <= 4
+
+
+def gaussian(image, sigma):
+    return ndimage.gaussian_filter(image, (sigma, sigma, 0), mode="nearest")
+
+
+def check_portrait(path, _printed):
+    source, cover = pixels(ROOT / SAMPLE), 1 - pixels(ROOT / MATTE) / 255
+    background = gaussian(source * cover, 14) / gaussian(cover, 14).clip(1e-9)
+    assert np.abs(pixels(path) - (source + cover * (background - source))).max() <= 4
+
+
+def check_letterbox(path, _printed):
+    sample = Image.open(ROOT / SAMPLE)
+    expected = gaussian(np.asarray(ImageOps.fit(sample, (1080, 1920), Image.LANCZOS), float), 64)
+    expected[600:1320] = sample.resize((1080, 720), Image.LANCZOS)
+    assert np.abs(pixels(path) - expected).mean() < 2
+
+
+def check_watermark(path, _printed):
+    expected = pixels(ROOT / SAMPLE)
+    alpha = np.asarray(Image.open(ROOT / LOGO).getchannel("A").resize((120, 120), Image.LANCZOS))
+    corner = expected[-144:-24, -144:-24]
+    corner += (255 - corner) * 0.6 * alpha[..., None] / 255
+    errors = np.abs(pixels(path) - expected)
+    assert errors[-144:-24, -144:-24].mean() < 1
+    assert errors[:-144].max() <= 4
+
+
+def check_frosted_glass(path, _printed):
+    result, source = pixels(path), pixels(ROOT / SAMPLE)
+    bright = (1.3 * gaussian(source, 20)).clip(0, 255)
+    grey = (bright @ [0.213, 0.715, 0.072])[..., None]
+    glass = (grey + 1.5 * (bright - grey)).clip(0, 255)
+    assert np.abs(result - glass)[536:744, 120:1080].max() <= 4
+    for untouched in np.s_[:535], np.s_[745:], np.s_[535:541, 95:101]:  # The last is a corner.
+        assert np.abs(result - source)[untouched].max() <= 4
+
+
+def check_upload(path, _printed):
+    with zipfile.ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    sample = Image.open(ROOT / SAMPLE)
+    # A ThumbHash starts with the mean level, in six bits.
+    mean = (base64.b64decode(files.pop("hash.txt"))[0] & 63) * 255 / 63
+    assert mean == pytest.approx(np.mean(sample), abs=3)
+    sizes = {"large": (800, 533), "medium": (400, 267), "square": (200, 200), "preview": (400, 267)}
+    assert list(files) == [f"{name}.jpg" for name in sizes]
+    for name, size in sizes.items():
+        expected = np.asarray(ImageOps.fit(sample, size, Image.LANCZOS), float)
+        expected = gaussian(expected, 8 * (name == "preview"))
+        assert np.abs(pixels(io.BytesIO(files[f"{name}.jpg"])) - expected).mean() < 5, name
+
+
+def check_scan(path, _printed):
+    assert np.array_equal(pixels(path)[..., 0], np.where(ink(), 0, 255))
+
+
 def check_placeholder(path, printed):
     assert path.stat().st_size < 500
     assert base64.b64encode(path.read_bytes()) in printed
@@ -75,7 +157,7 @@ def check_backdrop(path, _printed):
 
 
 def check_gaussian(path, sigma):
-    expected = ndimage.gaussian_filter(pixels(ROOT / SAMPLE), (sigma, sigma, 0), mode="nearest")
+    expected = gaussian(pixels(ROOT / SAMPLE), sigma)
     # JPEG and WebP lose a little.
     assert np.abs(pixels(path) - expected).mean() < (0.5 if path.suffix == ".png" else 2)
 
@@ -83,9 +165,9 @@ def check_gaussian(path, sigma):
 def check_folder(path, printed):
     name, reason = re.fullmatch(rb"failed: (\S+) (.*)\n", printed).groups()
     assert (name, json.loads(reason)["code"]) == (b"photos/broken.jpg", "corrupt_image")
-    assert sorted(str(file.relative_to(path)) for file in files_in(path)) == PHOTOS
-    for photo in PHOTOS:
-        check_gaussian(path / photo, 4)
+    assert files_in(path) == {path / f"{photo}.webp" for photo in PHOTOS}
+    for file in files_in(path):
+        check_gaussian(file, 4)
 
 
 def check_convolution(path, _printed):
@@ -99,6 +181,13 @@ def check_convolution(path, _printed):
 # By the name of what an example writes.
 CHECKS = {
     "redacted.png": check_redaction,
+    "filled.png": check_fill,
+    "portrait.png": check_portrait,
+    "letterbox.jpg": check_letterbox,
+    "marked.png": check_watermark,
+    "frosted.png": check_frosted_glass,
+    "upload.zip": check_upload,
+    "clean.png": check_scan,
     "placeholder.webp": check_placeholder,
     "backdrop.jpg": check_backdrop,
     "soft": check_folder,
@@ -118,7 +207,7 @@ def test_an_example_works(server, folder, language, code, request):
     written = files_in(folder) - given
     assert written or printed
     source = pixels(ROOT / SAMPLE)
-    for path in written:
+    for path in written - {folder / "upload.zip"}:
         assert not np.array_equal(pixels(path), source), f"{path.name} is just the sample"
     for sigma, name in re.findall(r"/blur\?sigma=([\d.]+)'? +(?:\\\n *)?> (\S+)", code):
         check_gaussian(folder / name, float(sigma))
@@ -147,14 +236,27 @@ def test_a_refused_example_shows_the_reason(start_server, folder, language, code
         assert files_in(folder) == given
 
 
+def example_with(text):
+    (code,) = (example.values[1] for example in examples() if text in example.values[1])
+    return code
+
+
+def test_the_placeholder_recipe_leaves_out_a_large_profile(server, folder):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes().ljust(9000, b"\0")
+    profile = len(profile).to_bytes(4, "big") + profile[4:]
+    Image.open(ROOT / SAMPLE).save(folder / SAMPLE, quality=95, icc_profile=profile)
+    code = example_with("placeholder.webp").replace(ADDRESS, f"127.0.0.1:{server.port}")
+    check_placeholder(folder / "placeholder.webp", run_code("sh", code, folder))
+
+
 def test_the_folder_recipe_keeps_only_the_reply_to_its_last_try(folder):
-    (code,) = (example.values[1] for example in examples() if "--retry" in example.values[1])
-    shutil.rmtree(folder / "photos/trip")
-    (folder / "photos/broken.jpg").unlink()
+    code = example_with("--retry")
+    for path in files_in(folder / "photos") - {folder / "photos/one.jpg"}:
+        path.unlink()
     replies = iter([(503, {}, b"busy, with a long explanation"), (200, {}, b"picture")])
     with web_server(lambda *_: next(replies)) as url:
         run_code("sh", code.replace(ADDRESS, url), folder)
-    assert (folder / "soft/one.jpg").read_bytes() == b"picture"
+    assert (folder / "soft/one.jpg.webp").read_bytes() == b"picture"
 
 
 def test_the_gallery_shows_every_filters_example(server):
