@@ -48,7 +48,7 @@ static bool make_pattern(struct pattern *pattern, const struct jpeg_scan *scan)
     }
     pattern->period = period;
 
-    uint64_t bits = mcu << (64 - period);
+    uint64_t bits = mcu << 1 << (MAX_PERIOD - period);
     for (uint32_t filled = period; filled < 64; filled *= 2)
         bits |= bits >> filled;
     for (uint32_t bit = 0; bit < period; bit++) {

@@ -87,7 +87,7 @@ static bool survey_frames(struct reader *reader, uint32_t count, struct error *e
     struct bytes rest = apng->unread = bytes_from(reader->file, PNG_SIGNATURE_BYTES);
     struct survey survey = {0};
     size_t most = 0;
-    for (struct stored_frame frame; survey.frames < count;) {
+    for (struct stored_frame frame = {0}; survey.frames < count;) {
         if (!next_frame(&apng->png, &rest, &frame, error))
             return false;
         survey_add(&survey, &frame.patch, apng->png.shape);
@@ -109,7 +109,7 @@ bool apng_read_next(struct reader *reader, const struct image *frame, int *delay
                     struct work *work, struct error *error)
 {
     struct png_reader *apng = reader->state;
-    struct stored_frame stored;
+    struct stored_frame stored = {0};
     struct image pixels = {0};
     const bool drawn = next_frame(&apng->png, &apng->unread, &stored, error) &&
                        image_alloc(&pixels, stored.pixels.shape, error) &&

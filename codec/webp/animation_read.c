@@ -59,7 +59,7 @@ bool webp_open_animation(struct reader *reader, struct error *error)
     size_t most = 0;
     for (struct bytes rest = webp->unread; find_frame(&rest); after_frames = rest) {
         struct webp_frame frame;
-        struct patch patch;
+        struct patch patch = {0};
         if (!take_frame(&rest, reader->info.shape, &frame, &patch, error))
             return false;
         survey_add(&survey, &patch, reader->info.shape);
@@ -79,7 +79,7 @@ bool webp_read_next(struct reader *reader, const struct image *frame, int *delay
 {
     struct webp_file *webp = reader->state;
     struct webp_frame stored;
-    struct patch patch;
+    struct patch patch = {0};
     struct image pixels = {0};
     find_frame(&webp->unread);
     if (!take_frame(&webp->unread, frame->shape, &stored, &patch, error))
