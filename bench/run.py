@@ -9,6 +9,7 @@ import suite_device
 import suite_footprint
 import suite_formats
 import suite_one_core
+import suite_outputs
 import suite_requests
 from results import Table, chart, fill_page, load_tables
 from suite import Setup
@@ -22,6 +23,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "gpu_peer": suite_device.gpu_peer,
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
+    "outputs": suite_outputs.outputs,
     "formats": suite_formats.formats,
     "kernels": suite_device.kernels,
     "jpeg_decode": suite_device.jpeg_decode,
