@@ -28,6 +28,14 @@ static enum primitive costliest_primitive(const struct plan *plan, enum backend 
     return costliest ? costliest->primitive : PRIMITIVE_REMAP;
 }
 
+static struct pace *encoding_pace(struct forecast *forecast, const struct writer *writer,
+                                  bool on_gpu)
+{
+    const struct file_options *options = &writer->options;
+    const bool thorough = options->lossless || options->compression == COMPRESSION_SMALL;
+    return &forecast->encoding[on_gpu][index_of(options->codec)][thorough];
+}
+
 struct workload forecast_workload(struct forecast *forecast, const struct reader *reader,
                                   const struct plan *plan, const struct writer *writers,
                                   double device_speed)
@@ -38,12 +46,13 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
     for (int i = 1; i < plan->input_count; i++)
         picture_bytes += (double)plan->buffer_bytes[i];
     const struct writer *largest = writers;
+    bool mixed_results = false;
     for (const struct writer *writer = writers; writer < writers + plan->result_count; writer++) {
         result_bytes += (double)shape_bytes(writer->shape);
+        mixed_results |=
+            encoding_pace(forecast, writer, on_gpu) != encoding_pace(forecast, writers, on_gpu);
         largest = shape_bytes(writer->shape) > shape_bytes(largest->shape) ? writer : largest;
     }
-    const struct file_options *options = &largest->options;
-    const bool thorough = options->lossless || options->compression == COMPRESSION_SMALL;
     const double frames = (double)reader->info.frames;
     return (struct workload){
         .nominal_seconds =
@@ -59,8 +68,9 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
             {
                 [STAGE_DECODE] = &forecast->decoding[on_gpu][index_of(reader->codec)],
                 [STAGE_FILTER] = &forecast->filtering[on_gpu][costliest_primitive(plan, backend)],
-                [STAGE_ENCODE] = &forecast->encoding[on_gpu][index_of(options->codec)][thorough],
+                [STAGE_ENCODE] = encoding_pace(forecast, largest, on_gpu),
             },
+        .mixed = {[STAGE_DECODE] = plan->input_count > 1, [STAGE_ENCODE] = mixed_results},
     };
 }
 
@@ -87,7 +97,7 @@ void forecast_learn(struct forecast *forecast, const struct workload *workload,
 {
     pthread_mutex_lock(&forecast->lock);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        if (workload->nominal_seconds[stage] < LEAST_TELLING_SECONDS ||
+        if (workload->mixed[stage] || workload->nominal_seconds[stage] < LEAST_TELLING_SECONDS ||
             (!finished && seconds[stage] < predicted_seconds(workload, stage)))
             continue;
         struct pace *pace = workload->paces[stage];
