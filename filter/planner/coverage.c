@@ -24,7 +24,8 @@ bool coverage_start(struct planner *planner, struct coverage_draft *draft, int r
     return (regions == 0 || draft->regions) && (corners == 0 || draft->edges);
 }
 
-/* Drops the rows and columns at the rim of the bounds that are not covered. (x, y) is covered. */
+/* Shrinks the bounds of a hard-edged rectangle to exactly the pixels that it covers. They may be a
+ * pixel too large on each side. (x, y) is any covered pixel. */
 static void make_solid(struct region *region, int x, int y)
 {
     const struct rect loose = region->bounds;
@@ -71,9 +72,8 @@ bool coverage_add(struct coverage_draft *draft, const struct outline *outline, s
                             .first_edge = draft->edge_count,
                             .grow = outline->grow,
                             .feather = outline->feather};
-    if (region.kind == REGION_POLYGON
-            ? !polygon_place(&region, draft->edges + draft->edge_count, outline, image)
-            : !place_in_box(&region, outline, image))
+    if (region.kind == REGION_POLYGON ? !polygon_place(&region, draft, outline, image)
+                                      : !place_in_box(&region, outline, image))
         return false;
     draft->edge_count += region.edge_count;
     draft->regions[draft->coverage.region_count++] = region;

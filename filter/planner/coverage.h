@@ -1,5 +1,5 @@
-/* Builds the coverage of a mix. The plan owns its tables, and
- * functions that take `error` fail as planner_table() does. */
+/* Builds the coverage of a mix. The plan owns its tables, and functions that take `error` fail
+ * as planner_table() does. */
 #pragma once
 
 #include "filter/planner/planner.h"
@@ -13,6 +13,7 @@ struct coverage_draft {
     struct region *regions;
     struct edge *edges;
     int edge_count;
+    int wasted_tests; /* Of edges, on rows where their polygon held no pixel. */
 };
 
 /* A region as a caller describes it, in pixels. */

@@ -74,16 +74,27 @@ static bool holds_a_pixel_of_row(const struct edge *edges, int count, int y, int
     return false;
 }
 
-/* To bound the time, it tries only some rows of a large polygon. So a sliver that holds a few
- * pixels by chance may be taken to hold none. */
-static bool holds_a_pixel(const struct region *region, const struct edge *edges, struct shape image)
+/* Tries some of the rows that the edges cross, starting from the middle. So a sliver that holds a
+ * few pixels by chance may be taken to hold none. The deadline cannot stop this search, so it tries
+ * fewer rows once a step's polygons have wasted many tests. */
+static bool holds_a_pixel(const struct region *region, const struct edge *edges, struct shape image,
+                          int *wasted_tests)
 {
-    const int count = region->edge_count, rows = MIN(region->bounds.height, MAX(4096 / count, 15));
+    enum { FEWEST_ROWS = 15, TESTS_FOR_ONE = 1 << 12, TESTS_FOR_ALL = 1 << 15 };
+    const int count = region->edge_count;
+    const int tests = *wasted_tests < TESTS_FOR_ALL ? TESTS_FOR_ONE : 0;
+    int top = image.height, end = 0;
+    for (const struct edge *edge = edges; edge < edges + count; edge++) {
+        top = MIN(top, edge->first_row);
+        end = MAX(end, edge->end_row);
+    }
+    const int rows = MIN(end - top, MAX(tests / count, FEWEST_ROWS));
     for (int i = 0; i < rows; i++) {
         const int from_middle = (i + rows / 2) % rows;
-        const int y = region->bounds.y + (2 * from_middle + 1) * region->bounds.height / (2 * rows);
+        const int y = top + (2 * from_middle + 1) * (end - top) / (2 * rows);
         if (holds_a_pixel_of_row(edges, count, y, image.width))
             return true;
+        *wasted_tests += count;
     }
     /* One that is only a line, or lies just outside, may still grow over a corner or a middle. */
     for (int i = 0; i < 2 * count; i++) {
@@ -97,9 +108,10 @@ static bool holds_a_pixel(const struct region *region, const struct edge *edges,
     return false;
 }
 
-bool polygon_place(struct region *region, struct edge *edges, const struct outline *outline,
-                   struct shape image)
+bool polygon_place(struct region *region, struct coverage_draft *draft,
+                   const struct outline *outline, struct shape image)
 {
+    struct edge *edges = draft->edges + region->first_edge;
     const int count = region->edge_count = outline->corner_count;
     region->grow += OUTLINE_WIDTH;
     for (int i = 0; i < count; i++) {
@@ -107,5 +119,5 @@ bool polygon_place(struct region *region, struct edge *edges, const struct outli
                                 region->grow + region->feather, image);
         region->bounds = i ? rect_hull(region->bounds, edges[i].near) : edges[i].near;
     }
-    return holds_a_pixel(region, edges, image);
+    return holds_a_pixel(region, edges, image, &draft->wasted_tests);
 }

@@ -3,10 +3,10 @@
 
 #include "filter/planner/coverage.h"
 
-/* Fills `edges`, one for each corner, and the region's bounds; its grow and feather must be set.
- * False if the polygon would not wholly cover any pixel of the image. */
-bool polygon_place(struct region *region, struct edge *edges, const struct outline *outline,
-                   struct shape image);
+/* Fills an edge of the draft for each corner, and the region's bounds. Its first_edge, grow and
+ * feather must be set. False if the polygon would not wholly cover any pixel of the image. */
+bool polygon_place(struct region *region, struct coverage_draft *draft,
+                   const struct outline *outline, struct shape image);
 
 /* The pixels whose centres lie from `low` to `high` on each axis, or if none the nearest. */
 struct rect pixels_between(double low_x, double low_y, double high_x, double high_y,
