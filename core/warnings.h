@@ -11,5 +11,9 @@ struct warnings {
     int count;
 };
 
-/* Does nothing if `warnings` is NULL or full, or already has this sentence. */
+/* Does nothing if `warnings` is NULL or already has this sentence. If there are too many, the last
+ * line says so. */
 void warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
+
+/* Empties `from` into `to`, starting each sentence with "in PLACE, " unless `place` is empty. */
+void warnings_move(struct warnings *to, struct warnings *from, const char *place);

@@ -54,7 +54,7 @@ static size_t lasting_bytes(const struct job *job)
     return bytes;
 }
 
-/* The rest leave those out. */
+/* Like the two functions after it, this leaves out what lasting_bytes() counts. */
 static size_t filtering_bytes(const struct job *job, unsigned threads)
 {
     size_t bytes = cpu_run_bytes(job->plan, threads);

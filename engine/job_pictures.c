@@ -15,17 +15,19 @@ bool job_open_pictures(struct job *job)
     for (int i = 0; i < job->pictures.count; i++) {
         const struct spec_picture *picture = &job->pictures.items[i];
         struct reader *reader = &job->picture_readers[i];
-        if (!reader_open_for(reader, picture->file, NULL, &job->schedule->work, job->error) ||
+        if (!reader_open_for(reader, picture->file, &job->picture_warnings, &job->schedule->work,
+                             job->error) ||
             !job_check_pixels(job, &reader->info))
             return fail_in_picture(job->error, picture);
         if (reader->info.animated)
-            warnings_add(&job->result->warnings, "%s is animated; its first frame was used",
-                         picture->field);
+            warnings_add(&job->picture_warnings,
+                         "the picture is animated; its first frame was used");
+        warnings_move(&job->result->warnings, &job->picture_warnings, picture->field);
     }
     return true;
 }
 
-/* A mask of several channels is decoded beside the plan's input, which has one. */
+/* The plan's input for a mask has one channel, so a file with more needs a buffer of its own. */
 static bool is_decoded_aside(const struct job *job, int index)
 {
     return job->picture_readers[index].info.shape.channels !=
@@ -85,7 +87,9 @@ static bool decode_overlay(struct job *job, int index, const struct image *overl
     const bool ok =
         reader_read(&job->picture_readers[index], overlay, work, job->error) &&
         converter_run(&converter, job->notes.conversions[1 + index], overlay, work, job->error);
-    job->notes.broken_colour |= converter.broken;
+    if (converter.broken)
+        warnings_add(&job->picture_warnings, "the overlay's colours could not be converted to the "
+                                             "image's, so its levels were used as they are");
     converter_close(&converter);
     return ok;
 }
@@ -99,6 +103,7 @@ bool job_decode_pictures(struct job *job)
             !(picture->use == PICTURE_MASK ? decode_mask : decode_overlay)(job, i, input))
             return fail_in_picture(job->error, picture);
         reader_close(&job->picture_readers[i]);
+        warnings_move(&job->result->warnings, &job->picture_warnings, picture->field);
     }
     return true;
 }

@@ -33,6 +33,7 @@ struct job {
     struct converter converter; /* The image's. */
     struct spec_pictures pictures;
     struct reader picture_readers[SPEC_MAX_PICTURES];
+    struct warnings picture_warnings; /* Those readers', until they are given a key's place. */
     struct writer writers[PLAN_MAX_RESULTS];
     struct animation_encoder animations[PLAN_MAX_RESULTS]; /* If job_is_animated(). */
     size_t animation_bytes; /* The most that their files may have together. */

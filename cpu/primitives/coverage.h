@@ -140,7 +140,8 @@ SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *
 {
     const struct rect tile = cover->tile;
     const int depth = call->mask.shape.depth;
-    /* A mask's row serves several of the tile's. Neighbours are kept apart by their last bit. */
+    /* One row of the mask may serve several of the tile's, so the last even and the last odd row
+     * are kept. */
     float rows[2][TILE_WIDTH];
     int held[2] = {-1, -1}, any = 0, all = 1;
     for (int j = 0; j < tile.height; j++) {

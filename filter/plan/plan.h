@@ -227,7 +227,11 @@ struct plan_table {
     size_t offset; /* A multiple of 16. */
 };
 
-enum { PLAN_MAX_INPUTS = 9, PLAN_MAX_RESULTS = 16, PLAN_MAX_BUFFERS = 32 };
+enum { PLAN_MAX_INPUTS = 9, PLAN_MAX_RESULTS = 16 };
+
+/* Each input as stored and upright, each result, the shared steps' picture at both depths, and a
+ * step's working pictures may all be in use at once. */
+enum { PLAN_MAX_BUFFERS = 2 * PLAN_MAX_INPUTS + PLAN_MAX_RESULTS + 2 + 6 };
 
 /* Input i starts in buffer i. It is read-only, so it serves for any number of runs, unless the
  * caller *donates* it: a plan may then reuse its buffer, which saves one picture's memory and lets

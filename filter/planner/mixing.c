@@ -67,7 +67,8 @@ bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *
     return add_confined(planner, &pass, planner->plan->pass_count, error);
 }
 
-/* `pass` lacks only its coverage, which is the part of the target that the source lies on. */
+/* Completes and adds `pass`: the source's first pixel goes at (x, y), and the coverage is the
+ * rectangle that the source then takes up. */
 static bool add_placed(struct planner *planner, struct pass *pass, int x, int y,
                        struct error *error)
 {
@@ -78,7 +79,7 @@ static bool add_placed(struct planner *planner, struct pass *pass, int x, int y,
     if (!coverage_start(planner, &draft, 1, 0, error))
         return false;
     if (!coverage_add(&draft, &outline, pass->target))
-        warnings_add(planner->warnings, "an overlay lies wholly outside the image");
+        warnings_add(planner->warnings, "the overlay lies wholly outside the image");
     if (!coverage_index(planner, &draft, pass->target, error))
         return false;
     pass->mix.coverage = draft.coverage;

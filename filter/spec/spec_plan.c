@@ -13,6 +13,7 @@ struct lowering {
     bool to_srgb; /* The image is converted before any step. */
     struct planner planner;
     struct picture upright;
+    struct warnings unplaced; /* The planner's, until it is known what they are about. */
     struct plan_notes *notes;
     struct error *error;
 };
@@ -28,40 +29,27 @@ static int picture_count(const struct plan_sources *sources)
     return sources->pictures ? sources->pictures->count : 0;
 }
 
-/* `place` is what comes before "steps" in a message. */
-static void warn_of_steps(const struct spec *spec, struct step_list list, const char *place,
-                          const struct plan_sources *sources)
+static void warn_of_orientation(const struct lowering *lowering, const struct step *step)
 {
-    const struct source_info *image = sources->image;
-    for (int i = 0; i < list.count; i++) {
-        const struct step *step = &list.steps[i];
-        if (image->browsers_ignore_orientation && image->orientation > 1 &&
-            !spec->output[OUTPUT_ORIENT].given && regions_given(step->regions))
-            warnings_add(
-                sources->warnings,
-                "the image was turned by its EXIF orientation, which browsers ignore in this "
-                "format, so regions measured in a browser need orient set to false");
-        struct phrase warning;
-        if (!step->op->warn || !step->op->warn(step, &warning))
-            continue;
-        if (spec->kind == SPEC_PROCESS)
-            warnings_add(sources->warnings, "in %s%s[%d], %s", place, steps_key.name, i,
-                         warning.text);
-        else
-            warnings_add(sources->warnings, "%s", warning.text);
-    }
+    const struct source_info *image = lowering->sources->image;
+    if (image->browsers_ignore_orientation && image->orientation > 1 &&
+        !lowering->spec->output[OUTPUT_ORIENT].given && regions_given(step->regions))
+        warnings_add(lowering->sources->warnings,
+                     "the image was turned by its EXIF orientation, which browsers ignore in this "
+                     "format, so regions measured in a browser need orient set to false");
 }
 
-static void warn(const struct spec *spec, const struct plan_sources *sources)
+/* Passes on a step's warnings with its place. `owner` is what comes before "steps" in that. */
+static void warn_of_step(struct lowering *lowering, const struct step *step, const char *owner,
+                         int index)
 {
-    if (sources->image->animated && sources->image->frames == 1)
-        warnings_add(sources->warnings, "the source is animated; this is its first frame");
-    warn_of_steps(spec, spec->shared, "", sources);
-    for (int i = 0; spec->has_outputs && i < spec->result_count; i++) {
-        char place[32];
-        snprintf(place, sizeof place, "%s[%d].", outputs_key.name, i);
-        warn_of_steps(spec, spec->results[i].own, place, sources);
-    }
+    warn_of_orientation(lowering, step);
+    struct phrase warning, place = {""};
+    if (step->op->warn && step->op->warn(step, &warning))
+        warnings_add(&lowering->unplaced, "%s", warning.text);
+    if (lowering->spec->kind == SPEC_PROCESS)
+        snprintf(place.text, sizeof place.text, "%s%s[%d]", owner, steps_key.name, index);
+    warnings_move(lowering->sources->warnings, &lowering->unplaced, place.text);
 }
 
 static bool add_inputs(struct lowering *lowering)
@@ -102,6 +90,7 @@ static bool note_overlay_colours(struct lowering *lowering)
              !colour_as_rgb_profile(&image->colour, image->shape, &conversion.to, planner,
                                     lowering->error)))
             return false;
+        warnings_move(sources->warnings, &lowering->unplaced, sources->pictures->items[i].field);
         if (conversion.from.size != conversion.to.size ||
             (conversion.to.size &&
              memcmp(conversion.from.data, conversion.to.data, conversion.to.size) != 0))
@@ -110,7 +99,7 @@ static bool note_overlay_colours(struct lowering *lowering)
     return true;
 }
 
-static bool lower_steps(struct lowering *lowering, struct step_list list,
+static bool lower_steps(struct lowering *lowering, struct step_list list, const char *owner,
                         struct colour_outcome *colour)
 {
     struct planner *planner = &lowering->planner;
@@ -121,6 +110,7 @@ static bool lower_steps(struct lowering *lowering, struct step_list list,
              !colour_follow_to_rgb(colour, planner, lowering->error)))
             return lowering->spec->kind == SPEC_PROCESS &&
                    key_fail_within(lowering->error, steps_key.name, i);
+        warn_of_step(lowering, &list.steps[i], owner, i);
         if (step_swaps_axes(&list.steps[i]))
             colour->written.density = density_turned(colour->written.density);
     }
@@ -135,7 +125,7 @@ static bool lower_shared(struct lowering *lowering, int depth, struct branch *sh
     planner_return_to(planner, lowering->upright);
     if (!planner_set_depth(planner, depth, lowering->error) ||
         (lowering->to_srgb && !colour_lower_to_srgb(&shared->colour, planner, lowering->error)) ||
-        !lower_steps(lowering, lowering->spec->shared, &shared->colour))
+        !lower_steps(lowering, lowering->spec->shared, "", &shared->colour))
         return false;
     shared->picture = planner_current(planner);
     return true;
@@ -148,7 +138,9 @@ static bool lower_result(struct lowering *lowering, int index, struct branch bra
     struct plan_notes *notes = lowering->notes;
     struct result_note *note = &notes->results[index];
     planner_return_to(planner, branch.picture);
-    if (!lower_steps(lowering, result->own, &branch.colour))
+    char owner[32];
+    snprintf(owner, sizeof owner, "%s[%d].", outputs_key.name, index);
+    if (!lower_steps(lowering, result->own, owner, &branch.colour))
         return false;
     *note = (struct result_note){
         .options = result->options, .width = planner->shape.width, .height = planner->shape.height};
@@ -192,7 +184,7 @@ static struct plan *make_plan(const struct spec *spec, const struct plan_sources
     notes->broken_colour = false;
     if (!planner_start(&lowering.planner, sources->max_pixels, held, error))
         return NULL;
-    lowering.planner.warnings = sources->warnings;
+    lowering.planner.warnings = &lowering.unplaced;
     if (add_inputs(&lowering) && note_overlay_colours(&lowering) && lower_results(&lowering) &&
         planner_finish(&lowering.planner, error))
         return lowering.planner.plan;
@@ -204,7 +196,8 @@ struct plan *spec_plan(const struct spec *spec, const struct plan_sources *sourc
                        struct plan_notes *notes, struct error *error)
 {
     const bool to_srgb = spec->output[OUTPUT_PROFILE].choice == PROFILE_SRGB;
-    warn(spec, sources);
+    if (sources->image->animated && sources->image->frames == 1)
+        warnings_add(sources->warnings, "the source is animated; this is its first frame");
     struct plan *plan = make_plan(spec, sources, to_srgb, notes, error);
     if (!plan || to_srgb || notes->conversions[0].from.size == 0)
         return plan;

@@ -32,7 +32,8 @@ bool step_lower(const struct step *step, struct planner *planner, struct error *
         return true;
     if (step->op->lower_covered)
         return step->op->lower_covered(step, planner, &coverage, error);
-    if (coverage_is_flat(&coverage))
+    /* Even with the whole image covered, isolating keeps a zero border out of the blur. */
+    if (coverage_is_flat(&coverage) && !step->isolate.flag)
         return step->op->lower(step, planner, error);
     const struct picture base = planner_current(planner);
     const int first = planner->plan->pass_count;

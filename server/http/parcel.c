@@ -81,7 +81,7 @@ static size_t put_zip_header(uint8_t *out, const struct job_file *file)
     return ZIP_HEADER_BYTES + (size_t)name_size;
 }
 
-/* Likewise. `header` lies at `offset` in the ZIP. */
+/* `out` is zeroed, and `header` lies at `offset` in the ZIP. Returns the entry's size. */
 static size_t put_zip_entry(uint8_t *out, const uint8_t *header, size_t header_size, size_t offset)
 {
     enum { MADE_BY = 20 };
