@@ -20,9 +20,9 @@ $(UNIT_TESTS): %: %.c.o $(BUILD)/libsupport.a $(BUILD)/libblurd.a
 # Ubuntu's Chromium is only a snap. Without it, or without npm, the tests that need them are
 # skipped; TEST_TOOLS=required fails them instead.
 PACKAGES_CHROMIUM = $(shell grep -sx ID=debian /etc/os-release)
-OPENAPI_VALIDATOR := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
+NPM_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
 
-$(OPENAPI_VALIDATOR): tests/package-lock.json
+$(NPM_PACKAGES): tests/package-lock.json
 	-npm ci --silent --ignore-scripts --prefix tests
 
 .PHONY: test test-programs unit-tests http-tests
@@ -41,5 +41,5 @@ unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TEST
 	@failed=; for test in $^; do echo "$$test"; $(EMULATOR) $$test || failed="$$failed $$test"; done; \
 		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
-http-tests: $(BUILD)/blurd $(OPENAPI_VALIDATOR)
+http-tests: $(BUILD)/blurd $(NPM_PACKAGES)
 	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(PYTEST)

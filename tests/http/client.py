@@ -107,8 +107,13 @@ def as_file(image):
     return write_png(image) if isinstance(image, np.ndarray) else image
 
 
+def data_url(image):
+    return "data:;base64," + base64.b64encode(as_file(image)).decode()
+
+
 def as_text(value):
-    return value if isinstance(value, str) else json.dumps(value)
+    """Bytes and arrays within JSON become data: URLs."""
+    return value if isinstance(value, str) else json.dumps(value, default=data_url)
 
 
 def encode_form(parts):
@@ -166,6 +171,29 @@ class Reply:
         stated = int(self.headers["Blurd-Height"]), int(self.headers["Blurd-Width"])
         assert image.shape[:2] == stated
         return image
+
+    def parts(self):
+        """The parts of a reply that must be a form, by name and in order."""
+        assert self.status == 200, self.body[:500]
+        assert self.headers.get_content_type() == "multipart/form-data"
+        first, *parts, last = (b"\r\n" + self.body).split(
+            f"\r\n--{self.headers.get_boundary()}".encode()
+        )
+        assert (first, last) == (b"", b"--\r\n")
+        found = {}
+        for part in parts:
+            stream = io.BytesIO(part.removeprefix(b"\r\n"))
+            headers, body = http.client.parse_headers(stream), stream.read()
+            headers["Content-Length"] = str(len(body))
+            found[headers.get_param("name", header="Content-Disposition")] = Reply(
+                200, headers, body
+            )
+        assert len(found) == len(parts)
+        return found
+
+    def warnings(self):
+        assert self.status == 200, self.body[:500]
+        return self.headers.get_all("Blurd-Warning", [])
 
     def problem(self, status, code, mentions=""):
         """The body of a reply that must be this error, with `mentions` in its field or detail."""
@@ -260,7 +288,7 @@ class Server:
 
     def post_json(self, path, image, headers=None, **keys):
         """post_json("/blur", array, sigma=2)"""
-        body = json.dumps({"image": base64.b64encode(as_file(image)).decode(), **keys})
+        body = as_text({"image": base64.b64encode(as_file(image)).decode(), **keys})
         json_headers = {"Content-Type": "application/json"}
         return self.request("POST", path, body, json_headers | (headers or {}))
 

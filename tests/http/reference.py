@@ -1,7 +1,7 @@
 """What docs/filters.md says each step computes, in float64 on SciPy and Pillow.
 
-apply() takes a step as /process does, and returns unrounded levels. Inside, a plane is one channel
-with values from 0 to 1.
+apply() takes a step as /process does, but with arrays for `mask` and `source`, and returns
+unrounded levels. Inside, a plane is one channel with values from 0 to 1.
 """
 
 import math
@@ -20,6 +20,9 @@ SCIPY_MODES = {
     "zero": "grid-constant",
 }
 BORDERS = list(SCIPY_MODES)
+GRAVITIES = ["center", "east", "west"] + [
+    y + x for y in ("north", "south") for x in ("", "east", "west")
+]
 
 
 def padded(plane, margin_y, margin_x, border):
@@ -60,6 +63,14 @@ def split(image):
 
 def joined(colour, alpha):
     return colour if alpha is None else np.dstack([colour, alpha])
+
+
+def as_fractions(image):
+    return image / np.iinfo(image.dtype).max
+
+
+def alpha_of(image):
+    return np.ones_like(image[..., :1]) if image.shape[2] % 2 else image[..., -1:]
 
 
 def to_light(level):
@@ -151,6 +162,15 @@ def blur(image, border="clamp", linear=False, **keys):
     return premultiplied(partial(function, border=border, **keys), image, linear)
 
 
+def isolated_blur(image, share, linear=False, **keys):
+    def mean(values, weights, in_light):
+        return blur(joined(values, weights), linear=in_light, **keys)[..., :-1]
+
+    colour, alpha = split(image)
+    colour = mean(colour, share * alpha_of(image), linear)
+    return joined(colour, None if alpha is None else mean(alpha, share, False))
+
+
 def divided_weights(kernel, divisor=None, **_):
     if isinstance(kernel, dict):
         kernel = np.multiply.outer(kernel["y"], kernel["x"])
@@ -225,6 +245,75 @@ def dilate(image, border="clamp", **keys):
     return by_planes(dilated, image)
 
 
+def opening(image, **keys):
+    return dilate(erode(image, **keys), **keys)
+
+
+def closing(image, **keys):
+    return erode(dilate(image, **keys), **keys)
+
+
+def tophat(image, **keys):
+    colour, alpha = split(image)
+    return joined(colour - opening(colour, **keys), alpha)
+
+
+def blackhat(image, **keys):
+    colour, alpha = split(image)
+    return joined(closing(colour, **keys) - colour, alpha)
+
+
+def adjust(image, brightness=1, contrast=1, saturation=1):
+    colour, alpha = split(image)
+    colour = (0.5 + contrast * ((brightness * colour).clip(0, 1) - 0.5)).clip(0, 1)
+    luminance = (colour * (0.213, 0.715, 0.072)).sum(2, keepdims=True)
+    return joined(saturation * colour + (1 - saturation) * luminance, alpha)
+
+
+def threshold(image, level=128):
+    return keeping_alpha(lambda plane: 1.0 * (plane >= level / 255), image)
+
+
+def flat(size, colour, opaque_alpha=False):
+    """An image of one colour, `rrggbb`, which is grey if that is."""
+    levels = list(bytes.fromhex(colour.removeprefix("#")))
+    levels = levels[:1] if len(set(levels)) == 1 else levels
+    return np.ones((*size, 1)) * (levels + [255] * opaque_alpha) / 255
+
+
+def fill(image, color="000000"):
+    return flat(image.shape[:2], color, opaque_alpha=image.shape[2] % 2 == 0)
+
+
+def offsets_in(room, gravity):
+    """Where gravity puts one rectangle in another that is larger by `room`, which is (x, y)."""
+    return [
+        0 if near in gravity else spare if far in gravity else math.trunc(spare / 2)
+        for spare, near, far in zip(room, ("west", "north"), ("east", "south"))
+    ]
+
+
+def over(image, picture, gravity="center", shift=(0, 0), opacity=1):
+    room = np.subtract(image.shape[1::-1], picture.shape[1::-1])
+    left, top = np.add(offsets_in(room, gravity), shift)
+    places = np.indices(image.shape[:2]) - np.reshape([top, left], (2, 1, 1))
+    layer = by_planes(
+        lambda plane: ndimage.map_coordinates(plane, places, order=0, mode="grid-constant"),
+        joined(split(picture)[0], alpha_of(picture)),
+    )
+    colour, share = split(layer)
+    opaque = joined(colour, None if image.shape[2] % 2 else np.ones_like(share))
+    return mixed(image, opaque, share * opacity)
+
+
+def overlay(image, source, width=None, units="pixels", x=0, y=0, **keys):
+    picture = as_fractions(source)
+    if width:
+        pixels = width * image.shape[1] if units == "fraction" else width
+        picture = resize(picture, width=max(1, int(pixels + 0.5))).clip(0, 1)
+    return over(image, picture, shift=(x, y), **keys)
+
+
 def pixelate(image, block, linear=False):
     rows, columns = np.indices(image.shape[:2]) // block
     labels = rows * (columns.max() + 1) + columns
@@ -243,7 +332,21 @@ def scaled_size(size, wanted, fit, enlarge):
     return [max(1, int(old * scale + Fraction(1, 2))) for old, scale in zip(size, scales)]
 
 
-def resize(image, width=None, height=None, fit="inside", enlarge=True, linear=False):
+def contain(image, width, height, enlarge, linear, gravity="center", background="000000"):
+    if background == "blur":
+        cover = resize(image, width, height, "cover", linear=linear, gravity=gravity)
+        backdrop = blur(cover.clip(0, 1), sigma=max(width, height) / 30, linear=linear)
+    elif background == "transparent":
+        backdrop = np.zeros((height, width, 2))
+    else:
+        backdrop = flat((height, width), background, opaque_alpha=image.shape[2] % 2 == 0)
+    inside = resize(image, width, height, enlarge=enlarge, linear=linear)
+    return over(backdrop, inside.clip(0, 1), gravity)
+
+
+def resize(image, width=None, height=None, fit="inside", enlarge=True, linear=False, **keys):
+    if fit == "contain":
+        return contain(image, width, height, enlarge, linear, **keys)
     size = scaled_size(image.shape[1::-1], (width, height), fit, enlarge)
 
     def lanczos(plane):
@@ -253,25 +356,53 @@ def resize(image, width=None, height=None, fit="inside", enlarge=True, linear=Fa
     if fit != "cover":
         return result
     width, height = min(width, size[0]), min(height, size[1])
-    return crop(result, width, height, (size[0] - width) // 2, (size[1] - height) // 2)
+    room = size[0] - width, size[1] - height
+    return crop(result, width, height, *offsets_in(room, keys.get("gravity", "center")))
 
 
 def crop(image, width, height, x=0, y=0):
     return image[y:, x:][:height, :width]
 
 
-def coverage(size, regions, units="pixels", invert=False):
-    """`size` is (height, width). The result has one channel."""
+def distance_to_polygon(centres, corners):
+    """Points are complex. Seen from inside, the sides' angles add up to whole turns."""
+    turned, nearest = 0, np.inf
+    for start, end in zip(corners, np.roll(corners, -1)):
+        turned += np.angle((end - centres) * np.conj(start - centres))
+        along = ((centres - start) / ((end - start) or 1)).real.clip(0, 1)
+        nearest = np.minimum(nearest, abs(start + along * (end - start) - centres))
+    return np.where((abs(turned) > math.pi) | (nearest < 1e-9), 0, nearest)
+
+
+def distance_to_region(size, region, unit):
+    """`size` and `unit` are (y, x)."""
     centres = np.moveaxis(np.indices(size), 0, 2) + 0.5
+    if "points" in region:
+        corners = np.reshape(region["points"], (-1, 2))[:, ::-1] * unit
+        return distance_to_polygon(centres @ (1j, 1), corners @ (1j, 1))
+    if "box" in region:
+        left, top, right, bottom = region["box"]
+        region = region | {"x": left, "y": top, "width": right - left, "height": bottom - top}
+    half = np.array([region["height"], region["width"]]) * unit / 2
+    away = abs(centres - (np.array([region["y"], region["x"]]) * unit + half))
+    if region.get("shape") == "ellipse":
+        return (np.linalg.norm(away / half, axis=2) - 1) * half.min()
+    return np.linalg.norm((away - half).clip(0), axis=2)
+
+
+def mask_coverage(size, mask):
+    mask = as_fractions(mask)
+    plane = alpha_of(mask) if alpha_of(mask).min() < 1 else split(mask)[0]
+    scales = np.divide(size, mask.shape[:2])
+    return ndimage.zoom(plane.max(2), scales, order=1, mode="nearest", grid_mode=True)
+
+
+def coverage(size, regions=(), units="pixels", invert=False, mask=None):
+    """`size` is (height, width). The result has one channel."""
     unit = np.array(size) if units == "fraction" else 1
-    covered = np.zeros(size)
+    covered = np.zeros(size) if mask is None else mask_coverage(size, mask).round(12)
     for region in regions:
-        half = np.array([region["height"], region["width"]]) * unit / 2
-        away = abs(centres - (np.array([region["y"], region["x"]]) * unit + half))
-        if region.get("shape") == "ellipse":
-            distance = (np.linalg.norm(away / half, axis=2) - 1) * half.min()
-        else:
-            distance = np.linalg.norm((away - half).clip(0), axis=2)
+        distance = distance_to_region(size, region, unit) - region.get("grow", 0)
         covered = np.maximum(
             covered, np.interp(distance, [0, region.get("feather") or 1e-300], [1, 0])
         )
@@ -279,6 +410,7 @@ def coverage(size, regions, units="pixels", invert=False):
 
 
 def mixed(source, filtered, share):
+    """Both have alpha or neither does. If only one is grey, the result is not."""
     (old, old_alpha), (new, new_alpha) = split(source), split(filtered)
     if old_alpha is None:
         return old + share * (new - old)
@@ -293,33 +425,58 @@ OPS = {
     "edges": edges,
     "erode": erode,
     "dilate": dilate,
-    "open": lambda image, **keys: dilate(erode(image, **keys), **keys),
-    "close": lambda image, **keys: erode(dilate(image, **keys), **keys),
+    "open": opening,
+    "close": closing,
+    "tophat": tophat,
+    "blackhat": blackhat,
+    "adjust": adjust,
+    "threshold": threshold,
+    "overlay": overlay,
+    "rotate": lambda image, angle: np.rot90(image, -angle // 90),
+    "flip": lambda image, direction: np.flip(image, ("vertical", "horizontal").index(direction)),
+    "fill": fill,
     "pixelate": pixelate,
     "resize": resize,
     "crop": crop,
 }
 
 
+MORPHOLOGY = ["erode", "dilate", "open", "close", "tophat", "blackhat"]
+EXACT_OPS = [*MORPHOLOGY, "fill", "threshold", "crop", "rotate", "flip"]
+
+
+def is_confined(step):
+    return "regions" in step or "mask" in step
+
+
 def apply(image, step):
-    keys, white = dict(step), np.iinfo(image.dtype).max
-    confinement = {key: keys.pop(key) for key in ("regions", "units", "invert") if key in keys}
-    result = OPS[keys.pop("op")](image / white, **keys).clip(0, 1)
-    if confinement:
-        result = mixed(image / white, result, coverage(image.shape[:2], **confinement))
-    return result * white
+    keys, source = dict(step), as_fractions(image)
+    op, share = keys.pop("op"), np.ones((1, 1, 1))
+    if is_confined(step):
+        where = {k: keys.pop(k) for k in ("regions", "units", "invert", "mask") if k in keys}
+        if where.get("regions") == [] and not where.get("invert") and "mask" not in where:
+            return image.astype(float)
+        share = coverage(image.shape[:2], **where)
+    if keys.pop("isolate", False):
+        result = isolated_blur(source, share, **keys).clip(0, 1)
+    else:
+        result = OPS[op](source, **keys).clip(0, 1)
+    if is_confined(step) or op == "fill":
+        result = mixed(source, result, share)
+    return result * np.iinfo(image.dtype).max
 
 
 def tolerance(step, depth):
     """The error that docs/filters.md allows a step, in levels."""
     op, kind = step["op"], step.get("type")
-    if op in {"erode", "dilate", "open", "close", "crop"} or kind == "median":
-        return int(any("feather" in region for region in step.get("regions", [])))
+    if op in EXACT_OPS or kind == "median":
+        return int("mask" in step or any("feather" in each for each in step.get("regions", [])))
     if depth == 8:
-        levels = 2 if step.get("linear") else 1
+        levels = 2 if step.get("linear") or step.get("isolate") else 1
     else:
         has_gaussian = op == "sharpen" or ("sigma" in step and kind != "bilateral")
-        levels = 64 if has_gaussian or step.get("linear") else 4
+        has_gaussian |= step.get("background") == "blur"
+        levels = 64 if has_gaussian or step.get("linear") or step.get("isolate") else 4
     gain = abs(divided_weights(**step)).sum() if op == "convolve" else 1
     return levels * max(1, gain / 16)
 
@@ -330,7 +487,7 @@ def assert_matches(got, source, step):
     assert (got.shape, got.dtype) == (want.shape, source.dtype), step
     error = abs(got - np.rint(want))
     allowed = tolerance(step, 8 * source.itemsize)
-    if got.shape[2] % 2 == 0 and (allowed or "regions" in step):
+    if got.shape[2] % 2 == 0 and (allowed or is_confined(step)):
         error[..., :-1] *= want[..., -1:] / np.iinfo(source.dtype).max
     worst = np.unravel_index(error.argmax(), error.shape)
     assert error[worst] <= allowed, (

@@ -1,6 +1,8 @@
 """The API as another site's page uses it, in Chromium."""
 
 import base64
+import json
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
@@ -91,3 +93,52 @@ def test_the_browser_decodes_our_pngs(chromium, site, start_server, rng, compres
         assert np.array_equal(ours, zlibs), name
         if image.shape[2] in {1, 3}:
             assert (ours[..., :3] == image).all(), name
+
+
+READ_FORM = """
+    const [url, file, done] = arguments;
+    const body = Uint8Array.from(atob(file), (character) => character.charCodeAt(0));
+    fetch(url, {method: "POST", body}).then(async (reply) => {
+        const parts = [];
+        for (const [name, part] of await reply.formData())
+            parts.push([name, part.name, part.type, [...new Uint8Array(await part.arrayBuffer())]]);
+        done(parts);
+    }).catch((error) => done(error.message));
+"""
+
+
+def test_the_browser_reads_several_results(chromium, site, start_server, rng):
+    server, image = start_server("--cors-origins", site), random_image(rng, 20, 30)
+    outputs = [{"name": "photo", "format": "jpeg"}, {"name": "hash", "format": "blurhash"}]
+    url = f"{server.url}/process?{urlencode({'outputs': json.dumps(outputs)})}"
+    jpeg, text = (server.post_raw("/process", image, format=o["format"]).body for o in outputs)
+    assert chromium.execute_async_script(READ_FORM, url, in_base64(image)) == [
+        ["photo", "photo.jpg", "image/jpeg", list(jpeg)],
+        ["hash", "hash.txt", "text/plain", list(text)],
+    ]
+
+
+FILTER = """
+    const [image, filter, done] = arguments;
+    image.decode().then(() => {
+        const {naturalWidth: width, naturalHeight: height} = image;
+        const context = new OffscreenCanvas(width, height).getContext("2d");
+        context.filter = filter;
+        context.drawImage(image, 0, 0);
+        done([...context.getImageData(0, 0, width, height).data]);
+    });
+"""
+
+
+@pytest.mark.usefixtures("site")
+@pytest.mark.parametrize(
+    "factors", [(1.4, 1, 1), (1, 0.4, 1), (1, 1, 0), (1, 1, 3), (1.7, 0.6, 1.5), (0.8, 1.6, 0.5)]
+)
+def test_adjust_gives_what_css_filters_do(chromium, server, rng, factors):
+    image = rng.integers(0, 256, (30, 40, 3), np.uint8)
+    shown = chromium.execute_script(SHOW, in_base64(image))
+    css = "brightness({}) contrast({}) saturate({})".format(*factors)
+    theirs = np.reshape(chromium.execute_async_script(FILTER, shown, css), (30, 40, 4))
+    step = {"op": "adjust", **dict(zip(("brightness", "contrast", "saturation"), factors))}
+    # Chromium may round to 8 bits between two filters.
+    assert abs(server.pixels("/process", image, steps=[step]) - theirs[..., :3]).max() <= 2

@@ -4,133 +4,10 @@ import numpy as np
 import pytest
 import reference
 from client import BACKEND, random_image
+from random_steps import KINDS, any_image, any_region, any_step, pick, whole
 
 ROUNDS = 40
-
-
-def pick(rng, *options):
-    return options[rng.integers(len(options))]
-
-
-def whole(rng, low, high):
-    """Both included, and small numbers more often than large."""
-    return low + int((high - low + 2) ** rng.random()) - 1
-
-
-def some_of(rng, **keys):
-    return {key: value for key, value in keys.items() if rng.random() < 0.4}
-
-
-def any_image(rng, longest=70):
-    height, width = (pick(rng, whole(rng, 1, 5), *rng.integers(6, longest, 2)) for _ in "yx")
-    return random_image(rng, height, width, rng.integers(1, 5), pick(rng, np.uint8, np.uint16))
-
-
-def any_region(rng, height, width):
-    """It holds the pixel that it is drawn around."""
-    sides = rng.uniform(2, 30, 2)
-    corner = rng.integers(0, (width, height)) + 0.5 - sides * rng.uniform(0.2, 0.8, 2)
-    box = dict(zip(("x", "y", "width", "height"), [*corner, *sides]))
-    return box | some_of(rng, shape="ellipse", feather=rng.uniform(0, 12))
-
-
-def any_regions(rng, image):
-    if rng.random() < 0.65:
-        return {}
-    regions = [any_region(rng, *image.shape[:2]) for _ in range(whole(rng, 0, 6))]
-    return {"regions": regions} | some_of(rng, invert=True)
-
-
-def any_kernel(rng, height, width):
-    low = pick(rng, 0, 0, -0.5, -1)
-    x, y = rng.uniform(low, 1, width), rng.uniform(low, 1, height)
-    dense = rng.uniform(low, 1, (height, width))
-    sparse = dense * (rng.random(dense.shape) < 0.2)
-    rows = pick(rng, dense, sparse, np.outer(y, x), np.outer(y, x).round(5))
-    return pick(rng, rows.tolist(), rows.tolist(), {"x": x.tolist(), "y": y.tolist()})
-
-
-def convolve_keys(rng, image):
-    height, width = whole(rng, 1, 20), whole(rng, 1, 20)
-    keys = {"kernel": any_kernel(rng, height, width)} | some_of(
-        rng,
-        divisor=rng.uniform(0.3, 1) * height * width * pick(rng, 1, 1, -1),
-        offset=rng.uniform(-50, 200),
-        absolute=True,
-        flip=True,
-        anchor=rng.integers(0, (width, height)).tolist(),
-        alpha=pick(rng, "keep", "straight"),
-        linear=True,
-    )
-    fits = height <= image.shape[0] and width <= image.shape[1]
-    size = pick(rng, "same", "full", "valid" if fits else "same")
-    return keys | {"size": size} | (any_regions(rng, image) if size == "same" else {})
-
-
-def morphology_keys(rng, _image):
-    element = rng.random((whole(rng, 1, 9), whole(rng, 1, 9))) < pick(rng, 0, 0.3, 0.8, 1)
-    element[tuple(rng.integers(0, element.shape))] = True
-    shaped = {"radius": whole(rng, 0, 9), "shape": pick(rng, "square", "disk", "cross")}
-    return pick(rng, shaped, {"kernel": element.astype(int).tolist()})
-
-
-def resize_keys(rng, _image):
-    fit = pick(rng, "inside", "cover", "stretch")
-    sides = {"width": whole(rng, 1, 90), "height": whole(rng, 1, 90)}
-    if fit != "cover":
-        sides.pop(pick(rng, "width", "height", "neither"), None)
-    return sides | {"fit": fit} | some_of(rng, enlarge=False)
-
-
-def crop_keys(rng, image):
-    y, x = rng.integers(0, image.shape[:2]).tolist()
-    height, width = rng.integers(1, (image.shape[0] - y + 1, image.shape[1] - x + 1)).tolist()
-    return {"x": x, "y": y, "width": width, "height": height}
-
-
-def one_or_two(rng, draw):
-    return pick(rng, draw(), [draw(), draw()], [draw(), 0], [0, draw()])
-
-
-def sharpen_keys(rng, _image):
-    sigma = 0.3 * 300 ** rng.random()
-    return some_of(rng, sigma=sigma, amount=rng.uniform(0, 10), threshold=rng.uniform(0, 20))
-
-
-def bilateral_keys(rng, _image):
-    return {"sigma": rng.uniform(0.5, 3)} | some_of(rng, range=rng.uniform(1, 255))
-
-
-# Each op or blur type: how to draw its own keys, and which shared ones it takes.
-ALL_SHARED = "border linear regions"
-KINDS = {
-    "gaussian": (lambda r, _: {"sigma": one_or_two(r, lambda: 2000 ** r.random() / 2)}, ALL_SHARED),
-    "box": (lambda r, _: {"radius": one_or_two(r, lambda: whole(r, 0, 1000))}, ALL_SHARED),
-    "disk": (lambda r, _: {"radius": whole(r, 0, 16)}, ALL_SHARED),
-    "motion": (lambda r, _: {"length": r.uniform(1, 30), "angle": r.normal(0, 300)}, ALL_SHARED),
-    "median": (lambda r, _: {"radius": whole(r, 0, 7)}, "border regions"),
-    "bilateral": (bilateral_keys, "border regions"),
-    "convolve": (convolve_keys, "border"),
-    "sharpen": (sharpen_keys, "border regions"),
-    "edges": (lambda r, _: {}, "border regions"),
-    **dict.fromkeys(("erode", "dilate", "open", "close"), (morphology_keys, "border regions")),
-    "pixelate": (lambda r, _: {"block": whole(r, 1, 100)}, "linear regions"),
-    "resize": (resize_keys, "linear"),
-    "crop": (crop_keys, ""),
-}
-
-
-def any_step(rng, kind, image):
-    own_keys, shared = KINDS[kind]
-    step = {"op": kind} if kind in reference.OPS else {"op": "blur", "type": kind}
-    step |= own_keys(rng, image)
-    if "border" in shared:
-        step["border"] = pick(rng, *reference.BORDERS)
-    if "linear" in shared:
-        step |= some_of(rng, linear=True)
-    if "regions" in shared:
-        step |= any_regions(rng, image)
-    return step
+MOST_PICTURES = 8
 
 
 def check(server, image, **step):
@@ -170,6 +47,18 @@ def test_the_gpu_gives_the_pixels_of_the_cpu(server, rng, kind):
         {"op": "close", "radius": 63, "shape": "cross"},
         {"op": "pixelate", "block": 1000},
         {"op": "resize", "width": 65535, "height": 2, "fit": "stretch"},
+        {"op": "resize", "width": 65535, "height": 2, "fit": "contain", "gravity": "east"},
+        {"op": "resize", "width": 3, "height": 2, "fit": "contain", "background": "blur"},
+        {"op": "adjust", "brightness": 10, "contrast": 10, "saturation": 10},
+        {"op": "fill", "regions": [{"box": [-1999, 0, -990, 9], "grow": 1000, "feather": 1000}]},
+        {
+            "op": "blur",
+            "radius": 9,
+            "border": "zero",
+            "regions": [],
+            "invert": True,
+            "isolate": True,
+        },
         {"op": "convolve", "kernel": [[1e38, 3e38], [2e38, 1e-40]]},
         {"op": "convolve", "kernel": {"x": [1e30, 2e30], "y": [1e-35, 3e-35]}},
         {"op": "convolve", "kernel": [[0, 0]], "offset": 77},
@@ -257,9 +146,49 @@ def test_scattered_regions_leave_the_rest_untouched(server, rng, kind, border):
 
 
 def test_the_most_regions_as_fractions(server, rng):
-    boxes = [{"x": x, "y": y, "width": 0.02, "height": 0.03} for x, y in rng.random((256, 2)) * 0.9]
-    image = random_image(rng, 120, 160)
+    boxes = [{"box": [x, y, x + 0.005, y + 0.03]} for x, y in rng.random((4096, 2)) ** 3 * 0.97]
+    image = random_image(rng, 40, 300)
     check(server, image, op="close", radius=2, border="wrap", regions=boxes, units="fraction")
+
+
+def test_many_regions_of_every_kind_across_a_large_image(server, rng):
+    """Past 32 regions, each part of the image gets a list of its own."""
+    regions = [any_region(rng, 270, 400) for _ in range(40)]
+    check(server, random_image(rng, 270, 400, 4), op="fill", color="c08040", regions=regions)
+
+
+@pytest.mark.parametrize("feather", [3, 1000])
+@pytest.mark.parametrize("top", [2, 45, 500])
+def test_a_small_polygon_of_the_most_corners(server, rng, top, feather):
+    angles = np.linspace(0, 2 * np.pi, 1024, endpoint=False)
+    points = (np.c_[np.cos(angles), np.sin(angles)] * 5 + (8, top + 5)).tolist()
+    regions = [{"points": points, "feather": feather}]
+    check(server, random_image(rng, 1100, 16, 1), op="fill", regions=regions)
+
+
+def test_slanted_boxes_with_only_a_corner_in_the_image(server, rng):
+    boxes = [{"points": [2, y, -40, y + 30, -99, y + 9, -50, y - 30]} for y in range(9, 400, 4)]
+    check(server, random_image(rng, 400, 8), op="fill", regions=boxes)
+
+
+def test_a_polygon_holds_the_pixel_centres_on_its_outline(server):
+    triangle = [{"points": [[0.5, 0.5], [8.5, 8.5], [0.5, 8.5]]}]
+    got = check(server, np.full((9, 9, 1), 1, np.uint8), op="fill", regions=triangle)
+    assert np.array_equal(got[..., 0], 1 - np.tri(9))
+
+
+@pytest.mark.parametrize(
+    "keys", [{"sigma": 3}, {"sigma": 30}, {"sigma": 1000}, {"radius": 1000}], ids=str
+)
+@pytest.mark.parametrize("side", [2, 40])
+@pytest.mark.parametrize("border", ["clamp", "zero"])
+@pytest.mark.parametrize("colour", [(10, 200, 90), (10, 200, 90, 20)], ids=str)
+def test_an_isolated_blur_takes_nothing_from_outside(server, rng, colour, border, side, keys):
+    image = random_image(rng, 150, 200, len(colour))
+    image[50 : 50 + side, 70 : 70 + side] = colour
+    regions = [{"x": 70, "y": 50, "width": side, "height": side}]
+    got = server.pixels("/blur", image, regions=regions, isolate=True, border=border, **keys)
+    assert np.array_equal(got, image)
 
 
 def test_a_pipeline_equals_its_steps_sent_one_by_one(server, rng):
@@ -270,6 +199,9 @@ def test_a_pipeline_equals_its_steps_sent_one_by_one(server, rng):
             steps.append(any_step(rng, pick(rng, *KINDS), image))
             if max(image.shape) > 200:
                 steps[-1] = {"op": "resize", "width": 50, "height": 50}
+            if sum("mask" in step or "source" in step for step in steps) > MOST_PICTURES:
+                steps.pop()
+                continue
             image = server.pixels("/process", image, steps=steps[-1:])
         assert np.array_equal(server.pixels("/process", source, steps=steps), image), steps
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from animation_files import Patch, apng, frames_of
 from client import BACKEND, PATIENCE, random_image, wait_for
-from traffic import BLUR, send
+from traffic import BLUR, send, wait_until_empty
 
 # Each fault is set off by a source of this width.
 FAILS, TOO_LARGE, LOSES, HANGS = 11, 12, 13, 14
@@ -53,6 +53,32 @@ def test_an_animation_loses_no_frame_when_it_falls_back(start_faulty, rng, width
     reply = start_faulty("fake_gpu").post_raw("/convolve", source, frames="all", **INVERT)
     assert reply.headers["Blurd-Backend"] == backend
     assert np.array_equal(frames_of(reply.file("image/png")), 255 - frames)
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+@pytest.mark.parametrize("width", [20, FAILS, TOO_LARGE, LOSES])
+def test_a_fault_in_the_last_result_loses_no_mask_or_result(start_faulty, rng, width, frames):
+    """By then, the device has the pictures and has overwritten its copy of the image."""
+    server = start_faulty("fake_gpu", "--drain-delay", PATIENCE)
+    source = apng([Patch(random_image(rng, 9, 30)) for _ in range(frames)])
+    logo = {"op": "overlay", "source": random_image(rng, 5, 6, 4)}
+    narrow = {"op": "crop", "width": width, "height": 9}
+    spec = {
+        "frames": "all",
+        "steps": [{"op": "fill", "mask": random_image(rng, 4, 7)}],
+        "outputs": [
+            {"name": "a", "steps": [logo]},
+            {"name": "b", "steps": [narrow, {"op": "edges"}]},
+        ],
+    }
+    replies = [server.post_json("/process", source, backend=b, **spec) for b in ("auto", "cpu")]
+    assert replies[0].headers["Blurd-Backend"] == ("gpu" if width == 20 else "cpu")
+    got, wanted = ([part.body for part in reply.parts().values()] for reply in replies)
+    assert got == wanted
+    wait_until_empty(server)
+    if width == LOSES:
+        server.process.send_signal(signal.SIGINT)  # Cuts the delay short.
+        assert server.process.wait(PATIENCE) == 1
 
 
 @pytest.mark.parametrize("build", ["fake_gpu", "real_fault"])
