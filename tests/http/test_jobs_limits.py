@@ -109,8 +109,8 @@ def test_polygons_that_would_take_too_long_are_refused(server, rng):
 
 
 def test_the_deadline_stops_a_polygon(start_server, rng):
-    server = start_server("--deadline", 0.3)
-    steps = [{"op": "fill", "regions": zigzags(rng, 4, feather=1000)}] * 16
+    server = start_server("--deadline", 1, "--threads", 1)
+    steps = [{"op": "fill", "regions": zigzags(rng, 4, feather=1000)}] * 3
     server.post_json("/process", WHITE, steps=steps, backend="cpu").problem(
         504, "deadline_exceeded"
     )
