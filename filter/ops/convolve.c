@@ -134,6 +134,8 @@ static bool prepare(struct step *step, struct error *error)
     struct kernel *kernel = values[KERNEL].kernel;
     if (values[SIZE].choice != SIZE_SAME && step->regions[REGIONS_LIST].given)
         return key_fail(error, "regions", "need a step that keeps the size, so size must be same");
+    if (values[SIZE].choice != SIZE_SAME && step->regions[REGIONS_MASK].given)
+        return key_fail(error, "mask", "needs a step that keeps the size, so size must be same");
     if (!kernel_set_sides(kernel, values[WIDTH].integer, values[HEIGHT].integer, error))
         return false;
     if (values[FLIP].flag)
