@@ -13,8 +13,9 @@ struct memory_waiter {
 static void dispatch(struct queue *queue);
 
 static struct {
-    struct queue queue; /* Its lock guards the rest. */
-    size_t limit, reserved;
+    struct queue queue;   /* Its lock guards the rest. */
+    _Atomic size_t limit; /* May be read without the lock. */
+    size_t reserved;
     size_t granted;     /* The part of `reserved` that running jobs hold, and will give back. */
     size_t out_of_turn; /* The part of `granted` that went ahead of a waiting job. */
 } budget = {QUEUE_INITIALIZER(dispatch), .limit = SIZE_MAX};
@@ -89,22 +90,17 @@ void memory_set_limit(size_t bytes)
     unlock();
 }
 
-static size_t read_locked(const size_t *field)
-{
-    pthread_mutex_lock(&budget.queue.lock);
-    const size_t value = *field;
-    pthread_mutex_unlock(&budget.queue.lock);
-    return value;
-}
-
 size_t memory_limit(void)
 {
-    return read_locked(&budget.limit);
+    return budget.limit;
 }
 
 size_t memory_reserved(void)
 {
-    return read_locked(&budget.reserved);
+    pthread_mutex_lock(&budget.queue.lock);
+    const size_t reserved = budget.reserved;
+    pthread_mutex_unlock(&budget.queue.lock);
+    return reserved;
 }
 
 static size_t first_waiter_bytes(void)
@@ -124,6 +120,8 @@ bool memory_reserve(size_t bytes)
 
 void memory_release(size_t bytes)
 {
+    if (bytes == 0)
+        return;
     queue_lock(&budget.queue);
     budget.reserved -= bytes;
     unlock();

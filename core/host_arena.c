@@ -7,6 +7,8 @@
 
 /* Charged with each block, for our header, memory_alloc()'s header and its alignment. */
 enum { BLOCK_OVERHEAD = 192 };
+/* Every job shares the budget's lock, so small blocks are charged several at a time. */
+#define LEAST_CHARGE (4 * KIB)
 
 struct host_arena_block {
     struct host_arena_block *older;
@@ -31,7 +33,8 @@ static bool charge(const struct host_arena *arena, size_t bytes, struct error *e
 void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *error)
 {
     assert(bytes < SIZE_MAX / 4);
-    const size_t charged = arena->use == HOST_ARENA_START_UP ? 0 : bytes + BLOCK_OVERHEAD;
+    const size_t cost = arena->use == HOST_ARENA_START_UP ? 0 : bytes + BLOCK_OVERHEAD;
+    const size_t charged = cost > arena->spare ? MAX(cost, LEAST_CHARGE) : 0;
     if (charged && !charge(arena, charged, error))
         return NULL;
     /* Not from malloc, which would keep large blocks resident outside the budget once freed. */
@@ -44,6 +47,7 @@ void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *err
     block->older = arena->newest;
     arena->newest = block;
     arena->reserved += charged;
+    arena->spare = arena->spare + charged - cost;
     return memset(block->data, 0, bytes);
 }
 
@@ -57,7 +61,7 @@ void host_arena_free(struct host_arena *arena)
 {
     /* Released first, so that the blocks have room in the budget to be kept for reuse. */
     memory_release(arena->reserved);
-    arena->reserved = 0;
+    arena->reserved = arena->spare = 0;
     while (arena->newest) {
         struct host_arena_block *block = arena->newest;
         arena->newest = block->older;

@@ -18,6 +18,7 @@ struct host_arena {
      * can never fit from one that may fit later. */
     size_t held_elsewhere;
     size_t reserved; /* What this arena has charged. host_arena_free() releases it. */
+    size_t spare;    /* The part of that which no block has yet. */
     struct host_arena_block *newest;
 };
 

@@ -76,8 +76,8 @@ SPECIALISED size_t cover_outline(struct tile_cover *cover, struct rect part, str
     for (int e = 0; e < region.edge_count; e++) {
         if (!edge_may_reach(&edges[e], &region, part))
             continue;
-        for (int j = 0; tests == 0 && j < part.height; j++)
-            for (int i = 0; i < part.width; i++)
+        for (int j = 0; tests == 0 && j < TILE_HEIGHT; j++)
+            for (int i = 0; i < TILE_WIDTH; i++)
                 nearest[j][i] = INFINITY;
         const struct edge edge = edges[e];
         const struct rect near = rect_overlap(edge.near, part);

@@ -46,7 +46,7 @@ static bool read_file(struct spec_pictures *pictures, const struct spec_keys *ke
 
 static bool has_same_bytes(struct bytes a, struct bytes b)
 {
-    return a.size == b.size && (a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
 bool pictures_find(struct spec_pictures *pictures, const struct spec_keys *keys, const char *name,

@@ -1,12 +1,15 @@
 """The paths that only a GPU takes: its JPEG codecs, its buffers and its mask slots."""
 
 import io
-from concurrent.futures import ThreadPoolExecutor
+import json
+from contextlib import ExitStack
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 from client import BACKEND, random_image, wait_for
 from PIL import Image, ImageCms, ImageOps
+from traffic import NO_TIMEOUTS, send
 
 pytestmark = pytest.mark.skipif(BACKEND != "gpu", reason="needs a GPU (TEST_BACKEND=gpu)")
 
@@ -81,16 +84,29 @@ def test_a_mask_is_uploaded_once(server, rng):
     assert server.metric("blurd_mask_slot_hits_total") >= hits + 2
 
 
-def test_short_jobs_pass_long_ones_until_their_deadline(start_server, rng):
-    server = start_server("--deadline", 2)
-    large, small = jpeg(np.tile(smooth_image(rng, 3), (12, 8, 1))), random_image(rng, 9, 9)
+def long_job(rng):
     steps = [{"op": "blur", "type": "bilateral", "sigma": 10}] * 16
-    with ThreadPoolExecutor(20) as pool:  # More than there are holds.
-        jobs = [pool.submit(server.post_raw, "/process", large, steps=steps) for _ in range(20)]
-        wait_for(lambda: server.metric("blurd_jobs_running") > 16, "the long jobs to start")
+    path = "/process?" + urlencode({"steps": json.dumps(steps)})
+    return path, jpeg(np.tile(smooth_image(rng, 3), (12, 8, 1)))
+
+
+def test_short_jobs_pass_long_ones(start_server, rng):
+    server, small = start_server(*NO_TIMEOUTS, "--memory", "16G"), random_image(rng, 9, 9)
+    path, large = long_job(rng)
+
+    def in_hand():
+        return server.metric("blurd_jobs_running") + server.metric("blurd_jobs_queued")
+
+    with ExitStack() as sockets:
+        for _ in range(20):  # More than there are holds.
+            sockets.enter_context(send(server, path, large))
+        wait_for(lambda: in_hand() > 16, "the long jobs to arrive")
         assert np.array_equal(server.pixels("/convolve", small, kernel="identity"), small)
-        assert sum(job.done() for job in jobs) < 4
-        late = [job.result() for job in jobs if job.result().status != 200]
-    assert late
-    for reply in late:
-        reply.problem(504, "deadline_exceeded")
+        assert in_hand() > 12
+    wait_for(lambda: in_hand() == 0, "the abandoned jobs to stop")
+
+
+def test_a_long_job_stops_at_its_deadline(start_server, rng):
+    server, small = start_server("--deadline", 0.1), random_image(rng, 9, 9)
+    server.request("POST", *long_job(rng)).problem(504, "deadline_exceeded")
+    assert np.array_equal(server.pixels("/convolve", small, kernel="identity"), small)

@@ -15,7 +15,7 @@ static void blocks_are_charged_until_they_are_freed(void **state)
         assert_true(block[0] == 0 && block[MIB - 1] == 0);
         memset(block, 0xff, MIB); /* The second round may get this block again. */
         assert_non_null(host_arena_alloc(&arena, 0, &error));
-        assert_in_range(arena.reserved, MIB, MIB + KIB);
+        assert_in_range(arena.reserved, MIB, MIB + 5 * KIB);
         assert_int_equal(memory_reserved(), arena.reserved);
         host_arena_free(&arena);
         assert_int_equal(memory_reserved() + arena.reserved, 0);

@@ -111,7 +111,7 @@ static void a_tree_that_cannot_fit_is_refused(void **state)
 
     /* The tree and a copy of the text, with nothing spent on cJSON's own temporaries. */
     assert_non_null(json_parse_in(&arena, text_of(text), &error));
-    assert_true(arena.reserved < 1001 * sizeof(cJSON) + sizeof text + KIB);
+    assert_true(arena.reserved < 1001 * sizeof(cJSON) + sizeof text + 5 * KIB);
     host_arena_free(&arena);
 }
 
