@@ -110,10 +110,19 @@ static void ask_for_threads(struct job *job, unsigned threads)
     job->animation_bytes = memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
 }
 
+/* Waking a thread for each stage costs more than it saves, unless it gets this much of the job. */
+static unsigned useful_threads(const struct job *job)
+{
+    const double seconds_for_a_thread = 0.0005, *nominal = job->workload.nominal_seconds;
+    const double seconds =
+        nominal[STAGE_DECODE] + forecast_filter_seconds(job->plan) + nominal[STAGE_ENCODE];
+    return (unsigned)CLAMP(seconds / seconds_for_a_thread, 1, job->context->options.threads);
+}
+
 /* One thread needs less memory than many, so a job makes do with one if that spares it a wait. */
 static bool take_memory(struct job *job)
 {
-    const unsigned threads = job->context->options.threads;
+    const unsigned threads = useful_threads(job);
     ask_for_threads(job, threads);
     const bool all_could_fit = job->grant.held + job->grant.bytes <= memory_limit() / 4 * 3;
     job->granted = memory_try_grant(&job->grant);

@@ -74,6 +74,11 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
     };
 }
 
+double forecast_filter_seconds(const struct plan *plan)
+{
+    return plan_cost(plan, BACKEND_CPU) / MULTIPLY_ADDS_PER_SECOND;
+}
+
 /* Expects the lock. */
 static double predicted_seconds(const struct workload *workload, int stage)
 {

@@ -40,6 +40,9 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
                                   const struct plan *plan, const struct writer *writers,
                                   double device_speed);
 
+/* The nominal length of one run of the plan on one core. */
+double forecast_filter_seconds(const struct plan *plan);
+
 /* Fills `seconds`, by stage. */
 void forecast_predict(struct forecast *forecast, const struct workload *workload,
                       double seconds[STAGE_COUNT]);
