@@ -13,6 +13,9 @@
 /* A job is overdue once it has spent this share of its deadline waiting. */
 #define OVERDUE_SHARE 0.125
 #define TURN_SECONDS 0.01
+/* Any job keeps a core for this long. Otherwise each arrival would make every running job lend its
+ * core at once, and short jobs would spend more on changing places than on their work. */
+#define LEAST_TURN_SECONDS 0.001
 
 /* Jobs vary, and one that misses its deadline wastes all its work. So a job that has to wait needs
  * this many times its expected length. */
@@ -53,6 +56,7 @@ static double seconds_to_run(const struct schedule *schedule, struct duration ex
 void schedule_expect(struct schedule *schedule, double nominal_seconds, struct duration expected)
 {
     schedule->rank = rank_of(schedule->arrival, nominal_seconds);
+    schedule->turn_ends = 0; /* It had its core only for planning. */
     schedule->expected_core_seconds = MAX(expected.core_seconds, PLANNING_SECONDS);
     schedule->expected_device_seconds = expected.device_seconds;
     const double seconds = seconds_to_run(schedule, expected);
@@ -169,8 +173,8 @@ bool schedule_resume(struct schedule *schedule)
     while (!self.has_core && should_go_on(schedule)) {
         take_core(schedule, is_turn ? FIRST_RANK : schedule->rank,
                   schedule->takes_turns ? TURN_SECONDS : POLL_SECONDS);
-        if (self.has_core && is_turn)
-            schedule->turn_ends = clock_now() + TURN_SECONDS;
+        if (self.has_core)
+            schedule->turn_ends = clock_now() + (is_turn ? TURN_SECONDS : LEAST_TURN_SECONDS);
         is_turn =
             !self.has_core && may_take_turns(schedule, schedule->waited + clock_now() - start);
     }
