@@ -213,7 +213,7 @@ static int serve(const struct settings *settings)
     if (!log_start(settings->log_format, settings->log_level))
         exit_at_once("cannot start the logging thread");
 
-    struct service service = {.settings = settings};
+    struct service service = {.settings = settings, .routes = routes, .route_count = route_count};
     struct error error;
     const int status = prepare(&service, &error) ? run(&service) : report_failure(&error);
     helper_stop();

@@ -19,6 +19,8 @@ enum service_state {
  * other plain members before any request. */
 struct service {
     const struct settings *settings;
+    const struct route *routes; /* For the pages that describe them. */
+    size_t route_count;
     struct access *access;
     struct kernel_library *kernels;
     struct metrics *metrics;

@@ -179,6 +179,20 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
     return make_cells(planner, coverage, image, error);
 }
 
+bool coverage_has_whole_image(const struct coverage *coverage, struct shape image)
+{
+    for (int i = 0; i < coverage->region_count; i++) {
+        const struct region *region = &coverage->regions[i];
+        bool whole = region->kind != REGION_POLYGON;
+        for (int corner = 0; whole && corner < 4; corner++)
+            whole = region_coverage(region, corner % 2 * (image.width - 1),
+                                    corner / 2 * (image.height - 1)) == 1;
+        if (whole)
+            return true;
+    }
+    return false;
+}
+
 static const struct mask_tap *stretch(struct planner *planner, int from, int to,
                                       struct error *error)
 {

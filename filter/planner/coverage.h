@@ -40,6 +40,9 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
                        struct error *error);
 
+/* Whether one of its rectangles or ellipses wholly covers the image, before any inversion. */
+bool coverage_has_whole_image(const struct coverage *coverage, struct shape image);
+
 static inline struct coverage_draft coverage_of_everything(void)
 {
     return (struct coverage_draft){.coverage.invert = true};

@@ -30,6 +30,9 @@ bool step_lower(const struct step *step, struct planner *planner, struct error *
         return false;
     if (coverage_is_flat(&coverage) && !coverage.coverage.invert)
         return true;
+    if (coverage.coverage.invert && coverage_has_whole_image(&coverage.coverage, planner->shape))
+        warnings_add(planner->warnings,
+                     "a region holds the whole image, so with invert nothing changed");
     if (step->op->lower_covered)
         return step->op->lower_covered(step, planner, &coverage, error);
     /* Even with the whole image covered, isolating keeps a zero border out of the blur. */

@@ -59,6 +59,9 @@ static bool take_part(struct multipart_part part, struct job_input *input, struc
         return spec_keys_add_json(input->keys, part.content, error);
     if (text_is(part.name, "kernel") && part.is_file && !looks_like_json(part.content))
         return take_file(&input->kernel_file, "kernel", part.content, error);
+    /* Where no file was chosen, a browser sends no name either. */
+    if (text_is(part.name, "mask") && part.content.size == 0 && part.file_name.size > 0)
+        return fail_at(error, ERROR_BAD_REQUEST, "mask", "the mask's file is empty");
     if (is_picture(part))
         return spec_keys_add_file(input->keys, (struct named_file){part.name, part.content}, error);
     return spec_keys_add_text(input->keys, part.name, part.content, error);

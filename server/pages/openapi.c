@@ -242,9 +242,10 @@ static cJSON *add_page(struct document *document, cJSON *path, const struct rout
     return operation;
 }
 
-static void add_paths(struct document *document, cJSON *root)
+static void add_paths(struct document *document, cJSON *root, const struct service *service)
 {
-    for (const struct route *route = routes; route < routes + route_count; route++) {
+    for (const struct route *route = service->routes;
+         route < service->routes + service->route_count; route++) {
         cJSON *path = OBJECT_AT(document, root, "paths", route->path);
         cJSON *operation = (route_is_page(route) ? add_page : add_job)(document, path, route);
         set_text(document, operation, "operationId", route->name);
@@ -268,7 +269,7 @@ static char *build_json(const struct service *service)
     if (!access_needs_key(service->access))
         set(&document, member(root, "security"), NULL, cJSON_CreateObject());
     list_error_codes(&document);
-    add_paths(&document, root);
+    add_paths(&document, root, service);
 
     cJSON_Delete(specs);
     cJSON_Delete(templates);

@@ -76,6 +76,7 @@ def level(value):
         ({"op": "fill", "mask": np.full((3, 3, 4), (255, 255, 255, 0), np.uint8)}, "covers no"),
         ({"op": "blur", "sigma": 2, "mask": level(20)}, "covers no pixel"),
         ({"op": "pixelate", "block": 4, "mask": level(255), "invert": True}, "covers no pixel"),
+        ({"op": "fill", "regions": [{"box": [0, 0, 12, 9]}], "invert": True}, "nothing changed"),
         ({"op": "overlay", "source": level(0), "x": 100}, "wholly outside"),
     ],
 )
@@ -88,6 +89,13 @@ def test_a_step_that_covers_nothing_is_named_in_a_warning(server, rng, step, wor
         (warning,) = server.post_json("/process", random_image(rng, 9, 12), **spec).warnings()
         assert place in warning
         assert words in warning
+
+
+def test_a_mask_whose_file_is_empty_is_refused(server, rng):
+    reply = server.post_form(
+        "/blur", image=random_image(rng, *SIZE), mask=b"", sigma=2, **COVERS["box"]
+    )
+    reply.problem(400, "bad_request", "empty")
 
 
 def test_an_empty_mask_beside_regions_needs_no_warning(server, rng):
