@@ -94,9 +94,13 @@ static bool make_room(struct upload *upload, size_t needed, struct error *error)
     if (!upload->trimmed && needed <= LARGEST_COPIED &&
         move_to_new_block(upload, fixed_size_for(upload, needed)))
         return true;
-    const size_t ahead = CLAMP(largest_size(upload), needed, needed + needed / 4);
+    /* In a tight budget it takes less ahead, but some, or every piece would move the block. */
     struct error ignored;
-    return enlarge_block(upload, ahead, &ignored) || enlarge_block(upload, needed, error);
+    for (size_t ahead = CLAMP(largest_size(upload), needed, needed + needed / 4) - needed;
+         ahead > 0; ahead /= 4)
+        if (enlarge_block(upload, needed + ahead, &ignored))
+            return true;
+    return enlarge_block(upload, needed, error);
 }
 
 bool upload_append(struct upload *upload, struct bytes piece, struct error *error)
