@@ -136,6 +136,11 @@ struct phrase suggestion_clause(const struct suggestion *suggestion)
     return clause;
 }
 
+bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
 bool text_same(struct bytes a, struct bytes b)
 {
     a = text_trim(a);

@@ -12,6 +12,9 @@ struct bytes text_trim(struct bytes text);
 /* Whether `text`, trimmed, is `word` in any letter case. */
 bool text_is(struct bytes text, const char *word);
 
+/* Byte for byte. */
+bool bytes_equal(struct bytes a, struct bytes b);
+
 /* Whether both, trimmed, are the same in any letter case. */
 bool text_same(struct bytes a, struct bytes b);
 

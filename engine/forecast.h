@@ -30,8 +30,8 @@ struct forecast {
 struct workload {
     double nominal_seconds[STAGE_COUNT];
     struct pace *paces[STAGE_COUNT];
-    bool
-        mixed[STAGE_COUNT]; /* It has files of other kinds too, so its time tells of no one pace. */
+    /* A stage with files of several kinds: its time tells of no one pace. */
+    bool mixed[STAGE_COUNT];
 };
 
 /* There is a writer for each result. `device_speed` is in multiply-adds a second, or 0 for a job on

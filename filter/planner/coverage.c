@@ -46,8 +46,7 @@ static bool place_in_box(struct region *region, const struct outline *outline, s
     region->half_height = outline->height / 2;
     const double x = region->centre_x = outline->x + region->half_width;
     const double y = region->centre_y = outline->y + region->half_height;
-    const int nearest_x = (int)fmin(fmax(floor(x), 0), image.width - 1);
-    const int nearest_y = (int)fmin(fmax(floor(y), 0), image.height - 1);
+    const int nearest_x = pixel_at(x, image.width), nearest_y = pixel_at(y, image.height);
     struct region unfeathered = *region;
     unfeathered.feather = 0;
     if (region_coverage(&unfeathered, nearest_x, nearest_y) == 0)

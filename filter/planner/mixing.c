@@ -42,9 +42,10 @@ static bool add_confined(struct planner *planner, const struct pass *pass, int f
                          struct error *error)
 {
     const struct coverage *coverage = &pass->mix.coverage;
-    const bool reaches_anywhere = coverage->invert || coverage->mask_rows;
+    const bool within_regions =
+        coverage->region_count > 0 && !coverage->invert && !coverage->mask_rows;
     return planner_add(planner, pass, error) &&
-           (reaches_anywhere || planner_confine(planner, first, error));
+           (!within_regions || planner_confine(planner, first, error));
 }
 
 bool mix_replace(struct planner *planner, struct picture base, int first,
@@ -87,9 +88,7 @@ static bool add_placed(struct planner *planner, struct pass *pass, int x, int y,
     pass->mix.top = y;
     if (shape_colours(source.shape) == 3)
         make_rgb(&pass->target);
-    return planner_add(planner, pass, error) &&
-           (coverage_is_flat(&draft) ||
-            planner_confine(planner, planner->plan->pass_count - 1, error));
+    return add_confined(planner, pass, planner->plan->pass_count, error);
 }
 
 bool mix_over(struct planner *planner, struct picture base, int x, int y, double opacity,

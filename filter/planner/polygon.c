@@ -5,7 +5,7 @@
 /* A pixel's centre on the outline is inside, whatever the rounding. */
 #define OUTLINE_WIDTH 1e-9
 
-static int pixel_at(double position, int size)
+int pixel_at(double position, int size)
 {
     return (int)fmin(fmax(floor(position), 0), size - 1);
 }

@@ -8,6 +8,9 @@
 bool polygon_place(struct region *region, struct coverage_draft *draft,
                    const struct outline *outline, struct shape image);
 
+/* The pixel of an axis that holds `position`, or else the nearest. */
+int pixel_at(double position, int size);
+
 /* The pixels whose centres lie from `low` to `high` on each axis, or if none the nearest. */
 struct rect pixels_between(double low_x, double low_y, double high_x, double high_y,
                            struct shape image);

@@ -44,11 +44,6 @@ static bool read_file(struct spec_pictures *pictures, const struct spec_keys *ke
     return true;
 }
 
-static bool has_same_bytes(struct bytes a, struct bytes b)
-{
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
-}
-
 bool pictures_find(struct spec_pictures *pictures, const struct spec_keys *keys, const char *name,
                    const char *text, enum picture_use use, int *index, struct error *error)
 {
@@ -60,7 +55,7 @@ bool pictures_find(struct spec_pictures *pictures, const struct spec_keys *keys,
     for (*index = 0; *index < pictures->count; ++*index) {
         const struct spec_picture *known = &pictures->items[*index];
         if (known->use == use &&
-            (uploaded ? known->file.data == file.data : has_same_bytes(known->file, file)))
+            (uploaded ? known->file.data == file.data : bytes_equal(known->file, file)))
             return true;
     }
     if (pictures->count == SPEC_MAX_PICTURES)

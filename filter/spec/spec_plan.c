@@ -91,9 +91,7 @@ static bool note_overlay_colours(struct lowering *lowering)
                                     lowering->error)))
             return false;
         warnings_move(sources->warnings, &lowering->unplaced, sources->pictures->items[i].field);
-        if (conversion.from.size != conversion.to.size ||
-            (conversion.to.size &&
-             memcmp(conversion.from.data, conversion.to.data, conversion.to.size) != 0))
+        if (!bytes_equal(conversion.from, conversion.to))
             lowering->notes->conversions[1 + i] = conversion;
     }
     return true;
