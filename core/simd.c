@@ -1,23 +1,36 @@
 #include "core/simd.h"
 
+#ifdef __x86_64__
+#include <sys/platform/x86.h>
+
+#define BASELINE_NAME "SSE2"
+
 enum simd_level simd_best(void)
 {
-#ifdef __x86_64__
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-        !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2") ||
-        !__builtin_cpu_supports("popcnt"))
-        return SIMD_NONE;
-    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
-        !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
+    if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(FMA) || !CPU_FEATURE_ACTIVE(BMI1) ||
+        !CPU_FEATURE_ACTIVE(BMI2) || !CPU_FEATURE_ACTIVE(POPCNT))
+        return SIMD_BASELINE;
+    /* glibc's test for VL shifts into an int's sign bit, which UBSan stops at. */
+    if (!CPU_FEATURE_ACTIVE(AVX512F) || !CPU_FEATURE_ACTIVE(AVX512BW) ||
+        !CPU_FEATURE_ACTIVE(AVX512DQ) || !__builtin_cpu_supports("avx512vl"))
         return SIMD_AVX2;
     return SIMD_AVX512;
+}
+#else
+#define BASELINE_NAME "NEON"
+
+enum simd_level simd_best(void)
+{
+#ifdef __aarch64__
+    return SIMD_BASELINE;
 #else
     return SIMD_NONE;
 #endif
 }
+#endif
 
 const char *simd_name(enum simd_level level)
 {
-    static const char *const names[] = {"plain C", "AVX2", "AVX-512"};
+    static const char *const names[] = {"plain C", BASELINE_NAME, "AVX2", "AVX-512"};
     return names[level];
 }

@@ -149,7 +149,7 @@ const struct float_routines *float_routines(enum simd_level simd)
         .sum_chains = sum_chains,
     };
 #ifdef __x86_64__
-    if (simd != SIMD_NONE)
+    if (simd >= SIMD_AVX2)
         return simd == SIMD_AVX2 ? &float_routines_avx2 : &float_routines_avx512;
 #endif
     (void)simd;

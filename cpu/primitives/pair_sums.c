@@ -22,7 +22,7 @@ static void add_pairs(double *const *sums, int length, const struct pair *line,
 pair_sum_routine *pair_sum_routine_for(enum simd_level simd)
 {
 #ifdef __x86_64__
-    if (simd != SIMD_NONE)
+    if (simd >= SIMD_AVX2)
         return simd == SIMD_AVX2 ? add_pairs_avx2 : add_pairs_avx512;
 #endif
     (void)simd;
