@@ -179,8 +179,10 @@ struct engine_status engine_status(struct engine *engine)
         .pixels = shared->pixels,
         .gpu_fallbacks = shared->gpu_fallbacks,
     };
-    if (shared->gpu)
+    if (shared->gpu) {
         shared->gpu->count_mask_slots(&status.mask_slot_hits, &status.mask_slot_misses);
+        status.gpu_busy_seconds = shared->gpu->busy_seconds(shared->gpu);
+    }
     return status;
 }
 

@@ -103,6 +103,7 @@ struct engine_status {
     unsigned jobs_queued, jobs_running;
     /* Totals since the start. */
     uint64_t pixels, gpu_fallbacks, mask_slot_hits, mask_slot_misses;
+    double gpu_busy_seconds;
 };
 
 /* Cheap, and never waits for pixel work. */

@@ -56,6 +56,8 @@ struct gpu {
     void (*release)(struct gpu_hold *hold);
 
     void (*count_mask_slots)(uint64_t *hits, uint64_t *misses);
+    /* The time so far in which any job had copies, codecs or passes on the device. */
+    double (*busy_seconds)(struct gpu *gpu);
     /* There may be no holds, and the device may not have been lost. */
     void (*close)(struct gpu *gpu);
 };

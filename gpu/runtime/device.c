@@ -50,6 +50,11 @@ static void count_mask_slots(uint64_t *hits, uint64_t *misses)
     *misses = counts.misses;
 }
 
+static double busy_seconds(struct gpu *gpu)
+{
+    return busy_clock_read(&((struct device *)gpu)->busy_clock);
+}
+
 static void close_device(struct gpu *gpu)
 {
     struct device *device = (struct device *)gpu;
@@ -145,6 +150,7 @@ struct gpu *gpu_open(int number, size_t memory, struct error *error)
         return NULL;
     }
     device->number = number;
+    pthread_mutex_init(&device->busy_clock.lock, NULL);
     device->gpu = (struct gpu){
         .name = device->name,
         .unpack_bytes = unpack_bytes,
@@ -156,6 +162,7 @@ struct gpu *gpu_open(int number, size_t memory, struct error *error)
         .fetch = hold_fetch,
         .release = hold_release,
         .count_mask_slots = count_mask_slots,
+        .busy_seconds = busy_seconds,
         .close = close_device,
     };
     const cudaError_t status = set_up(device, memory);

@@ -82,6 +82,17 @@ static enum gpu_outcome outcome_of(const struct gpu_hold *hold, cudaError_t stat
     return cudaDeviceSynchronize() == cudaSuccess ? GPU_FAILED : GPU_LOST;
 }
 
+/* A job is busy from giving the device work until it has seen that work end. Having a hold is not
+ * enough: an animation keeps one while the host decodes and encodes its frames. */
+static void set_busy(struct gpu_hold *hold, bool busy)
+{
+    if (busy && !hold->busy)
+        busy_clock_enter(&hold->device->busy_clock);
+    else if (!busy && hold->busy)
+        busy_clock_leave(&hold->device->busy_clock);
+    hold->busy = busy;
+}
+
 static cudaError_t upload_tables(struct gpu_hold *hold)
 {
     RETURN_IF_FAILED(cudaSetDevice(hold->device->number));
@@ -130,6 +141,7 @@ static enum gpu_outcome outcome_after_wait(struct gpu_hold *hold, cudaError_t st
 {
     const enum gpu_outcome outcome = outcome_of(hold, status);
     hold->unfinished = false;
+    set_busy(hold, false);
     return outcome == GPU_DONE && hold->stream.report->doubtful ? GPU_DOUBTFUL_FILE : outcome;
 }
 
@@ -140,6 +152,7 @@ enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image 
     const struct image target =
         image_at(hold->on_device.buffers[input], hold->job->plan->inputs[input].shape);
     hold->unfinished = true;
+    set_busy(hold, true);
     const cudaError_t status =
         file ? file->decoder->decode(file, target, stream, hold->on_device.scratch)
              : stream_upload(stream, target.pixels, pixels->pixels, shape_bytes(target.shape));
@@ -167,10 +180,12 @@ enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds)
     struct device *device = hold->device;
     struct work *work = hold->job->work;
     *busy_seconds = expected_seconds(&device->gpu, hold->job->plan);
+    set_busy(hold, true);
     const cudaError_t status = hold->brief ? launch_own_passes(hold)
                                            : worker_run(&device->worker, &hold->on_device,
                                                         hold->stream.filtered, work, busy_seconds);
     const enum gpu_outcome outcome = outcome_of(hold, status);
+    set_busy(hold, hold->brief); /* Only the worker's passes have been waited for. */
     return outcome == GPU_DONE && !work_continue(work) ? GPU_STOPPED : outcome;
 }
 
@@ -195,6 +210,7 @@ enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pix
     const struct image picture = image_at(hold->on_device.buffers[where->buffer], where->shape);
     struct writer *writer = &hold->job->writers[result];
     *pixels = (struct image){0};
+    set_busy(hold, true);
     const enum gpu_outcome outcome = outcome_after_wait(hold, fetch(hold, picture, writer, pixels));
     if (outcome != GPU_DONE) {
         memory_free(writer->file.data);
@@ -209,5 +225,6 @@ void hold_release(struct gpu_hold *hold)
     /* An error here is sticky, so the next job meets it. */
     if (hold->unfinished)
         cudaStreamSynchronize(hold->stream.id);
+    set_busy(hold, false);
     pool_give_back(&hold->device->pool, (int)(hold - hold->device->holds));
 }

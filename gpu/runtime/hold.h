@@ -6,6 +6,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "gpu/runtime/busy_clock.h"
 #include "gpu/runtime/pool.h"
 #include "gpu/runtime/stream.h"
 #include "gpu/runtime/worker.h"
@@ -18,6 +19,7 @@ struct gpu_hold {
     struct device_plan on_device;
     bool brief;
     bool unfinished; /* Its stream may have work that nobody has waited for. */
+    bool busy;       /* It is one of the jobs that keep the device's busy clock running. */
 };
 
 /* An open device. */
@@ -29,6 +31,7 @@ struct device {
     struct pool pool;
     struct gpu_hold holds[POOL_PLACES]; /* One for each of the pool's places. */
     struct worker worker;
+    struct busy_clock busy_clock;
 };
 
 enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **taken);

@@ -2,6 +2,8 @@
 
 import io
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from urllib.parse import urlencode
 
@@ -82,6 +84,18 @@ def test_a_mask_is_uploaded_once(server, rng):
         server.pixels("/convolve", image, kernel=kernel)
     assert server.metric("blurd_mask_slot_misses_total") == misses + 1
     assert server.metric("blurd_mask_slot_hits_total") >= hits + 2
+
+
+@pytest.mark.parametrize("steps", [[], [{"op": "blur", "type": "bilateral", "sigma": 10}]])
+def test_busy_time_covers_codecs_and_filters_and_counts_once(server, rng, steps):
+    data = jpeg(smooth_image(rng, 3))
+    began, before = time.monotonic(), server.metric("blurd_gpu_busy_seconds_total")
+    with ThreadPoolExecutor(8) as pool:
+        replies = pool.map(lambda _: server.post_raw("/process", data, steps=steps), range(64))
+        assert {reply.headers["Blurd-Backend"] for reply in replies} == {"gpu"}
+    after = server.metric("blurd_gpu_busy_seconds_total")
+    assert 0 < after - before < time.monotonic() - began
+    assert server.metric("blurd_gpu_busy_seconds_total") == after
 
 
 def long_job(rng):

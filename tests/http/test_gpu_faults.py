@@ -1,6 +1,7 @@
 """What happens when the GPU goes wrong. The programs are test builds from tests/faults/."""
 
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import client
 import numpy as np
 import pytest
 from animation_files import Patch, apng, frames_of
-from client import BACKEND, PATIENCE, random_image, wait_for
-from traffic import BLUR, send, wait_until_empty
+from client import BACKEND, PATIENCE, ROOT, random_image, wait_for
+from traffic import BLUR, send, wait_for_jobs, wait_until_empty
 
 # Each fault is set off by a source of this width.
 FAILS, TOO_LARGE, LOSES, HANGS = 11, 12, 13, 14
@@ -94,6 +95,40 @@ def test_a_sticky_fault_finishes_the_jobs_and_exits(start_faulty, rng, build):
     assert "the GPU is lost" in server.log_text()
     server.process.send_signal(signal.SIGINT)  # Cuts the delay short.
     assert server.process.wait(PATIENCE) == 1
+
+
+def busy_seconds(server):
+    return server.metric("blurd_gpu_busy_seconds_total")
+
+
+@pytest.mark.parametrize("side", [20, 1100], ids=["brief", "at the worker"])
+def test_the_device_is_busy_only_while_it_has_work(start_faulty, rng, side):
+    server, image = start_faulty("fake_gpu"), random_image(rng, side, side)
+    idle = busy_seconds(server)
+    server.post_raw("/convolve", image, backend="cpu", **INVERT).pixels()
+    assert busy_seconds(server) == idle
+
+    began = time.monotonic()
+    assert backend_that_inverts(server, image) == "gpu"
+    assert 0 < busy_seconds(server) - idle < time.monotonic() - began
+
+    # The clock also stops after a job that failed, and after a file that the device doubted.
+    assert backend_that_inverts(server, random_image(rng, 9, FAILS)) == "cpu"
+    server.post_raw("/process", (ROOT / "server/playground/sample.jpg").read_bytes()).pixels()
+    assert busy_seconds(server) == busy_seconds(server)
+
+
+def test_jobs_that_overlap_keep_the_device_busy_once(start_faulty, rng):
+    server = start_faulty("fake_gpu")
+    hanging = client.write_png(random_image(rng, 9, HANGS))
+    with send(server, BLUR, hanging), send(server, BLUR, hanging), send(server, BLUR, hanging):
+        wait_for_jobs(server, 3)
+        wait_for(lambda: busy_seconds(server) < busy_seconds(server), "the device to be busy")
+        began, first = time.monotonic(), busy_seconds(server)
+        time.sleep(0.2)
+        assert 0.2 <= busy_seconds(server) - first <= time.monotonic() - began
+        server.process.kill()
+        server.process.wait(PATIENCE)
 
 
 def test_a_stuck_device_fails_both_probes(start_faulty, rng):
