@@ -201,7 +201,8 @@ static bool prepare(struct service *service, struct error *error)
     if (!service->metrics || !service->kernels)
         return fail_out_of_memory(error);
     service->access = access_create(settings, error);
-    return service->access && load_kernels(service->kernels, settings->kernels, error);
+    return service->access && origins_load(&service->origins, settings->cors_origins, error) &&
+           load_kernels(service->kernels, settings->kernels, error);
 }
 
 static int serve(const struct settings *settings)
@@ -218,6 +219,7 @@ static int serve(const struct settings *settings)
     const int status = prepare(&service, &error) ? run(&service) : report_failure(&error);
     helper_stop();
     access_destroy(service.access);
+    origins_free(&service.origins);
     kernel_library_destroy(service.kernels);
     metrics_destroy(service.metrics);
     log_flush();

@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "engine/engine.h"
+#include "server/callers/origins.h"
 
 /* In the order that they happen. */
 enum service_state {
@@ -22,6 +23,7 @@ struct service {
     const struct route *routes; /* For the pages that describe them. */
     size_t route_count;
     struct access *access;
+    struct origins origins;
     struct kernel_library *kernels;
     struct metrics *metrics;
     struct engine *engine;

@@ -13,7 +13,7 @@ static bool check_memory(const struct request *request, struct error *error)
            fail_budget_full(error);
 }
 
-static bool admit_job(const struct request *request, struct error *error)
+static bool admit_job(struct request *request, struct error *error)
 {
     const struct connection *connection = request->connection;
     const struct service *service = connection->service;
@@ -21,7 +21,8 @@ static bool admit_job(const struct request *request, struct error *error)
      * port closed, and a proxy will not always retry a request that it has sent. */
     const enum service_state closed_from =
         connection->has_answered ? SERVICE_DRAINING : SERVICE_STOPPING;
-    if (!access_authorize(service->access, head_value(connection->mhd, "Authorization"), error) ||
+    if (!access_authorize(service->access, head_value(connection->mhd, "Authorization"),
+                          &request->caller, error) ||
         !upload_check_size(&request->body, request->body.announced, error) ||
         !check_memory(request, error) || !service_check_open(service, closed_from, error))
         return false;

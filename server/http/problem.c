@@ -10,7 +10,11 @@ static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
     [ERROR_BAD_SPEC] = {400, "Bad Request", "bad_spec",
                         "Broken JSON, a bad key or value, a picture that was named and not sent, a "
                         "region that holds no pixel, or a mask of labels."},
-    [ERROR_UNAUTHORIZED] = {401, "Unauthorized", "unauthorized", "A missing or wrong API key."},
+    [ERROR_UNAUTHORIZED] = {401, "Unauthorized", "unauthorized",
+                            "A missing or wrong API key, or a bad or expired token."},
+    [ERROR_FORBIDDEN] =
+        {403, "Forbidden", "forbidden",
+         "The token holds the spec, and the request sent a key or a file beside it."},
     [ERROR_NOT_FOUND] = {404, "Not Found", "not_found", "No such route."},
     [ERROR_METHOD_NOT_ALLOWED] = {405, "Method Not Allowed", "method_not_allowed",
                                   "The route does not take this method."},
@@ -22,6 +26,8 @@ static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
                              "The file is cut short or damaged."},
     [ERROR_IMAGE_TOO_LARGE] = {422, "Unprocessable Content", "image_too_large",
                                "A picture, a step's result or its polygons are over a limit."},
+    [ERROR_TOO_MANY_REQUESTS] = {429, "Too Many Requests", "too_many_requests",
+                                 "This caller already has as many jobs in hand as it may."},
     [ERROR_INTERNAL] = {500, "Internal Server Error", "internal", "A fault in blurd."},
     [ERROR_OVERLOADED] = {503, "Service Unavailable", "overloaded",
                           "The server is full, starting or stuck."},

@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include "core/text.h"
-#include "server/http/access.h"
 #include "server/http/problem.h"
 
 #define EXPOSED_HEADERS                                                                     \
@@ -48,7 +47,8 @@ static struct MHD_Response *respond_with_error(struct request *request)
         return NULL;
     struct MHD_Response *response =
         respond(request, "application/problem+json", text_of(json), free, json);
-    if (error->code == ERROR_OVERLOADED || error->code == ERROR_DRAINING)
+    if (error->code == ERROR_OVERLOADED || error->code == ERROR_DRAINING ||
+        error->code == ERROR_TOO_MANY_REQUESTS)
         add_header(response, "Retry-After", "1");
     if (error->code == ERROR_UNAUTHORIZED)
         add_header(response, "WWW-Authenticate", "Bearer");
@@ -136,7 +136,7 @@ bool reply_send(struct request *request)
 {
     const struct service *service = request->connection->service;
     struct MHD_Connection *mhd = request->connection->mhd;
-    const char *origin = access_allow_origin(service->access, head_value(mhd, "Origin"));
+    const char *origin = origins_allow(&service->origins, head_value(mhd, "Origin"));
     struct MHD_Response *response;
     request->status = MHD_HTTP_OK;
     if (request->result.error.code != ERROR_NONE)
@@ -158,7 +158,7 @@ bool reply_send(struct request *request)
     add_header(response, "Timing-Allow-Origin", origin);
     if (origin)
         add_header(response, "Access-Control-Expose-Headers", EXPOSED_HEADERS);
-    if (access_varies_by_origin(service->access))
+    if (origins_vary(&service->origins))
         add_header(response, "Vary", "Origin");
     if (request->result.format_is_auto || job_result_is_named(&request->result))
         add_header(response, "Vary", "Accept");

@@ -32,8 +32,10 @@ void report_choose_id(struct request *request)
 
 void report_answer(const struct request *request)
 {
-    metrics_record(request->connection->service->metrics, route_index(request->route),
-                   request->status, clock_now() - request->began_at, &request->result);
+    struct metrics *metrics = request->connection->service->metrics;
+    metrics_record(metrics, route_index(request->route), request->status,
+                   clock_now() - request->began_at, &request->result);
+    metrics_record_caller(metrics, &request->caller, request->status);
 }
 
 /* Sets the status of a request that blurd never answered, and returns its code for the log. */
@@ -93,6 +95,7 @@ static void log_request(const struct request *request, const char *code)
         {"filter_ms", unless_picture, milliseconds(result->seconds[STAGE_FILTER])},
         {"encode_ms", unless_picture, milliseconds(result->seconds[STAGE_ENCODE])},
         {"peer", .text = peer},
+        {"caller", .text = request->caller.name},
     };
     log_event(internal ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "request", fields, COUNT_OF(fields));
 }

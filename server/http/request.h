@@ -4,6 +4,7 @@
  * the job's thread does, until it resumes the connection. */
 #pragma once
 
+#include "server/callers/caller.h"
 #include "server/http/file_name.h"
 #include "server/http/head.h"
 #include "server/http/parcel.h"
@@ -43,6 +44,7 @@ struct request {
     const struct route *route; /* NULL if the path has none. */
     const char *content_type;  /* libmicrohttpd owns it. */
     bool accepts_webp, accepts_zip;
+    struct caller caller;
     struct upload body;
     struct stem upload_name;  /* Set by the job. */
     size_t received, skipped; /* Bytes of the body: all, and those discarded. */

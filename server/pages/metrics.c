@@ -1,15 +1,18 @@
 #include "server/pages/metrics.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/log.h"
 
 enum { BACKEND_COUNT = BACKEND_CPU + 1 };
 
 /* Any other status is counted as the last. */
-static const unsigned statuses[] = {200, 204, 400, 401, 404, 405, 408, 413, 414,
-                                    415, 422, 431, 499, 501, 503, 504, 505, 500};
+static const unsigned statuses[] = {200, 204, 400, 401, 403, 404, 405, 408, 413, 414,
+                                    415, 422, 429, 431, 499, 501, 503, 504, 505, 500};
 
 static const double bucket_seconds[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
                                         0.25,   0.5,   1,      2.5,   5,    10,    30,   60};
@@ -24,7 +27,14 @@ struct route_metrics {
     struct histogram duration;
 };
 
+struct caller_metrics {
+    char name[LONGEST_CALLER_NAME + 1]; /* First, so that a name alone can be searched for. */
+    uint64_t requests[COUNT_OF(statuses)];
+};
+
 struct metrics {
+    pthread_mutex_t callers_lock;
+    void *callers; /* A tsearch() tree. A name stays when its key goes, so no counter restarts. */
     const struct route *table;
     size_t route_count;
     _Atomic uint64_t evictions;
@@ -36,6 +46,7 @@ struct metrics *metrics_create(const struct route *table, size_t count)
 {
     struct metrics *metrics = calloc(1, sizeof *metrics + (count + 1) * sizeof *metrics->routes);
     if (metrics) {
+        pthread_mutex_init(&metrics->callers_lock, NULL);
         metrics->table = table;
         metrics->route_count = count;
     }
@@ -44,6 +55,8 @@ struct metrics *metrics_create(const struct route *table, size_t count)
 
 void metrics_destroy(struct metrics *metrics)
 {
+    if (metrics)
+        tdestroy(metrics->callers, free);
     free(metrics);
 }
 
@@ -56,18 +69,55 @@ static void observe(struct histogram *histogram, double seconds)
     histogram->microseconds += (uint64_t)(MAX(seconds, 0) * 1e6);
 }
 
+static size_t status_index(unsigned status)
+{
+    size_t index = 0;
+    while (index + 1 < COUNT_OF(statuses) && statuses[index] != status)
+        index++;
+    return index;
+}
+
 void metrics_record(struct metrics *metrics, size_t route, unsigned status, double seconds,
                     const struct job_result *result)
 {
     struct route_metrics *own = &metrics->routes[route];
-    size_t index = 0;
-    while (index + 1 < COUNT_OF(statuses) && statuses[index] != status)
-        index++;
-    own->requests[index][result->backend]++;
+    own->requests[status_index(status)][result->backend]++;
     observe(&own->duration, seconds);
     if (result->file_count > 0 && result->error.code == ERROR_NONE)
         for (size_t stage = 0; stage < STAGE_COUNT; stage++)
             observe(&metrics->stages[stage], result->seconds[stage]);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Adds the name if it is new. NULL without memory. */
+static struct caller_metrics *find_caller(struct metrics *metrics, const char *name)
+{
+    struct caller_metrics *const *found = tfind(name, &metrics->callers, compare_names);
+    if (found)
+        return *found;
+    struct caller_metrics *added = calloc(1, sizeof *added);
+    if (!added)
+        return NULL;
+    snprintf(added->name, sizeof added->name, "%s", name);
+    if (tsearch(added, &metrics->callers, compare_names))
+        return added;
+    free(added);
+    return NULL;
+}
+
+void metrics_record_caller(struct metrics *metrics, const struct caller *caller, unsigned status)
+{
+    if (!caller->known)
+        return;
+    pthread_mutex_lock(&metrics->callers_lock);
+    struct caller_metrics *own = find_caller(metrics, caller->name[0] ? caller->name : "unnamed");
+    if (own)
+        own->requests[status_index(status)]++;
+    pthread_mutex_unlock(&metrics->callers_lock);
 }
 
 void metrics_count_eviction(struct metrics *metrics)
@@ -119,6 +169,26 @@ static void write_requests(FILE *out, const struct metrics *metrics)
     }
 }
 
+static void write_caller(const void *node, VISIT visit, void *out)
+{
+    if (visit != postorder && visit != leaf) /* These two come once for each node, by name. */
+        return;
+    const struct caller_metrics *caller = *(const struct caller_metrics *const *)node;
+    for (size_t status = 0; status < COUNT_OF(statuses); status++)
+        if (caller->requests[status])
+            fprintf(out, "blurd_caller_requests_total{caller=\"%s\",code=\"%u\"} %" PRIu64 "\n",
+                    caller->name, statuses[status], caller->requests[status]);
+}
+
+static void write_callers(FILE *out, struct metrics *metrics)
+{
+    write_heading(out, "blurd_caller_requests_total", "counter",
+                  "Requests with a valid key or token, by its name and HTTP status.");
+    pthread_mutex_lock(&metrics->callers_lock);
+    twalk_r(metrics->callers, write_caller, out);
+    pthread_mutex_unlock(&metrics->callers_lock);
+}
+
 static void write_durations(FILE *out, const struct metrics *metrics)
 {
     const char *name = "blurd_request_duration_seconds";
@@ -162,6 +232,9 @@ static void write_values(FILE *out, const struct metrics *metrics,
         write_heading(out, values[i].name, values[i].type, values[i].help);
         fprintf(out, "%s %" PRIu64 "\n", values[i].name, values[i].value);
     }
+    write_heading(out, "blurd_gpu_busy_seconds_total", "counter",
+                  "Time in which the GPU had work, from any number of jobs.");
+    fprintf(out, "blurd_gpu_busy_seconds_total %.6f\n", engine->gpu_busy_seconds);
     write_heading(out, "blurd_build_info", "gauge", "Always 1; the label gives the version.");
     fputs("blurd_build_info{version=\"" BLURD_VERSION "\"} 1\n", out);
 }
@@ -169,6 +242,7 @@ static void write_values(FILE *out, const struct metrics *metrics,
 void metrics_write(struct metrics *metrics, const struct engine_status *engine, FILE *out)
 {
     write_requests(out, metrics);
+    write_callers(out, metrics);
     write_durations(out, metrics);
     write_values(out, metrics, engine);
 }

@@ -1,7 +1,8 @@
 /* Counts requests, and writes all metrics as Prometheus text. Any thread. No label can hold a
- * caller's text, since each is an index into a fixed table. */
+ * caller's text, since each comes from a fixed table or is a name that the operator gave. */
 #pragma once
 
+#include "server/callers/caller.h"
 #include "server/http/routes.h"
 
 struct metrics;
@@ -14,6 +15,9 @@ void metrics_destroy(struct metrics *metrics); /* Accepts NULL. */
  * a job that succeeded. */
 void metrics_record(struct metrics *metrics, size_t route, unsigned status, double seconds,
                     const struct job_result *result);
+
+/* Does nothing unless the caller is known. */
+void metrics_record_caller(struct metrics *metrics, const struct caller *caller, unsigned status);
 
 void metrics_count_eviction(struct metrics *metrics);
 

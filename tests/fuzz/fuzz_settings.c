@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "server/callers/origins.h"
 #include "server/http/access.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -16,6 +17,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         free(settings.api_keys_file);
         settings.api_keys_file = NULL;
         access_destroy(access_create(&settings, &error));
+        struct origins origins;
+        origins_load(&origins, settings.cors_origins, &error);
+        origins_free(&origins);
     }
     settings_free(&settings);
     return 0;

@@ -22,21 +22,29 @@ static void assert_refused(struct settings settings, const char *words)
     assert_null(strstr(error.detail, "secret"));
 }
 
+static struct caller caller;
+
+static bool authorize(struct access *access, const char *authorization)
+{
+    struct error error;
+    const bool passed = access_authorize(access, authorization, &caller, &error);
+    assert_int_equal(caller.known, passed);
+    assert_true(passed || error.code == ERROR_UNAUTHORIZED);
+    return passed;
+}
+
 static void test_only_a_whole_key_passes(void **state)
 {
     (void)state;
     struct access *access = create((struct settings){.api_keys = "one, two,"});
-    struct error error;
     static const char *const good[] = {"Bearer one", "bearer   two "};
     for (size_t i = 0; i < COUNT_OF(good); i++)
-        assert_true(access_authorize(access, good[i], &error));
+        assert_true(authorize(access, good[i]));
     static const char *const bad[] = {NULL,        "",           "Bearer ",     "one",
                                       "Bearer on", "Bearer One", "Bearer onee", "Bearer one, two",
                                       "Basic one", "Bearerone"};
-    for (size_t i = 0; i < COUNT_OF(bad); i++) {
-        assert_false(access_authorize(access, bad[i], &error));
-        assert_int_equal(error.code, ERROR_UNAUTHORIZED);
-    }
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_false(authorize(access, bad[i]));
     access_destroy(access);
 }
 
@@ -52,11 +60,10 @@ static void test_key_files_as_people_save_them(void **state)
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         scratch_write("keys", files[i]);
         struct access *access = create((struct settings){.api_keys = "c", .api_keys_file = "keys"});
-        struct error error;
-        assert_true(access_authorize(access, "Bearer a", &error));
-        assert_true(access_authorize(access, "Bearer b", &error));
-        assert_true(access_authorize(access, "Bearer c", &error));
-        assert_false(access_authorize(access, "Bearer #", &error));
+        assert_true(authorize(access, "Bearer a"));
+        assert_true(authorize(access, "Bearer b"));
+        assert_true(authorize(access, "Bearer c"));
+        assert_false(authorize(access, "Bearer #"));
         access_destroy(access);
     }
 }
@@ -72,39 +79,60 @@ static void test_a_mistake_never_leaves_the_server_open(void **state)
     assert_refused((struct settings){.api_keys_file = "keys"}, "line 2");
 }
 
-static void test_origins(void **state)
+static void assert_named(struct access *access, const char *authorization, const char *name)
 {
-    (void)state;
-    struct access *access =
-        create((struct settings){.cors_origins = "https://A.example/, http://b.example:81"});
-    assert_string_equal(access_allow_origin(access, "https://a.example"), "https://a.example");
-    assert_non_null(access_allow_origin(access, "http://b.example:81"));
-    static const char *const others[] = {NULL, "null", "http://a.example", "http://b.example",
-                                         "https://a.example.other.example"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_null(access_allow_origin(access, others[i]));
-    access_destroy(access);
-
-    char *const never_match[] = {"a.example", "https://a.example/page", "https://*.example"};
-    for (size_t i = 0; i < COUNT_OF(never_match); i++)
-        assert_refused((struct settings){.cors_origins = never_match[i]}, "cors_origins");
+    assert_true(authorize(access, authorization));
+    assert_string_equal(caller.name, name);
 }
 
-static void test_a_default_port_is_no_part_of_an_origin(void **state)
+static void test_named_keys(void **state)
 {
     (void)state;
-    struct access *access = create((struct settings){
-        .cors_origins = "HTTPS://a.example:443/, http://[::1]:80, http://c.example:443"});
-    static const char *const same[] = {"https://a.example", "https://a.example:443", "http://[::1]",
-                                       "http://c.example:443"};
-    for (size_t i = 0; i < COUNT_OF(same); i++)
-        assert_string_equal(access_allow_origin(access, same[i]), same[i]);
-    static const char *const others[] = {"https://a.example:80", "https://a.example:4430",
-                                         "http://c.example", "https://c.example", "https://"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_null(access_allow_origin(access, others[i]));
+    scratch_write("keys", text_of("shop a\r\n  blog.v2@eu\t\t\"b\" \n'shop' 'c'\nshop a\nd\n"));
+    struct access *access = create((struct settings){.api_keys = "b,e", .api_keys_file = "keys"});
+    assert_named(access, "Bearer a", "shop");
+    assert_named(access, "Bearer b", "blog.v2@eu");
+    assert_named(access, "Bearer c", "shop");
+    assert_named(access, "Bearer d", "");
+    assert_named(access, "Bearer e", "");
+    assert_false(authorize(access, "Bearer shop"));
+    assert_false(authorize(access, "Bearer shop a"));
     access_destroy(access);
-    assert_refused((struct settings){.cors_origins = "https://:443"}, "cors_origins");
+}
+
+/* Version 0.1.0 reads each of these lines as keys with no name. */
+static void test_spaces_that_make_no_name(void **state)
+{
+    (void)state;
+    scratch_write("keys", text_of("a, b\nc ,d\n\" e \"\nf ,\n, g\nh=i\nj.k.l\n"));
+    struct access *access = create((struct settings){.api_keys_file = "keys"});
+    static const char *const good[] = {"Bearer a", "Bearer b",   "Bearer c",
+                                       "Bearer d", "Bearer e",   "Bearer f",
+                                       "Bearer g", "Bearer h=i", "Bearer j.k.l"};
+    for (size_t i = 0; i < COUNT_OF(good); i++)
+        assert_named(access, good[i], "");
+    access_destroy(access);
+}
+
+static void test_a_doubtful_name_is_refused(void **state)
+{
+    (void)state;
+    static const char *const files[][2] = {
+        {"secret #shop", "line 1: write a value alone"},
+        {"shop secret # old", "line 1: write a value alone"},
+        {"shop \"\"", "line 1: write a value alone"},
+        {"Name\tKey\nshop\tsecret", "line 1: write a value alone"},
+        {"Acme, Inc secret", "line 1: a line with a name holds one value"},
+        {"shop secret, secret2", "line 1: a line with a name holds one value"},
+        {"secret78901234567890123456789012 shop", "line 1: the name comes first"},
+        {"sh\"op secret", "line 1: the name comes first"},
+        {"shop secret\n\nblog secret", "lines 1 and 3 give one key two names"},
+    };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        scratch_write("keys", text_of(files[i][0]));
+        assert_refused((struct settings){.api_keys_file = "keys"}, files[i][1]);
+    }
+    assert_refused((struct settings){.api_keys = "shop secret"}, "no spaces");
 }
 
 int main(void)
@@ -113,8 +141,9 @@ int main(void)
         cmocka_unit_test(test_only_a_whole_key_passes),
         SCRATCH_TEST(test_key_files_as_people_save_them),
         SCRATCH_TEST(test_a_mistake_never_leaves_the_server_open),
-        cmocka_unit_test(test_origins),
-        cmocka_unit_test(test_a_default_port_is_no_part_of_an_origin),
+        SCRATCH_TEST(test_named_keys),
+        SCRATCH_TEST(test_spaces_that_make_no_name),
+        SCRATCH_TEST(test_a_doubtful_name_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
