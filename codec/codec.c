@@ -29,7 +29,8 @@ bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *
                               .file = file,
                               .info = {.orientation = 1, .frames = 1},
                               .warnings = warnings,
-                              .opening_work = work};
+                              .opening_work = work,
+                              .shrink = 1};
     if (!reader->codec)
         return fail_unknown_format(file, error);
     if (!codec_reads(reader->codec))

@@ -52,6 +52,7 @@ struct source_info {
     struct shape shape; /* Of each frame as it is stored, before any orientation. */
     int orientation;    /* EXIF's 1 to 8. */
     bool browsers_ignore_orientation;
+    bool shrinks;         /* It can be decoded as codec/shrink.h describes. */
     bool animated;        /* The file has more than one frame. */
     size_t frames;        /* How many will be read: 1, until reader_open_animation(). */
     uint32_t plays;       /* How often an animation is shown; 0 for ever. */
@@ -66,6 +67,7 @@ struct reader {
     struct source_info info;
     struct warnings *warnings; /* Borrowed likewise; may be NULL. Opening and reading add to it. */
     struct work *opening_work; /* Only while it is being opened; may be NULL. */
+    int shrink;                /* 1, unless the caller sets a factor because info.shrinks. */
     void *state;               /* Owned. What the codec parsed when it opened the file. */
 };
 
@@ -85,7 +87,9 @@ bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *
 
 /* Decodes the first frame into `frame`, which the caller allocated with info.shape. It may be
  * called again, and gives the same frame. Missing or damaged pixel data is ERROR_CORRUPT_IMAGE,
- * and leaves `frame` partly written. What follows the frame in the file does not matter. */
+ * and leaves `frame` partly written. What follows the frame in the file does not matter.
+ *
+ * With a reader->shrink over 1, the frame's shape is shape_shrunk() of info.shape. */
 bool reader_read(struct reader *reader, const struct image *frame, struct work *work,
                  struct error *error);
 

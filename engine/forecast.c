@@ -54,12 +54,13 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
         largest = shape_bytes(writer->shape) > shape_bytes(largest->shape) ? writer : largest;
     }
     const double frames = (double)reader->info.frames;
+    /* About half of decoding is reading the codes, which shrinking does not save. */
+    const double image_bytes =
+        (double)shape_bytes(reader->info.shape) / (reader->shrink > 1 ? 2 : 1);
     return (struct workload){
         .nominal_seconds =
             {
-                [STAGE_DECODE] =
-                    (frames * (double)shape_bytes(reader->info.shape) + picture_bytes) /
-                    CODEC_BYTES_PER_SECOND,
+                [STAGE_DECODE] = (frames * image_bytes + picture_bytes) / CODEC_BYTES_PER_SECOND,
                 [STAGE_FILTER] = frames * plan_cost(plan, backend) /
                                  (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
                 [STAGE_ENCODE] = frames * result_bytes / CODEC_BYTES_PER_SECOND,

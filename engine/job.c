@@ -60,11 +60,11 @@ static bool open_source(struct job *job, const struct spec *spec)
 static bool make_plan(struct job *job, struct spec *spec)
 {
     const struct source_info *source = &job->reader.info;
-    job->asked_backend = spec_backend(spec);
     if (!spec_settle_formats(spec, &job->reader, job->input.accepts_webp, job->error))
         return false;
     struct plan_sources sources = {
         .image = source,
+        .shrink = job->reader.shrink,
         .pictures = &job->pictures,
         .max_pixels = job->context->options.max_pixels / source->frames,
         .warnings = &job->result->warnings,
@@ -94,14 +94,63 @@ static bool open_writers(struct job *job)
     return true;
 }
 
+static bool may_use_gpu(const struct job *job)
+{
+    return job->asked_backend != BACKEND_CPU && job->context->gpu && !job->context->gpu_lost;
+}
+
 static bool choose_backend(struct job *job)
 {
-    const bool usable = job->context->gpu && !job->context->gpu_lost;
-    if (job->asked_backend == BACKEND_GPU && !usable)
+    const bool on_gpu = may_use_gpu(job);
+    if (job->asked_backend == BACKEND_GPU && !on_gpu)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
                        "this server has no usable GPU; leave backend out to use its CPU");
-    job->result->backend = usable && job->asked_backend != BACKEND_CPU ? BACKEND_GPU : BACKEND_CPU;
+    job->result->backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
     return true;
+}
+
+static bool admit(struct job *job)
+{
+    return choose_backend(job) && job_admit(job);
+}
+
+/* Runs the job as far as decoding, with the decoder doing part of the first step. Only then does it
+ * show whether the picture bears that. If not, this leaves the job as it was, without a plan. */
+static bool try_shrinking(struct job *job, struct spec *spec, struct shrink shrink)
+{
+    job->reader.shrink = shrink.factor;
+    job->input.held_bytes += spec_held_bytes(spec);
+    const bool admitted = make_plan(job, spec) && open_writers(job) && admit(job);
+    job->input.held_bytes -= spec_held_bytes(spec);
+    job_lap(job, STAGE_DECODE);
+    if (!admitted)
+        return false;
+    schedule_note_start(job->schedule);
+    if (!job_decode_on_host(job))
+        return false;
+    if (shrink_is_faithful(shrink, &job->inputs[0], &job->schedule->work))
+        return true;
+
+    job->reader.shrink = 1;
+    job->inputs[0] = (struct image){0};
+    job->cost[STAGE_DECODE] = 0;
+    cpu_buffers_free(&job->buffers);
+    converter_close(&job->converter);
+    memory_end_grant(&job->grant, 0);
+    job->granted = false;
+    plan_destroy(job->plan);
+    job->plan = NULL;
+    return true;
+}
+
+static bool plan(struct job *job, struct spec *spec)
+{
+    job->asked_backend = spec_backend(spec);
+    /* The device decodes a whole picture sooner than the host decodes a shrunk one. */
+    const struct shrink shrink = spec_shrink(spec, &job->reader.info);
+    if (shrink.factor > 1 && !may_use_gpu(job) && !try_shrinking(job, spec, shrink))
+        return false;
+    return job->plan || (make_plan(job, spec) && open_writers(job));
 }
 
 static bool run_frame_on_cpu(struct job *job)
@@ -191,10 +240,10 @@ void job_run(struct job_context *context, const struct job_client *client,
     };
     struct spec *spec = read_spec(&job, client);
     result->format_is_auto = spec && spec_has_auto_format(spec);
-    const bool planned = spec && open_source(&job, spec) && job_open_pictures(&job) &&
-                         make_plan(&job, spec) && open_writers(&job);
+    const bool planned =
+        spec && open_source(&job, spec) && job_open_pictures(&job) && plan(&job, spec);
     spec_destroy(spec);
-    const bool admitted = planned && choose_backend(&job) && job_admit(&job);
+    const bool admitted = planned && (job.granted || admit(&job));
     job_lap(&job, STAGE_DECODE);
 
     if (admitted) {

@@ -44,7 +44,8 @@ size_t job_pictures_scratch_bytes(const struct job *job)
         most = MAX(most, bytes);
         profiles += info->colour.icc.size;
     }
-    return most + profiles;
+    /* A shrunk image is decoded before them. */
+    return most + profiles + (job->reader.shrink > 1 ? job->plan->buffer_bytes[0] : 0);
 }
 
 /* A redaction must never quietly do nothing. */

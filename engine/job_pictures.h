@@ -7,7 +7,7 @@
 /* Reads only their headers. */
 bool job_open_pictures(struct job *job);
 
-/* The most that job_decode_pictures() allocates beside the plan's inputs. */
+/* The most that a job has during job_decode_pictures(), beside the inputs that it fills. */
 size_t job_pictures_scratch_bytes(const struct job *job);
 
 /* Fills job->inputs from the second on. The job must have a core. */

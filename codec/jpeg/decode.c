@@ -16,6 +16,7 @@ struct decoder {
     const struct colour_info *colour;
     struct cmyk cmyk;
     struct bytes file; /* Without any padding at its end. */
+    int shrink;
     bool many_scans;
     int scans_ended;
     bool end_marker_follows; /* The scan that ended last. */
@@ -174,10 +175,13 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
     jpeg->progress = &decoder->progress;
     jpeg_mem_src(jpeg, decoder->file.data, decoder->file.size);
     jpeg_read_header(jpeg, TRUE);
+    jpeg->scale_num = 1;
+    jpeg->scale_denom = (unsigned)decoder->shrink;
+    jpeg_calc_output_dimensions(jpeg);
 
     /* jpeg_open() sized the image. If libjpeg disagreed, it would write outside it. */
     const struct shape shape = image->shape;
-    if ((int)jpeg->image_width != shape.width || (int)jpeg->image_height != shape.height ||
+    if ((int)jpeg->output_width != shape.width || (int)jpeg->output_height != shape.height ||
         MIN(jpeg->num_components, 3) != shape.channels)
         return fail_damaged(error, "JPEG", "its headers contradict each other");
 
@@ -203,7 +207,8 @@ bool jpeg_read(struct reader *reader, const struct image *frame, struct work *wo
     struct decoder decoder = {.progress.progress_monitor = on_progress,
                               .work = work,
                               .colour = &reader->info.colour,
-                              .file = reader->file};
+                              .file = reader->file,
+                              .shrink = reader->shrink};
     decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
     const bool decoded = decode(&decoder, frame, reader->warnings, error);
     jpeg_destroy_decompress(&decoder.jpeg);

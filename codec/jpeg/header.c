@@ -10,7 +10,8 @@
 enum { FRAME_HEAD_BYTES = 6, COMPONENT_BYTES = 3, MAX_SAMPLING = 4, BLOCK_SIDE = 8 };
 
 /* The low bits of a frame header's marker (SOFn) say how the picture is coded. */
-enum { PROCESS_BITS = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3, HIERARCHICAL = 4 };
+enum { PROCESS_BITS = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3 };
+enum { HIERARCHICAL = 4, ARITHMETIC = 8 };
 
 struct headers {
     struct jpeg_segment frame, scan;
@@ -113,6 +114,9 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
     if (!set_sides(&info->shape, "JPEG", (uint64_t)width, (uint64_t)height, error))
         return false;
     info->scratch_bytes = scratch_bytes(headers, info->shape);
+    /* A mean of inks is not the mean of their colours. And it takes all its pixels to tell whether
+     * an arithmetic file was cut. */
+    info->shrinks = components < 4 && !(frame.marker & ARITHMETIC);
     return true;
 }
 

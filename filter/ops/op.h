@@ -24,6 +24,7 @@ struct step {
     const struct op *op;              /* If the op has types, the chosen type. */
     struct value values[OP_MAX_KEYS]; /* In the order of op->keys. */
     struct value border, linear, regions[REGIONS_KEY_COUNT], isolate;
+    const struct extent *shrunk; /* For each axis, if the decoder has begun a resize; or NULL. */
 };
 
 struct op {
@@ -63,6 +64,10 @@ extern const struct op op_blur, op_convolve;
 
 /* Whether the step turns rows into columns. */
 bool step_swaps_axes(const struct step *step);
+
+/* The least that it shrinks either side of such an image by, if a decoder may begin that; else 1.
+ */
+double step_shrink_ratio(const struct step *step, struct shape shape);
 
 /* Whether it gives an opaque image transparency. */
 bool step_adds_alpha(const struct step *step);

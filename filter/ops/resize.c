@@ -65,12 +65,13 @@ static enum axis leading_axis(const struct value *values, enum fit fit, const in
 }
 
 /* `fit` is not CONTAIN. */
-static bool lower_fit(const struct step *step, enum fit fit, bool enlarges, struct planner *planner,
-                      struct error *error)
+static struct resizing resizing_to_fit(const struct step *step, enum fit fit, bool enlarges,
+                                       struct shape shape)
 {
     const struct value *values = step->values;
-    const int sizes[] = {[AXIS_X] = planner->shape.width, [AXIS_Y] = planner->shape.height};
-    struct resizing resizing = {.linear = step->linear.flag};
+    const int sizes[] = {[AXIS_X] = step->shrunk ? step->shrunk[AXIS_X].size : shape.width,
+                         [AXIS_Y] = step->shrunk ? step->shrunk[AXIS_Y].size : shape.height};
+    struct resizing resizing = {.linear = step->linear.flag, .shrunk = step->shrunk};
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         const enum axis lead = fit == STRETCH ? axis : leading_axis(values, fit, sizes);
         const int wanted = values[lead].integer, had = sizes[lead];
@@ -81,6 +82,13 @@ static bool lower_fit(const struct step *step, enum fit fit, bool enlarges, stru
         resizing.offset[axis] =
             gravity_offset(&values[GRAVITY], axis, scaled - resizing.kept[axis]);
     }
+    return resizing;
+}
+
+static bool lower_fit(const struct step *step, enum fit fit, bool enlarges, struct planner *planner,
+                      struct error *error)
+{
+    const struct resizing resizing = resizing_to_fit(step, fit, enlarges, planner->shape);
     return resize_lower(planner, &resizing, error);
 }
 
@@ -131,6 +139,19 @@ const struct op op_resize = {
     .lower = lower,
     .example = "{\"width\": 160}",
 };
+
+double step_shrink_ratio(const struct step *step, struct shape shape)
+{
+    /* A decoder averages stored levels, which is far from averaging light. */
+    if (step->op != &op_resize || step->linear.flag)
+        return 1;
+    enum fit fit = step->values[FIT].choice;
+    if (fit == CONTAIN)
+        fit = step->values[BACKGROUND].integer == BACKGROUND_BLUR ? COVER : INSIDE;
+    const struct resizing resizing = resizing_to_fit(step, fit, false, shape);
+    return MIN(shape.width / (double)resizing.scaled[AXIS_X],
+               shape.height / (double)resizing.scaled[AXIS_Y]);
+}
 
 bool step_adds_alpha(const struct step *step)
 {

@@ -4,8 +4,8 @@
 
 enum { LOBES = 3 };
 
-/* Positions are whole numbers in units of 1 / (2 * scaled_size) input pixels, so that which inputs
- * an output reads never depends on rounding. */
+/* Positions are whole numbers in units of 1 / (2 * scaled_size) of the original's pixels, so that
+ * which inputs an output reads never depends on rounding. */
 struct geometry {
     const struct scaling *scaling;
     int64_t pixel;             /* One input pixel. */
@@ -21,14 +21,22 @@ struct reach {
 static struct reach reach_of(const struct geometry *geometry, int output)
 {
     const struct scaling *scaling = geometry->scaling;
-    const int64_t centre =
-        (2 * (output + scaling->offset) + 1) * scaling->in_size - scaling->scaled_size;
+    const struct extent extent = scaling->extent;
+    const int64_t centre = (2 * (output + scaling->offset) + 1) * extent.size -
+                           (extent.factor - 2 * extent.missing) * scaling->scaled_size;
     const int64_t low = centre - LOBES * geometry->lobe, high = centre + LOBES * geometry->lobe;
     return (struct reach){
         .centre = centre,
         .first = low < 0 ? 0 : (int)(low / geometry->pixel) + 1,
         .last = (int)MIN((high - 1) / geometry->pixel, scaling->in_size - 1),
     };
+}
+
+/* How much of an input pixel lies inside the original. */
+static float share_inside(struct extent extent, int input)
+{
+    const int start = input * extent.factor - extent.missing;
+    return (float)(MIN(start + extent.factor, extent.size) - MAX(start, 0)) / (float)extent.factor;
 }
 
 /* sinc(d) sinc(d / 3), normalised. The window's sine goes from tap to tap by a rotation, and the
@@ -44,6 +52,7 @@ static void fill_row(const struct geometry *geometry, struct reach reach, float 
         const double angle = (double)offset * per_unit, squared = sine * sine;
         weights[t] =
             fabs(angle) < 1e-5 ? 1 : (float)(squared * (3 - 4 * squared) / (3 * angle * angle));
+        weights[t] *= share_inside(geometry->scaling->extent, reach.first + t);
         sum += weights[t];
         const double turned = sine * geometry->turn_cos + cosine * geometry->turn_sin;
         cosine = cosine * geometry->turn_cos - sine * geometry->turn_sin;
@@ -75,8 +84,8 @@ static bool scaling_matrix(struct planner *planner, const struct scaling *scalin
 {
     struct geometry geometry = {
         .scaling = scaling,
-        .pixel = 2 * scaling->scaled_size,
-        .lobe = 2 * MAX(scaling->scaled_size, scaling->in_size),
+        .pixel = 2 * scaling->scaled_size * scaling->extent.factor,
+        .lobe = 2 * MAX(scaling->scaled_size, scaling->extent.size),
     };
     const double turn = M_PI / LOBES * (double)geometry.pixel / (double)geometry.lobe;
     geometry.turn_sin = sin(turn);

@@ -43,9 +43,12 @@ bool resize_lower(struct planner *planner, const struct resizing *resizing, stru
         return planner_crop(planner, part, error);
     }
     struct scaling axes[2];
-    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++)
-        axes[axis] =
-            (struct scaling){axis, sizes[axis], scaled[axis], offset[axis], (int)kept[axis]};
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        const struct extent extent =
+            resizing->shrunk ? resizing->shrunk[axis] : (struct extent){sizes[axis], .factor = 1};
+        axes[axis] = (struct scaling){axis,         sizes[axis],  extent,
+                                      scaled[axis], offset[axis], (int)kept[axis]};
+    }
     return planner_levels(planner, ALPHA_PREMULTIPLY, resizing->linear, &pass.levels, error) &&
            add_matrices(planner, &pass, axes, error);
 }

@@ -62,6 +62,10 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                       .choices = CHOICES("8", "16"), .help = depth_help},
     [OUTPUT_BACKGROUND] = {"background", .type = KEY_COLOUR, .preset = 0xffffff,
                            .help = background_help},
+    [OUTPUT_SHRINK_ON_LOAD] = {"shrink_on_load", .type = KEY_BOOLEAN,
+                               .help = "When the first step shrinks a JPEG by 4 or more, lets the "
+                                       "CPU's decoder do part of that. It is faster, and within "
+                                       "1.5 levels of the exact result on average."},
     [OUTPUT_ORIENT] = {"orient", .type = KEY_BOOLEAN, .preset = true,
                        .help = "Turns the image upright by its EXIF orientation before any step."},
     [OUTPUT_FRAMES] = {"frames", .type = KEY_CHOICE,

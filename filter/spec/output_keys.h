@@ -12,6 +12,7 @@ enum {
     OUTPUT_COMPRESSION,
     OUTPUT_DEPTH,
     OUTPUT_BACKGROUND,
+    OUTPUT_SHRINK_ON_LOAD,
     OUTPUT_ORIENT, /* This and the rest belong to the request, not to each of its results. */
     OUTPUT_FRAMES,
     OUTPUT_PROFILE,

@@ -13,7 +13,7 @@ static bool lower_flatten(int colour, struct planner *planner, struct error *err
     return planner_add(planner, &pass, error);
 }
 
-static int orientation_of(const struct value *output, const struct source_info *source)
+int output_orientation(const struct value *output, const struct source_info *source)
 {
     return output[OUTPUT_ORIENT].flag ? source->orientation : 1;
 }
@@ -21,14 +21,14 @@ static int orientation_of(const struct value *output, const struct source_info *
 bool output_lower_upright(const struct value *output, const struct source_info *source,
                           struct planner *planner, struct error *error)
 {
-    return planner_orient(planner, orientation_of(output, source), error);
+    return planner_orient(planner, output_orientation(output, source), error);
 }
 
 struct colour_info output_upright_colour(const struct value *output,
                                          const struct source_info *source)
 {
     struct colour_info colour = source->colour;
-    if (orientation_swaps_axes(orientation_of(output, source)))
+    if (orientation_swaps_axes(output_orientation(output, source)))
         colour.density = density_turned(colour.density);
     return colour;
 }

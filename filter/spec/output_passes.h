@@ -7,6 +7,9 @@
 #include "filter/spec/key.h"
 #include "filter/spec/output_colour.h"
 
+/* The EXIF orientation to apply to this source: 1 if the keys say not to turn it. */
+int output_orientation(const struct value *output, const struct source_info *source);
+
 /* Turns the current picture, which is this source as stored, upright unless the keys say not to. */
 bool output_lower_upright(const struct value *output, const struct source_info *source,
                           struct planner *planner, struct error *error);

@@ -7,6 +7,7 @@
 
 #include "codec/codec.h"
 #include "codec/colour/converter.h"
+#include "codec/shrink.h"
 #include "core/backend.h"
 #include "filter/plan/plan.h"
 #include "filter/spec/kernel_library.h"
@@ -36,6 +37,9 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct kernel_library *library, struct error *error);
 void spec_destroy(struct spec *spec);
 
+/* What it has of the memory budget. */
+size_t spec_held_bytes(const struct spec *spec);
+
 bool spec_wants_all_frames(const struct spec *spec);
 enum backend spec_backend(const struct spec *spec);
 
@@ -50,6 +54,10 @@ bool spec_settle_formats(struct spec *spec, const struct reader *source, bool ac
 /* Puts the place of result `index` before the error's field, if it has one. Returns false. */
 bool spec_fail_within_result(bool named, int index, struct error *error);
 
+/* The decoder's share of the first step. Its factor is 1 unless every result has `shrink_on_load`
+ * and starts with a resize that leaves it one. */
+struct shrink spec_shrink(const struct spec *spec, const struct source_info *image);
+
 /* What a plan is made for. */
 struct plan_sources {
     const struct source_info *image;
@@ -57,6 +65,7 @@ struct plan_sources {
     const struct source_info *picture_infos[SPEC_MAX_PICTURES];
     size_t max_pixels;
     struct warnings *warnings; /* Gets each way in which the result may surprise; may be NULL. */
+    int shrink; /* If over 1, the image is decoded smaller by this factor of spec_shrink(). */
 };
 
 /* What goes with a plan. It owns nothing, and points into the plan and the sources. */

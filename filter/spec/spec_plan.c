@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "filter/planner/lanczos.h"
 #include "filter/spec/output_passes.h"
 #include "filter/spec/spec_state.h"
 #include "filter/spec/step.h"
@@ -13,6 +14,7 @@ struct lowering {
     bool to_srgb; /* The image is converted before any step. */
     struct planner planner;
     struct picture upright;
+    struct extent extents[2]; /* Of that, if the decoder shrinks it. */
     struct warnings unplaced; /* The planner's, until it is known what they are about. */
     struct plan_notes *notes;
     struct error *error;
@@ -52,15 +54,34 @@ static void warn_of_step(struct lowering *lowering, const struct step *step, con
     warnings_move(lowering->sources->warnings, &lowering->unplaced, place.text);
 }
 
+/* A shrunk picture's last row and column may stand for fewer stored ones than the others do. If it
+ * is turned or mirrored, they may come first. */
+static void note_extents(struct lowering *lowering, const struct pass *turn)
+{
+    const struct shape stored = lowering->sources->image->shape;
+    const int factor = lowering->sources->shrink;
+    const int sizes[] = {[AXIS_X] = stored.width, [AXIS_Y] = stored.height};
+    const bool backwards[] = {
+        [AXIS_X] = turn && turn->remap.step_x < 0, [AXIS_Y] = turn && turn->remap.step_y < 0};
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        const int spare = (factor - sizes[axis] % factor) % factor;
+        lowering->extents[turn && turn->remap.transpose ? !axis : axis] =
+            (struct extent){sizes[axis], factor, .missing = backwards[axis] ? spare : 0};
+    }
+}
+
 static bool add_inputs(struct lowering *lowering)
 {
     const struct plan_sources *sources = lowering->sources;
     const struct value *output = lowering->spec->output;
     struct planner *planner = &lowering->planner;
-    planner_add_input(planner, (struct plan_input){sources->image->shape, .donated = true});
+    const struct shape decoded = shape_shrunk(sources->image->shape, MAX(sources->shrink, 1));
+    planner_add_input(planner, (struct plan_input){decoded, .donated = true});
     if (!output_lower_upright(output, sources->image, planner, lowering->error))
         return false;
     lowering->upright = planner_current(planner);
+    if (sources->shrink > 1)
+        note_extents(lowering, planner->plan->pass_count > 0 ? planner->plan->passes : NULL);
     for (int i = 0; i < picture_count(sources); i++) {
         struct shape shape = sources->picture_infos[i]->shape;
         if (sources->pictures->items[i].use == PICTURE_MASK)
@@ -101,9 +122,14 @@ static bool lower_steps(struct lowering *lowering, struct step_list list, const 
                         struct colour_outcome *colour)
 {
     struct planner *planner = &lowering->planner;
+    const struct step_list shared = lowering->spec->shared;
+    const bool leads = shared.count == 0 || list.steps == shared.steps;
     for (int i = 0; i < list.count; i++) {
+        struct step step = list.steps[i];
+        if (leads && i == 0 && lowering->sources->shrink > 1)
+            step.shrunk = lowering->extents;
         const int colours = shape_colours(planner->shape);
-        if (!step_lower(&list.steps[i], planner, lowering->error) ||
+        if (!step_lower(&step, planner, lowering->error) ||
             (shape_colours(planner->shape) > colours &&
              !colour_follow_to_rgb(colour, planner, lowering->error)))
             return lowering->spec->kind == SPEC_PROCESS &&

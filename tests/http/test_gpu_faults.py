@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from animation_files import Patch, apng, frames_of
 from client import BACKEND, PATIENCE, ROOT, random_image, wait_for
+from image_files import saved
 from traffic import BLUR, send, wait_for_jobs, wait_until_empty
 
 # Each fault is set off by a source of this width.
@@ -45,6 +46,16 @@ def test_one_job_falls_back_and_the_next_does_not(start_faulty, rng, width):
     assert server.metric("blurd_gpu_fallbacks_total") == 1
     assert server.get("/readyz").status == 200
     server.post_raw("/blur", image, sigma=1, backend="gpu").problem(503, "gpu_unavailable")
+
+
+def test_a_job_that_falls_back_is_not_shrunk_on_load(start_faulty):
+    server = start_faulty("fake_gpu")
+    file = saved(np.arange(20 * FAILS, dtype=np.uint8).reshape(20, FAILS), "JPEG")
+    steps = [{"op": "resize", "width": 2}]
+    reply = server.post_form("/process", image=file, spec={"steps": steps, "shrink_on_load": True})
+    assert server.metric("blurd_gpu_fallbacks_total") == 1
+    exact = server.pixels("/process", file, steps=steps, backend="cpu")
+    assert np.array_equal(reply.pixels(), exact)
 
 
 @pytest.mark.parametrize(("width", "backend"), [(20, "gpu"), (FAILS, "cpu")])
