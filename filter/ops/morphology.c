@@ -7,13 +7,13 @@ enum { RADIUS, SHAPE, KERNEL };
 enum { SQUARE, DISK, CROSS };
 
 static const struct key keys[] = {
-    [RADIUS] = {"radius", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
+    [RADIUS] = {"radius", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .way = 1,
                 .max = (ELEMENT_MAX_SIDE - 1) * 0.5, .usual_max = 20, .example = "2",
                 .help = "How many pixels the shape reaches each way. Give this or kernel."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,
                .choices = CHOICES([SQUARE] = "square", [DISK] = "disk", [CROSS] = "cross"),
                .help = "The shape that goes with radius."},
-    [KERNEL] = {"kernel", .type = KEY_ELEMENT, .presence = KEY_OPTIONAL,
+    [KERNEL] = {"kernel", .type = KEY_ELEMENT, .presence = KEY_OPTIONAL, .way = 2,
                 .example = "[[0, 1, 0], [1, 1, 1], [0, 1, 0]]",
                 .help = "Any other shape, with at least one 1. Its anchor is at half of each side, "
                         "rounded down."},

@@ -14,10 +14,10 @@ enum { BACKGROUND_BLUR = COLOUR_TRANSPARENT - 1 };
 #define LONGEST_SIDE 1e9
 
 static const struct key keys[] = {
-    [WIDTH] = {"width", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
+    [WIDTH] = {"width", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .way = 1, .min = 1,
                .max = LONGEST_SIDE, .usual_max = 4096, .example = "320",
                .help = "The width to fit, in pixels. Give this, height or both."},
-    [HEIGHT] = {"height", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
+    [HEIGHT] = {"height", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .way = 2, .min = 1,
                 .max = LONGEST_SIDE, .usual_max = 4096, .help = "The height to fit, in pixels."},
     [FIT] = {"fit", .type = KEY_CHOICE,
              .choices = CHOICES([INSIDE] = "inside", [COVER] = "cover", [STRETCH] = "stretch",

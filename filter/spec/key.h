@@ -64,6 +64,9 @@ struct key {
     const char *alias; /* Another name for it, or NULL. */
     enum key_type type;
     enum key_presence presence;
+    /* Where there are several ways to say something required, such as a box or its four edges, the
+     * optional keys of each way share a number, from 1 up. Only the schema reads this. */
+    int way;
     double min, max;
     bool above_min;  /* `min` itself is refused. */
     int multiple_of; /* For an integer, if it is not 0. */

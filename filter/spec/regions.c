@@ -5,18 +5,19 @@ enum { SHAPE_RECT, SHAPE_ELLIPSE };
 enum { UNITS_PIXELS, UNITS_FRACTION };
 
 static const struct key members[MEMBER_COUNT] = {
-    [X] = {"x", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = -KEY_FARTHEST,
+    [X] = {"x", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .way = 1, .min = -KEY_FARTHEST,
            .max = KEY_FARTHEST, .help = "The left edge."},
-    [Y] = {"y", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = -KEY_FARTHEST,
+    [Y] = {"y", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .way = 1, .min = -KEY_FARTHEST,
            .max = KEY_FARTHEST, .help = "The top edge."},
-    [WIDTH] = {"width", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .above_min = true,
+    [WIDTH] = {"width", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .way = 1, .above_min = true,
                .max = KEY_FARTHEST, .help = "From the left edge to the right."},
-    [HEIGHT] = {"height", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .above_min = true,
+    [HEIGHT] = {"height", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .way = 1, .above_min = true,
                 .max = KEY_FARTHEST, .help = "From the top edge to the bottom."},
-    [BOX] = {"box", .type = KEY_BOX, .presence = KEY_OPTIONAL, .example = "[10, 20, 90, 80]",
+    [BOX] = {"box", .type = KEY_BOX, .presence = KEY_OPTIONAL, .way = 2,
+             .example = "[10, 20, 90, 80]",
              .help = "The left, top, right and bottom edges, in place of x, y, width and height."},
-    [POINTS] = {"points", .type = KEY_POINTS, .presence = KEY_OPTIONAL, .max = POLYGON_MAX_CORNERS,
-                .example = "[[10, 20], [90, 30], [50, 80]]",
+    [POINTS] = {"points", .type = KEY_POINTS, .presence = KEY_OPTIONAL, .way = 3,
+                .max = POLYGON_MAX_CORNERS, .example = "[[10, 20], [90, 30], [50, 80]]",
                 .help = "The corners of a polygon, in place of those. It may cross itself: inside "
                         "is wherever it winds round."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,

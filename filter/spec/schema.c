@@ -63,9 +63,12 @@ static void put_reference(struct schema_writer *writer, cJSON *schema, const cha
     put_text(writer, schema, "$ref", reference);
 }
 
+/* Keys that start with '_' are comments. Their pattern goes under a condition that always holds,
+ * since a type generator that sees a pattern lets every key through, misspelt ones too. */
 static void refuse_other_keys(struct schema_writer *writer, cJSON *schema)
 {
-    put_json(writer, schema, "patternProperties", "{\"^_\": {}}");
+    put_object(writer, schema, "if");
+    put_json(writer, schema, "then", "{\"patternProperties\": {\"^_\": {}}}");
     put(writer, schema, "unevaluatedProperties", cJSON_CreateFalse());
 }
 
@@ -248,6 +251,26 @@ static cJSON *put_property(struct schema_writer *writer, cJSON *object, const ch
     return schema;
 }
 
+/* Requires all the keys of at least one way. The shape is for type generators: they would take a
+ * bare `anyOf` to widen the object, and they see `required` only beside `properties`. */
+static void require_a_way(struct schema_writer *writer, cJSON *object, struct key_list keys)
+{
+    int count = 0;
+    for (size_t i = 0; i < keys.count; i++)
+        count = MAX(count, keys.keys[i].way);
+    cJSON *rule = count ? put_object(writer, array_in(writer, object, "allOf"), NULL) : NULL;
+    for (int way = 1; way <= count; way++) {
+        cJSON *schema = put_alternative(writer, rule);
+        cJSON *properties = put_object(writer, schema, "properties");
+        for (const struct key *key = keys.keys; key < keys.keys + keys.count; key++) {
+            if (key->way == way) {
+                put_object(writer, properties, key->name);
+                put_text(writer, array_in(writer, schema, "required"), NULL, key->name);
+            }
+        }
+    }
+}
+
 static void put_keys(struct schema_writer *writer, cJSON *object, struct key_list keys, bool shared)
 {
     static const char *const kinds[] = {
@@ -288,6 +311,7 @@ static void put_keys(struct schema_writer *writer, cJSON *object, struct key_lis
         if (key->usual_max > 0)
             put_number(writer, schema, "x-usual-maximum", key->usual_max);
     }
+    require_a_way(writer, object, keys);
 }
 
 static void start_object(struct schema_writer *writer, cJSON *schema)
@@ -359,6 +383,8 @@ static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const str
 static void define_op(struct schema_writer *writer, cJSON *step, const struct op *op)
 {
     cJSON *schema = define_alternative(writer, step, op, NULL);
+    if (op != &op_blur && op != &op_convolve) /* Their routes imply it. */
+        put_text(writer, array_in(writer, schema, "required"), NULL, "op");
     char selectors[128];
     if (!op->types) {
         snprintf(selectors, sizeof selectors, "\"op\": \"%s\"", op->name);
@@ -372,6 +398,26 @@ static void define_op(struct schema_writer *writer, cJSON *step, const struct op
         if (op->default_type(describe_op(writer, variant, *type, selectors)) != *type)
             put_text(writer, array_in(writer, variant, "required"), NULL, "type");
     }
+}
+
+static void define_step(struct schema_writer *writer)
+{
+    cJSON *step = define(writer, "Step", "step", "One step of a pipeline, named by its op.");
+    cJSON *selector = put_property(writer, step, "op", "What the step does.");
+    describe_text(writer, selector, NULL);
+    put_json(writer, step, "required", "[\"op\"]");
+    for (const struct op *const *op = op_registry; *op; op++) {
+        put_text(writer, array_in(writer, selector, "enum"), NULL, (*op)->name);
+        define_op(writer, step, *op);
+    }
+    refuse_other_keys(writer, step);
+}
+
+static void define_region(struct schema_writer *writer)
+{
+    cJSON *region = define(writer, "Region", "region", "One item of a step's regions.");
+    put_keys(writer, region, regions_keys.keys[REGIONS_LIST].members, false);
+    refuse_other_keys(writer, region);
 }
 
 /* With a NULL `op`, the spec is a list of steps. */
@@ -411,11 +457,8 @@ cJSON *schema_definitions(const char *reference_prefix, const struct kernel_libr
     define_spec(&writer, "ConvolveSpec", &op_convolve, "One convolve step, and the output keys.");
     define_spec(&writer, "ProcessSpec", NULL, "A list of steps, and the output keys.");
 
-    cJSON *step = define(&writer, "Step", "step", "One step of a pipeline, named by its op.");
-    put_json(&writer, step, "required", "[\"op\"]");
-    for (const struct op *const *op = op_registry; *op; op++)
-        define_op(&writer, step, *op);
-    refuse_other_keys(&writer, step);
+    define_step(&writer);
+    define_region(&writer);
 
     cJSON *output = define(&writer, "Output", "output",
                            "The result's file. A key that its format does not use is ignored.");

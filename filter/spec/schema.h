@@ -1,7 +1,8 @@
 /* JSON Schema 2020-12 for specs, made from the descriptions that check them. Any thread.
  *
  * The schemas give each value's plain spelling. The parser also takes looser ones (any letter case,
- * numbers as strings). Rules that involve several keys appear only in the `description` texts. */
+ * numbers as strings). Of the rules that involve several keys, only "give these or those" is in the
+ * schemas; the rest are in the `description` texts. */
 #pragma once
 
 #include <cjson/cJSON.h>
@@ -9,8 +10,8 @@
 #include "filter/spec/kernel_library.h"
 
 /* An object that maps names to schemas; NULL without memory. The caller frees it with
- * cJSON_Delete(). They refer to each
- * other as `reference_prefix` (such as "#/components/schemas/") and then the name.
+ * cJSON_Delete(). They refer to each other as `reference_prefix` (such as "#/components/schemas/")
+ * and then the name.
  *
  *   BlurSpec, ConvolveSpec, ProcessSpec   Each kind of spec.
  *   Step                                  One item of `steps`: its `oneOf` lists every op.
@@ -18,6 +19,7 @@
  *   BlurGaussian, BlurBox...              An op with types has a `oneOf` of these instead.
  *   Output                                The output keys.
  *   NamedOutput                           One item of `outputs`.
+ *   Region                                One item of `regions`. Each op has its own copy.
  *
  * The specs and Step refuse unknown keys; the rest allow them, so that they can be combined. Every
  * op, type and key has a `title` and a `description`, and each op or type has `examples` that work

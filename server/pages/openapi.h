@@ -5,5 +5,6 @@
 #include "server/service.h"
 
 /* Built at the first call, which takes 2 ms, and kept until exit, so every call must pass the same
- * service. The caller does not free it. NULL without memory. */
+ * service, and that must have started: only then are its formats known. The caller does not free
+ * it. NULL without memory. */
 const char *openapi_json(const struct service *service);

@@ -87,7 +87,8 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
 
 bool page_openapi(const struct service *service, FILE *out, struct error *error)
 {
-    return write_line(out, openapi_json(service), error);
+    return service_check_open(service, SERVICE_STOPPING, error) &&
+           write_line(out, openapi_json(service), error);
 }
 
 bool page_kernels(const struct service *service, FILE *out, struct error *error)

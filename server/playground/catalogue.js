@@ -35,6 +35,7 @@ const hasControl = (key) => !KINDS_LEFT_OUT.includes(key["x-kind"]);
 export function keysOf(schema) {
   return Object.values(schema.properties)
     .filter((key) => !("const" in key) && hasControl(key))
+    .map((key) => ("x-default" in key ? { ...key, default: key["x-default"] } : key))
     .map((key) => ({ ...key, isRequired: schema.required?.includes(key.title) }));
 }
 

@@ -231,6 +231,11 @@ def test_a_missing_format_is_named(install, start_server, rng, helper, added):
     formats = server.get("/info").json()["formats"]
     assert formats["input"] == ["png", "jpeg", "webp", "bmp", "gif", "pnm", *added]
     assert {"avif", "tiff", "tga"} & set(formats["output"]) == set(added)
+    document = server.get("/openapi.json").json()
+    for name in "Output", "NamedOutput":
+        described = document["components"]["schemas"][name]["properties"]["format"]["enum"]
+        assert described == [*formats["output"], "same", "auto"]
+    assert "image/avif" not in document["paths"]["/blur"]["post"]["responses"]["200"]["content"]
     for name, data in [
         ("HEIC", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"),
         ("AVIF", b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif"),

@@ -12,6 +12,15 @@ from tools import require
 
 VALIDATOR = ROOT / "tests/node_modules/.bin/validate-api"
 JOBS = {"/blur": "Blur", "/convolve": "Convolve", "/process": "Process"}
+RELEASED_SCHEMAS = """
+    Problem Info BlurSpec ConvolveSpec ProcessSpec Step Blur BlurGaussian BlurBox BlurDisk
+    BlurMotion BlurMedian BlurBilateral Convolve Sharpen Edges Erode Dilate Open Close Tophat
+    Blackhat Pixelate Fill Adjust Threshold Resize Crop Rotate Flip Overlay Output NamedOutput
+    BlurRequest ConvolveRequest ProcessRequest
+"""
+RELEASED_OPERATIONS = (
+    "blur convolve process health readiness info kernels metrics openapi playground"
+)
 # These belong to HTTP, or to the browser.
 UNDESCRIBED = {
     "Date",
@@ -152,6 +161,31 @@ def test_a_mask_is_a_file_part(server, document, image, path, spec):
     assert (result == image).all()
 
 
+def test_comments_are_allowed_at_every_level(server, document, image):
+    region = {"_": 1, "box": [1, 2, 30, 40]}
+    spec = {"_why": "", "steps": [{"_": [], "op": "fill", "regions": [region]}]}
+    assert server.post_json("/process", image, **spec).status == 200
+    assert faults(document, {"$ref": "#/components/schemas/ProcessSpec"}, spec) == []
+
+
+def test_defaults_are_stated_where_no_generator_sends_them(document):
+    assert '"default":' not in json.dumps(document)
+    keys = document["components"]["schemas"]["Output"]["properties"]
+    for name, value, words in (
+        ("quality", 85, "85"),
+        ("orient", True, "true"),
+        ("format", "png", "png"),
+    ):
+        assert keys[name]["x-default"] == value
+        assert keys[name]["description"].endswith(f". Default: {words}.")
+
+
+def test_released_names_stay(document):
+    assert set(RELEASED_SCHEMAS.split()) <= set(document["components"]["schemas"])
+    operations = [each for path in document["paths"].values() for each in path.values()]
+    assert set(RELEASED_OPERATIONS.split()) <= {each["operationId"] for each in operations}
+
+
 def test_info_has_the_limits_of_the_schemas(server, document):
     limits, schemas = server.get("/info").json()["limits"], document["components"]["schemas"]
     regions = schemas["Fill"]["properties"]["regions"]
@@ -193,6 +227,10 @@ def test_every_example_works_in_all_three_ways(server, document, image):
         ("/blur", {"type": "disk", "radius": 2, "angle": 3}),
         ("/convolve", {"kernel": "no-such-name"}),
         ("/process", {"steps": [{"op": "crop", "width": 5}]}),
+        ("/process", {"steps": [{"op": "resize", "fit": "cover"}]}),
+        ("/process", {"steps": [{"op": "erode", "shape": "disk"}]}),
+        ("/process", {"steps": [{}]}),
+        ("/blur", {"sigma": 2, "regions": [{"x": 1, "y": 2, "width": 3}]}),
         ("/process", {"format": "heic"}),
     ],
 )
