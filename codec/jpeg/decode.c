@@ -3,6 +3,7 @@
  * JPEG has no checksum, and nearly any bytes decode to some picture. So most of this file is about
  * telling a whole file with an odd ending, which is read, from a cut one, which is refused. */
 #include "codec/colour/cmyk.h"
+#include "codec/jpeg/entropy.h"
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
@@ -17,6 +18,7 @@ struct decoder {
     struct cmyk cmyk;
     struct bytes file; /* Without any padding at its end. */
     int shrink;
+    bool own_entropy; /* codec/jpeg/entropy.h may decode the scan; later, whether it does. */
     bool many_scans;
     int scans_ended;
     bool end_marker_follows; /* The scan that ended last. */
@@ -190,12 +192,13 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
     jpeg_start_decompress(jpeg); /* If there are many scans, this reads them all. */
     if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
+    decoder->own_entropy = decoder->own_entropy && jpeg_replace_entropy_decoder(jpeg);
     if (jpeg->out_color_space == JCS_CMYK)
         read_cmyk_rows(decoder, image, warnings);
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
-    if ((!decoder->many_scans && !end_scan(decoder)) ||
+    if ((!decoder->many_scans && !decoder->own_entropy && !end_scan(decoder)) ||
         (decoder->ended_early && !last_row_is_flat(image)))
         return fail_cut_short(error, "JPEG");
     return true;
@@ -204,14 +207,18 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
-    struct decoder decoder = {.progress.progress_monitor = on_progress,
-                              .work = work,
-                              .colour = &reader->info.colour,
-                              .file = reader->file,
-                              .shrink = reader->shrink};
-    decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
-    const bool decoded = decode(&decoder, frame, reader->warnings, error);
-    jpeg_destroy_decompress(&decoder.jpeg);
-    cmyk_close(&decoder.cmyk);
-    return decoded;
+    for (bool own_entropy = true;; own_entropy = false) {
+        struct decoder decoder = {.progress.progress_monitor = on_progress,
+                                  .work = work,
+                                  .colour = &reader->info.colour,
+                                  .file = reader->file,
+                                  .shrink = reader->shrink,
+                                  .own_entropy = own_entropy};
+        decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
+        const bool decoded = decode(&decoder, frame, reader->warnings, error);
+        jpeg_destroy_decompress(&decoder.jpeg);
+        cmyk_close(&decoder.cmyk);
+        if (!decoder.guard.doubted)
+            return decoded;
+    }
 }

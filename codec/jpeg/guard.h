@@ -24,6 +24,7 @@ struct jpeg_guard {
     struct jpeg_error_mgr manager; /* First, so that a callback can find the rest. */
     jmp_buf escape;                /* The caller sets it before any call into libjpeg. */
     struct error *error;
+    bool doubted; /* The escape was codec/jpeg/entropy.h's, and there is no error. */
 };
 
 /* Returns the value for the `err` field of a compressor or decompressor. */

@@ -61,7 +61,7 @@ static size_t scratch_bytes(const struct headers *headers, struct shape shape)
         mcu_blocks += x * y;
     }
     const size_t row_bytes = ((size_t)shape.width + 128) * components;
-    size_t bytes = 128 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
+    size_t bytes = 192 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
 
     const struct bytes scan = headers->scan.payload;
     if ((headers->frame.marker & PROCESS_BITS) == PROCESS_PROGRESSIVE || scan.size == 0 ||

@@ -2,43 +2,7 @@
 
 #include <pthread.h>
 
-#include "codec/byte_order.h"
-
-/* At least 57 bits of data from `bit` on, at the top of the result. */
-static inline uint64_t bits_at(const uint8_t *data, uint32_t bit)
-{
-    return load_be64(data + bit / 8) << bit % 8;
-}
-
-struct cursor {
-    const uint8_t *data;
-    uint32_t bit;
-    uint64_t next; /* Its top 16 bits are the next, which is enough for a code. */
-};
-
-static inline struct cursor cursor_at(const uint8_t *data, uint32_t bit)
-{
-    return (struct cursor){data, bit, bits_at(data, bit)};
-}
-
-static inline uint32_t code_at(const struct cursor *at, const struct jpeg_codes *codes)
-{
-    return jpeg_look_up(codes, (uint32_t)(at->next >> 32));
-}
-
-/* Loads from the old position, so that the load need not wait for `bits` to be looked up. */
-static inline void skip(struct cursor *at, uint32_t bits)
-{
-    const uint64_t loaded = bits_at(at->data, at->bit);
-    at->bit += bits;
-    at->next = __builtin_expect(bits <= 57 - 16, 1) ? loaded << bits : bits_at(at->data, at->bit);
-}
-
-/* A code and all the bits of its value. */
-static inline uint32_t whole_code_bits(const struct cursor *at)
-{
-    return (uint32_t)(bits_at(at->data, at->bit) >> 32);
-}
+#include "codec/jpeg/cursor.h"
 
 /* Steps over an end-of-block code, and returns how many more blocks it ends. */
 static inline uint32_t read_run(struct cursor *at, uint32_t code)

@@ -1,0 +1,12 @@
+/* A Huffman decoder for baseline scans that takes the place of libjpeg's own, which is half as
+ * fast and takes most of a decode. libjpeg still reads the headers and makes the pixels.
+ *
+ * It judges no file. At anything but flawless data, followed at once by the right marker, it sets
+ * `doubted` in the decompressor's guard and escapes. The caller then starts again without it. */
+#pragma once
+
+#include "codec/jpeg/guard.h"
+
+/* Call after jpeg_start_decompress(), on a source that is all in memory. False if the scan is left
+ * to libjpeg. Takes jpeg->client_data, and under 64 KiB that the decompressor frees. */
+bool jpeg_replace_entropy_decoder(struct jpeg_decompress_struct *jpeg);
