@@ -8,7 +8,7 @@
 enum host_arena_use {
     HOST_ARENA_PLAN,     /* ERROR_IMAGE_TOO_LARGE. */
     HOST_ARENA_SPEC,     /* ERROR_BODY_TOO_LARGE. */
-    HOST_ARENA_START_UP, /* Belongs to no request, and is not charged. */
+    HOST_ARENA_START_UP, /* Not charged: for files, and for a token as it is checked. */
 };
 
 /* Starts zeroed. The owner may set the first two members. */

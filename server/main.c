@@ -15,6 +15,7 @@
 #include "server/http/daemon.h"
 #include "server/http/listener.h"
 #include "server/pages/metrics.h"
+#include "server/reload.h"
 
 EMBED_FILE(built_in_kernels, "config/kernels.json")
 
@@ -36,30 +37,30 @@ static sigset_t handled_signals(void)
 }
 
 /* Returns SIGTERM or SIGINT, or another number after SIGHUP or `timeout`, which may be NULL. */
-static int take_signal(const struct timespec *timeout)
+static int take_signal(struct service *service, const struct timespec *timeout)
 {
     const sigset_t signals = handled_signals();
     const int received = sigtimedwait(&signals, NULL, timeout);
     if (received == SIGHUP)
-        log_message(LOG_LEVEL_INFO, "SIGHUP is ignored; restart blurd to change its settings");
+        reload_files(service);
     return received;
 }
 
-static void wait_for_stop_signal(void)
+static void wait_for_stop_signal(struct service *service)
 {
     int received;
     do
-        received = take_signal(NULL);
+        received = take_signal(service, NULL);
     while (received != SIGTERM && received != SIGINT);
 }
 
 /* False if SIGINT cut the wait short. SIGTERM does not, since supervisors often send it twice. */
-static bool sleep_for(double seconds)
+static bool sleep_for(struct service *service, double seconds)
 {
     const double until = clock_now() + seconds;
     while (seconds > 0) {
         const struct timespec time = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-        if (take_signal(&time) == SIGINT)
+        if (take_signal(service, &time) == SIGINT)
             return false;
         seconds = until - clock_now();
     }
@@ -75,20 +76,20 @@ static _Noreturn void exit_at_once(const char *why)
 }
 
 /* False if requests remain after `seconds`, or at SIGINT. */
-static bool wait_until_quiet(struct http *http, double seconds)
+static bool wait_until_quiet(struct service *service, struct http *http, double seconds)
 {
     const double until = clock_now() + seconds;
     while (!http_is_quiet(http))
-        if (clock_now() >= until || !sleep_for(DRAIN_POLL_SECONDS))
+        if (clock_now() >= until || !sleep_for(service, DRAIN_POLL_SECONDS))
             return false;
     return true;
 }
 
-static bool wait_until_resumed(const struct service *service, double seconds)
+static bool wait_until_resumed(struct service *service, double seconds)
 {
     const double until = clock_now() + seconds;
     while (service->suspended > 0 && clock_now() < until)
-        sleep_for(DRAIN_POLL_SECONDS);
+        sleep_for(service, DRAIN_POLL_SECONDS);
     return service->suspended == 0;
 }
 
@@ -99,12 +100,12 @@ static void drain(struct service *service, struct http *http)
 
     /* Give load balancers time to notice, and their kept-alive connections time to close. */
     service->state = SERVICE_LEAVING;
-    sleep_for(settings->drain_delay);
+    sleep_for(service, settings->drain_delay);
 
     /* A refused connection is the one failure that a proxy can always retry elsewhere. */
     service->state = SERVICE_DRAINING;
     http_stop_listening(http);
-    if (!wait_until_quiet(http, settings->drain_timeout))
+    if (!wait_until_quiet(service, http, settings->drain_timeout))
         log_message(LOG_LEVEL_WARN, "stopping with requests unfinished");
 
     service->state = SERVICE_STOPPING;
@@ -113,7 +114,7 @@ static void drain(struct service *service, struct http *http)
     if (!wait_until_resumed(service, ABORT_SECONDS))
         exit_at_once("a job is stuck; exiting without it");
     if (had_jobs)
-        wait_until_quiet(http, LAST_REPLY_SECONDS);
+        wait_until_quiet(service, http, LAST_REPLY_SECONDS);
     http_stop(http);
 }
 
@@ -166,9 +167,12 @@ static int run(struct service *service)
     }
     service->state = SERVICE_READY;
     log_message(LOG_LEVEL_INFO, "blurd " BLURD_VERSION " is listening on http://%s%s",
-                http_address(http), access_needs_key(service->access) ? ", with API keys" : "");
+                http_address(http),
+                access_needs_key(service->access) ? ", for callers with a key or a token" : "");
+    if (service->settings->jobs_per_caller && !access_needs_key(service->access))
+        log_message(LOG_LEVEL_WARN, "jobs_per_caller has no effect without keys or token secrets");
 
-    wait_for_stop_signal();
+    wait_for_stop_signal(service);
     drain(service, http);
     /* NVIDIA's libraries abort if they are torn down on a lost device. */
     if (gpu_lost)
@@ -202,6 +206,7 @@ static bool prepare(struct service *service, struct error *error)
         return fail_out_of_memory(error);
     service->access = access_create(settings, error);
     return service->access && origins_load(&service->origins, settings->cors_origins, error) &&
+           proxies_load(&service->proxies, settings->trusted_proxies, error) &&
            load_kernels(service->kernels, settings->kernels, error);
 }
 
@@ -214,12 +219,18 @@ static int serve(const struct settings *settings)
     if (!log_start(settings->log_format, settings->log_level))
         exit_at_once("cannot start the logging thread");
 
-    struct service service = {.settings = settings, .routes = routes, .route_count = route_count};
+    struct service service = {
+        .settings = settings,
+        .routes = routes,
+        .route_count = route_count,
+        .quota = QUOTA_INITIALIZER(settings->jobs_per_caller),
+    };
     struct error error;
     const int status = prepare(&service, &error) ? run(&service) : report_failure(&error);
     helper_stop();
     access_destroy(service.access);
     origins_free(&service.origins);
+    proxies_free(&service.proxies);
     kernel_library_destroy(service.kernels);
     metrics_destroy(service.metrics);
     log_flush();

@@ -6,6 +6,8 @@
 #include "config/settings.h"
 #include "engine/engine.h"
 #include "server/callers/origins.h"
+#include "server/callers/proxies.h"
+#include "server/callers/quota.h"
 
 /* In the order that they happen. */
 enum service_state {
@@ -24,6 +26,8 @@ struct service {
     size_t route_count;
     struct access *access;
     struct origins origins;
+    struct proxies proxies;
+    struct quota quota;
     struct kernel_library *kernels;
     struct metrics *metrics;
     struct engine *engine;

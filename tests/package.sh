@@ -44,4 +44,12 @@ head -c 4 "$root/reply" | grep -q PNG || fail "the reply is not a PNG"
 curl -sS --fail-with-body --data-binary "@$heic" "$address/blur?sigma=3&format=tiff" \
     -D "$root/headers" -o "$root/reply" || fail "the HEIC was refused: $(cat "$root/reply")"
 grep -qi '^Blurd-Width: 64' "$root/headers" || fail "the HEIC was misread"
+
+reload=$(sed -n 's|^ExecReload=||p' lib/systemd/system/blurd.service)
+MAINPID=$server sh -c "$reload"
+for _ in $(seq 300); do
+    grep -q SIGHUP "$root/log" && break
+    sleep 0.1
+done
+grep -q SIGHUP "$root/log" || fail "the unit's ExecReload did not reach it"
 echo "package: ok"

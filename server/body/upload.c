@@ -27,8 +27,7 @@ bool upload_check_size(const struct upload *upload, size_t size, struct error *e
 {
     return size <= upload->limit ||
            fail(error, ERROR_BODY_TOO_LARGE,
-                "the body is over this server's limit of %zu bytes; send a smaller file",
-                upload->limit);
+                "the body is over the limit of %zu bytes; send a smaller file", upload->limit);
 }
 
 static size_t largest_size(const struct upload *upload)

@@ -1,12 +1,46 @@
-/* Who sent a request, as its Authorization header shows. It owns nothing, and does not change when
- * the keys are read again. */
+/* Who sent a request, and what it may ask for, as its Authorization header shows. It owns nothing,
+ * and does not change when the keys and secrets are read again. */
 #pragma once
+
+#include <nettle/sha2.h>
 
 #include "server/callers/word_list.h"
 
+enum { LONGEST_LOGGED_SUBJECT = 128 };
+
+enum caller_kind { CALLER_UNKNOWN, CALLER_KEY, CALLER_SUBJECT, CALLER_TOKEN };
+
+/* The same for all requests that share one jobs_per_caller allowance. */
+struct caller_id {
+    enum caller_kind kind;
+    uint8_t digest[SHA256_DIGEST_SIZE]; /* Of the key, the `sub`, or a token that has none. */
+};
+
 /* All zero for a request that showed nothing, or was refused. */
 struct caller {
-    bool known;
-    char name[LONGEST_CALLER_NAME +
-              1]; /* Of its key. The operator chose it, so it may be a label. */
+    struct caller_id id;
+    /* Its key's name, or that of its token's secret. The operator chose it, so it may be a label.
+     */
+    char name[LONGEST_CALLER_NAME + 1];
+
+    /* From a token. */
+    char subject[LONGEST_LOGGED_SUBJECT + 1]; /* `sub`, cut to fit. Never a label. */
+    size_t max_body, max_pixels;              /* 0 if it does not say. */
+    struct bytes claims_with_spec; /* In base64, within the header. Empty if they have no `spec`. */
 };
+
+static inline struct caller_id caller_id_of(enum caller_kind kind, struct bytes text)
+{
+    struct caller_id id = {.kind = kind};
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, text.size, text.data);
+    sha256_digest(&hash, sizeof id.digest, id.digest);
+    return id;
+}
+
+/* A token's limit can only lower the server's. */
+static inline size_t caller_limit(size_t claimed, size_t servers)
+{
+    return claimed ? MIN(claimed, servers) : servers;
+}

@@ -5,20 +5,10 @@
 
 #include "core/text.h"
 
-static struct api_key key_of(struct bytes text)
-{
-    struct api_key key = {0};
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, text.size, text.data);
-    sha256_digest(&hash, sizeof key.digest, key.digest);
-    return key;
-}
-
 static int compare_digests(const void *a, const void *b)
 {
     const struct api_key *first = a, *second = b;
-    return memcmp(first->digest, second->digest, sizeof first->digest);
+    return memcmp(first->id.digest, second->id.digest, sizeof first->id.digest);
 }
 
 /* A key may be listed several times. If any of those has a name, that is its name. */
@@ -45,7 +35,7 @@ static bool take_words(struct api_keys *keys, const struct word_list *list,
     if (!keys->keys)
         return fail_out_of_memory(error);
     for (size_t i = 0; i < list->count; i++) {
-        keys->keys[i] = key_of(text_of(list->words[i].text));
+        keys->keys[i].id = caller_id_of(CALLER_KEY, text_of(list->words[i].text));
         keys->keys[i].line = list->words[i].line;
         memcpy(keys->keys[i].name, list->words[i].name, sizeof keys->keys[i].name);
     }
@@ -76,6 +66,6 @@ const struct api_key *api_keys_find(const struct api_keys *keys, struct bytes of
 {
     if (keys->count == 0)
         return NULL;
-    const struct api_key wanted = key_of(offered);
+    const struct api_key wanted = {.id = caller_id_of(CALLER_KEY, offered)};
     return bsearch(&wanted, keys->keys, keys->count, sizeof wanted, compare_digests);
 }

@@ -2,13 +2,11 @@
  * tells nothing of any key. One thread loads a set; after that any may search it. */
 #pragma once
 
-#include <nettle/sha2.h>
-
 #include "config/settings.h"
-#include "server/callers/word_list.h"
+#include "server/callers/caller.h"
 
 struct api_key {
-    uint8_t digest[SHA256_DIGEST_SIZE];
+    struct caller_id id;
     char name[LONGEST_CALLER_NAME + 1]; /* May be empty. */
     size_t line;                        /* As in struct word. */
 };

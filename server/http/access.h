@@ -1,4 +1,4 @@
-/* Who may call: the API keys. Fixed at start; after that any thread may ask. */
+/* Who may call: the API keys, and the secrets that sign tokens. Any thread. */
 #pragma once
 
 #include "config/settings.h"
@@ -6,13 +6,20 @@
 
 struct access;
 
-/* Reads api_keys and api_keys_file, and keeps no pointer into `settings`. NULL on
- * failure; no error quotes a key. */
+/* Keeps no pointer into `settings`. NULL on failure; no error quotes a key or a secret. */
 struct access *access_create(const struct settings *settings, struct error *error);
 void access_destroy(struct access *access); /* Accepts NULL. */
 
+/* Each reads its settings and its file again, and changes nothing if it fails. A request is judged
+ * by the old list or by the new, and one that is already in stays in. */
+bool access_load_keys(struct access *access, const struct settings *settings, struct error *error);
+bool access_load_secrets(struct access *access, const struct settings *settings,
+                         struct error *error);
+
+/* Whether a POST needs a key or a token. This never changes, since an emptied file is refused. */
 bool access_needs_key(const struct access *access);
 
-/* Takes an Authorization header, or NULL, and fills `caller`. A failure is ERROR_UNAUTHORIZED. */
+/* Takes an Authorization header, or NULL, and fills `caller`, which may point into it. A failure is
+ * ERROR_UNAUTHORIZED, unless memory runs out. */
 bool access_authorize(struct access *access, const char *authorization, struct caller *caller,
                       struct error *error);

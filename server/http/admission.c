@@ -13,7 +13,7 @@ static bool check_memory(const struct request *request, struct error *error)
            fail_budget_full(error);
 }
 
-static bool admit_job(struct request *request, struct error *error)
+static bool check_room(const struct request *request, struct error *error)
 {
     const struct connection *connection = request->connection;
     const struct service *service = connection->service;
@@ -21,13 +21,28 @@ static bool admit_job(struct request *request, struct error *error)
      * port closed, and a proxy will not always retry a request that it has sent. */
     const enum service_state closed_from =
         connection->has_answered ? SERVICE_DRAINING : SERVICE_STOPPING;
-    if (!access_authorize(service->access, head_value(connection->mhd, "Authorization"),
-                          &request->caller, error) ||
-        !upload_check_size(&request->body, request->body.announced, error) ||
-        !check_memory(request, error) || !service_check_open(service, closed_from, error))
+    if (!check_memory(request, error) || !service_check_open(service, closed_from, error))
         return false;
     return !engine_status(service->engine).full ||
            fail(error, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
+}
+
+/* The caller's own faults come first, so that it is not told that the server is full when it is the
+ * one that has filled it. */
+static bool admit_job(struct request *request, struct error *error)
+{
+    struct service *service = request->connection->service;
+    const char *authorization = head_value(request->connection->mhd, "Authorization");
+    if (!access_authorize(service->access, authorization, &request->caller, error))
+        return false;
+    request->body.limit = caller_limit(request->caller.max_body, service->max_body);
+    if (!upload_check_size(&request->body, request->body.announced, error) ||
+        !quota_take(&service->quota, &request->place, &request->caller.id, error))
+        return false;
+    if (check_room(request, error))
+        return true;
+    quota_give_back(&service->quota, &request->place);
+    return false;
 }
 
 bool admission_check(struct request *request)

@@ -6,6 +6,8 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "server/body/body.h"
+#include "server/body/bound_spec.h"
+#include "server/callers/token.h"
 #include "server/http/admission.h"
 #include "server/http/reply.h"
 #include "server/http/report.h"
@@ -28,11 +30,19 @@ static struct request *begin_request(struct connection *connection)
     return request;
 }
 
+/* Frees the upload and the caller's place. This comes before the reply, so that a caller that waits
+ * for each reply is never refused. May be called again. */
+static void let_go(struct request *request)
+{
+    upload_free(&request->body);
+    quota_give_back(&request->connection->service->quota, &request->place);
+}
+
 static void end_request(struct request *request, enum request_end end)
 {
     struct connection *connection = request->connection;
     watch_idle(connection->watch);
-    upload_free(&request->body);
+    let_go(request);
     parcel_free(request->parcel);
     report_end(request, end);
     connection->has_answered = true;
@@ -57,6 +67,14 @@ static void resume(void *context)
     service->suspended--;
 }
 
+static bool apply_token(const struct caller *caller, struct job_input *input, struct error *error)
+{
+    if (caller->claims_with_spec.size == 0)
+        return true;
+    const struct cJSON *spec = token_spec(caller, spec_keys_arena(input->keys), error);
+    return spec && bound_spec_apply(spec, input, error);
+}
+
 static bool job_read(void *context, struct job_input *input, struct error *error)
 {
     struct request *request = context;
@@ -67,7 +85,7 @@ static bool job_read(void *context, struct job_input *input, struct error *error
     const bool read = body_read(request->target.query, text_of(request->content_type),
                                 request->body.bytes, input, error);
     request->upload_name = stem_of(input->image_name);
-    return read;
+    return read && apply_token(&request->caller, input, error);
 }
 
 /* libmicrohttpd does not poll a suspended connection, so it would not notice. */
@@ -93,7 +111,7 @@ static void job_finish(void *context, const struct job_result *result)
     request->result = *result;
     if (result->file_count > 0)
         request->parcel = parcel_make(result, request->accepts_zip, &request->result.error);
-    upload_free(&request->body);
+    let_go(request);
     /* A spec or a plan did not fit. How much it lacked is unknown; make some room for a retry. */
     if (is_budget_full(&result->error))
         watch_free_memory(request->connection->watch, memory_limit() / 16);
@@ -118,7 +136,7 @@ static void submit(struct request *request)
 static enum MHD_Result answer(struct request *request)
 {
     request->state = REQUEST_ANSWERED;
-    upload_free(&request->body);
+    let_go(request);
     if (request->result.error.code == ERROR_STOPPED)
         return MHD_NO;
     watch_download(request->connection->watch, request->parcel ? request->parcel->size : 0);
@@ -138,7 +156,7 @@ static enum MHD_Result take_headers(struct request *request, const char *method)
 {
     struct MHD_Connection *mhd = request->connection->mhd;
     snprintf(request->method, sizeof request->method, "%s", method);
-    report_choose_id(request);
+    report_read_head(request);
     if (!head_finish(&request->target, mhd)) {
         fail(&request->result.error, ERROR_BAD_REQUEST, "the headers are too large");
         reply_refuse_head(request);
@@ -195,7 +213,7 @@ static bool keep_piece(struct request *request, struct bytes piece)
         /* An evicted transfer may have ended just now, leaving room and nothing to wait for. */
         if (!upload_append(&request->body, piece, &request->result.error)) {
             request->state = REQUEST_SKIPPING;
-            upload_free(&request->body);
+            let_go(request);
         }
     }
     request->pauses = 0;

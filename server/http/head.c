@@ -66,19 +66,38 @@ const char *head_value(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+struct header_reader {
+    const char *name;
+    void (*read)(void *context, struct bytes value);
+    void *context;
+};
+
+static enum MHD_Result offer_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value)
+{
+    (void)kind;
+    const struct header_reader *reader = context;
+    if (value && strcasecmp(name, reader->name) == 0)
+        reader->read(reader->context, text_of(value));
+    return MHD_YES;
+}
+
+void head_for_each(struct MHD_Connection *connection, const char *name,
+                   void (*read)(void *context, struct bytes value), void *context)
+{
+    struct header_reader reader = {name, read, context};
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, offer_header, &reader);
+}
+
 struct acceptance {
     const char *media_type;
     bool accepted;
 };
 
-static enum MHD_Result read_accept_header(void *context, enum MHD_ValueKind kind, const char *name,
-                                          const char *value)
+static void read_accept_header(void *context, struct bytes ranges)
 {
-    (void)kind;
     struct acceptance *acceptance = context;
-    if (strcasecmp(name, "Accept") != 0 || !value)
-        return MHD_YES;
-    for (struct bytes ranges = text_of(value); ranges.size;) {
+    while (ranges.size) {
         struct bytes range = text_cut(&ranges, ',');
         if (!text_is(text_cut(&range, ';'), acceptance->media_type))
             continue;
@@ -90,13 +109,12 @@ static enum MHD_Result read_accept_header(void *context, enum MHD_ValueKind kind
         }
         acceptance->accepted = weight > 0;
     }
-    return MHD_YES;
 }
 
 bool head_accepts(struct MHD_Connection *connection, const char *media_type)
 {
     struct acceptance acceptance = {.media_type = media_type};
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, read_accept_header, &acceptance);
+    head_for_each(connection, "Accept", read_accept_header, &acceptance);
     return acceptance.accepted;
 }
 

@@ -31,6 +31,10 @@ void head_decode_path(const struct target *target, char decoded[sizeof target->p
 /* NULL if there is no such header. The library owns the value, until the request ends. */
 const char *head_value(struct MHD_Connection *connection, const char *name);
 
+/* Calls read() with each header of this name, in order. */
+void head_for_each(struct MHD_Connection *connection, const char *name,
+                   void (*read)(void *context, struct bytes value), void *context);
+
 /* Whether an Accept header names this media type itself, with a weight above 0. */
 bool head_accepts(struct MHD_Connection *connection, const char *media_type);
 

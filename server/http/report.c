@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "core/clock.h"
+#include "core/text.h"
 #include "server/http/listener.h"
 #include "server/http/problem.h"
 #include "server/pages/metrics.h"
@@ -18,7 +19,7 @@ static void make_id(struct request *request)
     snprintf(request->id, sizeof request->id, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
 }
 
-void report_choose_id(struct request *request)
+static void choose_id(struct request *request)
 {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-";
@@ -28,6 +29,59 @@ void report_choose_id(struct request *request)
         memcpy(request->id, id, size + 1);
     else
         make_id(request);
+}
+
+/* `field` is part of a string, and ends before a character that is no digit. */
+static bool is_hex(struct bytes field, size_t digits)
+{
+    return field.size == digits && strspn((const char *)field.data, "0123456789abcdef") == digits;
+}
+
+static bool is_id(struct bytes field, size_t digits)
+{
+    return is_hex(field, digits) && strspn((const char *)field.data, "0") < digits;
+}
+
+/* By W3C Trace Context: VERSION-TRACE-PARENT-FLAGS. No id is all zeros, and no version is ff. Only
+ * versions after 00 may have more fields. */
+static void read_trace_id(struct request *request)
+{
+    const char *header = head_value(request->connection->mhd, "traceparent");
+    if (!header)
+        return;
+    struct bytes rest = text_trim(text_of(header));
+    const struct bytes version = text_cut(&rest, '-'), trace = text_cut(&rest, '-'),
+                       parent = text_cut(&rest, '-');
+    const struct bytes flags = text_is(version, "00") ? rest : text_cut(&rest, '-');
+    if (is_hex(version, 2) && !text_is(version, "ff") && is_id(trace, TRACE_ID_DIGITS) &&
+        is_id(parent, 16) && is_hex(flags, 2))
+        memcpy(request->trace_id, trace.data, TRACE_ID_DIGITS);
+}
+
+static const struct sockaddr *peer_of(const struct request *request)
+{
+    return MHD_get_connection_info(request->connection->mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+        ->client_addr;
+}
+
+static void read_forwarded_for(void *search, struct bytes value)
+{
+    client_search_add(search, value);
+}
+
+static void find_client(struct request *request)
+{
+    struct client_search search = {.proxies = &request->connection->service->proxies};
+    if (search.proxies->count > 0)
+        head_for_each(request->connection->mhd, "X-Forwarded-For", read_forwarded_for, &search);
+    client_search_end(&search, peer_of(request), request->client);
+}
+
+void report_read_head(struct request *request)
+{
+    choose_id(request);
+    read_trace_id(request);
+    find_client(request);
 }
 
 void report_answer(const struct request *request)
@@ -73,10 +127,8 @@ static void log_request(const struct request *request, const char *code)
     const bool has_picture = result->file_count > 0 && result->error.code == ERROR_NONE;
     const char *unless_picture = has_picture ? NULL : ""; /* An empty text omits the field. */
     char peer[ADDRESS_TEXT_SIZE];
-    address_describe(
-        MHD_get_connection_info(request->connection->mhd, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr,
-        peer);
+    address_describe(peer_of(request), peer);
+    const struct caller *caller = &request->caller;
     const struct log_field fields[] = {
         {"request_id", .text = request->id},
         {"method", .text = request->method},
@@ -95,7 +147,9 @@ static void log_request(const struct request *request, const char *code)
         {"filter_ms", unless_picture, milliseconds(result->seconds[STAGE_FILTER])},
         {"encode_ms", unless_picture, milliseconds(result->seconds[STAGE_ENCODE])},
         {"peer", .text = peer},
-        {"caller", .text = request->caller.name},
+        {"client", .text = request->client},
+        {"caller", .text = caller->subject[0] ? caller->subject : caller->name},
+        {"trace_id", .text = request->trace_id},
     };
     log_event(internal ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "request", fields, COUNT_OF(fields));
 }

@@ -4,8 +4,9 @@
 
 #include "server/http/request.h"
 
-/* Sets the id: the caller's X-Request-Id if it is safe to repeat, else a new one. */
-void report_choose_id(struct request *request);
+/* Takes what the log needs from the headers: the client, the trace's id, and the request's id. That
+ * is the caller's X-Request-Id if it is safe to repeat, else a new one. */
+void report_read_head(struct request *request);
 
 /* Counts a request that has its status. This comes before the reply is sent, so that a client never
  * reads metrics that lack its own request. */

@@ -11,7 +11,7 @@
 #include "server/http/routes.h"
 #include "server/http/watchdog.h"
 
-enum { LONGEST_REQUEST_ID = 128 };
+enum { LONGEST_REQUEST_ID = 128, TRACE_ID_DIGITS = 32 };
 
 struct connection {
     struct service *service;
@@ -39,12 +39,15 @@ struct request {
     enum request_state state;
 
     char id[LONGEST_REQUEST_ID + 1];
+    char trace_id[TRACE_ID_DIGITS + 1]; /* Empty without a valid traceparent. */
+    char client[INET6_ADDRSTRLEN];
     char method[16]; /* As sent, and cut to fit. */
     struct target target;
     const struct route *route; /* NULL if the path has none. */
     const char *content_type;  /* libmicrohttpd owns it. */
     bool accepts_webp, accepts_zip;
     struct caller caller;
+    struct quota_place place; /* Taken from the headers until the job is done or refused. */
     struct upload body;
     struct stem upload_name;  /* Set by the job. */
     size_t received, skipped; /* Bytes of the body: all, and those discarded. */

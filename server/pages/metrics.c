@@ -37,7 +37,7 @@ struct metrics {
     void *callers; /* A tsearch() tree. A name stays when its key goes, so no counter restarts. */
     const struct route *table;
     size_t route_count;
-    _Atomic uint64_t evictions;
+    _Atomic uint64_t evictions, failed_reloads;
     struct histogram stages[STAGE_COUNT];
     struct route_metrics routes[]; /* One for each route, then one for all other paths. */
 };
@@ -111,7 +111,7 @@ static struct caller_metrics *find_caller(struct metrics *metrics, const char *n
 
 void metrics_record_caller(struct metrics *metrics, const struct caller *caller, unsigned status)
 {
-    if (!caller->known)
+    if (caller->id.kind == CALLER_UNKNOWN)
         return;
     pthread_mutex_lock(&metrics->callers_lock);
     struct caller_metrics *own = find_caller(metrics, caller->name[0] ? caller->name : "unnamed");
@@ -123,6 +123,11 @@ void metrics_record_caller(struct metrics *metrics, const struct caller *caller,
 void metrics_count_eviction(struct metrics *metrics)
 {
     metrics->evictions++;
+}
+
+void metrics_count_failed_reload(struct metrics *metrics)
+{
+    metrics->failed_reloads++;
 }
 
 static const char *route_label(const struct metrics *metrics, size_t route)
@@ -225,6 +230,8 @@ static void write_values(FILE *out, const struct metrics *metrics,
          "Jobs meant for the GPU that ran on the CPU."},
         {"blurd_transfers_evicted_total", "counter", metrics->evictions,
          "Slow uploads and downloads that were cut off to free memory or a connection."},
+        {"blurd_reload_failures_total", "counter", metrics->failed_reloads,
+         "Files that SIGHUP found broken, and whose old contents stayed."},
         {"blurd_log_lines_dropped_total", "counter", log_dropped_lines(),
          "Log lines that standard error did not take."},
     };

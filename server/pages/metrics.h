@@ -20,6 +20,7 @@ void metrics_record(struct metrics *metrics, size_t route, unsigned status, doub
 void metrics_record_caller(struct metrics *metrics, const struct caller *caller, unsigned status);
 
 void metrics_count_eviction(struct metrics *metrics);
+void metrics_count_failed_reload(struct metrics *metrics);
 
 /* A failure to write shows in ferror(out). */
 void metrics_write(struct metrics *metrics, const struct engine_status *engine, FILE *out);

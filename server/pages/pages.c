@@ -61,6 +61,8 @@ static void add_limits(cJSON *limits, const struct service *service)
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         cJSON_AddNumberToObject(limits, numbers[i].name, numbers[i].value);
+    if (settings->jobs_per_caller)
+        cJSON_AddNumberToObject(limits, "jobs_per_caller", (double)settings->jobs_per_caller);
 }
 
 bool page_info(const struct service *service, FILE *out, struct error *error)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "server/callers/origins.h"
+#include "server/callers/proxies.h"
 #include "server/http/access.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -15,11 +16,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         assert(settings.port <= 65535 && settings.threads >= 1 && settings.deadline > 0);
         /* No file is opened by a name that the fuzzer made up. */
         free(settings.api_keys_file);
-        settings.api_keys_file = NULL;
+        free(settings.token_secrets_file);
+        settings.api_keys_file = settings.token_secrets_file = NULL;
         access_destroy(access_create(&settings, &error));
         struct origins origins;
         origins_load(&origins, settings.cors_origins, &error);
         origins_free(&origins);
+        struct proxies proxies;
+        proxies_load(&proxies, settings.trusted_proxies, &error);
+        proxies_free(&proxies);
     }
     settings_free(&settings);
     return 0;

@@ -2,13 +2,22 @@
 
 import base64
 import json
+import re
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
 from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 from browser import pixels_of
-from client import random_image, write_png
-from tools import web_server
+from client import ROOT, environment, free_port, random_image, wait_for, write_png
+from PIL import Image, ImageOps
+from tokens import SECRET, token
+from tools import require, web_server
+from traffic import wait_for_log
 
 # Leaves the result in an <img>, and gives what a script can read of the reply.
 POST = """
@@ -71,6 +80,63 @@ def test_an_unlisted_origin_reads_nothing(chromium, start_server, rng):
     server = start_server("--cors-origins", "https://app.example", "--api-keys", "secret")
     reply = post(chromium, f"{server.url}/blur?sigma=2", random_image(rng, 8, 8), KEY)
     assert reply == {"blocked": "TypeError"}
+
+
+def test_a_page_with_a_bound_token_reads_its_result_and_its_403(chromium, site, start_server, rng):
+    server = start_server("--cors-origins", site, "--token-secrets", SECRET)
+    image, url = random_image(rng, 40, 60), f"{server.url}/process"
+    bound = token(spec={"steps": [{"op": "flip", "direction": "vertical"}]})
+
+    reply = post(chromium, url, image, bound)
+    assert np.array_equal(pixels_of(chromium, reply["image"])[..., :3], image[::-1])
+
+    refused = post(chromium, f"{url}?format=bmp", image, bound)
+    assert refused["status"] == 403
+    assert (refused["problem"]["code"], refused["problem"]["field"]) == ("forbidden", "format")
+    assert "expired" in post(chromium, url, image, token(exp=1))["problem"]["detail"]
+
+
+@pytest.fixture
+def avatar_site(start_server, tmp_path):
+    """The recipe's blurd, server and page, on free ports. Yields blurd and the page's URL."""
+    require(find_spec("jwt"), "PyJWT")
+    recipes = (ROOT / "docs/recipes.md").read_text()
+    recipe = recipes.partition("## Let a page upload with a token")[2].partition("\n## ")[0]
+    port = free_port()
+    code = dict(re.findall(r"^```(\w+)\n(.*?)^```", recipe.replace("3000", str(port)), re.S | re.M))
+    secret = {re.search(r"export (\w+)=", code["sh"])[1]: SECRET}
+    server = start_server(*re.search(r"blurd (.*) &", code["sh"])[1].split(), env=secret)
+    page = code["html"].replace("http://localhost:8080", server.url)
+    (tmp_path / "avatars.html").write_text(page)
+
+    def is_listening():
+        assert site.poll() is None
+        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+            return True
+        return False
+
+    command = [sys.executable, "-c", code["python"]]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment(secret)) as site:
+        try:
+            wait_for(is_listening, "the recipe's server")
+            yield server, f"http://localhost:{port}/"
+        finally:
+            site.terminate()
+
+
+def test_the_token_recipe(chromium, avatar_site):
+    (server, url), sample = avatar_site, ROOT / "server/playground/sample.jpg"
+    chromium.get(url)
+    chooser, image, output = chromium.find_elements("css selector", "input, img, output")
+    chooser.send_keys(str(sample))
+    wait_for(lambda: image.get_dom_attribute("src") or output.text, "the avatar")
+    expected = np.asarray(ImageOps.fit(Image.open(sample), (256, 256), Image.LANCZOS), float)
+    assert np.abs(pixels_of(chromium, image)[..., :3] - expected).mean() < 5  # WebP loses a little.
+    assert wait_for_log(server, method="POST")["caller"] == "user-42"
+
+    chooser.send_keys(str(ROOT / "README.md"))
+    refusal = server.post_raw("/process", (ROOT / "README.md").read_bytes(), token())
+    assert wait_for(lambda: output.text, "the refusal") == refusal.json()["detail"]
 
 
 @pytest.mark.parametrize("compression", ["fast", "small"])

@@ -39,15 +39,15 @@ def test_idle_connections_do_not_delay_the_exit(start_server, stop):
         assert server.process.wait(PATIENCE) == 0
 
 
-def test_sighup_is_ignored_even_during_a_drain(start_server):
+def test_sighup_neither_starts_nor_ends_a_drain(start_server):
     server = start_server("--drain-delay", FOR_EVER)
     server.process.send_signal(signal.SIGHUP)
-    wait_for(lambda: server.log_text().count("SIGHUP is ignored") == 1, "the log line")
+    wait_for(lambda: server.log_text().count("no file to reload") == 1, "the log line")
     assert server.get("/readyz").status == 200
     server.process.terminate()
     wait_for(lambda: server.get("/readyz").status == 503, "readiness to fail")
     server.process.send_signal(signal.SIGHUP)
-    wait_for(lambda: server.log_text().count("SIGHUP is ignored") == 2, "the log line")
+    wait_for(lambda: server.log_text().count("no file to reload") == 2, "the log line")
     assert server.get("/healthz").status == 200
 
 

@@ -28,7 +28,7 @@ static bool authorize(struct access *access, const char *authorization)
 {
     struct error error;
     const bool passed = access_authorize(access, authorization, &caller, &error);
-    assert_int_equal(caller.known, passed);
+    assert_int_equal(caller.id.kind == CALLER_KEY, passed);
     assert_true(passed || error.code == ERROR_UNAUTHORIZED);
     return passed;
 }
