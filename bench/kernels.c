@@ -195,7 +195,7 @@ static double multiply_adds(const struct pass *pass)
     case PRIMITIVE_DENSE:
         return width * height;
     case PRIMITIVE_WHOLE_DENSE:
-        return width * height * 2 * whole_dense_value_bytes(&pass->levels);
+        return width * height * 2 * whole_dense_value_bytes(pass);
     case PRIMITIVE_SPARSE:
         return pass->sparse.tap_count;
     case PRIMITIVE_SEPARABLE:

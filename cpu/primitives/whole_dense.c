@@ -1,238 +1,319 @@
-/* Correlation with a full kernel of integers. As in dense.c, each vertical strip of the target is
- * made top to bottom, with the unfinished rows in a ring buffer. Here two source rows are loaded at
- * a time, as a line of pairs (pair_sums.h). A target row that reads the upper one through kernel
- * row j reads the lower one through row j + 1, so j runs from -1. */
-#include <stdlib.h>
+/* Correlation with a full kernel of integers, by Fourier transforms of overlapping tiles. Sums are
+ * below 2^46 and the transforms err by far less than a half, so rounding gives the exact sum that
+ * plan.h asks for.
+ *
+ * A tile is filtered one channel at a time. Since the kernel is real, one complex transform does
+ * two jobs: the tile's upper half is its real part, and the lower half its imaginary part. */
 #include <string.h>
 
-#include "cpu/primitives/pair_sums.h"
+#include "cpu/primitives/fft.h"
 #include "cpu/primitives/strips.h"
-#include "cpu/primitives/vectorised.h"
 #include "filter/plan/arithmetic.h"
 
-#define RING_BYTES (64 * KIB)
+/* Adding this to a double and taking it away again rounds it to a whole number. */
+#define ROUNDER 0x1.8p52
 
-/* Bounds the ring under a tall kernel. Loading rows again costs little there. */
-enum { TALLEST_TILE = 256 };
+/* The lengths of the transforms along x and along y. */
+struct lengths {
+    int x, y;
+};
 
-/* Made once for a window, at the start of the scratch. Group g is SUM_ROWS kernel rows from
- * g * SUM_ROWS - 1, and has the terms from starts[g] up to starts[g + 1]. */
-struct kernel_terms {
-    double empty_sum; /* What a sum starts from: it makes up for the bias of the values. */
-    int starts[WHOLE_DENSE_MAX_HEIGHT / SUM_ROWS + 2];
-    struct pair_term terms[];
+/* Made once for a window, at the start of the scratch.
+ *
+ * A *plane* is a tile that has been transformed along x. It is stored as strips of FFT_LANES
+ * columns, each from top to bottom, ready to be transformed along y. */
+struct transforms {
+    struct fft x, y;
+    struct fft_point *kernel; /* Its plane, transformed along y too. */
 };
 
 struct scratch {
     uint8_t *spare;
-    float *values[2]; /* Two source rows; then one target row's sums. */
-    struct pair *line;
-    int ring_rows;
-    double
-        *sums; /* A ring of the target rows under way, then a row that takes what is not wanted. */
+    float *values[2][FFT_LANES]; /* A band of source rows from each half of the tile. */
+    struct fft_point *line;      /* One channel of those, with a row in each lane. */
+    struct fft_point *plane;
+    float *sums;                 /* The tile's rows, `pitch` apart. */
     size_t pitch, bytes;
 };
 
-/* Taken from each value, so that it fits a signed 16-bit integer. */
-static int value_bias(const struct pass *pass)
+/* The length up to `longest` that covers `size` target pixels soonest, when a transform serves
+ * `parts` stretches of them. */
+static int best_length(int size, int taps, int parts, int longest)
 {
-    return whole_dense_value_bytes(&pass->levels) == 1 ? 128 : 32768;
+    /* What else a point costs, counted in stages of radix 2. */
+    enum { OVERHEAD = 10 };
+    int best = 0;
+    double least = INFINITY;
+    for (int length = FFT_SHORTEST; length <= longest; length = fft_next_length(length)) {
+        if (length < taps)
+            continue;
+        const size_t tiles = div_up((size_t)size, (size_t)parts * (size_t)(length - taps + 1));
+        const double cost = (double)tiles * length * (log2(length) + OVERHEAD);
+        if (cost < least) {
+            least = cost;
+            best = length;
+        }
+    }
+    return best;
 }
 
-static int group_count(const struct pass *pass)
+/* Longer transforms waste less on the overlap, but their planes fall out of the cache. */
+static int longest_length(int taps)
 {
-    return pass->footprint.height / SUM_ROWS + 1;
+    return MAX(256, 3 * (taps + 1));
 }
 
-/* A weight beyond 16 bits takes several terms, in each of the two groups that it may be in. */
-static size_t terms_bytes(const struct pass *pass)
+static struct lengths lengths_for(const struct pass *pass, struct rect window, struct lengths most)
 {
-    const int most =
-        group_count(pass) * pass->footprint.width + 2 * (pass->whole_dense.gain / INT16_MAX);
-    return round_up(sizeof(struct kernel_terms) + (size_t)most * sizeof(struct pair_term), 64);
+    return (struct lengths){best_length(window.width, pass->footprint.width, 1, most.x),
+                            best_length(window.height, pass->footprint.height, 2, most.y)};
 }
 
-static int tile_width(const struct pass *pass)
+/* The scratch is laid out for these, and a smaller window may use shorter ones. */
+static struct lengths greatest_lengths(const struct pass *pass)
 {
-    /* A row of doubles is the size of two rows of floats. */
-    return strip_width(pass, 2 * CLAMP(pass->footprint.height, 16, 40), RING_BYTES);
+    const struct lengths most = {longest_length(pass->footprint.width),
+                                 longest_length(pass->footprint.height)};
+    return lengths_for(pass, shape_rect(pass->target), most);
+}
+
+/* The padding keeps strips from falling into the same sets of the cache. */
+static ptrdiff_t strip_pitch(ptrdiff_t rows)
+{
+    return rows + FFT_LANES;
+}
+
+static size_t plane_bytes(struct lengths lengths)
+{
+    return (size_t)(lengths.x / FFT_LANES * strip_pitch(lengths.y)) * sizeof(struct fft_point);
+}
+
+/* Lays out the shared part of the scratch, and returns its size. */
+static size_t place_transforms(struct transforms *shared, struct lengths lengths, void *block)
+{
+    struct carver carver = {block, 0};
+    carve(&carver, sizeof *shared);
+    shared->x = (struct fft){lengths.x, carve(&carver, (size_t)lengths.x * sizeof(struct complex))};
+    shared->y = (struct fft){lengths.y, carve(&carver, (size_t)lengths.y * sizeof(struct complex))};
+    shared->kernel = carve(&carver, plane_bytes(lengths));
+    return carver.used;
 }
 
 static struct scratch scratch_at(const struct pass *pass, void *block)
 {
-    const int width = tile_width(pass), line_width = width + pass->footprint.width - 1;
-    const size_t line_length = (size_t)line_width * pass->source.channels + ROW_GRAIN;
+    const struct lengths lengths = greatest_lengths(pass);
+    const int channels = pass->source.channels;
     struct carver carver = {block, 0};
     struct scratch scratch = {
-        .ring_rows = MIN(MIN(pass->footprint.height + 1, TALLEST_TILE), pass->target.height),
-        .pitch = row_pitch(width * pass->source.channels),
+        .pitch = row_pitch((lengths.x - pass->footprint.width + 1) * channels),
     };
-    scratch.spare = carve(&carver, bordered_bytes(pass->source, line_width));
-    for (int k = 0; k < 2; k++)
-        scratch.values[k] = carve(&carver, line_length * sizeof(float));
-    scratch.line = carve(&carver, line_length * sizeof *scratch.line);
-    scratch.sums = carve(&carver, (size_t)(scratch.ring_rows + 1) * scratch.pitch * sizeof(double));
+    scratch.spare = carve(&carver, bordered_bytes(pass->source, lengths.x));
+    for (int half = 0; half < 2; half++)
+        for (int r = 0; r < FFT_LANES; r++)
+            scratch.values[half][r] =
+                carve(&carver, row_pitch(lengths.x * channels) * sizeof(float));
+    scratch.line = carve(&carver, (size_t)lengths.x * sizeof *scratch.line);
+    scratch.plane = carve(&carver, plane_bytes(lengths));
+    const size_t rows = 2 * (size_t)(lengths.y - pass->footprint.height + 1);
+    scratch.sums = carve(&carver, rows * scratch.pitch * sizeof(float));
     scratch.bytes = carver.used;
     return scratch;
 }
 
 static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return terms_bytes(pass) + threads * scratch_at(pass, NULL).bytes;
+    struct transforms shared;
+    return place_transforms(&shared, greatest_lengths(pass), NULL) +
+           threads * scratch_at(pass, NULL).bytes;
 }
 
-/* Moves as much of a column's weights into the term as it can hold. False if none was left. */
-static bool take_term(struct pair_term *term, int32_t column[SUM_ROWS + 1])
+static struct scratch scratch_of_thread(const struct cpu_pass *call, unsigned thread)
 {
-    bool any = false;
-    for (int r = 0; r <= SUM_ROWS; r++) {
-        const int16_t part = (int16_t)CLAMP(column[r], -INT16_MAX, INT16_MAX);
-        column[r] -= part;
-        any |= part != 0;
-        if (r < SUM_ROWS)
-            term->weights[r].upper = part;
-        if (r > 0)
-            term->weights[r - 1].lower = part;
+    return scratch_at(call->pass, (uint8_t *)call->scratch + scratch_bytes(call->pass, thread));
+}
+
+SPECIALISED struct fft_point *strip_of(struct fft_point *plane, ptrdiff_t x,
+                                       const struct transforms *shared)
+{
+    return plane + x / FFT_LANES * strip_pitch(shared->y.length);
+}
+
+/* A band's part of each strip is too short for the hardware prefetcher to follow. */
+SPECIALISED void prefetch_next_band(const struct fft_point *band)
+{
+    for (int r = 0; r < FFT_LANES; r++)
+        __builtin_prefetch(band + FFT_LANES + r, 0, 2);
+}
+
+/* Transforms a line along x, and makes it the plane's rows from `y`. */
+SPECIALISED void put_band(struct fft_point *plane, int y, struct fft_point *line,
+                          const struct transforms *shared)
+{
+    fft_forward(shared->x, line);
+    for (ptrdiff_t x = 0; x < shared->x.length; x += FFT_LANES) {
+        prefetch_next_band(strip_of(plane, x, shared) + y);
+        fft_transpose(strip_of(plane, x, shared) + y, line + x);
     }
-    return any;
 }
 
-/* Writes the terms of the group that starts at kernel row j, and returns how many there are. */
-static int write_group(struct pair_term *terms, const struct pass *pass, int j)
+SPECIALISED void take_band(struct fft_point *line, struct fft_point *plane, int y,
+                           const struct transforms *shared)
 {
-    const struct footprint *footprint = &pass->footprint;
-    int count = 0;
-    for (int i = 0; i < footprint->width; i++) {
-        int32_t column[SUM_ROWS + 1] = {0};
-        for (int row = MAX(j, 0); row <= j + SUM_ROWS && row < footprint->height; row++)
-            column[row - j] = pass->whole_dense.weights[row * footprint->width + i];
-        struct pair_term term = {.offset = (uint16_t)(i * pass->source.channels)};
-        while (take_term(&term, column))
-            terms[count++] = term;
+    for (ptrdiff_t x = 0; x < shared->x.length; x += FFT_LANES) {
+        prefetch_next_band(strip_of(plane, x, shared) + y);
+        fft_transpose(line + x, strip_of(plane, x, shared) + y);
     }
-    return count;
+    fft_inverse(shared->x, line);
 }
 
-/* Cuts terms into chains whose weights' magnitudes add up to at most `limit` in each row. */
-static void cut_chains(struct pair_term *terms, int count, int limit)
+/* Transforms a strip along y, with zeros from row `filled` on. */
+SPECIALISED void transform_strip(struct fft_point *strip, int filled, struct fft fft)
 {
-    for (int first = 0, end; first < count; first = end) {
-        int gains[SUM_ROWS] = {0};
-        for (end = first; end < count; end++) {
-            bool fits = true;
-            for (int r = 0; r < SUM_ROWS; r++) {
-                gains[r] += abs(terms[end].weights[r].upper) + abs(terms[end].weights[r].lower);
-                fits &= gains[r] <= limit;
-            }
-            if (!fits)
-                break;
+    memset(strip + filled, 0, (size_t)(fft.length - filled) * sizeof *strip);
+    fft_forward(fft, strip);
+}
+
+/* The weights are divided by what the inverse transforms will multiply by. */
+SPECIALISED void transform_kernel(const struct cpu_pass *call, struct rect size, unsigned thread)
+{
+    const struct transforms *shared = call->scratch;
+    const int32_t *weights = call->pass->whole_dense.weights;
+    const double scale = 1 / (double)(shared->x.length * shared->y.length);
+    struct fft_point *line = scratch_of_thread(call, thread).line;
+    int filled = 0;
+    for (; filled < size.height; filled += FFT_LANES) {
+        memset(line, 0, (size_t)shared->x.length * sizeof *line);
+        for (int r = 0; r < MIN(FFT_LANES, size.height - filled); r++)
+            for (int x = 0; x < size.width; x++)
+                line[x].re[r] = scale * *weights++;
+        put_band(shared->kernel, filled, line, shared);
+    }
+    for (int x = 0; x < shared->x.length && work_continue(call->work); x += FFT_LANES)
+        transform_strip(strip_of(shared->kernel, x, shared), filled, shared->y);
+}
+
+/* whole_dense_value() of one sample of each of FFT_LANES rows. */
+SPECIALISED void read_column(double *column, float *const *rows, ptrdiff_t at, double unit)
+{
+    const float values[FFT_LANES] = {rows[0][at], rows[1][at], rows[2][at], rows[3][at]};
+    FOR_EACH_LANE (r)
+        column[r] = values[r] * unit + ROUNDER - ROUNDER;
+}
+
+/* Fills the line from the source rows behind rows `y` on of each half of the tile. */
+SPECIALISED void load_band(const struct cpu_pass *call, const struct scratch *scratch,
+                           const struct rect halves[2], int y, int channel, ptrdiff_t length)
+{
+    const struct footprint *footprint = &call->pass->footprint;
+    const int count = halves[0].width + footprint->width - 1;
+    for (int half = 0; half < 2; half++)
+        for (int r = 0; r < FFT_LANES; r++)
+            load_row(call, scratch->values[half][r], halves[half].x + footprint->left,
+                     halves[half].y + footprint->top + y + r, count, footprint->border,
+                     scratch->spare);
+    const double unit = whole_dense_unit(&call->pass->levels);
+    const ptrdiff_t channels = call->source.shape.channels;
+    for (ptrdiff_t x = 0; x < count; x++) {
+        read_column(scratch->line[x].re, scratch->values[0], x * channels + channel, unit);
+        read_column(scratch->line[x].im, scratch->values[1], x * channels + channel, unit);
+    }
+    memset(scratch->line + count, 0, (size_t)(length - count) * sizeof *scratch->line);
+}
+
+/* Correlating is multiplying by the conjugate of the kernel's spectrum. */
+SPECIALISED void correlate(struct fft_point *restrict strip, const struct fft_point *weights,
+                           ptrdiff_t length)
+{
+    for (ptrdiff_t y = 0; y < length; y++)
+        FOR_EACH_LANE (lane)
+            set_lane(strip + y, lane,
+                     times_conjugate(lane_of(strip + y, lane), lane_of(weights + y, lane)));
+}
+
+/* Rounds and scales a column of sums, into one sample of each of FFT_LANES rows. */
+SPECIALISED void write_column(float *const *rows, ptrdiff_t at, const double *column, float scale)
+{
+    float sums[FFT_LANES];
+    FOR_EACH_LANE (r)
+        sums[r] = (float)(column[r] + ROUNDER - ROUNDER) * scale;
+#pragma GCC unroll 4
+    for (int r = 0; r < FFT_LANES; r++)
+        rows[r][at] = sums[r];
+}
+
+/* Moves the line to one channel of the sums, at rows `y` on of each half. */
+SPECIALISED void save_band(const struct cpu_pass *call, const struct scratch *scratch,
+                           const struct rect halves[2], int y, int channel)
+{
+    float *rows[2][FFT_LANES];
+    for (int half = 0; half < 2; half++) {
+        for (int r = 0; r < FFT_LANES; r++) {
+            const size_t row = (size_t)(halves[half].y - halves[0].y + y + r);
+            const bool wanted = y + r < halves[half].height;
+            rows[half][r] = wanted ? scratch->sums + row * scratch->pitch : scratch->values[0][0];
         }
-        terms[first].chain_length = (uint16_t)(end - first);
     }
-}
-
-static void write_terms(struct kernel_terms *kernel, const struct pass *pass)
-{
-    int64_t total = 0;
-    for (int n = 0; n < pass->footprint.width * pass->footprint.height; n++)
-        total += pass->whole_dense.weights[n];
-    kernel->empty_sum = (double)(total * value_bias(pass));
-    kernel->starts[0] = 0;
-    for (int g = 0; g < group_count(pass); g++) {
-        struct pair_term *terms = kernel->terms + kernel->starts[g];
-        const int count = write_group(terms, pass, g * SUM_ROWS - 1);
-        cut_chains(terms, count, INT32_MAX / value_bias(pass));
-        kernel->starts[g + 1] = kernel->starts[g] + count;
-    }
-}
-
-/* Loads the tile's source rows `index` and `index` + 1. */
-SPECIALISED void load_line(const struct cpu_pass *call, const struct scratch *scratch,
-                           struct rect tile, int index)
-{
-    const struct pass *pass = call->pass;
-    const struct footprint *footprint = &pass->footprint;
-    const int count = tile.width + footprint->width - 1, bias = value_bias(pass);
-    for (int k = 0; k < 2; k++)
-        load_row(call, scratch->values[k], tile.x + footprint->left,
-                 tile.y + footprint->top + index + k, count, footprint->border, scratch->spare);
-    const float unit = whole_dense_unit(&pass->levels);
-    const float *upper = scratch->values[0], *lower = scratch->values[1];
-    struct pair *line = scratch->line;
-    for (int i = 0; i < count * pass->source.channels; i++)
-        line[i] = (struct pair){(int16_t)(whole_dense_value(upper[i], unit) - bias),
-                                (int16_t)(whole_dense_value(lower[i], unit) - bias)};
-}
-
-/* Kernel row j takes the line to target row `index` - j. */
-static void spread_line(const struct cpu_pass *call, const struct scratch *scratch,
-                        struct rect tile, int index)
-{
-    const struct kernel_terms *kernel = call->scratch;
-    pair_sum_routine *add_pairs = pair_sum_routine_for(call->simd);
-    const int first_row = MAX(index - call->pass->footprint.height + 1, 0);
-    const int first_group = MAX(index + 2 - tile.height, 0) / SUM_ROWS;
-    int row = index + 1 - first_group * SUM_ROWS, slot = row % scratch->ring_rows;
-    for (int g = first_group; row >= first_row; g++) {
-        double *sums[SUM_ROWS];
-        for (int r = 0; r < SUM_ROWS; r++, row--) {
-            const bool wanted = row >= first_row && row < tile.height;
-            sums[r] = scratch->sums + (size_t)(wanted ? slot : scratch->ring_rows) * scratch->pitch;
-            slot = (slot > 0 ? slot : scratch->ring_rows) - 1;
-        }
-        for (int t = kernel->starts[g]; t < kernel->starts[g + 1];
-             t += kernel->terms[t].chain_length)
-            add_pairs(sums, tile.width * call->source.shape.channels, scratch->line,
-                      &kernel->terms[t]);
-    }
-}
-
-/* Stores the tile's row `index`, and clears its place in the ring. */
-SPECIALISED void finish_row(const struct cpu_pass *call, const struct scratch *scratch,
-                            struct rect tile, int index)
-{
-    const struct kernel_terms *kernel = call->scratch;
-    const double empty_sum = kernel->empty_sum;
     const float scale = call->pass->whole_dense.scale;
-    double *sums = scratch->sums + (size_t)(index % scratch->ring_rows) * scratch->pitch;
-    float *scaled = scratch->values[0];
-    for (int i = 0; i < tile.width * call->source.shape.channels; i++) {
-        scaled[i] = (float)(empty_sum + sums[i]) * scale;
-        sums[i] = 0;
+    const ptrdiff_t channels = call->source.shape.channels;
+    for (ptrdiff_t x = 0; x < halves[0].width; x++) {
+        write_column(rows[0], x * channels + channel, scratch->line[x].re, scale);
+        write_column(rows[1], x * channels + channel, scratch->line[x].im, scale);
     }
-    store_row(call, scaled, tile.x, tile.y + index, tile.width, scratch->spare);
+}
+
+/* False if the job was stopped. */
+SPECIALISED bool sum_channel(const struct cpu_pass *call, const struct scratch *scratch,
+                             const struct rect halves[2], int channel)
+{
+    const struct transforms *shared = call->scratch;
+    int filled = 0;
+    for (; filled < halves[0].height + call->pass->footprint.height - 1; filled += FFT_LANES) {
+        load_band(call, scratch, halves, filled, channel, shared->x.length);
+        put_band(scratch->plane, filled, scratch->line, shared);
+    }
+    for (int x = 0; x < shared->x.length; x += FFT_LANES) {
+        if (!work_continue(call->work))
+            return false;
+        struct fft_point *strip = strip_of(scratch->plane, x, shared);
+        transform_strip(strip, filled, shared->y);
+        correlate(strip, strip_of(shared->kernel, x, shared), shared->y.length);
+        fft_inverse(shared->y, strip);
+    }
+    for (int y = 0; y < halves[0].height; y += FFT_LANES) {
+        take_band(scratch->line, scratch->plane, y, shared);
+        save_band(call, scratch, halves, y, channel);
+    }
+    return work_continue(call->work);
 }
 
 SPECIALISED void filter_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
 {
-    const struct pass *pass = call->pass;
-    void *block = (uint8_t *)call->scratch + scratch_bytes(pass, thread);
-    const struct scratch scratch = scratch_at(pass, block);
-    memset(block, 0, scratch.bytes);
-    const size_t line_cost =
-        scratch.pitch * (size_t)pass->footprint.width * (size_t)scratch.ring_rows;
-    struct pace pace = {call->work, 0};
-    for (int index = 0, finished = 0; finished < tile.height; index += 2) {
-        if (!pace_continue(&pace, line_cost))
+    const struct scratch scratch = scratch_of_thread(call, thread);
+    const int upper = (tile.height + 1) / 2;
+    const struct rect halves[2] = {{tile.x, tile.y, tile.width, upper},
+                                   {tile.x, tile.y + upper, tile.width, tile.height - upper}};
+    for (int channel = 0; channel < call->source.shape.channels; channel++)
+        if (!sum_channel(call, &scratch, halves, channel))
             return;
-        load_line(call, &scratch, tile, index);
-        spread_line(call, &scratch, tile, index);
-        while (finished < tile.height && finished + pass->footprint.height <= index + 2)
-            finish_row(call, &scratch, tile, finished++);
-    }
+    for (int y = 0; y < tile.height; y++)
+        store_row(call, scratch.sums + (size_t)y * scratch.pitch, tile.x, tile.y + y, tile.width,
+                  scratch.spare);
 }
 
+VECTORISED_TASK(kernel_task, transform_kernel)
 VECTORISED_TASK(tile_task, filter_tile)
 
 static bool run(const struct cpu_pass *call, struct rect window)
 {
-    const struct pass *pass = call->pass;
-    const int width = tile_width(pass);
-    int height = strip_height(call, window, width, 32);
-    if (pass->footprint.height >= TALLEST_TILE)
-        height = MIN(height, TALLEST_TILE);
-    write_terms(call->scratch, pass);
-    return cpu_for_each_tile(call, window, width, height, tile_task(call->simd), NULL);
+    const struct footprint *footprint = &call->pass->footprint;
+    const struct lengths lengths = lengths_for(call->pass, window, greatest_lengths(call->pass));
+    struct transforms *shared = call->scratch;
+    place_transforms(shared, lengths, call->scratch);
+    fft_fill_twiddles(shared->x);
+    fft_fill_twiddles(shared->y);
+    kernel_task(call->simd)(call, (struct rect){0, 0, footprint->width, footprint->height}, 0, NULL);
+    return cpu_for_each_tile(call, window, lengths.x - footprint->width + 1,
+                             2 * (lengths.y - footprint->height + 1), tile_task(call->simd), NULL);
 }
 
 const struct cpu_primitive cpu_whole_dense = {scratch_bytes, run};

@@ -161,10 +161,11 @@ SHARED_INLINE int whole_dense_value(float value, float unit)
     return (int)rintf(value * unit);
 }
 
-/* How many bytes those integers fill. */
-SHARED_INLINE int whole_dense_value_bytes(const struct levels *levels)
+/* How many bytes those integers fill. A whole dense pass may have two at most. */
+SHARED_INLINE int whole_dense_value_bytes(const struct pass *pass)
 {
-    return levels->to_linear || levels->alpha == ALPHA_PREMULTIPLY ? 2 : 1;
+    return pass->source.depth / 8 + (pass->levels.alpha == ALPHA_PREMULTIPLY) +
+           (pass->levels.to_linear != NULL);
 }
 
 /* 2^x for x <= 0, with a relative error under 4e-6 down to 2^-60. The host's and the device's

@@ -15,15 +15,16 @@ static double resample_sample_cost(const struct pass *pass)
     return total / (double)shape_pixels(pass->target);
 }
 
-/* A CPU multiplies integers in pairs. Tensor cores are some 16 times as quick as floats, but take a
+/* A CPU uses Fourier transforms, which slow down only as their tiles overlap more and outgrow the
+ * cache. Tensor cores are some 16 times as quick as floats, but take a
  * product for each byte of the weight and of the value, over rows padded to a multiple of 32. */
 static double whole_dense_sample_cost(const struct pass *pass, enum backend backend)
 {
     const struct footprint *footprint = &pass->footprint;
     if (backend != BACKEND_GPU)
-        return footprint->width * footprint->height / 2.0;
+        return 250 + footprint->width + footprint->height;
     const double padded = (double)round_up((size_t)footprint->width + 7, 32) * footprint->height;
-    return whole_dense_value_bytes(&pass->levels) * (40 + 2 * padded / 16);
+    return whole_dense_value_bytes(pass) * (40 + 2 * padded / 16);
 }
 
 /* Reading a value takes as long as several multiply-adds. */

@@ -66,8 +66,8 @@ enum primitive {
      * footprint and levels. */
     PRIMITIVE_DENSE,
     /* The exact sum of integer weights times whole_dense_value(), converted to float and multiplied
-     * by `scale`. Integers add up the same in any order, so any exact method will do. Only at 8
-     * bits, and never both linear and premultiplied. Uses footprint and levels. */
+     * by `scale`. Integers add up the same in any order, so any exact method will do. It has
+     * at most one of 16 bits, linear light and premultiplied alpha. Uses footprint and levels. */
     PRIMITIVE_WHOLE_DENSE,
     /* A sum over a list of taps, in one of two ways. Uses footprint and levels.
      *

@@ -5,7 +5,11 @@
 #include "filter/plan/arithmetic.h"
 
 /* A CPU sums smaller kernels more quickly in floats. */
-enum { LEAST_SIDE = 16, LEAST_AREA = 500 };
+enum { LEAST_SIDE = 16, LEAST_AREA = 400 };
+
+/* The mean magnitude of the integer weights. Small ones take the device fewer products, and the
+ * largest kernel stays within WHOLE_DENSE_MAX_GAIN. */
+enum { LEAST_MEAN = 256, GREATEST_MEAN = 4096 };
 
 /* The stated error grows in proportion to any gain above this. */
 #define USUAL_GAIN 16.0
@@ -30,14 +34,15 @@ static int32_t round_weight(struct rounding *rounding, float weight)
 
 /* The most levels by which this unit can move a result before that is rounded. The worst image is
  * white under the weights that erred one way, and black under the rest. */
-static double worst_error(const struct levels *levels, struct weight_grid weights, double gain,
+static double worst_error(const struct pass *pass, struct weight_grid weights, double gain,
                           double unit)
 {
+    const struct levels *levels = &pass->levels;
     struct rounding rounding = {.unit = unit};
     for (int j = 0; j < weights.height; j++)
         for (int i = 0; i < weights.width; i++)
             round_weight(&rounding, weight_at(weights, i, j));
-    const double error = 255 * unit * MAX(rounding.excess, rounding.shortfall);
+    const double error = shape_top(pass->source) * unit * MAX(rounding.excess, rounding.shortfall);
     if (levels->to_linear)
         return STEEPEST_CURVE * (error + gain * 0.5 / whole_dense_unit(levels));
     /* Premultiplied colour is a quotient of two sums, and each brings its error. */
@@ -48,8 +53,7 @@ double whole_dense_weight_unit(const struct pass *pass, struct weight_grid weigh
 {
     const struct levels *levels = &pass->levels;
     const bool premultiplied = levels->alpha == ALPHA_PREMULTIPLY;
-    if (pass->source.depth != 8 || (premultiplied && levels->to_linear) ||
-        MIN(weights.width, weights.height) < LEAST_SIDE ||
+    if (whole_dense_value_bytes(pass) > 2 || MIN(weights.width, weights.height) < LEAST_SIDE ||
         weights.width * weights.height < LEAST_AREA || weights.height > WHOLE_DENSE_MAX_HEIGHT)
         return 0;
 
@@ -66,12 +70,11 @@ double whole_dense_weight_unit(const struct pass *pass, struct weight_grid weigh
         }
     }
     /* Half a level of the stated error is left for the roundings of the result. */
-    const double allowed = ((levels->to_linear ? 2 : 1) - 0.5) * MAX(gain / USUAL_GAIN, 1);
-    /* A CPU sums in 32 bits for as long as it can, so larger integers make it slower. */
-    const int greatest_mean = whole_dense_value_bytes(levels) == 1 ? 2048 : 512;
-    for (int mean = 256; count > 0 && mean <= greatest_mean; mean *= 2) {
+    const double stated = pass->source.depth == 16 ? 4 : levels->to_linear ? 2 : 1;
+    const double allowed = (stated - 0.5) * MAX(gain / USUAL_GAIN, 1);
+    for (int mean = LEAST_MEAN; count > 0 && mean <= GREATEST_MEAN; mean *= 2) {
         const double unit = gain / count / mean;
-        if (worst_error(levels, weights, gain, unit) <= allowed)
+        if (worst_error(pass, weights, gain, unit) <= allowed)
             return unit;
     }
     return 0;

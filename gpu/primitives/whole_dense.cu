@@ -54,7 +54,7 @@ operands operands_for(const struct pass *pass, struct rect slab, void *scratch)
     operands parts = {};
     parts.panels = (int)div_up(footprint.width + BAND_TARGETS - 1, BAND_SOURCES);
     parts.pitch = (unsigned)round_up(slab.width, TILE_WIDTH) + parts.panels * BAND_SOURCES;
-    parts.row_bytes = parts.pitch * pass->source.channels * whole_dense_value_bytes(&pass->levels);
+    parts.row_bytes = parts.pitch * pass->source.channels * whole_dense_value_bytes(pass);
     parts.rows = (int)round_up(slab.height, MAX_TILE_HEIGHT) + footprint.height + AHEAD;
     const size_t panels = (size_t)LAYERS * parts.panels;
     const size_t bands_at = round_up(panels * sizeof(row_range), 256);
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(BANDS_THREADS)
 /* A thread copies a quad (four neighbouring pixels) of each of AT_ONCE rows. */
 constexpr int AT_ONCE = 4;
 
-template <int C, int VALUE_BYTES>
+template <typename Sample, int C, int VALUE_BYTES>
 __global__ void __launch_bounds__(PLANES_THREADS)
     planes_kernel(const linear_pass pass, const operands parts)
 {
@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(PLANES_THREADS)
     for (int n = 0; n < AT_ONCE; n++)
         rows[n] = bordered(pass.window.y + footprint.top + y + n, pass.source.shape.height,
                            footprint.border);
-    quad<uint8_t, C> quads[AT_ONCE];
+    quad<Sample, C> quads[AT_ONCE];
     read_quads(
         quads, pass.source,
         columns_at(pass.window.x + footprint.left + x, pass.source.shape.width, footprint.border),
@@ -139,7 +139,7 @@ __global__ void __launch_bounds__(PLANES_THREADS)
             uint32_t whole[QUAD];
 #pragma unroll
             for (int k = 0; k < QUAD; k++)
-                whole[k] = VALUE_BYTES == 1
+                whole[k] = VALUE_BYTES == sizeof(Sample)
                                ? quads[n].sample(k, c)
                                : whole_dense_value(values[c][k], whole_dense_unit(&pass.levels));
             uint8_t *to =
@@ -245,7 +245,7 @@ template <int VALUE_BYTES> struct warp_sums {
 };
 
 /* Blocks are TILE_WIDTH threads by C. The bounds leave a thread 128 registers or more. */
-template <int C, int VALUE_BYTES>
+template <typename Sample, int C, int VALUE_BYTES>
 __global__ void __launch_bounds__(TILE_WIDTH *C, 8 / C)
     product_kernel(const linear_pass pass, const operands parts, const float scale)
 {
@@ -274,10 +274,10 @@ __global__ void __launch_bounds__(TILE_WIDTH *C, 8 / C)
     const tile finished(1, 2 * ROWS);
     sums.write(finished.at(threadIdx.y, 0, warp_y), finished.pitch, scale);
     __syncthreads();
-    store_tile<uint8_t, C>(pass, finished, pass.window.x + x, pass.window.y + y, 0, 2 * ROWS);
+    store_tile<Sample, C>(pass, finished, pass.window.x + x, pass.window.y + y, 0, 2 * ROWS);
 }
 
-template <int C, int VALUE_BYTES>
+template <typename Sample, int C, int VALUE_BYTES>
 cudaError_t launch_slab(const struct gpu_pass *call, const linear_pass &slab)
 {
     constexpr int TILE_HEIGHT = 2 * WARP_ROWS<VALUE_BYTES>;
@@ -285,12 +285,12 @@ cudaError_t launch_slab(const struct gpu_pass *call, const linear_pass &slab)
     const dim3 quads(blocks_for(parts.pitch, PLANES_THREADS * QUAD),
                      blocks_for(parts.rows, AT_ONCE));
     RETURN_IF_FAILED(
-        launch(planes_kernel<C, VALUE_BYTES>, {quads, PLANES_THREADS}, call->stream, slab, parts));
+        launch(planes_kernel<Sample, C, VALUE_BYTES>, {quads, PLANES_THREADS}, call->stream, slab, parts));
     const launch_shape tiles = {dim3(blocks_for(slab.window.width, TILE_WIDTH),
                                      blocks_for(slab.window.height, TILE_HEIGHT)),
                                 dim3(TILE_WIDTH, C),
                                 tile_floats(1, TILE_HEIGHT, C) * sizeof(float)};
-    return launch(product_kernel<C, VALUE_BYTES>, tiles, call->stream, slab, parts,
+    return launch(product_kernel<Sample, C, VALUE_BYTES>, tiles, call->stream, slab, parts,
                   call->pass->whole_dense.scale);
 }
 
@@ -309,8 +309,10 @@ cudaError_t launch_whole_dense(const struct gpu_pass *call, struct rect window)
                             parts, weights, pass.footprint.width, pass.footprint.height));
     return for_each_slab(pass, SLAB_WIDTH, SLAB_HEIGHT, [&](const linear_pass &slab) {
         return with_channels(pass.source.shape, [&](auto c) {
-            return whole_dense_value_bytes(&pass.levels) == 1 ? launch_slab<c(), 1>(call, slab)
-                                                              : launch_slab<c(), 2>(call, slab);
+            if (pass.source.shape.depth == 16)
+                return launch_slab<uint16_t, c(), 2>(call, slab);
+            return whole_dense_value_bytes(call->pass) == 1 ? launch_slab<uint8_t, c(), 1>(call, slab)
+                                                              : launch_slab<uint8_t, c(), 2>(call, slab);
         });
     });
 }

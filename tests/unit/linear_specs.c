@@ -210,14 +210,14 @@ struct linear_case random_huge_dense_case(int max_side)
         return long_convolution(max_side, one_in(2) ? 4095 : random_between(500, 2000), 2, false);
     struct shape source = random_shape(max_side);
     source.depth = 16;
+    source.channels = 2 * random_between(1, 2);
     const int width = (int)random_magnitude(32, 200);
     return convolution(source, width, (int)random_magnitude(32, 200), false);
 }
 
 struct linear_case random_whole_dense_case(int max_side)
 {
-    struct shape source = random_shape(max_side);
-    source.depth = 8;
+    const struct shape source = random_shape(max_side);
     const int width = (int)random_magnitude(16, 80), height = (int)random_magnitude(16, 80);
     return patterned_convolution(source, width, height, false, one_in(3) ? PEAKED : FULL);
 }

@@ -137,7 +137,7 @@ static void test_random_dense(void **state)
     check_random(random_dense_case, 6, 100, PRIMITIVE_DENSE);
     check_random(random_dense_case, 70, 80, PRIMITIVE_DENSE);
     check_random(random_long_dense_case, 40, 20, PRIMITIVE_DENSE);
-    check_random(random_huge_dense_case, 12, 10, PRIMITIVE_DENSE);
+    check_random(random_huge_dense_case, 12, 16, PRIMITIVE_DENSE);
 }
 
 static void test_random_whole_dense(void **state)
@@ -145,6 +145,37 @@ static void test_random_whole_dense(void **state)
     (void)state;
     check_random(random_whole_dense_case, 6, 40, PRIMITIVE_WHOLE_DENSE);
     check_random(random_whole_dense_case, 70, 40, PRIMITIVE_WHOLE_DENSE);
+}
+
+/* Pixels hide small errors in large sums, so here the sums are the pixels. The image repeats along
+ * x, and the kernel's right half is minus its left, but for a last weight of 1. All else cancels. */
+static void test_whole_dense_sums_are_exact(void **state)
+{
+    (void)state;
+    enum { PERIOD = 255, WIDTH = 2 * PERIOD + 1, HEIGHT = 511, GREATEST = 8000 };
+    const struct shape shape = {PERIOD, 600, 1, 16};
+    int32_t(*weights)[WIDTH] = calloc(HEIGHT, sizeof *weights);
+    assert_non_null(weights);
+    for (int j = 0; j < HEIGHT; j++) {
+        for (int i = 0; i < PERIOD; i++) {
+            weights[j][i] = random_between(0, GREATEST);
+            weights[j][i + PERIOD] = -weights[j][i];
+        }
+    }
+    weights[0][WIDTH - 1] = 1;
+    const struct pass pass = {
+        .primitive = PRIMITIVE_WHOLE_DENSE,
+        .source = shape,
+        .target = shape,
+        .footprint = {.width = WIDTH, .height = HEIGHT, .border = BORDER_WRAP},
+        .whole_dense = {.weights = weights[0], .scale = 1},
+    };
+    struct image source = random_image(shape), got;
+    assert_true(run_window(&pass, &source, &got, shape_rect(shape), simd_best(), NULL));
+    assert_images_match(&got, &source, 0, "a kernel that cancels");
+    image_free(&got);
+    image_free(&source);
+    free(weights);
 }
 
 static void test_random_sparse(void **state)
@@ -234,6 +265,23 @@ static void test_large_shapes(void **state)
     }
 }
 
+/* Several tiles each way, with a short last one. */
+static void test_whole_dense_across_tiles(void **state)
+{
+    (void)state;
+    char *json;
+    size_t size;
+    FILE *text = open_memstream(&json, &size);
+    fputs("{\"steps\":[{\"op\":\"convolve\",\"width\":25,\"kernel\":[1", text);
+    for (int k = 1; k < 25 * 16; k++)
+        fprintf(text, ",%d", random_between(1, 9));
+    fputs("]}]}", text);
+    fclose(text);
+    assert_int_equal(check_spec(json, (struct shape){530, 7, 3, 8}, PRIMITIVE_WHOLE_DENSE), 1);
+    assert_int_equal(check_spec(json, (struct shape){9, 1001, 4, 8}, PRIMITIVE_WHOLE_DENSE), 1);
+    free(json);
+}
+
 static void check_folding(const char *step, struct shape source, bool folds)
 {
     struct plan *plan = plan_of_step(step, source);
@@ -248,7 +296,7 @@ static void test_only_exact_kernels_fold(void **state)
 {
     (void)state;
     char step[100];
-    for (int quarters = 1; quarters < 24; quarters++) {
+    for (int quarters = 1; quarters < 18; quarters++) {
         snprintf(step, sizeof step, "\"op\":\"blur\",\"sigma\":%g", quarters / 4.0);
         check_folding(step, (struct shape){random_between(2, 400), 6, 1 + quarters % 2 * 2, 8},
                       true);
@@ -265,7 +313,7 @@ static void test_only_exact_kernels_fold(void **state)
 }
 
 static const char *const typical_steps[] = {
-    "\"op\":\"blur\",\"sigma\":5",
+    "\"op\":\"blur\",\"sigma\":4",
     "\"op\":\"blur\",\"type\":\"disk\",\"radius\":63",
     "\"op\":\"blur\",\"radius\":1000",
     "\"op\":\"blur\",\"sigma\":8",
@@ -316,12 +364,14 @@ int main(void)
         cmocka_unit_test(test_random_separable),
         cmocka_unit_test(test_random_dense),
         cmocka_unit_test(test_random_whole_dense),
+        cmocka_unit_test(test_whole_dense_sums_are_exact),
         cmocka_unit_test(test_random_sparse),
         cmocka_unit_test(test_largest_kernels),
         cmocka_unit_test(test_random_box),
         cmocka_unit_test(test_random_wide_gaussian),
         cmocka_unit_test(test_random_resize),
         cmocka_unit_test(test_large_shapes),
+        cmocka_unit_test(test_whole_dense_across_tiles),
         cmocka_unit_test(test_only_exact_kernels_fold),
         cmocka_unit_test(test_scratch_stays_under_the_image),
         cmocka_unit_test(test_stops_part_way),

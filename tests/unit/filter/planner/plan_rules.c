@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filter/plan/arithmetic.h"
+
 #define RULE(condition)        \
     do {                       \
         if (!(condition))      \
@@ -101,8 +103,8 @@ static const char *whole_dense_rule(const struct plan *plan, const struct pass *
 {
     const size_t count = (size_t)pass->footprint.width * (size_t)pass->footprint.height;
     RULE(is_table(plan, pass->whole_dense.weights, count * sizeof *pass->whole_dense.weights));
-    RULE(pass->source.depth == 8 && pass->footprint.height <= WHOLE_DENSE_MAX_HEIGHT);
-    RULE(!pass->levels.to_linear || pass->levels.alpha != ALPHA_PREMULTIPLY);
+    RULE(pass->footprint.height <= WHOLE_DENSE_MAX_HEIGHT);
+    RULE(whole_dense_value_bytes(pass) <= 2);
     int64_t gain = 0;
     for (size_t i = 0; i < count; i++)
         gain += abs(pass->whole_dense.weights[i]);
