@@ -7,17 +7,22 @@
 #include "filter/planner/correlation.h"
 #include "filter/planner/gaussian_axis.h"
 
-/* From this sigma on, shrinking first is quicker than a separable pass. */
-#define WIDE_SIGMA 6.0
-
 /* On an axis this short, a full matrix is quicker than shrinking. */
 enum { SHORT_AXIS = 16 };
 
-/* Whether the usual approximation error, 1e-4 of white, could grow to near the tolerance.
- * Sharpening amplifies it, and so does the steep dark end of the sRGB curve. */
-static bool needs_precision(struct shape shape, const struct levels *levels)
+/* The least work that keeps the stated accuracy on any picture. Sharpening amplifies errors, and so
+ * does the steep dark end of the sRGB curve. Along one axis, the three can move a result by 8e-4,
+ * 2e-4 and 4e-5 of white. */
+static const struct gaussian_precision *precision_for(struct shape shape,
+                                                      const struct levels *levels)
 {
-    return shape.depth == 16 && (levels->to_linear || levels->amount > 1);
+    static const struct gaussian_precision precisions[] = {
+        {.reach = 3.3, .wide_sigma = 4.5, .nodes = 1.5, .grid_reach = 3.5},
+        {.reach = 4, .wide_sigma = 6, .nodes = 2, .grid_reach = 4.25},
+        {.reach = 4.75, .wide_sigma = 6, .nodes = 3, .grid_reach = 5},
+    };
+    const bool amplified = levels->to_linear || levels->amount > 1;
+    return &precisions[shape.depth == 16 ? 1 + amplified : amplified];
 }
 
 /* A smaller sigma with the same result, if there is one. Once sigma reaches the period of a
@@ -32,7 +37,7 @@ static double effective_sigma(double sigma, int size, enum border border)
 
 static int radius_of(const struct gaussian_axis *axis)
 {
-    return (int)ceil(axis->sigma * (axis->precise ? 4.75 : 4));
+    return (int)ceil(axis->sigma * axis->precision->reach);
 }
 
 /* 2 * radius_of() + 1 weights for the caller to free, or NULL. */
@@ -94,7 +99,7 @@ static bool plan_axis(struct planner *planner, const struct gaussian_axis *axis,
 {
     if (axis->sigma == 0)
         return true;
-    if (axis->sigma >= WIDE_SIGMA && axis->size > SHORT_AXIS)
+    if (axis->sigma >= axis->precision->wide_sigma && axis->size > SHORT_AXIS)
         return gaussian_axis_plan_coarse(planner, axis, matrices, error);
     double *weights = weights_of(axis);
     const struct sliding_kernel kernel = {
@@ -130,6 +135,7 @@ static bool lower_wide(struct planner *planner, struct pass *pass,
 bool gaussian_lower(struct planner *planner, const double sigma[2], enum border border,
                     const struct levels *levels, struct error *error)
 {
+    const struct gaussian_precision *precision = precision_for(planner->shape, levels);
     struct gaussian_axis axes[2];
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         const int size = axis == AXIS_X ? planner->shape.width : planner->shape.height;
@@ -138,10 +144,10 @@ bool gaussian_lower(struct planner *planner, const double sigma[2], enum border 
             .size = size,
             .sigma = effective_sigma(sigma[axis], size, border),
             .border = border,
-            .precise = needs_precision(planner->shape, levels),
+            .precision = precision,
         };
     }
-    const bool wide = MAX(axes[AXIS_X].sigma, axes[AXIS_Y].sigma) >= WIDE_SIGMA;
+    const bool wide = MAX(axes[AXIS_X].sigma, axes[AXIS_Y].sigma) >= precision->wide_sigma;
     struct pass pass = planner_pass(planner, wide ? PRIMITIVE_RESAMPLE : PRIMITIVE_SEPARABLE);
     pass.levels = *levels;
     return wide ? lower_wide(planner, &pass, axes, error)

@@ -1,5 +1,5 @@
-/* A wide Gaussian is computed on a coarse grid, whose *nodes* are about sigma / 2 pixels (one
- * *step*) apart. A cubic B-spline shrinks the axis to the grid, a short blur runs there, and the
+/* A wide Gaussian is computed on a coarse grid, whose *nodes* are a third to two thirds of sigma
+ * (one *step*) apart. A cubic B-spline shrinks the axis to the grid, a short blur runs there, and the
  * same spline enlarges it again. A B-spline is close to a Gaussian itself, and costs 4 taps for
  * each pixel whatever the step.
  *
@@ -45,12 +45,12 @@ static double blur_weight(const struct grid *grid, double offset)
 
 static struct grid grid_of(const struct gaussian_axis *axis)
 {
-    struct grid grid = {.axis = axis, .step = (int)(axis->sigma / (axis->precise ? 3 : 2))};
+    struct grid grid = {.axis = axis, .step = (int)(axis->sigma / axis->precision->nodes)};
     grid.nodes = (int)div_up((size_t)axis->size - 1, (size_t)grid.step) + 2 * SPLINE_RADIUS + 1;
     /* Each spline has a variance of 1/3. */
     const double steps = axis->sigma / grid.step;
     grid.sigma = sqrt(steps * steps - 2.0 / 3);
-    grid.radius = (int)ceil(grid.sigma * (axis->precise ? 5 : 4.25));
+    grid.radius = (int)ceil(grid.sigma * axis->precision->grid_reach);
 
     double sum = 0;
     for (int i = 0; i <= 2 * grid.radius; i++)

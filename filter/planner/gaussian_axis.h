@@ -3,12 +3,20 @@
 
 #include "filter/planner/matrix.h"
 
+/* How closely the weights follow a true Gaussian. */
+struct gaussian_precision {
+    double reach;      /* Where a narrow kernel is cut, in sigmas. */
+    double wide_sigma; /* From this sigma on, shrinking first is quicker than a narrow kernel. */
+    double nodes;      /* The fewest nodes of the coarse grid in one sigma. */
+    double grid_reach; /* Where the blur on that grid is cut. */
+};
+
 struct gaussian_axis {
     enum axis axis;
     int size;
     double sigma;
     enum border border;
-    bool precise; /* Spend more, for an error several times smaller. */
+    const struct gaussian_precision *precision;
 };
 
 struct gaussian_matrices {

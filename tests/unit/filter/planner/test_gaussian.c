@@ -112,11 +112,19 @@ static void random_axes_are_accurate(void **state)
     }
 }
 
-static void whole_weights_stay_within_a_tenth_of_a_level(void **state)
+/* Two axes and the rounding of the result then stay within one level. */
+static void an_axis_stays_within_a_quarter_of_a_level_at_8_bits(void **state)
 {
     (void)state;
-    for (int hundredths = 1; hundredths < 600; hundredths++)
-        assert_true(worst_error(100, 8, hundredths / 100.0, BORDER_WRAP, false) < 65535 / 2550.0);
+    for (int step = 1; step < 1000; step++) {
+        const double sigma = step <= 700 ? step / 100.0 : 1.5 * (step - 696);
+        const int size = (int)pow(2000, random_fraction());
+        const enum border border = (enum border)(step % COUNT_OF(borders));
+        const double error = worst_error(size, 8, sigma, border, false) / 257;
+        if (!(error < 0.25))
+            fail_msg("sigma %g on %d pixels, border %s: off by %.2f levels", sigma, size,
+                     borders[border], error);
+    }
 }
 
 static void cost_is_flat_in_sigma(void **state)
@@ -141,7 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiny_axes_are_accurate_at_any_sigma),
         cmocka_unit_test(random_axes_are_accurate),
-        cmocka_unit_test(whole_weights_stay_within_a_tenth_of_a_level),
+        cmocka_unit_test(an_axis_stays_within_a_quarter_of_a_level_at_8_bits),
         cmocka_unit_test(cost_is_flat_in_sigma),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
