@@ -1,16 +1,12 @@
 /* Correlation with a list of taps. Each vertical strip of the target is made top to bottom,
  * SUM_ROWS rows at a time, from a ring buffer of the source rows that they read. The ring holds
- * values; or, for a flat kernel, their prefix sums as unsigned integers, which may wrap around. */
+ * floats; or, for a flat kernel, the integers of flat_rows.h. */
 #include <string.h>
 
+#include "cpu/primitives/flat_rows.h"
 #include "cpu/primitives/strips.h"
-#include "cpu/primitives/vectorised.h"
-#include "filter/plan/arithmetic.h"
 
 #define RING_BYTES (256 * KIB)
-
-/* A flat kernel's sums are made this many bytes at a time, which stay in registers. */
-enum { BLOCK_BYTES = 256 };
 
 struct scratch {
     uint8_t *spare;
@@ -18,33 +14,42 @@ struct scratch {
     int ring_rows;
     size_t row_bytes;
     const void **rows; /* The ring's rows, from the oldest. */
+    void *changes[SUM_ROWS];
     float *sums[SUM_ROWS];
     size_t bytes;
 };
 
+static size_t value_bytes(const struct pass *pass)
+{
+    return pass->sparse.flat ? (size_t)flat_value_bytes(pass) : sizeof(float);
+}
+
 static int tile_width(const struct pass *pass)
 {
     /* Under a tall kernel the ring may exceed RING_BYTES, or it would be nearly all halo. */
-    return strip_width(pass, CLAMP(pass->footprint.height, 64, 128), RING_BYTES);
+    return strip_width(pass, CLAMP(pass->footprint.height, 64, 128),
+                       value_bytes(pass) < sizeof(float) ? 2 * RING_BYTES : RING_BYTES);
 }
 
 static struct scratch scratch_at(const struct pass *pass, void *block)
 {
+    const bool flat = pass->sparse.flat;
     const int channels = pass->source.channels, width = tile_width(pass);
     const int line_width = width + pass->footprint.width;
-    const size_t value_bytes = pass->sparse.flat && flat_sums_are_wide(pass) ? 8 : 4;
+    const size_t line_bytes = (size_t)line_width * (size_t)channels * value_bytes(pass) +
+                              (flat ? flat_prefix_bytes(pass) : 0) + FLAT_BLOCK_BYTES;
     struct carver carver = {block, 0};
     struct scratch scratch = {
         .ring_rows = pass->footprint.height + SUM_ROWS - 1,
-        .row_bytes = row_pitch((int)(((size_t)line_width * channels * value_bytes + BLOCK_BYTES) /
-                                     sizeof(float))) *
-                     sizeof(float),
+        .row_bytes = row_pitch((int)div_up(line_bytes, sizeof(float))) * sizeof(float),
     };
     scratch.spare = carve(&carver, bordered_bytes(pass->source, line_width));
     scratch.ring = carve(&carver, (size_t)scratch.ring_rows * scratch.row_bytes);
     scratch.rows = carve(&carver, (size_t)scratch.ring_rows * sizeof *scratch.rows);
-    for (int r = 0; r < SUM_ROWS; r++)
-        scratch.sums[r] = carve(&carver, (size_t)width * channels * sizeof(float) + BLOCK_BYTES);
+    for (int r = 0; r < SUM_ROWS; r++) {
+        scratch.changes[r] = carve(&carver, flat ? scratch.row_bytes : 0);
+        scratch.sums[r] = carve(&carver, row_pitch(width * channels) * sizeof(float));
+    }
     scratch.bytes = carver.used;
     return scratch;
 }
@@ -52,32 +57,6 @@ static struct scratch scratch_at(const struct pass *pass, void *block)
 static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
     return threads * scratch_at(pass, NULL).bytes;
-}
-
-/* Entry x of the row is the sum of the pixels before x, for x up to and including `count`. */
-SPECIALISED void prefix_sums(void *restrict row, const uint8_t *pixels, int count,
-                             struct levels levels, bool wide, int channels, int depth)
-{
-    if (!wide)
-        levels.to_linear = NULL; /* Never set with narrow sums; this drops the look-ups. */
-    if (channels % 2)
-        levels.alpha = ALPHA_STRAIGHT;
-    uint64_t sums[4] = {0};
-    memset(row, 0, (size_t)channels * sizeof *sums);
-    for (ptrdiff_t at = 0; at < (ptrdiff_t)count * channels; at += channels) {
-        const int alpha = read_sample(pixels, at + channels - 1, depth);
-#pragma GCC unroll 4
-        for (int c = 0; c < channels; c++) {
-            const bool is_alpha = channels % 2 == 0 && c == channels - 1;
-            sums[c] += is_alpha
-                           ? (uint64_t)alpha
-                           : load_whole(&levels, read_sample(pixels, at + c, depth), alpha, depth);
-            if (wide)
-                ((uint64_t *)row)[at + channels + c] = sums[c];
-            else
-                ((uint32_t *)row)[at + channels + c] = (uint32_t)sums[c];
-        }
-    }
 }
 
 /* Loads the tile's source row `index` into its place in the ring. */
@@ -90,65 +69,17 @@ SPECIALISED void load_line(const struct cpu_pass *call, const struct scratch *sc
     const int count = tile.width + footprint->width - 1;
     const uint8_t *pixels = source_row(call, x, y, count, footprint->border, scratch->spare);
     void *row = scratch->ring + (size_t)(index % scratch->ring_rows) * scratch->row_bytes;
-    if (!pass->sparse.flat)
-        float_routines(call->simd)->load(row, pixels, count, pass);
-    else if (flat_sums_are_wide(pass))
-        WITH_LAYOUT(pass->source, prefix_sums, row, pixels, count, pass->levels, true);
+    if (pass->sparse.flat)
+        flat_load(row, pixels, count, pass);
     else
-        WITH_LAYOUT(pass->source, prefix_sums, row, pixels, count, pass->levels, false);
+        float_routines(call->simd)->load(row, pixels, count, pass);
 }
 
-/* Defines a function that makes one row of a flat kernel's sums, as floats that are yet to be
- * scaled. The sums fit the signed type, which converts more quickly. */
-#define FLAT_ROW_FUNCTION(name, unsigned_type, signed_type)                               \
-    SPECIALISED void name(float *sums, int length, const void *const *rows,               \
-                          const struct pass *pass)                                        \
-    {                                                                                     \
-        enum { BLOCK = BLOCK_BYTES / sizeof(unsigned_type) };                             \
-        for (ptrdiff_t at = 0; at < length; at += BLOCK) {                                \
-            unsigned_type block[BLOCK] = {0};                                             \
-            for (int s = 0; s < pass->sparse.stack_count; s++) {                          \
-                const struct stack *stack = &pass->sparse.stacks[s];                      \
-                const ptrdiff_t start = at + (ptrdiff_t)stack->i * pass->source.channels; \
-                for (int j = stack->j; j < stack->j + stack->count; j++) {                \
-                    const unsigned_type *from = (const unsigned_type *)rows[j] + start;   \
-                    if (stack->weights[0] > 0)                                            \
-                        for (int k = 0; k < BLOCK; k++)                                   \
-                            block[k] += from[k];                                          \
-                    else                                                                  \
-                        for (int k = 0; k < BLOCK; k++)                                   \
-                            block[k] -= from[k];                                          \
-                }                                                                         \
-            }                                                                             \
-            for (int k = 0; k < BLOCK; k++)                                               \
-                sums[at + k] = (float)(signed_type)block[k];                              \
-        }                                                                                 \
-    }
-
-FLAT_ROW_FUNCTION(narrow_flat_row, uint32_t, int32_t)
-FLAT_ROW_FUNCTION(wide_flat_row, uint64_t, int64_t)
-
-/* The rest of whole_mean(). Twelve samples are whole pixels of any layout. */
-SPECIALISED void scale_row(float *sums, int length, const struct pass *pass)
+SPECIALISED void sum_flat(const struct pass *pass, const struct scratch *scratch, int width)
 {
-    enum { PERIOD = 12 };
-    float scales[PERIOD];
-    for (int k = 0; k < PERIOD; k++)
-        scales[k] = flat_scale(pass, k % pass->source.channels);
-    for (ptrdiff_t at = 0; at < length; at += PERIOD)
-        for (int k = 0; k < PERIOD; k++)
-            sums[at + k] *= scales[k];
-}
-
-SPECIALISED void sum_flat(const struct pass *pass, const struct scratch *scratch, int length)
-{
-    for (int r = 0; r < SUM_ROWS; r++) {
-        if (flat_sums_are_wide(pass))
-            wide_flat_row(scratch->sums[r], length, scratch->rows + r, pass);
-        else
-            narrow_flat_row(scratch->sums[r], length, scratch->rows + r, pass);
-        scale_row(scratch->sums[r], length, pass);
-    }
+    flat_changes(scratch->changes, width, scratch->rows, pass);
+    for (int r = 0; r < SUM_ROWS; r++)
+        flat_means(scratch->sums[r], scratch->changes[r], width, scratch->rows + r, pass);
 }
 
 static void sum_weighted(const struct cpu_pass *call, const struct scratch *scratch, int length)
@@ -182,7 +113,7 @@ SPECIALISED void filter_tile(const struct cpu_pass *call, struct rect tile, unsi
             slot = slot + 1 < scratch.ring_rows ? slot + 1 : 0;
         }
         if (pass->sparse.flat)
-            sum_flat(pass, &scratch, length);
+            sum_flat(pass, &scratch, tile.width);
         else
             sum_weighted(call, &scratch, length);
         for (int r = 0; r < MIN(SUM_ROWS, tile.height - y); r++)
