@@ -1,8 +1,8 @@
 /* Fast Fourier transforms in doubles, for cpu/primitives/whole_dense.c to inline.
  *
  * They serve only to convolve, which allows two savings. FFT_LANES separate transforms run side by
- * side, so compilers vectorise them with no shuffles. And a spectrum stays in the scrambled order in
- * which decimation in frequency leaves it, since the inverse, by decimation in time, starts from
+ * side, so compilers vectorise them with no shuffles. And a spectrum stays in the scrambled order
+ * in which decimation in frequency leaves it, since the inverse, by decimation in time, starts from
  * that order.
  *
  * KISS FFT, the only library with a permissive licence that Debian 12 has, is packaged in floats
@@ -37,7 +37,8 @@ struct fft {
     struct complex *twiddles; /* exp(-2 pi i k / length), for each k below `length`. */
 };
 
-/* Lengths are multiples of FFT_LANES with a single factor of 3 or none: 8, 12, 16, 24, 32 and on. */
+/* Lengths are multiples of FFT_LANES with a single factor of 3 or none: 8, 12, 16, 24, 32 and on.
+ */
 enum { FFT_SHORTEST = 8 };
 
 static inline int fft_next_length(int length)

@@ -3,8 +3,8 @@
 
 static const struct cpu_primitive *method_for(const struct pass *pass)
 {
-    if (pass->footprint.width <= 5)
-        return &cpu_median_by_network;
+    if (pass->footprint.width <= NETWORK_MAX_SIDE)
+        return pass->source.depth == 8 ? &cpu_median_by_network_8 : &cpu_median_by_network_16;
     return pass->source.depth == 8 ? &cpu_median_by_columns : &cpu_median_by_sliding;
 }
 

@@ -32,7 +32,7 @@ struct scratch {
     float *values[2][FFT_LANES]; /* A band of source rows from each half of the tile. */
     struct fft_point *line;      /* One channel of those, with a row in each lane. */
     struct fft_point *plane;
-    float *sums;                 /* The tile's rows, `pitch` apart. */
+    float *sums; /* The tile's rows, `pitch` apart. */
     size_t pitch, bytes;
 };
 
@@ -311,7 +311,8 @@ static bool run(const struct cpu_pass *call, struct rect window)
     place_transforms(shared, lengths, call->scratch);
     fft_fill_twiddles(shared->x);
     fft_fill_twiddles(shared->y);
-    kernel_task(call->simd)(call, (struct rect){0, 0, footprint->width, footprint->height}, 0, NULL);
+    kernel_task(call->simd)(call, (struct rect){0, 0, footprint->width, footprint->height}, 0,
+                            NULL);
     return cpu_for_each_tile(call, window, lengths.x - footprint->width + 1,
                              2 * (lengths.y - footprint->height + 1), tile_task(call->simd), NULL);
 }

@@ -34,6 +34,15 @@ static double sparse_sample_cost(const struct pass *pass)
     return pass->sparse.flat && flat_sums_are_wide(pass) ? 2 * cost : cost;
 }
 
+/* Small medians take sorting networks, which a CPU has for two more sizes than the device. */
+static double median_sample_cost(const struct pass *pass, enum backend backend)
+{
+    const double side = pass->footprint.width;
+    if (side <= (backend == BACKEND_GPU ? 5 : 9))
+        return 2 * side * side;
+    return (side < 32 ? 6 : 14) * side * pass->source.depth;
+}
+
 static double sample_cost(const struct pass *pass, enum backend backend)
 {
     const double width = pass->footprint.width, height = pass->footprint.height;
@@ -49,7 +58,7 @@ static double sample_cost(const struct pass *pass, enum backend backend)
     case PRIMITIVE_RESAMPLE:
         return resample_sample_cost(pass);
     case PRIMITIVE_MEDIAN:
-        return width <= 5 ? 2 * width * width : (width < 32 ? 6 : 14) * width * pass->source.depth;
+        return median_sample_cost(pass, backend);
     case PRIMITIVE_EXTREME:
         return (pass->extreme.rectangle ? 3.0 : pass->extreme.run_count) * pass->source.depth;
     case PRIMITIVE_BILATERAL:

@@ -1,6 +1,6 @@
 /* A wide Gaussian is computed on a coarse grid, whose *nodes* are a third to two thirds of sigma
- * (one *step*) apart. A cubic B-spline shrinks the axis to the grid, a short blur runs there, and the
- * same spline enlarges it again. A B-spline is close to a Gaussian itself, and costs 4 taps for
+ * (one *step*) apart. A cubic B-spline shrinks the axis to the grid, a short blur runs there, and
+ * the same spline enlarges it again. A B-spline is close to a Gaussian itself, and costs 4 taps for
  * each pixel whatever the step.
  *
  * The border rule must still apply at full resolution. Clamp and zero are folded exactly into the

@@ -284,8 +284,8 @@ cudaError_t launch_slab(const struct gpu_pass *call, const linear_pass &slab)
     const operands parts = operands_for(call->pass, slab.window, call->scratch);
     const dim3 quads(blocks_for(parts.pitch, PLANES_THREADS * QUAD),
                      blocks_for(parts.rows, AT_ONCE));
-    RETURN_IF_FAILED(
-        launch(planes_kernel<Sample, C, VALUE_BYTES>, {quads, PLANES_THREADS}, call->stream, slab, parts));
+    RETURN_IF_FAILED(launch(planes_kernel<Sample, C, VALUE_BYTES>, {quads, PLANES_THREADS},
+                            call->stream, slab, parts));
     const launch_shape tiles = {dim3(blocks_for(slab.window.width, TILE_WIDTH),
                                      blocks_for(slab.window.height, TILE_HEIGHT)),
                                 dim3(TILE_WIDTH, C),
@@ -311,8 +311,9 @@ cudaError_t launch_whole_dense(const struct gpu_pass *call, struct rect window)
         return with_channels(pass.source.shape, [&](auto c) {
             if (pass.source.shape.depth == 16)
                 return launch_slab<uint16_t, c(), 2>(call, slab);
-            return whole_dense_value_bytes(call->pass) == 1 ? launch_slab<uint8_t, c(), 1>(call, slab)
-                                                              : launch_slab<uint8_t, c(), 2>(call, slab);
+            return whole_dense_value_bytes(call->pass) == 1
+                       ? launch_slab<uint8_t, c(), 1>(call, slab)
+                       : launch_slab<uint8_t, c(), 2>(call, slab);
         });
     });
 }

@@ -56,12 +56,12 @@ static void write_median(FILE *text, int radius)
 
 static void write_small_median(FILE *text)
 {
-    write_median(text, random_between(1, 2));
+    write_median(text, random_between(1, 4));
 }
 
 static void write_large_median(FILE *text)
 {
-    write_median(text, one_in(8) ? 31 : 2 + random_size(29));
+    write_median(text, one_in(8) ? 31 : 4 + random_size(27));
 }
 
 static void write_morphology_op(FILE *text)

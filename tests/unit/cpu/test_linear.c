@@ -148,7 +148,8 @@ static void test_random_whole_dense(void **state)
 }
 
 /* Pixels hide small errors in large sums, so here the sums are the pixels. The image repeats along
- * x, and the kernel's right half is minus its left, but for a last weight of 1. All else cancels. */
+ * x, and the kernel's right half is minus its left, but for a last weight of 1. All else cancels.
+ */
 static void test_whole_dense_sums_are_exact(void **state)
 {
     (void)state;

@@ -36,7 +36,8 @@ static void tiles_meet_without_seams(void **state)
     (void)state;
     static const char *const specs[] = {
         "{\"steps\":[{\"op\":\"blur\",\"type\":\"median\",\"radius\":2}]}",
-        "{\"steps\":[{\"op\":\"blur\",\"type\":\"median\",\"radius\":3}]}",
+        "{\"steps\":[{\"op\":\"blur\",\"type\":\"median\",\"radius\":4}]}",
+        "{\"steps\":[{\"op\":\"blur\",\"type\":\"median\",\"radius\":5}]}",
         "{\"steps\":[{\"op\":\"blur\",\"type\":\"bilateral\",\"sigma\":0.5}]}",
         "{\"steps\":[{\"op\":\"erode\",\"radius\":2}]}",
         "{\"steps\":[{\"op\":\"dilate\",\"radius\":2,\"shape\":\"disk\"}]}",
