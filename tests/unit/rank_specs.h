@@ -9,8 +9,8 @@ typedef void rank_check(const char *json, struct shape source, int orientation);
  * allows, and hands them to `check`. */
 typedef void rank_case(rank_check *check, int max_side);
 
-rank_case small_median_case; /* 3x3 and 5x5. */
-rank_case large_median_case; /* Radius 3 to 31. */
+rank_case small_median_case; /* Radius 1 to 4. */
+rank_case large_median_case; /* Radius 5 to 31. */
 rank_case shaped_morphology_case;
 rank_case drawn_morphology_case; /* Any element, some of them full rectangles. */
 rank_case bilateral_case;

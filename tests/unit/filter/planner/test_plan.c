@@ -175,7 +175,7 @@ static void results_and_tables_are_limited(void **state)
         JSON({"steps" : [ {"op" : "convolve", "kernel" : [[ 1, 1 ]], "size" : "full"} ]}),
         (struct shape){65535, 1, 1, 8}, SIZE_MAX);
 
-    const struct shape strip = {65535, 100, 1, 8};
+    const struct shape strip = {65535, 100, 1, 16};
     const char *step = JSON({"op" : "blur", "sigma" : [ 5.9, 50 ]});
     plan_destroy(plan_of_steps(strip, "%s, %s, %s", step, step, step));
     char json[512];
