@@ -1,6 +1,6 @@
 # HAProxy in front of two replicas, on the CPU:
 #   docker compose -f docker/compose.yaml up --build
-# Add `-f docker/compose.gpu.yaml` to give them the GPU.
+# Add `-f docker/compose.gpu.yaml` to give them the GPU, and `-f docker/compose.tls.yaml` for HTTPS.
 name: blurd
 
 x-replica: &replica
@@ -13,7 +13,11 @@ x-replica: &replica
   mem_limit: 4g
   environment:
     - BLURD_API_KEYS
+    - BLURD_TOKEN_SECRETS
+    - BLURD_JOBS_PER_CALLER
     - BLURD_CORS_ORIGINS
+    # Docker gives HAProxy an address in one of these ranges, and only HAProxy is published.
+    - BLURD_TRUSTED_PROXIES=10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
   restart: unless-stopped
   # Longer than drain_delay plus drain_timeout.
   stop_grace_period: 45s

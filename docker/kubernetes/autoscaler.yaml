@@ -6,7 +6,7 @@ spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: blurd}
   minReplicas: 2
   maxReplicas: 8
-  # CPU use needs no metrics adapter. With one, blurd_jobs_queued also shows a busy GPU.
+  # CPU use needs no metrics adapter. ../kubernetes-gpu-scaling adds the GPU's, which does.
   metrics:
     - type: Resource
       resource:

@@ -233,10 +233,12 @@ class Server:
     `open_files` limits its descriptors, and so its connections.
     """
 
-    def __init__(self, log_path, *flags, env=None, port=None, log_to=None, open_files=None):
-        self.log_path, self.port = log_path, port or free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-        place = ["--host", "127.0.0.1", "--port", self.port, "--backend", BACKEND]
+    def __init__(
+        self, log_path, *flags, env=None, port=None, log_to=None, open_files=None, host="127.0.0.1"
+    ):
+        self.log_path, self.host, self.port = log_path, host, port or free_port()
+        self.url = f"http://{host}:{self.port}"
+        place = ["--host", host, "--port", self.port, "--backend", BACKEND]
         limited = ["prlimit", f"--nofile={open_files}"] if open_files else []
         command = [*limited, *PROGRAM, *map(str, [*place, *flags])]
         with log_path.open("wb") as log:
@@ -270,11 +272,11 @@ class Server:
 
     def connect(self):
         """A socket, for HTTP written by hand."""
-        return socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+        return socket.create_connection((self.host, self.port), PATIENCE)
 
     def request(self, method, path, body=None, headers=None):
         """On a new connection. A body that is an iterator goes in chunks."""
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE)) as connection:
+        with closing(http.client.HTTPConnection(self.host, self.port, PATIENCE)) as connection:
             connection.request(method, path, body, headers or {})
             return Reply.read(connection.getresponse())
 

@@ -2,14 +2,16 @@
 
 import zlib
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 pytest.register_assert_rewrite("client")
 
+import client  # noqa: E402
 from browser import open_chromium  # noqa: E402
-from client import SEED, Server  # noqa: E402
+from client import BACKEND, SEED, Server  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +33,21 @@ def start_server(tmp_path_factory):
             return own
 
         yield start
+
+
+@pytest.fixture
+def start_faulty(start_server, monkeypatch):
+    """start_faulty(name, *flags) gives one of the test builds of mk/faults.mk."""
+
+    def start(name, *flags):
+        program = Path(client.PROGRAM[-1]).with_name(f"blurd-{name}")
+        if name == "real_fault" and BACKEND != "gpu":
+            pytest.skip("needs a GPU (TEST_BACKEND=gpu)")
+        monkeypatch.setattr(client, "PROGRAM", [str(program)])
+        monkeypatch.setattr(client, "BACKEND", "gpu")
+        return start_server(*flags)
+
+    return start
 
 
 @pytest.fixture(scope="module")

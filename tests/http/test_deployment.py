@@ -1,4 +1,4 @@
-"""The manual's nginx and systemd settings, and what the image and the Deployment ask for."""
+"""The manual's nginx and systemd settings, the image, and the Compose and Kubernetes files."""
 
 import http.client
 import re
@@ -6,26 +6,15 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 import pytest
+import yaml
 from client import PATIENCE, ROOT, Reply, free_port, run_blurd, wait_for
-from tools import require
+from tools import from_the_manual, is_listening, require, run_code, run_tool
 from traffic import BLUR, ENDLESS, FLAT, FLAT_PNG, head, wait_for_jobs
 
 NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
-
-
-def from_the_manual(language):
-    manual = (ROOT / "docs/operating.md").read_text()
-    (block,) = re.findall(rf"^```{language}\n(.*?)^```", manual, re.S | re.M)
-    return block
-
-
-def is_listening(port):
-    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-        return True
-    return False
 
 
 @contextmanager
@@ -36,7 +25,7 @@ def nginx(folder, *ports):
     settings = re.sub(
         r"server 127.0.0.1:8080(.*)",
         lambda line: "\n".join(f"server 127.0.0.1:{port}{line[1]}" for port in ports),
-        from_the_manual("nginx").replace(":8000", f":{front}"),
+        from_the_manual("deploying.md", "nginx")[0].replace(":8000", f":{front}"),
     )
     kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
     temporary = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
@@ -109,7 +98,7 @@ def test_behind_nginx_a_departed_clients_job_stops(start_server, tmp_path):
 
 
 def test_the_systemd_example_cannot_leave_blurd_without_keys(tmp_path):
-    example = from_the_manual("ini")
+    (example,) = from_the_manual("deploying.md", "ini")
     assert "%" not in example, "systemd drops a line with a specifier that it does not know"
     (credential,) = re.findall(r"^LoadCredential=(\w+):", example, re.M)
     ((name, path),) = re.findall(r"^Environment=(\w+)=(.*)", example, re.M)
@@ -124,6 +113,85 @@ def test_the_systemd_example_cannot_leave_blurd_without_keys(tmp_path):
 def test_the_image_takes_the_gpu_that_it_is_given(setting):
     name = setting.partition("=")[0]
     assert re.findall(rf"{name}=\S+", (ROOT / "Dockerfile").read_text()) == [setting]
+
+
+def compose(*files, **variables):
+    """What Compose makes of these files under docker/."""
+    require(not run_tool("docker-compose", "version", "--short").startswith(b"1."), "Compose 2")
+    flags = [f"--file={ROOT}/docker/{name}" for name in files]
+    return yaml.safe_load(run_tool("docker-compose", *flags, "config", **variables))
+
+
+def kustomize(folder):
+    """The objects that a folder under docker/ makes, by kind."""
+    objects = yaml.safe_load_all(run_tool("kustomize", "build", ROOT / "docker" / folder))
+    return {each["kind"]: each for each in objects}
+
+
+def devices_of(service):
+    return service["deploy"]["resources"]["reservations"]["devices"]
+
+
+def test_compose_puts_haproxy_before_two_replicas_that_share_a_gpu():
+    services = compose("compose.yaml", "compose.gpu.yaml", BLURD_API_KEYS="k")["services"]
+    balancer = services.pop("haproxy")["environment"]
+    assert [balancer["REPLICA_A"], balancer["REPLICA_B"]] == [f"{name}:8080" for name in services]
+    for replica in services.values():
+        assert replica["environment"]["BLURD_API_KEYS"] == "k"
+        assert [device["count"] for device in devices_of(replica)] == [1]
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_compose_gives_each_gpu_a_replica(tmp_path, count):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\nseq 0 {count - 1}\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    (export,) = re.findall(
+        "export COMPOSE_PROFILES.*", "".join(from_the_manual("deploying.md", "sh"))
+    )
+    code = f'PATH=$PWD:$PATH; {export}; printf %s "$COMPOSE_PROFILES"'
+    profiles = run_code("sh", code, tmp_path).decode()
+
+    services = compose("compose.each-gpu.yaml", COMPOSE_PROFILES=profiles, BLURD_API_KEYS="k")[
+        "services"
+    ]
+    name = services.pop("haproxy")["environment"]["REPLICAS"].removesuffix(":8080")
+    given = [device["device_ids"] for each in services.values() for device in devices_of(each)]
+    assert given == [[str(index)] for index in range(count)]
+    for replica in services.values():
+        assert replica["networks"]["default"]["aliases"] == [name]
+        assert replica["environment"]["BLURD_API_KEYS"] == "k"
+        assert replica["read_only"]
+        assert "ports" not in replica
+
+
+@pytest.mark.parametrize("base", ["compose.yaml", "compose.each-gpu.yaml"])
+def test_compose_hands_haproxy_the_certificate(base):
+    project = compose(base, "compose.tls.yaml", CERTIFICATE="/etc/site.pem", PUBLISH="443")
+    balancer = project["services"]["haproxy"]
+    (secret,) = balancer["secrets"]
+    assert project["secrets"][secret["source"]]["file"] == "/etc/site.pem"
+    assert balancer["environment"]["TLS_CERTIFICATE"] == secret["target"]
+    assert [port["published"] for port in balancer["ports"]] == ["443"]
+
+
+def test_blurd_starts_with_the_variables_that_compose_sets(start_server):
+    names = ["BLURD_API_KEYS", "BLURD_TOKEN_SECRETS", "BLURD_JOBS_PER_CALLER"]
+    given = dict(zip(names, ["k", "s" * 32, "3"], strict=True))
+    variables = compose("compose.yaml", **given)["services"]["blurd-a"]["environment"]
+    server = start_server(env={name: value for name, value in variables.items() if value})
+    assert server.get("/info").json()["limits"]["jobs_per_caller"] == 3
+    server.post_raw("/blur", FLAT, sigma=1).problem(401, "unauthorized")
+
+
+def test_the_gpu_autoscaler_asks_for_the_metric_that_the_adapter_makes():
+    plain, scaled = kustomize("kubernetes"), kustomize("kubernetes-gpu-scaling")
+    added = scaled["HorizontalPodAutoscaler"]["spec"]["metrics"].pop()
+    assert scaled == plain
+    values = (ROOT / "docker/kubernetes-gpu-scaling/prometheus-adapter.yaml").read_text()
+    (rule,) = yaml.safe_load(values)["rules"]["custom"]
+    series = rule["seriesQuery"].partition("{")[0]
+    made = re.sub(rule["name"]["matches"], rule["name"]["as"].replace("${1}", r"\1"), series)
+    assert added["pods"]["metric"]["name"] == made
 
 
 def test_the_deployment_leaves_a_core_for_a_small_nodes_own_use():

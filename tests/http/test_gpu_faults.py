@@ -3,32 +3,18 @@
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import client
 import numpy as np
 import pytest
 from animation_files import Patch, apng, frames_of
-from client import BACKEND, PATIENCE, ROOT, random_image, wait_for
+from client import PATIENCE, ROOT, random_image, wait_for
 from image_files import saved
 from traffic import BLUR, send, wait_for_jobs, wait_until_empty
 
 # Each fault is set off by a source of this width.
 FAILS, TOO_LARGE, LOSES, HANGS = 11, 12, 13, 14
 INVERT = {"kernel": [[-1]], "divisor": 1, "offset": 255}
-
-
-@pytest.fixture
-def start_faulty(start_server, monkeypatch):
-    def start(name, *flags):
-        program = Path(client.PROGRAM[-1]).with_name(f"blurd-{name}")
-        if name == "real_fault" and BACKEND != "gpu":
-            pytest.skip("needs a GPU (TEST_BACKEND=gpu)")
-        monkeypatch.setattr(client, "PROGRAM", [str(program)])
-        monkeypatch.setattr(client, "BACKEND", "gpu")
-        return start_server(*flags)
-
-    return start
 
 
 def backend_that_inverts(server, image):

@@ -4,11 +4,10 @@ import base64
 import json
 import re
 import shutil
-import subprocess
 
 import pytest
-from client import PATIENCE, ROOT, random_image, write_png
-from tools import require, run_code
+from client import ROOT, random_image, write_png
+from tools import from_the_manual, run_code, run_tool
 
 MODULES = ROOT / "tests/node_modules"
 RUN = """
@@ -17,15 +16,6 @@ import { callAll } from "./good_calls.js";
 const image = new File([await openAsBlob("image.png")], "image.png");
 console.log(JSON.stringify(await callAll(process.env.URL, image, await openAsBlob("mask.png"))));
 """
-
-
-def run_tool(folder, name, *arguments):
-    command = [MODULES / ".bin" / name, *arguments]
-    require(command[0].exists(), f"npm, with which make installs {name}")
-    done = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, timeout=5 * PATIENCE, check=False
-    )
-    return done.stdout + done.stderr if done.returncode else ""
 
 
 def known_good_specs(server):
@@ -42,28 +32,23 @@ def known_good_specs(server):
     """
 
 
-@pytest.fixture(scope="module")
-def project(server, tmp_path_factory):
-    """A user's folder, after tsc has been run in it, and what tsc complained of."""
+@pytest.fixture
+def folder(server, tmp_path_factory):
+    """A user's project, with the generated types."""
     folder = tmp_path_factory.mktemp("typescript")
     shutil.copytree(ROOT / "tests/http/typescript", folder, dirs_exist_ok=True)
     (folder / "node_modules").symlink_to(MODULES)
     (folder / "package.json").write_text('{"type": "module"}')
-    manual = re.findall(r"^```ts\n(.*?)^```", (ROOT / "docs/clients.md").read_text(), re.S | re.M)
+    manual = from_the_manual("clients.md", "ts")
     (folder / "manual.ts").write_text("".join(manual).replace("http://localhost:8080", server.url))
     (folder / "examples.ts").write_text(known_good_specs(server))
     (folder / "openapi.json").write_bytes(server.get("/openapi.json").body)
-    assert run_tool(folder, "openapi-typescript", "openapi.json", "-o", "blurd.d.ts") == ""
-    return folder, run_tool(folder, "tsc")
+    run_tool(MODULES / ".bin/openapi-typescript", "openapi.json", "-o", "blurd.d.ts", folder=folder)
+    return folder
 
 
-def test_good_calls_compile_and_bad_ones_do_not(project):
-    _, complaints = project
-    assert not complaints, complaints
-
-
-def test_good_calls_give_what_plain_requests_do(project, server, rng):
-    folder, _ = project
+def test_bad_calls_do_not_compile_and_good_ones_give_what_plain_requests_do(folder, server, rng):
+    run_tool(MODULES / ".bin/tsc", folder=folder)
     image, mask = random_image(rng, 90, 120), random_image(rng, 30, 40, 1)
     (folder / "image.png").write_bytes(write_png(image))
     (folder / "mask.png").write_bytes(write_png(mask))

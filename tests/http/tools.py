@@ -1,15 +1,17 @@
 """Other programs that tests need: finding them, running examples in them, and small web servers."""
 
 import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from client import PATIENCE, environment
+from client import PATIENCE, ROOT, environment
 
 INTERPRETERS = {
     "sh": ["sh", "-eu", "-c"],
@@ -26,12 +28,10 @@ def require(present, what):
     return present
 
 
-def run_code(language, code, folder, **variables):
+def run_tool(program, *arguments, folder=None, **variables):
     """Returns what it printed. It must succeed."""
-    command = INTERPRETERS[language]
-    require(shutil.which(command[0]), command[0])
     done = subprocess.run(
-        [*command, code],
+        [require(shutil.which(program), program), *arguments],
         cwd=folder,
         env=environment({"no_proxy": "*", **variables}),
         stdin=subprocess.DEVNULL,
@@ -39,8 +39,27 @@ def run_code(language, code, folder, **variables):
         timeout=PATIENCE,
         check=False,
     )
-    assert done.returncode == 0, f"{code}\n{done.stderr.decode(errors='replace')}"
+    assert done.returncode == 0, (
+        f"{arguments}\n{(done.stdout + done.stderr).decode(errors='replace')}"
+    )
     return done.stdout
+
+
+def run_code(language, code, folder, **variables):
+    return run_tool(*INTERPRETERS[language], code, folder=folder, **variables)
+
+
+def from_the_manual(page, language):
+    """The code blocks in this language on a page under docs/."""
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M
+    )
+
+
+def is_listening(port):
+    with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
 
 
 @contextmanager
