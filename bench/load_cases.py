@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops, ImageFilter
+from traffic import FORM_TYPE, form_of
 
 SAMPLE = Path(__file__).resolve().parent.parent / "server/playground/sample.jpg"
 JPEG_TOLERANCE = 6  # A GPU's JPEG decoder may differ by 4 levels, and Pillow rounds twice.
@@ -120,13 +121,9 @@ def light_mix() -> list[Case]:
     )
 
     steps = [{"op": "blur", "type": "median", "radius": 1}, {"op": "erode", "radius": 1}]
-    form = b"".join(
-        b'--edge\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n' % part
-        for part in ((b"image", png), (b"spec", json.dumps({"steps": steps}).encode()))
-    )
+    form = form_of(image=png, spec=json.dumps({"steps": steps}).encode())
     expected = picture.filter(ImageFilter.MedianFilter(3)).filter(ImageFilter.MinFilter(3))
-    form_type = "multipart/form-data; boundary=edge"
-    cases.append(Case("steps", "/process", form + b"--edge--\r\n", expected, 20, 0, form_type))
+    cases.append(Case("steps", "/process", form, expected, 20, 0, FORM_TYPE))
 
     random = np.random.default_rng(1)
     for side in [3, 5, 7, 11] * 16:

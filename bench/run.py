@@ -5,6 +5,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import suite_cpu_jobs
 import suite_device
 import suite_footprint
 import suite_formats
@@ -23,6 +24,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "gpu_peer": suite_device.gpu_peer,
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
+    "cpu_jobs": suite_cpu_jobs.cpu_jobs,
     "outputs": suite_outputs.outputs,
     "formats": suite_formats.formats,
     "kernels": suite_device.kernels,

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,13 +78,15 @@ def device_memory_mib() -> int:
 
 
 @contextmanager
-def running(program: Path, flags: Sequence[str]) -> Iterator[Service]:
+def running(
+    program: Path, flags: Sequence[str], variables: Mapping[str, str] = {}
+) -> Iterator[Service]:
     """Starts the program, and at the end requires that SIGTERM makes it exit with 0."""
     with socket.create_server((HOST, 0)) as unused:
         port = unused.getsockname()[1]
     command = [str(program.resolve()), "--host", HOST, "--port", str(port), *flags]
     with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, stdout=log, stderr=log)
+        process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **variables})
         try:
             service = Service(process.pid, port)
             wait_until_ready(service, process)

@@ -9,13 +9,14 @@ const sharp = require("sharp");
 async function main() {
   const task = JSON.parse(fs.readFileSync(0, "utf8"));
   const file = Buffer.from(task.file, "base64");
-  const side = Math.sqrt(task.kernel.length);
+  const side = Math.sqrt(task.kernel?.length ?? 0);
   sharp.cache(false);
   sharp.concurrency(1);
 
   const run = () => {
     const image = sharp(file, { animated: task.output === "WEBP" }).autoOrient().keepIccProfile();
-    if (side) image.convolve({ width: side, height: side, kernel: task.kernel });
+    if (task.width) image.resize(task.width);
+    else if (side) image.convolve({ width: side, height: side, kernel: task.kernel });
     else image.blur(task.sigma);
     if (task.output === "PNG") image.png({ compressionLevel: 1 });
     else if (task.output === "AVIF") image.avif({ quality: task.quality, effort: 0, chromaSubsampling: "4:2:0" });
@@ -32,7 +33,7 @@ async function main() {
     await run();
     times.push((performance.now() - start) / 1000);
   }
-  process.stdout.write(JSON.stringify({ file: result.toString("base64"), times, version: sharp.versions.sharp }));
+  process.stdout.write(JSON.stringify({ file: result.toString("base64"), times }));
 }
 
 main();

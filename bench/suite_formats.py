@@ -1,9 +1,7 @@
 """The helper's formats and animations on one CPU core, beside libvips, sharp and plain stb."""
 
-import base64
 import io
 import json
-import shutil
 import struct
 import subprocess
 import time
@@ -20,6 +18,7 @@ import vips_peer
 from PIL import Image, ImageSequence
 from results import Table
 from service import cores, on_cores, running
+from sharp_peer import run_sharp, sharp_version
 from suite import Setup, megabytes
 from tasks import QUALITY, Picture, Pixels, saved
 from traffic import Connection
@@ -128,17 +127,7 @@ def time_vips(case: Case, seconds: float) -> Timing:
 def time_sharp(case: Case, seconds: float) -> Timing | None:
     if case.source in {"HEIC", "JPEG XL", "TGA", "PSD"} or case.output == "tga":
         return None
-    order = {
-        "file": base64.b64encode(case.file).decode(),
-        "sigma": SIGMA,
-        "kernel": [],
-        "output": case.output.upper(),
-        "quality": QUALITY,
-        "seconds": seconds,
-    }
-    command = ["node", str(Path(__file__).with_name("sharp_peer.js"))]
-    answer = json.loads(subprocess.check_output(command, input=json.dumps(order).encode()))
-    return answer["times"], base64.b64decode(answer["file"])
+    return run_sharp(case.file, seconds, sigma=SIGMA, output=case.output.upper())
 
 
 def time_stb(program: Path, case: Case, seconds: float) -> Timing | None:
@@ -150,12 +139,6 @@ def time_stb(program: Path, case: Case, seconds: float) -> Timing | None:
         done = subprocess.run(command, input=case.file, capture_output=True, check=True)
         times.append(float(done.stderr))
     return times, done.stdout
-
-
-def sharp_version() -> str:
-    command = ["node", "-p", "require('sharp').versions.sharp"]
-    found = shutil.which("node") and subprocess.run(command, capture_output=True).stdout
-    return found.decode().strip() if found else ""
 
 
 def compare(case: Case, programs: dict[str, Callable[[Case], Timing | None]]) -> list[str]:

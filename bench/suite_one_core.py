@@ -1,11 +1,6 @@
 """Whole requests on one CPU core, beside OpenCV and sharp."""
 
-import base64
-import json
-import shutil
-import subprocess
 from contextlib import closing
-from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -13,9 +8,10 @@ import cv2
 import opencv_peer
 from results import Table
 from service import cores, on_cores, running
+from sharp_peer import run_sharp, sharp_version
 from suite import Setup, megabytes
 from suite_requests import checked_reply, peer_tolerance
-from tasks import QUALITY, Picture, Task, dense_kernel, require_right
+from tasks import Picture, Task, dense_kernel, require_right
 from traffic import Connection
 
 # A shared machine's speed drifts. So the programs take turns, and each counts its quickest turn.
@@ -26,7 +22,6 @@ class Turn(NamedTuple):
     seconds: float  # The median.
     stage_ms: list[float]
     size: int
-    version: str = ""
 
 
 def time_blurd(port: int, task: Task, seconds: float) -> Turn:
@@ -52,23 +47,13 @@ def time_opencv(task: Task, way: str, seconds: float) -> Turn:
     return Turn(whole, [1e3 * median(stage) for stage in zip(*runs)], len(file))
 
 
-def time_sharp(task: Task, seconds: float) -> Turn | None:
-    node = shutil.which("node")
-    if not node or subprocess.run([node, "-e", "require('sharp')"], capture_output=True).returncode:
-        return None
-    order = {
-        "file": base64.b64encode(task.picture.file).decode(),
-        "sigma": task.sigma,
-        "kernel": dense_kernel(task.dense).ravel().tolist(),
-        "output": task.output,
-        "quality": QUALITY,
-        "seconds": seconds,
-    }
-    script = Path(__file__).with_name("sharp_peer.js")
-    answer = json.loads(subprocess.check_output([node, script], input=json.dumps(order).encode()))
-    file = base64.b64decode(answer["file"])
+def time_sharp(task: Task, seconds: float) -> Turn:
+    kernel = dense_kernel(task.dense).ravel().tolist()
+    times, file = run_sharp(
+        task.picture.file, seconds, sigma=task.sigma, kernel=kernel, output=task.output
+    )
     require_right(task, file, "sharp", peer_tolerance(task))
-    return Turn(median(answer["times"]), [], len(file), answer["version"])
+    return Turn(median(times), [], len(file))
 
 
 def one_core_tasks(picture: Picture) -> list[Task]:
@@ -87,7 +72,7 @@ def one_core(setup: Setup) -> list[Table]:
     whole = Table("one_core", "One CPU core, beside OpenCV's fastest way", "", columns)
     columns = ["blurd / OpenCV, ms", "Decode", "Filter", "Encode", "OpenCV's fastest filter"]
     stages = Table("stages", "One CPU core, by stage", "The same run.", columns)
-    sharp_version = "was not installed"
+    version = sharp_version()
     flags = ["--backend", "cpu", "--threads", "1"]
     with on_cores(cores()[-1:]), running(setup.program, flags) as blurd:
         for task in one_core_tasks(setup.runner_up):
@@ -97,7 +82,7 @@ def one_core(setup: Setup) -> list[Table]:
                 (
                     time_blurd(blurd.port, task, seconds),
                     time_opencv(task, way, seconds),
-                    time_sharp(task, seconds),
+                    time_sharp(task, seconds) if version else None,
                 )
                 for _ in range(TURNS)
             ]
@@ -112,6 +97,5 @@ def one_core(setup: Setup) -> list[Table]:
             whole.ratios[task.label] = opencv.seconds / ours.seconds
             pairs = [f"{a:.1f} / {b:.1f}" for a, b in zip(ours.stage_ms, opencv.stage_ms)]
             stages.rows.append([task.label, *pairs, way])
-            sharp_version = sharp.version if sharp else sharp_version
-    whole.setting = f"{setup.processor}; OpenCV {cv2.__version__}; sharp {sharp_version}."
+    whole.setting = f"{setup.processor}; OpenCV {cv2.__version__}; sharp {version or 'absent'}."
     return [whole, stages]

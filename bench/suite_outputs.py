@@ -15,8 +15,8 @@ import numpy as np
 from PIL import Image
 from results import Table
 from service import cores, on_cores, running
+from sharp_peer import sharp_version
 from suite import Setup
-from suite_formats import sharp_version
 from suite_one_core import TURNS
 from tasks import QUALITY, Picture, decode, draw_picture
 from traffic import Connection, fetch

@@ -13,11 +13,20 @@ from contextlib import closing
 
 from service import HOST
 
+FORM_TYPE = "multipart/form-data; boundary=edge"
+
+
+def form_of(**parts: bytes) -> bytes:
+    head = b'--edge\r\nContent-Disposition: form-data; name="%s"\r\n\r\n'
+    body = b"".join(head % name.encode() + part + b"\r\n" for name, part in parts.items())
+    return body + b"--edge--\r\n"
+
 
 class Connection:
-    def __init__(self, port: int, path: str, body: bytes) -> None:
-        head = f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\nContent-Length: {len(body)}\r\n\r\n"
-        self._request = head.encode() + body
+    def __init__(self, port: int, path: str, body: bytes, content_type: str = "") -> None:
+        head = f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\nContent-Length: {len(body)}\r\n"
+        head += f"Content-Type: {content_type}\r\n" if content_type else ""
+        self._request = head.encode() + b"\r\n" + body
         self._socket = socket.create_connection((HOST, port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._body = bytearray()

@@ -20,8 +20,7 @@ static bool lower_gaussian(const struct step *step, struct planner *planner, str
 
 static const struct op gaussian = {
     .name = "gaussian",
-    .summary = "A smooth blur. Weights are exp(-d²/2σ²) at whole-pixel offsets, normalised, and "
-               "cut no nearer than 4σ.",
+    .summary = "A smooth blur. Weights are exp(-d²/2σ²) at whole-pixel offsets, normalised.",
     .keys = KEY_LIST(gaussian_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
     .alpha = ALPHA_PREMULTIPLY,
