@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 from client import PATIENCE, ROOT, Reply, free_port, random_image, wait_for, write_png
 from tools import require, run_tool
-from traffic import ENDLESS, FLAT_PNG, wait_until_empty
+from traffic import ENDLESS, FLAT_PNG, wait_for_log, wait_until_empty
 
 HAPROXY = shutil.which("haproxy") or shutil.which("/usr/sbin/haproxy")
 CONFIGURATION = ROOT / "docker/haproxy.cfg"
@@ -193,8 +193,7 @@ def test_with_a_certificate_it_speaks_only_tls_and_names_the_client(start_server
             front.check_reply(connection)
         front.trusted_certificate = None
         assert front.status("/readyz") is None
-    (line,) = wait_for(lambda: [x for x in replica.log() if x.get("path") == "/process"], "the log")
-    assert line["client"] == "127.0.0.9"
+    assert wait_for_log(replica, path="/process")["client"] == "127.0.0.9"
 
 
 def test_replicas_that_share_a_name_all_serve_and_so_does_a_new_one(start_server, rng, tmp_path):

@@ -8,7 +8,9 @@ import subprocess
 import jsonschema
 import pytest
 from client import PATIENCE, ROOT, random_image, write_png
+from tokens import SECRET, token
 from tools import require
+from traffic import ENDLESS, FLAT_PNG, NO_TIMEOUTS, head, wait_for_jobs
 
 VALIDATOR = ROOT / "tests/node_modules/.bin/validate-api"
 JOBS = {"/blur": "Blur", "/convolve": "Convolve", "/process": "Process"}
@@ -142,6 +144,22 @@ def test_results_and_errors_are_as_described(start_server, document, image):
 
     assert {} in document["security"]
     assert server.get("/openapi.json").json()["security"] == [{"apiKey": []}]
+
+
+def test_the_refusals_of_a_token_are_as_described(start_server, image):
+    server = start_server(*NO_TIMEOUTS, "--token-secrets", SECRET, "--jobs-per-caller", 1)
+    document = server.get("/openapi.json").json()
+    assert document["security"] == [{"apiKey": []}]
+    forbidden = server.post_raw("/blur", image, token(spec={"sigma": 2}), sigma=3)
+    busy = token(sub="busy")
+    with server.connect() as sock:
+        authorization = f"Authorization: {busy['Authorization']}"
+        sock.sendall(head(ENDLESS, len(FLAT_PNG), authorization) + FLAT_PNG)
+        wait_for_jobs(server, 1)
+        limited = server.post_raw("/blur", image, busy, sigma=3)
+    assert (forbidden.status, limited.status) == (403, 429)
+    for reply in forbidden, limited:
+        check_reply(document, document["paths"]["/blur"]["post"], reply)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,13 @@
+/* The part of the OpenAPI document that says what a request may hold, in the shapes that client
+ * generators read well. tests/http/test_typescript.py holds it to one of them. */
+#pragma once
+
+#include "filter/spec/spec.h"
+#include "server/pages/openapi_document.h"
+
+/* Fits every key at or below `node`, from schema_definitions(), to this server's formats and to
+ * client generators. */
+void openapi_adapt_keys(struct document *document, cJSON *node);
+
+/* Adds the query and the bodies. The document must already have the specs' schemas. */
+void openapi_add_request(struct document *document, cJSON *operation, enum spec_kind job);
