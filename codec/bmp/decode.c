@@ -44,15 +44,6 @@ static uint32_t unpack_row(const struct bmp_file *bmp, const struct channel *res
     return seen;
 }
 
-static void reverse_triples(const uint8_t *in, size_t size, uint8_t *restrict out)
-{
-    for (size_t i = 0; i < size; i += 3) {
-        out[i] = in[i + 2];
-        out[i + 1] = in[i + 1];
-        out[i + 2] = in[i];
-    }
-}
-
 static void make_opaque(const struct image *image)
 {
     for (int y = 0; y < image->shape.height; y++)

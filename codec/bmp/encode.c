@@ -71,20 +71,29 @@ static void write_header(uint8_t *out, struct shape shape, const struct layout *
     }
 }
 
+/* Vectorised, since `colours` is a constant in each call. */
+static inline void write_bgra(uint8_t *restrict out, const uint8_t *in, size_t pixels, int colours)
+{
+    for (size_t x = 0; x < pixels; x++, in += colours + 1) {
+        *out++ = in[colours - 1];
+        *out++ = in[colours / 2];
+        *out++ = in[0];
+        *out++ = in[colours];
+    }
+}
+
 static void write_row(uint8_t *restrict out, const uint8_t *in, struct shape shape)
 {
     if (shape.channels == 1) {
         memcpy(out, in, (size_t)shape.width);
         return;
     }
-    const int blue = shape_colours(shape) - 1, green = blue / 2;
-    for (int x = 0; x < shape.width; x++, in += shape.channels) {
-        *out++ = in[blue];
-        *out++ = in[green];
-        *out++ = in[0];
-        if (shape_has_alpha(shape))
-            *out++ = in[shape.channels - 1];
-    }
+    if (shape.channels == 2)
+        write_bgra(out, in, (size_t)shape.width, 1);
+    else if (shape.channels == 3)
+        reverse_triples(in, shape_row_bytes(shape), out);
+    else
+        write_bgra(out, in, (size_t)shape.width, 3);
 }
 
 bool bmp_write(struct writer *writer, const struct image *frame, struct work *work,

@@ -54,3 +54,13 @@ static inline size_t bmp_stride(int width, int bits)
 {
     return div_up((size_t)width * (size_t)bits, 32) * 4;
 }
+
+/* Between RGB and the order in which BMP stores it. */
+static inline void reverse_triples(const uint8_t *in, size_t size, uint8_t *restrict out)
+{
+    for (size_t i = 0; i < size; i += 3) {
+        out[i] = in[i + 2];
+        out[i + 1] = in[i + 1];
+        out[i + 2] = in[i];
+    }
+}

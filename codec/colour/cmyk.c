@@ -34,29 +34,34 @@ static inline void store(void *row, size_t index, uint32_t sample, int depth)
         ((uint16_t *)row)[index] = (uint16_t)sample;
 }
 
-/* `depth` is a constant in each call, which spares a division for each sample. */
-static inline void multiply_inks(struct cmyk_layout layout, const void *inks, void *rgb,
-                                 size_t pixels, int depth)
+/* Inlined, so that with a constant `alpha` and `depth` the compiler can vectorise it. */
+static inline __attribute__((always_inline)) void
+multiply_inks(const void *inks, void *rgb, size_t pixels, bool inverted, bool alpha, int depth)
 {
-    const uint32_t top = (1U << depth) - 1, flip = layout.inverted ? 0 : top;
+    const uint32_t top = (1U << depth) - 1, flip = inverted ? 0 : top;
     for (size_t x = 0; x < pixels; x++) {
-        const size_t from = x * (4 + layout.alpha), to = x * (3 + layout.alpha);
+        const size_t from = x * (4 + alpha), to = x * (3 + alpha);
         const uint32_t past_black = load(inks, from + 3, depth) ^ flip;
         for (size_t c = 0; c < 3; c++) {
             const uint32_t past_ink = load(inks, from + c, depth) ^ flip;
-            store(rgb, to + c, (past_ink * past_black + top / 2) / top, depth);
+            /* Their product over `top`, rounded, with no division. */
+            const uint32_t raised = past_ink * past_black + top / 2 + 1;
+            store(rgb, to + c, (raised + (raised >> depth)) >> depth, depth);
         }
-        if (layout.alpha)
+        if (alpha)
             store(rgb, to + 3, load(inks, from + 4, depth), depth);
     }
 }
 
 void cmyk_to_rgb(const struct cmyk *cmyk, const void *inks, void *rgb, size_t pixels)
 {
+    const struct cmyk_layout layout = cmyk->layout;
     if (cmyk->lcms.transform)
         cmsDoTransform(cmyk->lcms.transform, inks, rgb, (cmsUInt32Number)pixels);
-    else if (cmyk->layout.depth == 8)
-        multiply_inks(cmyk->layout, inks, rgb, pixels, 8);
+    else if (layout.depth == 8 && !layout.alpha)
+        multiply_inks(inks, rgb, pixels, layout.inverted, false, 8);
+    else if (layout.depth == 8)
+        multiply_inks(inks, rgb, pixels, layout.inverted, true, 8);
     else
-        multiply_inks(cmyk->layout, inks, rgb, pixels, 16);
+        multiply_inks(inks, rgb, pixels, layout.inverted, layout.alpha, 16);
 }

@@ -68,8 +68,8 @@ static struct layout lay_out(const struct png_compressor *compressor, struct sha
     layout.threads = (unsigned)MIN(threads, layout.strips);
     layout.file_bytes = png_head_bound(colour) + layout.strips * layout.slot_bytes +
                         PNG_CLOSING_CHUNK_BYTES + PNG_TAIL_BYTES;
-    layout.temporary_bytes =
-        layout.threads * layout.thread_bytes + layout.strips * sizeof(struct record) + row_bytes;
+    layout.temporary_bytes = layout.threads * layout.thread_bytes +
+                             layout.strips * sizeof(struct record) + row_bytes + IMAGE_TAIL_BYTES;
     return layout;
 }
 

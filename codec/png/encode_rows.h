@@ -1,66 +1,37 @@
-/* Filters rows on the host. The arithmetic stays in bytes and has no branches, so that the compiler
- * vectorises it for whichever processor the including file is built for. */
+/* Filters rows on the host, with the vectors of whichever processor the including file is for. */
 #pragma once
 
 #include "codec/png/encode_strip.h"
-#include "codec/png/filter.h"
+#include "codec/png/predict.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the PNG encoder assumes little-endian");
 
-static inline uint8_t png_gap(uint8_t a, uint8_t b)
+/* The absolute values of residuals (bytes minus their predictions), read as signed bytes. */
+VECTOR_INLINE byte_vector png_magnitudes(byte_vector residuals)
 {
-    const uint8_t high = MAX(a, b), low = MIN(a, b);
-    return high - low;
+    return vector_min(residuals, -residuals);
 }
 
-/* The absolute value of a residual (a byte minus its prediction), read as a signed byte. */
-static inline uint8_t png_magnitude(uint8_t residual)
+/* A mask of the first `count` lanes, or of all if there are fewer. */
+VECTOR_INLINE byte_vector first_lanes(size_t count)
 {
-    const uint8_t negated = (uint8_t)-residual;
-    return MIN(residual, negated);
-}
-
-/* Whichever of the three is nearest to left + above - corner. The corner can win only if it lies
- * between the other two, and its distance is then the difference of their two distances. */
-static inline uint8_t png_paeth(uint8_t left, uint8_t above, uint8_t corner)
-{
-    const uint8_t to_left = png_gap(above, corner), to_above = png_gap(left, corner);
-    const uint8_t nearer = to_left <= to_above ? left : above, least = MIN(to_left, to_above);
-    const uint8_t outside = (left >= corner) == (above >= corner) ? UINT8_MAX : 0;
-    const uint8_t to_corner = png_gap(to_left, to_above) | outside;
-    return least <= to_corner ? nearer : corner;
-}
-
-static inline uint8_t png_predict(enum png_filter filter, uint8_t left, uint8_t above,
-                                  uint8_t corner)
-{
-    switch (filter) {
-    case PNG_SUB:
-        return left;
-    case PNG_UP:
-        return above;
-    case PNG_AVERAGE:
-        return (uint8_t)((left + above) >> 1);
-    case PNG_PAETH:
-        return png_paeth(left, above, corner);
-    default:
-        return 0;
-    }
+    static const uint8_t edge[64] = {[0 ... 31] = UINT8_MAX};
+    return vector_load(edge + 32 - MIN(count, 32));
 }
 
 /* Inlined for each constant `filter`, which leaves a loop with no switch in it. */
-static inline __attribute__((always_inline)) void
-png_subtract(uint8_t *restrict out, const uint8_t *row, const uint8_t *above, struct shape shape,
-             enum png_filter filter)
+VECTOR_INLINE void png_subtract(uint8_t *out, const uint8_t *row, const uint8_t *above,
+                                struct shape shape, enum png_filter filter)
 {
     const size_t size = shape_row_bytes(shape), pixel = (size_t)shape_pixel_bytes(shape);
+    /* With zeros to the left, Paeth predicts the byte above. */
     for (size_t i = 0; i < pixel; i++)
-        out[i] = row[i] - png_predict(filter, 0, above[i], 0);
-    for (size_t i = pixel; i < size; i++)
-        out[i] = row[i] - png_predict(filter, row[i - pixel], above[i], above[i - pixel]);
+        out[i] = row[i] - (filter < PNG_UP ? 0 : filter == PNG_AVERAGE ? above[i] / 2 : above[i]);
+    for (size_t i = pixel; i < size; i += VECTOR_BYTES)
+        vector_store(out + i, png_residuals(filter, row + i, above + i, pixel));
 }
 
-/* Writes png_filtered_row_bytes() bytes. */
+/* Writes png_filtered_row_bytes() bytes, and may overwrite VECTOR_BYTES after them. */
 static inline void png_filter_row(uint8_t *out, const struct png_strip *strip, int y,
                                   enum png_filter filter)
 {

@@ -28,8 +28,8 @@ static void filter_row_adaptively(uint8_t *out, const struct png_strip *strip, i
     for (size_t c = 0; c < COUNT_OF(candidates) && least > 0; c++) {
         png_filter_row(out, strip, y, candidates[c]);
         uint32_t sum = 0;
-        for (size_t i = 1; i < size; i++)
-            sum += png_magnitude(out[i]);
+        for (size_t i = 1; i < size; i += VECTOR_BYTES)
+            sum += vector_sum(png_magnitudes(vector_load(out + i)) & first_lanes(size - i));
         if (sum < least) {
             best = candidates[c];
             least = sum;

@@ -1,5 +1,7 @@
 #include "codec/png/unfilter.h"
 
+#include "codec/png/unfilter_diagonal.h"
+
 /* As everywhere in PNG: a is the byte to the left, b the one above, and c the one above a. */
 static inline int predict(enum png_filter filter, int a, int b, int c)
 {
@@ -64,7 +66,6 @@ bool png_unfilter(const struct png_band *band, enum simd_level level)
         return true;
     }
 #endif
-    (void)level;
-    unfilter_plain(band);
+    (level >= SIMD_BASELINE ? unfilter_in_vectors : unfilter_plain)(band);
     return true;
 }

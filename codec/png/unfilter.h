@@ -5,7 +5,7 @@
 #include "core/simd.h"
 
 enum {
-    PNG_UNFILTER_ROWS = 31,    /* These and the row above fill the 32 lanes of a vector. */
+    PNG_UNFILTER_ROWS = 30, /* With the row above, these fit a vector of 32 lanes, or two of 16. */
     PNG_UNFILTER_OVERRUN = 16, /* Rows are read and written up to a multiple of this. */
 };
 

@@ -48,7 +48,7 @@ static void check_small(const struct image *image)
     memory_free(file.data);
 }
 
-static void fast_reads_back_and_simd_equals_plain_c(void **state)
+static void fast_reads_back_and_is_the_same_at_every_simd_level(void **state)
 {
     (void)state;
     for_each_hard_image(check_fast);
@@ -84,6 +84,21 @@ static void small_steps_read_back(void **state)
         check_fast(&image);
         image_free(&image);
     }
+}
+
+/* Tiny steps that are this rare have long codes, and four still travel as one token. */
+static void a_smooth_stretch_in_a_rough_picture_reads_back(void **state)
+{
+    (void)state;
+    struct image image = pattern_image(PATTERN_FLAT, (struct shape){60000, 3, 1, 8});
+    for (int y = 0; y < 3; y++)
+        for (int x = 1; x < image.shape.width; x++) {
+            const int step =
+                y == 1 && x < 130 ? x % 5 - 2 : 20 + __builtin_ctz(random_bits() | 256);
+            image_row(&image, y)[x] = (uint8_t)(image_row(&image, y)[x - 1] + step);
+        }
+    check_fast(&image);
+    image_free(&image);
 }
 
 static void threads_change_nothing(void **state)
@@ -205,10 +220,11 @@ static void carries_the_colour_chunks_that_fit(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fast_reads_back_and_simd_equals_plain_c),
+        cmocka_unit_test(fast_reads_back_and_is_the_same_at_every_simd_level),
         cmocka_unit_test(small_reads_back),
         cmocka_unit_test(runs_of_every_length_read_back),
         cmocka_unit_test(small_steps_read_back),
+        cmocka_unit_test(a_smooth_stretch_in_a_rough_picture_reads_back),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(stops_when_told),
         cmocka_unit_test(sizes_are_near_zlibs),

@@ -62,7 +62,7 @@ static void mixed_filters_at_awkward_sizes(void **state)
 static void paeth_on_every_triple(void **state)
 {
     (void)state;
-    enum { SIZE = 2 * 256 * 256, PAIRS = (PNG_UNFILTER_ROWS + 1) / 2 };
+    enum { SIZE = 2 * 256 * 256, PAIRS = PNG_UNFILTER_ROWS / 2 };
     const struct png_band band = {
         .rows = PNG_UNFILTER_ROWS, .pixel_bytes = 1, .row_bytes = SIZE, .out_stride = SIZE};
     uint8_t *rows = calloc(PNG_UNFILTER_ROWS + 1, SIZE), filters[PNG_UNFILTER_ROWS];
@@ -75,7 +75,7 @@ static void paeth_on_every_triple(void **state)
             above[2 * i + 1] = (uint8_t)(i >> 8);
         }
         memset(above + SIZE, a, SIZE);
-        if (a % PAIRS == PAIRS - 1)
+        if (a % PAIRS == PAIRS - 1 || a == 255)
             check_band(band, rows, filters);
     }
     free(rows);
