@@ -1,5 +1,6 @@
-/* Which vector instructions this processor has. Code in a file named *_avx2.c or *_avx512.c is
- * built on x86-64 only, and may be called only at that level or above. */
+/* Which vector instructions this processor has. Code in a file named *_sse2.c, *_avx2.c or
+ * *_avx512.c is built on x86-64 only, and may be called only at that level or above. *_neon.c is
+ * built on aarch64 only. */
 #pragma once
 
 enum simd_level {

@@ -40,9 +40,9 @@ else
 UNBUILDABLE += gpu/codecs.c $(wildcard gpu/*/*) tests/unit/gpu/% tests/faults/real% bench/kernels% bench/gpu%
 endif
 
-ifeq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)),)
-UNBUILDABLE += %_avx2.c %_avx512.c
-endif
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null || uname -m)
+UNBUILDABLE += $(if $(filter x86_64%,$(MACHINE)),,%_sse2.c %_avx2.c %_avx512.c)
+UNBUILDABLE += $(if $(filter aarch64%,$(MACHINE)),,%_neon.c)
 # Those of the given files that this compiler and toolkit can build.
 buildable = $(filter-out $(UNBUILDABLE),$1)
 

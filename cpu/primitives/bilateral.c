@@ -1,15 +1,11 @@
-/* The bilateral filter. A tile is split into a plane of floats for each colour, and each footprint
- * entry is added to a whole row of sums, so that vectors run across pixels. */
+/* The bilateral filter. A tile is split into a plane of floats for each colour, so that vectors
+ * run across pixels. */
 #include "cpu/primitives/border.h"
+#include "cpu/primitives/float_rows.h"
 #include "cpu/primitives/vectorised.h"
 #include "filter/plan/arithmetic.h"
 
-enum { TILE_WIDTH = 64, TILE_HEIGHT = 32 };
-
-/* struct bilateral_sums, for a row of pixels. */
-struct row_sums {
-    float weight[TILE_WIDTH], differences[3][TILE_WIDTH];
-};
+enum { TILE_WIDTH = BILATERAL_WIDTH, TILE_HEIGHT = 32 };
 
 /* Each row of the planes holds its colours one after another, this far apart. */
 static size_t plane_pitch(const struct pass *pass)
@@ -37,63 +33,23 @@ SPECIALISED void split_row(float *restrict out, size_t pitch, const uint8_t *res
             out[c * pitch + x] = (float)read_sample(in, x * channels + c, depth);
 }
 
-SPECIALISED struct bilateral_sums sums_at(const struct row_sums *row, int x, int colours)
-{
-    struct bilateral_sums sums = {.weight = row->weight[x]};
-    for (int c = 0; c < colours; c++)
-        sums.differences[c] = row->differences[c][x];
-    return sums;
-}
-
-SPECIALISED void add_entry(struct row_sums *restrict row, const float *restrict neighbours,
-                           const float *restrict centres, size_t pitch, int width,
-                           float distance_term, float range_scale, int colours)
-{
-    for (int x = 0; x < width; x++) {
-        float neighbour[3], centre[3];
-        for (int c = 0; c < colours; c++) {
-            neighbour[c] = neighbours[c * pitch + x];
-            centre[c] = centres[c * pitch + x];
-        }
-        struct bilateral_sums sums = sums_at(row, x, colours);
-        bilateral_add(&sums, neighbour, centre, colours, distance_term, range_scale);
-        row->weight[x] = sums.weight;
-        for (int c = 0; c < colours; c++)
-            row->differences[c][x] = sums.differences[c];
-    }
-}
-
 SPECIALISED void store_row(uint8_t *restrict out, const uint8_t *restrict original,
-                           const struct row_sums *row, int width, int channels, int depth)
+                           const struct bilateral_row *row, int width, int channels, int depth)
 {
     const int colours = channels > 2 ? 3 : 1;
     for (int x = 0; x < width; x++) {
-        const struct bilateral_sums sums = sums_at(row, x, colours);
+        struct bilateral_sums sums = {.weight = row->weight[x]};
         float centre[3];
         for (int c = 0; c < channels; c++) {
             int sample = read_sample(original, x * channels + c, depth);
             if (c < colours) {
                 centre[c] = (float)sample;
+                sums.differences[c] = row->differences[c][x];
                 sample = bilateral_level(&sums, centre, c, (float)((1 << depth) - 1));
             }
             write_sample(out, x * channels + c, sample, depth);
         }
     }
-}
-
-/* `corner` is the first pixel's first footprint entry, in the planes. */
-SPECIALISED void sum_row(struct row_sums *row, const struct pass *pass, const float *corner,
-                         int width, int colours)
-{
-    const struct footprint *footprint = &pass->footprint;
-    const size_t pitch = plane_pitch(pass), row_pitch = colours * pitch;
-    const float *centres = corner + -footprint->top * row_pitch + -footprint->left;
-    const float *distance_term = pass->bilateral.distance_terms;
-    memset(row, 0, sizeof *row);
-    for (int j = 0; j < footprint->height; j++)
-        for (int i = 0; i < footprint->width; i++)
-            add_entry(row, corner + j * row_pitch + i, centres, pitch, width, *distance_term++,
-                      pass->bilateral.range_scale, colours);
 }
 
 SPECIALISED void bilateral_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
@@ -104,7 +60,7 @@ SPECIALISED void bilateral_tile(const struct cpu_pass *call, struct rect tile, u
     float *planes = thread_scratch(call, thread, thread_bytes(pass));
     uint8_t *spare = (uint8_t *)planes + planes_bytes(pass);
 
-    const int width = tile.width + footprint->width - 1;
+    const int width = (int)round_up((size_t)tile.width, ROW_GRAIN) + footprint->width - 1;
     for (int j = 0; j < tile.height + footprint->height - 1; j++) {
         const uint8_t *pixels =
             bordered_pixels(&call->source, tile.x + footprint->left, tile.y + footprint->top + j,
@@ -112,11 +68,9 @@ SPECIALISED void bilateral_tile(const struct cpu_pass *call, struct rect tile, u
         WITH_LAYOUT(pass->source, split_row, planes + j * row_pitch, pitch, pixels, width);
     }
     for (int j = 0; j < tile.height && work_continue(call->work); j++) {
-        _Alignas(64) struct row_sums row;
-        if (shape_colours(pass->source) == 1)
-            sum_row(&row, pass, planes + j * row_pitch, tile.width, 1);
-        else
-            sum_row(&row, pass, planes + j * row_pitch, tile.width, 3);
+        _Alignas(64) struct bilateral_row row;
+        float_routines(call->simd)
+            ->sum_bilateral(&row, planes + j * row_pitch, (ptrdiff_t)pitch, tile.width, pass);
         WITH_LAYOUT(pass->source, store_row, pixel_address(&call->target, tile.x, tile.y + j),
                     pixel_address(&call->source, tile.x, tile.y + j), &row, tile.width);
     }

@@ -136,7 +136,7 @@ static void apply_group(const struct cpu_pass *call, const struct scratch *scrat
         const struct terms terms = {scratch->shifts + group.begin, group.end - group.begin,
                                     weights + group.begin, footprint->width};
         const bool one_chain = footprint->width * footprint->height <= SUM_RUN;
-        float_routines(call->simd)
+        source_routines(call->simd, call->pass)
             ->sum_terms(sums, group.rows, length, &terms, one_chain ? SUM_CONTINUE : SUM_ADD);
         return;
     }

@@ -1,5 +1,6 @@
 #include "cpu/primitives/float_rows.h"
 
+#include "cpu/primitives/row_by_row.h"
 #include "cpu/primitives/vectorised.h"
 #include "filter/plan/arithmetic.h"
 
@@ -67,46 +68,6 @@ static void sum_row(float *sums, int length, const struct terms *terms, const fl
     }
 }
 
-static void sum_terms(float *const *sums, int rows, int length, const struct terms *terms,
-                      enum sum_mode mode)
-{
-    for (int r = 0; r < rows; r++)
-        sum_row(sums[r], length, terms, terms->weights + r * terms->weight_stride, mode);
-}
-
-static void sum_along(float *sums, int length, const struct terms *terms, int channels)
-{
-    (void)channels;
-    sum_row(sums, length, terms, terms->weights, SUM_SET);
-}
-
-static void sum_down(float *const *sums, int length, const struct terms *terms, enum sum_mode mode)
-{
-    for (int r = 0; r < SUM_ROWS; r++) {
-        const struct terms row = {.inputs = terms->inputs + r, .count = terms->count};
-        sum_row(sums[r], length, &row, terms->weights, mode);
-    }
-}
-
-static void sum_stacks(float *const *sums, int length, const struct stack_chain *chain,
-                       enum sum_mode mode)
-{
-    const float *inputs[SUM_RUN];
-    float weights[SUM_RUN];
-    for (int r = 0; r < SUM_ROWS; r++) {
-        struct terms terms = {.inputs = inputs};
-        for (const struct stack *stack = chain->stacks; stack < chain->stacks + chain->count;
-             stack++) {
-            for (int t = 0; t < stack->count; t++, terms.count++) {
-                const float *row = chain->rows[r + stack->j + t];
-                inputs[terms.count] = row + (ptrdiff_t)stack->i * chain->channels;
-                weights[terms.count] = stack->weights[t];
-            }
-        }
-        sum_row(sums[r], length, &terms, weights, mode);
-    }
-}
-
 static void rows_to_band(float *band, float *const *rows, int length)
 {
     for (int i = 0; i < length; i++)
@@ -121,37 +82,61 @@ static void band_to_rows(float *const *rows, const float *band, int length)
             rows[r][i] = *band++;
 }
 
-static void sum_chains(float *sums, const float *band, int channels, const struct chain *chains,
-                       int count)
+static void sum_bilateral(struct bilateral_row *row, const float *corner, ptrdiff_t pitch,
+                          int width, const struct pass *pass)
 {
-    const int pixel = channels * BAND_ROWS;
-    const float *inputs[SUM_RUN];
-    for (const struct chain *chain = chains; chain < chains + count; chain++) {
-        for (int t = 0; t < chain->taps; t++)
-            inputs[t] = band + (ptrdiff_t)(chain->start + t) * pixel;
-        const struct terms terms = {.inputs = inputs, .count = chain->taps};
-        sum_row(sums + (ptrdiff_t)chain->output * pixel, pixel, &terms, chain->weights,
-                chain->first ? SUM_SET : SUM_ADD);
+    const struct footprint *footprint = &pass->footprint;
+    const int colours = shape_colours(pass->source);
+    const ptrdiff_t down = colours * pitch, to_centre = -footprint->top * down - footprint->left;
+    for (int x = 0; x < width; x++, corner++) {
+        struct bilateral_sums sums = {0};
+        for (int k = 0; k < footprint->width * footprint->height; k++) {
+            const ptrdiff_t to_entry = k / footprint->width * down + k % footprint->width;
+            float neighbour[3], centre[3];
+            for (int c = 0; c < colours; c++) {
+                neighbour[c] = corner[to_entry + c * pitch];
+                centre[c] = corner[to_centre + c * pitch];
+            }
+            bilateral_add(&sums, neighbour, centre, colours, pass->bilateral.distance_terms[k],
+                          pass->bilateral.range_scale, pass->source.depth);
+        }
+        row->weight[x] = sums.weight;
+        for (int c = 0; c < colours; c++)
+            row->differences[c][x] = sums.differences[c];
     }
 }
 
+static const struct float_routines plain = {
+    .load = load,
+    .store = store,
+    .sum_terms = sum_terms_by_row,
+    .sum_along = sum_along_by_row,
+    .sum_down = sum_down_by_row,
+    .sum_stacks = sum_stacks_by_row,
+    .rows_to_band = rows_to_band,
+    .band_to_rows = band_to_rows,
+    .sum_chains = sum_chains_by_row,
+    .sum_bilateral = sum_bilateral,
+};
+
 const struct float_routines *float_routines(enum simd_level simd)
 {
-    static const struct float_routines plain = {
-        .load = load,
-        .store = store,
-        .sum_terms = sum_terms,
-        .sum_along = sum_along,
-        .sum_down = sum_down,
-        .sum_stacks = sum_stacks,
-        .rows_to_band = rows_to_band,
-        .band_to_rows = band_to_rows,
-        .sum_chains = sum_chains,
-    };
-#ifdef __x86_64__
-    if (simd >= SIMD_AVX2)
-        return simd == SIMD_AVX2 ? &float_routines_avx2 : &float_routines_avx512;
+    static const struct float_routines *const levels[] = {
+        [SIMD_NONE] = &plain,
+#if defined __x86_64__
+        [SIMD_BASELINE] = &float_routines_sse2,
+        [SIMD_AVX2] = &float_routines_avx2,
+        [SIMD_AVX512] = &float_routines_avx512,
+#elif defined __aarch64__
+        [SIMD_BASELINE] = &float_routines_neon,
 #endif
-    (void)simd;
-    return &plain;
+    };
+    return levels[simd];
+}
+
+const struct float_routines *source_routines(enum simd_level simd, const struct pass *pass)
+{
+    const struct float_routines *routines = float_routines(simd);
+    return pass->exact_products && routines->for_exact_products ? routines->for_exact_products
+                                                                : routines;
 }

@@ -48,6 +48,13 @@ struct stack_chain {
     int channels;
 };
 
+enum { BILATERAL_WIDTH = 64 };
+
+/* struct bilateral_sums, for a row of pixels. */
+struct bilateral_row {
+    float weight[BILATERAL_WIDTH], differences[3][BILATERAL_WIDTH];
+};
+
 struct float_routines {
     /* load_pixel() of `count` source pixels. Reads up to IMAGE_TAIL_BYTES past them. */
     void (*load)(float *values, const uint8_t *pixels, int count, const struct pass *pass);
@@ -72,11 +79,21 @@ struct float_routines {
     /* Runs chains along a band, in order. Their starts and outputs count pixels of the bands. */
     void (*sum_chains)(float *sums, const float *band, int channels, const struct chain *chains,
                        int count);
+    /* bilateral_add() over the footprints of `width` pixels, the first of which starts at `corner`.
+     * Each source row is a row of floats for each colour, and all those are `pitch` apart. */
+    void (*sum_bilateral)(struct bilateral_row *row, const float *corner, ptrdiff_t pitch,
+                          int width, const struct pass *pass);
+    /* If not NULL, quicker routines that are right only where no product rounds. */
+    const struct float_routines *for_exact_products;
 };
 
 const struct float_routines *float_routines(enum simd_level simd);
 
-extern const struct float_routines float_routines_avx2, float_routines_avx512;
+/* The routines for the sums that read the pass's source itself, rather than earlier sums. */
+const struct float_routines *source_routines(enum simd_level simd, const struct pass *pass);
+
+extern const struct float_routines float_routines_neon, float_routines_sse2, float_routines_avx2,
+    float_routines_avx512;
 
 /* The AVX-512 table shares these two. */
 void rows_to_band_avx2(float *band, float *const *rows, int length);

@@ -29,6 +29,12 @@ struct matrix_job {
     const struct plane *from, *to; /* The area of `from` holds the inputs of all of `to`. */
 };
 
+static inline const struct float_routines *matrix_routines(const struct cpu_pass *call,
+                                                           const struct matrix_job *job)
+{
+    return job->from->values ? float_routines(call->simd) : source_routines(call->simd, call->pass);
+}
+
 struct matrix_runner {
     /* The scratch that one thread needs. The threads' parts lie at the start of call->scratch. */
     size_t (*thread_bytes)(const struct pass *pass, const struct resample_matrix *matrix);

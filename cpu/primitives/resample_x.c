@@ -74,7 +74,7 @@ static void fill_band(const struct cpu_pass *call, const struct matrix_job *job,
 static void make_band(const struct cpu_pass *call, struct rect tile, unsigned thread, void *context)
 {
     const struct matrix_job *job = context;
-    const struct float_routines *routines = float_routines(call->simd);
+    const struct float_routines *routines = matrix_routines(call, job);
     void *scratch = thread_scratch(call, thread, thread_bytes(call->pass, job->matrix));
     const struct band band = band_at(call->pass, job->matrix, scratch);
     const int channels = call->source.shape.channels, length = tile.width * channels;

@@ -99,8 +99,8 @@ static void sum_group(const struct cpu_pass *call, const struct matrix_job *job,
     }
 
     const struct terms terms = {inputs, span, weights, span};
-    float_routines(call->simd)
-        ->sum_terms(sums, group->count, length, &terms, several_chains ? SUM_ADD : SUM_SET);
+    matrix_routines(call, job)->sum_terms(sums, group->count, length, &terms,
+                                          several_chains ? SUM_ADD : SUM_SET);
     for (int r = 0; r < group->count && !to->values; r++)
         if (group->chains[r].last)
             store_row(call, sums[r], tile.x, tile.y + group->chains[r].output, tile.width,

@@ -89,7 +89,7 @@ static void sum_source_row(const struct cpu_pass *call, const struct scratch *sc
         scratch->folded->sum_along(sums, length, pixels, scratch->folded, scratch->line);
         return;
     }
-    const struct float_routines *routines = float_routines(call->simd);
+    const struct float_routines *routines = source_routines(call->simd, pass);
     const struct terms terms = {scratch->shifts, footprint->width, pass->separable.x_weights, 0};
     routines->load(scratch->line, pixels, count, pass);
     if (terms.count <= SUM_RUN)

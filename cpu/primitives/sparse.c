@@ -89,7 +89,7 @@ static void sum_weighted(const struct cpu_pass *call, const struct scratch *scra
         const struct stack_chain chain = {pass->sparse.stacks + s,
                                           MIN(pass->sparse.stack_count - s, CHAIN_STACKS),
                                           scratch->rows, pass->source.channels};
-        float_routines(call->simd)
+        source_routines(call->simd, pass)
             ->sum_stacks(scratch->sums, length, &chain, s == 0 ? SUM_SET : SUM_ADD);
     }
 }

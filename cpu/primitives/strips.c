@@ -79,7 +79,7 @@ void weighted_sums(const struct cpu_pass *call, float *const *sums, int rows, in
         const int end = MIN((from / SUM_RUN + 1) * SUM_RUN, terms->count);
         const struct terms chain = {terms->inputs + from, end - from, terms->weights + from,
                                     terms->weight_stride};
-        float_routines(call->simd)->sum_terms(sums, rows, length, &chain, mode);
+        source_routines(call->simd, call->pass)->sum_terms(sums, rows, length, &chain, mode);
         from = end;
     }
 }

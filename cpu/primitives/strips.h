@@ -57,6 +57,6 @@ void store_row(const struct cpu_pass *call, const float *sums, int x, int y, int
                uint8_t *spare);
 
 /* Sets each of `rows` rows to the weighted sum of terms `from` up to terms->count, any before
- * `from` having zero weights. */
+ * `from` having zero weights. The inputs are source values. */
 void weighted_sums(const struct cpu_pass *call, float *const *sums, int rows, int length,
                    const struct terms *terms, int from);

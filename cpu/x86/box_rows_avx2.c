@@ -29,7 +29,7 @@ SPECIALISED struct factors load_factors(struct loader loader, const uint8_t *pix
         factors.value = _mm256_blendv_epi8(_mm256_cvttps_epi32(whole), samples, is_alpha);
     }
     if (loader.premultiply) {
-        const floats alphas = permute_quads((floats)samples, loader.alpha.of_pixel);
+        const floats alphas = spread_alpha((floats)samples, loader.alpha.of_pixel);
         factors.alpha = _mm256_blendv_epi8((__m256i)alphas, factors.alpha, is_alpha);
     }
     return factors;

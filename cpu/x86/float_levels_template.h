@@ -16,7 +16,7 @@ SPECIALISED void load_samples(float *values, const uint8_t *pixels, int count, i
             const floats plain = to_floats(samples);
             floats colours = to_linear ? look_up(to_linear, pixels, at, depth) : plain;
             if (premultiply)
-                colours *= permute_quads(plain, alpha.of_pixel);
+                colours *= spread_alpha(plain, alpha.of_pixel);
             write_floats(values + at,
                          to_linear || premultiply ? choose(alpha.is_alpha, plain, colours) : plain);
         }
@@ -51,7 +51,7 @@ static inline floats levels_of_light(const float *from_linear, floats light, flo
     const ints k = __builtin_convertvector(position, ints);
     floats below, above;
     gather_pairs(&below, &above, from_linear, k);
-    return multiply_add(position - to_floats(k), above - below, below);
+    return below + (position - to_floats(k)) * (above - below);
 }
 
 static inline floats sharpened(const struct levels *levels, floats original, floats blurred)
@@ -59,7 +59,7 @@ static inline floats sharpened(const struct levels *levels, floats original, flo
     const floats detail = original - blurred;
     const floats excess = greater(magnitude(detail) - levels->threshold, splat(0));
     const floats signed_excess = (floats)((ints)excess | ((ints)detail & INT32_MIN));
-    return multiply_add(splat(levels->amount), signed_excess, original);
+    return original + levels->amount * signed_excess;
 }
 
 static inline floats with_offset(const struct levels *levels, floats values)
@@ -80,7 +80,7 @@ SPECIALISED ints finish(const float *all_sums, const uint8_t *originals, ptrdiff
         originals ? to_floats(widen(originals + at * (depth / 8), depth)) : sums;
     floats colours = sums;
     if (levels->alpha == ALPHA_PREMULTIPLY) {
-        const floats alphas = permute_quads(sums, alpha.of_pixel);
+        const floats alphas = spread_alpha(sums, alpha.of_pixel);
         colours *= choose(alphas > 1e-6F, 1.0F / alphas, splat(0));
     }
     colours = levels->sharpen ? sharpened(levels, original, sums) : with_offset(levels, colours);

@@ -1,5 +1,6 @@
 #include "cpu/x86/vector_avx2.h"
 
+#include "cpu/x86/float_bilateral_template.h"
 #include "cpu/x86/float_levels_template.h"
 #include "cpu/x86/float_sums_template.h"
 
@@ -63,4 +64,5 @@ const struct float_routines float_routines_avx2 = {
     .rows_to_band = rows_to_band_avx2,
     .band_to_rows = band_to_rows_avx2,
     .sum_chains = sum_chains,
+    .sum_bilateral = sum_bilateral,
 };

@@ -1,5 +1,6 @@
 #include "cpu/x86/vector_avx512.h"
 
+#include "cpu/x86/float_bilateral_template.h"
 #include "cpu/x86/float_levels_template.h"
 #include "cpu/x86/float_sums_template.h"
 
@@ -13,4 +14,5 @@ const struct float_routines float_routines_avx512 = {
     .rows_to_band = rows_to_band_avx2,
     .band_to_rows = band_to_rows_avx2,
     .sum_chains = sum_chains,
+    .sum_bilateral = sum_bilateral,
 };

@@ -1,7 +1,10 @@
 /* float_rows.c's sums at the width of the vector header that is included first.
  *
  * A core can start two multiply-adds a cycle but hardly one unaligned load, so each routine keeps a
- * block of chains in registers and feeds every vector that it loads to several of them. */
+ * block of chains in registers and feeds every vector that it loads to several of them.
+ *
+ * Terms are added by add_exact_product(). With a fused multiply-add that is right for any product,
+ * but in SSE2 these routines serve only the passes that have `exact_products`. */
 #pragma once
 
 #include "cpu/primitives/float_rows.h"
@@ -41,7 +44,8 @@ SPECIALISED void add_term(floats *chains, ptrdiff_t rows, ptrdiff_t vectors, con
         const ptrdiff_t r = rows < vectors ? i % rows : i / vectors;
         const ptrdiff_t v = rows < vectors ? i / rows : i % vectors;
         floats *chain = &chains[r * vectors + v];
-        *chain = multiply_add(splat(weights[r * stride]), read_floats(input + v * LANES), *chain);
+        *chain =
+            add_exact_product(splat(weights[r * stride]), read_floats(input + v * LANES), *chain);
     }
 }
 
@@ -185,7 +189,7 @@ SPECIALISED void sum_stack_block(float *const *sums, struct block block,
 static void sum_stacks(float *const *sums, int samples, const struct stack_chain *chain,
                        enum sum_mode mode)
 {
-    enum { VECTORS = LANES == 8 ? 2 : 3 }; /* AVX2 needs the other registers for the weights. */
+    enum { VECTORS = REGISTERS == 16 ? 2 : 3 }; /* The weights need registers too. */
     const ptrdiff_t length = (ptrdiff_t)round_up((size_t)samples, ROW_GRAIN);
     ptrdiff_t at = 0;
     for (; at + VECTORS * LANES <= length; at += VECTORS * LANES)
@@ -252,16 +256,20 @@ static void sum_along(float *sums, int length, const struct terms *terms, int ch
 SPECIALISED void sum_band(float *sums, const float *band, ptrdiff_t channels,
                           const struct chain *chains, int count)
 {
-    const ptrdiff_t pixel = channels * BAND_ROWS, vectors = pixel / LANES;
+    const ptrdiff_t pixel = channels * BAND_ROWS;
+    const ptrdiff_t vectors = pixel / LANES / (pixel > CHAINS * LANES ? 2 : 1);
     for (int i = 0; i < count; i++) {
         const struct chain chain = chains[i];
-        const struct block block = {1, vectors, chain.output * pixel,
-                                    chain.first ? SUM_SET : SUM_ADD};
-        floats columns[CHAINS];
-        begin_block(columns, &sums, block);
-        for (ptrdiff_t t = 0; t < chain.taps; t++)
-            add_term(columns, 1, vectors, band + (chain.start + t) * pixel, chain.weights + t, 0);
-        end_block(columns, &sums, block);
+        for (ptrdiff_t at = 0; at < pixel; at += vectors * LANES) {
+            const struct block block = {1, vectors, chain.output * pixel + at,
+                                        chain.first ? SUM_SET : SUM_ADD};
+            const float *inputs = band + chain.start * pixel + at;
+            floats columns[CHAINS];
+            begin_block(columns, &sums, block);
+            for (ptrdiff_t t = 0; t < chain.taps; t++)
+                add_term(columns, 1, vectors, inputs + t * pixel, chain.weights + t, 0);
+            end_block(columns, &sums, block);
+        }
     }
 }
 

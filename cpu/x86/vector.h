@@ -1,12 +1,16 @@
-/* Vector code of any width, included by way of vector_avx2.h or vector_avx512.h. Those define the
- * types `floats` and `ints`, which hold LANES elements and take C's operators, and these:
+/* Vector code of any width, included by way of one instruction set's vector_*.h. That defines the
+ * number of its REGISTERS, the types `floats` and `ints`, which hold LANES elements and take C's
+ * operators, and these:
  *
- *   splat, multiply_add, lesser, greater, square_root, round_to_ints
- *   permute_quads(values, indices)                 moves values within each group of four
+ *   splat, lesser, greater, square_root, round_to_ints
+ *   multiply_add(a, b, sum)                        fmaf(), which is slow in SSE2
+ *   add_exact_product(a, b, sum)                   the same, quickly, if a * b is exact in a float
+ *   spread_alpha(values, of_pixel)                 gives each lane its pixel's alpha
  *   gather_pairs(&first, &second, table, indices)  table[index] and table[index + 1]
  *   add_to_doubles(sums, values)                   adds ints to LANES doubles in memory
  *   widen(pixels, depth)                           LANES samples
  *   narrow(pixels, levels, depth)                  four vectors of samples, negative ones as zero
+ *   transpose(rows)                                four vectors, where they have four lanes
  */
 #pragma once
 
@@ -53,7 +57,7 @@ static inline floats magnitude(floats values)
  * and these are the same for every vector. */
 struct alpha_lanes {
     ints is_alpha; /* All ones or zero. */
-    ints of_pixel; /* For permute_quads(). */
+    ints of_pixel; /* For spread_alpha(). */
 };
 
 static inline struct alpha_lanes alpha_lanes(int channels)

@@ -6,16 +6,18 @@
 #include "core/base.h"
 
 #define LANES ((ptrdiff_t)8)
+#define REGISTERS 16
 typedef float floats __attribute__((vector_size(32)));
 typedef int32_t ints __attribute__((vector_size(sizeof(floats))));
 
 #define splat(value) ((floats)_mm256_set1_ps(value))
 #define multiply_add _mm256_fmadd_ps
+#define add_exact_product multiply_add
 #define lesser _mm256_min_ps
 #define greater _mm256_max_ps
 #define square_root _mm256_sqrt_ps
 #define round_to_ints(values) ((ints)_mm256_cvtps_epi32(values))
-#define permute_quads(values, indices) _mm256_permutevar_ps(values, (__m256i)(indices))
+#define spread_alpha(values, indices) _mm256_permutevar_ps(values, (__m256i)(indices))
 
 static inline __m128 two_pairs(const float *table, int first, int second)
 {

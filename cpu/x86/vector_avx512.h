@@ -6,16 +6,18 @@
 #include "core/base.h"
 
 #define LANES ((ptrdiff_t)16)
+#define REGISTERS 32
 typedef float floats __attribute__((vector_size(64)));
 typedef int32_t ints __attribute__((vector_size(sizeof(floats))));
 
 #define splat(value) ((floats)_mm512_set1_ps(value))
 #define multiply_add _mm512_fmadd_ps
+#define add_exact_product multiply_add
 #define lesser _mm512_min_ps
 #define greater _mm512_max_ps
 #define square_root _mm512_sqrt_ps
 #define round_to_ints(values) ((ints)_mm512_cvtps_epi32(values))
-#define permute_quads(values, indices) _mm512_permutevar_ps(values, (__m512i)(indices))
+#define spread_alpha(values, indices) _mm512_permutevar_ps(values, (__m512i)(indices))
 
 static inline void gather_pairs(floats *first, floats *second, const float *table, ints indices)
 {

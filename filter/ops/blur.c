@@ -189,14 +189,14 @@ static bool lower_bilateral(const struct step *step, struct planner *planner, st
     float *terms = planner_table(planner, (size_t)side * side, sizeof *terms, error);
     if (!terms)
         return false;
-    /* The exponents are in base 2, since the back ends compute 2^x. */
     for (int dy = -radius, i = 0; dy <= radius; dy++)
         for (int dx = -radius; dx <= radius; dx++)
-            terms[i++] = (float)(-M_LOG2E * (dx * dx + dy * dy) / (2 * sigma * sigma));
+            terms[i++] = (float)((dx * dx + dy * dy) * range * range / (sigma * sigma));
 
     struct pass pass = planner_pass(planner, PRIMITIVE_BILATERAL);
     pass.footprint = step_footprint(step, radius, radius);
     pass.bilateral.distance_terms = terms;
+    /* The exponent is in base 2, since the back ends compute 2^x. */
     pass.bilateral.range_scale = (float)(-M_LOG2E / (2 * range * range));
     return step_levels(step, planner, &pass.levels, error) && planner_add(planner, &pass, error);
 }

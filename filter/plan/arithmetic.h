@@ -1,6 +1,8 @@
 /* The arithmetic on one pixel that plan.h names, compiled as it stands for the host and for the
  * device. Vector code restates it, and must give the same bits. Both compilers run with
- * contraction off, so each operation rounds exactly where it is written. */
+ * contraction off, so each operation rounds exactly where it is written.
+ *
+ * fmaf() is used only where it is worth much time, since a processor without it must emulate it. */
 #pragma once
 
 #include <math.h>
@@ -22,11 +24,32 @@ SHARED_INLINE int border_index(int i, int size, enum border border)
     return phase < size ? phase : period - phase - (border == BORDER_REFLECT);
 }
 
+SHARED_INLINE uint32_t bits_of_float(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+SHARED_INLINE float float_of_bits(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* Clamps to 0..top and rounds, ties to even. */
 SHARED_INLINE int quantise(float value, float top)
 {
     value = value > 0 ? value : 0;
-    return (int)rintf(value < top ? value : top);
+    value = value < top ? value : top;
+#if defined __x86_64__ && !defined __CUDA_ARCH__
+    /* SSE2 cannot vectorise rintf(). Adding 2^23 rounds alike, and leaves the integer in the low
+     * bits. */
+    return (int)(bits_of_float(value + 0x1p23F) & 0xffff);
+#else
+    return (int)rintf(value);
+#endif
 }
 
 /* Whether loading is a cast and storing is quantise() for each sample, whatever its channel. */
@@ -61,7 +84,7 @@ SHARED_INLINE float level_of_light(const float *from_linear, float light, float 
     light = light > 0 ? light : 0;
     const float position = sqrtf((light < top ? light : top) / top) * (float)FROM_LINEAR_STEPS;
     const int k = (int)position;
-    return fmaf(position - (float)k, from_linear[k + 1] - from_linear[k], from_linear[k]);
+    return from_linear[k] + (position - (float)k) * (from_linear[k + 1] - from_linear[k]);
 }
 
 SHARED_INLINE float apply_offset(const struct levels *levels, float value)
@@ -72,7 +95,7 @@ SHARED_INLINE float apply_offset(const struct levels *levels, float value)
 SHARED_INLINE float apply_sharpen(const struct levels *levels, float original, float blurred)
 {
     const float detail = original - blurred, excess = fabsf(detail) - levels->threshold;
-    return fmaf(levels->amount, copysignf(excess > 0 ? excess : 0, detail), original);
+    return original + levels->amount * copysignf(excess > 0 ? excess : 0, detail);
 }
 
 /* What premultiplied colour sums are multiplied by. Colour under no alpha comes out black. */
@@ -168,23 +191,38 @@ SHARED_INLINE int whole_dense_value_bytes(const struct pass *pass)
            (pass->levels.to_linear != NULL);
 }
 
-/* 2^x for x <= 0, with a relative error under 4e-6 down to 2^-60. The host's and the device's
- * exp2f() differ in their last bits, so neither can be used. */
-SHARED_INLINE float exp2_negative(float x)
+/* The host's and the device's exp2f() differ in their last bits, so the bilateral filter's weights
+ * come from polynomials. The quartic's coefficient of x^i gives 2^x from -0.5 to 0.5. The cubic is
+ * in proportion to 2^x from 1 to 2, which lets it do without two of its terms. */
+#define LEAST_EXPONENT (-60.0F)
+#define EXP2_QUARTIC(i)         \
+    ((i) == 0   ? 0.999999261F  \
+     : (i) == 1 ? 0.693121815F  \
+     : (i) == 2 ? 0.240247448F  \
+     : (i) == 3 ? 0.0559178599F \
+                : 0.00957010191F)
+#define EXP2_CUBIC(x) (((x) * (x) + 6.10396049F) * (x) + 6.00375345F)
+
+/* 2^x for x <= 0, with a relative error under 4e-6. */
+SHARED_INLINE float precise_weight(float x)
 {
-    x = x > -60.0F ? x : -60.0F;
+    x = x > LEAST_EXPONENT ? x : LEAST_EXPONENT;
     /* Adding 1.5 x 2^23 rounds x to a whole number and leaves it in the low bits. */
-    const float shifted = x + 12582912.0F, fraction = x - (shifted - 12582912.0F);
-    float power = fmaf(0.00957010191F, fraction, 0.0559178599F);
-    power = fmaf(power, fraction, 0.240247448F);
-    power = fmaf(power, fraction, 0.693121815F);
-    power = fmaf(power, fraction, 0.999999261F);
-    uint32_t bits, exponent;
-    memcpy(&bits, &power, sizeof bits);
-    memcpy(&exponent, &shifted, sizeof exponent);
-    bits += exponent << 23;
-    memcpy(&power, &bits, sizeof power);
-    return power;
+    const float shifted = x + 0x1.8p23F, fraction = x - (shifted - 0x1.8p23F);
+    float power = EXP2_QUARTIC(4);
+    for (int i = 3; i >= 0; i--)
+        power = fmaf(power, fraction, EXP2_QUARTIC(i));
+    return float_of_bits(bits_of_float(power) + (bits_of_float(shifted) << 23));
+}
+
+/* A constant times 2^x for x <= 0, with a relative error under 1.3e-4, which is ample at 8 bits. It
+ * is cut to 16 significant bits, so that its product with an 8-bit difference is exact. */
+SHARED_INLINE float short_weight(float x)
+{
+    x = x > LEAST_EXPONENT ? x : LEAST_EXPONENT;
+    const float shifted = 0x1p23F - x, rest = x - (0x1p23F - 1.5F - shifted);
+    const float power = EXP2_CUBIC(rest);
+    return float_of_bits((bits_of_float(power) - (bits_of_float(shifted) << 23)) & ~0xffU);
 }
 
 /* Starts at zero. Summing differences from the centre keeps the sums small, and so precise. */
@@ -192,16 +230,18 @@ struct bilateral_sums {
     float weight, differences[3];
 };
 
+/* At 8 bits each product here is exact, so a multiply and an add may stand in for fmaf(). */
 SHARED_INLINE void bilateral_add(struct bilateral_sums *sums, const float *neighbour,
                                  const float *centre, int colours, float distance_term,
-                                 float range_scale)
+                                 float range_scale, int depth)
 {
-    float differences[3], squared = 0;
+    float differences[3], squared = distance_term;
     for (int c = 0; c < colours; c++) {
         differences[c] = neighbour[c] - centre[c];
         squared = fmaf(differences[c], differences[c], squared);
     }
-    const float weight = exp2_negative(fmaf(squared, range_scale, distance_term));
+    const float exponent = squared * range_scale;
+    const float weight = depth == 8 ? short_weight(exponent) : precise_weight(exponent);
     sums->weight += weight;
     for (int c = 0; c < colours; c++)
         sums->differences[c] = fmaf(weight, differences[c], sums->differences[c]);
@@ -216,7 +256,7 @@ SHARED_INLINE int bilateral_level(const struct bilateral_sums *sums, const float
 /* The Sobel sums are whole numbers below 2^18, so their order does not matter. */
 SHARED_INLINE int gradient_level(float sobel_x, float sobel_y, float top)
 {
-    return quantise(sqrtf(fmaf(sobel_x, sobel_x, sobel_y * sobel_y)) * 0.25F, top);
+    return quantise(sqrtf(sobel_x * sobel_x + sobel_y * sobel_y) * 0.25F, top);
 }
 
 /* Target channel c, from the curves' values for a pixel's `colours` samples. */
@@ -225,7 +265,7 @@ SHARED_INLINE float colour_map_sum(const struct colour_map *map, const float *va
 {
     float sum = map->matrix[c][0] * values[0];
     for (int i = 1; i < colours; i++)
-        sum = fmaf(map->matrix[c][i], values[i], sum);
+        sum += map->matrix[c][i] * values[i];
     return sum;
 }
 

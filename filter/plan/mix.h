@@ -155,7 +155,7 @@ SHARED_INLINE bool edge_may_reach(const struct edge *edge, const struct region *
 /* A mask is read along its rows first, and then between two rows. */
 SHARED_INLINE float mask_between(float first, float next, float share)
 {
-    return fmaf(share, next - first, first);
+    return first + share * (next - first);
 }
 
 /* The cover of a level so read. The factor is a little high, so that the top level gives 1 exactly.
@@ -179,11 +179,11 @@ SHARED_INLINE struct rgba blend_replace(struct rgba base, struct rgba source, fl
     float share = coverage;
     if (has_alpha) {
         const float over = coverage * source.values[3];
-        base.values[3] = fmaf(1 - coverage, base.values[3], over);
+        base.values[3] = (1 - coverage) * base.values[3] + over;
         share = base.values[3] > 0 ? over / base.values[3] : coverage;
     }
     for (int c = 0; c < 3; c++)
-        base.values[c] = fmaf(share, source.values[c] - base.values[c], base.values[c]);
+        base.values[c] += share * (source.values[c] - base.values[c]);
     return base;
 }
 

@@ -170,6 +170,9 @@ struct pass {
     int window_count;
     struct footprint footprint;
     struct levels levels;
+    /* Whether a float holds every product of a weight and a source value exactly. A back end may
+     * then multiply and add in place of fmaf(), in the sums that read the source. */
+    bool exact_products;
     union {
         struct {
             const float *x_weights, *y_weights; /* footprint.width and .height of them. */
@@ -202,8 +205,10 @@ struct pass {
             int run_count;
         } extreme;
         struct {
-            const float *distance_terms; /* log2 of each footprint entry's spatial weight. */
-            float range_scale;           /* log2 of the weight for each squared level. */
+            /* For each footprint entry, the squared difference of colour that would lower a weight
+             * as much as the entry's distance does. */
+            const float *distance_terms;
+            float range_scale; /* log2 of the weight for each squared level. */
         } bilateral;
         struct mix mix;
         struct {

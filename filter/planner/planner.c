@@ -7,6 +7,7 @@
 
 #include "core/host_arena.h"
 #include "filter/planner/buffers.h"
+#include "filter/planner/short_weights.h"
 #include "filter/planner/srgb.h"
 #include "filter/planner/windows.h"
 
@@ -113,6 +114,7 @@ bool planner_add(struct planner *planner, const struct pass *pass, struct error 
     const int index = plan->pass_count++;
     passes[index] = *pass;
     passes[index].from = planner->picture;
+    shorten_weights(&passes[index]);
     planner_return_to(planner, (struct picture){picture_of_pass(index), pass->target});
     return set_whole_window(store, &passes[index], error);
 }

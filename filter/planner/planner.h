@@ -41,7 +41,8 @@ void planner_return_to(struct planner *planner, struct picture picture);
 /* Completes the plan. Nothing may be added afterwards. */
 bool planner_finish(struct planner *planner, struct error *error);
 
-/* A pass over the current picture, whose target has the same shape. Fill it in, then add it. */
+/* A pass over the current picture, whose target has the same shape. Fill it in, then add it,
+ * which may round its weights: see short_weights.h. */
 struct pass planner_pass(const struct planner *planner, enum primitive primitive);
 bool planner_add(struct planner *planner, const struct pass *pass, struct error *error);
 

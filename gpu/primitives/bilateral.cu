@@ -42,7 +42,8 @@ __global__ void __launch_bounds__(TILE_WIDTH *TILE_HEIGHT)
     for (int j = 0; j < footprint.height; j++, row += pitch, distance_terms += footprint.width)
 #pragma unroll 4
         for (int i = 0; i < footprint.width; i++)
-            bilateral_add(&sums, row[i], centre, COLOURS, distance_terms[i], range_scale);
+            bilateral_add(&sums, row[i], centre, COLOURS, distance_terms[i], range_scale,
+                          8 * sizeof(Sample));
 
     Sample *out = (Sample *)image_row(&target, y) + x * channels;
     for (int c = 0; c < COLOURS; c++)

@@ -1,5 +1,7 @@
 """The pixels of every step, against reference.py."""
 
+import platform
+
 import numpy as np
 import pytest
 import reference
@@ -33,6 +35,18 @@ def test_the_gpu_gives_the_pixels_of_the_cpu(server, rng, kind):
             server.pixels("/process", image, steps=[step], backend=b) for b in ("gpu", "cpu")
         ]
         assert np.array_equal(*results), step
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 processor")
+def test_a_processor_without_avx2_gives_the_same_pixels(server, start_server, rng):
+    old = start_server("--backend", "cpu", env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA"})
+    assert old.get("/info").json()["device"] == "SSE2"
+    for kind in KINDS:
+        for _ in range(4):
+            image = any_image(rng)
+            step = any_step(rng, kind, image)
+            results = [each.pixels("/process", image, steps=[step]) for each in (server, old)]
+            assert np.array_equal(*results), step
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ static void bilateral(int *pixel, const struct site *site)
         for (int c = 0; c < colours; c++)
             neighbour[c] = (float)footprint_at(site, k % width, k / width, c);
         bilateral_add(&sums, neighbour, centre, colours, pass->bilateral.distance_terms[k],
-                      pass->bilateral.range_scale);
+                      pass->bilateral.range_scale, pass->source.depth);
     }
     for (int c = 0; c < colours; c++)
         pixel[c] = bilateral_level(&sums, centre, c, (float)shape_top(pass->source));

@@ -1,0 +1,19 @@
+#include "cpu/x86/vector_neon.h"
+
+#include "cpu/x86/float_bands_template.h"
+#include "cpu/x86/float_bilateral_template.h"
+#include "cpu/x86/float_levels_template.h"
+#include "cpu/x86/float_sums_template.h"
+
+const struct float_routines float_routines_neon = {
+    .load = load,
+    .store = store,
+    .sum_terms = sum_terms,
+    .sum_along = sum_along,
+    .sum_down = sum_down,
+    .sum_stacks = sum_stacks,
+    .rows_to_band = rows_to_band,
+    .band_to_rows = band_to_rows,
+    .sum_chains = sum_chains,
+    .sum_bilateral = sum_bilateral,
+};
