@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/primitives/float_rows.h"
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"
 
 static void rows_to_band(float *band, float *const *rows, int length)
 {

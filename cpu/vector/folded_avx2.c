@@ -5,7 +5,7 @@
 #include "cpu/primitives/folded.h"
 
 #include "cpu/primitives/float_rows.h"
-#include "cpu/x86/vector_avx2.h"
+#include "cpu/vector/vector_avx2.h"
 
 #define WORDS (2 * LANES)
 enum { VECTORS = ROW_SLACK / WORDS };

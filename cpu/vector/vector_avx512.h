@@ -57,4 +57,4 @@ static inline void narrow(uint8_t *pixels, const ints levels[4], int depth)
     }
 }
 
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"

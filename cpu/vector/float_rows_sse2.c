@@ -1,12 +1,12 @@
 /* SSE2 has no fused multiply-add. Where products are exact a multiply and an add will do, and the
  * other sums emulate it. */
-#include "cpu/x86/vector_sse2.h"
+#include "cpu/vector/vector_sse2.h"
 
 #include "cpu/primitives/row_by_row.h"
-#include "cpu/x86/float_bands_template.h"
-#include "cpu/x86/float_bilateral_template.h"
-#include "cpu/x86/float_levels_template.h"
-#include "cpu/x86/float_sums_template.h"
+#include "cpu/vector/float_bands_template.h"
+#include "cpu/vector/float_bilateral_template.h"
+#include "cpu/vector/float_levels_template.h"
+#include "cpu/vector/float_sums_template.h"
 
 static inline struct doubles read_doubles(const float *from)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/primitives/float_rows.h"
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"
 #include "filter/plan/arithmetic.h"
 
 typedef uint32_t float_bits __attribute__((vector_size(sizeof(floats))));

@@ -3,7 +3,7 @@
  * channel in each of four lanes. Lanes past the last channel compute on the next pixel's data, and
  * the next store overwrites their results. */
 #include "cpu/primitives/box_rows.h"
-#include "cpu/x86/vector_avx2.h"
+#include "cpu/vector/vector_avx2.h"
 #include "filter/plan/arithmetic.h"
 
 struct loader {

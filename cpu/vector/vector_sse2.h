@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base.h"
-#include "cpu/x86/fused_sse2.h"
+#include "cpu/vector/fused_sse2.h"
 
 #define LANES ((ptrdiff_t)4)
 #define REGISTERS 16
@@ -73,4 +73,4 @@ static inline void transpose(floats rows[4])
     _MM_TRANSPOSE4_PS(rows[0], rows[1], rows[2], rows[3]);
 }
 
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "cpu/primitives/float_rows.h"
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"
 
 /* Twelve chains at once keep two multiply-add units busy, and leave AVX2 registers for operands. */
 enum { CHAINS = 12 };

@@ -1,8 +1,8 @@
-#include "cpu/x86/vector_avx512.h"
+#include "cpu/vector/vector_avx512.h"
 
-#include "cpu/x86/float_bilateral_template.h"
-#include "cpu/x86/float_levels_template.h"
-#include "cpu/x86/float_sums_template.h"
+#include "cpu/vector/float_bilateral_template.h"
+#include "cpu/vector/float_levels_template.h"
+#include "cpu/vector/float_sums_template.h"
 
 const struct float_routines float_routines_avx512 = {
     .load = load,

@@ -1,8 +1,8 @@
-#include "cpu/x86/vector_avx2.h"
+#include "cpu/vector/vector_avx2.h"
 
-#include "cpu/x86/float_bilateral_template.h"
-#include "cpu/x86/float_levels_template.h"
-#include "cpu/x86/float_sums_template.h"
+#include "cpu/vector/float_bilateral_template.h"
+#include "cpu/vector/float_levels_template.h"
+#include "cpu/vector/float_sums_template.h"
 
 /* Four columns of eight rows. Loading row r + 4 beside row r leaves only shuffles within halves. */
 SPECIALISED void transpose(floats columns[4], const float *const rows[8])

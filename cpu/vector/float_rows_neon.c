@@ -1,9 +1,9 @@
-#include "cpu/x86/vector_neon.h"
+#include "cpu/vector/vector_neon.h"
 
-#include "cpu/x86/float_bands_template.h"
-#include "cpu/x86/float_bilateral_template.h"
-#include "cpu/x86/float_levels_template.h"
-#include "cpu/x86/float_sums_template.h"
+#include "cpu/vector/float_bands_template.h"
+#include "cpu/vector/float_bilateral_template.h"
+#include "cpu/vector/float_levels_template.h"
+#include "cpu/vector/float_sums_template.h"
 
 const struct float_routines float_routines_neon = {
     .load = load,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/primitives/float_rows.h"
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"
 #include "filter/plan/arithmetic.h"
 
 SPECIALISED void load_samples(float *values, const uint8_t *pixels, int count, int channels,

@@ -60,4 +60,4 @@ static inline void transpose(floats rows[4])
     rows[3] = vzip2q_f32(high02, high13);
 }
 
-#include "cpu/x86/vector.h"
+#include "cpu/vector/vector.h"
