@@ -69,8 +69,9 @@ static double worst_error(int size, int depth, double sigma, enum border border,
         for (int i = 0; i < size; i++)
             *(got[i] > want[i] ? &above : &below) += fabs(got[i] - want[i]);
         worst = MAX(worst, MAX(above, below));
+        /* A flat image stays flat. Weights for 8-bit samples have only 16 bits. */
         if (border != BORDER_ZERO)
-            assert_true(fabs(above - below) * 65535 < 0.25); /* A flat image stays flat. */
+            assert_true(fabs(above - below) * 65535 < (depth == 8 ? 1.25 : 0.25));
         free(want);
         free(got);
     }
