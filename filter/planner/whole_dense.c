@@ -4,8 +4,8 @@
 
 #include "filter/plan/arithmetic.h"
 
-/* A CPU sums smaller kernels more quickly in floats. */
-enum { LEAST_SIDE = 16, LEAST_AREA = 400 };
+/* Floats are quicker for a narrower kernel on the device, and for a smaller one on a CPU. */
+enum { LEAST_SIDE = 4, LEAST_AREA = 400 };
 
 /* The mean magnitude of the integer weights. Small ones take the device fewer products, and the
  * largest kernel stays within WHOLE_DENSE_MAX_GAIN. */

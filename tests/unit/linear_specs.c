@@ -218,7 +218,8 @@ struct linear_case random_huge_dense_case(int max_side)
 struct linear_case random_whole_dense_case(int max_side)
 {
     const struct shape source = random_shape(max_side);
-    const int width = (int)random_magnitude(16, 80), height = (int)random_magnitude(16, 80);
+    const int width = (int)random_magnitude(4, 100);
+    const int height = (int)random_magnitude(400.0 / width + 1, 101);
     return patterned_convolution(source, width, height, false, one_in(3) ? PEAKED : FULL);
 }
 

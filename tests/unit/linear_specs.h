@@ -17,7 +17,7 @@ linear_case_maker random_long_separable_case; /* One side of 100 to 4095. */
 linear_case_maker random_dense_case;          /* Sides up to 20, some sparse; disks; motion. */
 linear_case_maker random_long_dense_case;     /* Up to 961 weights, one side of 100 or more. */
 linear_case_maker random_huge_dense_case;     /* Thousands of weights; mostly 16 bits and alpha. */
-linear_case_maker random_whole_dense_case;    /* Sides of 16 to 80, some with a peak. */
+linear_case_maker random_whole_dense_case;    /* Sides of 4 to 100, some with a peak. */
 linear_case_maker random_sparse_case;         /* Scattered or flat kernels; disks; motion. */
 linear_case_maker random_largest_kernel_case; /* About as many weights as a kernel may have. */
 linear_case_maker random_box_case;

@@ -91,6 +91,10 @@ static void test_whole_dense_sizes(void **state)
     (void)state;
     for (int height = 16; height <= 52; height++)
         check_kernel(layout(height % 4, 70, 35), 76 - height, height, false);
+    for (int side = 4; side < 16; side++) {
+        check_kernel(layout(side % 8, 70, 35), 101, side, false);
+        check_kernel(layout(side % 8, 70, 35), side, 101, false);
+    }
 }
 
 /* Ordinary weights overflow 32-bit sums only in kernels this large. */
