@@ -24,8 +24,7 @@ struct bytes text_trim(struct bytes text)
 
 bool text_is(struct bytes text, const char *word)
 {
-    text = text_trim(text);
-    return text.size == strlen(word) && (text.size == 0 || text_skip(&text, word));
+    return text_same(text, text_of(word));
 }
 
 bool text_skip(struct bytes *text, const char *prefix)

@@ -45,25 +45,17 @@ bool job_check_memory(const struct job *job, size_t bytes)
                 div_up(needed, MIB), limit / MIB);
 }
 
-static size_t picture_bytes(const struct plan *plan)
-{
-    size_t bytes = 0;
-    for (int i = 1; i < plan->input_count; i++)
-        bytes += plan->buffer_bytes[i];
-    return bytes;
-}
-
 /* What a job has from start to end: its profile, lcms2's tables, and its masks and overlays. */
 static size_t lasting_bytes(const struct job *job)
 {
     return job->reader.info.colour.icc.size + converter_bytes(job->notes.conversions[0]) +
-           picture_bytes(job->plan);
+           plan_picture_bytes(job->plan);
 }
 
 /* Like the two functions after it, this leaves out what lasting_bytes() counts. */
 static size_t filtering_bytes(const struct job *job, unsigned threads)
 {
-    return cpu_run_bytes(job->plan, threads) - picture_bytes(job->plan);
+    return cpu_run_bytes(job->plan, threads) - plan_picture_bytes(job->plan);
 }
 
 /* The reader and the encoders all keep pictures from one frame to the next. */

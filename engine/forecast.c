@@ -42,9 +42,8 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
 {
     const bool on_gpu = device_speed > 0;
     const enum backend backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
-    double picture_bytes = 0, result_bytes = 0;
-    for (int i = 1; i < plan->input_count; i++)
-        picture_bytes += (double)plan->buffer_bytes[i];
+    const double picture_bytes = (double)plan_picture_bytes(plan);
+    double result_bytes = 0;
     const struct writer *largest = writers;
     bool mixed_results = false;
     for (const struct writer *writer = writers; writer < writers + plan->result_count; writer++) {

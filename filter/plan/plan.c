@@ -7,3 +7,11 @@ bool plan_keeps_buffer(const struct plan *plan, int buffer)
             return true;
     return buffer < plan->input_count && !plan->inputs[buffer].donated;
 }
+
+size_t plan_picture_bytes(const struct plan *plan)
+{
+    size_t bytes = 0;
+    for (int i = 1; i < plan->input_count; i++)
+        bytes += plan->buffer_bytes[i];
+    return bytes;
+}

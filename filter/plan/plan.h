@@ -274,6 +274,9 @@ double plan_cost(const struct plan *plan, enum backend backend);
 /* Whether a buffer still matters after the last pass: a result's, or a read-only input's. */
 bool plan_keeps_buffer(const struct plan *plan, int buffer);
 
+/* The size of the buffers of its masks and overlays, which are all inputs but the first. */
+size_t plan_picture_bytes(const struct plan *plan);
+
 /* Accepts NULL. */
 void plan_destroy(struct plan *plan);
 
