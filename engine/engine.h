@@ -14,10 +14,8 @@ struct engine_options {
     int gpu_device;
     size_t gpu_memory; /* 0 for a share of what is free. */
     unsigned threads;
-    unsigned queue; /* Jobs admitted beyond those that can run. */
-    size_t max_pixels;
-    double deadline;                      /* Seconds from engine_submit(). */
-    const struct kernel_library *kernels; /* Must outlive the engine. */
+    unsigned queue;  /* Jobs admitted beyond those that can run. */
+    double deadline; /* Seconds from engine_submit(). */
     /* Called once, on a job's thread, when the GPU is lost for good. Jobs still finish on the CPU,
      * but the process should drain and exit with a failure. */
     void (*on_gpu_lost)(void *context);
@@ -44,6 +42,8 @@ struct job_input {
     struct bytes kernel_file; /* Empty unless one was uploaded. */
     struct bytes image_name;  /* As the caller gave it, or empty. Only the client uses it. */
     bool accepts_webp;
+    size_t max_pixels;
+    const struct kernel_library *kernels;
     size_t held_bytes; /* What the client has reserved for this request. */
 };
 
@@ -78,8 +78,8 @@ static inline bool job_result_is_named(const struct job_result *result)
 
 /* The engine calls these on the job's threads, one at a time. */
 struct job_client {
-    /* Fills `input`, whose bytes must last until finish(). Splitting a large body takes time, so it
-     * happens here and not on an HTTP thread. */
+    /* Fills `input`, whose bytes and kernels must last until finish(). Splitting a large body takes
+     * time, so it happens here and not on an HTTP thread. */
     bool (*read)(void *context, struct job_input *input, struct error *error);
     /* Asked about ten times a second. True stops the job with ERROR_STOPPED. */
     bool (*has_left)(void *context);

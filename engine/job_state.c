@@ -16,16 +16,16 @@ void job_lap(struct job *job, enum stage stage)
 
 bool job_check_pixels(const struct job *job, const struct source_info *source)
 {
-    const size_t max_pixels = job->context->options.max_pixels;
+    const size_t max_pixels = job->input.max_pixels;
     const struct shape shape = source->shape;
     if (shape_pixels(shape) <= max_pixels / source->frames)
         return true;
     if (source->frames == 1)
         return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %dx%d, which is over this server's limit of %zu pixels",
-                    shape.width, shape.height, max_pixels);
+                    "the image is %dx%d, which is over the limit of %zu pixels", shape.width,
+                    shape.height, max_pixels);
     return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                "the animation has %zu frames of %dx%d, which is over this server's limit of %zu "
+                "the animation has %zu frames of %dx%d, which is over the limit of %zu "
                 "pixels in all",
                 source->frames, shape.width, shape.height, max_pixels);
 }

@@ -6,18 +6,13 @@
 #include <unistd.h>
 
 #include "codec/helper/helper.h"
-#include "config/text_file.h"
 #include "core/clock.h"
-#include "core/embed.h"
-#include "core/text.h"
 #include "server/body/upload.h"
 #include "server/http/access.h"
 #include "server/http/daemon.h"
 #include "server/http/listener.h"
 #include "server/pages/metrics.h"
 #include "server/reload.h"
-
-EMBED_FILE(built_in_kernels, "config/kernels.json")
 
 enum { EXIT_BAD_SETTING = 2 };
 
@@ -134,9 +129,7 @@ static struct engine *start_engine(const struct service *service, atomic_bool *g
         .gpu_memory = settings->gpu_memory,
         .threads = (unsigned)settings->threads,
         .queue = (unsigned)settings->queue,
-        .max_pixels = settings->max_pixels,
         .deadline = settings->deadline,
-        .kernels = service->kernels,
         .on_gpu_lost = on_gpu_lost,
         .context = gpu_lost,
     };
@@ -182,32 +175,18 @@ static int run(struct service *service)
     return EXIT_SUCCESS;
 }
 
-static bool load_kernels(struct kernel_library *kernels, const char *path, struct error *error)
-{
-    if (!kernel_library_add(kernels, built_in_kernels(), error))
-        return false;
-    if (!path)
-        return true;
-    char *text = text_file_read(path, error);
-    const bool ok = text && kernel_library_add(kernels, text_of(text), error);
-    free(text);
-    return ok || fail(error, ERROR_BAD_SPEC, "kernels %s: %s%s%s", path, error->field,
-                      error->field[0] ? ": " : "", error->detail);
-}
-
 static bool prepare(struct service *service, struct error *error)
 {
     const struct settings *settings = service->settings;
     memory_set_limit(settings->memory - http_memory_share(settings->memory));
     service->max_body = upload_limit(settings->max_body);
     service->metrics = metrics_create(routes, route_count);
-    service->kernels = kernel_library_create();
-    if (!service->metrics || !service->kernels)
+    if (!service->metrics)
         return fail_out_of_memory(error);
     service->access = access_create(settings, error);
-    return service->access && origins_load(&service->origins, settings->cors_origins, error) &&
-           proxies_load(&service->proxies, settings->trusted_proxies, error) &&
-           load_kernels(service->kernels, settings->kernels, error);
+    service->kernels = service->access ? named_kernels_create(settings->kernels, error) : NULL;
+    return service->kernels && origins_load(&service->origins, settings->cors_origins, error) &&
+           proxies_load(&service->proxies, settings->trusted_proxies, error);
 }
 
 static int serve(const struct settings *settings)
@@ -231,7 +210,7 @@ static int serve(const struct settings *settings)
     access_destroy(service.access);
     origins_free(&service.origins);
     proxies_free(&service.proxies);
-    kernel_library_destroy(service.kernels);
+    named_kernels_destroy(service.kernels);
     metrics_destroy(service.metrics);
     log_flush();
     return status;

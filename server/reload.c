@@ -15,6 +15,11 @@ static bool load_secrets(struct service *service, struct error *error)
     return access_load_secrets(service->access, service->settings, error);
 }
 
+static bool load_kernels(struct service *service, struct error *error)
+{
+    return named_kernels_load(service->kernels, error);
+}
+
 /* Opening a named pipe with no writer would block the thread that has to take SIGTERM. */
 static bool check_not_pipe(const char *setting, const char *path, struct error *error)
 {
@@ -33,6 +38,7 @@ void reload_files(struct service *service)
     } files[] = {
         {"api_keys_file", settings->api_keys_file, load_keys},
         {"token_secrets_file", settings->token_secrets_file, load_secrets},
+        {"kernels", settings->kernels, load_kernels},
     };
     bool any = false;
     for (size_t i = 0; i < COUNT_OF(files); i++) {

@@ -8,6 +8,7 @@
 #include "server/callers/origins.h"
 #include "server/callers/proxies.h"
 #include "server/callers/quota.h"
+#include "server/named_kernels.h"
 
 /* In the order that they happen. */
 enum service_state {
@@ -28,7 +29,7 @@ struct service {
     struct origins origins;
     struct proxies proxies;
     struct quota quota;
-    struct kernel_library *kernels;
+    struct named_kernels *kernels;
     struct metrics *metrics;
     struct engine *engine;
     size_t max_body; /* The setting, or less where the budget is small. */

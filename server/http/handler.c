@@ -78,7 +78,11 @@ static bool apply_token(const struct caller *caller, struct job_input *input, st
 static bool job_read(void *context, struct job_input *input, struct error *error)
 {
     struct request *request = context;
+    const struct service *service = request->connection->service;
     upload_finish(&request->body);
+    request->kernels = named_kernels_borrow(service->kernels);
+    input->kernels = request->kernels->library;
+    input->max_pixels = caller_limit(request->caller.max_pixels, service->settings->max_pixels);
     input->kind = request->route->job;
     input->held_bytes = request->body.reserved;
     input->accepts_webp = request->accepts_webp;
@@ -108,6 +112,7 @@ static bool is_budget_full(const struct error *error)
 static void job_finish(void *context, const struct job_result *result)
 {
     struct request *request = context;
+    kernel_set_give_back(request->kernels);
     request->result = *result;
     if (result->file_count > 0)
         request->parcel = parcel_make(result, request->accepts_zip, &request->result.error);

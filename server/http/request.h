@@ -49,9 +49,10 @@ struct request {
     struct caller caller;
     struct quota_place place; /* Taken from the headers until the job is done or refused. */
     struct upload body;
-    struct stem upload_name;  /* Set by the job. */
-    size_t received, skipped; /* Bytes of the body: all, and those discarded. */
-    unsigned pauses;          /* How often the current piece of the body has waited for memory. */
+    struct stem upload_name;    /* Set by the job. */
+    struct kernel_set *kernels; /* Borrowed for as long as the job runs. */
+    size_t received, skipped;   /* Bytes of the body: all, and those discarded. */
+    unsigned pauses;            /* How often the current piece of the body has waited for memory. */
 
     struct job_result result; /* Its error also holds a refusal that came before any job. */
     struct parcel *parcel;    /* Owns the result's files, until it passes to the response. */

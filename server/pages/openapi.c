@@ -1,6 +1,5 @@
 #include "server/pages/openapi.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "codec/codec.h"
@@ -93,12 +92,12 @@ static void add_paths(struct document *document, cJSON *root, const struct servi
     }
 }
 
-static char *build_json(const struct service *service)
+char *openapi_json(const struct service *service, const struct kernel_library *kernels)
 {
     struct error error;
     cJSON *root = json_parse(base_document(), &error);
     cJSON *templates = cJSON_DetachItemFromObjectCaseSensitive(root, "x-templates");
-    cJSON *specs = schema_definitions(SCHEMAS, service->kernels);
+    cJSON *specs = schema_definitions(SCHEMAS, kernels);
     struct document document = {member(member(root, "components"), "schemas"), templates, !specs};
 
     openapi_adapt_keys(&document, specs);
@@ -116,17 +115,5 @@ static char *build_json(const struct service *service)
     cJSON_Delete(templates);
     char *json = document.failed ? NULL : cJSON_PrintUnformatted(root);
     cJSON_Delete(root);
-    return json;
-}
-
-const char *openapi_json(const struct service *service)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static char *kept;
-    pthread_mutex_lock(&lock);
-    if (!kept)
-        kept = build_json(service);
-    const char *json = kept;
-    pthread_mutex_unlock(&lock);
     return json;
 }

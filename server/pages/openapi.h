@@ -4,7 +4,6 @@
 
 #include "server/service.h"
 
-/* Built at the first call, which takes 2 ms, and kept until exit, so every call must pass the same
- * service, and that must have started: only then are its formats known. The caller does not free
- * it. NULL without memory. */
-const char *openapi_json(const struct service *service);
+/* Takes 2 ms. The service must have started: only then are its formats known. The caller frees the
+ * text. NULL without memory. */
+char *openapi_json(const struct service *service, const struct kernel_library *kernels);

@@ -87,15 +87,32 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
     return ok;
 }
 
+/* The document is kept with the kernels that it lists. Of two threads that build it at once, the
+ * second drops its copy. */
+static const char *document_for(const struct service *service, struct kernel_set *kernels)
+{
+    char *none = NULL, *built = kernels->openapi ? NULL : openapi_json(service, kernels->library);
+    if (built && !atomic_compare_exchange_strong(&kernels->openapi, &none, built))
+        free(built);
+    return kernels->openapi;
+}
+
 bool page_openapi(const struct service *service, FILE *out, struct error *error)
 {
-    return service_check_open(service, SERVICE_STOPPING, error) &&
-           write_line(out, openapi_json(service), error);
+    if (!service_check_open(service, SERVICE_STOPPING, error))
+        return false;
+    struct kernel_set *kernels = named_kernels_borrow(service->kernels);
+    const bool ok = write_line(out, document_for(service, kernels), error);
+    kernel_set_give_back(kernels);
+    return ok;
 }
 
 bool page_kernels(const struct service *service, FILE *out, struct error *error)
 {
-    return write_line(out, kernel_library_json(service->kernels), error);
+    struct kernel_set *kernels = named_kernels_borrow(service->kernels);
+    const bool ok = write_line(out, kernel_library_json(kernels->library), error);
+    kernel_set_give_back(kernels);
+    return ok;
 }
 
 bool page_metrics(const struct service *service, FILE *out, struct error *error)

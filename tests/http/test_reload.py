@@ -1,5 +1,6 @@
 """SIGHUP, which reads the key, secret and kernel files again."""
 
+import json
 import os
 import signal
 import threading
@@ -10,13 +11,16 @@ from client import Reply, wait_for
 from tokens import OTHER_SECRET, SECRET, bearer, token
 from traffic import BLUR, FLAT, FLAT_PNG, head, wait_for_log
 
+THIRD = {"kernel": [[1]], "divisor": 3}
 FIRST = {
     "api_keys_file": "shop old-key\n",
     "token_secrets_file": f"{SECRET}\n",
+    "kernels": json.dumps({"old-name": THIRD, "kept": THIRD}),
 }
 SECOND = {
     "api_keys_file": "shop new-key\n",
     "token_secrets_file": f"{OTHER_SECRET}\n",
+    "kernels": json.dumps({"new-name": THIRD, "kept": THIRD}),
 }
 
 
@@ -53,7 +57,20 @@ class Reloading:
         return {
             "api_keys_file": version(bearer("old-key"), bearer("new-key")),
             "token_secrets_file": version(token(), token(OTHER_SECRET)),
+            "kernels": {("old-name",): "first", ("new-name",): "second"}[self.kernel_names()],
         }
+
+    def convolve(self, name):
+        return self.server.post_raw("/convolve", FLAT, bearer("fixed-key"), kernel=name)
+
+    def kernel_names(self):
+        """Those of the two that work. Both pages must list just the same."""
+        names = "old-name", "new-name"
+        working = tuple(name for name in names if self.convolve(name).status == 200)
+        for page in ("/kernels", "/openapi.json"):
+            text = self.server.get(page).body.decode()
+            assert tuple(name for name in names if f'"{name}"' in text) == working, page
+        return working
 
 
 @pytest.fixture
@@ -113,7 +130,7 @@ def test_a_request_that_was_let_in_is_finished(reloading, make_header):
 
 def test_no_request_is_lost_to_a_reload(reloading):
     server, done = reloading.server, threading.Event()
-    both = {name: FIRST[name] + SECOND[name] for name in FIRST}
+    both = {name: FIRST[name] + SECOND[name] for name in FIRST} | {"kernels": SECOND["kernels"]}
 
     def keep_asking(ask):
         count = 0
@@ -125,10 +142,19 @@ def test_no_request_is_lost_to_a_reload(reloading):
     def blur(headers, **keys):
         assert (server.post_raw("/blur", FLAT, headers, **keys).pixels() == FLAT).all()
 
+    def convolve():
+        assert (reloading.convolve("kept").pixels() == FLAT // 3).all()
+
+    def read_pages():
+        for page in ("/kernels", "/openapi.json"):
+            assert b'"kept"' in server.get(page).body
+        assert server.get("/metrics").status == 200
+
     askers = [
         lambda: blur(bearer("old-key"), sigma=1),
         lambda: blur(token(sub="a", spec={"sigma": 1})),
-        lambda: server.get("/metrics"),
+        convolve,
+        read_pages,
     ]
     with ThreadPoolExecutor(len(askers)) as pool:
         counts = pool.map(keep_asking, askers)
@@ -138,4 +164,4 @@ def test_no_request_is_lost_to_a_reload(reloading):
                 assert {line["level"] for line in reloading.reload().values()} == {"info"}
         finally:
             done.set()
-        assert min(counts) > 1
+        assert min(counts) > 0

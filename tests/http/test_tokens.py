@@ -151,6 +151,21 @@ def test_max_body_can_only_lower_the_limit(guarded, claimed, limit, chunked):
     send(limit + 1).problem(413, "body_too_large", f"{limit} bytes")
 
 
+@each(("claimed", "side"), [(400, 20), (MAX_PIXELS * 2, 100)])
+def test_max_pixels_can_only_lower_the_limit(guarded, claimed, side):
+    headers = token(max_pixels=claimed)
+    for width, status in (side, 200), (side + 1, 422):
+        picture = np.full((side, width, 3), 200, np.uint8)
+        replies = [
+            guarded.post_form("/process", headers, image=picture),
+            guarded.post_form("/blur", headers, image=FLAT, sigma=1, mask=picture),
+            guarded.post_raw("/process", FLAT, headers, steps=[{"op": "resize", "width": width}]),
+        ]
+        assert [reply.status for reply in replies] == [status] * 3
+    for reply in replies:
+        reply.problem(422, "image_too_large", str(side * side))
+
+
 @each("path", SPECS)
 def test_a_tokens_spec_is_the_requests(guarded, rng, path):
     image, bound = random_image(rng, 20, 30), token(spec=SPECS[path])

@@ -1,0 +1,23 @@
+/* The named kernels: the built-in ones, and those of the kernels setting. A reload makes a new set,
+ * and the old one lasts until its last borrower gives it back. Any thread. */
+#pragma once
+
+#include "filter/spec/kernel_library.h"
+
+struct kernel_set {
+    struct kernel_library *library; /* It never changes. */
+    char *_Atomic openapi;          /* The document that lists them, once it has been asked for. */
+    _Atomic unsigned borrowers;     /* Being the current set counts as one. */
+};
+
+struct named_kernels;
+
+/* `path` may be NULL, and is borrowed. NULL on failure. */
+struct named_kernels *named_kernels_create(const char *path, struct error *error);
+void named_kernels_destroy(struct named_kernels *kernels); /* Accepts NULL. */
+
+/* Reads the file again, and changes nothing if that fails. */
+bool named_kernels_load(struct named_kernels *kernels, struct error *error);
+
+struct kernel_set *named_kernels_borrow(struct named_kernels *kernels);
+void kernel_set_give_back(struct kernel_set *set); /* Accepts NULL. */
