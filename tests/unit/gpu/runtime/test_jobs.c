@@ -116,7 +116,7 @@ static void large_jobs_cross_in_chunks_or_are_refused(void **state)
     check_and_free(&job, GPU_TOO_LARGE);
 
     prepare(&job, gpu, "{\"steps\":[{\"op\":\"blur\",\"sigma\":[5.9,50]}]}",
-            (struct shape){20000, 100, 1, 8});
+            (struct shape){20000, 100, 1, 16});
     assert_true(job.plan->table_bytes > 2 * MIB);
     run(&job);
     check_and_free(&job, GPU_DONE);
