@@ -5,6 +5,7 @@ import email
 import json
 import subprocess
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -41,12 +42,14 @@ def path_of(**spec: Any) -> str:
 
 
 ONE_PATH = path_of(steps=steps_of(LONE_THUMBNAIL), quality=QUALITY)
-ALL_PATH = path_of(
-    steps=[{"op": "resize", "width": SHARED_WIDTH}],
-    outputs=[{"name": name, "steps": steps_of(name)} for name in JPEGS]
+ALL_SPEC: dict[str, Any] = {
+    "steps": [{"op": "resize", "width": SHARED_WIDTH}],
+    "outputs": [{"name": name, "steps": steps_of(name)} for name in JPEGS]
     + [{"name": "hash", "format": "thumbhash"}],
-    quality=QUALITY,
-)
+    "quality": QUALITY,
+}
+ALL_PATH = path_of(**ALL_SPEC)
+BLURD_WAYS = {"Exact": ALL_PATH, "`shrink_on_load`": path_of(**ALL_SPEC, shrink_on_load=True)}
 
 
 def twelve_megapixels(setup: Setup) -> Picture:
@@ -68,8 +71,8 @@ def require_jpeg(picture: Picture, name: str, file: bytes, who: str) -> None:
         raise SystemExit(f"{who}'s {name} is wrong by {error:.1f} levels")
 
 
-def require_all(port: int, picture: Picture, backend: str) -> None:
-    body, head = fetch(port, ALL_PATH, picture.file)
+def require_all(port: int, path: str, picture: Picture, backend: str) -> None:
+    body, head = fetch(port, path, picture.file)
     form = email.message_from_bytes(head.partition("\r\n")[2].encode() + b"\r\n\r\n" + body)
     if form["Blurd-Backend"] != backend:
         raise SystemExit(f"the results were not made on the {backend}")
@@ -112,7 +115,7 @@ def beside_one_thumbnail(setup: Setup, picture: Picture) -> Table:
     )
     for backend in reversed(setup.backends):
         with running(setup.program, ["--backend", backend]) as blurd:
-            require_all(blurd.port, picture, backend)
+            require_all(blurd.port, ALL_PATH, picture, backend)
             lone = fetch(blurd.port, ONE_PATH, picture.file)[0]
             require_jpeg(picture, LONE_THUMBNAIL, lone, "blurd")
             seconds = setup.seconds / TURNS
@@ -130,19 +133,23 @@ def beside_sharp(setup: Setup, picture: Picture, version: str) -> Table:
         "outputs_sharp",
         "Five results on one CPU core, beside sharp",
         f"{setup.processor}; {picture.name}; sharp {version}.",
-        ["sharp's way", "blurd, ms", "sharp, ms", "Ratio"],
+        ["blurd's way", "sharp's way", "blurd, ms", "sharp, ms", "Ratio"],
     )
     flags, seconds = ["--backend", "cpu", "--threads", "1"], setup.seconds / TURNS
     with on_cores(cores()[-1:]), running(setup.program, flags) as blurd:
-        require_all(blurd.port, picture, "cpu")
+        for path in BLURD_WAYS.values():
+            require_all(blurd.port, path, picture, "cpu")
         turns = [
-            [blurd_ms(blurd.port, ALL_PATH, picture, seconds)]
+            [blurd_ms(blurd.port, path, picture, seconds) for path in BLURD_WAYS.values()]
             + [sharp_ms(way, picture, seconds) for way in SHARP_WAYS]
             for _ in range(TURNS)
         ]
-    ours, *theirs = (min(times) for times in zip(*turns))
-    for ms, label in sorted(zip(theirs, SHARP_WAYS.values())):
-        table.rows.append([label, f"{ours:.1f}", f"{ms:.1f}", f"{ms / ours:.2f}x"])
+    best = dict(zip([*BLURD_WAYS, *SHARP_WAYS.values()], map(min, zip(*turns))))
+    for our_way, their_way in product(BLURD_WAYS, SHARP_WAYS.values()):
+        ours, theirs = best[our_way], best[their_way]
+        table.rows.append(
+            [our_way, their_way, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}x"]
+        )
     return table
 
 

@@ -35,10 +35,17 @@ struct pairs {
     struct jpeg_codes singles;
 };
 
+struct block_coding {
+    const struct jpeg_codes *dc;
+    const struct pairs *ac;
+    int *prediction; /* Its component's last DC coefficient. */
+};
+
 struct entropy {
     struct pairs ac[TABLES];
     struct jpeg_codes dc[TABLES];
     int predictions[MAX_COMPS_IN_SCAN];
+    struct block_coding codings[D_MAX_BLOCKS_IN_MCU];
     uint32_t mcus_left, mcus_left_in_interval, intervals_done;
 
     struct bytes rest; /* Of the file, from the first byte that has not been copied to `data`. */
@@ -107,6 +114,13 @@ static bool build_tables(struct entropy *entropy, const struct jpeg_decompress_s
             fill_pair(&entropy->ac[ac], window);
         has_dc[dc] = has_ac[ac] = true;
     }
+    for (int i = 0; i < jpeg->blocks_in_MCU; i++) {
+        const int c = jpeg->MCU_membership[i];
+        const jpeg_component_info *component = jpeg->cur_comp_info[c];
+        entropy->codings[i] =
+            (struct block_coding){&entropy->dc[component->dc_tbl_no],
+                                  &entropy->ac[component->ac_tbl_no], &entropy->predictions[c]};
+    }
     return true;
 }
 
@@ -136,15 +150,14 @@ static inline bool read_ac(struct cursor *at, const struct pairs *pairs, JCOEF *
     return k == LAST || k >= JPEG_END_OF_BLOCK;
 }
 
-static inline bool read_block(struct cursor *at, const struct jpeg_codes *dc,
-                              const struct pairs *ac, int *prediction, JCOEF *block)
+static inline bool read_block(struct cursor *at, const struct block_coding *coding, JCOEF *block)
 {
-    const uint32_t code = code_at(at, dc);
-    *prediction += jpeg_code_value(code, whole_code_bits(at));
+    const uint32_t code = code_at(at, coding->dc);
+    const int dc = *coding->prediction += jpeg_code_value(code, whole_code_bits(at));
     skip(at, jpeg_code_length(code));
-    const bool sound = read_ac(at, ac, block);
-    block[0] = (JCOEF)*prediction;
-    return sound && jpeg_code_advance(code) == 1 && block[0] == *prediction;
+    const bool sound = read_ac(at, coding->ac, block);
+    block[0] = (JCOEF)dc;
+    return sound && jpeg_code_advance(code) == 1 && block[0] == dc;
 }
 
 /* Leaves `data` with enough for any MCU, or with the rest of the interval. */
@@ -199,13 +212,9 @@ static bool read_mcu(struct entropy *entropy, const struct jpeg_decompress_struc
         start_interval(entropy, jpeg->restart_interval);
     refill(entropy);
     struct cursor at = cursor_at(entropy->data, entropy->bit);
-    for (int i = 0; i < jpeg->blocks_in_MCU; i++) {
-        const int c = jpeg->MCU_membership[i];
-        const jpeg_component_info *component = jpeg->cur_comp_info[c];
-        if (!read_block(&at, &entropy->dc[component->dc_tbl_no], &entropy->ac[component->ac_tbl_no],
-                        &entropy->predictions[c], *blocks[i]))
+    for (int i = 0; i < jpeg->blocks_in_MCU; i++)
+        if (!read_block(&at, &entropy->codings[i], *blocks[i]))
             return false;
-    }
     entropy->bit = at.bit;
     return at.bit <= 8 * entropy->size &&
            (--entropy->mcus_left_in_interval > 0 || end_interval(entropy));
