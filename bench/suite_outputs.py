@@ -144,7 +144,7 @@ def beside_sharp(setup: Setup, picture: Picture, version: str) -> Table:
             + [sharp_ms(way, picture, seconds) for way in SHARP_WAYS]
             for _ in range(TURNS)
         ]
-    best = dict(zip([*BLURD_WAYS, *SHARP_WAYS.values()], map(min, zip(*turns))))
+    best = dict(zip([*BLURD_WAYS, *SHARP_WAYS.values()], (min(times) for times in zip(*turns))))
     for our_way, their_way in product(BLURD_WAYS, SHARP_WAYS.values()):
         ours, theirs = best[our_way], best[their_way]
         table.rows.append(

@@ -34,7 +34,7 @@ static void add_contrast(struct contrast *contrast, const uint8_t *a, const uint
     uint32_t all = 0, near_limits = 0;
     for (size_t i = 0; i < size; i++) {
         const uint8_t low = MIN(a[i], b[i]), high = MAX(a[i], b[i]), gap = high - low;
-        const uint8_t is_near = (low <= NEAR_BLACK) | (high >= NEAR_WHITE) ? UINT8_MAX : 0;
+        const uint8_t is_near = ((low <= NEAR_BLACK) | (high >= NEAR_WHITE)) ? UINT8_MAX : 0;
         all += gap;
         near_limits += gap & is_near;
     }

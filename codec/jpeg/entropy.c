@@ -30,7 +30,7 @@ struct pairs {
     uint8_t length[WINDOWS];        /* In bits, of both codes and both values. */
     uint8_t first_advance[WINDOWS]; /* LAST if the window does not hold even one code. */
     uint8_t advance[WINDOWS];       /* Of both. */
-    int8_t first_value[WINDOWS];
+    JCOEF first_value[WINDOWS];
     uint16_t bias[WINDOWS]; /* All `length` bits as a number, plus this, are the second value. */
     struct jpeg_codes singles;
 };
@@ -80,14 +80,13 @@ static void fill_pair(struct pairs *pairs, uint32_t window)
                    next = jpeg_look_up(&pairs->singles, bits << used);
     const int first_value = jpeg_code_value(first, bits);
     const bool ends = jpeg_code_advance(first) == JPEG_END_OF_BLOCK;
-    const bool two = !ends && used < WINDOW_BITS && is_settled(next, WINDOW_BITS - used) &&
-                     first_value == (int8_t)first_value;
+    const bool two = !ends && used < WINDOW_BITS && is_settled(next, WINDOW_BITS - used);
     /* A lone code counts as the second, and overwrites a first of zero. */
     const uint32_t length = used + (two ? jpeg_code_length(next) : 0);
     const int second_value = two ? jpeg_code_value(next, bits << used) : first_value;
     pairs->length[window] = (uint8_t)length;
     pairs->first_advance[window] = (uint8_t)(two ? jpeg_code_advance(first) : 1);
-    pairs->first_value[window] = (int8_t)(two ? first_value : 0);
+    pairs->first_value[window] = (JCOEF)(two ? first_value : 0);
     pairs->advance[window] =
         (uint8_t)(jpeg_code_advance(first) + (two ? jpeg_code_advance(next) : 0));
     pairs->bias[window] = (uint16_t)((uint32_t)second_value - (bits >> (32 - length)));
