@@ -6,8 +6,7 @@ struct folded_kernel fold_kernel(const struct pass *pass, enum simd_level simd)
 {
     const int radius = pass->footprint.width / 2;
     struct folded_kernel kernel = {.radius = radius, .channels = pass->source.channels};
-    /* AVX-512's wider vectors are as quick in floats. */
-    if (simd != SIMD_AVX2 || pass->source.depth != 8 || !levels_are_plain(&pass->levels) ||
+    if (simd < SIMD_AVX2 || pass->source.depth != 8 || !levels_are_plain(&pass->levels) ||
         pass->footprint.width % 2 == 0 || radius > FOLDED_MAX_RADIUS)
         return kernel;
 

@@ -288,7 +288,7 @@ static void check_folding(const char *step, struct shape source, bool folds)
     struct plan *plan = plan_of_step(step, source);
     assert_int_equal(plan->passes->primitive, PRIMITIVE_SEPARABLE);
     if (simd_best() >= SIMD_AVX2)
-        assert_int_equal(fold_kernel(plan->passes, SIMD_AVX2).sum_along != NULL, folds);
+        assert_int_equal(fold_kernel(plan->passes, simd_best()).sum_along != NULL, folds);
     check_window(plan->passes, shape_rect(plan->results[0].shape), step);
     plan_destroy(plan);
 }
