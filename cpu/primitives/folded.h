@@ -1,9 +1,9 @@
-/* A faster sum along x for the separable primitive on AVX2, in 16-bit integers. It applies to
+/* A faster sum along x for the separable primitive with AVX2, in 16-bit integers. It applies to
  * symmetric kernels whose float sums never round (see WHOLE_WEIGHT), so that the order of the terms
  * does not matter. The kernel is *folded*: the two samples that share a weight are added before
  * multiplying.
  *
- * In floats, a Gaussian of sigma 1 to 5 takes 10 to 35% longer on AVX2. */
+ * In floats, a narrow Gaussian takes 10 to 50% longer, even with AVX-512. */
 #pragma once
 
 #include "core/simd.h"
