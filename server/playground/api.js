@@ -1,73 +1,95 @@
 // Talks to the server. URLs are relative, so that the page works behind a path prefix.
 
+import { pathOfField } from "./model/request.js";
+
 /**
- * @typedef {object} Result
- * @property {Blob} blob
- * @property {number} width
- * @property {number} height
+ * @typedef {object} Reply
+ * @property {File[]} files One, or one for each of several results.
  * @property {string} backend
  * @property {string[]} warnings
  * @property {{name: string, milliseconds: number}[]} stages
  */
 
-/** A refusal. Its `path` names the field at fault, and may be empty. */
+// fetch() joins repeated headers with commas, which a warning may hold too. So the text is cut only
+// before the words that start one. A cut that is missed leaves two warnings on one line.
+const BETWEEN_WARNINGS = /(?<!\bin \S+), (?=(?:the|an?|in|divisor|mask|further) |steps\[|outputs\[)/;
+
+/** A failed call. */
 export class Problem extends Error {
   /**
    * @param {string} message
-   * @param {string} path
+   * @param {string} path Of the field at fault, or empty.
+   * @param {boolean} canRetry Whether the same call may work later.
    */
-  constructor(message, path) {
+  constructor(message, path, canRetry) {
     super(message);
     this.path = path;
+    this.canRetry = canRetry;
   }
 }
 
-/** @param {Response} reply */
-async function problemOf(reply) {
-  // A proxy's error page is not JSON.
-  const { detail, field } = await reply.json().catch(() => ({}));
-  const aboutImage = [413, 415, 422].includes(reply.status);
-  const path = reply.status === 401 ? "key" : (field ?? (aboutImage ? "image" : ""));
-  return new Problem(detail ?? `The server answered ${reply.status}.`, path);
+/** @returns {never} */
+function unreachable() {
+  throw new Problem("The server cannot be reached.", "", true);
 }
 
 /**
- * @param {string} url
- * @param {RequestInit} [options]
+ * @param {Response} reply
+ * @param {(field: string) => string} pathOf
  */
-export async function call(url, options) {
-  const reply = await fetch(url, options).catch(() => {
-    throw new Problem("The server cannot be reached.", "");
-  });
-  if (!reply.ok) throw await problemOf(reply);
+async function problemOf(reply, pathOf) {
+  const { status } = reply;
+  // A proxy's error page is not JSON.
+  const { detail, field } = (await reply.json().catch(() => undefined)) ?? {};
+  const message = String(detail ?? `The server answered ${status}.`);
+  if (status === 401 || status === 403) return new Problem(message, "key", true);
+  const otherwise = [413, 415, 422].includes(status) ? "image" : "";
+  const canRetry = status === 408 || status === 429 || status >= 500;
+  return new Problem(message, field ? pathOf(String(field)) : otherwise, canRetry);
+}
+
+/** @param {string} url */
+export async function get(url) {
+  const reply = await fetch(url).catch(unreachable);
+  if (!reply.ok) throw await problemOf(reply, () => "");
   return reply;
 }
 
 /**
- * @param {import("./request.js").Request} request
+ * @param {Response} reply
+ * @returns {Promise<File[]>}
+ */
+async function filesOf(reply) {
+  const type = reply.headers.get("Content-Type") ?? "";
+  if (!type.startsWith("multipart/")) return [new File([await reply.blob()], "", { type })];
+  /** @type {File[]} */
+  const files = [];
+  (await reply.formData()).forEach((part) => part instanceof File && files.push(part));
+  return files;
+}
+
+/**
+ * @param {import("./model/request.js").Request} request
  * @param {string} key Empty for none.
  * @param {AbortSignal} signal
- * @returns {Promise<Result>}
+ * @returns {Promise<Reply>}
  */
-export async function send({ file, route, spec }, key, signal) {
-  if (/[^!-~]/.test(key)) throw new Problem("A key is ASCII, with no spaces.", "key");
+export async function send(request, key, signal) {
   const body = new FormData();
-  body.append("image", file);
-  body.append("spec", JSON.stringify(spec));
+  for (const [name, file] of request.parts) body.append(name, file);
+  body.append("spec", JSON.stringify(request.spec));
   const headers = new Headers(key ? { Authorization: `Bearer ${key}` } : {});
-  const reply = await call(route, { method: "POST", headers, body, signal });
+  const options = { method: "POST", headers, body, signal };
+  const reply = await fetch(request.route, options).catch(unreachable);
+  if (!reply.ok) throw await problemOf(reply, (field) => pathOfField(request, field));
 
   /** @param {string} name */
   const header = (name) => reply.headers.get(name) ?? "";
   const timings = [...header("Server-Timing").matchAll(/(\w+);dur=([\d.]+)/g)];
   return {
-    blob: await reply.blob(),
-    width: Number(header("Blurd-Width")),
-    height: Number(header("Blurd-Height")),
+    files: await filesOf(reply).catch(unreachable),
     backend: header("Blurd-Backend"),
-    // fetch() joins repeated headers with commas, which a warning may hold too. So the text is cut
-    // only where a sentence has ended, and none of it is dropped.
-    warnings: header("Blurd-Warning").replaceAll("., ", ".\n").split("\n").filter(Boolean),
+    warnings: header("Blurd-Warning").split(BETWEEN_WARNINGS).filter(Boolean),
     stages: timings.map(([, name, time]) => ({ name, milliseconds: Number(time) })),
   };
 }

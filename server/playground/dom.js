@@ -1,57 +1,101 @@
-// Makes and finds elements. Strings always become text, never markup.
+// Describes elements as plain objects, and makes the page agree with such a description. Elements
+// that are already right stay, with their focus and caret. Strings become text, never markup.
 
 /**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string | number | boolean | undefined>} attributes False and undefined
- *   ones are left out.
- * @param {(Node | string)[]} children
+ * @typedef {Record<string, any>} Properties Attributes, which are left out if false or undefined;
+ *   `on...` handlers; and `style`, `value` and `checked`.
+ * @typedef {{tag: string, properties: Properties, children: Child[]}} Description
+ * @typedef {Description | string | false | undefined} Child An absent one still holds its place,
+ *   so that those after it are matched with the same elements when it comes and goes.
  */
-export function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined && value !== false) {
-      made.setAttribute(name, value === true ? "" : String(value));
-    }
-  }
-  made.append(...children);
-  return made;
-}
+
+/** @type {WeakMap<Node, Description>} What each element was last made to agree with. */
+const drawn = new WeakMap();
+
+/** @type {(tag: string, properties?: Properties, ...children: Child[]) => Description} */
+export const h = (tag, properties = {}, ...children) => ({ tag, properties, children });
 
 /**
+ * The second click of a double click is ignored. The first may have removed this button, and moved
+ * another under the pointer.
  * @param {string} text
- * @param {Parameters<typeof element>[1]} attributes
+ * @param {Properties} properties
  * @param {() => void} action
  */
-export function button(text, attributes, action) {
-  const made = element("button", { type: "button", ...attributes }, text);
-  made.addEventListener("click", action);
-  return made;
+export function button(text, properties, action) {
+  const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || action();
+  return h("button", { type: "button", onclick, ...properties }, text);
+}
+
+/** @type {(label: string) => Properties} For a button that shows only a symbol. */
+export const icon = (label) => ({ class: "icon", "aria-label": label, title: label });
+
+/**
+ * @param {any} element
+ * @param {Description} description
+ */
+function update(element, description) {
+  const { value, checked, ...now } = description.properties;
+  const { value: oldValue, checked: _, ...old } = drawn.get(element)?.properties ?? {};
+  drawn.set(element, description);
+  for (const name of Object.keys({ ...old, ...now })) {
+    const given = now[name];
+    if (given === old[name]) continue;
+    if (name.startsWith("on")) element[name] = given ?? null;
+    // The Content-Security-Policy forbids the style attribute, but not this.
+    else if (name === "style") element.style.cssText = given ?? "";
+    else if (given === undefined || given === false) element.removeAttribute(name);
+    else element.setAttribute(name, given === true ? "" : String(given));
+  }
+  patch(element, description.children);
+  if (description.tag === "option") return element.setAttribute("value", value);
+  if (checked !== undefined) element.checked = checked;
+  // An open menu has a value that it has not reported yet, which a redraw must leave alone.
+  const isInUse = value === oldValue && element === document.activeElement;
+  if (value !== undefined && !isInUse && element.value !== value) element.value = value;
 }
 
 /**
- * @template {HTMLElement} Type
- * @param {string} id
- * @param {new () => Type} type
+ * Makes these the children of `parent`.
+ * @param {Element} parent
+ * @param {Child[]} children
  */
-export function byId(id, type) {
+export function patch(parent, children) {
+  const nodes = [...parent.childNodes];
+  for (const node of nodes.slice(children.length)) node.remove();
+  children.forEach((child, index) => {
+    const old = nodes[index];
+    /** @param {Node} node */
+    const put = (node) => {
+      if (old) old.replaceWith(node);
+      else parent.append(node);
+      return node;
+    };
+    if (typeof child !== "object") {
+      if (!(old instanceof Text)) put(new Text(child || ""));
+      else if (old.data !== (child || "")) old.data = child || "";
+      return;
+    }
+    const was = old && drawn.get(old);
+    const fits =
+      was?.tag === child.tag &&
+      ["id", "type"].every((name) => was.properties[name] === child.properties[name]);
+    update(fits ? old : put(document.createElementNS(parent.namespaceURI, child.tag)), child);
+  });
+}
+
+/** @param {string} id Of an element of index.html. */
+export function byId(id) {
   const found = document.getElementById(id);
-  if (!(found instanceof type)) throw new Error(`The page has no ${type.name} #${id}`);
+  if (!found) throw new Error(`The page has no #${id}`);
   return found;
 }
 
-/**
- * Replaces the children. If one had the focus, the new element with the same id gets it.
- * @param {HTMLElement} parent
- * @param {Node[]} children
- */
-export function redraw(parent, children) {
-  const focused = parent.contains(document.activeElement) && document.activeElement?.id;
-  parent.replaceChildren(...children);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+/** @param {string[]} ids The first that can take the focus gets it. */
+export function focusOn(...ids) {
+  const elements = ids.map((id) => document.getElementById(id));
+  elements.find((each) => each && !each.matches(":disabled"))?.focus();
 }
 
 /** @param {string} name */
-export function capitalised(name) {
-  return name.charAt(0).toUpperCase() + name.slice(1);
-}
+export const capitalised = (name) => name.charAt(0).toUpperCase() + name.slice(1);

@@ -1,164 +1,180 @@
-// Fetches the pictures that the state calls for. Each is kept with the request that made it, and
-// is handed out only while the state still calls for that very request. So none is ever stale.
+// Fetches the pictures that the state calls for, one request at a time. A result is kept with the
+// request that made it, and is handed out only while the state calls for that very request.
+//
+// The source comes from the server too, as a PNG. A browser cannot read every format, and turns
+// some files differently, which would put a drawn region on the wrong pixels.
 
 import { Problem, send } from "./api.js";
-import { stepsBefore } from "./geometry.js";
-import { makeRequest, sameRequest } from "./request.js";
-import { activeSteps, faultIn } from "./state.js";
+import { keyFault, workFault } from "./model/faults.js";
+import { conversion, previewRequest, sameRequest, sourceRequest } from "./model/request.js";
+import { sourceOf } from "./model/state.js";
+import { show, state } from "./store.js";
 
 /**
- * @typedef {import("./request.js").Request} Request
- * @typedef {import("./state.js").Step} Step
+ * @typedef {import("./model/request.js").Request} Request
  *
- * @typedef {object} Picture
- * @property {Request} request
- * @property {string} url
- * @property {string} [fileUrl] The reply's own file, if `url` is only a preview of it.
- * @property {number} ratio Its width over its height.
- * @property {import("./api.js").Result} [reply] Absent if the browser read the file by itself.
- * @property {number[]} [baseSize] For the input: the size of its base (see geometry.js).
+ * @typedef {object} Picture One file of a reply.
+ * @property {File} file
+ * @property {string} fileUrl
+ * @property {string} [url] What an <img> shows: the file, or a PNG of it. A hash has none.
+ * @property {number[]} [size]
+ * @property {string} [text] A hash's.
  *
- * @typedef {"source" | "input" | "result"} Role The input is that of the step being drawn on.
+ * @typedef {import("./api.js").Reply & {request: Request, pictures: Picture[]}} Loaded
+ * @typedef {{role: "source" | "result", request: Request, key: string}} Errand
  */
 
-/** @type {Role[]} In the order in which they are fetched. */
-const ROLES = ["source", "input", "result"];
+// An outdated request is aborted only once it is this old. Otherwise a dragged slider would start
+// a new upload at every move.
+const GRACE_MS = 300;
+
+/** @type {{source?: Loaded, result?: Loaded}} */
+const kept = {};
+/** @type {{errand: Errand, problem: Problem} | undefined} */
+let failure;
+/** @type {{errand: Errand, controller: AbortController, isOld: boolean} | undefined} */
+let flight;
+
+/** @type {(one?: Errand, other?: Errand) => boolean} */
+const sameErrand = (one, other) =>
+  one?.key === other?.key && one?.role === other?.role && sameRequest(one?.request, other?.request);
+
+/** Undefined while the steps on show have a fault. */
+const wantedResult = () => (workFault(state, "preview") ? undefined : previewRequest(state));
+
+/** Undefined while it is on its way, or cannot be had. */
+export const sourcePicture = () => sourceOf(state) && kept.source?.pictures[0];
+
+/** Likewise. */
+export const loadedResult = () =>
+  sameRequest(kept.result?.request, wantedResult()) ? kept.result : undefined;
+
+/** @returns {Errand | undefined} */
+function nextErrand() {
+  if (keyFault(state)) return undefined;
+  // The steps' values may depend on the source's size, so the source comes first.
+  const source = sourceRequest(state);
+  const role = sameRequest(kept.source?.request, source) ? "result" : "source";
+  const request = role === "source" ? source : wantedResult();
+  const isMissing = request && !sameRequest(kept[role]?.request, request);
+  return isMissing ? { role, request, key: state.key } : undefined;
+}
+
+/** What went wrong with a request that the state still calls for, if anything. */
+export const currentProblem = () =>
+  sameErrand(failure?.errand, nextErrand()) ? failure?.problem : undefined;
+
+export function retry() {
+  failure = undefined;
+  show({});
+}
 
 /**
  * @param {Blob} blob
- * @returns {Promise<{url: string, ratio: number} | undefined>} Undefined if the browser cannot.
+ * @returns {Promise<{url: string, size: number[]} | undefined>} Undefined if the browser cannot.
  */
-async function decode(blob) {
+function decode(blob) {
   const image = new Image();
-  image.src = URL.createObjectURL(blob);
-  try {
-    await image.decode();
-    return { url: image.src, ratio: image.naturalWidth / image.naturalHeight };
-  } catch {
-    URL.revokeObjectURL(image.src);
-    return undefined;
-  }
+  return new Promise((resolve) => {
+    image.onload = () => resolve({ url: image.src, size: [image.width, image.height] });
+    image.onerror = () => resolve(void URL.revokeObjectURL(image.src));
+    image.src = URL.createObjectURL(blob);
+  });
+}
+
+/** @param {Picture[] | undefined} pictures */
+function release(pictures = []) {
+  for (const { url, fileUrl } of pictures) [url ?? "", fileUrl].forEach(URL.revokeObjectURL);
 }
 
 /**
- * For a result that browsers do not show, such as a TIFF: the server makes a PNG of it.
- * @param {Blob} blob
- * @param {string} key
+ * @param {Errand} errand
  * @param {AbortSignal} signal
+ * @returns {Promise<Loaded>}
  */
-async function preview(blob, key, signal) {
-  const png = await send(makeRequest(new File([blob], "result"), [], {}, []), key, signal);
-  const decoded = await decode(png.blob);
-  return decoded && { ...decoded, fileUrl: URL.createObjectURL(blob) };
+async function load({ request, key }, signal) {
+  const reply = await send(request, key, signal);
+  /** @param {File} file */
+  const lookAt = async (file) => {
+    if (file.type.startsWith("text/")) return { text: await file.text() };
+    // The server makes a PNG of a result that browsers do not show, such as a TIFF.
+    const converted = async () => (await send(conversion(file), key, signal)).files[0];
+    const decoded = (await decode(file)) ?? (await decode(await converted()));
+    if (!decoded) throw new Problem("This browser cannot show the picture.", "", false);
+    return decoded;
+  };
+  /** @type {Picture[]} */
+  const pictures = [];
+  try {
+    for (const file of reply.files) {
+      const look = await lookAt(file);
+      // Under its own type, a file that a server called HTML would run as this site's page.
+      const fileUrl = URL.createObjectURL(file.slice(0, file.size, "application/octet-stream"));
+      pictures.push({ file, fileUrl, ...look });
+    }
+  } catch (error) {
+    release(pictures);
+    throw error;
+  }
+  return { ...reply, request, pictures };
 }
 
-export class Pictures {
-  #state;
-  #opsWithRoutes;
-  #needsKey;
-  /** @type {Partial<Record<Role, Picture>>} */
-  #kept = {};
-  /** @type {{role: Role, request: Request, key: string, error: unknown} | undefined} */
-  #failure;
+/** Under a new URL an animation starts afresh, in step with a result that is shown with it. */
+function rewindSource() {
+  const picture = kept.source?.pictures[0];
+  if (!picture?.url) return;
+  URL.revokeObjectURL(picture.url);
+  picture.url = URL.createObjectURL(picture.file);
+}
 
-  /**
-   * @param {import("./state.js").State} state
-   * @param {string[]} opsWithRoutes
-   * @param {boolean} needsKey
-   */
-  constructor(state, opsWithRoutes, needsKey) {
-    this.#state = state;
-    this.#opsWithRoutes = opsWithRoutes;
-    this.#needsKey = needsKey;
+/**
+ * @param {Errand} errand
+ * @param {Loaded} loaded
+ */
+function keep({ role, request: { parts, spec } }, loaded) {
+  release(kept[role]?.pictures);
+  kept[role] = loaded;
+  const animated = spec.frames === "all";
+  if (role === "result") return animated && state.source?.animated && rewindSource();
+  state.source = {
+    file: parts[0][1],
+    orient: spec.orient !== false,
+    size: loaded.pictures[0].size ?? [],
+    // The server says so when it leaves out an animation's later frames.
+    animated: animated || loaded.warnings.some((warning) => warning.includes("is animated")),
+  };
+}
+
+/** @param {Errand} errand */
+async function run(errand) {
+  const own = { errand, controller: new AbortController(), isOld: false };
+  flight = own;
+  failure = undefined;
+  const timer = setTimeout(() => {
+    own.isOld = true;
+    fetchMissing();
+  }, GRACE_MS);
+  try {
+    const loaded = await load(errand, own.controller.signal);
+    if (sameErrand(errand, nextErrand())) keep(errand, loaded);
+    else release(loaded.pictures);
+  } catch (error) {
+    const problem = error instanceof Problem ? error : new Problem(String(error), "", true);
+    if (!own.controller.signal.aborted) failure = { errand, problem };
+    if (problem.path === "key") state.needsKey = true;
   }
+  clearTimeout(timer);
+  flight = undefined;
+  show({});
+}
 
-  /**
-   * Undefined while it is on its way, or cannot be had.
-   * @param {Role} role
-   */
-  get(role) {
-    const kept = this.#kept[role];
-    return sameRequest(kept?.request, this.#wanted(role)) ? kept : undefined;
-  }
-
-  /** What went wrong with a request that the state still calls for, if anything. */
-  get error() {
-    const failure = this.#failure;
-    if (failure?.key !== this.#state.key) return undefined;
-    return sameRequest(failure.request, this.#wanted(failure.role)) ? failure.error : undefined;
-  }
-
-  /**
-   * Fetches those that are missing, and stops at the first failure. It never rejects.
-   * @param {AbortSignal} signal
-   * @param {() => void} onProgress Called after each picture or failure.
-   */
-  async fetchMissing(signal, onProgress) {
-    this.#failure = undefined;
-    for (const role of ROLES) {
-      const request = this.#wanted(role);
-      const { key } = this.#state;
-      if (!request || this.get(role)) continue;
-      try {
-        const picture = await this.#load(role, request, key, signal);
-        const isWanted = sameRequest(request, this.#wanted(role));
-        const dropped = isWanted ? this.#kept[role] : picture;
-        for (const url of [dropped?.url, dropped?.fileUrl]) URL.revokeObjectURL(url ?? "");
-        if (!isWanted) return;
-        this.#kept[role] = picture;
-      } catch (error) {
-        if (!signal.aborted) this.#failure = { role, request, key, error };
-        return;
-      } finally {
-        onProgress();
-      }
-    }
-  }
-
-  /**
-   * Undefined if the state has no use for it, or has a fault that rules it out.
-   * @param {Role} role
-   */
-  #wanted(role) {
-    const state = this.#state;
-    if (role === "source") return makeRequest(state.file, [], {}, []);
-    const steps = activeSteps(state);
-    if (role === "input") return state.drawing && this.#plainRequest(steps.slice(0, -1));
-    if (faultIn(state, steps, state.output)) return undefined;
-    return makeRequest(state.file, steps, state.output, this.#opsWithRoutes);
-  }
-
-  /**
-   * With no output key but `orient`, the only one that moves pixels.
-   * @param {Step[]} steps
-   */
-  #plainRequest(steps) {
-    const { file, output } = this.#state;
-    if (faultIn(this.#state, steps, {})) return undefined;
-    return makeRequest(file, steps, { orient: output.orient }, []);
-  }
-
-  /**
-   * @param {Role} role
-   * @param {Request} request
-   * @param {string} key
-   * @param {AbortSignal} signal
-   * @returns {Promise<Picture>}
-   */
-  async #load(role, request, key, signal) {
-    // The server converts a source only if the browser does not know its format.
-    const local = role === "source" && (await decode(request.file));
-    if (local) return { request, ...local };
-    if (this.#needsKey && !key) throw new Problem("This server needs an API key.", "key");
-
-    const { drawing } = this.#state;
-    const toBase = role === "input" && drawing && stepsBefore(this.#state, drawing).toBase;
-    const baseRequest = toBase ? this.#plainRequest(toBase) : undefined;
-    const reply = await send(request, key, signal);
-    const isOwnBase = !baseRequest || sameRequest(baseRequest, request);
-    const { width, height } = isOwnBase ? reply : await send(baseRequest, key, signal);
-    const decoded = (await decode(reply.blob)) ?? (await preview(reply.blob, key, signal));
-    if (!decoded) throw new Error("This browser cannot show the result.");
-    return { request, reply, baseSize: baseRequest && [width, height], ...decoded };
-  }
+/**
+ * To be called after every change of the state.
+ * @returns {boolean} Whether a request is under way.
+ */
+export function fetchMissing() {
+  const errand = nextErrand();
+  if (flight?.isOld && !sameErrand(flight.errand, errand)) flight.controller.abort();
+  if (!flight && errand && !sameErrand(failure?.errand, errand)) void run(errand);
+  return Boolean(flight);
 }

@@ -1,16 +1,19 @@
-"""Headless Chromium, and the playground as its user meets it."""
+"""Headless Chromium and Firefox, and the playground as its user meets it."""
 
 import base64
+import io
 import json
 import os
 import re
 import shutil
 from contextlib import contextmanager
 from importlib.util import find_spec
+from urllib.parse import quote, unquote
 
 import numpy as np
 from client import PATIENCE, wait_for, write_png
-from tools import require
+from PIL import Image
+from tools import require, web_server
 
 QUIET = [
     "--headless",
@@ -25,7 +28,29 @@ QUIET = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
 
-SELECT_ALL, BACKSPACE = "\ue009a\ue000", "\ue003"  # WebDriver's codes.
+# Firefox has no one switch for its background traffic. So all but loopback goes to a proxy of
+# the test's own, which refuses it.
+FIREFOX_QUIET = {
+    "network.proxy.type": 1,
+    "network.proxy.http": "127.0.0.1",
+    "network.proxy.ssl": "127.0.0.1",
+    "network.proxy.failover_direct": False,
+    "network.proxy.allow_bypass": False,
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "app.normandy.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+}
+
+# WebDriver's codes for keys.
+BACKSPACE, TAB, ENTER, SHIFT, CONTROL = "\ue003\ue004\ue007\ue008\ue009"
+ESCAPE, END, UP, RIGHT, DOWN, DELETE = "\ue00c\ue010\ue013\ue014\ue015\ue017"
+UNDO, REDO = CONTROL + "z", CONTROL + "y"
 
 READ_PIXELS = """
     const [image, done] = arguments;
@@ -37,6 +62,24 @@ READ_PIXELS = """
         reader.onload = () => done([height, width, reader.result.split(",")[1]]);
         reader.readAsDataURL(new Blob([context.getImageData(0, 0, width, height).data]));
     });
+"""
+
+WAIT_UNTIL_IDLE = """
+    const look = () => (viewer.ariaBusy === "false" ? arguments[0]() : setTimeout(look, 2));
+    look();
+"""
+
+HAND_OVER = """
+    const [kind, name, file] = arguments;
+    const data = new DataTransfer();
+    data.items.add(new File([Uint8Array.from(atob(file), (c) => c.charCodeAt(0))], name));
+    document.dispatchEvent(kind === "drop" ? new DragEvent(kind, {dataTransfer: data})
+                                           : new ClipboardEvent(kind, {clipboardData: data}));
+"""
+
+CHANGE_HASH = """
+    addEventListener("hashchange", () => arguments[1](), {once: true});
+    location.hash = arguments[0];
 """
 
 # Each POST is sent, but its reply is kept from the page until held[i]() is called, whether or not
@@ -76,57 +119,93 @@ def open_chromium():
         yield chromium
 
 
+@contextmanager
+def open_firefox(downloads):
+    program = require(shutil.which("firefox-esr"), "firefox-esr on PATH")
+    driver = require(shutil.which("geckodriver"), "geckodriver on PATH")
+    require(find_spec("selenium"), "Python's selenium")
+    from selenium import webdriver
+    from selenium.webdriver.firefox.service import Service
+
+    options = webdriver.FirefoxOptions()
+    options.binary_location = os.path.realpath(program)
+    options.add_argument("-headless")
+    with web_server(lambda *_: (403, {}, b"")) as nowhere:
+        port = int(nowhere.rpartition(":")[2])
+        proxy = {"network.proxy.http_port": port, "network.proxy.ssl_port": port}
+        saving = {"browser.download.folderList": 2, "browser.download.dir": str(downloads)}
+        for name, value in (FIREFOX_QUIET | proxy | saving).items():
+            options.set_preference(name, value)
+        service = Service(driver, log_path=os.devnull)
+        with webdriver.Firefox(service=service, options=options) as firefox:
+            firefox.set_script_timeout(PATIENCE)
+            yield firefox
+
+
 def pixels_of(chromium, image):
     """The RGBA pixels that the browser decoded for an <img>."""
     height, width, data = chromium.execute_async_script(READ_PIXELS, image)
     return np.frombuffer(base64.b64decode(data), np.uint8).reshape(height, width, 4)
 
 
+def link_to(*steps, **keys):
+    """The end of an address that holds this spec."""
+    return "#" + quote(json.dumps({"steps": steps, **keys}))
+
+
 class Playground:
     """Controls are named by their ids. That of a key is its path, such as steps[0].sigma."""
 
-    def __init__(self, chromium, url, width=1360, height=900):
-        self.chromium = chromium
+    def __init__(self, browser, url, width=1360, height=900):
+        self.browser, self.run = browser, browser.execute_script
         self.holding = False
-        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-        chromium.get_log("browser")
-        chromium.get(url)
+        if browser.name == "firefox":
+            browser.set_window_size(width, height)
+        else:
+            screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+            browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            browser.get_log("browser")
+        if "#" in url:  # Or else the browser might stay on the page that it has.
+            browser.get("about:blank")
+        browser.get(url)
         self.settle()
 
     def __getitem__(self, name):
         return self.find(f'[id="{name}"]')
 
     def find(self, selector):
-        return self.chromium.find_element("css selector", selector)
+        return self.browser.find_element("css selector", selector)
 
     def find_all(self, selector):
-        return self.chromium.find_elements("css selector", selector)
+        return self.browser.find_elements("css selector", selector)
+
+    def value(self, name):
+        return self.run("return document.getElementById(arguments[0]).value", name)
 
     def settle(self):
         """Waits until the page has nothing more to fetch, unless replies are being held."""
         if not self.holding:
-            wait_for(lambda: self["viewer"].get_dom_attribute("aria-busy") == "false", "a result")
+            self.browser.execute_async_script(WAIT_UNTIL_IDLE)
 
     @contextmanager
     def replies_held(self):
         """Within it, the page gets only the replies that release() lets through."""
-        self.chromium.execute_script(HOLD_REPLIES)
+        self.run(HOLD_REPLIES)
         self.holding = True
         try:
             yield
         finally:
             self.holding = False
-            self.chromium.execute_script("stopHolding()")
+            self.run("stopHolding()")
         self.settle()
 
     def wait_for_request(self):
-        wait_for(lambda: self.chromium.execute_script("return held.length"), "a request")
+        wait_for(lambda: self.run("return held.length"), "a request")
 
     def release(self, status=None):
         """Lets the oldest held reply through, or an error with this status in its place."""
         self.wait_for_request()
-        self.chromium.execute_script("held.shift()(arguments[0])", status)
+        self.run("held.shift()(arguments[0])", status)
 
     def click(self, name):
         self[name].click()
@@ -134,79 +213,131 @@ class Playground:
 
     def type(self, name, text):
         """Replaces the text by keystrokes. WebDriver's clear() would send no input event."""
-        self[name].send_keys(SELECT_ALL, str(text) or BACKSPACE)
+        box = self.run("const box = document.getElementById(arguments[0]); box.focus(); box.select(); return box", name)
+        box.send_keys(str(text) or BACKSPACE)
         self.settle()
 
     def choose(self, name, value):
-        options = self[name].find_elements("css selector", "option")
-        next(each for each in options if each.get_property("value") == value).click()
+        self.find(f'[id="{name}"] [value="{value}"]').click()
         self.settle()
 
-    def set_steps(self, *steps):
-        """On a page that has its one first step. Each is a filter's name and its keys."""
-        for index, (name, keys) in enumerate(steps):
-            if index:
-                self.click("add-step")
-            self.choose(f"steps[{index}]:filter", name)
-            for key, value in keys.items():
-                self.set(f"steps[{index}].{key}", value)
+    def choices(self, name):
+        """Each value of a menu, and whether it can be chosen."""
+        read = "return [...arguments[0].options].map((each) => [each.value, !each.disabled])"
+        return dict(self.run(read, self[name]))
 
     def set(self, name, value):
         """Any kind of control, even under "More options". A checkbox takes True or False."""
-        unfold = "arguments[0].closest('details')?.setAttribute('open', '')"
-        self.chromium.execute_script(unfold, self[name])
-        if self[name].tag_name == "select":
+        unfold = "arguments[0].closest('details')?.setAttribute('open', ''); return arguments[0].type"
+        if self.run(unfold, self[name]) == "select-one":
             self.choose(name, str(value))
         elif not isinstance(value, bool):
             self.type(name, value)
         elif self[name].is_selected() != value:
             self.click(name)
 
-    def draw_region(self, step, start, end):
-        self.click(f"steps[{step}].regions:draw")
-        self.drag(start, end)
-        self.click("finish-regions")
+    def follow(self, link):
+        """Puts this after the page's address, as by pasting."""
+        self.browser.execute_async_script(CHANGE_HASH, link)
+        self.settle()
 
-    def pick(self, path):
-        self["file"].send_keys(str(path))
+    def set_steps(self, *steps, **keys):
+        self.follow(link_to(*steps, **keys))
+
+    def reload(self, once):
+        """When the address, which may lag a little, holds this text."""
+        wait_for(lambda: once in unquote(self.browser.current_url), f"{once} in the address")
+        self.browser.refresh()
+        self.settle()
+
+    def pick(self, path, field=None):
+        """As the image, or for a field that takes a picture."""
+        self[f"{field}:file" if field else "file"].send_keys(str(path))
+        self.settle()
+
+    def hand_over(self, kind, name, file):
+        """By "drop" or "paste"."""
+        self.run(HAND_OVER, kind, name, base64.b64encode(file).decode())
         self.settle()
 
     def press(self, *keys):
         """On whatever has the focus."""
-        self.chromium.switch_to.active_element.send_keys(*keys)
+        self.browser.switch_to.active_element.send_keys(*keys)
         self.settle()
 
-    def drag(self, start, end):
-        """Between two points, in fractions of the picture."""
-        box = self["frame"].rect
-        for kind, (x, y) in ("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end):
-            place = {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}
-            event = {"type": kind, "button": "left", "clickCount": 1, **place}
-            self.chromium.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+    def box(self, name):
+        return self.run("return arguments[0].getBoundingClientRect().toJSON()", self[name])
+
+    def points(self, *shares):
+        """From fractions of the picture to pixels of the window."""
+        box = self.box("frame")
+        return [
+            {"x": round(box["x"] + x * box["width"]), "y": round(box["y"] + y * box["height"])}
+            for x, y in shares
+        ]
+
+    def perform(self, *sources):
+        self.browser.execute("actions", {"actions": sources})
         self.settle()
+
+    def stroke(self, *shares, pointer="mouse", name="mouse"):
+        """One pointer's actions: down at the first point, through the others, and up."""
+        first, *rest = ({"type": "pointerMove", "duration": 0} | at for at in self.points(*shares))
+        down, up = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
+        source = {"type": "pointer", "id": name, "parameters": {"pointerType": pointer}}
+        return source | {"actions": [first, down, *rest, up]}
+
+    def drag(self, *shares):
+        """Through points given in fractions of the picture. With only one, it is a tap."""
+        self.perform(self.stroke(*shares))
+
+    def turn_wheel(self, share, pixels):
+        scroll = {"type": "scroll", "deltaX": 0, "deltaY": pixels} | self.points(share)[0]
+        before = self["zoom-level"].text
+        self.perform({"type": "wheel", "id": "wheel", "actions": [scroll]})
+        wait_for(lambda: self["zoom-level"].text != before, "the zoom")
+
+    def draw_region(self, step, *shares, tool="rect"):
+        self.click(f"steps[{step}].regions:draw")
+        if tool != "rect":
+            self.click(f"tool:{tool}")
+        self.drag(*shares)
+        self.click("finish-regions")
 
     def focus(self):
-        return self.chromium.switch_to.active_element.get_dom_attribute("id")
+        return self.run("return document.activeElement.id")
 
     def picture(self, side="after"):
         """Its RGB pixels."""
-        assert self.error() is None
-        return pixels_of(self.chromium, self[side])[..., :3]
+        assert self.alert() is None
+        return pixels_of(self.browser, self[side])[..., :3]
+
+    def screenshot(self, name):
+        """The RGB pixels that the screen has where this element is."""
+        left, top, right, bottom = map(self.box(name).get, ("left", "top", "right", "bottom"))
+        screen = Image.open(io.BytesIO(self.browser.get_screenshot_as_png())).convert("RGB")
+        return np.asarray(screen.crop((left, top, right, bottom)))
 
     def offers(self):
         """Which parts of a result the user can see or save."""
-        offered = {name for name in ("after", "facts") if self[name].is_displayed()}
-        return offered | ({"download"} if self["download"].get_dom_attribute("href") else set())
+        offered = self.find_all("#after, #facts, #download[href]")
+        return {each.get_dom_attribute("id") for each in offered}
 
     def download(self, folder):
-        """Presses Download, and returns the file. `folder` must not exist yet."""
-        folder.mkdir()
-        behaviour = {"behavior": "allow", "downloadPath": str(folder)}
-        self.chromium.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
+        """Presses Download, and returns the file. Firefox's folder is set when it is opened."""
+        folder.mkdir(exist_ok=True)
+        if self.browser.name != "firefox":
+            behaviour = {"behavior": "allow", "downloadPath": str(folder)}
+            self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
+        old = set(folder.iterdir())
         self.click("download")
-        saved = folder / self["download"].get_property("download")
-        wait_for(lambda: list(folder.iterdir()) == [saved] and saved.stat().st_size, "the download")
-        return saved.read_bytes()
+
+        def finished():
+            new = set(folder.iterdir()) - old
+            is_whole = len(new) == 1 and not re.search(r"crdownload|\.part|org\.chromium", str(new))
+            return is_whole and new.pop().read_bytes()
+
+        return wait_for(finished, "the download")
 
     def spec(self):
         """That of the curl code on show."""
@@ -218,21 +349,38 @@ class Playground:
             return error.find_element("xpath", "..").get_dom_attribute("data-path"), error.text
         return None
 
+    def alert(self):
+        """The text of the bar that shows any error, or None."""
+        return self.run("return document.querySelector('#alert:not([hidden]) p')?.textContent")
+
+    def marked(self):
+        """The controls that are marked as being at fault."""
+        return [each.get_dom_attribute("id") for each in self.find_all("[aria-invalid]")]
+
     def snippet(self, language):
-        self.find(f'#languages [value="{language}"] + span').click()
+        self.find(f'[id="language:{language}"] + span').click()
         return self["snippet"].get_property("textContent")
 
     def complaints(self):
-        """The console's messages, except those that only say that a request was refused."""
-        messages = [entry["message"] for entry in self.chromium.get_log("browser")]
-        return [m for m in messages if not any(f"status of {s}" in m for s in (400, 401, 415))]
+        """The console's messages, except those that only say that a request failed."""
+        entries = self.browser.get_log("browser")
+        return [entry["message"] for entry in entries if entry["source"] != "network"]
+
+    def shows(self, server, image, *steps, **output):
+        """Whether After is what the server makes of a direct request."""
+        expected = server.pixels("/process", image, steps=steps, **output)
+        return np.array_equal(self.picture(), expected)
+
+
+def png_file(path, image):
+    path.write_bytes(write_png(image))
+    return path
 
 
 @contextmanager
 def playground_on(chromium, url, image, folder, **screen):
     """The playground with `image` chosen. A script error or a breach of the CSP fails the test."""
     page = Playground(chromium, url, **screen)
-    (folder / "photo.png").write_bytes(write_png(image))
-    page.pick(folder / "photo.png")
+    page.pick(png_file(folder / "photo.png", image))
     yield page
     assert page.complaints() == []

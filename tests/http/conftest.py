@@ -10,8 +10,8 @@ import pytest
 pytest.register_assert_rewrite("client")
 
 import client  # noqa: E402
-from browser import open_chromium  # noqa: E402
-from client import BACKEND, SEED, Server  # noqa: E402
+from browser import open_chromium, playground_on  # noqa: E402
+from client import BACKEND, SEED, Server, random_image  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -55,6 +55,26 @@ def chromium():
     """A Selenium driver of a headless browser."""
     with open_chromium() as driver:
         yield driver
+
+
+@pytest.fixture
+def image(rng):
+    """The picture that `page` starts with. A module may have its own."""
+    return random_image(rng, 200, 300)
+
+
+@pytest.fixture
+def open_page(chromium, image, tmp_path):
+    """open_page(url, width=..., height=...) gives the playground, with `image` chosen."""
+    with ExitStack() as stack:
+        yield lambda url, **screen: stack.enter_context(
+            playground_on(chromium, url, image, tmp_path, **screen)
+        )
+
+
+@pytest.fixture
+def page(open_page, server):
+    return open_page(server.url)
 
 
 @pytest.fixture

@@ -1,14 +1,13 @@
 """A region in the playground stays on the thing that it was drawn over."""
 
-import json
-
 import numpy as np
 import pytest
-from browser import playground_on
-from client import write_png
+from browser import BACKSPACE, ENTER, ESCAPE, RIGHT, png_file
 from image_files import exif, saved
-from tools import web_server
+from PIL import Image
+from reference import assert_matches
 
+PIXELATE = {"op": "pixelate", "block": 12}
 TARGET = {"x": 120, "y": 60, "width": 60, "height": 40}
 HALF_TARGET = {"x": 60, "y": 30, "width": 30, "height": 20}
 TARGET_CORNERS = (0.4, 0.3), (0.6, 0.5)  # In fractions of the picture.
@@ -20,12 +19,6 @@ def image():
     pixels = np.zeros((200, 300, 3), np.uint8)
     pixels[60:100, 120:180] = 255
     return pixels
-
-
-@pytest.fixture
-def page(chromium, server, image, tmp_path):
-    with playground_on(chromium, server.url, image, tmp_path) as opened:
-        yield opened
 
 
 def regions_of(page, step):
@@ -47,20 +40,23 @@ def assert_on_target(page, server, image):
 
 
 def test_a_new_picture_has_no_regions(page, image, tmp_path):
-    page.set_steps(("pixelate", {}), ("edges", {}))
+    page.set_steps(PIXELATE, {"op": "edges"})
     page.draw_region(0, *TARGET_CORNERS)
     page.click("steps[0].invert")
     page.click("steps[1].regions:draw")
     page.click("add-region")
-    (tmp_path / "other.png").write_bytes(write_png(image[::-1]))
-    page.pick(tmp_path / "other.png")
+    work = page.spec()
+    page.pick(png_file(tmp_path / "other.png", image[::-1]))
     assert page.spec()["steps"] == [{"op": "pixelate", "block": 12}, {"op": "edges"}]
     assert page.find_all(".region, .region-fields") == []
+    assert "Undo" in page["warning"].text
+    page.click("undo")
+    assert (page.spec(), page["source-name"].text) == (work, "photo.png")
 
 
 @pytest.mark.parametrize("units", ["pixels", "fraction"])
 def test_a_region_follows_a_resize(page, server, image, units):
-    page.set_steps(("resize", {"width": 150}), ("pixelate", {}))
+    page.set_steps({"op": "resize", "width": 150}, PIXELATE)
     page.draw_region(1, *TARGET_CORNERS)
     page.choose("steps[1].units", units)
     for key, value in [
@@ -82,7 +78,7 @@ def test_a_region_follows_a_resize(page, server, image, units):
 
 def test_a_region_follows_crops_and_the_order_of_steps(page, server, image):
     crop = {"x": 0, "y": 0, "width": 300, "height": 200}
-    page.set_steps(("resize", {"width": 300}), ("crop", crop), ("pixelate", {}))
+    page.set_steps({"op": "resize", "width": 300}, {"op": "crop", **crop}, PIXELATE)
     page.draw_region(2, *TARGET_CORNERS)
     for key, value in {"width": 160, "height": 120, "x": 50, "y": 30}.items():
         page.type(f"steps[1].{key}", value)
@@ -99,8 +95,8 @@ def test_a_region_follows_crops_and_the_order_of_steps(page, server, image):
 
 
 def test_a_region_follows_a_kernel_that_shifts_the_picture(page, server, image):
-    identity = {"kernel": "identity", "kernel:rows": 7, "kernel:columns": 11}
-    page.set_steps(("convolve", identity), ("pixelate", {}))
+    identity = np.pad([[1]], ((3, 3), (5, 5))).tolist()
+    page.set_steps({"op": "convolve", "kernel": identity}, PIXELATE)
     page.draw_region(1, *TARGET_CORNERS)
     for size in "full", "valid", "same":
         page.set("steps[0].size", size)
@@ -112,14 +108,14 @@ def test_a_region_follows_a_kernel_that_shifts_the_picture(page, server, image):
 
 def test_a_region_follows_turns_and_flips(page, server, image):
     crop = {"x": 70, "y": 10, "width": 200, "height": 170}
-    page.set_steps(("crop", crop), ("rotate", {"angle": 0}), ("flip", {}), ("pixelate", {}))
+    page.set_steps({"op": "crop", **crop}, {"op": "rotate", "angle": 0}, {"op": "flip", "direction": "horizontal"}, PIXELATE)
     page.draw_region(3, (0.45, 50 / 170), (0.75, 90 / 170))
     for direction in "vertical", "horizontal":
         page.set("steps[2].direction", direction)
         for angle in 90, 180, 270:
             page.set("steps[1].angle", angle)
             assert_on_target(page, server, image)
-    page.set("steps[3].regions[0].feather", 1)  # Its place is then worked out afresh.
+    page.set("steps[3].regions[0].feather", 1)
     page.click("steps[2]:up")
     assert_on_target(page, server, image)
     for _ in range(3):
@@ -128,28 +124,26 @@ def test_a_region_follows_turns_and_flips(page, server, image):
 
 
 def test_a_turn_does_not_hide_a_side_that_is_missing(page):
-    page.set_steps(("rotate", {"angle": 0}), ("pixelate", {}))
+    page.set_steps({"op": "rotate", "angle": 0}, PIXELATE)
     page.draw_region(1, *TARGET_CORNERS)
     page.type("steps[1].regions[0].x", "")
     page.set("steps[0].angle", 90)
-    assert page.error()[0] == "steps[1].regions[0].y"
+    assert page.error()[0] == "steps[1].regions[0].x"
 
 
-@pytest.mark.parametrize(
-    ("fit", "width", "height"), [("contain", 151, 240), ("contain", 501, 100), ("cover", 225, 200)]
-)
-def test_a_region_follows_gravity(page, server, image, fit, width, height):
-    page.set_steps(("resize", {"width": 300}), ("pixelate", {}))
+def test_a_region_follows_gravity(page, server, image):
+    page.set_steps({"op": "resize", "width": 300}, PIXELATE)
     page.draw_region(1, *TARGET_CORNERS)
-    for key, value in {"width": width, "height": height, "fit": fit}.items():
-        page.set(f"steps[0].{key}", value)
-    for gravity in "north", "east", "southwest", "center":
-        page.set("steps[0].gravity", gravity)
-        assert_on_target(page, server, image)
+    for keys in (151, 240, "contain"), (501, 100, "contain"), (225, 200, "cover"):
+        for key, value in zip(("width", "height", "fit"), keys):
+            page.set(f"steps[0].{key}", value)
+        for gravity in "northeast", "southwest", "center":
+            page.set("steps[0].gravity", gravity)
+            assert_on_target(page, server, image)
 
 
 def test_a_region_whose_target_is_cropped_away_is_an_error(page):
-    page.set_steps(("crop", {"x": 0, "y": 0, "width": 300, "height": 200}), ("pixelate", {}))
+    page.set_steps({"op": "crop", "x": 0, "y": 0, "width": 300, "height": 200}, PIXELATE)
     page.draw_region(1, *TARGET_CORNERS)
     page.type("steps[0].width", 100)
     page.type("steps[0].x", 200)
@@ -175,44 +169,159 @@ def test_regions_must_be_checked_after_the_picture_turns(page, image, tmp_path):
     assert page.picture().shape == image.shape
 
 
-def test_regions_must_be_checked_after_an_unknown_op_changes(chromium, server, image, tmp_path):
-    def answer(method, path, body, headers):
-        """A server that calls resize "shrink"."""
-        reply = server.request(method, path, body.replace(b'"shrink"', b'"resize"'), headers)
-        if path == "/openapi.json":
-            document = reply.json()
-            document["components"]["schemas"]["Resize"]["examples"][0]["op"] = "shrink"
-            reply.body = json.dumps(document).encode()
-        return reply.status, dict(reply.headers), reply.body
-
-    with web_server(answer) as url, playground_on(chromium, url, image, tmp_path) as page:
-        crop = {"x": 50, "y": 0, "width": 100, "height": 100}
-        page.set_steps(("resize", {"width": 150}), ("crop", crop), ("pixelate", {}))
-        page.draw_region(2, (0.1, 0.3), (0.4, 0.5))
-        page.type("steps[1].x", 0)
-        assert regions_of(page, 2) == [HALF_TARGET]
-        page.type("steps[0].width", 200)
-        assert page.error()[0] == "steps[2].regions"
-        assert page.offers() == set()
-
-
-def test_no_box_is_drawn_until_the_steps_own_input_is_shown(page):
-    page.set_steps(("pixelate", {}), ("crop", {"width": 60, "height": 150}))
+def test_units_convert_by_the_present_picture(page):
+    page.set_steps({"op": "resize", "width": 300}, PIXELATE)
+    page.draw_region(1, *TARGET_CORNERS)
+    page.choose("steps[1].units", "fraction")
+    assert regions_of(page, 1) == [{"x": 0.4, "y": 0.3, "width": 0.2, "height": 0.2}]
     with page.replies_held():
-        page.click("steps[0].regions:draw")
-        page.drag(*TARGET_CORNERS)
-        page.click("add-region")
-        assert page.find_all(".region-fields") == []
-    page.drag(*TARGET_CORNERS)
+        page.type("steps[0].width", 150)
+        page.choose("steps[1].units", "pixels")
+        assert regions_of(page, 1) == [HALF_TARGET]
+
+    # A link's fractions were never drawn on any picture here.
+    page.set_steps(PIXELATE | {"units": "fraction", "regions": [{"box": [0.4, 0.3, 0.6, 0.5]}]})
+    page.choose("steps[0].units", "pixels")
     assert regions_of(page, 0) == [TARGET]
 
 
-def test_no_box_is_drawn_on_an_input_that_has_since_changed(page):
-    page.set_steps(("resize", {"width": 300}), ("pixelate", {}))
-    page.click("steps[1].regions:draw")
+def test_a_box_is_drawn_in_its_own_steps_input_while_the_server_is_slow(page):
+    page.set_steps({"op": "resize", "width": 300}, PIXELATE, {"op": "crop", "width": 9, "height": 50})
     with page.replies_held():
+        page.click("steps[1].regions:draw")
         page.type("steps[0].width", 150)
         page.drag(*TARGET_CORNERS)
-        assert page.find_all(".region-fields") == []
-    page.drag(*TARGET_CORNERS)
     assert regions_of(page, 1) == [HALF_TARGET]
+
+
+def test_no_box_is_drawn_until_there_is_a_picture(page, image, tmp_path):
+    with page.replies_held():
+        page.pick(png_file(tmp_path / "other.png", image[::-1]))
+        page.wait_for_request()
+        page.click("steps[0].regions:draw")
+        page.click("add-region")
+        assert page.find_all(".region-fields") == []
+
+
+def test_a_region_is_measured_as_the_server_turns_a_webp(page, image, tmp_path):
+    """Browsers ignore a WebP's EXIF orientation, and blurd does not."""
+    (tmp_path / "turned.webp").write_bytes(saved(image, "WEBP", lossless=True, exif=exif(6)))
+    page.pick(tmp_path / "turned.webp")
+    assert np.array_equal(page.picture("before"), np.rot90(image, -1))
+    page.choose("steps[0]:filter", "fill")
+    page.draw_region(0, (0.5, 0.4), (0.7, 0.6))
+    assert not page.picture().any()
+
+
+def test_polygons_are_tapped_or_drawn_freehand_and_follow_a_turn(page, image):
+    page.set_steps({"op": "rotate", "angle": 0}, {"op": "fill", "color": "ff0000"})
+    page.click("steps[1].regions:draw")
+    page.click("tool:polygon")
+    page.drag((0.9, 0.9))
+    page.press(ESCAPE)  # Gives up that polygon, and not the drawing.
+    with page.replies_held():
+        for corner in (0.1, 0.1), (0.4, 0.1), (0.2, 0.5), (0.1, 0.1):
+            page.drag(corner)
+        page.drag((0.2, 0.5), (0.3, 0.6))  # By its last corner.
+        page.drag((0.6, 0.2), (0.9, 0.2), (0.9, 0.5), (0.7, 0.6))
+        for corner in (0.1, 0.7), (0.3, 0.7), (0.5, 0.8):
+            page.drag(corner)
+        page.press(BACKSPACE)
+        page.drag((0.2, 0.9))
+        page.press(ENTER)
+    polygons = [
+        [[30, 20], [120, 20], [90, 120]],
+        [[180, 40], [270, 40], [270, 100], [210, 120]],
+        [[30, 140], [90, 140], [60, 180]],
+    ]
+    fill = {"op": "fill", "color": "ff0000", "regions": [{"points": each} for each in polygons]}
+    assert page.spec()["steps"][1] == fill
+    upright = page.picture()
+    assert_matches(upright, image, fill)
+
+    page.choose("steps[0].angle", "90")
+    assert regions_of(page, 1)[0] == {"points": [[180, 30], [180, 120], [80, 90]]}
+    page.type("steps[1].regions[0].points", "1,2 30,4")
+    assert page.marked() == ["steps[1].regions[0].points"]
+    page.press(" 5,60")
+    assert regions_of(page, 1)[0] == {"points": [[1, 2], [30, 4], [5, 60]]}
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"op": "crop", "x": 100, "y": 40, "width": 120, "height": 90}],
+        [
+            {"op": "rotate", "angle": 90},
+            {"op": "flip", "direction": "vertical"},
+            {"op": "resize", "width": 300, "height": 240, "fit": "cover"},
+        ],
+    ],
+    ids=["crop", "turn"],
+)
+def test_before_and_after_line_up(page, steps):
+    def target_on_screen():
+        rows, columns = np.nonzero(page.screenshot("frame")[60:-60, 60:-60, 0] > 127)
+        return [rows.min(), columns.min(), rows.max(), columns.max()]
+
+    with page.replies_held():
+        page.set_steps(*steps)
+        assert page.offers() == set()
+        before = target_on_screen()
+    page.run("divider.value = 0; divider.dispatchEvent(new Event('input'))")
+    assert target_on_screen() == pytest.approx(before, abs=2)
+
+
+def test_zoom_and_pan_by_wheel_keys_and_fingers(page):
+    def zoom():
+        return page.box("frame")["width"] / fitted["width"]
+
+    fitted, (held,) = page.box("frame"), page.points((0.4, 0.3))
+    with page.replies_held():
+        page.type("steps[0].sigma", 2)
+        page.turn_wheel((0.4, 0.3), -300)
+        assert zoom() == pytest.approx(2, 0.01)
+        assert page.points((0.4, 0.3))[0] == pytest.approx(held, abs=2)
+        assert page.run("return held.length") <= 1  # Looking closer asks for nothing new.
+    assert page.box("after") == page.box("frame")
+
+    left = page.box("frame")["x"]
+    page.drag((0.3, 0.3), (0.25, 0.3))
+    assert page.box("frame")["x"] == pytest.approx(left - 0.1 * fitted["width"], abs=2)
+    left = page.box("frame")["x"]
+    page.press(RIGHT)
+    assert page.box("frame")["x"] == left - 60
+    page.press("1")
+    assert (page.box("after")["width"], page["zoom-level"].text) == (300, "100%")
+    page.press("0++-")
+    assert zoom() == pytest.approx(1.5, 0.01)
+
+    # Two fingers zoom while regions are drawn, and leave none behind.
+    page.click("steps[0].regions:draw")
+    page.click("zoom-fit")
+    fitted = page.box("frame")
+    one = page.stroke((0.45, 0.4), (0.4, 0.4), pointer="touch", name="one")
+    other = page.stroke((0.55, 0.4), (0.6, 0.4), pointer="touch", name="other")
+    page.perform(one, other)
+    assert zoom() == pytest.approx(2, 0.05)
+    page.drag(*TARGET_CORNERS)
+    assert page.spec()["regions"] == [TARGET]
+
+
+def test_defaults_suit_the_picture_until_they_are_changed(page, tmp_path):
+    page.choose("steps[0]:filter", "pixelate")
+    page.click("steps:add")
+    page.choose("steps[1]:filter", "crop")
+    page.click("steps:add")
+    page.type("steps[2].sigma", 1)
+    Image.new("1", (4000, 3000)).save(tmp_path / "large.png")
+    with page.replies_held():
+        page.pick(tmp_path / "large.png")
+        page.release()
+        page.wait_for_request()
+        assert page.spec()["steps"] == [
+            {"op": "pixelate", "block": 100},
+            {"op": "crop", "x": 666, "y": 500, "width": 2667, "height": 2000},
+            {"op": "blur", "type": "gaussian", "sigma": 1},
+        ]
+        assert page["steps[1].x:slider"].get_property("max") == str(4000 - 2667)

@@ -5,9 +5,9 @@ import { resultName } from "./request.js";
 /**
  * @typedef {object} Call
  * @property {string} url
- * @property {string} source
- * @property {string} result
- * @property {unknown} spec
+ * @property {string[][]} parts The name of each part, and that of its file.
+ * @property {string} result The file to write; or for several results, their folder.
+ * @property {import("./catalogue.js").Values} spec
  * @property {boolean} needsKey
  */
 
@@ -48,16 +48,23 @@ function literal(value, tab, boolean) {
 /** @param {(string | false)[]} lines */
 const present = (lines) => lines.filter((line) => line !== false);
 
-/** @param {Call} call */
-function curl({ url, source, result, spec, needsKey }) {
+/** @param {string[]} part */
+function curlPart([name, source]) {
   // After -F, a name with a comma or semicolon needs quotes, and a lone dash is standard input.
   const path = source === "-" ? "./-" : source;
   const file = /^[\w./-]+$/.test(path) ? path : `"${path.replace(/["\\]/g, "\\$&")}"`;
-  const saved = shellWord(result.startsWith("-") ? `./${result}` : result);
+  return `-F ${shellWord(`${name}=@${file}`)}`;
+}
+
+/** @param {Call} call */
+function curl({ url, parts, result, spec, needsKey }) {
+  const name = spec.outputs ? `${result}.zip` : result;
+  const saved = shellWord(name.startsWith("-") ? `./${name}` : name);
   return present([
     `curl --fail-with-body -sS ${shellWord(url)}`,
     needsKey && `-H "Authorization: Bearer $${KEY_VARIABLE}"`,
-    `-F ${shellWord(`image=@${file}`)}`,
+    Boolean(spec.outputs) && "-H 'Accept: application/zip'",
+    ...parts.map(curlPart),
     `--form-string ${shellWord(`spec=${JSON.stringify(spec)}`)}`,
     `-o ${saved}`,
     // Status 22 is a refusal, whose text curl has written to the output file. It is shown and then
@@ -67,14 +74,24 @@ function curl({ url, source, result, spec, needsKey }) {
 }
 
 /** @param {Call} call */
-function javascript({ url, source, result, spec, needsKey }) {
+function javascript({ url, parts, result, spec, needsKey }) {
+  const saveOne = [`await writeFile(${quoted(result)}, Buffer.from(await reply.arrayBuffer()));`];
+  const saveSeveral = [
+    `const folder = ${quoted(result)};`,
+    "await mkdir(folder, { recursive: true });",
+    "for (const file of (await reply.formData()).values()) {",
+    "  await writeFile(`${folder}/${file.name}`, Buffer.from(await file.arrayBuffer()));",
+    "}",
+  ];
   return present([
     "// For Node.js 18 or later, in an .mjs file.",
-    'import { readFile, writeFile } from "node:fs/promises";',
+    `import { ${spec.outputs ? "mkdir, " : ""}readFile, writeFile } from "node:fs/promises";`,
     "",
     `const spec = ${literal(spec, "  ", String)};`,
     "const body = new FormData();",
-    `body.append("image", new Blob([await readFile(${quoted(source)})]));`,
+    ...parts.map(
+      ([name, file]) => `body.append("${name}", new Blob([await readFile(${quoted(file)})]));`,
+    ),
     'body.append("spec", JSON.stringify(spec));',
     `const reply = await fetch(${quoted(url)}, {`,
     '  method: "POST",',
@@ -82,29 +99,39 @@ function javascript({ url, source, result, spec, needsKey }) {
     "  body,",
     "});",
     "if (!reply.ok) throw new Error(await reply.text());",
-    `await writeFile(${quoted(result)}, Buffer.from(await reply.arrayBuffer()));`,
+    ...(spec.outputs ? saveSeveral : saveOne),
   ]).join("\n");
 }
 
 /** @param {Call} call */
-function python({ url, source, result, spec, needsKey }) {
+function python({ url, parts, result, spec, needsKey }) {
+  const several = Boolean(spec.outputs);
+  const headers = present([
+    needsKey && `"Authorization": "Bearer " + os.environ["${KEY_VARIABLE}"]`,
+    several && '"Accept": "application/zip"',
+  ]);
+  const files = parts.map(([name, file]) => `"${name}": Path(${quoted(file)}).read_bytes()`);
   return present([
+    several && "import io",
     "import json",
     needsKey && "import os",
     "from pathlib import Path",
+    several && "from zipfile import ZipFile",
     "",
     "import requests",
     "",
     `spec = ${literal(spec, "    ", (flag) => (flag ? "True" : "False"))}`,
     "reply = requests.post(",
     `    ${quoted(url)},`,
-    needsKey && `    headers={"Authorization": "Bearer " + os.environ["${KEY_VARIABLE}"]},`,
-    `    files={"image": Path(${quoted(source)}).read_bytes()},`,
+    headers.length > 0 && `    headers={${headers.join(", ")}},`,
+    `    files={${files.join(",\n           ")}},`,
     '    data={"spec": json.dumps(spec)},',
     ")",
     "if not reply.ok:",
     "    raise RuntimeError(reply.text)",
-    `Path(${quoted(result)}).write_bytes(reply.content)`,
+    several
+      ? `ZipFile(io.BytesIO(reply.content)).extractall(${quoted(result)})`
+      : `Path(${quoted(result)}).write_bytes(reply.content)`,
   ]).join("\n");
 }
 
@@ -117,9 +144,14 @@ export const LANGUAGES = Object.keys(WRITERS);
  * @param {string} language
  * @param {import("./request.js").Request} request
  * @param {boolean} needsKey
+ * @param {string | undefined} mediaType As for resultName().
  */
-export function snippet(language, request, needsKey) {
-  const { file, route, spec } = request;
-  const url = new URL(route, location.origin + location.pathname).href;
-  return WRITERS[language]({ url, source: file.name, result: resultName(request), spec, needsKey });
+export function snippet(language, request, needsKey, mediaType) {
+  return WRITERS[language]({
+    url: new URL(request.route, location.origin + location.pathname).href,
+    parts: request.parts.map(([name, file]) => [name, file.name]),
+    result: resultName(request, mediaType),
+    spec: request.spec,
+    needsKey,
+  });
 }

@@ -1,0 +1,66 @@
+// Shows an error twice: beside the field at fault, and in a bar that never scrolls out of view.
+
+import { button, byId, capitalised, h, patch } from "./dom.js";
+
+/** @typedef {import("./model/faults.js").Fault} Fault */
+
+/**
+ * The field of this path, or else the nearest that holds it.
+ * @param {string} path
+ * @returns {Element | null}
+ */
+function fieldAt(path) {
+  const found = document.querySelector(`[data-path="${CSS.escape(path)}"]`);
+  const parent = path.replace(/(\.[^.[]*|\[\d+\])$/, "");
+  return found ?? (parent === path ? null : fieldAt(parent));
+}
+
+/** To be called before the fields are redrawn, since markField() goes behind patch()'s back. */
+export function unmarkField() {
+  document.getElementById("error")?.remove();
+  document.querySelectorAll("[aria-invalid]").forEach((input) => {
+    input.removeAttribute("aria-invalid");
+    input.removeAttribute("aria-errormessage");
+  });
+}
+
+/**
+ * @param {Element} place
+ * @param {Fault} fault
+ */
+function markField(place, { message, path }) {
+  const error = { id: "error", className: "error", textContent: message };
+  place.append(Object.assign(document.createElement("p"), error));
+  place.closest("details")?.setAttribute("open", "");
+  if (!place.matches(".field")) return;
+  // One cell of a grid, or one half of a pair, may be at fault by itself.
+  const entry = place.querySelector(`[data-entry="${CSS.escape(path)}"]`);
+  const inputs = entry ? [entry] : place.querySelectorAll(":scope > .value, .axis > .value");
+  inputs.forEach((input) => {
+    input.setAttribute("aria-invalid", "true");
+    input.setAttribute("aria-errormessage", error.id);
+  });
+}
+
+/** @param {Element} place */
+function goTo(place) {
+  const control = place.querySelector("[aria-invalid]") ?? place.querySelector("button:enabled");
+  if (control instanceof HTMLElement) control.focus();
+  byId("error").scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * @param {Fault | undefined} fault
+ * @param {() => void} retry
+ */
+export function drawAlert(fault, retry) {
+  const place = fault?.path ? fieldAt(fault.path) : null;
+  if (fault && place) markField(place, fault);
+  const step = place?.closest(".card")?.getAttribute("aria-label");
+  byId("alert").hidden = !fault;
+  patch(byId("alert"), [
+    h("p", { role: "alert" }, step ? `${step}: ` : "", fault && capitalised(fault.message)),
+    place ? button("Show", { id: "show-error" }, () => goTo(place)) : undefined,
+    fault?.canRetry && button("Retry", { id: "retry" }, retry),
+  ]);
+}

@@ -1,0 +1,104 @@
+// Where a step acts: its regions as numbers, its mask, and the keys that go with them.
+
+import { button, focusOn, h, icon } from "../dom.js";
+import { defaultsOf, keyNamed } from "../model/catalogue.js";
+import { setValue } from "../model/edits.js";
+import { readNumber } from "../model/numbers.js";
+import * as regions from "../model/regions.js";
+import { edit, show, state } from "../store.js";
+import { finishDrawing } from "../viewer/region_editor.js";
+import { field, slotOf } from "./field.js";
+import { pictureField, simpleField } from "./fields.js";
+
+/**
+ * @typedef {import("../dom.js").Child} Child
+ * @typedef {import("../model/catalogue.js").Schema} Schema
+ * @typedef {import("../model/state.js").Step} Step
+ * @typedef {import("./field.js").Owner} Owner
+ */
+
+export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units"];
+
+const REGIONS_HELP = "Filters only the boxes, ellipses and polygons that you mark.";
+const MASK_HELP = "Filters only where this picture is white, or opaque if it has transparency.";
+
+/** @type {(owner: Owner, step: Step, members: Schema[], index: number) => Child} */
+function regionFields({ path: stepPath }, step, members, index) {
+  const region = step.values.regions[index];
+  const path = `${stepPath}.regions[${index}]`;
+  /** @type {Owner["store"]} */
+  const store = (name, value) => {
+    const isSide = regions.SIDES.includes(name);
+    setValue(region, name, value ?? (isSide ? readNumber("") : undefined));
+    if (isSide || name === "points") delete region.target;
+  };
+  const owner = { path, values: region, fallbacks: defaultsOf(members), store };
+  const leftOut = region.points ? [...regions.SIDES, "shape", "box"] : ["points", "box"];
+  const keys = members.filter(({ title }) => !leftOut.includes(title));
+  const name = `Region ${index + 1}`;
+  const remove = button(
+    "✕",
+    { id: `${path}:remove`, ...icon(`Remove region ${index + 1}`) },
+    () => {
+      edit(() => regions.removeRegion(step, index));
+      focusOn(`${stepPath}.regions:draw`);
+    },
+  );
+  return h(
+    "div",
+    { class: "region-fields", "data-path": path, role: "group", "aria-label": name },
+    h("h3", {}, name, remove),
+    ...keys.map((key) => simpleField(slotOf(owner, { ...key, isRequired: true }))),
+  );
+}
+
+/** @type {(step: Step, path: string) => void} */
+function toggleDrawing(step, path) {
+  const lost = regions.regionsAreLost(state.work, step);
+  if (state.drawing === path && !lost) return finishDrawing();
+  if (lost) edit(() => regions.reattachRegions(step));
+  show({ drawing: path, draft: [] });
+  focusOn("add-region");
+}
+
+/** @type {(owner: Owner, step: Step, key: Schema, size: number[] | undefined) => Child} */
+function unitsField(owner, step, key, size) {
+  const converts =
+    size && !regions.regionsAreLost(state.work, step) && regions.regionsArePlaced(step);
+  /** @type {Owner["store"]} */
+  const store = (_, units) => size && regions.changeUnits(step, String(units), size);
+  const idle = { units: !converts && "Needs the picture, and every region in its place." };
+  return simpleField(slotOf({ ...owner, store, idle }, key));
+}
+
+/**
+ * Nothing, if the op takes no regions.
+ * @param {Owner} owner
+ * @param {Step} step
+ * @param {number[] | undefined} size Of its input.
+ * @returns {Child}
+ */
+export function coverFields(owner, step, size) {
+  const [key, mask, invert, isolate, units] = COVER_KEYS.map((name) => keyNamed(step.filter, name));
+  if (!key || !mask || !invert || !units) return undefined;
+  const slot = slotOf(owner, { ...key, description: REGIONS_HELP });
+  const properties = {
+    id: `${slot.id}:draw`,
+    "aria-pressed": String(state.drawing === owner.path),
+    disabled: Boolean(slot.idle),
+  };
+  const draw = button("Draw regions", properties, () => toggleDrawing(step, owner.path));
+  const list = regions.regionsOf(step).map((_, i) => regionFields(owner, step, key.members, i));
+  const covers = Boolean(step.values.regions || step.values.mask);
+  const maskSlot = slotOf(owner, { ...mask, description: MASK_HELP });
+  return h(
+    "div",
+    { class: "fields cover" },
+    field(slot, draw),
+    h("div", { class: "fields", hidden: list.length === 0 }, ...list),
+    list.length > 0 && unitsField(owner, step, units, size),
+    pictureField(maskSlot, (file) => owner.store("mask", file)),
+    covers && simpleField(slotOf(owner, invert)),
+    covers && isolate && simpleField(slotOf(owner, isolate)),
+  );
+}

@@ -1,0 +1,104 @@
+// Takes the files that are picked, dropped or pasted.
+
+import { h } from "./dom.js";
+import { filesIn } from "./model/state.js";
+import { edit, show, state } from "./store.js";
+
+/**
+ * @typedef {object} Taker Where a file goes.
+ * @property {string} path Of the field beside which a refusal is shown.
+ * @property {unknown} old The file that it would replace.
+ * @property {(file: File) => void} put Runs within an edit.
+ */
+
+const ACCEPTED = "image/*,.pgm,.ppm,.pnm,.heic,.heif,.hif,.avif,.jxl,.psd,.tga,.tif,.tiff";
+
+/** Files are read in turn, so that the last one chosen is the one that stays. */
+let queue = Promise.resolve();
+
+/**
+ * The copied code reads files by name, so two different ones may not share a name.
+ * @param {File} file
+ * @param {unknown} old
+ */
+function freeName({ name, size }, old) {
+  const others = filesIn(state.work).filter((each) => each !== old && each.size !== size);
+  let free = name;
+  for (let n = 2; others.some((each) => each.name === free); n++) free = `${n}-${name}`;
+  return free;
+}
+
+/**
+ * Copies the file into memory. If fetch() were left to read it, a file that is unreadable, or is
+ * moved later, would fail exactly as an unreachable server does.
+ * @param {File} file
+ * @param {boolean} isFolder
+ * @param {Taker} taker
+ */
+async function read(file, isFolder, { path, old, put }) {
+  /** @param {string} fault */
+  const refuse = (fault) => show({ refusal: { message: `“${file.name}” ${fault}`, path } });
+  const { maxBody } = state.catalogue;
+  if (isFolder) return refuse("is a folder. Choose a picture from it.");
+  if (file.size > maxBody) return refuse(`is over this server's limit of ${maxBody} bytes.`);
+  const bytes = await file.arrayBuffer().catch(() => undefined);
+  if (!bytes) return refuse("cannot be read. It may be a folder, or moved, or not yours to open.");
+  if (bytes.byteLength === 0) return refuse("is empty.");
+  edit(() => put(new File([bytes], freeName(file, old))));
+}
+
+/**
+ * @param {File | undefined} file
+ * @param {Taker} taker
+ */
+function take(file, taker, isFolder = false) {
+  if (!file) return;
+  show({ reading: state.reading + 1 });
+  queue = queue.then(async () => {
+    await read(file, isFolder, taker);
+    show({ reading: state.reading - 1 });
+  });
+}
+
+/**
+ * Takes the first file of a drop or a paste, if it has one.
+ * @param {DragEvent | ClipboardEvent} event
+ * @param {Taker} taker
+ */
+export function takeFrom(event, taker) {
+  const data = event instanceof DragEvent ? event.dataTransfer : event.clipboardData;
+  const item = Array.from(data?.items ?? []).find(({ kind }) => kind === "file");
+  if (!item || event.defaultPrevented) return;
+  event.preventDefault();
+  take(item.getAsFile() ?? undefined, taker, item.webkitGetAsEntry()?.isDirectory);
+}
+
+/**
+ * An unseen input. A click on it opens the file dialogue.
+ * @param {string} id
+ * @param {Taker} taker
+ */
+export function filePicker(id, taker) {
+  /** @param {{target: HTMLInputElement}} event */
+  const onchange = ({ target }) => {
+    take(target.files?.[0], taker);
+    target.value = ""; // So that the same file can be picked again.
+  };
+  return h("input", { id, type: "file", accept: ACCEPTED, hidden: true, onchange });
+}
+
+/**
+ * The file's name, which saves it when pressed. The copied code reads it from disk, where a pasted
+ * picture or the sample is not yet.
+ * @param {string} id
+ * @param {File} file
+ */
+export function fileName(id, file) {
+  const onclick = () => {
+    const href = URL.createObjectURL(file.slice(0, file.size, "application/octet-stream"));
+    Object.assign(document.createElement("a"), { href, download: file.name }).click();
+    URL.revokeObjectURL(href);
+  };
+  const properties = { id, type: "button", class: "file-name", title: "Save this file", onclick };
+  return h("button", properties, file.name);
+}

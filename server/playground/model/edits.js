@@ -1,0 +1,112 @@
+// Changes to the work that touch more than one value.
+
+import { keyNamed, valuesFor } from "./catalogue.js";
+import { axesAfter, sizeOf } from "./geometry.js";
+import { clamp } from "./numbers.js";
+import { followTargets, isOfFile, regionsAreLost } from "./regions.js";
+import { drawnPlace, placesOf, stepOf } from "./state.js";
+import { suggestionFor } from "./suggestions.js";
+
+/**
+ * @typedef {import("./catalogue.js").Filter} Filter
+ * @typedef {import("./catalogue.js").Values} Values
+ * @typedef {import("./state.js").State} State
+ * @typedef {import("./state.js").Step} Step
+ */
+
+/**
+ * Brings up to date whatever follows from something else. It runs before every redraw.
+ * @param {State} state
+ */
+export function settle(state) {
+  const { work } = state;
+  state.shown = clamp(state.shown, 0, work.results.length - 1);
+  if (!drawnPlace(state)) Object.assign(state, { drawing: undefined, draft: [] });
+  for (const { step, before } of placesOf(work)) {
+    const { values, filter } = step;
+    // The server refuses these where they have nothing to act on.
+    if (!values.regions && keyNamed(filter, "regions")) delete values.units;
+    if (!values.regions && !values.mask)
+      for (const name of ["invert", "isolate"]) delete values[name];
+    const axes = axesAfter(state, before);
+    if (!axes) continue;
+    if (step.suggested) Object.assign(values, suggestionFor(filter, sizeOf(axes)));
+    followTargets(work, step, axes);
+  }
+}
+
+/** @type {(values: Values, name: string, value: unknown) => void} Undefined removes the key. */
+export function setValue(values, name, value) {
+  if (value === undefined) delete values[name];
+  else values[name] = value;
+}
+
+/** @type {(step: Step, name: string, value: unknown) => void} */
+export function setStepValue(step, name, value) {
+  setValue(step.values, name, value);
+  step.edited = [...step.edited.filter((each) => each !== name), name];
+  if (name in suggestionFor(step.filter, [1, 1])) step.suggested = false;
+}
+
+/**
+ * Nothing is lost. Shared keys, such as regions, carry over or wait for a filter that takes them,
+ * and a filter's own keys are there again when it is chosen again.
+ * @type {(step: Step, filter: Filter) => void}
+ */
+export function chooseFilter(step, filter) {
+  /** @type {(of: Filter, shared: boolean) => import("./catalogue.js").Schema[]} */
+  const keysOf = (of, shared) => of.keys.filter((key) => Boolean(key["x-shared"]) === shared);
+  const own = valuesFor(step.values, keysOf(step.filter, false));
+  step.filtersAside[step.filter.name] = { values: own, suggested: step.suggested };
+  for (const { title } of keysOf(step.filter, true)) {
+    setValue(step.sharedAside, title, step.values[title]);
+  }
+  const { values, suggested } = step.filtersAside[filter.name] ?? stepOf(filter);
+  const shared = valuesFor(step.sharedAside, keysOf(filter, true));
+  Object.assign(step, { filter, suggested, values: { ...values, ...shared } });
+}
+
+/**
+ * Regions mark things in one picture, so another picture starts with none. Those that came in a
+ * link are still waiting for their picture, and stay.
+ * @type {(state: State, file: File) => void}
+ */
+export function chooseFile(state, file) {
+  const { work } = state;
+  if (file === work.file) return;
+  for (const { step } of placesOf(work)) {
+    if (!step.values.regions || !step.measure) continue;
+    if (isOfFile(step.measure, file) || regionsAreLost(work, step)) continue;
+    delete step.values.regions;
+    state.notice = "The regions went with the last image. Undo brings both back.";
+  }
+  work.file = file;
+  state.drawing = state.camera = undefined;
+}
+
+/** @param {State} state The first time, the output so far becomes a result too. */
+export function addResult(state) {
+  const { work, catalogue } = state;
+  /** @param {Values} output */
+  const add = (output) => {
+    let number = work.results.length + 1;
+    while (work.results.some(({ name }) => name === `result-${number}`)) number++;
+    state.shown = work.results.push({ name: `result-${number}`, steps: [], output }) - 1;
+  };
+  if (work.results.length === 0) add(valuesFor(work.output, catalogue.fileKeys));
+  work.output = valuesFor(work.output, catalogue.requestKeys);
+  add({});
+  state.drawing = undefined;
+}
+
+/** @type {(state: State, index: number) => void} A last one becomes the plain output again. */
+export function removeResult(state, index) {
+  const { work } = state;
+  work.results.splice(index, 1);
+  if (work.results.length === 1) {
+    const [{ steps, output }] = work.results.splice(0);
+    work.steps.push(...steps);
+    Object.assign(work.output, output);
+  }
+  state.drawing = undefined;
+}

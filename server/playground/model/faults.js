@@ -1,0 +1,120 @@
+// Finds what stops a request from being made, and which field a refusal is really about.
+
+import { keyNamed } from "./catalogue.js";
+import { inputSize } from "./geometry.js";
+import { isTyped } from "./numbers.js";
+import { isOfFile, regionsAreLost } from "./regions.js";
+import { isPartial, wholeRequest } from "./request.js";
+import { stepValues } from "./rules.js";
+import { placesOf, settingsOf, shownChain } from "./state.js";
+
+/**
+ * @typedef {import("./state.js").Place} Place
+ * @typedef {import("./state.js").State} State
+ *
+ * @typedef {object} Fault
+ * @property {string} message
+ * @property {string} path Of the field at fault, such as "steps[1].sigma"; or empty.
+ * @property {boolean} [canRetry]
+ */
+
+/** @type {(state: State) => Fault | undefined} */
+export function keyFault({ needsKey, key }) {
+  if (needsKey && !key) return { message: "This server needs an API key.", path: "key" };
+  if (/[^!-~]/.test(key)) return { message: "A key is ASCII, with no spaces.", path: "key" };
+  return undefined;
+}
+
+/** @type {(value: any, path: string) => Fault | undefined} The first, at any depth. */
+function mistakeIn(value, path) {
+  if (isTyped(value)) return value.mistake ? { message: value.mistake, path } : undefined;
+  if (typeof value !== "object") return undefined;
+  /** @param {string} name */
+  const pathOf = (name) => (Array.isArray(value) ? `${path}[${name}]` : `${path}.${name}`);
+  return Object.entries(value)
+    .map(([name, item]) => mistakeIn(item, pathOf(name)))
+    .find(Boolean);
+}
+
+/** @type {(state: State, place: Place) => Fault | undefined} */
+function stepFault({ work }, { step, path }) {
+  if (step.measure && regionsAreLost(work, step)) {
+    const cause = isOfFile(step.measure, work.file)
+      ? "The picture under these regions may have turned. Press"
+      : `These regions were drawn on “${step.measure.name}”. Choose that image, or press`;
+    return { message: `${cause} Draw regions to check them.`, path: `${path}.regions` };
+  }
+  for (const { title, isRequired } of step.filter.keys.filter((k) => k["x-kind"] === "picture")) {
+    const value = step.values[title];
+    if (value instanceof File || (value === undefined && !isRequired)) continue;
+    const message = value ? `A link holds no files. Choose “${value}” again.` : "Choose a picture.";
+    return { message, path: `${path}.${title}` };
+  }
+  return mistakeIn(stepValues(step), path);
+}
+
+/**
+ * A server that is sent too much hangs up, which the browser reports as if it could not be reached.
+ * @type {(state: State) => Fault | undefined}
+ */
+function sizeFault(state) {
+  const { maxBody } = state.catalogue;
+  const bytes = wholeRequest(state).parts.reduce((sum, [, file]) => sum + file.size, 0);
+  const message = `The pictures together are over this server's limit of ${maxBody} bytes.`;
+  return bytes > maxBody ? { message, path: "image" } : undefined;
+}
+
+/**
+ * Why no request can be made of the work.
+ * @param {State} state
+ * @param {"whole" | "preview"} part
+ * @returns {Fault | undefined}
+ */
+export function workFault(state, part) {
+  const { work } = state;
+  const isWhole = part === "whole" || !isPartial(state);
+  const places = isWhole ? placesOf(work) : shownChain(state);
+  const fault = places.map((place) => stepFault(state, place)).find(Boolean) ?? sizeFault(state);
+  if (fault || !isWhole) return fault;
+  const outputs = work.results.map(({ output }) => output);
+  return mistakeIn(work.output, "output") ?? mistakeIn(outputs, "outputs");
+}
+
+/**
+ * The part of a step that a refusal of its key `name` is about.
+ * @type {(state: State, place: Place, name: string, message: string) => string}
+ */
+function culprit(state, place, name, message) {
+  const { step } = place;
+  const settings = settingsOf(step);
+  const axis = ["width", "height"].indexOf(name);
+  if (step.filter.op === "crop" && axis >= 0) {
+    // The server blames the length of a crop that overhangs. If that length would fit by itself,
+    // the fault is with whichever of the two was changed last.
+    const start = ["x", "y"][axis];
+    const room = inputSize(state, place)?.[axis] ?? 0;
+    const overhangs = settings[name] <= room && settings[start] + settings[name] > room;
+    return overhangs && step.edited.indexOf(start) >= step.edited.indexOf(name) ? start : name;
+  }
+  const cell = /row (\d+), column (\d+)/.exec(message);
+  if (name === "kernel" && cell) return `kernel[${Number(cell[1]) - 1}][${Number(cell[2]) - 1}]`;
+
+  const key = keyNamed(step.filter, name);
+  if (!key?.["x-kind"].endsWith("pair") || !Array.isArray(settings[name])) return name;
+  const sides = name === "anchor" && [settings.kernel?.[0].length, settings.kernel?.length];
+  const half = settings[name].findIndex(
+    (/** @type {number} */ value, /** @type {number} */ index) =>
+      value < (key.minimum ?? 0) ||
+      value > (sides ? sides[index] - 1 : key.maximum) ||
+      (key["x-kind"].startsWith("integer") && !Number.isInteger(value)),
+  );
+  return half < 0 ? name : `${name}[${half}]`;
+}
+
+/** @type {(state: State, refusal: Fault) => Fault} The server's refusal, more exactly placed. */
+export function blame(state, { message, path, canRetry }) {
+  const place = placesOf(state.work).find((each) => path.startsWith(`${each.path}.`));
+  if (!place) return { message, path, canRetry };
+  const name = path.slice(place.path.length + 1);
+  return { message, path: `${place.path}.${culprit(state, place, name, message)}`, canRetry };
+}

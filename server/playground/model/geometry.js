@@ -1,0 +1,137 @@
+// Works out where steps put the source's pixels, as docs/filters.md defines it. Regions follow
+// their targets by this, and Before is lined up with After.
+
+import { settingsOf, sourceOf } from "./state.js";
+
+/**
+ * @typedef {import("./catalogue.js").Values} Values
+ * @typedef {import("./state.js").Place} Place
+ * @typedef {import("./state.js").State} State
+ *
+ * @typedef {object} Axis Position p in one picture is at p * scale + offset in a later one.
+ * @property {number} from The axis of the earlier picture that p is on: 0 for x, and 1 for y.
+ * @property {number} scale Negative if the axis is mirrored.
+ * @property {number} offset
+ * @property {number} size The later picture's, in pixels.
+ *
+ * @typedef {(values: Values, sizes: number[]) => Axis[]} Move What a step does to each axis.
+ */
+
+/** @type {Move} */
+const stay = (_, sizes) => sizes.map((size, from) => ({ from, scale: 1, offset: 0, size }));
+
+/** @type {Move} */
+const crop = ({ x, y, width, height }) => [
+  { from: 0, scale: 1, offset: -x, size: width },
+  { from: 1, scale: 1, offset: -y, size: height },
+];
+
+/** @type {(axis: Axis) => Axis} */
+const mirrored = (axis) => ({ ...axis, scale: -axis.scale, offset: axis.size - axis.offset });
+
+/** @type {Move} */
+function flip({ direction }, sizes) {
+  const [x, y] = stay({}, sizes);
+  return direction === "horizontal" ? [mirrored(x), y] : [x, mirrored(y)];
+}
+
+/** @type {Move} */
+function rotate({ angle }, sizes) {
+  let [x, y] = stay({}, sizes);
+  const clockwise = ((angle % 360) + 360) % 360;
+  for (let turned = 0; turned < clockwise; turned += 90) [x, y] = [mirrored(y), x];
+  return [x, y];
+}
+
+/**
+ * How much of the spare room on an axis comes before the inner rectangle.
+ * @param {string} gravity
+ * @param {number} axis
+ * @param {number} spare
+ */
+function roomBefore(gravity, axis, spare) {
+  const [first, last] = axis === 0 ? ["west", "east"] : ["north", "south"];
+  return gravity.includes(first) ? 0 : gravity.includes(last) ? spare : Math.floor(spare / 2);
+}
+
+/** @type {Move} */
+function resize({ width, height, fit, enlarge, gravity }, sizes) {
+  const wanted = [width, height];
+  const [wide, tall] = wanted;
+  // Unless stretched, both axes take the scale of one, which leads.
+  const xLeads = wide && tall ? wide * sizes[1] < tall * sizes[0] === (fit !== "cover") : !tall;
+  return sizes.map((size, axis) => {
+    const lead = fit === "stretch" ? axis : Number(!xLeads);
+    const to = Math.min(wanted[lead] ?? sizes[lead], enlarge ? Infinity : sizes[lead]);
+    const scaled = Math.max(1, Math.round((size * to) / sizes[lead]));
+    const frame = wanted[axis] ?? NaN;
+    const made = fit === "contain" ? frame : fit === "cover" ? Math.min(scaled, frame) : scaled;
+    const room = roomBefore(gravity, axis, Math.abs(made - scaled));
+    return { from: axis, scale: scaled / size, offset: made < scaled ? -room : room, size: made };
+  });
+}
+
+/**
+ * A pixel counts as moving to where the middle of the kernel lies on it.
+ * @type {Move}
+ */
+function convolve({ kernel, anchor, size: rule }, sizes) {
+  if (!kernel) return stay({}, sizes);
+  return [kernel[0].length, kernel.length].map((side, axis) => {
+    const middle = Math.floor(side / 2);
+    const growth = rule === "full" ? side - 1 : rule === "valid" ? 1 - side : 0;
+    const reach = rule === "same" ? (anchor?.[axis] ?? middle) : Math.max(growth, 0);
+    return { from: axis, scale: 1, offset: reach - middle, size: sizes[axis] + growth };
+  });
+}
+
+/** @type {Record<string, Move | undefined>} Any other op leaves every pixel in its place. */
+const MOVES = { crop, flip, rotate, resize, convolve };
+
+/** @type {(axes: Axis[]) => number[]} */
+export const sizeOf = (axes) => axes.map(({ size }) => size);
+
+/** @type {(axis: Axis) => boolean} */
+export const isSound = ({ from, scale, offset, size }) =>
+  [0, 1].includes(from) && [scale, 1 / scale, offset, size].every(Number.isFinite) && size >= 1;
+
+/**
+ * How the picture after these steps relates to the source, for x and for y.
+ * @param {State} state
+ * @param {Place[]} chain
+ * @returns {Axis[] | undefined} Undefined until the source's size is known, and while a step has
+ *   values that leave no picture.
+ */
+export function axesAfter(state, chain) {
+  const source = sourceOf(state);
+  if (!source) return undefined;
+  let axes = stay({}, source.size);
+  for (const { step } of chain) {
+    const move = MOVES[step.filter.op];
+    if (!move) continue;
+    axes = move(settingsOf(step), sizeOf(axes)).map(({ from, scale, offset, size }) => ({
+      from: axes[from].from,
+      scale: axes[from].scale * scale,
+      offset: axes[from].offset * scale + offset,
+      size,
+    }));
+    if (!axes.every(isSound)) return undefined;
+  }
+  return axes;
+}
+
+/** @type {(state: State, place: Place) => number[] | undefined} As axesAfter(). */
+export function inputSize(state, { before }) {
+  const axes = axesAfter(state, before);
+  return axes && sizeOf(axes);
+}
+
+/** @type {(point: number[], axes: Axis[]) => number[]} */
+export const fromSource = (point, axes) =>
+  axes.map(({ from, scale, offset }) => point[from] * scale + offset);
+
+/** @type {(point: number[], axes: Axis[]) => number[]} */
+export function toSource(point, axes) {
+  const moved = axes.map(({ scale, offset }, axis) => (point[axis] - offset) / scale);
+  return axes[0].from === 0 ? moved : moved.reverse();
+}

@@ -1,0 +1,103 @@
+// The work as text for the address: a spec for /process, with a file's name in place of each mask
+// or overlay. Keys that start with _ are the page's own notes. The API key is no part of the work.
+
+import { valuesFor } from "./catalogue.js";
+import { isSound } from "./geometry.js";
+import { isTyped, mapLeaves } from "./numbers.js";
+import { isObject, readValues } from "./reading.js";
+import { stepOf } from "./state.js";
+
+/**
+ * @typedef {import("./catalogue.js").Catalogue} Catalogue
+ * @typedef {import("./catalogue.js").Values} Values
+ * @typedef {import("./state.js").Step} Step
+ * @typedef {import("./state.js").Work} Work
+ */
+
+/** @type {(step: Step) => Values} */
+const writeStep = ({ filter, values, suggested, measure }) => ({
+  ...filter.selector,
+  ...values,
+  regions: values.regions?.map((/** @type {Values} */ { target, ...keys }) => keys),
+  _suggested: suggested || undefined,
+  _measure: values.regions && measure,
+});
+
+/** @param {Work} work */
+export function writeLink({ steps, output, results }) {
+  const outputs = results.map((result) => ({
+    name: result.name,
+    steps: result.steps.map(writeStep),
+    ...result.output,
+  }));
+  const spec = { steps: steps.map(writeStep), ...output, ...(outputs.length > 0 && { outputs }) };
+  /** @param {unknown} leaf */
+  const asText = (leaf) => (isTyped(leaf) ? leaf.typed : leaf instanceof File ? leaf.name : leaf);
+  return encodeURIComponent(JSON.stringify(mapLeaves(spec, asText)));
+}
+
+/** @type {(json: any, name: string, most: number) => Values[]} */
+function objectsIn(json = [], name, most) {
+  if (Array.isArray(json) && json.length <= most && json.every(isObject)) return json;
+  throw new Error(`“${name}” must be a list of up to ${most} objects.`);
+}
+
+/** @type {(json: any) => Step["measure"]} */
+function readMeasure({ name, bytes, orient, axes }) {
+  if (!Array.isArray(axes) || axes.length !== 2 || !axes.every((axis) => axis && isSound(axis))) {
+    throw new Error("the regions' measure is damaged.");
+  }
+  return {
+    name: String(name),
+    bytes: Number(bytes),
+    orient: orient !== false,
+    axes: axes.map(({ from, scale, offset, size }) => ({ from, scale, offset, size })),
+  };
+}
+
+/** @type {(catalogue: Catalogue, json: Values) => Step} */
+function readStep({ filters }, { op, type, ...keys }) {
+  /** @param {import("./catalogue.js").Filter} filter */
+  const takesKeys = (filter) =>
+    filter.keys.every(({ title, isRequired }) => !isRequired || title in keys);
+  const named = filters.filter((each) => each.op === op && (!type || each.selector.type === type));
+  // With no type, a blur is the first kind that has what it needs, as on the server.
+  const filter = named.find(takesKeys) ?? named[0];
+  if (!filter) throw new Error(`this server has no step “${String(type ?? op).slice(0, 40)}”.`);
+  const values = readValues(filter.keys, keys);
+  const measure = keys._measure ? readMeasure(keys._measure) : undefined;
+  return { ...stepOf(filter), values, suggested: keys._suggested === true, measure };
+}
+
+/** @param {string} text */
+function parse(text) {
+  try {
+    const json = JSON.parse(decodeURIComponent(text));
+    if (isObject(json)) return json;
+  } catch {
+    // It gets the same words as JSON that is no object.
+  }
+  throw new Error("it is cut short or damaged.");
+}
+
+/**
+ * @param {Catalogue} catalogue
+ * @param {string} text
+ * @returns {Omit<Work, "file">} It throws an Error, which says why, unless it can read all of it.
+ */
+export function readLink(catalogue, text) {
+  const { maxSteps, maxResults, outputKeys, fileKeys, requestKeys } = catalogue;
+  const { steps, outputs, ...keys } = parse(text);
+  /** @param {unknown} list */
+  const readSteps = (list) =>
+    objectsIn(list, "steps", maxSteps).map((step) => readStep(catalogue, step));
+  const output = readValues(outputKeys, keys);
+  // On the page, each result has all its keys, and inherits none.
+  const results = objectsIn(outputs, "outputs", maxResults).map(({ name, steps, ...own }) => ({
+    name: String(name ?? ""),
+    steps: readSteps(steps),
+    output: { ...valuesFor(output, fileKeys), ...readValues(fileKeys, own) },
+  }));
+  const shared = results.length > 0 ? valuesFor(output, requestKeys) : output;
+  return { steps: readSteps(steps), output: shared, results };
+}

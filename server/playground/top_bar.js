@@ -1,0 +1,60 @@
+// The buttons above the picture, and what the whole page does with drops, pastes and Ctrl+Z.
+
+import { button, byId, h, icon, patch } from "./dom.js";
+import { fileName, filePicker, takeFrom } from "./files.js";
+import { chooseFile } from "./model/edits.js";
+import { canTravel, edit, endGroup, state, travel } from "./store.js";
+
+/** @returns {import("./files.js").Taker} */
+const imageTaker = () => ({
+  path: "image",
+  old: state.work.file,
+  put: (file) => chooseFile(state, file),
+});
+
+export function drawTopBar() {
+  /** @type {(symbol: string, label: string, way: "undo" | "redo") => import("./dom.js").Child} */
+  const traveller = (symbol, label, way) => {
+    const properties = { id: way, type: "button", disabled: !canTravel(way), ...icon(label) };
+    return h("button", { ...properties, onclick: () => travel(way) }, symbol);
+  };
+  const useSample = () => edit(() => chooseFile(state, state.catalogue.sample));
+  patch(byId("source"), [
+    button("Choose an image", { id: "pick" }, () => byId("file").click()),
+    button("Use the sample", { id: "use-sample", class: "quiet" }, useSample),
+    h("span", { class: "muted drop-hint" }, "or drop or paste one"),
+    fileName("source-name", state.work.file),
+    filePicker("file", imageTaker()),
+  ]);
+  patch(byId("history"), [
+    traveller("↶", "Undo (Ctrl+Z)", "undo"),
+    traveller("↷", "Redo (Ctrl+Shift+Z)", "redo"),
+  ]);
+}
+
+/** @param {KeyboardEvent} event */
+function travelByKey(event) {
+  const key = event.key?.toLowerCase();
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || !["z", "y"].includes(key)) return;
+  if (event.target === document.getElementById("key")) return;
+  event.preventDefault();
+  travel(key === "y" || event.shiftKey ? "redo" : "undo");
+}
+
+export function watchPage() {
+  document.addEventListener("keydown", travelByKey);
+  document.addEventListener("pointerdown", endGroup, { capture: true });
+  document.addEventListener("focusout", endGroup);
+  document.addEventListener("paste", (event) => takeFrom(event, imageTaker()));
+
+  /** @param {boolean} over */
+  const highlight = (over) => document.body.classList.toggle("dropping", over);
+  document.addEventListener("dragover", (event) => {
+    if (highlight(event.dataTransfer?.types.includes("Files") ?? false)) event.preventDefault();
+  });
+  document.addEventListener("dragleave", () => highlight(false));
+  document.addEventListener("drop", (event) => {
+    highlight(false);
+    takeFrom(event, imageTaker());
+  });
+}

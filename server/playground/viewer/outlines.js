@@ -1,0 +1,46 @@
+// The outlines of regions, as SVG on the stage.
+
+import { h } from "../dom.js";
+import { textOf } from "../model/numbers.js";
+import { SIDES } from "../model/regions.js";
+
+/**
+ * @typedef {import("../dom.js").Child} Child
+ * @typedef {import("../model/regions.js").Corners} Corners Here, in CSS pixels of the stage.
+ */
+
+const MOST_HANDLES = 32; // On a freehand outline, they would hide it.
+
+/** @type {(at: number[], corner?: number) => Child} */
+const handle = ([cx, cy], corner) =>
+  h("circle", { class: "corner", cx, cy, "data-corner": corner });
+
+/** @type {(shape: string | undefined, corners: Corners) => Child} */
+function shapeOf(shape, corners) {
+  if (corners.length > 2) return h("polygon", { points: corners.join(" ") });
+  const [[x, y], [right, bottom]] = corners;
+  const [width, height] = [Math.max(0, right - x), Math.max(0, bottom - y)];
+  return h("rect", { x, y, width, height, ...(shape === "ellipse" && { rx: width, ry: height }) });
+}
+
+/** @type {(region: import("../model/regions.js").Region, index: number, corners: Corners) => Child} */
+export function outline(region, index, corners) {
+  const [x, y, width, height] = SIDES.map((side) => textOf(region[side]));
+  const place = region.points ? `${corners.length} corners` : `${width} by ${height} at ${x}, ${y}`;
+  const properties = {
+    id: `region:${index}`,
+    class: "region",
+    tabindex: 0,
+    role: "application",
+    "data-index": index,
+    "aria-label": `Region ${index + 1}: ${place}`,
+    "aria-describedby": "region-help",
+  };
+  const handles = corners.length <= MOST_HANDLES ? corners.map(handle) : [];
+  return h("g", properties, shapeOf(region.shape, corners), ...handles);
+}
+
+/** @type {(corners: Corners) => Child} An unfinished polygon. */
+export const draftOutline = (corners) =>
+  corners.length > 0 &&
+  h("g", { id: "draft" }, h("polyline", { points: corners.join(" ") }), handle(corners[0]));

@@ -1,0 +1,70 @@
+// What the server said about a result, and the link that saves it.
+
+import { button, byId, capitalised, h, patch } from "../dom.js";
+import { resultName } from "../model/request.js";
+import { show, state } from "../store.js";
+
+/**
+ * @typedef {import("../dom.js").Child} Child
+ * @typedef {import("../pictures.js").Loaded} Loaded
+ */
+
+/** @param {number} bytes */
+function sizeText(bytes) {
+  if (bytes < 1e3) return `${bytes} bytes`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(0)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** @param {number} milliseconds */
+const timeText = (milliseconds) => `${milliseconds.toFixed(milliseconds < 100 ? 1 : 0)} ms`;
+
+/** @type {(loaded: Loaded, picture: import("../pictures.js").Picture) => Child[]} */
+function facts({ backend, stages }, { file, size }) {
+  const total = stages.reduce((sum, stage) => sum + stage.milliseconds, 0);
+  const format = file.type.replace(/^image\/(x-)?|\/plain.*/, "").toUpperCase();
+  const texts = [timeText(total), size?.join(" × "), `${format}, ${sizeText(file.size)}`];
+  return [
+    h("span", { id: "backend", class: "badge", title: "The back end" }, backend.toUpperCase()),
+    h("span", { id: "facts" }, ...texts.map((text) => text && h("span", {}, text))),
+  ];
+}
+
+/** @type {(stages: Loaded["stages"]) => Child[]} */
+function timeline(stages) {
+  const bars = stages.map(({ milliseconds }) => h("div", { style: `flex: ${1e3 * milliseconds}` }));
+  const entries = stages.map(({ name, milliseconds }) =>
+    h("div", {}, h("dt", {}, name), h("dd", {}, timeText(milliseconds))),
+  );
+  return [
+    h("div", { class: "timeline" }, ...bars),
+    h("dl", { id: "stages", class: "stages" }, ...entries),
+  ];
+}
+
+/** @param {Loaded | undefined} loaded Undefined leaves nothing to save. */
+export function drawReadout(loaded) {
+  const picture = loaded?.pictures[state.shown];
+  const tabs = state.work.results.map(({ name }, shown) => {
+    const properties = { id: `show:${shown}`, "aria-pressed": String(shown === state.shown) };
+    return button(name || "?", properties, () => show({ shown }));
+  });
+  const link = {
+    ...{ id: "download", class: "button primary", role: "link", "aria-disabled": String(!picture) },
+    href: picture?.fileUrl,
+    download: picture && (picture.file.name || resultName(loaded.request, picture.file.type)),
+  };
+  const [backend, figures] = picture ? facts(loaded, picture) : [];
+  const notes = [...(state.notice ? [state.notice] : []), ...(loaded?.warnings ?? [])];
+  patch(byId("readout"), [
+    tabs.length > 0 &&
+      h("div", { class: "results", role: "group", "aria-label": "Results" }, ...tabs),
+    h("div", { class: "facts" }, backend, figures, h("a", link, "Download")),
+    picture?.text && h("code", { id: "hash", class: "hash" }, picture.text),
+    h(
+      "div",
+      { id: "warning", role: "status" },
+      ...notes.map((note) => h("p", {}, capitalised(note))),
+    ),
+    ...timeline(loaded?.stages ?? []),
+  ]);
+}
