@@ -1,10 +1,10 @@
-# make pictures [PICTURES_PORT=8089]: remakes the gallery and the README's picture.
+# make pictures [PICTURES_PORT=8089]: remakes the gallery, the README's picture and the playground's.
 
 PICTURES_PORT ?= 8089
 
 .PHONY: pictures
 pictures: $(BUILD)/blurd
-	@$(INSTALL_PACKAGES) test
+	@$(INSTALL_PACKAGES) test chrome
 	@url=http://127.0.0.1:$(PICTURES_PORT); \
 	$(BUILD)/blurd --host 127.0.0.1 --port $(PICTURES_PORT) --log-level error & trap "kill $$!" EXIT; \
 	curl -s --fail-with-body --retry 10 --retry-connrefused $$url/readyz && \

@@ -1,4 +1,4 @@
-"""Remakes docs/before-after.jpg, docs/gallery.md and its pictures: make pictures.
+"""Remakes docs/before-after.jpg, docs/gallery.md and docs/pictures/: make pictures.
 
 blurd makes every picture from the sample. Pillow only sets two side by side, and draws the matte
 and the logo that the gallery and the recipes send with it.
@@ -7,8 +7,12 @@ and the logo that the gallery and the recipes send with it.
 import base64
 import io
 import json
+import os
+import subprocess
 import sys
+import tempfile
 import urllib.error
+import urllib.parse
 import urllib.request
 from pathlib import Path
 from typing import Any
@@ -31,6 +35,18 @@ VAN = [
 SHOWPIECE: list[Step] = [
     {"op": "blur", "type": "disk", "radius": 12, "linear": True, "regions": VAN, "invert": True},
     {"op": "pixelate", "block": 26, "regions": [PLATE]},
+]
+
+SIGN = [[936, 398], [1124, 398], [1124, 490], [936, 490]]
+CHROMIUM_FLAGS = [
+    "--headless",
+    "--window-size=1360,960",
+    "--hide-scrollbars",
+    "--virtual-time-budget=10000",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 # Each gallery picture is this part of the sample at half size, and then one step.
@@ -149,11 +165,27 @@ def make_gallery(url: str) -> None:
     (DOCS / "gallery.md").write_text("\n".join(lines) + "\n")
 
 
+def make_screenshot(url: str) -> None:
+    """Of the playground, opened by a link."""
+    blur = {"op": "blur", "sigma": 6, "regions": [{"points": SIGN}]}
+    steps = [{"op": "pixelate", "block": 24, "regions": [PLATE]}, blur]
+    link = f"{url}/#{urllib.parse.quote(json.dumps({'steps': steps}))}"
+    with tempfile.TemporaryDirectory() as folder:
+        shot = Path(folder, "shot.png")
+        flags = [f"--user-data-dir={folder}", f"--screenshot={shot}", *CHROMIUM_FLAGS]
+        # Chromium's sandbox refuses to run as root.
+        flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+        subprocess.run(["chromium", *flags, link], check=True, capture_output=True)
+        webp = process(url, [], shot, format="webp", quality=88)
+    (DOCS / "pictures/playground.webp").write_bytes(webp)
+
+
 if __name__ == "__main__":
     draw_matte()
     draw_logo()
     try:
         make_before_after(sys.argv[1])
         make_gallery(sys.argv[1])
+        make_screenshot(sys.argv[1])
     except urllib.error.HTTPError as refusal:
         sys.exit(refusal.read().decode())

@@ -11,11 +11,13 @@ let isPausing = false;
 /**
  * Takes the work from the address, or else says why not.
  * @param {import("./model/state.js").State} into
+ * @param {string} url
  */
-export function readAddress(into) {
-  if (!location.hash) return;
+export function readAddress(into, url) {
+  const { hash } = new URL(url);
+  if (!hash) return;
   try {
-    Object.assign(into.work, readLink(into.catalogue, location.hash.slice(1)));
+    Object.assign(into.work, readLink(into.catalogue, hash.slice(1)));
     into.drawing = undefined;
   } catch (error) {
     const reason = error instanceof Error ? error.message : String(error);
@@ -37,5 +39,5 @@ export function writeAddress() {
 }
 
 export function watchAddress() {
-  addEventListener("hashchange", () => edit(() => readAddress(state)));
+  addEventListener("hashchange", ({ newURL }) => edit(() => readAddress(state, newURL)));
 }

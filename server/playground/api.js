@@ -12,7 +12,8 @@ import { pathOfField } from "./model/request.js";
 
 // fetch() joins repeated headers with commas, which a warning may hold too. So the text is cut only
 // before the words that start one. A cut that is missed leaves two warnings on one line.
-const BETWEEN_WARNINGS = /(?<!\bin \S+), (?=(?:the|an?|in|divisor|mask|further) |steps\[|outputs\[)/;
+const BETWEEN_WARNINGS =
+  /(?<!\bin \S+), (?=(?:the|an?|in|divisor|mask|further) |steps\[|outputs\[)/;
 
 /** A failed call. */
 export class Problem extends Error {

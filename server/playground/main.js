@@ -59,7 +59,7 @@ function start() {
   drawAlert(undefined, start);
   load().then(
     (first) => {
-      readAddress(first);
+      readAddress(first, location.href);
       openStore(first, draw);
       watchAddress();
       watchPage();

@@ -1,6 +1,6 @@
-// The buttons above the picture, and what the whole page does with drops, pastes and Ctrl+Z.
+// The buttons that choose an image and undo, and what the whole page does with drops, pastes and Ctrl+Z.
 
-import { button, byId, h, icon, patch } from "./dom.js";
+import { button, byId, h, patch } from "./dom.js";
 import { fileName, filePicker, takeFrom } from "./files.js";
 import { chooseFile } from "./model/edits.js";
 import { canTravel, edit, endGroup, state, travel } from "./store.js";
@@ -13,22 +13,28 @@ const imageTaker = () => ({
 });
 
 export function drawTopBar() {
-  /** @type {(symbol: string, label: string, way: "undo" | "redo") => import("./dom.js").Child} */
-  const traveller = (symbol, label, way) => {
-    const properties = { id: way, type: "button", disabled: !canTravel(way), ...icon(label) };
-    return h("button", { ...properties, onclick: () => travel(way) }, symbol);
+  /** @type {(text: string, title: string, way: "undo" | "redo") => import("./dom.js").Child} */
+  const traveller = (text, title, way) => {
+    const properties = {
+      id: way,
+      type: "button",
+      class: "quiet",
+      title,
+      disabled: !canTravel(way),
+    };
+    return h("button", { ...properties, onclick: () => travel(way) }, text);
   };
   const useSample = () => edit(() => chooseFile(state, state.catalogue.sample));
   patch(byId("source"), [
     button("Choose an image", { id: "pick" }, () => byId("file").click()),
-    button("Use the sample", { id: "use-sample", class: "quiet" }, useSample),
+    button("Sample", { id: "use-sample", class: "quiet" }, useSample),
     h("span", { class: "muted drop-hint" }, "or drop or paste one"),
     fileName("source-name", state.work.file),
     filePicker("file", imageTaker()),
   ]);
   patch(byId("history"), [
-    traveller("↶", "Undo (Ctrl+Z)", "undo"),
-    traveller("↷", "Redo (Ctrl+Shift+Z)", "redo"),
+    traveller("Undo", "Ctrl+Z", "undo"),
+    traveller("Redo", "Ctrl+Shift+Z", "redo"),
   ]);
 }
 

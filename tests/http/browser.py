@@ -77,6 +77,13 @@ HAND_OVER = """
                                            : new ClipboardEvent(kind, {clipboardData: data}));
 """
 
+SELECT_TEXT = """
+    const box = document.getElementById(arguments[0]);
+    box.focus();
+    box.select();
+    return box;
+"""
+
 CHANGE_HASH = """
     addEventListener("hashchange", () => arguments[1](), {once: true});
     location.hash = arguments[0];
@@ -213,8 +220,7 @@ class Playground:
 
     def type(self, name, text):
         """Replaces the text by keystrokes. WebDriver's clear() would send no input event."""
-        box = self.run("const box = document.getElementById(arguments[0]); box.focus(); box.select(); return box", name)
-        box.send_keys(str(text) or BACKSPACE)
+        self.run(SELECT_TEXT, name).send_keys(str(text) or BACKSPACE)
         self.settle()
 
     def choose(self, name, value):
@@ -228,7 +234,9 @@ class Playground:
 
     def set(self, name, value):
         """Any kind of control, even under "More options". A checkbox takes True or False."""
-        unfold = "arguments[0].closest('details')?.setAttribute('open', ''); return arguments[0].type"
+        unfold = (
+            "arguments[0].closest('details')?.setAttribute('open', ''); return arguments[0].type"
+        )
         if self.run(unfold, self[name]) == "select-one":
             self.choose(name, str(value))
         elif not isinstance(value, bool):

@@ -6,8 +6,19 @@ import threading
 
 import numpy as np
 import pytest
-from browser import DELETE, DOWN, END, ENTER, ESCAPE, RIGHT, SHIFT, TAB, Playground
-from browser import open_firefox, png_file
+from browser import (
+    DELETE,
+    DOWN,
+    END,
+    ENTER,
+    ESCAPE,
+    RIGHT,
+    SHIFT,
+    TAB,
+    Playground,
+    open_firefox,
+    png_file,
+)
 from client import BACKEND, PATIENCE, ROOT, random_image, read_png, wait_for
 from image_files import saved
 from reference import assert_matches
@@ -89,7 +100,10 @@ def test_every_format_is_offered_and_shown(page, server, image):
     for name in offered:
         page.choose("output.format", name)
         if name.endswith("hash"):
-            assert page["hash"].text == server.post_raw("/blur", image, sigma=3, format=name).body.decode()
+            assert (
+                page["hash"].text
+                == server.post_raw("/blur", image, sigma=3, format=name).body.decode()
+            )
             assert page["download"].get_property("download") == "photo-blurd.txt"
         else:
             assert page.picture().shape == (200, 300, 3), name
@@ -223,6 +237,9 @@ def test_a_mask_and_an_overlay_are_picked_from_files(page, image, tmp_path):
     assert np.array_equal(page.picture(), expected)
     (tmp_path / "notes.png").write_text("This is no picture.")
     page.pick(tmp_path / "notes.png", "steps[0].mask")
+    assert page.error() == ("steps[0].mask", "“notes.png” is not a picture.")
+    (tmp_path / "cut.png").write_bytes((tmp_path / "logo.png").read_bytes()[:50])
+    page.pick(tmp_path / "cut.png", "steps[0].mask")
     assert page.error()[0] == "steps[0].mask"
     page.click("steps[0].mask:remove")
     assert page.spec()["steps"][0] == {"op": "fill"}

@@ -98,7 +98,9 @@ def test_an_error_is_in_view_wherever_the_page_is_scrolled(open_page, server, sc
     assert page.run(IS_IN_VIEW, page["steps[5].sigma"])
 
 
-def test_after_an_outage_there_is_a_retry_and_a_401_asks_for_the_key(open_page, start_server, image):
+def test_after_an_outage_there_is_a_retry_and_a_401_asks_for_the_key(
+    open_page, start_server, image
+):
     first = start_server()
     page = open_page(first.url)
     first.stop()
@@ -147,13 +149,20 @@ def test_a_page_that_could_not_start_is_retried_and_a_servers_words_stay_text(ch
         assert page.complaints() == []
 
 
-def test_a_file_that_cannot_be_taken_is_not_blamed_on_the_server(open_page, start_server, image, tmp_path):
+def test_a_file_that_cannot_be_taken_is_not_blamed_on_the_server(
+    open_page, start_server, image, tmp_path
+):
     page = open_page(start_server("--max-body", 400_000).url)
     (tmp_path / "holiday").mkdir()
     drag = {"data": {"items": [], "files": [str(tmp_path / "holiday")], "dragOperationsMask": 1}}
     for kind in "dragEnter", "dragOver", "drop":
-        page.browser.execute_cdp_cmd("Input.dispatchDragEvent", {"type": kind, "x": 99, "y": 300} | drag)
-    assert wait_for(page.error, "the error") == ("image", "“holiday” is a folder. Choose a picture from it.")
+        page.browser.execute_cdp_cmd(
+            "Input.dispatchDragEvent", {"type": kind, "x": 99, "y": 300} | drag
+        )
+    assert wait_for(page.error, "the error") == (
+        "image",
+        "“holiday” is a folder. Choose a picture from it.",
+    )
 
     page.run(UNREADABLE)
     page.pick(png_file(tmp_path / "gone.png", image))
@@ -178,7 +187,9 @@ def test_the_output_choices_that_are_disabled_are_those_that_the_server_refuses(
         for name in page.choices("output.format"):
             page.choose("output.format", name)
             for key, value in ("depth", "16"), ("frames", "all"), ("backend", "gpu"):
-                works = server.post_raw("/process", pixel, format=name, **{key: value}).status == 200
+                works = (
+                    server.post_raw("/process", pixel, format=name, **{key: value}).status == 200
+                )
                 assert page.choices(f"output.{key}")[value] == works, (name, key)
         page.set_steps(depth=16)
         page.choose("output.format", "jpeg")
@@ -192,7 +203,10 @@ def test_a_steps_controls_that_can_only_cause_an_error_are_disabled(page):
 
     page.choose("steps[0]:filter", "resize")
     assert disabled() == {"gravity", "background", "background:colour"}
-    assert [name for name, ok in page.choices("steps[0].fit").items() if ok] == ["inside", "stretch"]
+    assert [name for name, ok in page.choices("steps[0].fit").items() if ok] == [
+        "inside",
+        "stretch",
+    ]
     for key, value in ("height", 90), ("fit", "contain"), ("gravity", "north"), ("fit", "inside"):
         page.set(f"steps[0].{key}", value)
         assert page.alert() is None
@@ -205,6 +219,8 @@ def test_a_steps_controls_that_can_only_cause_an_error_are_disabled(page):
     assert disabled() == {"regions:draw", "mask"}
     page.set_steps(CONVOLVE | {"regions": [{"box": [9, 9, 50, 50]}]})
     assert page.choices("steps[0].size") == {"same": True, "full": False, "valid": False}
-    page.set_steps(*[{"op": "edges"}] * 15, outputs=[{"name": "a", "steps": [CONVOLVE]}, {"name": "b"}])
+    page.set_steps(
+        *[{"op": "edges"}] * 15, outputs=[{"name": "a", "steps": [CONVOLVE]}, {"name": "b"}]
+    )
     adders = "steps:add", "outputs[0].steps:add", "outputs[1].steps:add"
     assert [page[name].is_enabled() for name in adders] == [False, False, True]

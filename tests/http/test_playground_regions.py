@@ -104,11 +104,20 @@ def test_a_region_follows_a_kernel_that_shifts_the_picture(page, server, image):
     page.set("steps[0].anchor", 0)
     page.set("steps[0].anchor:y", 6)
     assert_on_target(page, server, image)
+    page.click("steps[0].regions:draw")  # Its own regions are drawn on its input, unshifted.
+    page.drag((0.1, 0.1), (0.2, 0.2))
+    page.drag(*TARGET_CORNERS)
+    assert regions_of(page, 0)[1] == TARGET
 
 
 def test_a_region_follows_turns_and_flips(page, server, image):
     crop = {"x": 70, "y": 10, "width": 200, "height": 170}
-    page.set_steps({"op": "crop", **crop}, {"op": "rotate", "angle": 0}, {"op": "flip", "direction": "horizontal"}, PIXELATE)
+    page.set_steps(
+        {"op": "crop", **crop},
+        {"op": "rotate", "angle": 0},
+        {"op": "flip", "direction": "horizontal"},
+        PIXELATE,
+    )
     page.draw_region(3, (0.45, 50 / 170), (0.75, 90 / 170))
     for direction in "vertical", "horizontal":
         page.set("steps[2].direction", direction)
@@ -186,7 +195,9 @@ def test_units_convert_by_the_present_picture(page):
 
 
 def test_a_box_is_drawn_in_its_own_steps_input_while_the_server_is_slow(page):
-    page.set_steps({"op": "resize", "width": 300}, PIXELATE, {"op": "crop", "width": 9, "height": 50})
+    page.set_steps(
+        {"op": "resize", "width": 300}, PIXELATE, {"op": "crop", "width": 9, "height": 50}
+    )
     with page.replies_held():
         page.click("steps[1].regions:draw")
         page.type("steps[0].width", 150)

@@ -202,7 +202,9 @@ def copied_files(page, folder, inputs, **variables):
         yield {path.name: path.read_bytes() for path in made if path.name not in inputs}
 
 
-@pytest.mark.parametrize("name", ["-", '-it\'s "a" $HOME `id` \\ #1,b;type=c {x,y} [1-2]\né 猫!.png'])
+@pytest.mark.parametrize(
+    "name", ["-", '-it\'s "a" $HOME `id` \\ #1,b;type=c {x,y} [1-2]\né 猫!.png']
+)
 def test_the_copied_code_gives_the_file_shown(open_page, start_server, image, tmp_path, name):
     key = "s3cret-key"
     page = open_page(start_server("--api-keys", key).url)

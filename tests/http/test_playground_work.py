@@ -167,7 +167,8 @@ def test_an_operators_kernels_load_and_leave_nothing(open_page, start_server, im
     page = open_page(server.url)
     page.choose("steps[0]:filter", "convolve")
     page.choose("steps[0].kernel", "flat")
-    assert page.find("li summary span").text == "divisor 30, border zero"
+    assert page["steps[0].divisor"].get_property("placeholder") == "30"
+    assert page.find("li summary span").text == "border zero"
     for name, cells in ("flat", 6), ("product", 6), ("large", 0), ("box-3", 9):
         page.choose("steps[0].kernel", name)
         assert (len(page.find_all(".grid input")), page.spec()) == (cells, {"kernel": name})

@@ -11,6 +11,8 @@ import { stepCards } from "./step_cards.js";
 
 /** @typedef {import("../dom.js").Child} Child */
 
+const LIKELY_KEYS = ["format", "quality", "frames"];
+
 function keyCard() {
   const properties = { id: "key", class: "value", type: "password", autocomplete: "one-time-code" };
   const onText = (/** @type {string} */ text) => show({ key: text.trim() });
@@ -43,7 +45,7 @@ function outputFields(path, output, keys) {
     whyNot: (name, choice) => whyNotInOutput(state, output, name, choice),
     store: (name, value) => setValue(output, name, value),
   };
-  return fieldGroup(owner, keys, simpleField);
+  return fieldGroup(owner, keys, ({ title }) => LIKELY_KEYS.includes(title), simpleField);
 }
 
 /** @type {(result: import("../model/state.js").Result, index: number) => Child} */

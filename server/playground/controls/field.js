@@ -105,20 +105,17 @@ export function menu(properties, options, value, onChoice) {
 }
 
 /**
- * Lays out the fields of `keys`. If there are many, the less used go under "More options", whose
- * heading lists those that are set, so that none applies unseen.
+ * Lays out the fields of `keys`. The less used go under "More options", whose heading lists those
+ * that are set, so that none applies unseen.
  * @param {Owner} owner
  * @param {Schema[]} keys
+ * @param {(key: Schema) => boolean} isLikely
  * @param {(slot: Slot) => Child} makeField
  * @returns {Child[]}
  */
-export function fieldGroup(owner, keys, makeField) {
-  const own = keys.filter((key) => !key["x-shared"]);
-  const likely = own.filter(
-    (key, index) =>
-      own.length <= 6 || index === 0 || key.isRequired || typeof key.default === "number",
-  );
-  const rest = keys.filter((key) => !likely.includes(key));
+export function fieldGroup(owner, keys, isLikely, makeField) {
+  const likely = keys.filter(isLikely);
+  const rest = keys.filter((key) => !isLikely(key));
   const changes = rest.flatMap((key) => {
     const { value, fallback, idle } = slotOf(owner, key);
     const applies = plain(value ?? fallback);

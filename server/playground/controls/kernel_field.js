@@ -96,7 +96,7 @@ export function kernelField(slot, step) {
       step.cellsAside = { custom: aside.custom };
     }),
   );
-  const extras = Object.entries(plain(brought)).map(([key, value]) =>
+  const extras = Object.entries(brought).map(([key, value]) =>
     key === "regions" ? key : `${key} ${value}`,
   );
   const note = `${name} brings ${extras.join(", ")}, until you edit its weights.`;
@@ -114,8 +114,8 @@ export function elementField(slot, step) {
   const toggle = button("Draw a shape", properties, () =>
     edit(() => {
       if (value) delete step.values.kernel;
-      else step.values.kernel = step.cellsAside.shape ?? cross;
-      step.cellsAside = { shape: value };
+      else step.values.kernel = step.cellsAside.custom ?? cross;
+      step.cellsAside = { custom: value };
     }),
   );
   const [cells, sides] = value ? grid(slot, step, value) : [];

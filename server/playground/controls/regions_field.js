@@ -19,7 +19,7 @@ import { pictureField, simpleField } from "./fields.js";
 
 export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units"];
 
-const REGIONS_HELP = "Filters only the boxes, ellipses and polygons that you mark.";
+const REGIONS_HELP = "Filters only the parts that you mark.";
 const MASK_HELP = "Filters only where this picture is white, or opaque if it has transparency.";
 
 /** @type {(owner: Owner, step: Step, members: Schema[], index: number) => Child} */

@@ -23,6 +23,10 @@ import { COVER_KEYS, coverFields } from "./regions_field.js";
  */
 
 const OVERLAY_HELP = "The picture to lay on.";
+const RARE_KEYS = ["absolute", "flip", "anchor", "size", "alpha"];
+
+/** @type {(key: import("../model/catalogue.js").Schema) => boolean} */
+const isLikely = (key) => !key["x-shared"] && !RARE_KEYS.includes(key.title);
 
 /** @type {(step: Step, units: unknown, size: number[]) => void} The overlay keeps its size. */
 function changeOverlayUnits(step, units, [across]) {
@@ -115,7 +119,7 @@ function card(list, place, index) {
     { class: paused ? "card paused" : "card", "data-path": path, "aria-label": `Step ${number}` },
     h("header", {}, badge, chooser(place, number), ...cardButtons(list, index, number)),
     h("p", { class: "help" }, step.filter.description),
-    ...fieldGroup(owner, ownKeys(step.filter), makeField),
+    ...fieldGroup(owner, ownKeys(step.filter), isLikely, makeField),
     coverFields(owner, step, size),
   );
 }

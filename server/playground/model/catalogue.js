@@ -1,6 +1,7 @@
 // What this server offers. The filters and their keys come from the OpenAPI document, whose x-
 // properties tell a form how to show a key. filter/spec/schema.h explains them.
 
+import { plain } from "./numbers.js";
 import { readValues } from "./reading.js";
 
 /**
@@ -52,7 +53,7 @@ function keysOf(schema) {
  */
 function readKernel(keys, entry) {
   try {
-    return readValues(keys, entry);
+    return plain(readValues(keys, entry));
   } catch {
     return {}; // Its name still works, since the server reads the entry. It only has no grid.
   }

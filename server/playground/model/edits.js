@@ -57,13 +57,17 @@ export function chooseFilter(step, filter) {
   /** @type {(of: Filter, shared: boolean) => import("./catalogue.js").Schema[]} */
   const keysOf = (of, shared) => of.keys.filter((key) => Boolean(key["x-shared"]) === shared);
   const own = valuesFor(step.values, keysOf(step.filter, false));
-  step.filtersAside[step.filter.name] = { values: own, suggested: step.suggested };
+  step.filtersAside[step.filter.name] = {
+    values: own,
+    suggested: step.suggested,
+    cellsAside: step.cellsAside,
+  };
   for (const { title } of keysOf(step.filter, true)) {
     setValue(step.sharedAside, title, step.values[title]);
   }
-  const { values, suggested } = step.filtersAside[filter.name] ?? stepOf(filter);
+  const { values, suggested, cellsAside } = step.filtersAside[filter.name] ?? stepOf(filter);
   const shared = valuesFor(step.sharedAside, keysOf(filter, true));
-  Object.assign(step, { filter, suggested, values: { ...values, ...shared } });
+  Object.assign(step, { filter, suggested, cellsAside, values: { ...values, ...shared } });
 }
 
 /**

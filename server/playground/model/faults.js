@@ -4,7 +4,7 @@ import { keyNamed } from "./catalogue.js";
 import { inputSize } from "./geometry.js";
 import { isTyped } from "./numbers.js";
 import { isOfFile, regionsAreLost } from "./regions.js";
-import { isPartial, wholeRequest } from "./request.js";
+import { isPartial, previewRequest, wholeRequest } from "./request.js";
 import { stepValues } from "./rules.js";
 import { placesOf, settingsOf, shownChain } from "./state.js";
 
@@ -113,6 +113,13 @@ function culprit(state, place, name, message) {
 
 /** @type {(state: State, refusal: Fault) => Fault} The server's refusal, more exactly placed. */
 export function blame(state, { message, path, canRetry }) {
+  // The server takes a file of text for a key, and so refuses the name of its part.
+  const text = new Map(previewRequest(state).parts.slice(1)).get(path);
+  for (const place of text ? placesOf(state.work) : []) {
+    const key = place.step.filter.keys.find(({ title }) => place.step.values[title] === text);
+    if (key)
+      return { message: `“${text?.name}” is not a picture.`, path: `${place.path}.${key.title}` };
+  }
   const place = placesOf(state.work).find((each) => path.startsWith(`${each.path}.`));
   if (!place) return { message, path, canRetry };
   const name = path.slice(place.path.length + 1);

@@ -20,11 +20,15 @@ import { settingsOf, sourceOf } from "./state.js";
 /** @type {Move} */
 const stay = (_, sizes) => sizes.map((size, from) => ({ from, scale: 1, offset: 0, size }));
 
-/** @type {Move} */
-const crop = ({ x, y, width, height }) => [
-  { from: 0, scale: 1, offset: -x, size: width },
-  { from: 1, scale: 1, offset: -y, size: height },
-];
+/** @type {Move} One that does not lie inside the picture leaves none. */
+const crop = ({ x, y, width, height }, sizes) =>
+  [
+    [x, width],
+    [y, height],
+  ].map(([start, length], from) => {
+    const fits = start >= 0 && start + length <= sizes[from];
+    return { from, scale: 1, offset: -start, size: fits ? length : NaN };
+  });
 
 /** @type {(axis: Axis) => Axis} */
 const mirrored = (axis) => ({ ...axis, scale: -axis.scale, offset: axis.size - axis.offset });
@@ -72,11 +76,12 @@ function resize({ width, height, fit, enlarge, gravity }, sizes) {
 }
 
 /**
- * A pixel counts as moving to where the middle of the kernel lies on it.
+ * A pixel counts as moving to where the middle of the kernel lies on it, unless only a part of
+ * the picture is filtered.
  * @type {Move}
  */
-function convolve({ kernel, anchor, size: rule }, sizes) {
-  if (!kernel) return stay({}, sizes);
+function convolve({ kernel, anchor, size: rule, regions, mask }, sizes) {
+  if (!kernel || regions || mask) return stay({}, sizes);
   return [kernel[0].length, kernel.length].map((side, axis) => {
     const middle = Math.floor(side / 2);
     const growth = rule === "full" ? side - 1 : rule === "valid" ? 1 - side : 0;

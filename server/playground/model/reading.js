@@ -10,6 +10,8 @@ import { inRowsOf, plain, readNumber, readPoints, tidy } from "./numbers.js";
  * @typedef {(json: any, key: Schema) => any} Reader Gives undefined for a value that does not fit.
  */
 
+const MOST_WEIGHTS = 511 * 511;
+
 /** @param {unknown} json */
 const word = (json) => String(json).trim().toLowerCase();
 
@@ -71,6 +73,7 @@ function withSides(region) {
 function withRows({ kernel, width, height, ...others }) {
   if (isObject(kernel)) {
     const [xs, ys] = [kernel.x, kernel.y].map((factor) => plain(listOf(factor, number)) ?? []);
+    if (xs.length * ys.length > MOST_WEIGHTS) throw new Error("“kernel” is too large to show.");
     kernel = ys.map((/** @type {number} */ y) => xs.map((/** @type {number} */ x) => tidy(x * y)));
   } else if (Array.isArray(kernel) && !Array.isArray(kernel[0])) {
     const across = Number(width ?? (height ? kernel.length / height : Math.sqrt(kernel.length)));

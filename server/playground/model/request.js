@@ -121,9 +121,10 @@ export function sameRequest(one, other) {
  * @param {Request} request
  * @param {string} field
  */
-export function pathOfField({ route, stepPaths, outputNames }, field) {
+export function pathOfField({ route, parts, stepPaths, outputNames }, field) {
   if (outputNames.includes(field)) return `output.${field}`;
-  if (route !== "process" && field !== "image") return `${stepPaths[0]}.${field}`;
+  if (parts.some(([name]) => name === field)) return field;
+  if (route !== "process") return `${stepPaths[0]}.${field}`;
   return field.replace(/^steps\[(\d+)\]/, (path, index) => stepPaths[index] ?? path);
 }
 

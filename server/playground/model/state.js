@@ -15,8 +15,10 @@ import { plain } from "./numbers.js";
  * @property {string[]} edited The keys that the user has set, the latest last.
  * @property {import("./regions.js").Measure} [measure] What its regions are measured in.
  * @property {Values} sharedAside Shared keys that its present filter does not take.
- * @property {Record<string, Pick<Step, "values" | "suggested">>} filtersAside Its earlier filters.
- * @property {Values} cellsAside Weights that a smaller grid left out, by offset from the centre.
+ * @property {Record<string, Pick<Step, "values" | "suggested" | "cellsAside">>} filtersAside What
+ *   it had under each of its earlier filters.
+ * @property {Values} cellsAside Weights that a smaller grid left out, by offset from the centre;
+ *   and as `custom`, a whole grid that was given up for a name or a radius.
  *
  * @typedef {{name: string, steps: Step[], output: Values}} Result One of several.
  *
@@ -136,7 +138,7 @@ export const filesIn = (work) =>
  */
 export const fallbacksOf = ({ filter, values }) => ({
   ...defaultsOf(filter.keys),
-  ...plain(filter.kernels.get(values.kernel)),
+  ...filter.kernels.get(values.kernel),
 });
 
 /** @type {(step: Step) => Values} Every value that applies, with a kernel as its rows. */

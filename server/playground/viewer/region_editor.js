@@ -26,7 +26,7 @@ const NUDGE = 0.01; // How far an arrow key moves a region, as a fraction of the
 function canvasOf() {
   const [place, layout] = [drawnPlace(state), layoutOf()];
   if (!place || !layout || regions.regionsAreLost(state.work, place.step)) return undefined;
-  // If the step itself leaves no picture, the stage shows the source, which is not its input.
+  // While an earlier step leaves no picture, the stage shows the source instead.
   const isInput = JSON.stringify(axesAfter(state, place.before)) === JSON.stringify(layout.axes);
   return isInput ? { ...layout, step: place.step } : undefined;
 }
