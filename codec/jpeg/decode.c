@@ -3,6 +3,7 @@
  * JPEG has no checksum, and nearly any bytes decode to some picture. So most of this file is about
  * telling a whole file with an odd ending, which is read, from a cut one, which is refused. */
 #include "codec/colour/cmyk.h"
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/entropy.h"
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
@@ -16,6 +17,7 @@ struct decoder {
     struct work *work;
     const struct colour_info *colour;
     struct cmyk cmyk;
+    struct jpeg_coefficients coefficients;
     struct bytes file; /* Without any padding at its end. */
     int shrink;
     bool own_entropy; /* codec/jpeg/entropy.h may decode the scan; later, whether it does. */
@@ -189,6 +191,8 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 
     hide_padding(decoder);
     decoder->many_scans = jpeg_has_multiple_scans(jpeg);
+    if (decoder->many_scans)
+        jpeg_lend_coefficients(&decoder->coefficients, jpeg);
     jpeg_start_decompress(jpeg); /* If there are many scans, this reads them all. */
     if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
@@ -207,6 +211,7 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
+    /* If our entropy decoder doubts the data, the second try is libjpeg's alone. */
     for (bool own_entropy = true;; own_entropy = false) {
         struct decoder decoder = {.progress.progress_monitor = on_progress,
                                   .work = work,
@@ -217,6 +222,7 @@ bool jpeg_read(struct reader *reader, const struct image *frame, struct work *wo
         decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
         const bool decoded = decode(&decoder, frame, reader->warnings, error);
         jpeg_destroy_decompress(&decoder.jpeg);
+        jpeg_free_coefficients(&decoder.coefficients);
         cmyk_close(&decoder.cmyk);
         if (!decoder.guard.doubted)
             return decoded;

@@ -93,9 +93,13 @@ void assert_scratch_is_enough(struct bytes file)
     struct heap_watch watch;
     assert_true(reader_open(&reader, file, NULL, &error));
     struct image image = random_image(reader.info.shape);
+    /* Large blocks are not on the heap, but end up in the cache. */
+    memory_set_cache_limit(0);
+    memory_trim_cache();
+    memory_set_cache_limit(SIZE_MAX);
     heap_watch_start(&watch);
     assert_true(reader_read(&reader, &image, &watch.work, &error));
-    assert_in_range(watch.peak, 0, reader.info.scratch_bytes);
+    assert_in_range(watch.peak + memory_cached(), 0, reader.info.scratch_bytes);
     reader_close(&reader);
     image_free(&image);
 }

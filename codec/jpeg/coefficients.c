@@ -1,0 +1,64 @@
+#include "codec/jpeg/coefficients.h"
+
+#include <string.h>
+
+#include "core/memory.h"
+
+/* One component's blocks, which follow it in memory. libjpeg leaves this type to whoever manages
+ * its memory. */
+struct jvirt_barray_control {
+    struct jvirt_barray_control *next;
+    size_t row_bytes;
+    JDIMENSION row_count;
+    /* A row is cleared at its first use, which also brings it into the cache. */
+    JDIMENSION rows_cleared;
+    JBLOCKROW rows[];
+};
+
+static jvirt_barray_ptr request(j_common_ptr jpeg, int pool, boolean cleared, JDIMENSION columns,
+                                JDIMENSION rows, JDIMENSION rows_at_once)
+{
+    (void)pool, (void)cleared, (void)rows_at_once;
+    struct jpeg_coefficients *coefficients = jpeg->client_data;
+    struct jvirt_barray_control *array;
+    const size_t row_bytes = columns * sizeof(JBLOCK);
+    const size_t head_bytes = round_up(sizeof *array + rows * sizeof(JBLOCKROW), 64);
+    array = memory_alloc(head_bytes + rows * row_bytes);
+    if (!array) {
+        fail_out_of_memory(jpeg_guard_error(jpeg));
+        jpeg_guard_escape(jpeg);
+    }
+    *array = (struct jvirt_barray_control){coefficients->arrays, row_bytes, .row_count = rows};
+    coefficients->arrays = array;
+    for (size_t y = 0; y < rows; y++)
+        array->rows[y] = (JBLOCKROW)((uint8_t *)array + head_bytes + y * row_bytes);
+    return array;
+}
+
+static JBLOCKARRAY access_rows(j_common_ptr jpeg, jvirt_barray_ptr array, JDIMENSION first,
+                               JDIMENSION count, boolean writable)
+{
+    (void)writable;
+    if (first + count > array->row_count)
+        ERREXIT(jpeg, JERR_BAD_VIRTUAL_ACCESS);
+    while (array->rows_cleared < first + count)
+        memset(array->rows[array->rows_cleared++], 0, array->row_bytes);
+    return array->rows + first;
+}
+
+void jpeg_lend_coefficients(struct jpeg_coefficients *coefficients,
+                            struct jpeg_decompress_struct *jpeg)
+{
+    jpeg->client_data = coefficients;
+    jpeg->mem->request_virt_barray = request;
+    jpeg->mem->access_virt_barray = access_rows;
+}
+
+void jpeg_free_coefficients(struct jpeg_coefficients *coefficients)
+{
+    while (coefficients->arrays) {
+        struct jvirt_barray_control *array = coefficients->arrays;
+        coefficients->arrays = array->next;
+        memory_free(array);
+    }
+}

@@ -1,0 +1,16 @@
+/* For a file of several scans, libjpeg keeps every coefficient. This has it keep them in blocks of
+ * core/memory.h, since faulting in malloc's fresh pages takes a fifth of such a decode. */
+#pragma once
+
+#include "codec/jpeg/guard.h"
+
+/* Starts zeroed. */
+struct jpeg_coefficients {
+    struct jvirt_barray_control *arrays;
+};
+
+/* Call before jpeg_start_decompress(). Takes jpeg->client_data. */
+void jpeg_lend_coefficients(struct jpeg_coefficients *coefficients,
+                            struct jpeg_decompress_struct *jpeg);
+
+void jpeg_free_coefficients(struct jpeg_coefficients *coefficients);
