@@ -1,6 +1,7 @@
 #include "cpu/primitives/box_rows.h"
 
 #include "cpu/primitives/vectorised.h"
+#include "cpu/vector/box_slide.h"
 #include "filter/plan/arithmetic.h"
 
 static inline uint64_t sum_at(const void *sums, ptrdiff_t i, bool wide)
@@ -75,13 +76,24 @@ static void slide_window(struct box_window *window, float *means, struct column_
     }
 }
 
+static void slide_window_baseline(struct box_window *window, float *means,
+                                  struct column_walk entering, struct column_walk leaving,
+                                  int count, bool wide)
+{
+    if (wide)
+        slide_window(window, means, entering, leaving, count, true);
+    else
+        slide_narrow(window, means, entering, leaving, count);
+}
+
 const struct box_routines *box_routines(enum simd_level simd)
 {
     static const struct box_routines plain = {update_columns, fill_window, slide_window};
+    static const struct box_routines baseline = {update_columns, fill_window,
+                                                 slide_window_baseline};
 #ifdef __x86_64__
     if (simd >= SIMD_AVX2)
         return &box_routines_avx2;
 #endif
-    (void)simd;
-    return &plain;
+    return simd == SIMD_NONE ? &plain : &baseline;
 }

@@ -126,7 +126,9 @@ static void sum_down(const struct cpu_pass *call, const struct scratch *scratch,
     const int height = call->pass->footprint.height;
     const int length = tile.width * call->source.shape.channels;
     const float *const *inputs = scratch->ring + index % scratch->reach;
-    const struct float_routines *routines = float_routines(call->simd);
+    const struct float_routines *routines = copies_rows(call->pass)
+                                                ? source_routines(call->simd, call->pass)
+                                                : float_routines(call->simd);
     for (int j = 0; j < height; j += SUM_RUN) {
         const enum sum_mode mode = j == 0 ? SUM_SET : SUM_ADD;
         struct terms terms = {inputs + j, MIN(SUM_RUN, height - j),

@@ -1,8 +1,7 @@
 /* The routines of cpu/primitives/box_rows.h in AVX2. Column sums are updated eight samples at a
- * time. The sliding window depends on its previous position, so it moves a pixel at a time, with a
- * channel in each of four lanes. Lanes past the last channel compute on the next pixel's data, and
- * the next store overwrites their results. */
+ * time, and the window moves as box_slide.h describes. */
 #include "cpu/primitives/box_rows.h"
+#include "cpu/vector/box_slide.h"
 #include "cpu/vector/vector_avx2.h"
 #include "filter/plan/arithmetic.h"
 
@@ -152,21 +151,6 @@ SPECIALISED void slide_wide(struct box_window *window, float *means, struct colu
             _mm256_sub_epi64(sums, _mm256_loadu_si256((const __m256i_u *)(out + x * leaving.step)));
     }
     _mm256_storeu_si256((__m256i_u *)window->sums, sums);
-}
-
-static void slide_narrow(struct box_window *window, float *means, struct column_walk entering,
-                         struct column_walk leaving, int count)
-{
-    const ptrdiff_t channels = window->channels;
-    const __m128 scales = _mm_loadu_ps(window->scales);
-    const uint32_t *in = entering.sums, *out = leaving.sums;
-    __m128i sums = low_halves(_mm256_loadu_si256((const __m256i_u *)window->sums));
-    for (ptrdiff_t x = 0; x < count; x++) {
-        sums = _mm_add_epi32(sums, _mm_loadu_si128((const __m128i_u *)(in + x * entering.step)));
-        _mm_storeu_ps(means + x * channels, _mm_mul_ps(_mm_cvtepi32_ps(sums), scales));
-        sums = _mm_sub_epi32(sums, _mm_loadu_si128((const __m128i_u *)(out + x * leaving.step)));
-    }
-    _mm256_storeu_si256((__m256i_u *)window->sums, _mm256_cvtepu32_epi64(sums));
 }
 
 static void slide_window(struct box_window *window, float *means, struct column_walk entering,

@@ -46,9 +46,18 @@ SPECIALISED bool sum_grain(float *sums, ptrdiff_t at, const struct terms *terms,
 static void sum_row(float *sums, int length, const struct terms *terms, const float *weights,
                     enum sum_mode mode)
 {
-    for (ptrdiff_t at = 0; at < length; at += ROW_GRAIN)
-        if (!sum_grain(sums, at, terms, weights, mode, false))
+    /* Halfway sums are common where values have few bits, as alpha has. So after this many misses
+     * in a row, the quick way is not tried again. */
+    enum { MOST_MISSES = 2 };
+    int misses = 0;
+    for (ptrdiff_t at = 0; at < length; at += ROW_GRAIN) {
+        if (misses < MOST_MISSES && sum_grain(sums, at, terms, weights, mode, false)) {
+            misses = 0;
+        } else {
             sum_grain(sums, at, terms, weights, mode, true);
+            misses++;
+        }
+    }
 }
 
 static const struct float_routines unfused = {

@@ -128,6 +128,12 @@ SHARED_INLINE void store_pixel(int *samples, const float *sums, const int *origi
         samples[last] = quantise(sums[last], top);
 }
 
+/* Whether a separable pass's sums along x are just the source values. */
+SHARED_INLINE bool copies_rows(const struct pass *pass)
+{
+    return pass->footprint.width == 1 && pass->separable.x_weights[0] == 1;
+}
+
 /* How many of load_whole()'s units make one level of colour. */
 SHARED_INLINE float whole_unit(const struct levels *levels, int depth)
 {

@@ -171,7 +171,8 @@ struct pass {
     struct footprint footprint;
     struct levels levels;
     /* Whether a float holds every product of a weight and a source value exactly. A back end may
-     * then multiply and add in place of fmaf(), in the sums that read the source. */
+     * then multiply and add in place of fmaf(), in the sums that read the source. Those of a
+     * separable pass along y count too, if it copies_rows(). */
     bool exact_products;
     union {
         struct {

@@ -57,7 +57,9 @@ void shorten_weights(struct pass *pass)
     if (pass->source.depth != 8 || pass->levels.to_linear ||
         pass->levels.alpha == ALPHA_PREMULTIPLY)
         return;
-    if (pass->primitive == PRIMITIVE_SEPARABLE)
+    if (pass->primitive == PRIMITIVE_SEPARABLE && copies_rows(pass))
+        shorten_sums(pass->separable.y_weights, 1, footprint->height);
+    else if (pass->primitive == PRIMITIVE_SEPARABLE)
         shorten_sums(pass->separable.x_weights, 1, footprint->width);
     else if (pass->primitive == PRIMITIVE_DENSE)
         shorten_sums(pass->dense.weights, 1, footprint->width * footprint->height);
