@@ -27,6 +27,7 @@ static inline floats short_weights(floats x)
 
 SPECIALISED floats add_product(floats a, floats b, floats sum, int depth)
 {
+    /* NOLINTNEXTLINE(bugprone-branch-clone): the two differ only in SSE2. */
     return depth == 8 ? add_exact_product(a, b, sum) : multiply_add(a, b, sum);
 }
 
