@@ -24,6 +24,9 @@ QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # These make each page load nearly twice as costly.
+    "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PaintHolding",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
@@ -82,6 +85,23 @@ SELECT_TEXT = """
     box.focus();
     box.select();
     return box;
+"""
+
+# What WebDriver's click on an option does, in one call instead of several.
+CHOOSE = """
+    const menu = document.getElementById(arguments[0]);
+    const option = [...menu.options].find(({value}) => value === arguments[1]);
+    if (!option || option.disabled || menu.disabled || !menu.checkVisibility()) return false;
+    menu.focus();
+    if (option.selected) return true;
+    option.selected = true;
+    return menu.dispatchEvent(new Event("change", {bubbles: true}));
+"""
+
+UNFOLD = """
+    const control = document.getElementById(arguments[0]);
+    control.closest("details")?.setAttribute("open", "");
+    return control.type;
 """
 
 CHANGE_HASH = """
@@ -224,7 +244,7 @@ class Playground:
         self.settle()
 
     def choose(self, name, value):
-        self.find(f'[id="{name}"] [value="{value}"]').click()
+        assert self.run(CHOOSE, name, value), f"{name} does not offer {value}"
         self.settle()
 
     def choices(self, name):
@@ -234,10 +254,7 @@ class Playground:
 
     def set(self, name, value):
         """Any kind of control, even under "More options". A checkbox takes True or False."""
-        unfold = (
-            "arguments[0].closest('details')?.setAttribute('open', ''); return arguments[0].type"
-        )
-        if self.run(unfold, self[name]) == "select-one":
+        if self.run(UNFOLD, name) == "select-one":
             self.choose(name, str(value))
         elif not isinstance(value, bool):
             self.type(name, value)
@@ -274,7 +291,8 @@ class Playground:
         self.settle()
 
     def box(self, name):
-        return self.run("return arguments[0].getBoundingClientRect().toJSON()", self[name])
+        read = "return document.getElementById(arguments[0]).getBoundingClientRect().toJSON()"
+        return self.run(read, name)
 
     def points(self, *shares):
         """From fractions of the picture to pixels of the window."""
@@ -328,8 +346,7 @@ class Playground:
 
     def offers(self):
         """Which parts of a result the user can see or save."""
-        offered = self.find_all("#after, #facts, #download[href]")
-        return {each.get_dom_attribute("id") for each in offered}
+        return set(self.ids("#after, #facts, #download[href]"))
 
     def download(self, folder):
         """Presses Download, and returns the file. Firefox's folder is set when it is opened."""
@@ -349,21 +366,25 @@ class Playground:
 
     def spec(self):
         """That of the curl code on show."""
-        return json.loads(re.search("'spec=(.*)'", self["snippet"].get_property("textContent"))[1])
+        return json.loads(re.search("'spec=(.*)'", self.run("return snippet.textContent"))[1])
 
     def error(self):
         """The path of the field that it is beside, and its text; or None."""
-        for error in self.find_all("#error"):
-            return error.find_element("xpath", "..").get_dom_attribute("data-path"), error.text
-        return None
+        read = "return window.error && [error.parentNode.dataset.path, error.innerText]"
+        found = self.run(read)
+        return tuple(found) if found else None
 
     def alert(self):
         """The text of the bar that shows any error, or None."""
         return self.run("return document.querySelector('#alert:not([hidden]) p')?.textContent")
 
+    def ids(self, selector):
+        read = "return [...document.querySelectorAll(arguments[0])].map(({id}) => id)"
+        return self.run(read, selector)
+
     def marked(self):
         """The controls that are marked as being at fault."""
-        return [each.get_dom_attribute("id") for each in self.find_all("[aria-invalid]")]
+        return self.ids("[aria-invalid]")
 
     def snippet(self, language):
         self.find(f'[id="language:{language}"] + span').click()

@@ -198,8 +198,8 @@ def test_the_output_choices_that_are_disabled_are_those_that_the_server_refuses(
 
 def test_a_steps_controls_that_can_only_cause_an_error_are_disabled(page):
     def disabled():
-        found = page.find_all("li .field :is(.value, button):disabled")
-        return {each.get_dom_attribute("id").removeprefix("steps[0].") for each in found}
+        found = page.ids("li .field :is(.value, button):disabled")
+        return {name.removeprefix("steps[0].") for name in found}
 
     page.choose("steps[0]:filter", "resize")
     assert disabled() == {"gravity", "background", "background:colour"}
