@@ -73,11 +73,12 @@ WAIT_UNTIL_IDLE = """
 """
 
 HAND_OVER = """
-    const [kind, name, file] = arguments;
+    const [kind, name, file, target] = arguments;
     const data = new DataTransfer();
     data.items.add(new File([Uint8Array.from(atob(file), (c) => c.charCodeAt(0))], name));
-    document.dispatchEvent(kind === "drop" ? new DragEvent(kind, {dataTransfer: data})
-                                           : new ClipboardEvent(kind, {clipboardData: data}));
+    const details = {dataTransfer: data, clipboardData: data, bubbles: true, cancelable: true};
+    const event = new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, details);
+    document.getElementById(target).dispatchEvent(event);
 """
 
 SELECT_TEXT = """
@@ -280,9 +281,9 @@ class Playground:
         self[f"{field}:file" if field else "file"].send_keys(str(path))
         self.settle()
 
-    def hand_over(self, kind, name, file):
+    def hand_over(self, kind, name, file, target="stage"):
         """By "drop" or "paste"."""
-        self.run(HAND_OVER, kind, name, base64.b64encode(file).decode())
+        self.run(HAND_OVER, kind, name, base64.b64encode(file).decode(), target)
         self.settle()
 
     def press(self, *keys):

@@ -19,7 +19,7 @@ from browser import (
     open_firefox,
     png_file,
 )
-from client import BACKEND, PATIENCE, ROOT, random_image, read_png, wait_for
+from client import BACKEND, PATIENCE, ROOT, random_image, read_png, wait_for, write_png
 from image_files import saved
 from reference import assert_matches
 from tools import require_format, web_server
@@ -215,11 +215,11 @@ def test_a_source_that_the_browser_cannot_show_has_its_before(page, server, imag
     assert np.array_equal(page.picture("before"), image[::-1])
 
 
-def test_a_mask_and_an_overlay_are_picked_from_files(page, image, tmp_path):
+def test_a_mask_and_an_overlay_are_dropped_or_picked(page, image, tmp_path):
     mask = np.zeros((200, 300), np.uint8)
     mask[50:90, 20:100] = 255
     page.set_steps({"op": "fill"}, {"op": "edges"})
-    page.pick(png_file(tmp_path / "mask.png", mask), "steps[0].mask")
+    page.hand_over("drop", "mask.png", write_png(mask), "steps[0].mask")
     page.choose("steps[1]:filter", "overlay")
     logo = np.full((10, 20, 3), (255, 0, 0), np.uint8)
     with page.replies_held():

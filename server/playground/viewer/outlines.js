@@ -13,7 +13,7 @@ const MOST_HANDLES = 32; // On a freehand outline, they would hide it.
 
 /** @type {(at: number[], corner?: number) => Child} */
 const handle = ([cx, cy], corner) =>
-  h("circle", { class: "corner", cx, cy, "data-corner": corner });
+  h("circle", { class: "corner", cx, cy, r: 6, "data-corner": corner });
 
 /** @type {(shape: string | undefined, corners: Corners) => Child} */
 function shapeOf(shape, corners) {

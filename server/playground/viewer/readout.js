@@ -1,7 +1,7 @@
 // What the server said about a result, and the link that saves it.
 
 import { button, byId, capitalised, h, patch } from "../dom.js";
-import { resultName } from "../model/request.js";
+import { isPartial, resultName } from "../model/request.js";
 import { show, state } from "../store.js";
 
 /**
@@ -54,11 +54,13 @@ export function drawReadout(loaded) {
     download: picture && (picture.file.name || resultName(loaded.request, picture.file.type)),
   };
   const [backend, figures] = picture ? facts(loaded, picture) : [];
+  const waits =
+    isPartial(state) && h("span", { class: "muted" }, "The whole result waits for Done.");
   const notes = [...(state.notice ? [state.notice] : []), ...(loaded?.warnings ?? [])];
   patch(byId("readout"), [
     tabs.length > 0 &&
       h("div", { class: "results", role: "group", "aria-label": "Results" }, ...tabs),
-    h("div", { class: "facts" }, backend, figures, h("a", link, "Download")),
+    h("div", { class: "facts" }, backend, figures, waits, h("a", link, "Download")),
     picture?.text && h("code", { id: "hash", class: "hash" }, picture.text),
     h(
       "div",
