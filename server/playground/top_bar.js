@@ -1,4 +1,4 @@
-// The buttons that choose an image and undo, and what the whole page does with drops, pastes and Ctrl+Z.
+// The buttons that choose an image and undo, and what the page does with drops, pastes and Ctrl+Z.
 
 import { button, byId, h, patch } from "./dom.js";
 import { fileName, filePicker, takeFrom } from "./files.js";

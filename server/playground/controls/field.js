@@ -25,7 +25,8 @@ import { edit } from "../store.js";
  * @property {any} fallback
  * @property {Reason} idle
  * @property {(choice: unknown) => Reason} whyNot
- * @property {(value: unknown, group?: string) => void} set Makes an edit. Undefined removes the key.
+ * @property {(value: unknown, group?: string) => void} set Makes an edit. Undefined removes the
+ *   key.
  */
 
 /** @type {(owner: Owner, key: Schema) => Slot} */

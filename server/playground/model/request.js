@@ -81,7 +81,10 @@ export function wholeRequest(state) {
   return requestOf(state, chainOf(work), others);
 }
 
-/** @type {(state: State) => Values} The output keys that decide which pixels the steps start from. */
+/**
+ * The output keys that decide which pixels the steps start from.
+ * @type {(state: State) => Values}
+ */
 function readingKeys(state) {
   const { orient, frames } = outputSettings(state);
   const animates = frames === "all" && sourceOf(state)?.animated;

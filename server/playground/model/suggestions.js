@@ -12,7 +12,9 @@ import { settingsOf } from "./state.js";
  * @typedef {import("./state.js").Step} Step
  */
 
-/** @type {Record<string, ((width: number, height: number, longer: number) => Values) | undefined>} */
+/**
+ * @type {Record<string, ((width: number, height: number, longer: number) => Values) | undefined>}
+ */
 const BY_FILTER = {
   gaussian: (_, __, longer) => ({ sigma: Math.max(1, longer / 100) }),
   box: (_, __, longer) => ({ radius: Math.max(1, longer / 60) }),

@@ -23,7 +23,9 @@ function shapeOf(shape, corners) {
   return h("rect", { x, y, width, height, ...(shape === "ellipse" && { rx: width, ry: height }) });
 }
 
-/** @type {(region: import("../model/regions.js").Region, index: number, corners: Corners) => Child} */
+/**
+ * @type {(region: import("../model/regions.js").Region, index: number, corners: Corners) => Child}
+ */
 export function outline(region, index, corners) {
   const [x, y, width, height] = SIDES.map((side) => textOf(region[side]));
   const place = region.points ? `${corners.length} corners` : `${width} by ${height} at ${x}, ${y}`;

@@ -35,7 +35,10 @@ function canvasOf() {
 const pixelAt = (point, canvas) =>
   toPicture(point, canvas).map((at, axis) => clamp(Math.round(at), 0, canvas.size[axis]));
 
-/** @type {(corners: Corners, by: number[], size: number[]) => Corners} No further out than it is. */
+/**
+ * No further out than it is.
+ * @type {(corners: Corners, by: number[], size: number[]) => Corners}
+ */
 function moved(corners, by, size) {
   const [least, most] = regions.boundsOf(corners);
   const shift = by.map((d, i) => clamp(d, Math.min(0, -least[i]), Math.max(0, size[i] - most[i])));

@@ -35,7 +35,9 @@ function beforeStyle({ axes, scale }) {
 
 /** @param {Layout | undefined} layout */
 function zoomButtons(layout) {
-  /** @type {(text: string, properties: object, onclick: () => void) => import("../dom.js").Child} */
+  /**
+   * @type {(text: string, properties: object, onclick: () => void) => import("../dom.js").Child}
+   */
   const make = (text, properties, onclick) =>
     h(
       "button",
@@ -62,7 +64,9 @@ export function drawStage(source, result) {
   const [width, height] = size.map((length) => length * scale);
   const style = `left: ${origin[0]}px; top: ${origin[1]}px; width: ${width}px; height: ${height}px`;
   const compares = Boolean(result?.url) && !state.drawing;
-  /** @type {(id: string, alt: string, src?: string, style?: string) => import("../dom.js").Child} */
+  /**
+   * @type {(id: string, alt: string, src?: string, style?: string) => import("../dom.js").Child}
+   */
   const image = (id, alt, src, style) =>
     src && h("img", { id, alt, src, style, draggable: "false" });
   const before = image("before", "The source", source?.url, layout && beforeStyle(layout));
