@@ -21,11 +21,7 @@ enum simd_level simd_best(void)
 
 enum simd_level simd_best(void)
 {
-#ifdef __aarch64__
     return SIMD_BASELINE;
-#else
-    return SIMD_NONE;
-#endif
 }
 #endif
 

@@ -33,16 +33,11 @@ SPECIALISED void cover_shape(struct tile_cover *cover, struct rect part, struct 
     }
 }
 
-/* Rectangles and ellipses are convex, so one that covers a tile's corners covers all of it. */
 SPECIALISED bool covers_whole(const struct region *region, struct rect part, struct rect tile)
 {
-    const int right = tile.x + tile.width - 1, bottom = tile.y + tile.height - 1;
     if (part.width < tile.width || part.height < tile.height || region->kind == REGION_POLYGON)
         return false;
-    return region->kind == REGION_SOLID || (region_coverage(region, tile.x, tile.y) == 1 &&
-                                            region_coverage(region, right, tile.y) == 1 &&
-                                            region_coverage(region, tile.x, bottom) == 1 &&
-                                            region_coverage(region, right, bottom) == 1);
+    return region->kind == REGION_SOLID || region_covers_corners(region, tile);
 }
 
 /* Covers the pixels of `part` that are inside the polygon. */

@@ -119,6 +119,17 @@ SHARED_INLINE float region_coverage(const struct region *region, int x, int y)
     return region_fade(region, sqrt(dx * dx + dy * dy));
 }
 
+/* Whether a region that is no polygon wholly covers every pixel of `area`. Rectangles and ellipses
+ * are convex, so its corners tell. */
+SHARED_INLINE bool region_covers_corners(const struct region *region, struct rect area)
+{
+    const int right = area.x + area.width - 1, bottom = area.y + area.height - 1;
+    return region_coverage(region, area.x, area.y) == 1 &&
+           region_coverage(region, right, area.y) == 1 &&
+           region_coverage(region, area.x, bottom) == 1 &&
+           region_coverage(region, right, bottom) == 1;
+}
+
 /* A pixel is inside a polygon unless the windings of the edges that cross its row to its left add
  * up to 0. Otherwise its cover is region_fade() of the distance to the nearest edge.
  *

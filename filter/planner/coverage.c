@@ -182,11 +182,7 @@ bool coverage_has_whole_image(const struct coverage *coverage, struct shape imag
 {
     for (int i = 0; i < coverage->region_count; i++) {
         const struct region *region = &coverage->regions[i];
-        bool whole = region->kind != REGION_POLYGON;
-        for (int corner = 0; whole && corner < 4; corner++)
-            whole = region_coverage(region, corner % 2 * (image.width - 1),
-                                    corner / 2 * (image.height - 1)) == 1;
-        if (whole)
+        if (region->kind != REGION_POLYGON && region_covers_corners(region, shape_rect(image)))
             return true;
     }
     return false;

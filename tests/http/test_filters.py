@@ -45,8 +45,8 @@ def test_a_processor_without_avx2_gives_the_same_pixels(server, start_server, rn
         for _ in range(4):
             image = any_image(rng)
             step = any_step(rng, kind, image)
-            results = [each.pixels("/process", image, steps=[step]) for each in (server, old)]
-            assert np.array_equal(*results), step
+            got = old.pixels("/process", image, steps=[step], backend="cpu")
+            assert np.array_equal(got, server.pixels("/process", image, steps=[step])), step
 
 
 @pytest.mark.parametrize(
