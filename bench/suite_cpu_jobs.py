@@ -17,19 +17,21 @@ from results import Table
 from service import cores, on_cores, running
 from sharp_peer import run_sharp, sharp_version
 from suite import Setup
-from suite_one_core import TURNS
 from suite_outputs import JPEGS, LONE_THUMBNAIL, require_jpeg, twelve_megapixels
 from tasks import QUALITY, Picture, decode
 from traffic import FORM_TYPE, Connection, form_of
 
-FLAGS = ["--backend", "cpu", "--threads", "1"]
+FLAGS = ["--backend", "cpu", "--threads", "1", "--idle-timeout", "3600"]
 # These make the C library, and so blurd, and libjpeg-turbo see a processor without AVX2.
 WITHOUT_AVX2 = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-AVX512F", "JSIMD_FORCESSE2": "1"}
+
+TURNS = 12
 
 # The mean difference allowed between blurd's JPEG and OpenCV's, in levels.
 TOLERANCE = 3
 
 Run = Callable[[], bytes]
+Timer = Callable[[float], float]  # From the seconds that it may take to a time in milliseconds.
 
 
 def request(stack: ExitStack, port: int, picture: Picture, **spec: Any) -> Run:
@@ -54,37 +56,44 @@ def turn_ms(run: Run, seconds: float) -> float:
     return 1e3 * median(times)
 
 
-def quickest_turns(timers: list[Callable[[float], float]], seconds: float) -> list[float]:
-    turns = [[timer(seconds / TURNS) for timer in timers] for _ in range(TURNS)]
-    return [min(times) for times in zip(*turns)]
+def quickest_turns(rows: list[list[Timer]], seconds: float) -> list[list[float]]:
+    """Each turn goes through every row, so that a slow minute of the machine spoils none."""
+    turns = [[[timer(seconds / TURNS) for timer in row] for row in rows] for _ in range(TURNS)]
+    return [[min(times) for times in zip(*row)] for row in zip(*turns)]
 
 
-def job_row(job: Job, picture: Picture, ports: list[int], seconds: float) -> list[str]:
-    with ExitStack() as stack:
-        ours = [request(stack, port, picture, steps=[job.step]) for port in ports]
-        ways = [partial(opencv, picture, way) for way in job.ways]
-        theirs = min(ways, key=lambda run: min(turn_ms(run, 1e-3) for _ in range(2)))
-        file, *others = (run() for run in ours)
-        if any(other != file for other in others):
-            raise SystemExit(f"{job.label} gives another file without AVX2")
-        difference = cv2.absdiff(decode(file), decode(theirs())).mean()
-        if difference > TOLERANCE:
-            raise SystemExit(f"{job.label} is {difference:.1f} levels from OpenCV's")
-        timers = [partial(turn_ms, run) for run in (theirs, *ours)]
-        peer_ms, ms, *slower = quickest_turns(list(timers), seconds)
-    row = [job.label, f"{ms:.1f}", f"{peer_ms:.1f}", f"{peer_ms / ms:.1f}x"]
-    return row + ([f"{slower[0]:.0f}", f"{slower[0] / ms:.1f}"] if slower else ["", ""])
+def checked_timers(stack: ExitStack, job: Job, picture: Picture, ports: list[int]) -> list[Timer]:
+    """For OpenCV's fastest way, and then for each blurd."""
+    ours = [request(stack, port, picture, steps=[job.step]) for port in ports]
+    ways = [partial(opencv, picture, way) for way in job.ways]
+    theirs = min(ways, key=lambda run: min(turn_ms(run, 1e-3) for _ in range(3)))
+    file, *others = (run() for run in ours)
+    if any(other != file for other in others):
+        raise SystemExit(f"{job.label} gives another file without AVX2")
+    difference = cv2.absdiff(decode(file), decode(theirs())).mean()
+    if difference > TOLERANCE:
+        raise SystemExit(f"{job.label} is {difference:.1f} levels from OpenCV's")
+    return [partial(turn_ms, run) for run in (theirs, *ours)]
 
 
 def filters_table(setup: Setup, ports: list[int]) -> Table:
     picture = setup.runner_up
-    return Table(
+    jobs = common_jobs(picture.pixels)
+    with ExitStack() as stack:
+        timers = [checked_timers(stack, job, picture, ports) for job in jobs]
+        times = quickest_turns(timers, setup.seconds)
+    table = Table(
         "cpu_jobs",
         "Filters on one CPU core",
         f"{setup.processor}; {picture.name}; OpenCV {cv2.__version__}.",
         ["JPEG to JPEG", "blurd, ms", "OpenCV, ms", "Ratio", "Without AVX2, ms", "Times as long"],
-        [job_row(job, picture, ports, setup.seconds) for job in common_jobs(picture.pixels)],
     )
+    for job, (peer_ms, ms, *slower) in zip(jobs, times):
+        without = [f"{slower[0]:.0f}", f"{slower[0] / ms:.1f}"] if slower else ["", ""]
+        table.rows.append(
+            [job.label, f"{ms:.1f}", f"{peer_ms:.1f}", f"{peer_ms / ms:.1f}x", *without]
+        )
+    return table
 
 
 def sharp_thumbnail_ms(picture: Picture, width: int, seconds: float) -> float:
@@ -105,10 +114,10 @@ def thumbnail_table(setup: Setup, port: int) -> Table:
         ]
         for run, who in zip(runs, ("blurd", "blurd", "OpenCV")):
             require_jpeg(picture, LONE_THUMBNAIL, run(), who)
-        timers = [partial(turn_ms, run) for run in runs]
+        timers: list[Timer] = [partial(turn_ms, run) for run in runs]
         if version:
             timers.append(partial(sharp_thumbnail_ms, picture, job.step["width"]))
-        shrunk, whole, *peers = quickest_turns(list(timers), setup.seconds)
+        shrunk, whole, *peers = quickest_turns([timers], setup.seconds)[0]
     peer_versions = f"OpenCV {cv2.__version__}; sharp {version or 'absent'}"
     table = Table(
         "thumbnail",
