@@ -139,6 +139,17 @@ def check_upload(path, _printed):
         assert np.abs(pixels(io.BytesIO(files[f"{name}.jpg"])) - expected).mean() < 5, name
 
 
+def check_readme_zip(path, _printed):
+    with zipfile.ZipFile(path) as archive:
+        full, small = (pixels(archive.open(name)) for name in ("full.png", "small.png"))
+    expected = pixels(ROOT / SAMPLE)
+    plate = expected[608:672, 608:784].reshape(4, 16, 11, 16, 3)
+    expected[608:672, 608:784] = plate.mean((1, 3)).repeat(16, 0).repeat(16, 1)
+    assert np.abs(full - expected).max() <= 4
+    shrunk = Image.fromarray(full.astype(np.uint8)).resize((300, 200), Image.LANCZOS)
+    assert np.abs(small - np.asarray(shrunk)).mean() < 0.5
+
+
 def check_scan(path, _printed):
     assert np.array_equal(pixels(path)[..., 0], np.where(ink(), 0, 255))
 
@@ -187,6 +198,7 @@ CHECKS = {
     "marked.png": check_watermark,
     "frosted.png": check_frosted_glass,
     "upload.zip": check_upload,
+    "redacted.zip": check_readme_zip,
     "clean.png": check_scan,
     "placeholder.webp": check_placeholder,
     "backdrop.jpg": check_backdrop,
@@ -207,11 +219,12 @@ def test_an_example_works(server, folder, language, code, request):
     written = files_in(folder) - given
     assert written or printed
     source = pixels(ROOT / SAMPLE)
-    for path in written - {folder / "upload.zip"}:
+    archives = {path for path in written if path.suffix == ".zip"}
+    for path in written - archives:
         assert not np.array_equal(pixels(path), source), f"{path.name} is just the sample"
     for sigma, name in re.findall(r"/blur\?sigma=([\d.]+)'? +(?:\\\n *)?> (\S+)", code):
         check_gaussian(folder / name, float(sigma))
-    if "recipes" in request.node.name:
+    if archives or "recipes" in request.node.name:
         (name,) = {path.relative_to(folder).parts[0] for path in written}
         CHECKS[name](folder / name, printed)
 
