@@ -225,6 +225,8 @@ static void clean_up(struct job *job)
     reader_close(&job->reader);
     if (job->granted)
         memory_end_grant(&job->grant, kept);
+    /* The grant counted on these being held until it ended. */
+    host_arena_free(&job->pictures.arena);
     plan_destroy(job->plan);
 }
 
@@ -242,7 +244,11 @@ void job_run(struct job_context *context, const struct job_client *client,
     result->format_is_auto = spec && spec_has_auto_format(spec);
     const bool planned =
         spec && open_source(&job, spec) && job_open_pictures(&job) && plan(&job, spec);
-    spec_destroy(spec);
+    /* A job that shrinks on load has its grant by now, and that counts on the spec being held. */
+    if (!job.granted) {
+        spec_destroy(spec);
+        spec = NULL;
+    }
     const bool admitted = planned && (job.granted || admit(&job));
     job_lap(&job, STAGE_DECODE);
 
@@ -254,4 +260,5 @@ void job_run(struct job_context *context, const struct job_client *client,
             forecast_learn(&context->forecast, &job.workload, job.cost, done);
     }
     clean_up(&job);
+    spec_destroy(spec);
 }

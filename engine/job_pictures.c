@@ -113,5 +113,4 @@ void job_close_pictures(struct job *job)
 {
     for (int i = 0; i < job->pictures.count; i++)
         reader_close(&job->picture_readers[i]);
-    host_arena_free(&job->pictures.arena);
 }

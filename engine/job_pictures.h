@@ -13,5 +13,5 @@ size_t job_pictures_scratch_bytes(const struct job *job);
 /* Fills job->inputs from the second on. The job must have a core. */
 bool job_decode_pictures(struct job *job);
 
-/* Accepts a job that has none, or has not opened them. */
+/* Closes their readers. Accepts a job that has none, or has not opened them. */
 void job_close_pictures(struct job *job);

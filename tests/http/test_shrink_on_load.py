@@ -1,13 +1,16 @@
 """`shrink_on_load`: near the exact result where it applies, and equal to it elsewhere."""
 
+import json
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
+from client import wait_for
 from image_files import exif, opened, saved
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageDraw, ImageOps
-from traffic import wait_until_empty
+from traffic import BLUR, FLAT_PNG, NO_TIMEOUTS, head, reserved, wait_until_empty
 
 each = pytest.mark.parametrize
 SAMPLE = Path(__file__).parents[2] / "server/playground/sample.jpg"
@@ -155,3 +158,19 @@ def test_a_shrunk_picture_needs_less_memory_and_none_is_kept(start_server):
     text = jpeg(page_of_text("white", "black"))
     process(server, text, THUMBNAIL, shrink_on_load=True).pixels()
     wait_until_empty(server)
+
+
+def test_others_get_in_while_a_shrunk_job_runs(start_server):
+    """Such a job takes its grant while it still has its spec, which the budget must allow for."""
+    server = start_server("--backend", "cpu", *NO_TIMEOUTS)
+    slow = [
+        {"op": "resize", "width": 1500},
+        *[{"op": "blur", "type": "bilateral", "sigma": 10}] * 9,
+    ]
+    spec = {"steps": [THUMBNAIL, *slow], "shrink_on_load": True}
+    file = jpeg()
+    with server.connect() as sock:
+        sock.sendall(head("/process?" + urlencode({"spec": json.dumps(spec)}), len(file)) + file)
+        wait_for(lambda: reserved(server) > 1500 * 1000 * 3, "the job's grant")
+        for _ in range(20):
+            server.request("POST", BLUR, FLAT_PNG).pixels()
