@@ -23,6 +23,12 @@ static bool looks_like_json(struct bytes text)
     return text_skip(&text, "[") || text_skip(&text, "{");
 }
 
+static bool looks_like_markup(struct bytes text)
+{
+    text = text_trim(json_without_bom(text));
+    return text_skip(&text, "<");
+}
+
 static bool take_file(struct bytes *file, const char *field, struct bytes content,
                       struct error *error)
 {
@@ -36,11 +42,11 @@ static bool take_file(struct bytes *file, const char *field, struct bytes conten
 }
 
 /* Any key's text may come as a file too. A picture without a zero byte is rare, but a PGM can be
- * one. */
+ * one, and an SVG logo should be refused as what it is. */
 static bool is_picture(struct multipart_part part)
 {
     const bool binary = memchr(part.content.data, '\0', part.content.size) != NULL;
-    return part.is_file ? binary || codec_of_file(part.content)
+    return part.is_file ? binary || codec_of_file(part.content) || looks_like_markup(part.content)
                         : binary && codec_of_file(part.content);
 }
 

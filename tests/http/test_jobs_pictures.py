@@ -134,6 +134,14 @@ def test_a_bad_picture_is_named(server, rng, op, key):
         assert problem["field"] == f"outputs[1].steps[0].{key}"
 
 
+def test_an_svg_logo_in_a_part_of_its_own_is_refused_as_svg(server, rng):
+    spec = {"steps": [{"op": "overlay", "source": "logo"}]}
+    logo = b'\xef\xbb\xbf<?xml version="1.0"?>\n<svg/>'
+    form = encode_form([("image", random_image(rng, 30, 40)), ("logo", logo), ("spec", spec)])
+    problem = server.request("POST", "/process", *form).problem(415, "unsupported_format", "SVG")
+    assert problem["field"] == "steps[0].source"
+
+
 def without_last_scan(image):
     data = saved(image, "JPEG", progressive=True)
     return data[: data.rindex(b"\xff\xc4")] + b"\xff\xd9"
