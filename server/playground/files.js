@@ -16,16 +16,23 @@ const ACCEPTED = "image/*,.pgm,.ppm,.pnm,.heic,.heif,.hif,.avif,.jxl,.psd,.tga,.
 /** Files are read in turn, so that the last one chosen is the one that stays. */
 let queue = Promise.resolve();
 
+/** @type {(file: File, bytes: Uint8Array) => Promise<boolean>} */
+const holds = async (file, bytes) =>
+  file.size === bytes.length &&
+  new Uint8Array(await file.arrayBuffer()).every((byte, index) => byte === bytes[index]);
+
 /**
- * The copied code reads files by name, so two different ones may not share a name.
- * @param {File} file
+ * Requests and the copied code tell files apart by name, so two different ones may not share one.
+ * @param {string} name
+ * @param {Uint8Array} bytes
  * @param {unknown} old
  */
-function freeName({ name, size }, old) {
-  const others = filesIn(state.work).filter((each) => each !== old && each.size !== size);
-  let free = name;
-  for (let n = 2; others.some((each) => each.name === free); n++) free = `${n}-${name}`;
-  return free;
+async function freeName(name, bytes, old) {
+  const others = filesIn(state.work).filter((each) => each !== old);
+  for (let free = name, n = 2; ; free = `${n++}-${name}`) {
+    const namesake = others.find((each) => each.name === free);
+    if (!namesake || (await holds(namesake, bytes))) return free;
+  }
 }
 
 /**
@@ -44,7 +51,8 @@ async function read(file, isFolder, { path, old, put }) {
   const bytes = await file.arrayBuffer().catch(() => undefined);
   if (!bytes) return refuse("cannot be read. It may be a folder, or moved, or not yours to open.");
   if (bytes.byteLength === 0) return refuse("is empty.");
-  edit(() => put(new File([bytes], freeName(file, old))));
+  const name = await freeName(file.name, new Uint8Array(bytes), old);
+  edit(() => put(new File([bytes], name)));
 }
 
 /**

@@ -221,6 +221,17 @@ def test_the_copied_code_gives_the_file_shown(open_page, start_server, image, tm
     assert key not in page.browser.current_url
 
 
+def test_masks_with_one_name_and_one_size_stay_apart(page, server, rng, image):
+    first, second = (b"P5 9 9 255\n" + random_image(rng, 9, 9, 1).tobytes() for _ in range(2))
+    steps = [{"op": "blur", "sigma": 2, "mask": mask} for mask in (first, second, first)]
+    page.set_steps(*[{"op": "blur", "sigma": 2}] * 3)
+    for index, step in enumerate(steps):
+        page.hand_over("drop", "mask.pgm", step["mask"], f"steps[{index}].mask")
+    names = [page[f"steps[{index}].mask:name"].get_property("textContent") for index in range(3)]
+    assert names == ["mask.pgm", "2-mask.pgm", "mask.pgm"]
+    assert page.shows(server, image, *steps)
+
+
 def test_the_copied_code_gives_every_one_of_several_results(page, rng, image, tmp_path):
     small = {"name": "photo", "steps": [{"op": "overlay", "source": "a"}], "format": "webp"}
     outputs = [{"name": "large"}, small, {"name": "hash", "format": "blurhash"}]

@@ -44,9 +44,7 @@ function requestOf({ work, catalogue }, chain, others) {
   /** @param {unknown} leaf */
   const named = (leaf) => {
     if (!(leaf instanceof File)) return leaf;
-    const sent = parts
-      .slice(1)
-      .find(([, file]) => file.name === leaf.name && file.size === leaf.size);
+    const sent = parts.slice(1).find(([, file]) => file.name === leaf.name);
     return sent?.[0] ?? parts[parts.push([`picture${parts.length}`, leaf]) - 1][0];
   };
   const steps = mapLeaves(
