@@ -248,9 +248,10 @@ SPECIALISED void save_band(const struct cpu_pass *call, const struct scratch *sc
     float *rows[2][FFT_LANES];
     for (int half = 0; half < 2; half++) {
         for (int r = 0; r < FFT_LANES; r++) {
-            const size_t row = (size_t)(halves[half].y - halves[0].y + y + r);
+            const int row = halves[half].y - halves[0].y + y + r;
             const bool wanted = y + r < halves[half].height;
-            rows[half][r] = wanted ? scratch->sums + row * scratch->pitch : scratch->values[0][0];
+            rows[half][r] =
+                wanted ? scratch->sums + (size_t)row * scratch->pitch : scratch->values[0][0];
         }
     }
     const float scale = call->pass->whole_dense.scale;
