@@ -81,8 +81,9 @@ static void test_each_plan_gets_its_own_mask(void **state)
     require_gpu();
     check_uploads("\"op\":\"convolve\",\"kernel\":[[1,2,3,4,5,6],[4,5,6,9,7,", "]]",
                   MASK_SMALL_SLOTS);
-    char large[1000] = "\"op\":\"convolve\",\"width\":20,\"kernel\":[";
-    for (int i = 1; i < 20 * 20; i++)
+    /* The largest square that is not summed in integers, which need no slot. */
+    char large[1000] = "\"op\":\"convolve\",\"width\":19,\"kernel\":[";
+    for (int i = 1; i < 19 * 19; i++)
         snprintf(large + strlen(large), 3, "%d,", 1 + i % 7);
     check_uploads(large, "]", MASK_LARGE_SLOTS);
 }
