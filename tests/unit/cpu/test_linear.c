@@ -86,9 +86,11 @@ static void check_window(const struct pass *pass, struct rect window, const char
     struct image source = random_image(pass->source), want = untouched_image(pass->target), got;
     run_by_contract(pass, &source, &want, window);
     assert_matches_doubles(pass, &source, &want, window, json);
+    /* Drawn once, so that later cases are the same whatever levels the processor has. */
+    const unsigned turn = (unsigned)random_between(0, 3);
     for (enum simd_level simd = SIMD_NONE; simd <= simd_best(); simd++) {
         struct test_work work;
-        test_work_init(&work, (unsigned)random_between(1, 4), LONG_MAX);
+        test_work_init(&work, 1 + (turn + simd) % 4, LONG_MAX);
         assert_true(run_window(pass, &source, &got, window, simd, &work.work));
         assert_images_match(&got, &want, 0, json);
         assert_untouched_outside(&got, window);
@@ -112,15 +114,16 @@ static int check_spec(const char *json, struct shape source, enum primitive prim
     return found;
 }
 
+/* The planner may choose another primitive, so this goes on until enough cases have had this one.
+ */
 static void check_random(linear_case_maker *make, int max_side, int count, enum primitive primitive)
 {
-    int found = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0, found = 0; i < count || found <= count / 3; i++) {
+        assert_in_range(i, 0, 10 * count);
         const struct linear_case drawn = make(max_side);
         found += check_spec(drawn.json, drawn.source, primitive);
         free(drawn.json);
     }
-    assert_true(found > count / 3);
 }
 
 static void test_random_separable(void **state)
