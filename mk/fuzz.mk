@@ -8,8 +8,9 @@ FUZZ_SUPPORT := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
 
+# No target runs the CPU back end, and clang takes ten minutes to instrument its unrolled loops.
 FUZZ_MAKE = $(PARALLEL_MAKE) BUILD=$(BUILD)/fuzz CC=clang CUDA=0 CFLAGS='-O1 -g' \
-	SANITIZE=fuzzer-no-link,address,undefined
+	SANITIZE=fuzzer-no-link,address,undefined MODULES='$(filter-out cpu,$(MODULES))'
 
 .PHONY: fuzz fuzz-seeds
 fuzz:
