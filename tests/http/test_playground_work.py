@@ -183,8 +183,9 @@ def test_a_cell_takes_a_fraction_and_shows_its_whole_value(page, image):
     kernel = [[0] * 6 + [1 / 9, -0.25, -0.0123456789012345] + [0] * 6]
     assert page.spec()["kernel"] == kernel
     assert page.value("steps[0].kernel:0:6") == "1/9"
-    cut_off = "return arguments[0].filter((cell) => cell.scrollWidth > cell.clientWidth).length"
-    assert page.run(cut_off, page.find_all(".grid input")) == 0
+    # With some fonts a cell's width is fractional, and the two are rounded a pixel apart.
+    hidden_pixels = "return arguments[0].map((cell) => cell.scrollWidth - cell.clientWidth)"
+    assert max(page.run(hidden_pixels, page.find_all(".grid input"))) <= 1
     page.type("steps[0].kernel:0:0", "9/10")
     kernel[0][0] = 0.9
     assert_matches(page.picture(), image, {"op": "convolve", "kernel": kernel, "divisor": 1})
