@@ -28,7 +28,7 @@ struct plan *plan_of_quoted_json(char *json, struct shape image, const struct sh
     CHECK(picture &&
           !spec_keys_add_file(keys, (struct named_file){text_of("m"), text_of("m")}, &error));
     struct spec_pictures pictures = {0};
-    struct spec *spec = spec_parse(SPEC_PROCESS, keys, NULL, &pictures, NULL, &error);
+    struct spec *spec = spec_parse(SPEC_PROCESS, keys, NULL, &pictures, NULL, NULL, &error);
     const struct source_info infos[] = {{.shape = image, .orientation = 1},
                                         {.shape = picture ? *picture : image, .orientation = 1}};
     const struct plan_sources sources = {&infos[0], &pictures, {&infos[1]}, .max_pixels = SIZE_MAX};

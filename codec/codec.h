@@ -56,7 +56,12 @@ struct source_info {
     bool animated;        /* The file has more than one frame. */
     size_t frames;        /* How many will be read: 1, until reader_open_animation(). */
     uint32_t plays;       /* How often an animation is shown; 0 for ever. */
+    bool more_pictures;   /* It has pages or pictures that cannot be read as frames. */
+    bool lossless;        /* Its format can be lossy too, but this file is not. */
     size_t scratch_bytes; /* The most that reader_read() allocates, its libraries included. */
+    /* If this is greater, scratch_bytes is only what such files usually need. After a read that
+     * sets out_of_scratch, the caller may raise scratch_bytes as far as this, and read again. */
+    size_t worst_scratch_bytes;
     struct colour_info colour;
 };
 
@@ -68,6 +73,7 @@ struct reader {
     struct warnings *warnings; /* Borrowed likewise; may be NULL. Opening and reading add to it. */
     struct work *opening_work; /* Only while it is being opened; may be NULL. */
     int shrink;                /* 1, unless the caller sets a factor because info.shrinks. */
+    bool out_of_scratch;       /* The last read failed, and may not with more scratch_bytes. */
     void *state;               /* Owned. What the codec parsed when it opened the file. */
 };
 

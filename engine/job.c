@@ -38,7 +38,7 @@ static struct spec *read_spec(struct job *job, const struct job_client *client)
     else if (client->read(client->context, &job->input, job->error) &&
              (job->input.kernel_file.size == 0 || decode_kernel_file(job, &kernel, &reserved)))
         spec = spec_parse(job->input.kind, job->input.keys, kernel.pixels ? &kernel : NULL,
-                          &job->pictures, job->input.kernels, job->error);
+                          &job->pictures, job->input.kernels, &job->schedule->work, job->error);
     spec_keys_destroy(job->input.keys);
     image_free(&kernel);
     if (reserved)
@@ -67,6 +67,7 @@ static bool make_plan(struct job *job, struct spec *spec)
         .shrink = job->reader.shrink,
         .pictures = &job->pictures,
         .max_pixels = job->input.max_pixels / source->frames,
+        .work = &job->schedule->work,
         .warnings = &job->result->warnings,
     };
     for (int i = 0; i < job->pictures.count; i++)

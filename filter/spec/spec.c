@@ -196,8 +196,13 @@ bool spec_check_kernel_shape(struct shape shape, struct error *error)
 
 struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct image *kernel_image, struct spec_pictures *pictures,
-                        const struct kernel_library *library, struct error *error)
+                        const struct kernel_library *library, struct work *work,
+                        struct error *error)
 {
+    if (!work_continue(work)) {
+        fail_stopped(error);
+        return NULL;
+    }
     struct spec *spec = calloc(1, sizeof *spec);
     if (!spec) {
         fail_out_of_memory(error);

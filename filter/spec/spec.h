@@ -34,7 +34,8 @@ bool spec_check_kernel_shape(struct shape shape, struct error *error);
 struct spec;
 struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct image *kernel_image, struct spec_pictures *pictures,
-                        const struct kernel_library *library, struct error *error);
+                        const struct kernel_library *library, struct work *work,
+                        struct error *error);
 void spec_destroy(struct spec *spec);
 
 /* What it has of the memory budget. */
@@ -64,6 +65,7 @@ struct plan_sources {
     const struct spec_pictures *pictures; /* May be NULL for none. */
     const struct source_info *picture_infos[SPEC_MAX_PICTURES];
     size_t max_pixels;
+    struct work *work;         /* May be NULL. */
     struct warnings *warnings; /* Gets each way in which the result may surprise; may be NULL. */
     int shrink; /* If over 1, the image is decoded smaller by this factor of spec_shrink(). */
 };

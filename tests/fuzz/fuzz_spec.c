@@ -47,7 +47,7 @@ static struct spec *parse(const struct header *header, struct bytes text,
     }
     struct spec *spec =
         ok ? spec_parse(header->route % 3, keys, header->upload == 'U' ? &upload : NULL, pictures,
-                        library(), error)
+                        library(), NULL, error)
            : NULL;
     spec_keys_destroy(keys);
     return spec;

@@ -21,7 +21,7 @@ static struct plan *make_plan(const char *json, const struct source_info *source
                 keys, (struct named_file){text_of(names[i]), text_of(names[i])}, &error));
     struct spec_pictures pictures = {0};
     struct spec *spec = spec_keys_add_json(keys, text_of(json), &error)
-                            ? spec_parse(SPEC_PROCESS, keys, NULL, &pictures, library, &error)
+                            ? spec_parse(SPEC_PROCESS, keys, NULL, &pictures, library, NULL, &error)
                             : NULL;
     struct plan_sources sources = {source, &pictures, .max_pixels = SIZE_MAX};
     for (int i = 0; i < pictures.count; i++)

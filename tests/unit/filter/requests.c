@@ -27,7 +27,7 @@ struct plan *try_plan(enum spec_kind route, const char *json, struct shape sourc
     struct spec *spec = NULL;
     struct spec_pictures pictures = {0};
     if (spec_keys_add_json(keys, text_of(json), error))
-        spec = spec_parse(route, keys, NULL, &pictures, built_in_kernels(), error);
+        spec = spec_parse(route, keys, NULL, &pictures, built_in_kernels(), NULL, error);
     spec_keys_destroy(keys);
     const struct source_info info = {.shape = source, .orientation = 1};
     struct plan_sources sources = {&info, &pictures, .max_pixels = max_pixels};
