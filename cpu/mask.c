@@ -22,33 +22,34 @@ SPECIALISED void copy_greatest_colour(uint8_t *restrict out, const uint8_t *rest
 }
 
 /* Comparing in the samples' own type lets the compiler take a whole vector of them at once. */
-#define RANGE_FUNCTION(name, type)                                         \
-    static void name(struct mask_range *range, const void *row, int width) \
-    {                                                                      \
-        type least = (type)range->least, greatest = (type)range->greatest; \
-        for (int x = 0; x < width; x++) {                                  \
-            least = MIN(least, ((const type *)row)[x]);                    \
-            greatest = MAX(greatest, ((const type *)row)[x]);              \
-        }                                                                  \
-        *range = (struct mask_range){least, greatest};                     \
+#define RANGE_FUNCTION(name, type)                                           \
+    static void name(struct mask_levels *levels, const void *row, int width) \
+    {                                                                        \
+        type least = (type)levels->least, greatest = (type)levels->greatest; \
+        for (int x = 0; x < width; x++) {                                    \
+            least = MIN(least, ((const type *)row)[x]);                      \
+            greatest = MAX(greatest, ((const type *)row)[x]);                \
+        }                                                                    \
+        levels->least = least;                                               \
+        levels->greatest = greatest;                                         \
     }
 
 RANGE_FUNCTION(widen_by_bytes, uint8_t)
 RANGE_FUNCTION(widen_by_words, uint16_t)
 
 static bool fill_mask(const struct image *mask, const struct image *picture, bool by_alpha,
-                      struct mask_range *range, struct work *work)
+                      struct mask_levels *levels, struct work *work)
 {
     const struct shape shape = picture->shape;
     struct pace pace = {work, 0};
-    *range = (struct mask_range){shape_top(shape), 0};
+    *levels = (struct mask_levels){.least = shape_top(shape), .top = shape_top(shape)};
     for (int y = 0; y < shape.height; y++) {
         uint8_t *out = image_row(mask, y);
         if (by_alpha)
             WITH_LAYOUT(shape, copy_alpha, out, image_row(picture, y), shape.width);
         else if (shape.channels > 1)
             WITH_LAYOUT(shape, copy_greatest_colour, out, image_row(picture, y), shape.width);
-        (shape.depth == 8 ? widen_by_bytes : widen_by_words)(range, out, shape.width);
+        (shape.depth == 8 ? widen_by_bytes : widen_by_words)(levels, out, shape.width);
         if (!pace_continue(&pace, shape_row_bytes(shape)))
             return false;
     }
@@ -56,13 +57,13 @@ static bool fill_mask(const struct image *mask, const struct image *picture, boo
 }
 
 bool mask_from_picture(const struct image *mask, const struct image *picture,
-                       struct mask_range *range, struct work *work)
+                       struct mask_levels *levels, struct work *work)
 {
     if (shape_has_alpha(picture->shape)) {
-        if (!fill_mask(mask, picture, true, range, work))
+        if (!fill_mask(mask, picture, true, levels, work))
             return false;
-        if (range->least < shape_top(picture->shape))
+        if (levels->least < shape_top(picture->shape))
             return true;
     }
-    return fill_mask(mask, picture, false, range, work);
+    return fill_mask(mask, picture, false, levels, work);
 }

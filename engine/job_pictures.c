@@ -48,35 +48,19 @@ size_t job_pictures_scratch_bytes(const struct job *job)
     return most + profiles + (job->reader.shrink > 1 ? job->plan->buffer_bytes[0] : 0);
 }
 
-/* A redaction must never quietly do nothing. */
-static bool check_mask(struct job *job, const struct spec_picture *picture, struct mask_range range,
-                       int top)
-{
-    if (range.greatest == 1)
-        return fail(job->error, ERROR_BAD_SPEC,
-                    "its greatest level is 1, so it looks like a map of labels; multiply it by %d",
-                    top);
-    const int most_covered[] = {range.greatest, top - range.least};
-    for (int inverted = 0; inverted <= 1; inverted++)
-        if (picture->relied_on[inverted] && most_covered[inverted] <= top / 255 * 128)
-            warnings_add(&job->result->warnings, "%s%s covers no pixel by more than %.0f%%",
-                         picture->field, inverted ? ", inverted," : "",
-                         100.0 * most_covered[inverted] / top);
-    return true;
-}
-
 static bool decode_mask(struct job *job, int index, const struct image *mask)
 {
     struct reader *reader = &job->picture_readers[index];
     struct work *work = &job->schedule->work;
     struct image aside = {0};
-    struct mask_range range;
+    struct mask_levels levels;
     const bool is_aside = is_decoded_aside(job, index);
     const struct image *picture = is_aside ? &aside : mask;
     const bool ok = (!is_aside || image_alloc(&aside, reader->info.shape, job->error)) &&
                     reader_read(reader, picture, work, job->error) &&
-                    (mask_from_picture(mask, picture, &range, work) || fail_stopped(job->error)) &&
-                    check_mask(job, &job->pictures.items[index], range, shape_top(mask->shape));
+                    (mask_from_picture(mask, picture, &levels, work) || fail_stopped(job->error)) &&
+                    pictures_check_mask(&job->pictures.items[index], &levels,
+                                        &job->result->warnings, job->error);
     image_free(&aside);
     return ok;
 }

@@ -94,3 +94,19 @@ bool pictures_check_all_used(const struct spec_pictures *pictures, const struct 
     }
     return true;
 }
+
+bool pictures_check_mask(const struct spec_picture *picture, const struct mask_levels *levels,
+                         struct warnings *warnings, struct error *error)
+{
+    const int top = levels->top;
+    if (levels->greatest == 1)
+        return fail(error, ERROR_BAD_SPEC,
+                    "its greatest level is 1, so it looks like a map of labels; multiply it by %d",
+                    top);
+    const int most_covered[] = {levels->greatest, top - levels->least};
+    for (int inverted = 0; inverted <= 1; inverted++)
+        if (picture->relied_on[inverted] && most_covered[inverted] <= top / 255 * 128)
+            warnings_add(warnings, "%s%s covers no pixel by more than %.0f%%", picture->field,
+                         inverted ? ", inverted," : "", 100.0 * most_covered[inverted] / top);
+    return true;
+}

@@ -1,6 +1,8 @@
 /* The masks and overlays that a spec's keys name. One thread at a time. */
 #pragma once
 
+#include "core/warnings.h"
+#include "filter/plan/mask_levels.h"
 #include "filter/spec/spec_keys.h"
 
 enum picture_use { PICTURE_MASK, PICTURE_OVERLAY };
@@ -33,3 +35,8 @@ void pictures_place_within(struct spec_pictures *pictures, int first, const char
 /* ERROR_BAD_REQUEST if no key named one of the files. */
 bool pictures_check_all_used(const struct spec_pictures *pictures, const struct spec_keys *keys,
                              struct error *error);
+
+/* Call it once a mask is decoded, so that a redaction never quietly does nothing. A map of labels
+ * is ERROR_BAD_SPEC, and a mask that covers little gets a warning. */
+bool pictures_check_mask(const struct spec_picture *picture, const struct mask_levels *levels,
+                         struct warnings *warnings, struct error *error);
