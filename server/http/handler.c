@@ -30,8 +30,7 @@ static struct request *begin_request(struct connection *connection)
     return request;
 }
 
-/* Frees the upload and the caller's place. This comes before the reply, so that a caller that waits
- * for each reply is never refused. May be called again. */
+/* For a request that will have no result. May be called again. */
 static void let_go(struct request *request)
 {
     upload_free(&request->body);
@@ -116,7 +115,7 @@ static void job_finish(void *context, const struct job_result *result)
     request->result = *result;
     if (result->file_count > 0)
         request->parcel = parcel_make(result, request->accepts_zip, &request->result.error);
-    let_go(request);
+    upload_free(&request->body);
     /* A spec or a plan did not fit. How much it lacked is unknown; make some room for a retry. */
     if (is_budget_full(&result->error))
         watch_free_memory(request->connection->watch, memory_limit() / 16);
@@ -141,7 +140,6 @@ static void submit(struct request *request)
 static enum MHD_Result answer(struct request *request)
 {
     request->state = REQUEST_ANSWERED;
-    let_go(request);
     if (request->result.error.code == ERROR_STOPPED)
         return MHD_NO;
     watch_download(request->connection->watch, request->parcel ? request->parcel->size : 0);

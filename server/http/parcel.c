@@ -22,6 +22,20 @@ void parcel_free(void *parcel)
     free(parcel);
 }
 
+size_t parcel_read(const struct parcel *parcel, size_t offset, uint8_t *out, size_t room)
+{
+    size_t copied = 0;
+    for (unsigned i = 0; i < parcel->piece_count; i++) {
+        const struct MHD_IoVec piece = parcel->pieces[i];
+        const size_t skipped = MIN(offset, piece.iov_len);
+        const size_t size = MIN(piece.iov_len - skipped, room - copied);
+        memcpy(out + copied, (const uint8_t *)piece.iov_base + skipped, size);
+        offset -= skipped;
+        copied += size;
+    }
+    return copied;
+}
+
 static void add_piece(struct parcel *parcel, const uint8_t *data, size_t size)
 {
     parcel->pieces[parcel->piece_count++] = (struct MHD_IoVec){data, size};

@@ -24,5 +24,8 @@ struct parcel {
  * ERROR_IMAGE_TOO_LARGE for more than a ZIP holds. A ZIP takes time, for its checksums. */
 struct parcel *parcel_make(const struct job_result *result, bool wants_zip, struct error *error);
 
+/* Copies the body from `offset` on, until it or `room` ends. Returns the number of bytes. */
+size_t parcel_read(const struct parcel *parcel, size_t offset, uint8_t *out, size_t room);
+
 /* Frees the files too, and releases their bytes of the budget. Accepts NULL. */
 void parcel_free(void *parcel);

@@ -11,6 +11,8 @@
     "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \
     "X-Request-Id, Content-Disposition"
 
+#define BLOCK_BYTES (64 * KIB)
+
 /* Does nothing if either `response` or `value` is NULL. */
 static void add_header(struct MHD_Response *response, const char *name, const char *value)
 {
@@ -57,16 +59,44 @@ static struct MHD_Response *respond_with_error(struct request *request)
     return response;
 }
 
+/* libmicrohttpd calls this for each block, once it has sent the one before. The caller's place is
+ * given back just before the last block goes out. Any later, and a client that had its whole reply
+ * could reach another HTTP thread first, and be refused. */
+static ssize_t read_block(void *context, uint64_t offset, char *block, size_t room)
+{
+    struct request *request = context;
+    const size_t size = parcel_read(request->parcel, offset, (uint8_t *)block, room);
+    if (offset + size == request->parcel->size) {
+        parcel_free(request->parcel);
+        request->parcel = NULL;
+        watch_download(request->connection->watch, 0);
+        quota_give_back(&request->connection->service->quota, &request->place);
+    }
+    return (ssize_t)size;
+}
+
+/* libmicrohttpd sends a parcel's own memory without a copy, but then says nothing of its progress.
+ * Where that matters, the request keeps the parcel, and read_block() copies it out. */
+static struct MHD_Response *send_parcel(struct request *request)
+{
+    struct parcel *parcel = request->parcel;
+    if (parcel->size > BLOCK_BYTES && request->place.holder)
+        return MHD_create_response_from_callback(parcel->size, BLOCK_BYTES, read_block, request,
+                                                 NULL);
+    struct MHD_Response *response =
+        MHD_create_response_from_iovec(parcel->pieces, parcel->piece_count, parcel_free, parcel);
+    if (response)
+        request->parcel = NULL;
+    return response;
+}
+
 static struct MHD_Response *respond_with_parcel(struct request *request)
 {
     const struct job_result *result = &request->result;
-    /* The response outlives the request. */
-    struct parcel *parcel = request->parcel;
-    struct MHD_Response *response =
-        MHD_create_response_from_iovec(parcel->pieces, parcel->piece_count, parcel_free, parcel);
+    const struct parcel *parcel = request->parcel;
+    struct MHD_Response *response = send_parcel(request);
     if (!response)
         return NULL;
-    request->parcel = NULL;
     request->reply_size = parcel->size;
     add_header(response, "Content-Type", parcel->media_type);
 
@@ -134,7 +164,7 @@ static struct MHD_Response *respond_to_options(struct request *request, bool ori
 
 bool reply_send(struct request *request)
 {
-    const struct service *service = request->connection->service;
+    struct service *service = request->connection->service;
     struct MHD_Connection *mhd = request->connection->mhd;
     const char *origin = origins_allow(&service->origins, head_value(mhd, "Origin"));
     struct MHD_Response *response;
@@ -164,6 +194,8 @@ bool reply_send(struct request *request)
         add_header(response, "Vary", "Accept");
     if (service->state >= SERVICE_LEAVING)
         add_header(response, "Connection", "close");
+    if (!request->parcel) /* Otherwise read_block() does it. */
+        quota_give_back(&service->quota, &request->place);
     const bool queued = MHD_queue_response(mhd, request->status, response);
     MHD_destroy_response(response);
     return queued;

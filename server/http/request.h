@@ -47,7 +47,7 @@ struct request {
     const char *content_type;  /* libmicrohttpd owns it. */
     bool accepts_webp, accepts_zip;
     struct caller caller;
-    struct quota_place place; /* Taken from the headers until the job is done or refused. */
+    struct quota_place place; /* Taken from the headers until the reply is sent or dropped. */
     struct upload body;
     struct stem upload_name;    /* Set by the job. */
     struct kernel_set *kernels; /* Borrowed for as long as the job runs. */
@@ -55,7 +55,7 @@ struct request {
     unsigned pauses;            /* How often the current piece of the body has waited for memory. */
 
     struct job_result result; /* Its error also holds a refusal that came before any job. */
-    struct parcel *parcel;    /* Owns the result's files, until it passes to the response. */
+    struct parcel *parcel;    /* The result's files. reply_send() may take it over. */
     unsigned status;          /* 0 until there is one. */
     size_t reply_size;
 };

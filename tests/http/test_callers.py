@@ -1,12 +1,25 @@
 """Each caller's share of the server, and what the log and the metrics say of it."""
 
 import re
+import socket
 from contextlib import ExitStack
 
 import pytest
-from client import Reply, run_blurd, wait_for
+from client import Reply, encode_form, random_image, run_blurd, wait_for
 from tokens import OTHER_SECRET, SECRET, bearer, token
-from traffic import BLUR, ENDLESS, FLAT_PNG, NO_TIMEOUTS, head, wait_for_jobs, wait_for_log
+from traffic import (
+    BLUR,
+    ENDLESS,
+    FLAT_PNG,
+    LARGE_REPLY,
+    LARGE_REPLY_BYTES,
+    NO_TIMEOUTS,
+    connect_narrowly,
+    head,
+    wait_for_jobs,
+    wait_for_log,
+    wait_until_empty,
+)
 
 TRACE, PARENT = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 
@@ -119,6 +132,33 @@ def test_every_ending_gives_the_place_back(start_server):
                 sock.sendall(FLAT_PNG)
                 assert Reply.receive(sock).status == 200
     wait_for(lambda: blur(server, key).status == 200, "the place")
+
+
+def test_an_unread_reply_keeps_its_place(start_server):
+    server = start_server(*NO_TIMEOUTS, "--api-keys", "a,b", "--jobs-per-caller", 1)
+    for read in (True, False):
+        with connect_narrowly(server) as sock:
+            sock.sendall(head(LARGE_REPLY, len(FLAT_PNG), "Authorization: Bearer a") + FLAT_PNG)
+            assert sock.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"
+            blur(server, bearer("a")).problem(429, "too_many_requests")
+            assert blur(server, bearer("b")).status == 200
+            if read:
+                assert len(Reply.receive(sock).file("image/bmp")) > LARGE_REPLY_BYTES
+                assert blur(server, bearer("a")).status == 200
+    wait_for(lambda: blur(server, bearer("a")).status == 200, "the dropped reply's place")
+    wait_until_empty(server)
+
+
+def test_a_caller_that_reads_each_reply_is_never_refused(start_server, rng):
+    """Each is several blocks long, and the next request goes to another HTTP thread."""
+    server = start_server("--api-keys", "a", "--jobs-per-caller", 1)
+    image = random_image(rng, 200, 200)
+    spec = {"outputs": [{"name": "one"}, {"name": "two"}]}
+    form, headers = encode_form([("image", image), ("spec", spec)])
+    for _ in range(100):
+        parts = server.request("POST", "/process", form, headers | bearer("a")).parts()
+    for name in ("one", "two"):
+        assert (parts[name].pixels() == image).all()
 
 
 def test_a_limit_without_callers_is_warned_of(start_server):
