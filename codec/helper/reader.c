@@ -47,6 +47,9 @@ bool remote_accept_description(struct reader *reader, const struct helper_descri
     info->shape.depth = (int)description->depth;
     info->orientation = MAX((int)description->orientation, 1);
     info->animated = description->frames > 1;
+    info->more_pictures = (description->remarks & HELPER_MORE_PICTURES) ||
+                          (info->animated && !reader->codec->open_animation);
+    info->lossless = description->remarks & HELPER_LOSSLESS;
     info->scratch_bytes = call_bytes(description->decode_bytes);
     info->colour.density = density_of(description->density.x, description->density.y, 1);
     add_warnings(reader, description->remarks);

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     boxes_plays(file);
     items_tiles_have_alpha(file);
     items_count_tiles(file);
-    items_count_pictures(file);
+    items_have_more_pictures(file);
     struct primary_item primary;
     if (!items_read_primary(file, &primary, &(struct error){0}))
         return 0;

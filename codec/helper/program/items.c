@@ -198,13 +198,16 @@ size_t items_count_tiles(struct bytes file)
 
 static bool belongs_to_another(struct bytes meta, uint64_t item)
 {
-    for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);)
-        if (box_is(&each.box, "dimg") ? refers_to(&each, item) : each.from == item)
+    for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);) {
+        if (box_is(&each.box, "dimg") && refers_to(&each, item))
             return true;
+        if ((box_is(&each.box, "thmb") || box_is(&each.box, "auxl")) && each.from == item)
+            return true;
+    }
     return false;
 }
 
-size_t items_count_pictures(struct bytes file)
+bool items_have_more_pictures(struct bytes file)
 {
     enum { HIDDEN = 1 };
     const struct bytes meta = meta_of(file);
@@ -212,17 +215,16 @@ size_t items_count_pictures(struct bytes file)
     struct bytes list = box_find(meta, "iinf");
     const size_t count_size = take_id_size(&list, NULL);
     bytes_take(&list, count_size);
-    size_t count = 1;
     for (struct box entry; box_next(&list, &entry);) {
         uint32_t flags;
         const size_t id_size = box_take_version(&entry.body, &flags) < 3 ? 2 : 4;
         const uint64_t item = take_number(&entry.body, id_size);
-        const bool is_picture = HAS_AT(entry.body, 2, "hvc1") || HAS_AT(entry.body, 2, "av01") ||
-                                HAS_AT(entry.body, 2, "grid");
-        count +=
-            is_picture && !(flags & HIDDEN) && item != primary && !belongs_to_another(meta, item);
+        /* Only pictures have a size. A tone-mapped item is another rendering of the primary one. */
+        if (!(flags & HIDDEN) && item != primary && !HAS_AT(entry.body, 2, "tmap") &&
+            find_property(meta, item, "ispe").size > 0 && !belongs_to_another(meta, item))
+            return true;
     }
-    return count;
+    return box_find(file, "moov").size > 0;
 }
 
 static uint8_t *writable(const struct buffer *file, const uint8_t *place)

@@ -21,8 +21,9 @@ bool items_tiles_have_alpha(struct bytes file);
 /* How many tiles the file's grids have between them, alpha's included. */
 size_t items_count_tiles(struct bytes file);
 
-/* How many items are pictures of their own: not hidden, and no tile, thumbnail or gain map. */
-size_t items_count_pictures(struct bytes file);
+/* Whether there is a sequence, or a picture besides the primary one. Hidden items, tiles,
+ * thumbnails, alpha and gain maps do not count. */
+bool items_have_more_pictures(struct bytes file);
 
 /* Edits a file, without moving its data, so that every version of libheif reads its primary
  * picture, and gives it as stored: without its crops, turns and mirrors. */

@@ -114,8 +114,10 @@ static bool describe(const struct avif *avif)
     };
     if (!alpha && items_tiles_have_alpha(avif->file))
         description.remarks |= HELPER_LOST_ALPHA;
-    if (!animated && items_count_pictures(avif->file) > 1)
+    if (!animated && items_have_more_pictures(avif->file))
         description.remarks |= HELPER_MORE_PICTURES;
+    if (image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY)
+        description.remarks |= HELPER_LOSSLESS;
     return task_describe(description, avif->shape, profile_of(image));
 }
 

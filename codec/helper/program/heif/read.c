@@ -63,7 +63,7 @@ static bool read_headers(struct heic *heic, struct error *error)
     if (!items_read_primary(view_of(heic->file), &heic->primary, error))
         return false;
     const bool tiled_alpha = items_tiles_have_alpha(view_of(heic->file));
-    heic->remarks = items_count_pictures(view_of(heic->file)) > 1 ? HELPER_MORE_PICTURES : 0;
+    heic->remarks = items_have_more_pictures(view_of(heic->file)) ? HELPER_MORE_PICTURES : 0;
     items_mend(&heic->file);
 
     heic->context = heif_context_alloc();

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "codec/colour/cicp.h"
+#include "codec/helper/program/boxes.h"
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/task.h"
 
@@ -103,6 +104,14 @@ static bool find_code_points(const struct jxl *jxl, struct helper_description *d
     return true;
 }
 
+/* libjxl does not say. But lossy coding converts the colours to XYB, except for a recompressed
+ * JPEG, which has a box of its own. */
+static bool is_lossless(const struct jxl *jxl)
+{
+    const struct bytes file = {jxl->file.data, jxl->file.size};
+    return jxl->info.uses_original_profile && box_find(file, "jbrd").size == 0;
+}
+
 static bool describe(const struct jxl *jxl, struct error *error)
 {
     /* libjxl keeps each sample in 32 bits. Layers, patches and a squeezed lossless frame each take
@@ -111,6 +120,7 @@ static bool describe(const struct jxl *jxl, struct error *error)
     const size_t pixels = (size_t)(jxl->shape.width + 64) * (size_t)(jxl->shape.height + 64);
     struct helper_description description = {
         .frames = jxl->info.have_animation ? 2 : 0,
+        .remarks = is_lossless(jxl) ? HELPER_LOSSLESS : 0,
         .decode_bytes = TASK_BASE_BYTES + 2 * jxl->file.size + shape_bytes(jxl->shape) +
                         pixels * samples * 4 * sizeof(float),
     };

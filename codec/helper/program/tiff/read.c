@@ -1,4 +1,6 @@
 /* The first page of a TIFF or BigTIFF, by libtiff. */
+#include <stdlib.h>
+
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/inks.h"
 #include "codec/helper/program/task.h"
@@ -57,7 +59,24 @@ static struct density read_density(TIFF *tiff)
     return density_of(x, y, unit == RESUNIT_CENTIMETER ? 0.01 : METRES_PER_INCH);
 }
 
-/* Looks in a second handle, since moving on would free the first one's profile. */
+/* Microscopy programs may describe only a stack's first slice, and store the others after it. */
+static bool is_stack(TIFF *tiff)
+{
+    enum { METAMORPH_PLANES_TAG = 33629 };
+    static const char imagej_count[] = "\nimages=";
+    const char *text = "";
+    uint32_t depth = 1, planes = 1;
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    TIFFGetField(tiff, TIFFTAG_IMAGEDEPTH, &depth);
+    TIFFGetField(tiff, METAMORPH_PLANES_TAG, &planes, &(void *){NULL});
+    const char *count = strstr(text, "ImageJ=") ? strstr(text, imagej_count) : NULL;
+    return depth > 1 || planes > 1 ||
+           (count && strtol(count + strlen(imagej_count), NULL, 10) > 1) ||
+           strstr(text, "\"truncated\": true"); /* Python's tifffile. */
+}
+
+/* Looks in a second handle, since moving on would free the first one's profile. A page that was cut
+ * off counts too. */
 static bool has_more_pages(const struct tiff_file *file)
 {
     if (TIFFLastDirectory(file->tiff))
@@ -66,7 +85,7 @@ static bool has_more_pages(const struct tiff_file *file)
     const bool found = open_first_page(&other, &(struct error){0}) && move_to_next_page(other.tiff);
     if (other.tiff)
         TIFFClose(other.tiff);
-    return found;
+    return found || other.cut;
 }
 
 static bool describe(const struct tiff_file *file, const struct page *page)
@@ -78,7 +97,7 @@ static bool describe(const struct tiff_file *file, const struct page *page)
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     const struct helper_description description = {
         .orientation = orientation <= 8 ? orientation : 0,
-        .remarks = has_more_pages(file) ? HELPER_MORE_PICTURES : 0,
+        .remarks = is_stack(tiff) || has_more_pages(file) ? HELPER_MORE_PICTURES : 0,
         .density = read_density(tiff),
         .decode_bytes =
             TASK_BASE_BYTES / 2 + rows_bytes(page, file->size) + blocks * 4 * sizeof(uint64_t),
