@@ -11,7 +11,8 @@
 constexpr int WARP = 32;
 constexpr unsigned WHOLE_WARP = 0xffffffffU;
 
-/* A block's dynamic shared memory. Turing allows the least: 64 KiB. */
+/* A block's dynamic shared memory. Static and dynamic together may be up to MAX_SHARED_BYTES, which
+ * is what Turing allows; later GPUs allow more. */
 extern __shared__ uint4 shared_memory[];
 constexpr size_t MAX_SHARED_BYTES = 64 * KIB;
 
@@ -25,17 +26,24 @@ inline unsigned blocks_for(size_t items, size_t items_per_block)
     return (unsigned)div_up(items, items_per_block);
 }
 
-/* Enqueues without waiting. Returns launch errors only; a fault shows at the next wait. */
+/* A kernel must opt in to more than 48 KiB of shared memory. Its limit belongs to the process, not
+ * to a launch, so every thread sets the same value: none can lower it under another's launch. */
+template <typename Kernel> cudaError_t allow_most_shared_memory(Kernel kernel)
+{
+    cudaFuncAttributes attributes;
+    RETURN_IF_FAILED(cudaFuncGetAttributes(&attributes, kernel));
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                (int)(MAX_SHARED_BYTES - attributes.sharedSizeBytes));
+}
+
+/* Enqueues without waiting. Returns launch errors only; a fault shows at the next wait. A kernel
+ * that has dynamic shared memory may have up to 8 KiB of static as well. */
 template <typename... Parameters, typename... Arguments>
 cudaError_t launch(void (*kernel)(Parameters...), launch_shape shape, cudaStream_t stream,
                    const Arguments &...arguments)
 {
-    if (shape.shared_bytes > 48 * KIB) {
-        const cudaError_t status = cudaFuncSetAttribute(
-            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)shape.shared_bytes);
-        if (status != cudaSuccess)
-            return status;
-    }
+    if (shape.shared_bytes > (48 - 8) * KIB)
+        RETURN_IF_FAILED(allow_most_shared_memory(kernel));
     const cudaLaunchConfig_t config = {shape.grid, shape.block, shape.shared_bytes, stream, {}, 0};
     return cudaLaunchKernelEx(&config, kernel, arguments...);
 }

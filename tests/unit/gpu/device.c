@@ -12,70 +12,68 @@ void *poisoned_device_block(size_t bytes)
     return block;
 }
 
-static void launch_pass(struct gpu_pass *call, bool in_bands)
+struct device_plan device_plan_create(const struct plan *plan)
 {
-    const struct gpu_primitive *primitive = gpu_primitive_of(call->pass);
-    call->scratch =
-        poisoned_device_block(primitive->scratch_bytes ? primitive->scratch_bytes(call->pass) : 0);
-    for (int w = 0; w < call->pass->window_count; w++) {
-        struct rect rest = call->pass->windows[w];
+    struct device_plan on_device = {.plan = plan};
+    for (int i = 0; i < plan->buffer_count; i++)
+        on_device.buffers[i] = poisoned_device_block(plan->buffer_bytes[i]);
+    on_device.tables = poisoned_device_block(plan->table_bytes);
+    for (int i = 0; i < plan->table_count; i++)
+        assert_cuda(cudaMemcpy(on_device.tables + plan->tables[i].offset, plan->tables[i].data,
+                               plan->tables[i].bytes, cudaMemcpyHostToDevice));
+    return on_device;
+}
+
+void device_plan_destroy(const struct device_plan *on_device)
+{
+    for (int i = 0; i < on_device->plan->buffer_count; i++)
+        assert_cuda(cudaFree(on_device->buffers[i]));
+    assert_cuda(cudaFree(on_device->tables));
+    assert_cuda(cudaFree(on_device->scratch));
+}
+
+/* Each pass gets scratch memory of just the size that it asks for. */
+static void launch_pass(struct device_plan on_device, const struct pass *pass, bool in_bands)
+{
+    const struct gpu_primitive *primitive = gpu_primitive_of(pass);
+    on_device.scratch =
+        poisoned_device_block(primitive->scratch_bytes ? primitive->scratch_bytes(pass) : 0);
+    for (int w = 0; w < pass->window_count; w++) {
+        struct rect rest = pass->windows[w];
         while (rest.height > 0) {
             struct rect band = rest;
             if (in_bands && !primitive->whole_windows)
                 band.height = random_between(1, rest.height);
-            assert_cuda(primitive->launch(call, band));
+            assert_cuda(device_plan_launch(&on_device, pass, band, NULL, true));
             rest.y += band.height;
             rest.height -= band.height;
         }
     }
     assert_cuda(cudaDeviceSynchronize());
-    assert_cuda(cudaFree(call->scratch));
+    assert_cuda(cudaFree(on_device.scratch));
 }
 
 static struct image result_on_gpu(const struct plan *plan, const struct image *source,
                                   bool in_bands)
 {
-    void *buffers[PLAN_MAX_BUFFERS];
-    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
-        buffers[i] = poisoned_device_block(plan->buffer_bytes[i]);
-    assert_cuda(
-        cudaMemcpy(buffers[0], source->pixels, shape_bytes(source->shape), cudaMemcpyHostToDevice));
+    const struct device_plan on_device = device_plan_create(plan);
+    assert_cuda(cudaMemcpy(on_device.buffers[0], source->pixels, shape_bytes(source->shape),
+                           cudaMemcpyHostToDevice));
     for (int i = 1; i < plan->input_count; i++) {
         struct image extra = patchy_image(plan->inputs[i].shape);
-        assert_cuda(
-            cudaMemcpy(buffers[i], extra.pixels, shape_bytes(extra.shape), cudaMemcpyHostToDevice));
+        assert_cuda(cudaMemcpy(on_device.buffers[i], extra.pixels, shape_bytes(extra.shape),
+                               cudaMemcpyHostToDevice));
         image_free(&extra);
     }
-    uint8_t *tables = poisoned_device_block(plan->table_bytes);
-    for (int i = 0; i < plan->table_count; i++)
-        assert_cuda(cudaMemcpy(tables + plan->tables[i].offset, plan->tables[i].data,
-                               plan->tables[i].bytes, cudaMemcpyHostToDevice));
-
-    for (int i = 0; i < plan->pass_count; i++) {
-        const struct pass *pass = &plan->passes[i];
-        struct gpu_pass call = {
-            .may_claim_slots = true,
-            .plan = plan,
-            .pass = pass,
-            .source = image_at(buffers[pass->from], pass->source),
-            .second = image_at(pass->second == NO_BUFFER ? NULL : buffers[pass->second],
-                               pass->second_source),
-            .mask =
-                image_at(pass->mask == NO_BUFFER ? NULL : buffers[pass->mask], pass->mask_shape),
-            .target = image_at(buffers[pass->to], pass->target),
-            .tables = tables,
-        };
-        launch_pass(&call, in_bands);
-    }
+    for (int i = 0; i < plan->pass_count; i++)
+        launch_pass(on_device, &plan->passes[i], in_bands);
 
     struct image result;
     struct error error;
     assert_true(image_alloc(&result, plan->results[0].shape, &error));
-    assert_cuda(cudaMemcpy(result.pixels, buffers[plan->results[0].buffer],
-                           shape_bytes(plan->results[0].shape), cudaMemcpyDeviceToHost));
-    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
-        assert_cuda(cudaFree(buffers[i]));
-    assert_cuda(cudaFree(tables));
+    assert_cuda(cudaMemcpy(result.pixels, on_device.buffers[plan->results[0].buffer],
+                           shape_bytes(result.shape), cudaMemcpyDeviceToHost));
+    device_plan_destroy(&on_device);
     return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "gpu/runtime/device_plan.h"
 #include "tests/unit/gpu/require_gpu.h"
 #include "tests/unit/plans.h"
 
@@ -10,6 +11,10 @@
 
 /* Exactly sized, so that compute-sanitizer sees an overrun; filled, so that a gap shows. */
 void *poisoned_device_block(size_t bytes);
+
+/* Poisoned buffers and the plan's tables, with no scratch memory. Destroying frees any scratch. */
+struct device_plan device_plan_create(const struct plan *plan);
+void device_plan_destroy(const struct device_plan *on_device);
 
 /* Holds the device against plain C on a random image: once with whole windows, and once with them
  * cut into bands as the worker cuts them. */
