@@ -2,8 +2,7 @@
  * and does not change when the keys and secrets are read again. */
 #pragma once
 
-#include <nettle/sha2.h>
-
+#include "server/callers/digest.h"
 #include "server/callers/word_list.h"
 
 enum { LONGEST_LOGGED_SUBJECT = 128 };
@@ -13,7 +12,7 @@ enum caller_kind { CALLER_UNKNOWN, CALLER_KEY, CALLER_SUBJECT, CALLER_TOKEN };
 /* The same for all requests that share one jobs_per_caller allowance. */
 struct caller_id {
     enum caller_kind kind;
-    uint8_t digest[SHA256_DIGEST_SIZE]; /* Of the key, the `sub`, or a token that has none. */
+    uint8_t digest[DIGEST_BYTES]; /* Of the key, the `sub`, or a token that has none. */
 };
 
 /* All zero for a request that showed nothing, or was refused. */
@@ -32,10 +31,7 @@ struct caller {
 static inline struct caller_id caller_id_of(enum caller_kind kind, struct bytes text)
 {
     struct caller_id id = {.kind = kind};
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, text.size, text.data);
-    sha256_digest(&hash, sizeof id.digest, id.digest);
+    digest_sha256(text, id.digest);
     return id;
 }
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <math.h>
 #include <nettle/base64.h>
-#include <nettle/hmac.h>
 #include <nettle/memops.h>
 #include <stdio.h>
 #include <string.h>
@@ -95,11 +94,8 @@ static bool check_header(struct bytes part, struct host_arena *arena, struct err
  * `sub` would otherwise count as four callers. */
 static bool is_signed_by(const struct parts *parts, struct bytes secret)
 {
-    struct hmac_sha256_ctx hmac;
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    hmac_sha256_set_key(&hmac, secret.size, secret.data);
-    hmac_sha256_update(&hmac, parts->signed_text.size, parts->signed_text.data);
-    hmac_sha256_digest(&hmac, sizeof digest, digest);
+    uint8_t digest[DIGEST_BYTES];
+    digest_hmac(secret, parts->signed_text, digest);
 
     struct base64_encode_ctx encoder;
     char expected[BASE64_ENCODE_RAW_LENGTH(sizeof digest)];

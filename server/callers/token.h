@@ -4,7 +4,7 @@
 #include "server/callers/caller.h"
 
 /* RFC 7518 asks for a secret as long as the hash. */
-enum { SHORTEST_SECRET = SHA256_DIGEST_SIZE };
+enum { SHORTEST_SECRET = DIGEST_BYTES };
 
 /* Whether it has three parts, and so was meant as a token. */
 bool token_is_meant(struct bytes text);

@@ -2,9 +2,7 @@
  * and claims, with a line break between them, and signed here. */
 #include <assert.h>
 #include <nettle/base64.h>
-#include <nettle/hmac.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/text.h"
 #include "server/body/bound_spec.h"
@@ -56,11 +54,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     *end++ = '.';
     end = append_base64url(end, claims);
 
-    struct hmac_sha256_ctx hmac;
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    hmac_sha256_set_key(&hmac, strlen(secret.text), (const uint8_t *)secret.text);
-    hmac_sha256_update(&hmac, (size_t)(end - token), (const uint8_t *)token);
-    hmac_sha256_digest(&hmac, sizeof digest, digest);
+    uint8_t digest[DIGEST_BYTES];
+    digest_hmac(text_of(secret.text), (struct bytes){(const uint8_t *)token, (size_t)(end - token)},
+                digest);
     *end++ = '.';
     end = append_base64url(end, (struct bytes){digest, sizeof digest});
     try_token((struct bytes){(const uint8_t *)token, (size_t)(end - token)});
