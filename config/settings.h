@@ -25,7 +25,7 @@ struct settings {
     double upload_timeout, download_timeout, idle_timeout;
     double drain_delay, drain_timeout;
     char *api_keys, *api_keys_file;
-    char *token_secrets, *token_secrets_file;
+    char *token_secrets, *token_secrets_file, *token_audience;
     size_t jobs_per_caller; /* 0 for no limit. */
     char *trusted_proxies;
     char *cors_origins;

@@ -15,6 +15,9 @@
 #define TOO_LATE 1e11
 #define NO_LIMIT 1e18 /* More than any setting, and still a size_t. */
 
+/* A signer whose clock is ahead of ours would otherwise make tokens that fail at first. */
+#define NBF_ALLOWANCE_SECONDS 30
+
 enum { SIGNATURE_CHARACTERS = 43 }; /* 256 bits in base64, without the padding. */
 
 struct parts {
@@ -77,13 +80,18 @@ static const cJSON *last_member(const cJSON *object, const char *name)
     return last;
 }
 
+static bool is_text(const cJSON *value, const char *text)
+{
+    const char *found = cJSON_GetStringValue(value);
+    return found && strcmp(found, text) == 0;
+}
+
 static bool check_header(struct bytes part, struct host_arena *arena, struct error *error)
 {
     const cJSON *header = read_object(part, "header", arena, error);
     if (!header)
         return false;
-    const char *algorithm = cJSON_GetStringValue(last_member(header, "alg"));
-    if (!algorithm || strcmp(algorithm, "HS256") != 0)
+    if (!is_text(last_member(header, "alg"), "HS256"))
         return fail(error, ERROR_UNAUTHORIZED,
                     "the token's alg must be HS256; this server takes no other algorithm");
     return !last_member(header, "crit") ||
@@ -137,9 +145,65 @@ static bool check_times(const cJSON *claims, double now, struct error *error)
     if (now >= expiry->valuedouble)
         return fail(error, ERROR_UNAUTHORIZED, "the token expired %.0f s ago; get a new one",
                     ceil(now - expiry->valuedouble));
-    return !start || now >= start->valuedouble ||
+    return !start || now + NBF_ALLOWANCE_SECONDS >= start->valuedouble ||
            fail(error, ERROR_UNAUTHORIZED, "the token is not valid yet: its nbf is %.0f s from now",
                 ceil(start->valuedouble - now));
+}
+
+static bool check_audience(const cJSON *claim, const char *audience, struct error *error)
+{
+    if (!claim)
+        return true;
+    bool is_ours = is_text(claim, audience);
+    for (const cJSON *item = cJSON_IsArray(claim) ? claim->child : NULL; item; item = item->next)
+        is_ours |= is_text(item, audience);
+    return is_ours || fail(error, ERROR_UNAUTHORIZED,
+                           "the token is meant for another service: its aud does not name this "
+                           "server's token_audience");
+}
+
+/* The claim of ours that `name` misspells, or NULL. Letter case and punctuation never count. The
+ * shorter a name, the fewer typing mistakes do: other programs' `ext` is no attempt at `exp`, nor
+ * their `scp` at `spec`. */
+static const char *misspelt_claim(const char *name)
+{
+    static const struct {
+        const char *name, *letters;
+        size_t most_mistakes;
+    } ours[] = {
+        {"exp", "exp", 0},
+        {"nbf", "nbf", 0},
+        {"sub", "sub", 0},
+        {"aud", "aud", 0},
+        {"spec", "spec", 1},
+        {"max_body", "maxbody", SIZE_MAX},
+        {"max_pixels", "maxpixels", SIZE_MAX},
+    };
+    uint8_t letters[32];
+    size_t size = 0;
+    for (const uint8_t *at = (const uint8_t *)name; *at && size < sizeof letters; at++)
+        if (!ispunct(*at) && !isspace(*at))
+            letters[size++] = *at;
+    for (size_t i = 0; i < COUNT_OF(ours); i++) {
+        struct suggestion suggestion = {.typed = {letters, size}};
+        suggestion_offer(&suggestion, ours[i].letters);
+        if (suggestion.nearest && suggestion.distance <= ours[i].most_mistakes)
+            return strcmp(name, ours[i].name) == 0 ? NULL : ours[i].name;
+    }
+    return NULL;
+}
+
+static bool check_names(const cJSON *claims, struct error *error)
+{
+    const cJSON *claim;
+    cJSON_ArrayForEach (claim, claims) {
+        const char *meant = misspelt_claim(claim->string);
+        if (meant)
+            return fail(error, ERROR_UNAUTHORIZED,
+                        "the token's claim \"%.*s\" would have no effect; spell it \"%s\"",
+                        TEXT_EXCERPT(text_of(claim->string)), meant);
+    }
+    return true;
 }
 
 /* The standard wants text, but many programs put in a user's number. */
@@ -169,12 +233,14 @@ static bool read_limit(const cJSON *claims, const char *name, size_t *limit, str
     return true;
 }
 
-/* A claim of the wrong type, even null, is refused: passing over it would lift a limit. */
-static bool read_claims(struct bytes part, double now, struct host_arena *arena,
-                        struct caller *caller, struct error *error)
+/* A claim that is misspelt or of the wrong type, even null, is refused: ignoring it would lift a
+ * limit that the signer meant to set. */
+static bool read_claims(struct bytes part, const char *audience, double now,
+                        struct host_arena *arena, struct caller *caller, struct error *error)
 {
     const cJSON *claims = read_object(part, "claims", arena, error);
-    if (!claims || !check_times(claims, now, error) ||
+    if (!claims || !check_names(claims, error) || !check_times(claims, now, error) ||
+        !check_audience(last_member(claims, "aud"), audience, error) ||
         !read_subject(last_member(claims, "sub"), caller, error) ||
         !read_limit(claims, "max_body", &caller->max_body, error) ||
         !read_limit(claims, "max_pixels", &caller->max_pixels, error))
@@ -186,8 +252,8 @@ static bool read_claims(struct bytes part, double now, struct host_arena *arena,
            fail(error, ERROR_UNAUTHORIZED, "the token's spec must be a JSON object");
 }
 
-bool token_read(struct bytes text, const struct word_list *secrets, double now,
-                struct caller *caller, struct error *error)
+bool token_read(struct bytes text, const struct word_list *secrets, const char *audience,
+                double now, struct caller *caller, struct error *error)
 {
     /* Outside the budget, so that a token still gets in when slow uploads fill that and have to be
      * evicted. A header's size bounds it, and it is freed at once. */
@@ -196,7 +262,7 @@ bool token_read(struct bytes text, const struct word_list *secrets, double now,
     struct caller found = {0};
     const bool ok = split(text, &parts, error) && check_header(parts.header, &arena, error) &&
                     find_signer(&parts, secrets, &found, error) &&
-                    read_claims(parts.claims, now, &arena, &found, error);
+                    read_claims(parts.claims, audience, now, &arena, &found, error);
     host_arena_free(&arena);
     if (!ok)
         return false;

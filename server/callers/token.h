@@ -11,9 +11,9 @@ bool token_is_meant(struct bytes text);
 
 /* Checks the signature in constant time, and then the claims; `now` is in seconds since 1970. Sets
  * `caller` only on success, and it may then point into `text`. A failure is ERROR_UNAUTHORIZED,
- * unless memory runs out; it says what is wrong, and quotes nothing. */
-bool token_read(struct bytes text, const struct word_list *secrets, double now,
-                struct caller *caller, struct error *error);
+ * unless memory runs out; it says what is wrong, and quotes at most a claim's name. */
+bool token_read(struct bytes text, const struct word_list *secrets, const char *audience,
+                double now, struct caller *caller, struct error *error);
 
 struct cJSON;
 struct host_arena;

@@ -11,6 +11,7 @@
 
 struct access {
     bool needs_key;
+    const char *audience;
     pthread_rwlock_t lock; /* Guards the rest. It is never held while a file is read. */
     struct api_keys keys;
     struct word_list secrets;
@@ -56,7 +57,8 @@ struct access *access_create(const struct settings *settings, struct error *erro
         fail_out_of_memory(error);
         return NULL;
     }
-    *access = (struct access){.lock = PTHREAD_RWLOCK_INITIALIZER};
+    *access =
+        (struct access){.audience = settings->token_audience, .lock = PTHREAD_RWLOCK_INITIALIZER};
     if (!access_load_keys(access, settings, error) ||
         !access_load_secrets(access, settings, error)) {
         access_destroy(access);
@@ -105,8 +107,8 @@ static bool identify(const struct access *access, struct bytes authorization, st
                     "the API key is not one of this server's, and it is not set to take tokens");
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return token_read(bearer, &access->secrets, (double)now.tv_sec + (double)now.tv_nsec * 1e-9,
-                      caller, error);
+    return token_read(bearer, &access->secrets, access->audience,
+                      (double)now.tv_sec + (double)now.tv_nsec * 1e-9, caller, error);
 }
 
 bool access_authorize(struct access *access, const char *authorization, struct caller *caller,

@@ -6,7 +6,7 @@
 
 struct access;
 
-/* Keeps no pointer into `settings`. NULL on failure; no error quotes a key or a secret. */
+/* Borrows the text of `token_audience`. NULL on failure; no error quotes a key or a secret. */
 struct access *access_create(const struct settings *settings, struct error *error);
 void access_destroy(struct access *access); /* Accepts NULL. */
 

@@ -19,7 +19,7 @@ static void try_token(struct bytes text)
     const struct word_list secrets = {&secret, 1};
     struct caller caller = {0};
     struct error error = {0};
-    if (!token_read(text, &secrets, NOW, &caller, &error)) {
+    if (!token_read(text, &secrets, "blurd", NOW, &caller, &error)) {
         assert(error.code == ERROR_UNAUTHORIZED && caller.id.kind == CALLER_UNKNOWN);
         return;
     }

@@ -20,6 +20,19 @@ SPECS = {
     "/convolve": INVERT,
     "/process": {"steps": [{"op": "pixelate", "block": 4}]},
 }
+OTHERS_CLAIMS = [
+    *("jti", "azp", "amr", "acr", "sid", "uid", "oid", "ext", "scp", "scope", "auth_time"),
+    *("sub_id", "subscription", "expires_in", "special", "max_age", "max_files", "", "_", "é" * 40),
+]
+NEAR_MISSES = {
+    "spec": ["Spec", "SPEC", "specs", "sepc", " spec", "_spec"],
+    "max_body": ["maxBody", "max-body", "MAX_BODY", "max body", "max_bdy", "maxBodySize"],
+    "max_pixels": ["maxPixels", "max_pixel", "max_pixles"],
+    "exp": ["Exp"],
+    "nbf": ["NBF"],
+    "sub": ["Sub"],
+    "aud": ["Aud", "aud "],
+}
 BLACK, WHITE = np.zeros((8, 8, 3), np.uint8), np.full((8, 8, 3), 255, np.uint8)
 
 
@@ -44,7 +57,10 @@ def test_a_key_or_any_secrets_token_is_let_in(guarded):
         bearer("a.dotted.key"),
         token(),
         token(OTHER_SECRET),
-        token(exp=time.time() + 60.5, nbf=time.time() - 1, iat=1, iss="x", aud=["y"], Spec=1),
+        token(exp=time.time() + 60.5, nbf=time.time() + 29, iat=1, iss="x"),
+        token(aud="blurd"),
+        token(aud=["billing", 1, "blurd"]),
+        token(**dict.fromkeys(OTHERS_CLAIMS, 1)),
         token(note="x" * 40_000),
         signed(f'{{"exp": 1, "exp": {soon()}}}', '{"typ": "JWT",\r\n "alg": "HS256", "kid": "1"}'),
     ):
@@ -93,7 +109,11 @@ def test_a_bad_token_gets_401_saying_why(guarded):
         (signed("{}"), "no exp"),
         (token(exp=now), "expired"),
         (token(exp=-1), "expired"),
-        (token(nbf=now + 300), "not valid yet"),
+        (token(nbf=now + 90), "not valid yet"),
+        *(
+            (token(aud=bad), "aud")
+            for bad in ("billing", "Blurd", "", [], ["x"], {"a": "blurd"}, None)
+        ),
         *((token(exp=bad), "exp must be") for bad in (soon() * 1000, str(soon()), None, True)),
         (signed('{"exp": 1e999}'), "exp must be"),
         (token(nbf="0"), "nbf must be"),
@@ -106,6 +126,19 @@ def test_a_bad_token_gets_401_saying_why(guarded):
         reply = blur(guarded, headers)
         reply.problem(401, "unauthorized", mentions)
         assert reply.headers["WWW-Authenticate"] == "Bearer"
+
+
+@each("claim", NEAR_MISSES)
+def test_a_misspelt_claim_is_named(guarded, claim):
+    for name in NEAR_MISSES[claim]:
+        problem = blur(guarded, token(**{name: 1})).problem(401, "unauthorized", f'"{name}"')
+        assert problem["detail"].endswith(f'"{claim}"')
+
+
+def test_the_audience_is_a_setting(start_server):
+    server = start_server("--token-secrets", SECRET, "--token-audience", "https://img.example")
+    claims = [{"aud": "https://img.example"}, {}, {"aud": "blurd"}]
+    assert [blur(server, token(**some)).status for some in claims] == [200, 200, 401]
 
 
 def test_a_signature_has_one_spelling(guarded):

@@ -37,7 +37,7 @@ static void test_defaults(void **state)
     assert_string_equal(settings.host, "127.0.0.1");
     assert_int_equal(settings.port, 8080);
     assert_int_equal(settings.max_body, 128 << 20);
-    assert_int_equal(settings.max_pixels, 120000000);
+    assert_int_equal(settings.max_pixels, 250000000);
     assert_int_equal(settings.log_level, LOG_LEVEL_INFO);
     assert_true(settings.deadline == 30 && settings.idle_timeout == 75);
     assert_true(settings.threads >= 1 && settings.queue >= 64 && settings.memory > 0);
