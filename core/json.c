@@ -1,16 +1,12 @@
 #include "core/json.h"
 
 #include <ctype.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/utf8.h"
 
 enum { DEEPEST_NESTING = 32, NUMBER_COPY_BYTES = 64 };
-
-/* Every parse writes cJSON's global error record. */
-static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Where cJSON's allocations go during json_parse_in(). A tree from malloc would be a great many
  * small blocks, which stay resident in the thread's own heap after they are freed. */
@@ -183,11 +179,10 @@ static cJSON *parse_terminated(const char *text, size_t size, struct tree_space 
         return NULL;
 
     const char *stop = text;
-    pthread_mutex_lock(&parser_lock);
+    /* Threads may parse at once, as long as none calls cJSON_GetErrorPtr(). */
     current_space = space;
     cJSON *value = cJSON_ParseWithLengthOpts(text, size + 1, &stop, true);
     current_space = NULL;
-    pthread_mutex_unlock(&parser_lock);
     if (value || (space && space->failed))
         return value;
     cause = *skip_spaces(text)
