@@ -66,7 +66,7 @@ static bool make_plan(struct job *job, struct spec *spec)
         .image = source,
         .shrink = job->reader.shrink,
         .pictures = &job->pictures,
-        .max_pixels = job->input.max_pixels / source->frames,
+        .max_pixels = job_frame_pixel_limit(job, source->frames),
         .work = &job->schedule->work,
         .warnings = &job->result->warnings,
     };

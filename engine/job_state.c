@@ -14,20 +14,28 @@ void job_lap(struct job *job, enum stage stage)
     job->lap.core_seconds = core_seconds;
 }
 
+size_t job_frame_pixel_limit(const struct job *job, size_t frames)
+{
+    /* Frames pass one at a time, so more of them cost time but hardly any memory. */
+    enum { FULL_SIZE_FRAMES = 16 };
+    const size_t limit = job->input.max_pixels;
+    return frames <= FULL_SIZE_FRAMES ? limit : limit * FULL_SIZE_FRAMES / frames;
+}
+
 bool job_check_pixels(const struct job *job, const struct source_info *source)
 {
-    const size_t max_pixels = job->input.max_pixels;
+    const size_t limit = job_frame_pixel_limit(job, source->frames);
     const struct shape shape = source->shape;
-    if (shape_pixels(shape) <= max_pixels / source->frames)
+    if (shape_pixels(shape) <= limit)
         return true;
     if (source->frames == 1)
         return fail(job->error, ERROR_IMAGE_TOO_LARGE,
                     "the image is %dx%d, which is over the limit of %zu pixels", shape.width,
-                    shape.height, max_pixels);
+                    shape.height, limit);
     return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                "the animation has %zu frames of %dx%d, which is over the limit of %zu "
-                "pixels in all",
-                source->frames, shape.width, shape.height, max_pixels);
+                "the animation has %zu frames of %dx%d, and the limit for so many frames is %zu "
+                "pixels each",
+                source->frames, shape.width, shape.height, limit);
 }
 
 bool job_decode_on_host(struct job *job)

@@ -72,6 +72,9 @@ static inline bool job_has_frames_left(const struct job *job)
     return job->frames_done < job->reader.info.frames;
 }
 
+/* The most pixels that each of so many frames may have. */
+size_t job_frame_pixel_limit(const struct job *job, size_t frames);
+
 /* ERROR_IMAGE_TOO_LARGE if its frames have more pixels than the server allows. */
 bool job_check_pixels(const struct job *job, const struct source_info *source);
 

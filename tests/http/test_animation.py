@@ -171,14 +171,16 @@ def test_a_cut_in_any_frame_is_refused(server, rng, kind):
     wait_for(lambda: server.metric("blurd_memory_reserved_bytes") == 0, "the budget to empty")
 
 
-def test_frames_count_against_the_pixel_limit(start_server, rng):
-    server = start_server("--max-pixels", 5 * WIDTH * HEIGHT)
-    five, six = (random_animation(rng, "gif", count) for count in (5, 6))
-    assert server.post_raw("/process", five, frames="all").status == 200
-    assert server.post_raw("/process", six).status == 200
-    server.post_raw("/process", six, frames="all").problem(422, "image_too_large", "6 frames")
-    larger = server.post_raw("/process", five, frames="all", steps=[{"op": "resize", "width": 50}])
-    larger.problem(422, "image_too_large", "each of 5 frames")
+def test_frames_may_have_sixteen_times_the_pixel_limit(start_server, rng):
+    server = start_server("--max-pixels", 2 * WIDTH * HEIGHT)
+    two, most, more = (random_animation(rng, "gif", count) for count in (2, 32, 33))
+    assert server.post_raw("/process", most, frames="all").status == 200
+    assert server.post_raw("/process", more).status == 200
+    server.post_raw("/process", more, frames="all").problem(422, "image_too_large", "33 frames")
+    for data, width, frames in (most, 50, 32), (two, 60, 2):
+        steps = [{"op": "resize", "width": width}]
+        larger = server.post_raw("/process", data, frames="all", steps=steps)
+        larger.problem(422, "image_too_large", f"each of {frames} frames")
 
 
 def test_memory_holds_the_file_but_not_the_frames(start_server, rng):
