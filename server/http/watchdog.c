@@ -119,12 +119,17 @@ static void measure_transfer(struct watch *watch, double now)
 {
     const struct tcp_totals totals = tcp_totals(watch->fd);
     const uint64_t moved = watch->phase == PHASE_UPLOAD ? totals.received : totals.delivered;
-    if (watch->checked_at > 0)
-        watch->rate = (double)(moved - watch->moved) / (now - watch->checked_at);
-    watch->moved = moved;
-    watch->checked_at = now;
     if (watch->body)
         watch->held = upload_trim(watch->body);
+    /* gVisor leaves the totals at 0. A transfer cannot have moved more than it holds, so that gives
+     * the most that its average rate can be. A stalled one then counts as slow after SLOW_SECONDS.
+     */
+    if (watch->checked_at > 0)
+        watch->rate = totals.received == 0
+                          ? (double)watch->held / (now - watch->since)
+                          : (double)(moved - watch->moved) / (now - watch->checked_at);
+    watch->moved = moved;
+    watch->checked_at = now;
 }
 
 static void check(struct watch *watch, double now)
