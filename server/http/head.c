@@ -19,7 +19,8 @@ static struct bytes path_of(struct bytes url)
 
 /* Left alone, the library would copy the Cookie header, and make a record for each cookie and each
  * key of the query. blurd uses none of these, yet a thousand keys or 35 KB of cookies would fill
- * the buffer. No option turns that off, so both are made to look empty. */
+ * the buffer. No option turns that off, so both are made to look empty. From version 1.0.5 on,
+ * it finds the cookies anyway. */
 void head_begin(struct target *target, struct MHD_Connection *connection, const char *uri)
 {
     *target = (struct target){0};
@@ -43,14 +44,23 @@ void head_begin(struct target *target, struct MHD_Connection *connection, const 
     }
 }
 
+static void add_size(void *total, struct bytes value)
+{
+    *(size_t *)total += value.size;
+}
+
 bool head_finish(struct target *target, struct MHD_Connection *connection)
 {
     if (target->query.size > 0)
         target->query.data[0] = target->query_start;
-    const size_t bytes =
+    size_t bytes =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     const int headers = MHD_get_connection_values(connection, MHD_HEADER_KIND, NULL, NULL);
-    return bytes + (size_t)headers * RECORD_BYTES + REPLY_HEADER_BYTES <= CONNECTION_BUFFER;
+    const int cookies = MHD_get_connection_values(connection, MHD_COOKIE_KIND, NULL, NULL);
+    if (strverscmp(MHD_get_version(), "1.0.5") >= 0) /* It has made a copy, to parse. */
+        head_for_each(connection, "Cookie", add_size, &bytes);
+    return bytes + (size_t)(headers + cookies) * RECORD_BYTES + REPLY_HEADER_BYTES <=
+           CONNECTION_BUFFER;
 }
 
 void head_decode_path(const struct target *target, char decoded[sizeof target->path])
