@@ -29,6 +29,7 @@ EMBED_FILE(edits_js, "server/playground/model/edits.js")
 EMBED_FILE(faults_js, "server/playground/model/faults.js")
 EMBED_FILE(geometry_js, "server/playground/model/geometry.js")
 EMBED_FILE(link_js, "server/playground/model/link.js")
+EMBED_FILE(measure_js, "server/playground/model/measure.js")
 EMBED_FILE(numbers_js, "server/playground/model/numbers.js")
 EMBED_FILE(reading_js, "server/playground/model/reading.js")
 EMBED_FILE(regions_js, "server/playground/model/regions.js")
@@ -37,6 +38,7 @@ EMBED_FILE(rules_js, "server/playground/model/rules.js")
 EMBED_FILE(snippets_js, "server/playground/model/snippets.js")
 EMBED_FILE(state_js, "server/playground/model/state.js")
 EMBED_FILE(suggestions_js, "server/playground/model/suggestions.js")
+EMBED_FILE(upload_js, "server/playground/model/upload.js")
 EMBED_FILE(camera_js, "server/playground/viewer/camera.js")
 EMBED_FILE(gestures_js, "server/playground/viewer/gestures.js")
 EMBED_FILE(outlines_js, "server/playground/viewer/outlines.js")
@@ -74,6 +76,7 @@ const struct route playground_files[] = {
     {"/playground/model/faults.js", SCRIPT, .file = faults_js},
     {"/playground/model/geometry.js", SCRIPT, .file = geometry_js},
     {"/playground/model/link.js", SCRIPT, .file = link_js},
+    {"/playground/model/measure.js", SCRIPT, .file = measure_js},
     {"/playground/model/numbers.js", SCRIPT, .file = numbers_js},
     {"/playground/model/reading.js", SCRIPT, .file = reading_js},
     {"/playground/model/regions.js", SCRIPT, .file = regions_js},
@@ -82,6 +85,7 @@ const struct route playground_files[] = {
     {"/playground/model/snippets.js", SCRIPT, .file = snippets_js},
     {"/playground/model/state.js", SCRIPT, .file = state_js},
     {"/playground/model/suggestions.js", SCRIPT, .file = suggestions_js},
+    {"/playground/model/upload.js", SCRIPT, .file = upload_js},
     {"/playground/viewer/camera.js", SCRIPT, .file = camera_js},
     {"/playground/viewer/gestures.js", SCRIPT, .file = gestures_js},
     {"/playground/viewer/outlines.js", SCRIPT, .file = outlines_js},

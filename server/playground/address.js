@@ -18,6 +18,7 @@ export function readAddress(into, url) {
   if (!hash) return;
   try {
     Object.assign(into.work, readLink(into.catalogue, hash.slice(1)));
+    into.work.awaitsFile &&= into.work.file === into.catalogue.sample;
     into.drawing = undefined;
   } catch (error) {
     const reason = error instanceof Error ? error.message : String(error);
@@ -28,7 +29,7 @@ export function readAddress(into, url) {
 /** Until the first edit, the address stays as it came. */
 export function writeAddress() {
   if (isPausing || !(canTravel("undo") || canTravel("redo"))) return;
-  const hash = `#${writeLink(state.work)}`;
+  const hash = `#${writeLink(state)}`;
   if (hash === location.hash) return;
   history.replaceState(null, "", hash);
   isPausing = true;

@@ -6,7 +6,7 @@ import { wholeRequest } from "./model/request.js";
 import { LANGUAGES, snippet } from "./model/snippets.js";
 import { show, state } from "./store.js";
 
-const NO_REQUEST = "There is no code while a field has an error.";
+const NO_REQUEST = "There is no code while a field has an error or a polygon is open.";
 
 /** @param {string} text */
 async function copy(text) {
@@ -22,7 +22,8 @@ async function copy(text) {
 
 /** @param {string | undefined} mediaType The result's, once it has come. */
 export function drawCodePanel(mediaType) {
-  const request = workFault(state, "whole") ? undefined : wholeRequest(state);
+  const isUnfinished = state.draft.length > 0 || workFault(state, "whole");
+  const request = isUnfinished ? undefined : wholeRequest(state);
   const text = request ? snippet(state.language, request, state.needsKey, mediaType) : NO_REQUEST;
   const tabs = LANGUAGES.map((language) => {
     const radio = { type: "radio", name: "language", id: `language:${language}` };

@@ -2,13 +2,14 @@
 
 import { h } from "./dom.js";
 import { filesIn } from "./model/state.js";
+import { Upload } from "./model/upload.js";
 import { edit, show, state } from "./store.js";
 
 /**
  * @typedef {object} Taker Where a file goes.
  * @property {string} path Of the field beside which a refusal is shown.
  * @property {unknown} old The file that it would replace.
- * @property {(file: File) => void} put Runs within an edit.
+ * @property {(file: Upload) => void} put Runs within an edit.
  */
 
 const ACCEPTED = "image/*,.pgm,.ppm,.pnm,.heic,.heif,.hif,.avif,.jxl,.psd,.tga,.tif,.tiff";
@@ -52,7 +53,7 @@ async function read(file, isFolder, { path, old, put }) {
   if (!bytes) return refuse("cannot be read. It may be a folder, or moved, or not yours to open.");
   if (bytes.byteLength === 0) return refuse("is empty.");
   const name = await freeName(file.name, new Uint8Array(bytes), old);
-  edit(() => put(new File([bytes], name)));
+  edit(() => put(new Upload(bytes, name)));
 }
 
 /**

@@ -11,6 +11,7 @@ import { readCatalogue } from "./model/catalogue.js";
 import { blame, keyFault, workFault } from "./model/faults.js";
 import { sameRequest, wholeRequest } from "./model/request.js";
 import { firstState } from "./model/state.js";
+import { Upload } from "./model/upload.js";
 import { currentProblem, fetchMissing, loadedResult, retry, sourcePicture } from "./pictures.js";
 import { openStore, state } from "./store.js";
 import { drawTopBar, watchPage } from "./top_bar.js";
@@ -24,8 +25,10 @@ const drawBusy = (busy) => byId("viewer").setAttribute("aria-busy", String(busy)
 function draw() {
   drawBusy(fetchMissing() || state.reading > 0);
   const result = loadedResult();
-  // A preview that leaves out later steps may lack a redaction, so it cannot be saved.
-  const whole = sameRequest(result?.request, wholeRequest(state)) ? result : undefined;
+  // A preview that leaves out later steps or an open polygon may lack a redaction, so it cannot be
+  // saved.
+  const isWhole = state.draft.length === 0 && sameRequest(result?.request, wholeRequest(state));
+  const whole = isWhole ? result : undefined;
   const problem = currentProblem();
   const fault =
     state.refusal ??
@@ -46,11 +49,11 @@ function draw() {
 
 async function load() {
   const [sample, openapi, info, kernels] = await Promise.all([
-    get("playground/sample.jpg").then((reply) => reply.blob()),
+    get("playground/sample.jpg").then((reply) => reply.arrayBuffer()),
     ...["openapi.json", "info", "kernels"].map(async (url) => (await get(url)).json()),
   ]);
   byId("server").textContent = `${info.version} · ${info.device}`;
-  const catalogue = readCatalogue(openapi, info, kernels, new File([sample], "sample.jpg"));
+  const catalogue = readCatalogue(openapi, info, kernels, new Upload(sample, "sample.jpg"));
   return firstState(catalogue, info.needs_api_key);
 }
 

@@ -51,7 +51,7 @@ export const loadedResult = () =>
 
 /** @returns {Errand | undefined} */
 function nextErrand() {
-  if (keyFault(state)) return undefined;
+  if (keyFault(state) || state.work.awaitsFile) return undefined;
   // The steps' values may depend on the source's size, so the source comes first.
   const source = sourceRequest(state);
   const role = sameRequest(kept.source?.request, source) ? "result" : "source";

@@ -1,6 +1,6 @@
 // Holds the one state. Every change goes through here, and is followed by a redraw of the page.
 
-import { settle } from "./model/edits.js";
+import { closeDraft, settle } from "./model/edits.js";
 
 /**
  * @typedef {import("./model/state.js").State} State
@@ -54,13 +54,14 @@ export function show(changes) {
 }
 
 /**
- * Changes the work.
+ * Changes the work. An open polygon is closed first, since the change might move or lose it.
  * @param {() => void} change
  * @param {string} [group] Edits of one group in a row, as by typing or dragging, are undone as one.
  */
 export function edit(change, group) {
   const before = copyOf(state.work);
   state.notice = state.refusal = undefined;
+  closeDraft(state);
   change();
   if (!equal(before, state.work)) {
     if (!group || group !== lastGroup) kept.undo = [...kept.undo, before].slice(-MOST_UNDOS);

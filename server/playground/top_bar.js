@@ -29,7 +29,7 @@ export function drawTopBar() {
     button("Choose an image", { id: "pick" }, () => byId("file").click()),
     button("Sample", { id: "use-sample", class: "quiet" }, useSample),
     h("span", { class: "muted drop-hint" }, "or drop or paste one"),
-    fileName("source-name", state.work.file),
+    !state.work.awaitsFile && fileName("source-name", state.work.file),
     filePicker("file", imageTaker()),
   ]);
   patch(byId("history"), [

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from browser import BACKSPACE, ENTER, ESCAPE, RIGHT, png_file
+from client import png_chunk, write_png
 from image_files import exif, saved
 from PIL import Image
 from reference import assert_matches
@@ -214,13 +215,19 @@ def test_no_box_is_drawn_until_there_is_a_picture(page, image, tmp_path):
         assert page.find_all(".region-fields") == []
 
 
-def test_a_region_is_measured_as_the_server_turns_a_webp(page, image, tmp_path):
-    """Browsers ignore a WebP's EXIF orientation, and blurd does not."""
-    (tmp_path / "turned.webp").write_bytes(saved(image, "WEBP", lossless=True, exif=exif(6)))
-    page.pick(tmp_path / "turned.webp")
+@pytest.mark.parametrize("kind", ["webp"])
+def test_a_region_is_measured_as_the_server_turns_a_disputed_file(page, image, tmp_path, kind):
+    """Browsers ignore a WebP's EXIF orientation, and a PNG's that follows its pixels."""
+    png = write_png(image)
+    files = {
+        "webp": saved(image, "WEBP", lossless=True, exif=exif(6)),
+        "png": png[:-12] + png_chunk(b"eXIf", exif(6)) + png[-12:],
+    }
+    page.hand_over("drop", "turned", files[kind])
     assert np.array_equal(page.picture("before"), np.rot90(image, -1))
     page.choose("steps[0]:filter", "fill")
     page.draw_region(0, (0.5, 0.4), (0.7, 0.6))
+    assert page.picture().shape == (300, 200, 3)
     assert not page.picture().any()
 
 

@@ -72,7 +72,7 @@ def test_a_reload_keeps_the_steps_and_asks_for_the_files(page, tmp_path):
     spec, picture = page.spec(), page.picture()
 
     page.reload(once="160/2")
-    assert (page.error()[0], page.offers()) == ("steps[1].regions", set())
+    assert (page.error()[0], page.offers()) == ("image", set())
     assert "photo.png" in page.error()[1]
     page.type("steps[0].width", 300)  # The regions catch up with this when their picture is back.
     page.reload(once='"resize","width":300')

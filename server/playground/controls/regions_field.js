@@ -3,10 +3,11 @@
 import { button, focusOn, h, icon } from "../dom.js";
 import { defaultsOf, keyNamed } from "../model/catalogue.js";
 import { setValue } from "../model/edits.js";
+import { chooseMask } from "../model/measure.js";
 import { readNumber } from "../model/numbers.js";
 import * as regions from "../model/regions.js";
 import { edit, show, state } from "../store.js";
-import { finishDrawing } from "../viewer/region_editor.js";
+import { closePolygon, finishDrawing } from "../viewer/region_editor.js";
 import { field, slotOf } from "./field.js";
 import { pictureField, simpleField } from "./fields.js";
 
@@ -56,8 +57,9 @@ function regionFields({ path: stepPath }, step, members, index) {
 function toggleDrawing(step, path) {
   const lost = regions.regionsAreLost(state.work, step);
   if (state.drawing === path && !lost) return finishDrawing();
+  closePolygon();
   if (lost) edit(() => regions.reattachRegions(step));
-  show({ drawing: path, draft: [] });
+  show({ drawing: path });
   focusOn("add-region");
 }
 
@@ -85,7 +87,7 @@ export function coverFields(owner, step, size) {
   const properties = {
     id: `${slot.id}:draw`,
     "aria-pressed": String(state.drawing === owner.path),
-    disabled: Boolean(slot.idle),
+    disabled: Boolean(slot.idle || state.work.awaitsFile),
   };
   const draw = button("Draw regions", properties, () => toggleDrawing(step, owner.path));
   const list = regions.regionsOf(step).map((_, i) => regionFields(owner, step, key.members, i));
@@ -97,7 +99,7 @@ export function coverFields(owner, step, size) {
     field(slot, draw),
     h("div", { class: "fields", hidden: list.length === 0 }, ...list),
     list.length > 0 && unitsField(owner, step, units, size),
-    pictureField(maskSlot, (file) => owner.store("mask", file)),
+    pictureField(maskSlot, (file) => chooseMask(step, file)),
     covers && simpleField(slotOf(owner, invert)),
     covers && isolate && simpleField(slotOf(owner, isolate)),
   );

@@ -27,7 +27,7 @@ import { readValues } from "./reading.js";
  * @property {number} maxResults
  * @property {number} maxBody
  * @property {boolean} hasGpu
- * @property {File} sample
+ * @property {import("./upload.js").Upload} sample
  */
 
 /**
@@ -85,7 +85,7 @@ function filterOf(schema, named) {
  * @param {Schema} openapi
  * @param {Values} info As from /info.
  * @param {Record<string, Values>} named As from /kernels.
- * @param {File} sample
+ * @param {Catalogue["sample"]} sample
  * @returns {Catalogue}
  */
 export function readCatalogue(openapi, info, named, sample) {

@@ -1,9 +1,10 @@
 // Changes to the work that touch more than one value.
 
 import { keyNamed, valuesFor } from "./catalogue.js";
-import { axesAfter, sizeOf } from "./geometry.js";
+import { axesAfter, inputSize, sizeOf } from "./geometry.js";
+import { isOfFile, measureOf } from "./measure.js";
 import { clamp } from "./numbers.js";
-import { followTargets, isOfFile, regionsAreLost } from "./regions.js";
+import { addRegion, followTargets } from "./regions.js";
 import { drawnPlace, placesOf, stepOf } from "./state.js";
 import { suggestionFor } from "./suggestions.js";
 
@@ -13,6 +14,8 @@ import { suggestionFor } from "./suggestions.js";
  * @typedef {import("./state.js").State} State
  * @typedef {import("./state.js").Step} Step
  */
+
+const LEFT_BEHIND = "Regions and masks went with the last image. Undo brings them back with it.";
 
 /**
  * Brings up to date whatever follows from something else. It runs before every redraw.
@@ -32,7 +35,20 @@ export function settle(state) {
     if (!axes) continue;
     if (step.suggested) Object.assign(values, suggestionFor(filter, sizeOf(axes)));
     followTargets(work, step, axes);
+    if (values.mask instanceof File) step.maskMeasure ??= measureOf(work, axes);
   }
+}
+
+/** @type {(state: State, size: number[]) => number[][]} The open polygon's corners, in pixels. */
+export const draftOn = ({ draft }, size) =>
+  draft.map((corner) => corner.map((share, axis) => Math.round(share * size[axis])));
+
+/** @param {State} state An open polygon becomes a region, if it has the corners for one. */
+export function closeDraft(state) {
+  const place = drawnPlace(state);
+  const size = place && inputSize(state, place);
+  if (size && state.draft.length >= 3) addRegion(place.step, {}, draftOn(state, size), size);
+  state.draft = [];
 }
 
 /** @type {(values: Values, name: string, value: unknown) => void} Undefined removes the key. */
@@ -71,19 +87,26 @@ export function chooseFilter(step, filter) {
 }
 
 /**
- * Regions mark things in one picture, so another picture starts with none. Those that came in a
- * link are still waiting for their picture, and stay.
- * @type {(state: State, file: File) => void}
+ * Regions and masks mark things in one picture, so another picture starts with none. Those that
+ * came in a link are still waiting for their picture, and stay.
+ * @type {(state: State, file: import("./upload.js").Upload) => void}
  */
 export function chooseFile(state, file) {
   const { work } = state;
-  if (file === work.file) return;
+  /** @param {import("./measure.js").Measure} [measure] */
+  const isLeftBehind = (measure) =>
+    measure && !work.awaitsFile && isOfFile(measure, work.file) && !isOfFile(measure, file);
   for (const { step } of placesOf(work)) {
-    if (!step.values.regions || !step.measure) continue;
-    if (isOfFile(step.measure, file) || regionsAreLost(work, step)) continue;
-    delete step.values.regions;
-    state.notice = "The regions went with the last image. Undo brings both back.";
+    const marks = Object.entries({ regions: step.measure, mask: step.maskMeasure });
+    for (const [name, measure] of marks) {
+      if (!isLeftBehind(measure)) continue;
+      if (step.values[name]) state.notice = LEFT_BEHIND;
+      delete step.values[name];
+      delete step.sharedAside[name];
+    }
   }
+  delete work.awaitsFile;
+  if (file === work.file) return;
   work.file = file;
   state.drawing = state.camera = undefined;
 }

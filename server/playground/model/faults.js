@@ -1,9 +1,10 @@
 // Finds what stops a request from being made, and which field a refusal is really about.
 
 import { keyNamed } from "./catalogue.js";
-import { inputSize } from "./geometry.js";
+import { axesAfter, inputSize } from "./geometry.js";
+import { isOfFile, maskFits } from "./measure.js";
 import { isTyped } from "./numbers.js";
-import { isOfFile, regionsAreLost } from "./regions.js";
+import { regionsAreLost } from "./regions.js";
 import { isPartial, previewRequest, wholeRequest } from "./request.js";
 import { stepValues } from "./rules.js";
 import { placesOf, settingsOf, shownChain } from "./state.js";
@@ -36,12 +37,31 @@ function mistakeIn(value, path) {
     .find(Boolean);
 }
 
+/** @type {(state: State) => Fault | undefined} */
+function imageFault({ work }) {
+  if (!work.awaitsFile) return undefined;
+  const [name] = placesOf(work).flatMap(({ step }) => (step.measure ?? step.maskMeasure)?.name ?? []);
+  const image = name ? `“${name}”` : "your image";
+  return { message: `A link holds no files. Choose ${image} again, or Sample.`, path: "image" };
+}
+
 /** @type {(state: State, place: Place) => Fault | undefined} */
-function stepFault({ work }, { step, path }) {
+function maskFault(state, { step, path, before }) {
+  const [measure, axes] = [step.maskMeasure, axesAfter(state, before)];
+  if (!step.values.mask || !measure || !axes || maskFits(measure, state.work, axes)) return;
+  const cause = isOfFile(measure, state.work.file)
+    ? "The picture under this mask has since been cropped, turned or moved. Undo that or do it after this step"
+    : `This mask was chosen for another image, called “${measure.name}”. Choose that image`;
+  return { message: `${cause}, or choose a mask that fits.`, path: `${path}.mask` };
+}
+
+/** @type {(state: State, place: Place) => Fault | undefined} */
+function stepFault(state, place) {
+  const [{ work }, { step, path }] = [state, place];
   if (step.measure && regionsAreLost(work, step)) {
     const cause = isOfFile(step.measure, work.file)
       ? "The picture under these regions may have turned. Press"
-      : `These regions were drawn on “${step.measure.name}”. Choose that image, or press`;
+      : `These regions were drawn on another image, called “${step.measure.name}”. Choose it, or press`;
     return { message: `${cause} Draw regions to check them.`, path: `${path}.regions` };
   }
   for (const { title, isRequired } of step.filter.keys.filter((k) => k["x-kind"] === "picture")) {
@@ -50,7 +70,7 @@ function stepFault({ work }, { step, path }) {
     const message = value ? `A link holds no files. Choose “${value}” again.` : "Choose a picture.";
     return { message, path: `${path}.${title}` };
   }
-  return mistakeIn(stepValues(step), path);
+  return maskFault(state, place) ?? mistakeIn(stepValues(step), path);
 }
 
 /**
@@ -74,7 +94,10 @@ export function workFault(state, part) {
   const { work } = state;
   const isWhole = part === "whole" || !isPartial(state);
   const places = isWhole ? placesOf(work) : shownChain(state);
-  const fault = places.map((place) => stepFault(state, place)).find(Boolean) ?? sizeFault(state);
+  const fault =
+    imageFault(state) ??
+    places.map((place) => stepFault(state, place)).find(Boolean) ??
+    sizeFault(state);
   if (fault || !isWhole) return fault;
   const outputs = work.results.map(({ output }) => output);
   return mistakeIn(work.output, "output") ?? mistakeIn(outputs, "outputs");

@@ -15,22 +15,29 @@ import { stepOf } from "./state.js";
  */
 
 /** @type {(step: Step) => Values} */
-const writeStep = ({ filter, values, suggested, measure }) => ({
+const writeStep = ({ filter, values, suggested, measure, maskMeasure }) => ({
   ...filter.selector,
   ...values,
   regions: values.regions?.map((/** @type {Values} */ { target, ...keys }) => keys),
   _suggested: suggested || undefined,
   _measure: values.regions && measure,
+  _mask: values.mask && maskMeasure,
 });
 
-/** @param {Work} work */
-export function writeLink({ steps, output, results }) {
+/** @param {import("./state.js").State} state */
+export function writeLink({ work, catalogue }) {
+  const { steps, output, results } = work;
   const outputs = results.map((result) => ({
     name: result.name,
     steps: result.steps.map(writeStep),
     ...result.output,
   }));
-  const spec = { steps: steps.map(writeStep), ...output, ...(outputs.length > 0 && { outputs }) };
+  const spec = {
+    steps: steps.map(writeStep),
+    ...output,
+    ...(outputs.length > 0 && { outputs }),
+    _upload: work.awaitsFile || work.file !== catalogue.sample || undefined,
+  };
   /** @param {unknown} leaf */
   const asText = (leaf) => (isTyped(leaf) ? leaf.typed : leaf instanceof File ? leaf.name : leaf);
   return encodeURIComponent(JSON.stringify(mapLeaves(spec, asText)));
@@ -43,13 +50,13 @@ function objectsIn(json = [], name, most) {
 }
 
 /** @type {(json: any) => Step["measure"]} */
-function readMeasure({ name, bytes, orient, axes }) {
+function readMeasure({ name, fingerprint, orient, axes }) {
   if (!Array.isArray(axes) || axes.length !== 2 || !axes.every((axis) => axis && isSound(axis))) {
-    throw new Error("the regions' measure is damaged.");
+    throw new Error("a step's measure is damaged.");
   }
   return {
     name: String(name),
-    bytes: Number(bytes),
+    fingerprint: String(fingerprint),
     orient: orient !== false,
     axes: axes.map(({ from, scale, offset, size }) => ({ from, scale, offset, size })),
   };
@@ -65,8 +72,10 @@ function readStep({ filters }, { op, type, ...keys }) {
   const filter = named.find(takesKeys) ?? named[0];
   if (!filter) throw new Error(`this server has no step “${String(type ?? op).slice(0, 40)}”.`);
   const values = readValues(filter.keys, keys);
-  const measure = keys._measure ? readMeasure(keys._measure) : undefined;
-  return { ...stepOf(filter), values, suggested: keys._suggested === true, measure };
+  const [measure, maskMeasure] = [keys._measure, keys._mask].map((each) =>
+    each ? readMeasure(each) : undefined,
+  );
+  return { ...stepOf(filter), values, suggested: keys._suggested === true, measure, maskMeasure };
 }
 
 /** @param {string} text */
@@ -99,5 +108,5 @@ export function readLink(catalogue, text) {
     output: { ...valuesFor(output, fileKeys), ...readValues(fileKeys, own) },
   }));
   const shared = results.length > 0 ? valuesFor(output, requestKeys) : output;
-  return { steps: readSteps(steps), output: shared, results };
+  return { steps: readSteps(steps), output: shared, results, awaitsFile: keys._upload === true };
 }

@@ -1,6 +1,7 @@
 // Keeps each region on the thing that it was drawn over, whatever happens to the earlier steps.
 
 import { fromSource, sizeOf, toSource } from "./geometry.js";
+import { isOfSource, measureOf } from "./measure.js";
 import { plain } from "./numbers.js";
 
 /**
@@ -13,12 +14,6 @@ import { plain } from "./numbers.js";
  * @typedef {import("./catalogue.js").Values & {target?: Corners}} Region `target` is its exact
  *   place in the source, and is never sent. Each move starts from there, so that rounding does not
  *   add up. An edit of the region deletes it.
- *
- * @typedef {object} Measure The picture that a step's regions are measured in.
- * @property {string} name The source file's.
- * @property {number} bytes Likewise.
- * @property {boolean} orient
- * @property {Axis[]} axes
  */
 
 export const SIDES = ["x", "y", "width", "height"];
@@ -77,17 +72,14 @@ export function setCorners(step, region, corners, size) {
 export const regionsArePlaced = (step) =>
   regionsOf(step).every((region) => cornersOf(step, region, [1, 1]));
 
-/** @type {(measure: Measure, file: File) => boolean} */
-export const isOfFile = ({ name, bytes }, file) => name === file.name && bytes === file.size;
-
 /**
  * Whether the source has changed under the step's regions in a way that they cannot follow.
  * @type {(work: Work, step: Step) => boolean}
  */
-export function regionsAreLost({ file, output }, step) {
+export function regionsAreLost(work, step) {
   const { measure } = step;
   if (!measure || regionsOf(step).length === 0) return false;
-  return !isOfFile(measure, file) || measure.orient !== (output.orient ?? true);
+  return !isOfSource(measure, work);
 }
 
 /** @param {Step} step Its regions keep their numbers, and are measured in the present picture. */
@@ -105,8 +97,7 @@ export function reattachRegions(step) {
 export function followTargets(work, step, axes) {
   if (!step.values.regions || regionsAreLost(work, step) || !regionsArePlaced(step)) return;
   const old = step.measure?.axes ?? axes;
-  const { name, size: bytes } = work.file;
-  step.measure = { name, bytes, orient: work.output.orient ?? true, axes };
+  step.measure = measureOf(work, axes);
   if (JSON.stringify(old) === JSON.stringify(axes)) return;
   for (const region of regionsOf(step)) {
     const corners = cornersOf(step, region, sizeOf(old)) ?? [];

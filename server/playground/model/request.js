@@ -63,9 +63,21 @@ function requestOf({ work, catalogue }, chain, others) {
   };
 }
 
+// The server's default for each of these depends on the format, so a given one is always sent.
+const ALWAYS_SENT = { quality: undefined, lossless: undefined, frames: undefined };
+
 /** @type {(state: State, output: Values) => Values} */
 const outputSpec = (state, output) =>
-  withoutDefaults(outputValues(state, output), defaultsOf(state.catalogue.outputKeys));
+  withoutDefaults(outputValues(state, output), {
+    ...defaultsOf(state.catalogue.outputKeys),
+    ...ALWAYS_SENT,
+  });
+
+/** @type {(state: State) => Values} The same for Before and After, or regions would be turned. */
+function orientKey(state) {
+  const { orient } = outputSettings(state);
+  return !orient || state.work.file.needsOrient ? { orient } : {};
+}
 
 /** @type {(state: State) => Request} All of the work: what is saved, and what the code does. */
 export function wholeRequest(state) {
@@ -75,7 +87,11 @@ export function wholeRequest(state) {
     ...(steps.length > 0 && { steps: steps.map(specOf) }),
     ...outputSpec(state, output),
   }));
-  const others = { ...outputSpec(state, work.output), ...(outputs.length > 0 && { outputs }) };
+  const others = {
+    ...outputSpec(state, work.output),
+    ...orientKey(state),
+    ...(outputs.length > 0 && { outputs }),
+  };
   return requestOf(state, chainOf(work), others);
 }
 
@@ -84,9 +100,9 @@ export function wholeRequest(state) {
  * @type {(state: State) => Values}
  */
 function readingKeys(state) {
-  const { orient, frames } = outputSettings(state);
+  const { frames } = outputSettings(state);
   const animates = frames === "all" && sourceOf(state)?.animated;
-  return { ...(!orient && { orient }), ...(animates && { frames }) };
+  return { ...orientKey(state), ...(animates && { frames }) };
 }
 
 /** @type {(state: State) => boolean} Whether some of the work waits while regions are drawn. */

@@ -13,7 +13,8 @@ import { plain } from "./numbers.js";
  * @property {Values} values A picture is a File, or only a name if it came in a link.
  * @property {boolean} suggested Whether its lengths still follow the picture's size.
  * @property {string[]} edited The keys that the user has set, the latest last.
- * @property {import("./regions.js").Measure} [measure] What its regions are measured in.
+ * @property {import("./measure.js").Measure} [measure] What its regions are measured in.
+ * @property {import("./measure.js").Measure} [maskMeasure] What its mask was chosen for.
  * @property {Values} sharedAside Shared keys that its present filter does not take.
  * @property {Record<string, Pick<Step, "values" | "suggested" | "cellsAside">>} filtersAside What
  *   it had under each of its earlier filters.
@@ -23,7 +24,9 @@ import { plain } from "./numbers.js";
  * @typedef {{name: string, steps: Step[], output: Values}} Result One of several.
  *
  * @typedef {object} Work What the user has made, and can undo.
- * @property {File} file
+ * @property {import("./upload.js").Upload} file
+ * @property {boolean} [awaitsFile] A link was made with an image of the user's, which is not back
+ *   yet. `file` is then the sample, but is not used.
  * @property {Step[]} steps
  * @property {Values} output
  * @property {Result[]} results Empty if there is only the one result.
@@ -123,7 +126,9 @@ export function shownChain(state) {
 
 /** @type {(state: State) => Source | undefined} Undefined until the server has read the file. */
 export const sourceOf = ({ source, work }) =>
-  source?.file === work.file && source.orient === (work.output.orient ?? true) ? source : undefined;
+  !work.awaitsFile && source?.file === work.file && source.orient === (work.output.orient ?? true)
+    ? source
+    : undefined;
 
 /** @type {(work: Work) => File[]} */
 export const filesIn = (work) =>

@@ -54,8 +54,8 @@ export function drawReadout(loaded) {
     download: picture && (picture.file.name || resultName(loaded.request, picture.file.type)),
   };
   const [backend, figures] = picture ? facts(loaded, picture) : [];
-  const waits =
-    isPartial(state) && h("span", { class: "muted" }, "The whole result waits for Done.");
+  const awaited = state.draft.length > 0 ? "the open polygon" : isPartial(state) && "Done";
+  const waits = awaited && h("span", { class: "muted" }, `The whole result waits for ${awaited}.`);
   const notes = [...(state.notice ? [state.notice] : []), ...(loaded?.warnings ?? [])];
   patch(byId("readout"), [
     tabs.length > 0 &&

@@ -1,6 +1,7 @@
 // Draws, moves and reshapes a step's regions on the picture, by pointer or by keyboard.
 
 import { button, byId, focusOn, h, patch } from "../dom.js";
+import { draftOn } from "../model/edits.js";
 import { axesAfter } from "../model/geometry.js";
 import { clamp } from "../model/numbers.js";
 import * as regions from "../model/regions.js";
@@ -57,7 +58,6 @@ function reshaped(corners, index, by, size) {
 /** @type {(canvas: Canvas, corners: Corners, group?: string) => void} */
 function add({ step, size }, corners, group = undefined) {
   const shape = state.tool === "ellipse" ? { shape: "ellipse" } : {};
-  state.draft = [];
   edit(() => regions.addRegion(step, shape, corners, size), group);
 }
 
@@ -65,22 +65,15 @@ function add({ step, size }, corners, group = undefined) {
 const put = ({ step, size }, index, corners, group) =>
   edit(() => regions.setCorners(step, step.values.regions[index], corners, size), group);
 
-/** @type {(canvas: Canvas) => Corners} */
-const draftOn = ({ size }) =>
-  state.draft.map((corner) => corner.map((share, axis) => Math.round(share * size[axis])));
-
-function closeDraft() {
-  const canvas = canvasOf();
-  if (canvas && state.draft.length >= 3) add(canvas, draftOn(canvas));
-  else show({ draft: [] });
-}
+/** Any edit does that first. */
+export const closePolygon = () => state.draft.length > 0 && edit(() => {});
 
 /** @type {(canvas: Canvas, start: number[]) => Gesture} Taps place corners. A drag is freehand. */
 function drawPolygon(canvas, start) {
   const { draft } = state;
   /** @type {(point: number[], end: number) => boolean} */
   const isNear = (point, end) => {
-    const corner = draftOn(canvas).at(end);
+    const corner = draftOn(state, canvas.size).at(end);
     return Boolean(corner && distance(toStage(corner, canvas), point) < CORNER_GAP);
   };
   /** @param {number[]} point */
@@ -93,7 +86,7 @@ function drawPolygon(canvas, start) {
     move: (point, last) => [last, point].forEach(addCorner),
     end(isTap) {
       const closes = isTap ? isNear(start, 0) || isNear(start, -1) : draft.length === 0;
-      if (closes && state.draft.length >= 3) closeDraft();
+      if (closes && state.draft.length >= 3) closePolygon();
       else if (isTap) addCorner(start);
     },
     cancel: () => show({ draft }),
@@ -168,7 +161,7 @@ function addCentred(canvas) {
 
 export function finishDrawing() {
   const path = state.drawing;
-  closeDraft();
+  closePolygon();
   show({ drawing: undefined });
   focusOn(`${path}.regions:draw`);
 }
@@ -202,7 +195,7 @@ export function watchRegionKeys() {
     const { drawing, draft } = state;
     if (key === "Escape" && drawing) draft.length > 0 ? show({ draft: [] }) : finishDrawing();
     if (target !== byId("stage") || draft.length === 0) return;
-    if (key === "Enter") closeDraft();
+    if (key === "Enter") closePolygon();
     if (key === "Backspace") show({ draft: draft.slice(0, -1) });
   });
 }
@@ -211,7 +204,7 @@ export function watchRegionKeys() {
 function toolbar(canvas) {
   const tools = Object.entries(TOOLS).map(([tool, name]) =>
     button(name, { id: `tool:${tool}`, "aria-pressed": String(tool === state.tool) }, () => {
-      closeDraft();
+      closePolygon();
       show({ tool });
     }),
   );
@@ -245,5 +238,5 @@ export function drawRegionEditor() {
     const corners = regions.cornersOf(canvas.step, region, canvas.size);
     return corners && outline(region, index, onStage(corners));
   });
-  patch(byId("outlines"), [...shapes, draftOutline(onStage(draftOn(canvas)))]);
+  patch(byId("outlines"), [...shapes, draftOutline(onStage(draftOn(state, canvas.size)))]);
 }
