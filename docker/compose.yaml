@@ -14,6 +14,7 @@ x-replica: &replica
   environment:
     - BLURD_API_KEYS
     - BLURD_TOKEN_SECRETS
+    - BLURD_TOKEN_AUDIENCE
     - BLURD_JOBS_PER_CALLER
     - BLURD_CORS_ORIGINS
     # Docker gives HAProxy an address in one of these ranges, and only HAProxy is published.
