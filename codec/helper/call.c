@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 #include "codec/helper/process.h"
+#include "core/clock.h"
 #include "core/log.h"
 
-enum { POLL_MS = 2, DYING_MS = 2000 };
+enum { POLL_MS = 2, DYING_SECONDS = 2 };
 
 static size_t input_size(struct call_input input)
 {
@@ -124,16 +125,43 @@ static bool fail_as_told(const struct call *call, struct helper_note note, struc
     return fail(error, (enum error_code)note.code, "%s", detail);
 }
 
+static bool fail_killed(const struct call *call, struct error *error)
+{
+    fail(error, ERROR_OVERLOADED,
+         "the process that was %s the %s file was killed from outside; try again shortly",
+         is_encoding(call) ? "writing" : "reading", call->title);
+    log_message(LOG_LEVEL_WARN, "%s", error->detail);
+    return false;
+}
+
+/* Whether a note has come, or the socket has closed. */
+static bool is_readable(const struct call *call)
+{
+    return poll(&(struct pollfd){.fd = call->socket, .events = POLLIN}, 1, POLL_MS) > 0;
+}
+
+/* Returns the message's whole size, which is 0 once the socket has closed. */
+static size_t take_note(const struct call *call, struct helper_note *note)
+{
+    /* A worker that left a message unread causes one ECONNRESET, ahead of any notes. */
+    ssize_t size = recv(call->socket, note, sizeof *note, MSG_DONTWAIT | MSG_TRUNC);
+    if (size < 0 && errno == ECONNRESET)
+        size = recv(call->socket, note, sizeof *note, MSG_DONTWAIT | MSG_TRUNC);
+    return (size_t)MAX(size, 0);
+}
+
 static bool await_note(struct call *call, struct helper_note *note, struct work *work,
                        struct error *error)
 {
     do {
         if (!work_continue_elsewhere(work, rest, call))
             return fail_stopped(error);
-    } while (poll(&(struct pollfd){.fd = call->socket, .events = POLLIN}, 1, POLL_MS) <= 0);
-    const ssize_t size = recv(call->socket, note, sizeof *note, MSG_DONTWAIT | MSG_TRUNC);
-    if (size <= 0 && !call->heard)
+    } while (!is_readable(call));
+    const size_t size = take_note(call, note);
+    if (!call->heard && (size == 0 || note->kind == HELPER_CRASHED))
         return fail_to_start(error);
+    if (size == 0)
+        return fail_killed(call, error);
     call->heard = true;
     return (size == sizeof *note && note->size <= HELPER_PIECE_BYTES) || fail_crashed(call, error);
 }
@@ -180,8 +208,11 @@ void call_end(struct call *call)
     if (!call->number)
         return;
     process_signal_worker(call->number, SIGKILL);
-    /* A worker may not close its socket, so a hang-up means that it is gone. */
-    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = call->socket}, 1, DYING_MS));
+    /* The socket closes when the supervisor has reaped the worker. This reads up to that end, since
+     * gVisor does not wake a poll() that asks only for the hang-up. */
+    const double give_up = clock_now() + DYING_SECONDS;
+    for (bool open = true; open && clock_now() < give_up;)
+        open = !is_readable(call) || take_note(call, &(struct helper_note){0}) > 0;
     close(call->socket);
     if (call->window)
         munmap(call->window, sizeof *call->window);

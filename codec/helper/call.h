@@ -34,8 +34,9 @@ static inline size_t call_bytes(size_t memory_bytes)
 bool call_start(struct call *call, const char *title, struct helper_request request,
                 struct call_input input, struct error *error);
 
-/* Waits for the next `size` bytes of output. They are a stranger's: check them before any use. A
- * worker that refuses the file, dies or breaks the protocol fails the call. */
+/* Waits for the next `size` bytes of output. They are untrusted: check them before any use. The
+ * call fails if the worker refuses the file, crashes or breaks the protocol, and with
+ * ERROR_OVERLOADED if something else kills it. */
 bool call_receive(struct call *call, void *out, size_t size, struct work *work,
                   struct error *error);
 

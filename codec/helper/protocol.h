@@ -3,7 +3,10 @@
  * blurd gives *orders* to the helper's first process, the supervisor. For each *call* that forks a
  * worker, which has a socket and a window of shared memory, and nothing else. The worker receives
  * one request, and then sends notes: for a piece of its input, or with a piece of its output. blurd
- * answers each note with one byte, once it has filled or emptied the window. */
+ * answers each note with one byte, once it has filled or emptied the window.
+ *
+ * If a worker crashes or exits, the supervisor sends HELPER_CRASHED on that worker's socket. So a
+ * socket that closes without this note means that the worker or the supervisor was killed. */
 #pragma once
 
 #include "codec/codec.h"
@@ -64,7 +67,7 @@ struct helper_request {
 /* What follows comes from a worker, which a file may have taken over. So it has only plain
  * integers, for which every bit pattern is a value, and blurd checks each one. */
 
-enum { HELPER_WANTS_INPUT = 1, HELPER_HAS_OUTPUT, HELPER_FAILED };
+enum { HELPER_WANTS_INPUT = 1, HELPER_HAS_OUTPUT, HELPER_FAILED, HELPER_CRASHED };
 
 struct helper_note {
     uint32_t kind;

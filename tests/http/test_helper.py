@@ -215,6 +215,19 @@ def test_the_helper_outlasts_the_signals_that_start_a_drain(start_unruly):
     assert supervisor_of(server) == supervisor
 
 
+@each("victim", ["worker", "supervisor"])
+def test_a_kill_from_outside_does_not_blame_the_file(start_unruly, victim):
+    server = start_unruly("--deadline", 600)
+    sock, worker = start_spinning(server)
+    with sock:
+        os.kill(worker if victim == "worker" else supervisor_of(server), signal.SIGKILL)
+        reply = sock.recv(4096)
+    assert reply.startswith(b"HTTP/1.1 503")
+    assert b"Retry-After: 1" in reply
+    assert report(server, "behave") == "done"
+    assert_all_given_back(server)
+
+
 def test_a_killed_helper_is_replaced(start_unruly):
     server = start_unruly()
     supervisor = supervisor_of(server)

@@ -116,12 +116,12 @@ static bool measure_program(void)
     return program_bytes > 0;
 }
 
-static bool set_limit(int resource, rlim_t most)
+static bool set_limit(int resource, rlim_t soft, rlim_t hard)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0)
         return false;
-    limit.rlim_cur = limit.rlim_max = MIN(most, limit.rlim_max);
+    limit = (struct rlimit){MIN(soft, limit.rlim_max), MIN(hard, limit.rlim_max)};
     return setrlimit(resource, &limit) == 0;
 }
 
@@ -137,7 +137,9 @@ bool sandbox_enter(size_t memory_bytes, unsigned seconds)
     for (int descriptor = 0; descriptor < HELPER_SOCKET; descriptor++)
         close(descriptor);
     closefrom(HELPER_SOCKET + 1);
-    return set_limit(RLIMIT_AS, program_bytes + sizeof(struct helper_window) + memory_bytes) &&
-           (seconds == 0 || set_limit(RLIMIT_CPU, seconds)) &&
+    const size_t address_space = program_bytes + sizeof(struct helper_window) + memory_bytes;
+    /* The soft limit on time sends SIGXCPU, which counts as a crash. The hard one sends SIGKILL. */
+    return set_limit(RLIMIT_AS, address_space, address_space) &&
+           (seconds == 0 || set_limit(RLIMIT_CPU, seconds, seconds + 1)) &&
            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
 }

@@ -19,10 +19,12 @@
 struct worker {
     uint64_t call;
     pid_t pid;
+    int socket; /* A copy of the worker's, to tell blurd how it ended. */
     struct worker *next;
 };
 static struct worker *workers;
 
+/* Takes over `socket`. */
 static void start_worker(uint64_t call, int socket, int window, const struct format *formats)
 {
     const pid_t supervisor = getpid();
@@ -34,22 +36,40 @@ static void start_worker(uint64_t call, int socket, int window, const struct for
         _exit(EXIT_SUCCESS);
     }
     if (pid > 0) {
-        *worker = (struct worker){call, pid, workers};
+        *worker = (struct worker){call, pid, socket, workers};
         workers = worker;
     } else {
         free(worker);
+        close(socket);
     }
+}
+
+/* Any other signal came from outside, as from the kernel when the machine is out of memory. */
+static bool ended_by_itself(int status)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+                                 SIGABRT, SIGTRAP, SIGSYS, SIGXCPU};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (WIFSIGNALED(status) && WTERMSIG(status) == faults[i])
+            return true;
+    return WIFEXITED(status);
 }
 
 static void reap_workers(void)
 {
-    for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) > 0;) {
+    static const struct helper_note crashed = {.kind = HELPER_CRASHED};
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
         struct worker **link = &workers;
         while (*link && (*link)->pid != pid)
             link = &(*link)->next;
         struct worker *ended = *link;
-        if (ended)
-            *link = ended->next;
+        if (!ended)
+            continue;
+        if (ended_by_itself(status))
+            send(ended->socket, &crashed, sizeof crashed, MSG_DONTWAIT | MSG_NOSIGNAL);
+        close(ended->socket);
+        *link = ended->next;
         free(ended);
     }
 }
@@ -70,7 +90,6 @@ static bool follow_order(const struct format *formats)
     if (header && header->cmsg_len == CMSG_LEN(sizeof descriptors)) {
         memcpy(descriptors, CMSG_DATA(header), sizeof descriptors);
         start_worker(order.call, descriptors[0], descriptors[1], formats);
-        close(descriptors[0]);
         close(descriptors[1]);
     }
     for (const struct worker *worker = workers; worker && order.signal; worker = worker->next)
@@ -91,6 +110,7 @@ static int take_over_signals(void)
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGHUP);
     signal(SIGCHLD, SIG_DFL);
+    signal(SIGXCPU, SIG_DFL);
     return sigprocmask(SIG_SETMASK, &signals, NULL) == 0 ? ended : -1;
 }
 
