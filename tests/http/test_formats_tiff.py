@@ -1,6 +1,7 @@
 """TIFF in and out."""
 
 import io
+import lzma
 import struct
 import zlib
 
@@ -80,6 +81,18 @@ def test_extra_samples(server, rng, bits, planar):
     assert_allclose(read(premultiplied, [1, 0]), samples[..., :4], atol=1)
 
 
+@each("planar", [False, True])
+def test_a_fourth_sample_with_no_tag_is_alpha(server, rng, planar):
+    image = random_image(rng, 9, 21, 4)
+    assert_array_equal(server.pixels("/process", tiff(image, RGB, planar=planar)), image)
+
+
+@each(("samples", "kinds", "count"), [(2, None, 2), (3, None, 3), (5, [0] * 4, 5), (3, [0, 2], 2)])
+def test_several_grey_channels_are_refused(server, rng, samples, kinds, count):
+    data = tiff(rng.integers(0, 256, (4, 4, samples)), GREY, tags=kinds and {EXTRA_SAMPLES: kinds})
+    server.post_raw("/process", data).problem(415, "unsupported_format", f"{count} grey channels")
+
+
 @each("bits", [8, 16])
 @each("alpha", [False, True])
 def test_cmyk_without_a_profile(server, rng, bits, alpha):
@@ -143,6 +156,7 @@ def test_only_a_tag_that_the_pixels_need_may_not_be_cut(server, rng):
     ("mode", "compression"),
     [
         *((mode, name) for mode in ("L", "RGB", "RGBA", "P") for name in ("tiff_lzw", "packbits")),
+        *((mode, name) for mode in ("L", "RGBA") for name in ("zstd", "lzma")),
         *((mode, "jpeg") for mode in ("L", "RGB", "YCbCr")),
         *(("1", name) for name in ("group3", "group4", "tiff_ccitt")),
     ],
@@ -161,6 +175,29 @@ def test_compressions(server, rng, mode, compression):
     server.post_raw("/process", short).problem(422, "corrupt_image", "TIFF")
 
 
+@each(("channels", "opaque"), [(3, True), (4, False), (4, True)])
+def test_webp_tiles(server, rng, channels, opaque):
+    image = random_image(rng, 32, 64, channels)
+    image[:, 32:, 3:] |= 255 * opaque  # WebP stores no alpha for such a tile.
+    blocks = []
+    for tile in np.hsplit(image, 2):
+        Image.fromarray(tile).save(file := io.BytesIO(), "WEBP", lossless=True, exact=True)
+        blocks.append(file.getvalue())
+    tags = {259: [50001]} | ({EXTRA_SAMPLES: [2]} if channels == 4 else {})
+    data = tiff(image, RGB, tags=tags, tile=32, blocks=blocks)
+    result, shown = server.pixels("/process", data), (image[..., 3:] > 0).all(axis=2)
+    assert_array_equal(result[shown], image[shown])
+    server.post_raw("/process", data[:-99]).problem(422, "corrupt_image", "TIFF")
+
+
+def test_lzma_at_its_top_level(server, rng):
+    image = random_image(rng, 7, 21)
+    dictionary = [{"id": lzma.FILTER_LZMA2, "dict_size": 64 << 20, "mf": lzma.MF_HC3}]
+    blocks = [lzma.compress(image.tobytes(), filters=dictionary)]
+    data = tiff(image, RGB, tags={259: [34925]}, blocks=blocks)
+    assert_array_equal(server.pixels("/process", data), image)
+
+
 @each("orientation", range(1, 9))
 def test_orientation(server, rng, orientation):
     image = random_image(rng, 9, 21)
@@ -177,6 +214,23 @@ def test_further_pages_are_mentioned(server, rng):
     assert_array_equal(reply.pixels(), pages[0])
     assert "several pages" in reply.headers["Blurd-Warning"]
     assert "Blurd-Warning" not in server.post_raw("/process", saved(pages[0])).headers
+
+
+@each(
+    ("tags", "several"),
+    [
+        ({270: b"ImageJ=1.54f\nimages=3\nslices=3\n\0"}, True),
+        ({270: b"ImageJ=1.54f\nimages=1\n\0"}, False),
+        ({270: b'{"shape": [3, 7, 21], "truncated": true}\0'}, True),
+        ({33629: [0, 0, 0]}, True),
+    ],
+)
+def test_a_stack_in_one_directory_is_mentioned(server, rng, tags, several):
+    slices = [random_image(rng, 7, 21, 1) for _ in range(3)]
+    data = tiff(slices[0], GREY, tags=tags) + slices[1].tobytes() + slices[2].tobytes()
+    reply = server.post_raw("/process", data)
+    assert_array_equal(reply.pixels(), slices[0])
+    assert ("several pages" in reply.headers.get("Blurd-Warning", "")) == several
 
 
 @each(

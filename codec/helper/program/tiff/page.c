@@ -57,22 +57,23 @@ static bool refuse(struct error *error, const char *kind)
                 kind);
 }
 
-/* libtiff has a dozen more decoders, which few files need and few people have examined. */
+/* libtiff has several more decoders, which few files need and few people have examined. */
 static bool check_compression(int compression, struct error *error)
 {
     static const int allowed[] = {
         COMPRESSION_NONE,      COMPRESSION_PACKBITS,      COMPRESSION_LZW,
         COMPRESSION_DEFLATE,   COMPRESSION_ADOBE_DEFLATE, COMPRESSION_JPEG,
         COMPRESSION_OJPEG,     COMPRESSION_CCITTRLE,      COMPRESSION_CCITTRLEW,
-        COMPRESSION_CCITTFAX3, COMPRESSION_CCITTFAX4,
+        COMPRESSION_CCITTFAX3, COMPRESSION_CCITTFAX4,     COMPRESSION_ZSTD,
+        COMPRESSION_LZMA,      COMPRESSION_WEBP,
     };
     for (size_t i = 0; i < COUNT_OF(allowed); i++)
         if (compression == allowed[i] && TIFFIsCODECConfigured((uint16_t)compression))
             return true;
     const TIFFCodec *codec = TIFFFindCODEC((uint16_t)compression);
     return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                "the image is a TIFF with compression %d (%s); save it with none, PackBits, LZW, "
-                "deflate, JPEG or fax coding",
+                "the image is a TIFF with compression %d (%s), which this server does not read; "
+                "save it with none, LZW or deflate",
                 compression, codec ? codec->name : "unknown");
 }
 
@@ -116,19 +117,30 @@ static bool check_samples(const struct page *page, TIFF *tiff, struct error *err
            fail_damaged(error, "TIFF", "it has too few samples for its colours");
 }
 
-/* An extra sample that is not marked as alpha is a saved selection, a spot colour or infrared. */
-static void find_alpha(struct page *page, TIFF *tiff)
+/* Finds alpha. Beside colours, any other extra sample is a saved selection, a spot colour or
+ * infrared, and is left out. Beside grey, it is as much the picture as the first sample is. */
+static bool read_extra_samples(struct page *page, TIFF *tiff, struct error *error)
 {
     uint16_t count = 0;
     const uint16_t *kinds = NULL;
-    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    for (int i = 0; i < count && !page->alpha_sample; i++) {
+    if (!TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds) && page->colours == 3 &&
+        page->samples > 3)
+        page->alpha_sample = 3; /* Some programs write RGBA without the tag. */
+    int channels = page->samples;
+    for (int i = count - 1; i >= 0; i--) {
         const int sample = page->samples - count + i;
         if (sample < page->colours || kinds[i] == EXTRASAMPLE_UNSPECIFIED)
             continue;
+        channels--;
         page->alpha_sample = sample;
         page->premultiplied = kinds[i] == EXTRASAMPLE_ASSOCALPHA;
     }
+    if (page->colours == 1 && page->photometric != PHOTOMETRIC_PALETTE && channels > 1)
+        return fail(
+            error, ERROR_UNSUPPORTED_FORMAT,
+            "the image is a TIFF of %d grey channels; send one at a time, or save it as RGB",
+            channels);
+    return true;
 }
 
 static bool read_blocks(struct page *page, TIFF *tiff, struct error *error)
@@ -154,6 +166,7 @@ bool page_read(struct page *page, TIFF *tiff, struct error *error)
 {
     const int compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     *page = (struct page){
+        .compression = compression,
         .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1),
         .samples = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1),
         .planar = short_tag(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE,
@@ -174,8 +187,8 @@ bool page_read(struct page *page, TIFF *tiff, struct error *error)
     page->needs_rgba = page->photometric == PHOTOMETRIC_YCBCR && page->colours == 3;
     if (page->needs_rgba && page->bits != 8)
         return refuse(error, "in YCbCr of other than 8 bits");
-    if (!page->needs_rgba)
-        find_alpha(page, tiff);
+    if (!page->needs_rgba && !read_extra_samples(page, tiff, error))
+        return false;
 
     const bool paletted = page->photometric == PHOTOMETRIC_PALETTE;
     page->shape.channels = (paletted ? 3 : MIN(page->colours, 3)) + (page->alpha_sample > 0);

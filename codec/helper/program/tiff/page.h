@@ -8,9 +8,10 @@
 struct page {
     struct shape shape;   /* Of the result: a palette, YCbCr and CMYK become RGB. */
     uint16_t photometric; /* Of the samples that libtiff gives. */
-    int bits, samples;    /* In a sample; in a pixel. */
-    int colours;          /* The first 1, 3 or 4 samples. */
-    int alpha_sample;     /* 0 if there is none. */
+    int compression;
+    int bits, samples; /* In a sample; in a pixel. */
+    int colours;       /* The first 1, 3 or 4 samples. */
+    int alpha_sample;  /* 0 if there is none. */
     bool premultiplied;
     bool planar;     /* Each sample has blocks of its own. */
     bool needs_rgba; /* Only libtiff's RGBA interface can decode it. */

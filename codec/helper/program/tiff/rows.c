@@ -32,12 +32,29 @@ static size_t band_bytes(const struct page *page)
            (page->planar ? kept_samples(page) : 1);
 }
 
+/* LZMA and ZSTD allocate the window that the encoder chose, which is largest at its top level.
+ * libwebp decodes a block to a copy, by way of 32-bit pixels. */
+static size_t decompressor_bytes(const struct page *page)
+{
+    switch (page->compression) {
+    case COMPRESSION_LZMA:
+        return 64 * MIB;
+    case COMPRESSION_ZSTD:
+        return 128 * MIB;
+    case COMPRESSION_WEBP:
+        return 2 * page->block_bytes;
+    default:
+        return 0;
+    }
+}
+
 size_t rows_bytes(const struct page *page, size_t file_bytes)
 {
     /* libtiff holds a block as it is stored, and regrows that buffer. libjpeg may hold a block's
      * coefficients too. */
     const size_t library = 2 * MIN(file_bytes, 2 * page->block_bytes) + 2 * page->block_bytes;
-    return library + band_bytes(page) + (page->needs_rgba ? 4 * shape_pixels(page->shape) : 0);
+    return library + decompressor_bytes(page) + band_bytes(page) +
+           (page->needs_rgba ? 4 * shape_pixels(page->shape) : 0);
 }
 
 static bool is_sound(const struct tiff_file *file)
