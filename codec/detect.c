@@ -61,6 +61,8 @@ static const char *netpbm_name(struct bytes file)
 static const char *iso_media_name(struct bytes file)
 {
     const struct bytes brands = {file.data, MIN(file.size, load_be32(file.data))};
+    if (contains(brands, "mif3"))
+        return "a compact HEIF or AVIF (brand mif3)";
     return contains(brands, "crx ") ? "Canon raw (CR3)" : "MP4 or QuickTime video";
 }
 

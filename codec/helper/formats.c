@@ -16,15 +16,21 @@ static bool has_brand(struct bytes file, const char *brands)
     return false;
 }
 
+/* Brand mif3 may pack all the headers into one `mini` box, which the helper does not read. */
+static bool is_compact(struct bytes file)
+{
+    return HAS_AT(bytes_from(file, load_be32(file.data)), 4, "mini");
+}
+
 static bool sniff_avif(struct bytes file)
 {
-    return has_brand(file, "avifavis");
+    return has_brand(file, "avifavis") && !is_compact(file);
 }
 
 static bool sniff_heic(struct bytes file)
 {
     return has_brand(file, "heicheixheimheishevchevxmif1mif2msf1") && !sniff_avif(file) &&
-           !has_brand(file, "crx ");
+           !has_brand(file, "crx ") && !is_compact(file);
 }
 
 static bool sniff_tiff(struct bytes file)

@@ -263,6 +263,12 @@ def test_the_limit_on_pixels_and_the_same_format(start_server, format):
         reply.file("image/avif" if format == "avif" else other)
 
 
+@each("coding", [b"heic", b"avif"])
+def test_the_compact_container_is_named(server, coding):
+    data = box(b"ftyp", b"mif3", coding) + box(b"mini", bytes(40))
+    server.post_raw("/process", data).problem(415, "unsupported_format", "compact HEIF or AVIF")
+
+
 def test_an_animated_avif(server, rng):
     frames = [random_image(rng, 24, 32, 4) for _ in range(4)]
     data = avif(*frames, options="--lossless --timescale 25")
@@ -313,6 +319,26 @@ def test_avif_out(server, rng, tmp_path, channels):
     assert_near(through_avif(smooth)[0], smooth)
     assert_array_equal(through_avif(noisy, lossless=True)[0], noisy)
     assert through_avif(noisy, quality=30)[1] < through_avif(noisy, quality=90)[1]
+
+
+@each("channels", [2, 4])
+def test_lossy_avif_out_drops_colour_under_clear_pixels(server, rng, channels):
+    image = ramps(75, 101, channels)
+    clear = np.add(*np.indices((75, 101))) > 70
+    image[clear, -1] = 0
+    other = image.copy()
+    other[clear, :-1] = rng.integers(0, 256, (clear.sum(), channels - 1))
+    first, second = (server.post_raw("/process", one, format="avif").body for one in (image, other))
+    assert first == second
+    assert_near(server.pixels("/process", first)[~clear], image[~clear])
+    exact = server.post_raw("/process", other, format="avif", lossless=True).body
+    assert_array_equal(server.pixels("/process", exact), other)
+
+
+def test_small_avif_out_of_a_flat_picture(server, rng):
+    image = random_image(rng, 8, 8).repeat(128, axis=0).repeat(128, axis=1)
+    data = server.post_raw("/process", image, format="avif", compression="small").file("image/avif")
+    assert_near(server.pixels("/process", data)[64::128, 64::128], image[64::128, 64::128])
 
 
 @each("sides", [(1, 1), (2, 9000), (9000, 2)])

@@ -6,7 +6,7 @@
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/task.h"
 
-enum { FAST_SPEED = 9, SMALL_SPEED = 6, BEST_SUBSAMPLED_QUALITY = 90 };
+enum { FAST_SPEED = 9, SMALL_SPEED = 6, BEST_SUBSAMPLED_QUALITY = 90, BLOCK_SIDE = 8 };
 
 /* At their quickest settings, the other AV1 encoders take several times as long as libaom. */
 bool avif_can_write(void)
@@ -29,6 +29,46 @@ static uint32_t depth_for(const struct helper_request *request)
     const bool hdr =
         request->transfer == CICP_TRANSFER_PQ || request->transfer == CICP_TRANSFER_HLG;
     return hdr && shape_colours(request->shape) == 3 && !request->lossless ? 10 : 8;
+}
+
+/* Paints a block's clear pixels with the mean of its others. If it has none, they get `colour` as
+ * the last block left it. */
+static void paint_clear_pixels(uint8_t *pixels, struct shape shape, struct rect block,
+                               uint8_t colour[static 3])
+{
+    const size_t step = (size_t)shape.channels, colours = step - 1, stride = shape_row_bytes(shape);
+    uint8_t *corner = pixels + (size_t)block.y * stride + (size_t)block.x * step;
+    uint8_t *clear[BLOCK_SIDE * BLOCK_SIDE];
+    unsigned clear_count = 0, shown_count = 0, sums[3] = {0};
+    for (size_t y = 0; y < (size_t)block.height; y++)
+        for (size_t x = 0; x < (size_t)block.width; x++) {
+            uint8_t *pixel = corner + y * stride + x * step;
+            if (pixel[colours] == 0) {
+                clear[clear_count++] = pixel;
+                continue;
+            }
+            shown_count++;
+            for (size_t c = 0; c < colours; c++)
+                sums[c] += pixel[c];
+        }
+    for (size_t c = 0; c < colours; c++) {
+        if (shown_count > 0)
+            colour[c] = (uint8_t)(sums[c] / shown_count);
+        for (size_t i = 0; i < clear_count; i++)
+            clear[i][c] = colour[c];
+    }
+}
+
+/* What lies under wholly clear pixels would cost bytes, and anyone could read it. Plain black in
+ * its place would bleed into the visible pixels beside it. */
+static void drop_hidden_colour(uint8_t *pixels, struct shape shape)
+{
+    uint8_t colour[3] = {0};
+    for (int y = 0; y < shape.height; y += BLOCK_SIDE)
+        for (int x = 0; x < shape.width; x += BLOCK_SIDE) {
+            const struct rect block = {x, y, BLOCK_SIDE, BLOCK_SIDE};
+            paint_clear_pixels(pixels, shape, rect_overlap(block, shape_rect(shape)), colour);
+        }
 }
 
 static bool fill_grey(avifImage *image, const uint8_t *pixels, bool alpha)
@@ -58,6 +98,8 @@ static bool fill(avifImage *image, const struct helper_request *request, uint8_t
     (void)avifImageSetProfileICC(image, input, request->profile_bytes);
     if (image->icc.size != request->profile_bytes)
         return false;
+    if (shape_has_alpha(shape) && !request->lossless)
+        drop_hidden_colour(input + request->profile_bytes, shape);
     if (grey)
         return fill_grey(image, input + request->profile_bytes, shape_has_alpha(shape));
 
@@ -83,6 +125,8 @@ static bool encode(const avifImage *image, const struct helper_request *request)
     encoder->minQuantizer = encoder->maxQuantizer =
         request->lossless ? AVIF_QUANTIZER_LOSSLESS : quantizer;
     encoder->minQuantizerAlpha = encoder->maxQuantizerAlpha = AVIF_QUANTIZER_LOSSLESS;
+    /* For a flat picture, libaom's search for repeated blocks takes four times the memory. */
+    (void)avifEncoderSetCodecSpecificOption(encoder, "enable-intrabc", "0");
     avifRWData file = AVIF_DATA_EMPTY;
     const bool written = avifEncoderWrite(encoder, image, &file) == AVIF_RESULT_OK &&
                          task_send_file((struct bytes){file.data, file.size});
