@@ -23,7 +23,7 @@ struct plan *plan_of_quoted_json(char *json, struct shape image, const struct sh
     for (char *quote = json; (quote = strchr(quote, '\''));)
         *quote = '"';
     struct error error;
-    struct spec_keys *keys = spec_keys_create();
+    struct spec_keys *keys = spec_keys_create(NULL);
     CHECK(!keys || !spec_keys_add_json(keys, text_of(json), &error));
     CHECK(picture &&
           !spec_keys_add_file(keys, (struct named_file){text_of("m"), text_of("m")}, &error));

@@ -5,9 +5,10 @@
 #include "core/memory.h"
 #include "core/queue.h"
 
-struct memory_waiter {
+struct grant_request {
     struct waiter waiter;
-    struct memory_grant *grant;
+    struct account *account;
+    size_t more; /* Than it has been granted. */
 };
 
 static void dispatch(struct queue *queue);
@@ -16,13 +17,29 @@ static struct {
     struct queue queue;   /* Its lock guards the rest. */
     _Atomic size_t limit; /* May be read without the lock. */
     size_t reserved;
-    size_t granted;     /* The part of `reserved` that running jobs hold, and will give back. */
-    size_t out_of_turn; /* The part of `granted` that went ahead of a waiting job. */
+    size_t running;     /* The part of `reserved` that running jobs hold, and will give back. */
+    size_t out_of_turn; /* The part of `running` that went ahead of a waiting job. */
 } budget = {QUEUE_INITIALIZER(dispatch), .limit = SIZE_MAX};
 
-static struct memory_grant *grant_of(const struct waiter *waiter)
+static const struct grant_request *first_request(void)
 {
-    return ((const struct memory_waiter *)waiter)->grant;
+    return (const struct grant_request *)budget.queue.first;
+}
+
+static size_t held_by(const struct account *account)
+{
+    return account->brought + account->charged + account->granted;
+}
+
+/* Expects the lock. Every change to an account goes through here, to keep the totals right. */
+static void update(struct account *account, struct account changed)
+{
+    const size_t before = held_by(account), after = held_by(&changed);
+    changed.out_of_turn &= changed.running;
+    budget.reserved += after - before;
+    budget.running += changed.running * after - account->running * before;
+    budget.out_of_turn += changed.out_of_turn * after - account->out_of_turn * before;
+    *account = changed;
 }
 
 static size_t room_beside(size_t taken)
@@ -33,7 +50,7 @@ static size_t room_beside(size_t taken)
 /* What uploads, replies and waiting jobs hold: it does not come back when a job ends. */
 static size_t standing(void)
 {
-    return budget.reserved - budget.granted;
+    return budget.reserved - budget.running;
 }
 
 /* Freed blocks are kept for reuse only within what nobody has reserved. */
@@ -48,38 +65,40 @@ static void unlock(void)
 /* Jobs leave a sixteenth of the budget for new uploads, unless one needs it even alone. */
 static bool fits_now(size_t bytes)
 {
-    const size_t spare = budget.granted ? budget.limit / 16 : 0;
+    const size_t spare = budget.running ? budget.limit / 16 : 0;
     return bytes <= room_beside(budget.reserved + spare);
 }
 
 /* A job may pass one that is waiting only with memory that the latter will not need. The waiting
  * job then starts no later for it, so a stream of small jobs cannot starve a large one. */
-static bool may_pass(size_t bytes, const struct memory_grant *blocked)
+static bool may_pass(size_t bytes, const struct grant_request *blocked)
 {
     return bytes <=
-           room_beside(standing() + budget.out_of_turn + blocked->bytes + budget.limit / 16);
+           room_beside(standing() + budget.out_of_turn + blocked->more + budget.limit / 16);
 }
 
 /* `blocked` is the first job ahead of this one that does not fit, or NULL. */
-static bool take(struct memory_grant *grant, const struct memory_grant *blocked)
+static bool grant(const struct grant_request *request, const struct grant_request *blocked)
 {
-    if (!fits_now(grant->bytes) || (blocked && !may_pass(grant->bytes, blocked)))
+    if (!fits_now(request->more) || (blocked && !may_pass(request->more, blocked)))
         return false;
-    grant->out_of_turn = blocked != NULL;
-    budget.reserved += grant->bytes;
-    budget.granted += grant->bytes + grant->held;
-    budget.out_of_turn += blocked ? grant->bytes + grant->held : 0;
+    struct account changed = *request->account;
+    changed.granted += request->more;
+    changed.running = true;
+    changed.out_of_turn = blocked != NULL;
+    update(request->account, changed);
     return true;
 }
 
 static void dispatch(struct queue *queue)
 {
-    const struct memory_grant *blocked = NULL;
+    const struct grant_request *blocked = NULL;
     for (struct waiter *waiter = queue->first; waiter; waiter = waiter->next) {
-        if (take(grant_of(waiter), blocked))
+        const struct grant_request *request = (const struct grant_request *)waiter;
+        if (grant(request, blocked))
             queue_serve(queue, waiter);
         else if (!blocked)
-            blocked = grant_of(waiter);
+            blocked = request;
     }
 }
 
@@ -105,13 +124,18 @@ size_t memory_reserved(void)
 
 static size_t first_waiter_bytes(void)
 {
-    return budget.queue.first ? grant_of(budget.queue.first)->bytes : 0;
+    return first_request() ? first_request()->more : 0;
+}
+
+static bool may_reserve(size_t bytes)
+{
+    return bytes <= room_beside(MAX(budget.reserved, standing() + first_waiter_bytes()));
 }
 
 bool memory_reserve(size_t bytes)
 {
     queue_lock(&budget.queue);
-    const bool fits = bytes <= room_beside(MAX(budget.reserved, standing() + first_waiter_bytes()));
+    const bool fits = may_reserve(bytes);
     if (fits)
         budget.reserved += bytes;
     unlock();
@@ -135,53 +159,120 @@ size_t memory_shortfall(void)
     return needed - MIN(room, needed);
 }
 
-bool memory_try_grant(struct memory_grant *grant)
+size_t account_room(const struct account *account)
 {
+    return account ? room_beside(held_by(account)) : SIZE_MAX;
+}
+
+static bool check_room(const struct account *account, size_t more, struct error *error)
+{
+    return more <= account_room(account) ||
+           fail(error, ERROR_IMAGE_TOO_LARGE,
+                "this request needs %zu MiB and the server's memory budget is %zu MiB; send a "
+                "smaller image",
+                div_up(held_by(account) + more, MIB), memory_limit() / MIB);
+}
+
+static bool refuse(struct account *account, struct error *error)
+{
+    account->was_refused = true;
+    return fail_budget_full(error);
+}
+
+bool account_charge(struct account *account, size_t bytes, struct error *error)
+{
+    if (!account)
+        return true;
+    if (!check_room(account, bytes, error))
+        return false;
+    struct account changed = *account;
+    changed.charged += bytes;
     queue_lock(&budget.queue);
-    const struct waiter *first = budget.queue.first;
-    const bool taken = take(grant, first && first->rank <= grant->rank ? grant_of(first) : NULL);
+    const bool fits = may_reserve(bytes);
+    if (fits)
+        update(account, changed);
     unlock();
-    return taken;
+    return fits || refuse(account, error);
 }
 
-/* Whether the largest of the waiting jobs, this one among them, fits beside all that they hold. */
-static bool could_all_start(const struct memory_grant *grant)
+/* For a change that gives memory back, and so cannot fail. */
+static void give_back(struct account *account, struct account changed)
 {
-    size_t held = grant->held, largest = grant->bytes;
-    for (const struct waiter *waiter = budget.queue.first; waiter; waiter = waiter->next) {
-        held += grant_of(waiter)->held;
-        largest = MAX(largest, grant_of(waiter)->bytes);
-    }
-    return largest <= room_beside(held);
-}
-
-bool memory_await_grant(struct memory_grant *grant, struct work *work, struct error *error)
-{
-    struct memory_waiter self = {{.rank = grant->rank}, grant};
     queue_lock(&budget.queue);
-    const bool granted =
-        could_all_start(grant)
-            ? queue_wait(&budget.queue, &self.waiter, work, INFINITY) || fail_stopped(error)
-            : fail_budget_full(error);
+    update(account, changed);
+    unlock();
+}
+
+void account_refund(struct account *account, size_t bytes)
+{
+    if (!account || bytes == 0)
+        return;
+    struct account changed = *account;
+    changed.charged -= bytes;
+    give_back(account, changed);
+}
+
+bool account_check_grant(const struct account *account, size_t bytes, struct error *error)
+{
+    return check_room(account, bytes - MIN(account->granted, bytes), error);
+}
+
+/* Expects the lock. A job that asks for more may have to wait, so nobody may count on its memory
+ * coming back until it has that. */
+static struct grant_request ask(struct account *account, size_t bytes, double rank)
+{
+    struct account changed = *account;
+    changed.running = false;
+    update(account, changed);
+    return (struct grant_request){{.rank = rank}, account, bytes - MIN(account->granted, bytes)};
+}
+
+bool account_try_grant(struct account *account, size_t bytes, double rank)
+{
+    queue_lock(&budget.queue);
+    const struct grant_request request = ask(account, bytes, rank), *first = first_request();
+    const bool granted = grant(&request, first && first->waiter.rank <= rank ? first : NULL);
     unlock();
     return granted;
 }
 
-bool memory_take_grant(struct memory_grant *grant, bool *granted, struct work *work,
-                       struct error *error)
+/* Whether the largest of the waiting requests, this one among them, fits beside all that their jobs
+ * hold. Running jobs wait for no memory, so they end, and then any of these can be granted. */
+static bool could_all_start(const struct grant_request *request)
 {
-    *granted = memory_try_grant(grant);
-    if (*granted)
-        return true;
-    return work && work->await_memory ? work->await_memory(work, grant, granted, error)
-                                      : fail_budget_full(error);
+    size_t held = held_by(request->account), largest = request->more;
+    for (const struct waiter *waiter = budget.queue.first; waiter; waiter = waiter->next) {
+        const struct grant_request *other = (const struct grant_request *)waiter;
+        held += held_by(other->account);
+        largest = MAX(largest, other->more);
+    }
+    return largest <= room_beside(held);
 }
 
-void memory_end_grant(const struct memory_grant *grant, size_t kept)
+bool account_await_grant(struct account *account, size_t bytes, double rank, struct work *work,
+                         struct error *error)
 {
     queue_lock(&budget.queue);
-    budget.reserved -= grant->bytes - kept;
-    budget.granted -= grant->bytes + grant->held;
-    budget.out_of_turn -= grant->out_of_turn ? grant->bytes + grant->held : 0;
+    struct grant_request request = ask(account, bytes, rank);
+    const bool granted =
+        could_all_start(&request)
+            ? queue_wait(&budget.queue, &request.waiter, work, INFINITY) || fail_stopped(error)
+            : refuse(account, error);
     unlock();
+    return granted;
+}
+
+void account_lower_grant(struct account *account, size_t bytes)
+{
+    if (!account || bytes >= account->granted)
+        return;
+    struct account changed = *account;
+    changed.granted = bytes;
+    changed.running &= bytes > 0;
+    give_back(account, changed);
+}
+
+void account_close(struct account *account, size_t passed_on)
+{
+    give_back(account, (struct account){.brought = account->brought + passed_on});
 }

@@ -17,30 +17,30 @@ struct host_arena_block {
 
 static bool charge(const struct host_arena *arena, size_t bytes, struct error *error)
 {
-    const size_t needed = arena->held_elsewhere + arena->reserved + bytes, limit = memory_limit();
-    if (needed <= limit)
-        return memory_reserve(bytes) || fail_budget_full(error);
+    struct account *account = work_account(arena->work);
+    if (bytes <= account_room(account))
+        return account_charge(account, bytes, error);
     if (arena->use == HOST_ARENA_SPEC)
         return fail(error, ERROR_BODY_TOO_LARGE,
                     "the spec has more values than this server's memory budget of %zu MiB can hold",
-                    limit / MIB);
+                    memory_limit() / MIB);
     return fail(error, ERROR_IMAGE_TOO_LARGE,
                 "at this image size, the steps' weights do not fit in this server's memory budget "
                 "of %zu MiB; send fewer steps at a time",
-                limit / MIB);
+                memory_limit() / MIB);
 }
 
 void *host_arena_alloc(struct host_arena *arena, size_t bytes, struct error *error)
 {
     assert(bytes < SIZE_MAX / 4);
-    const size_t cost = arena->use == HOST_ARENA_START_UP ? 0 : bytes + BLOCK_OVERHEAD;
+    const size_t cost = bytes + BLOCK_OVERHEAD;
     const size_t charged = cost > arena->spare ? MAX(cost, LEAST_CHARGE) : 0;
     if (charged && !charge(arena, charged, error))
         return NULL;
     /* Not from malloc, which would keep large blocks resident outside the budget once freed. */
     struct host_arena_block *block = memory_alloc(sizeof *block + bytes);
     if (!block) {
-        memory_release(charged);
+        account_refund(work_account(arena->work), charged);
         fail_out_of_memory(error);
         return NULL;
     }
@@ -59,8 +59,8 @@ char *host_arena_copy_text(struct host_arena *arena, struct bytes text, struct e
 
 void host_arena_free(struct host_arena *arena)
 {
-    /* Released first, so that the blocks have room in the budget to be kept for reuse. */
-    memory_release(arena->reserved);
+    /* Refunded first, so that the blocks have room in the budget to be kept for reuse. */
+    account_refund(work_account(arena->work), arena->reserved);
     arena->reserved = arena->spare = 0;
     while (arena->newest) {
         struct host_arena_block *block = arena->newest;

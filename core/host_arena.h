@@ -1,23 +1,21 @@
 /* Blocks of memory that are freed together: those of one spec, or of one plan. Each block is
- * charged to the memory budget before it is allocated. One thread at a time may use an arena. */
+ * charged to a job's account before it is allocated. One thread at a time may use an arena. */
 #pragma once
 
 #include "core/error.h"
+#include "core/work.h"
 
 /* What an arena holds. This decides the error for a block that the budget could never cover. */
 enum host_arena_use {
-    HOST_ARENA_PLAN,     /* ERROR_IMAGE_TOO_LARGE. */
-    HOST_ARENA_SPEC,     /* ERROR_BODY_TOO_LARGE. */
-    HOST_ARENA_START_UP, /* Not charged: for files, and for a token as it is checked. */
+    HOST_ARENA_PLAN, /* ERROR_IMAGE_TOO_LARGE. */
+    HOST_ARENA_SPEC, /* ERROR_BODY_TOO_LARGE. */
 };
 
 /* Starts zeroed. The owner may set the first two members. */
 struct host_arena {
+    struct work *work; /* Whose account pays. NULL outside a job, where nothing is charged. */
     enum host_arena_use use;
-    /* What the same request has reserved outside this arena. It counts when telling a request that
-     * can never fit from one that may fit later. */
-    size_t held_elsewhere;
-    size_t reserved; /* What this arena has charged. host_arena_free() releases it. */
+    size_t reserved; /* What this arena has charged. host_arena_free() refunds it. */
     size_t spare;    /* The part of that which no block has yet. */
     struct host_arena_block *newest;
 };

@@ -7,6 +7,8 @@
 #include "core/utf8.h"
 
 enum { DEEPEST_NESTING = 32, NUMBER_COPY_BYTES = 64 };
+/* A millisecond or less of parsing lies between two calls of work_continue(). */
+enum { CHECK_EVERY_BLOCKS = 4096 };
 
 /* Where cJSON's allocations go during json_parse_in(). A tree from malloc would be a great many
  * small blocks, which stay resident in the thread's own heap after they are freed. */
@@ -16,6 +18,7 @@ struct tree_space {
     uint8_t *next; /* The unused part of the newest block, of `left` bytes. */
     size_t left;
     uint8_t *latest; /* The last allocation, which ends at `next`; or NULL. */
+    size_t blocks;
     bool failed;
 };
 static _Thread_local struct tree_space *current_space;
@@ -33,6 +36,12 @@ static void *allocate_for_cjson(size_t bytes)
     struct tree_space *space = current_space;
     if (!space)
         return malloc(bytes);
+    /* cJSON has no way to be stopped but a failed allocation. */
+    if (++space->blocks % CHECK_EVERY_BLOCKS == 0 && !work_continue(space->arena->work)) {
+        fail_stopped(space->error);
+        space->failed = true;
+        return NULL;
+    }
     bytes = round_up(bytes, _Alignof(cJSON));
     /* The first block is sized for the whole tree, so only a very long number needs another. */
     if (bytes > space->left && !add_space(space, MAX(bytes, 4 * KIB)))
@@ -194,7 +203,7 @@ static cJSON *parse_terminated(const char *text, size_t size, struct tree_space 
 
 cJSON *json_parse(struct bytes text, struct error *error)
 {
-    struct host_arena scratch = {.use = HOST_ARENA_START_UP};
+    struct host_arena scratch = {0};
     text = json_without_bom(text);
     const char *copy = host_arena_copy_text(&scratch, text, error);
     cJSON *value = copy ? parse_terminated(copy, text.size, NULL, error) : NULL;

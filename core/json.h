@@ -12,8 +12,8 @@
  * not for text that a request sent. */
 cJSON *json_parse(struct bytes text, struct error *error);
 
-/* The same, but the tree is in `arena`, and it can also fail as host_arena_alloc() does. Never pass
- * any part of this tree to a cJSON function that frees. */
+/* The same, but the tree is in `arena`, and it can also fail as host_arena_alloc() does, or with
+ * ERROR_STOPPED. Never pass any part of this tree to a cJSON function that frees. */
 cJSON *json_parse_in(struct host_arena *arena, struct bytes text, struct error *error);
 
 /* `text` past its UTF-8 byte-order mark, if it has one. */

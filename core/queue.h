@@ -9,7 +9,8 @@
 #include "core/work.h"
 
 /* The one ranking rule: a job lets shorter ones pass for fifty times its own length. So jobs of one
- * size run in order of arrival, and none waits for ever. `arrival` is a clock_now() value. */
+ * size run in order of arrival, and none waits for ever. `arrival` is a clock_now() value. The
+ * device's queues take the time of joining them, and only the job's length on the device. */
 static inline double rank_of(double arrival, double expected_seconds)
 {
     return arrival + 50 * expected_seconds;

@@ -15,6 +15,16 @@ unsigned work_spare_cores(const struct work *work)
     return work && work->spare_cores ? work->spare_cores(work) : 0;
 }
 
+struct account *work_account(const struct work *work)
+{
+    return work ? work->account : NULL;
+}
+
+bool work_take_memory(struct work *work, size_t bytes, struct error *error)
+{
+    return !work || !work->take_memory || work->take_memory(work, bytes, error);
+}
+
 bool work_continue_elsewhere(struct work *work, work_rest *rest, void *context)
 {
     if (!work)

@@ -1,12 +1,13 @@
-/* How pixel code shares the cores and learns that it should stop.
+/* How a job's code shares the cores and the memory budget, and learns that it should stop.
  *
- * Every function here accepts a NULL `work`, which runs on the calling thread and never stops. */
+ * Every function here accepts a NULL `work`, which runs on the calling thread, never stops and
+ * pays for no memory. */
 #pragma once
 
 #include "core/base.h"
 
+struct account;
 struct error;
-struct memory_grant;
 struct work;
 
 /* Does piece `index`. No two calls that overlap in time have the same `thread`, so that number can
@@ -21,10 +22,10 @@ struct work {
     bool (*proceed)(struct work *work);
     bool (*parallel)(struct work *work, size_t count, unsigned threads, work_task *task,
                      void *context);
-    /* These two may be NULL. */
+    /* These three may be NULL. */
     unsigned (*spare_cores)(const struct work *work);
-    bool (*await_memory)(struct work *work, struct memory_grant *grant, bool *granted,
-                         struct error *error);
+    struct account *account;
+    bool (*take_memory)(struct work *work, size_t bytes, struct error *error);
     /* For proceed() to call. Set only during work_continue_elsewhere(). */
     work_rest *rest;
     void *rest_context;
@@ -40,6 +41,13 @@ unsigned work_threads(const struct work *work);
 
 /* How many cores are idle now, for work that another process is to do. */
 unsigned work_spare_cores(const struct work *work);
+
+/* The account of core/budget.h that pays for the work's memory, or NULL. */
+struct account *work_account(const struct work *work);
+
+/* Raises that account's grant to `bytes`. If it has to wait for that, it does so without a core.
+ * Fails as account_check_grant() and account_await_grant() do. */
+bool work_take_memory(struct work *work, size_t bytes, struct error *error);
 
 /* work_continue() while another process does the work. `rest` is called with true before the core
  * is lent, and with false when the wait for it is over. Not within work_parallel(). */

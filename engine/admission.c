@@ -1,108 +1,26 @@
 #include "engine/admission.h"
 
-#include "engine/job_pictures.h"
+#include "engine/rounds/device.h"
 
-bool fail_too_busy(struct error *error)
+static size_t peak_bytes(const struct job *job, const struct round *rounds, size_t count,
+                         unsigned threads)
 {
-    return fail(error, ERROR_OVERLOADED,
-                "the server is too busy to finish this within its deadline; try again shortly");
-}
-
-struct duration job_rank(struct job *job)
-{
-    struct forecast *forecast = &job->context->forecast;
-    const bool on_gpu = job_is_on_gpu(job);
-    job->workload = forecast_workload(forecast, &job->reader, job->plan, job->writers,
-                                      on_gpu ? job->context->gpu->multiply_adds_per_second : 0);
-    const double *nominal = job->workload.nominal_seconds;
-    double seconds[STAGE_COUNT];
-    forecast_predict(forecast, &job->workload, seconds);
-    const struct duration expected = {
-        .core_seconds =
-            seconds[STAGE_DECODE] + (on_gpu ? 0 : seconds[STAGE_FILTER]) + seconds[STAGE_ENCODE],
-        .serial_seconds = seconds[STAGE_DECODE],
-        .device_seconds = on_gpu ? seconds[STAGE_FILTER] : 0,
-    };
-    schedule_expect(job->schedule,
-                    nominal[STAGE_DECODE] + nominal[STAGE_FILTER] + nominal[STAGE_ENCODE],
-                    expected);
-    return expected;
-}
-
-static size_t held_bytes(const struct job *job)
-{
-    return job->input.held_bytes + job->pictures.arena.reserved +
-           (job->plan ? job->plan->reserved_bytes : 0);
-}
-
-bool job_check_memory(const struct job *job, size_t bytes)
-{
-    const size_t needed = held_bytes(job) + bytes, limit = memory_limit();
-    return needed <= limit ||
-           fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                "this request needs %zu MiB and the server's memory budget is %zu MiB; send a "
-                "smaller image",
-                div_up(needed, MIB), limit / MIB);
-}
-
-/* What a job has from start to end: its profile, lcms2's tables, and its masks and overlays. */
-static size_t lasting_bytes(const struct job *job)
-{
-    return job->reader.info.colour.icc.size + converter_bytes(job->notes.conversions[0]) +
-           plan_picture_bytes(job->plan);
-}
-
-/* Like the two functions after it, this leaves out what lasting_bytes() counts. */
-static size_t filtering_bytes(const struct job *job, unsigned threads)
-{
-    return cpu_run_bytes(job->plan, threads) - plan_picture_bytes(job->plan);
-}
-
-/* The reader and the encoders all keep pictures from one frame to the next. */
-static size_t animation_bytes(const struct job *job, unsigned threads)
-{
-    size_t bytes = job->reader.info.scratch_bytes + filtering_bytes(job, threads);
-    for (int i = 0; i < job->plan->result_count; i++)
-        bytes += animation_encoder_bytes(&job->writers[i], threads) +
-                 (job_is_on_gpu(job) ? shape_bytes(job->writers[i].shape) : 0);
-    return bytes;
-}
-
-static size_t still_bytes(const struct job *job, unsigned threads)
-{
-    const struct plan *plan = job->plan;
-    size_t encoding = 0, fetching = 0;
-    for (int i = 0; i < plan->result_count; i++) {
-        const size_t encoder = writer_bytes(&job->writers[i], threads);
-        encoding += plan->buffer_bytes[plan->results[i].buffer] + encoder;
-        fetching += MAX(encoder, shape_bytes(plan->results[i].shape));
+    size_t lasting = 0, passing = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct round_memory memory = rounds[i].memory(job, threads);
+        lasting += memory.lasting;
+        passing = MAX(passing, memory.passing);
     }
-    const size_t source = plan->buffer_bytes[0], decoding = source + job->reader.info.scratch_bytes;
-    const size_t filtering = filtering_bytes(job, threads);
-    const size_t peak = MAX(MAX(decoding, filtering), encoding);
-    if (!job_is_on_gpu(job))
-        return peak;
-    /* The source, in either form, is kept until the device has delivered. */
-    const size_t unpacked = job->context->gpu->unpack_bytes(&job->reader);
-    return MAX(peak, MAX(source, unpacked) + fetching);
+    return lasting + passing;
 }
 
-/* The most that any one stage needs. A job for the GPU counts the CPU's needs too, so that it can
- * always fall back. */
-static size_t peak_bytes(const struct job *job, unsigned threads)
+/* The pictures that earlier rounds have left in the host's memory. */
+static size_t kept_bytes(const struct job *job)
 {
-    const size_t pictures = job_pictures_scratch_bytes(job);
-    const size_t frames =
-        job_is_animated(job) ? animation_bytes(job, threads) : still_bytes(job, threads);
-    return lasting_bytes(job) + MAX(pictures, frames);
-}
-
-static void ask_for_threads(struct job *job, unsigned threads)
-{
-    job->schedule->work.threads = threads;
-    job->grant = (struct memory_grant){
-        .bytes = peak_bytes(job, threads), .held = held_bytes(job), .rank = job->schedule->rank};
-    job->animation_bytes = memory_limit() - MIN(job->grant.held + job->grant.bytes, memory_limit());
+    size_t bytes = 0;
+    for (int i = 0; i < job->plan->buffer_count; i++)
+        bytes += job->buffers.blocks[i] ? job->plan->buffer_bytes[i] : 0;
+    return bytes;
 }
 
 /* Waking a thread for each stage costs more than it saves, unless it gets this much of the job. */
@@ -114,32 +32,53 @@ static unsigned useful_threads(const struct job *job)
     return (unsigned)CLAMP(seconds / seconds_for_a_thread, 1, job->context->options.threads);
 }
 
-/* One thread needs less memory than many, so a job makes do with one if that spares it a wait. */
-static bool take_memory(struct job *job)
+/* One thread needs less memory than many. A job makes do with one if that spares it a wait, or if
+ * many would take most of the budget. */
+static bool take_memory(struct job *job, unsigned threads, size_t for_many, size_t for_one)
 {
-    const unsigned threads = useful_threads(job);
-    ask_for_threads(job, threads);
-    const bool all_could_fit = job->grant.held + job->grant.bytes <= memory_limit() / 4 * 3;
-    job->granted = memory_try_grant(&job->grant);
-    if (!job->granted) {
-        ask_for_threads(job, 1);
-        job->granted = memory_try_grant(&job->grant);
-    }
-    if (job->granted)
+    struct work *work = job->work;
+    struct account *account = work->account;
+    work->threads = threads;
+    if (account_try_grant(account, for_many, job->schedule->rank))
         return true;
-    ask_for_threads(job, all_could_fit ? threads : 1);
-    return schedule_await_memory(job->schedule, &job->grant, &job->granted, job->error);
+    work->threads = 1;
+    if (account_try_grant(account, for_one, job->schedule->rank))
+        return true;
+    if (for_many + memory_limit() / 4 <= account->granted + account_room(account))
+        work->threads = threads;
+    return work_take_memory(work, work->threads > 1 ? for_many : for_one, job->error);
 }
 
-bool job_admit(struct job *job)
+static bool wait_for_turn(struct job *job, const struct round *rounds, size_t count)
 {
-    if (!job_check_memory(job, peak_bytes(job, 1)))
+    /* Running jobs may be waiting for the device, so one that waits for them must not hold it. */
+    device_leave(job);
+    account_lower_grant(job->work->account, kept_bytes(job));
+
+    const size_t for_one = peak_bytes(job, rounds, count, 1);
+    if (!account_check_grant(job->work->account, for_one, job->error))
         return false;
     const struct duration expected = job_rank(job);
     if (schedule_would_miss(job->schedule, expected,
                             roster_work_ahead(&job->context->roster, job->schedule)))
         return fail_too_busy(job->error);
-    /* First the core, which it now yields to any job of a lower rank: a job that is still in line
-     * should hold no memory. */
-    return (work_continue(&job->schedule->work) || fail_stopped(job->error)) && take_memory(job);
+    /* The core comes first, so that a job that is still in line holds no grant. With its new rank,
+     * the job gives way here to any that rank lower. */
+    if (!work_continue(job->work))
+        return fail_stopped(job->error);
+    const unsigned threads = useful_threads(job);
+    return take_memory(job, threads, peak_bytes(job, rounds, count, threads), for_one);
+}
+
+bool job_admit(struct job *job, const struct round *rounds, size_t count)
+{
+    if (job->admitted) {
+        const size_t needed = peak_bytes(job, rounds, count, job->work->threads);
+        account_lower_grant(job->work->account, needed);
+        if (needed <= job->work->account->granted)
+            return true;
+    }
+    job->admitted = wait_for_turn(job, rounds, count);
+    job_lap(job, STAGE_DECODE);
+    return job->admitted;
 }

@@ -5,18 +5,17 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "core/simd.h"
-#include "engine/admission.h"
 #include "engine/job.h"
 #include "engine/parallel.h"
 
 /* Work stops within a second of its deadline, so a job this late is not coming back. */
 #define STUCK_SECONDS 5.0
 
-/* A submitted job. */
 struct ticket {
     struct roster_entry entry;
     struct engine *engine;
     struct job_client client;
+    struct account account;
 };
 
 struct engine {
@@ -120,23 +119,36 @@ static void explain_stop(const struct ticket *ticket, struct error *error)
         fail_too_busy(error);
 }
 
+struct work *ticket_begin(struct ticket *ticket, size_t held_bytes, struct error *error)
+{
+    struct schedule *schedule = &ticket->entry.schedule;
+    ticket->account.brought = held_bytes;
+    return schedule_begin(schedule) || fail_stopped(error) ? &schedule->work : NULL;
+}
+
+void ticket_run(struct ticket *ticket, const struct job_input *input, struct job_result *result)
+{
+    job_run(&ticket->engine->shared, input, &ticket->entry.schedule, result);
+}
+
+void ticket_end(struct ticket *ticket, struct job_result *result)
+{
+    size_t file_bytes = 0;
+    for (int i = 0; i < result->file_count; i++)
+        file_bytes += result->files[i].bytes.size;
+    result->lacked_memory = ticket->account.was_refused;
+    account_close(&ticket->account, file_bytes);
+    schedule_end(&ticket->entry.schedule);
+    if (result->error.code == ERROR_STOPPED)
+        explain_stop(ticket, &result->error);
+    roster_remove(&ticket->engine->shared.roster, &ticket->entry);
+    free(ticket);
+}
+
 static void serve_ticket(void *argument)
 {
     struct ticket *ticket = argument;
-    struct schedule *schedule = &ticket->entry.schedule;
-    struct job_result result = {0};
-    if (schedule_begin(schedule))
-        job_run(&ticket->engine->shared, &ticket->client, schedule, &result);
-    else
-        fail_stopped(&result.error);
-    schedule_end(schedule);
-    if (result.error.code == ERROR_STOPPED)
-        explain_stop(ticket, &result.error);
-
-    /* The place is freed first, so that a client that waits for each reply is never refused. */
-    roster_remove(&ticket->engine->shared.roster, &ticket->entry);
-    ticket->client.finish(ticket->client.context, &result);
-    free(ticket);
+    ticket->client.serve(ticket, ticket->client.context);
 }
 
 bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error)
@@ -147,7 +159,8 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
     ticket->engine = engine;
     ticket->client = *client;
     struct schedule *schedule = &ticket->entry.schedule;
-    schedule->work = (struct work){.threads = 1, .parallel = parallel_run};
+    schedule->work =
+        (struct work){.threads = 1, .parallel = parallel_run, .account = &ticket->account};
     schedule->scheduler = &engine->scheduler;
     schedule->has_left = client->has_left;
     schedule->context = client->context;

@@ -31,27 +31,27 @@ struct engine *engine_create(const struct engine_options *options, struct error 
 /* Stops the jobs in hand, which finish with ERROR_DRAINING, and refuses new ones. Never waits. */
 void engine_abort(struct engine *engine);
 
-/* Waits for every job's finish() to return. */
+/* Waits for every job's serve() to return. */
 void engine_destroy(struct engine *engine);
 
+/* All that a job is made from. What it points to must last until ticket_run() returns. */
 struct job_input {
     enum spec_kind kind;
-    struct spec_keys *keys; /* The engine's; read() adds to it. */
+    struct spec_keys *keys; /* Passes to the job, which frees it once the spec is parsed. */
     struct bytes image;
-    const char *not_an_image; /* If the client can tell that `image` is none, what to say. */
+    const char *not_an_image; /* If the front end can tell that `image` is none, what to say. */
     struct bytes kernel_file; /* Empty unless one was uploaded. */
-    struct bytes image_name;  /* As the caller gave it, or empty. Only the client uses it. */
+    struct bytes image_name;  /* As the caller gave it, or empty. Only the front end uses it. */
     bool accepts_webp;
     size_t max_pixels;
     const struct kernel_library *kernels;
-    size_t held_bytes; /* What the client has reserved for this request. */
 };
 
 enum stage { STAGE_QUEUE, STAGE_DECODE, STAGE_FILTER, STAGE_ENCODE, STAGE_COUNT };
 
 /* One result. */
 struct job_file {
-    /* Passes to the client with its size still reserved: once it is sent, memory_free() it and
+    /* Passes to the front end with its size still reserved: once it is sent, memory_free() it and
      * memory_release() that. */
     struct buffer bytes;
     char name[SPEC_MAX_NAME + 1]; /* Of KEY_NAME_CHARACTERS. Empty unless the spec has `outputs`. */
@@ -64,6 +64,7 @@ struct job_result {
     enum backend backend; /* BACKEND_AUTO if it failed before one was chosen. */
     double seconds[STAGE_COUNT];
     bool format_is_auto; /* So the outcome depends on what the caller accepts. */
+    bool lacked_memory;  /* It got ERROR_OVERLOADED because the memory budget was full. */
     /* The rest is set on success. */
     struct job_file files[PLAN_MAX_RESULTS];
     int file_count;
@@ -76,20 +77,31 @@ static inline bool job_result_is_named(const struct job_result *result)
     return result->files[0].name[0] != '\0';
 }
 
-/* The engine calls these on the job's threads, one at a time. */
+/* A job's place in the engine, with its thread, its deadline and its memory account. */
+struct ticket;
+
+/* A front end, such as the HTTP server. */
 struct job_client {
-    /* Fills `input`, whose bytes and kernels must last until finish(). Splitting a large body takes
-     * time, so it happens here and not on an HTTP thread. */
-    bool (*read)(void *context, struct job_input *input, struct error *error);
-    /* Asked about ten times a second. True stops the job with ERROR_STOPPED. */
+    /* Runs on a thread of the job's own. It calls the three ticket functions below, in order. */
+    void (*serve)(struct ticket *ticket, void *context);
+    /* Asked on that thread about ten times a second. True stops the job with ERROR_STOPPED. */
     bool (*has_left)(void *context);
-    /* Called exactly once, last; the engine never touches `context` afterwards. */
-    void (*finish)(void *context, const struct job_result *result);
     void *context;
 };
 
 /* Never waits. After false (ERROR_OVERLOADED or ERROR_DRAINING) no callback is made. */
 bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error);
+
+/* Waits for a core, and gives the work with which the front end gathers the job's input; or NULL if
+ * the job is stopped first. `held_bytes` is what the front end has reserved for that input. */
+struct work *ticket_begin(struct ticket *ticket, size_t held_bytes, struct error *error);
+
+/* Fills `result`, which starts zeroed. Left out if there is no input. */
+void ticket_run(struct ticket *ticket, const struct job_input *input, struct job_result *result);
+
+/* Frees the ticket, and completes the result's error. Tell the caller only after this, so that one
+ * who waits for each reply is never refused. */
+void ticket_end(struct ticket *ticket, struct job_result *result);
 
 enum engine_health {
     ENGINE_HEALTHY,

@@ -1,190 +1,66 @@
-/* A request's life, in order: read the spec, plan, wait for admission, run, deliver. */
+/* A request's life. Its spec is parsed and its files' headers are read. It then runs *rounds* until
+ * every frame is encoded, and hands over the files. Any failure ends it, with job->error filled.
+ *
+ * A round makes one thing that the job lacks, and leaves that in `struct job` for the later ones,
+ * in the host's memory or on the device. No round calls another or undoes its work. To have
+ * something done again, a round changes how it is to be done and leaves the thing missing:
+ *
+ *   - a JPEG that was decoded shrunk has too much detail for that: decode it in full;
+ *   - the helper's decoder ran out of memory: decode again with more;
+ *   - the device doubts a file: decode it on the host;
+ *   - the device fails: filter on the CPU.
+ *
+ * A new kind of round is a file in engine/rounds/ and a line in the table below. */
 #include "engine/job.h"
 
 #include <string.h>
 
 #include "engine/admission.h"
-#include "engine/job_gpu.h"
-#include "engine/job_pictures.h"
+#include "engine/job_open.h"
+#include "engine/job_plan.h"
+#include "engine/rounds/device.h"
 
-/* Leaves `*reserved` bytes reserved, whether or not it fails. */
-static bool decode_kernel_file(struct job *job, struct image *kernel, size_t *reserved)
+static bool has_pictures_to_decode(const struct job *job)
 {
-    struct error *error = job->error;
-    struct reader reader;
-    bool ok = reader_open_for(&reader, job->input.kernel_file, NULL, &job->schedule->work, error) &&
-              spec_check_kernel_shape(reader.info.shape, error);
-    if (ok) {
-        const size_t bytes = shape_bytes(reader.info.shape) + reader.info.scratch_bytes;
-        ok = job_check_memory(job, bytes) && (memory_reserve(bytes) || fail_budget_full(error));
-        *reserved = ok ? bytes : 0;
-    }
-    ok = ok && image_alloc(kernel, reader.info.shape, error) &&
-         reader_read(&reader, kernel, &job->schedule->work, error);
-    reader_close(&reader);
-    if (!ok && (error->code == ERROR_UNSUPPORTED_FORMAT || error->code == ERROR_CORRUPT_IMAGE))
-        fail_at(error, error->code, "kernel", "the kernel file: %s", error->detail);
-    return ok;
+    return job->pictures_decoded < job->pictures.count;
 }
 
-static struct spec *read_spec(struct job *job, const struct job_client *client)
+static bool has_frame_to_decode(const struct job *job)
 {
-    struct spec *spec = NULL;
-    struct image kernel = {0};
-    size_t reserved = 0;
-    job->input.keys = spec_keys_create();
-    if (!job->input.keys)
-        fail_out_of_memory(job->error);
-    else if (client->read(client->context, &job->input, job->error) &&
-             (job->input.kernel_file.size == 0 || decode_kernel_file(job, &kernel, &reserved)))
-        spec = spec_parse(job->input.kind, job->input.keys, kernel.pixels ? &kernel : NULL,
-                          &job->pictures, job->input.kernels, &job->schedule->work, job->error);
-    spec_keys_destroy(job->input.keys);
-    image_free(&kernel);
-    if (reserved)
-        memory_release(reserved);
-    return spec;
+    return job_has_frames_left(job) && !job->inputs[0].pixels && !job->device.file;
 }
 
-/* Reads only the image's headers. */
-static bool open_source(struct job *job, const struct spec *spec)
+static bool has_frame_to_filter(const struct job *job)
 {
-    if (job->input.not_an_image)
-        return fail(job->error, ERROR_UNSUPPORTED_FORMAT, "%s", job->input.not_an_image);
-    return reader_open_for(&job->reader, job->input.image, &job->result->warnings,
-                           &job->schedule->work, job->error) &&
-           (!spec_wants_all_frames(spec) || reader_open_animation(&job->reader, job->error)) &&
-           job_check_pixels(job, &job->reader.info);
+    return job_has_frames_left(job) && !job->filtered;
 }
 
-static bool make_plan(struct job *job, struct spec *spec)
+/* The first one that is due runs next. The last three take turns for each frame of an animation. */
+static const struct round rounds[] = {
+    /* Decodes one mask or overlay, on the host. */
+    {has_pictures_to_decode, picture_round_memory, picture_round_run},
+    /* Decodes the next frame on the host, or takes its file apart for the device's decoder. */
+    {has_frame_to_decode, decode_round_memory, decode_round_run},
+    /* Runs the plan on that frame, on the CPU or the GPU. The results stay where they were made. */
+    {has_frame_to_filter, filter_round_memory, filter_round_run},
+    /* Encodes the results into their files, and lets go of the frame. */
+    {job_has_frames_left, encode_round_memory, encode_round_run},
+};
+
+static const struct round *next_round(const struct job *job)
 {
-    const struct source_info *source = &job->reader.info;
-    if (!spec_settle_formats(spec, &job->reader, job->input.accepts_webp, job->error))
-        return false;
-    struct plan_sources sources = {
-        .image = source,
-        .shrink = job->reader.shrink,
-        .pictures = &job->pictures,
-        .max_pixels = job_frame_pixel_limit(job, source->frames),
-        .work = &job->schedule->work,
-        .warnings = &job->result->warnings,
-    };
-    for (int i = 0; i < job->pictures.count; i++)
-        sources.picture_infos[i] = &job->picture_readers[i].info;
-    job->plan = spec_plan(spec, &sources, &job->notes, job->error);
-    if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
-        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
-                source->frames, job->error->detail);
-    return job->plan != NULL;
+    for (const struct round *round = rounds; round < rounds + COUNT_OF(rounds); round++)
+        if (round->is_due(job))
+            return round;
+    return NULL;
 }
 
-static bool open_writers(struct job *job)
+/* Planning does nothing if the job still has its plan. Admission waits for a core and for all the
+ * memory that the rounds will need, so it too seldom has more to do after the first round. */
+static bool run_rounds(struct job *job)
 {
-    const struct source_info *source = &job->reader.info;
-    for (int i = 0; i < job->plan->result_count; i++) {
-        const struct result_note *note = &job->notes.results[i];
-        struct writer *writer = &job->writers[i];
-        if (!writer_open(writer, &note->options, job->plan->results[i].shape, &note->colour,
-                         job->error))
-            return spec_fail_within_result(note->name[0], i, job->error);
-        writer->animated = job_is_animated(job);
-        job->animations[i] = (struct animation_encoder){
-            .writer = writer, .frames = source->frames, .plays = source->plays};
-    }
-    return true;
-}
-
-static bool may_use_gpu(const struct job *job)
-{
-    return job->asked_backend != BACKEND_CPU && job->context->gpu && !job->context->gpu_lost;
-}
-
-static bool choose_backend(struct job *job)
-{
-    const bool on_gpu = may_use_gpu(job);
-    if (job->asked_backend == BACKEND_GPU && !on_gpu)
-        return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
-                       "this server has no usable GPU; leave backend out to use its CPU");
-    job->result->backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
-    return true;
-}
-
-static bool admit(struct job *job)
-{
-    return choose_backend(job) && job_admit(job);
-}
-
-/* Runs the job as far as decoding, with the decoder doing part of the first step. Only then does it
- * show whether the picture bears that. If not, this leaves the job as it was, without a plan. */
-static bool try_shrinking(struct job *job, struct spec *spec, struct shrink shrink)
-{
-    job->reader.shrink = shrink.factor;
-    job->input.held_bytes += spec_held_bytes(spec);
-    const bool admitted = make_plan(job, spec) && open_writers(job) && admit(job);
-    job->input.held_bytes -= spec_held_bytes(spec);
-    job_lap(job, STAGE_DECODE);
-    if (!admitted)
-        return false;
-    schedule_note_start(job->schedule);
-    if (!job_decode_on_host(job))
-        return false;
-    if (shrink_is_faithful(shrink, &job->inputs[0], &job->schedule->work))
-        return true;
-
-    job->reader.shrink = 1;
-    job->inputs[0] = (struct image){0};
-    job->cost[STAGE_DECODE] = 0;
-    cpu_buffers_free(&job->buffers);
-    converter_close(&job->converter);
-    memory_end_grant(&job->grant, 0);
-    job->granted = false;
-    plan_destroy(job->plan);
-    job->plan = NULL;
-    return true;
-}
-
-static bool plan(struct job *job, struct spec *spec)
-{
-    job->asked_backend = spec_backend(spec);
-    /* The device decodes a whole picture sooner than the host decodes a shrunk one. */
-    const struct shrink shrink = spec_shrink(spec, &job->reader.info);
-    if (shrink.factor > 1 && !may_use_gpu(job) && !try_shrinking(job, spec, shrink))
-        return false;
-    return job->plan || (make_plan(job, spec) && open_writers(job));
-}
-
-static bool run_frame_on_cpu(struct job *job)
-{
-    if (!job_decode_on_host(job))
-        return false;
-    if (!schedule_resume(job->schedule))
-        return fail_stopped(job->error);
-    const bool filtered =
-        cpu_run(job->plan, &job->buffers, simd_best(), &job->schedule->work, job->error);
-    job_lap(job, STAGE_FILTER);
-    if (!filtered)
-        return false;
-    struct image results[PLAN_MAX_RESULTS];
-    for (int i = 0; i < job->plan->result_count; i++)
-        results[i] = cpu_result(&job->buffers, job->plan, i);
-    return job_encode_on_host(job, results);
-}
-
-static bool run(struct job *job)
-{
-    if (!job_decode_pictures(job))
-        return false;
-    if (job_is_on_gpu(job)) {
-        const enum job_gpu_end end = job_run_on_gpu(job);
-        if (end != JOB_GPU_FALL_BACK)
-            return end == JOB_GPU_DONE;
-        job->result->backend = BACKEND_CPU;
-        job_rank(job);
-    }
-    schedule_note_start(job->schedule);
-    while (job_has_frames_left(job))
-        if (!run_frame_on_cpu(job))
+    for (const struct round *round = next_round(job); round; round = next_round(job))
+        if (!job_plan(job) || !job_admit(job, rounds, COUNT_OF(rounds)) || !round->run(job))
             return false;
     return true;
 }
@@ -211,55 +87,31 @@ static void deliver(struct job *job)
     job->context->pixels += shape_pixels(job->reader.info.shape) * job->reader.info.frames;
 }
 
-/* Of the grant, only a still's files outlive the job. An animation's were reserved as they grew. */
 static void clean_up(struct job *job)
 {
-    size_t kept = 0;
-    for (int i = 0; !job_is_animated(job) && i < job->result->file_count; i++)
-        kept += job->result->files[i].bytes.size;
+    device_leave(job);
     job_discard_files(job);
-    for (int i = 0; job->plan && i < job->plan->result_count; i++)
-        animation_encoder_free(&job->animations[i]);
     cpu_buffers_free(&job->buffers);
-    converter_close(&job->converter);
-    job_close_pictures(job);
-    reader_close(&job->reader);
-    if (job->granted)
-        memory_end_grant(&job->grant, kept);
-    /* The grant counted on these being held until it ended. */
-    host_arena_free(&job->pictures.arena);
-    plan_destroy(job->plan);
+    job_drop_plan(job);
+    job_close(job);
 }
 
-void job_run(struct job_context *context, const struct job_client *client,
-             struct schedule *schedule, struct job_result *result)
+void job_run(struct job_context *context, const struct job_input *input, struct schedule *schedule,
+             struct job_result *result)
 {
     struct job job = {
         .context = context,
+        .input = input,
         .schedule = schedule,
+        .work = &schedule->work,
         .result = result,
         .error = &result->error,
         .lap.clock = schedule->arrival,
     };
-    struct spec *spec = read_spec(&job, client);
-    result->format_is_auto = spec && spec_has_auto_format(spec);
-    const bool planned =
-        spec && open_source(&job, spec) && job_open_pictures(&job) && plan(&job, spec);
-    /* A job that shrinks on load has its grant by now, and that counts on the spec being held. */
-    if (!job.granted) {
-        spec_destroy(spec);
-        spec = NULL;
-    }
-    const bool admitted = planned && (job.granted || admit(&job));
-    job_lap(&job, STAGE_DECODE);
-
-    if (admitted) {
-        const bool done = run(&job);
-        if (done)
-            deliver(&job);
-        if (done || schedule->stop_reason == ERROR_DEADLINE_EXCEEDED)
-            forecast_learn(&context->forecast, &job.workload, job.cost, done);
-    }
+    const bool done = job_open(&job) && run_rounds(&job);
+    if (done)
+        deliver(&job);
+    if (done || schedule->stop_reason == ERROR_DEADLINE_EXCEEDED)
+        forecast_learn(&context->forecast, &job.workload, job.cost, done);
     clean_up(&job);
-    spec_destroy(spec);
 }

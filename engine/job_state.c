@@ -14,11 +14,37 @@ void job_lap(struct job *job, enum stage stage)
     job->lap.core_seconds = core_seconds;
 }
 
+struct duration job_rank(struct job *job)
+{
+    struct forecast *forecast = &job->context->forecast;
+    const bool on_gpu = job_is_on_gpu(job);
+    job->workload = forecast_workload(forecast, &job->reader, job->plan, job->writers,
+                                      on_gpu ? job->context->gpu->multiply_adds_per_second : 0);
+    const double *nominal = job->workload.nominal_seconds;
+    double seconds[STAGE_COUNT];
+    forecast_predict(forecast, &job->workload, seconds);
+    const struct duration expected = {
+        .core_seconds =
+            seconds[STAGE_DECODE] + (on_gpu ? 0 : seconds[STAGE_FILTER]) + seconds[STAGE_ENCODE],
+        .serial_seconds = seconds[STAGE_DECODE],
+        .device_seconds = on_gpu ? seconds[STAGE_FILTER] : 0,
+    };
+    schedule_expect(job->schedule,
+                    nominal[STAGE_DECODE] + nominal[STAGE_FILTER] + nominal[STAGE_ENCODE],
+                    expected);
+    return expected;
+}
+
+bool job_take_core(struct job *job)
+{
+    return schedule_resume(job->schedule) || fail_stopped(job->error);
+}
+
 size_t job_frame_pixel_limit(const struct job *job, size_t frames)
 {
     /* Frames pass one at a time, so more of them cost time but hardly any memory. */
     enum { FULL_SIZE_FRAMES = 16 };
-    const size_t limit = job->input.max_pixels;
+    const size_t limit = job->input->max_pixels;
     return frames <= FULL_SIZE_FRAMES ? limit : limit * FULL_SIZE_FRAMES / frames;
 }
 
@@ -38,59 +64,34 @@ bool job_check_pixels(const struct job *job, const struct source_info *source)
                 source->frames, shape.width, shape.height, limit);
 }
 
-bool job_decode_on_host(struct job *job)
+bool fail_in_picture(struct error *error, const struct spec_picture *picture)
 {
-    struct image *frame = &job->inputs[0];
-    if (frame->pixels)
-        return true;
-    if (!schedule_resume(job->schedule))
-        return fail_stopped(job->error);
-    struct work *work = &job->schedule->work;
-    const bool ok =
-        cpu_input(&job->buffers, job->plan, 0, frame, job->error) &&
-        (job_is_animated(job)
-             ? reader_read_next(&job->reader, frame, &job->delay_ms, work, job->error)
-             : reader_read(&job->reader, frame, work, job->error)) &&
-        converter_run(&job->converter, job->notes.conversions[0], frame, work, job->error);
-    job_lap(job, STAGE_DECODE);
-    return ok;
+    if (error->code == ERROR_STOPPED || error->code == ERROR_OVERLOADED)
+        return false;
+    return fail_at(error, error->code, picture->field, "the %s: %s",
+                   picture->use == PICTURE_MASK ? "mask" : "overlay", error->detail);
 }
 
-static bool encode(struct job *job, int index, const struct image *result)
+bool job_allow_more_scratch(struct job *job, struct reader *reader)
 {
-    struct work *work = &job->schedule->work;
-    if (!job_is_animated(job))
-        return writer_write(&job->writers[index], result, work, job->error);
-    size_t others = 0;
-    for (int i = 0; i < job->plan->result_count; i++)
-        others += i == index ? 0 : job->animations[i].reserved + job->writers[i].file.size;
-    job->animations[index].most_bytes = job->animation_bytes - MIN(others, job->animation_bytes);
-    return animation_encoder_add(&job->animations[index], result, job->delay_ms, work, job->error);
+    struct source_info *info = &reader->info;
+    if (!reader->out_of_scratch || info->scratch_bytes >= info->worst_scratch_bytes)
+        return false;
+    info->scratch_bytes = info->worst_scratch_bytes;
+    *job->error = (struct error){0};
+    return true;
 }
 
-bool job_encode_on_host(struct job *job, const struct image *results)
+void job_discard_frame(struct job *job)
 {
-    bool ok = true;
-    for (int i = 0; ok && i < job->plan->result_count; i++) {
-        if (!results[i].pixels)
-            continue;
-        if (!schedule_resume(job->schedule))
-            return fail_stopped(job->error);
-        ok = encode(job, i, &results[i]) ||
-             spec_fail_within_result(job->notes.results[i].name[0], i, job->error);
-    }
+    memory_free(job->buffers.blocks[0]);
+    job->buffers.blocks[0] = NULL;
     job->inputs[0] = (struct image){0};
-    job->frames_done++;
-    job_lap(job, STAGE_ENCODE);
-    return ok;
 }
 
-/* A still's file is part of the grant. An animation's was reserved as it grew. */
 void job_discard_files(struct job *job)
 {
     for (struct writer *writer = job->writers; writer < job->writers + PLAN_MAX_RESULTS; writer++) {
-        if (writer->file.data && writer->animated)
-            memory_release(writer->file.size);
         memory_free(writer->file.data);
         writer->file = (struct buffer){0};
     }

@@ -1,5 +1,5 @@
-/* What the files that make up a job share: its state, and the host's part of each stage. Only the
- * job's own thread calls these. Those that can fail fill job->error. */
+/* A job's state, and the small steps that several of its files take. Only the job's own thread
+ * calls these. Those that can fail fill job->error. */
 #pragma once
 
 #include "codec/animation/encoder.h"
@@ -19,39 +19,62 @@ struct job_context {
     _Atomic uint64_t pixels, gpu_fallbacks;
 };
 
+/* What a job has on the GPU. See engine/rounds/device.h. */
+struct job_device {
+    size_t file_bytes;     /* The most that `file` takes; 0 if only the host decodes the image. */
+    bool declined_file;    /* The device has tried, so the host decodes it after all. */
+    struct gpu_file *file; /* The image, taken apart for the device's decoder; or NULL. */
+    struct gpu_job request;
+    struct gpu_hold *hold; /* Or NULL. */
+    struct error why;      /* The device's reason for a failure. */
+};
+
 struct job {
     struct job_context *context;
+    const struct job_input *input;
     struct schedule *schedule;
+    struct work *work; /* The schedule's. */
     struct job_result *result;
     struct error *error; /* The result's. */
 
-    struct job_input input;
+    /* From job_open(). */
+    struct spec *spec; /* NULL once the plan is final. */
     enum backend asked_backend;
     struct reader reader;
-    struct plan *plan;
-    struct plan_notes notes;
-    struct converter converter; /* The image's. */
+    struct shrink shrink; /* Matters while reader.shrink is over 1. */
     struct spec_pictures pictures;
     struct reader picture_readers[SPEC_MAX_PICTURES];
     struct warnings picture_warnings; /* Those readers', until they are given a key's place. */
+
+    /* From job_plan() and job_admit(). */
+    struct plan *plan;
+    struct plan_notes notes;
     struct writer writers[PLAN_MAX_RESULTS];
     struct animation_encoder animations[PLAN_MAX_RESULTS]; /* If job_is_animated(). */
-    size_t animation_bytes; /* The most that their files may have together. */
-    size_t frames_done;
-    int delay_ms; /* Of the frame in hand. */
-
     struct workload workload;
-    struct memory_grant grant;
-    bool granted;
+    bool admitted;
 
+    /* What the rounds have made so far. */
     struct cpu_buffers buffers;
-    struct image inputs[PLAN_MAX_INPUTS]; /* Views of the first of those, once they are decoded. */
+    /* Views of the decoded ones among those: the frame in hand, then the masks and overlays. */
+    struct image inputs[PLAN_MAX_INPUTS];
+    struct converter converter; /* The image's. */
+    struct job_device device;
+    int pictures_decoded;
+    int delay_ms;  /* Of the frame in hand. */
+    bool filtered; /* Its results are in the buffers, or in the device's hold. */
+    size_t frames_done;
 
     double cost[STAGE_COUNT]; /* For the forecast: seconds of cores, or of the device. */
     struct {
         double clock, waited, core_seconds;
     } lap; /* Their values when the stage began. */
 };
+
+static inline bool job_may_use_gpu(const struct job *job)
+{
+    return job->asked_backend != BACKEND_CPU && job->context->gpu && !job->context->gpu_lost;
+}
 
 static inline bool job_is_on_gpu(const struct job *job)
 {
@@ -60,6 +83,12 @@ static inline bool job_is_on_gpu(const struct job *job)
 
 /* Books the time since the last lap to `stage`, and any wait for a core or memory to the queue. */
 void job_lap(struct job *job, enum stage stage);
+
+/* Works out the job's length on its present back end, and ranks it by that. */
+struct duration job_rank(struct job *job);
+
+/* Waits for a core, unless the job has one. */
+bool job_take_core(struct job *job);
 
 static inline bool job_is_animated(const struct job *job)
 {
@@ -78,12 +107,15 @@ size_t job_frame_pixel_limit(const struct job *job, size_t frames);
 /* ERROR_IMAGE_TOO_LARGE if its frames have more pixels than the server allows. */
 bool job_check_pixels(const struct job *job, const struct source_info *source);
 
-/* Fills job->inputs[0] with the next frame, unless that is done. */
-bool job_decode_on_host(struct job *job);
+/* Names the mask or overlay in an error that it caused. Returns false. */
+bool fail_in_picture(struct error *error, const struct spec_picture *picture);
 
-/* Finishes with the frame in hand. There is a picture for each result, with no pixels if the device
- * has encoded it. After the last frame, each writer has its file. */
-bool job_encode_on_host(struct job *job, const struct image *results);
+/* After a failed read: if the decoder may only have lacked memory, allows it its worst case and
+ * clears the error. The round is then admitted and run again. */
+bool job_allow_more_scratch(struct job *job, struct reader *reader);
+
+/* Frees the frame in hand. */
+void job_discard_frame(struct job *job);
 
 /* Frees the files that the writers have so far. */
 void job_discard_files(struct job *job);

@@ -15,8 +15,8 @@ struct batch {
     _Atomic size_t next_index;
 
     pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t helper_left;
-    unsigned helpers;
+    pthread_cond_t assistant_left;
+    unsigned assistants;
     uint64_t numbers_in_use; /* A bit for each `thread` that a task may be given. */
 };
 
@@ -31,10 +31,10 @@ static bool run_next_piece(struct batch *batch, unsigned thread)
 }
 
 /* Starts with a core that was idle, and keeps it only while no job waits for one. */
-static void help(void *argument)
+static void assist(void *argument)
 {
     struct batch *batch = argument;
-    schedule_join_as_helper();
+    schedule_join_as_assistant();
     pthread_mutex_lock(&batch->lock);
     const unsigned thread = (unsigned)__builtin_ctzll(~batch->numbers_in_use);
     batch->numbers_in_use |= UINT64_C(1) << thread;
@@ -43,12 +43,12 @@ static void help(void *argument)
     while (!cores_wanted_before(&batch->schedule->scheduler->cores, INFINITY) &&
            run_next_piece(batch, thread))
         continue;
-    schedule_leave_as_helper(batch->schedule);
+    schedule_leave_as_assistant(batch->schedule);
 
     pthread_mutex_lock(&batch->lock);
     batch->numbers_in_use &= ~(UINT64_C(1) << thread);
-    batch->helpers--;
-    pthread_cond_signal(&batch->helper_left);
+    batch->assistants--;
+    pthread_cond_signal(&batch->assistant_left);
     pthread_mutex_unlock(&batch->lock);
 }
 
@@ -59,26 +59,26 @@ static void recruit(struct batch *batch, unsigned threads)
         return;
     const size_t started = batch->next_index, left = batch->count - MIN(started, batch->count);
     pthread_mutex_lock(&batch->lock);
-    while (batch->helpers + 1 < MIN(threads, left) && cores_take_idle(&scheduler->cores)) {
-        if (!threads_run(&scheduler->threads, help, batch)) {
+    while (batch->assistants + 1 < MIN(threads, left) && cores_take_idle(&scheduler->cores)) {
+        if (!threads_run(&scheduler->threads, assist, batch)) {
             cores_give_back(&scheduler->cores);
             break;
         }
-        batch->helpers++;
+        batch->assistants++;
     }
     pthread_mutex_unlock(&batch->lock);
 }
 
-/* Waits without a core: a helper may have lent its own in the middle of a piece, and need this one
- * to finish. */
-static void wait_for_helpers(struct batch *batch)
+/* Waits without a core: an assistant may have lent its own in the middle of a piece, and need this
+ * one to finish. */
+static void wait_for_assistants(struct batch *batch)
 {
     pthread_mutex_lock(&batch->lock);
-    const bool waits = batch->helpers > 0;
+    const bool waits = batch->assistants > 0;
     if (waits)
         schedule_pause(batch->schedule);
-    while (batch->helpers > 0)
-        pthread_cond_wait(&batch->helper_left, &batch->lock);
+    while (batch->assistants > 0)
+        pthread_cond_wait(&batch->assistant_left, &batch->lock);
     pthread_mutex_unlock(&batch->lock);
     if (waits)
         schedule_resume(batch->schedule);
@@ -92,14 +92,14 @@ bool parallel_run(struct work *work, size_t count, unsigned threads, work_task *
         .context = context,
         .count = count,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .helper_left = PTHREAD_COND_INITIALIZER,
+        .assistant_left = PTHREAD_COND_INITIALIZER,
         .numbers_in_use = 1,
     };
     do
         recruit(&batch, MIN(threads, MAX_THREADS));
     while (run_next_piece(&batch, 0));
-    wait_for_helpers(&batch);
-    pthread_cond_destroy(&batch.helper_left);
+    wait_for_assistants(&batch);
+    pthread_cond_destroy(&batch.assistant_left);
     pthread_mutex_destroy(&batch.lock);
     return work_continue(work);
 }

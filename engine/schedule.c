@@ -23,7 +23,7 @@
 
 static _Thread_local struct {
     bool has_core;
-    bool is_helper;    /* It works on pieces of a job whose own thread is elsewhere. */
+    bool is_assistant; /* It works on pieces of a job whose own thread is elsewhere. */
     double counted_to; /* Its time on the core is in the job's core_used up to here. */
 } self;
 
@@ -73,6 +73,12 @@ bool schedule_would_miss(const struct schedule *schedule, struct duration expect
            clock_now() + MARGIN * wait > schedule->start_by;
 }
 
+bool fail_too_busy(struct error *error)
+{
+    return fail(error, ERROR_OVERLOADED,
+                "the server is too busy to finish this within its deadline; try again shortly");
+}
+
 void schedule_note_start(struct schedule *schedule)
 {
     schedule->start_by = INFINITY;
@@ -107,7 +113,7 @@ static bool should_go_on(struct schedule *schedule)
         schedule_stop(schedule, ERROR_OVERLOADED);
     if (now >= schedule->deadline)
         schedule_stop(schedule, ERROR_DEADLINE_EXCEEDED);
-    if (!self.is_helper && now >= schedule->next_poll) {
+    if (!self.is_assistant && now >= schedule->next_poll) {
         schedule->next_poll = now + POLL_SECONDS;
         if (schedule->has_left(schedule->context))
             schedule_stop(schedule, ERROR_STOPPED);
@@ -115,7 +121,7 @@ static bool should_go_on(struct schedule *schedule)
     /* Only now and then, since all the job's threads share that counter. */
     if (self.has_core && now - self.counted_to > 0.001) {
         count_core_time(schedule, now);
-        if (!self.is_helper)
+        if (!self.is_assistant)
             rank_again_if_slow(schedule);
     }
     return schedule->stop_reason == ERROR_NONE;
@@ -154,9 +160,9 @@ static void take_core(struct schedule *schedule, double rank, double patience)
     self.counted_to = clock_now();
 }
 
-/* A helper waits only in the middle of a piece, with the whole job waiting for it, so it goes
+/* An assistant waits only in the middle of a piece, with the whole job waiting for it, so it goes
  * first. */
-static bool resume_helper(struct schedule *schedule)
+static bool resume_assistant(struct schedule *schedule)
 {
     while (!self.has_core && should_go_on(schedule))
         take_core(schedule, FIRST_RANK, POLL_SECONDS);
@@ -165,8 +171,8 @@ static bool resume_helper(struct schedule *schedule)
 
 bool schedule_resume(struct schedule *schedule)
 {
-    if (self.is_helper)
-        return resume_helper(schedule);
+    if (self.is_assistant)
+        return resume_assistant(schedule);
     const double start = clock_now();
     bool is_turn = false;
     schedule->waiting = true;
@@ -183,30 +189,27 @@ bool schedule_resume(struct schedule *schedule)
     return self.has_core;
 }
 
-bool schedule_await_memory(struct schedule *schedule, struct memory_grant *grant, bool *granted,
-                           struct error *error)
+static bool take_memory(struct work *work, size_t bytes, struct error *error)
 {
-    /* Memory cannot be taken in turns, so no job that comes after this one is overdue may pass it.
-     */
-    grant->rank = MIN(schedule->rank, overdue_at(schedule));
-    const double start = clock_now();
+    struct schedule *schedule = (struct schedule *)work;
+    if (!account_check_grant(work->account, bytes, error))
+        return false;
+    if (account_try_grant(work->account, bytes, schedule->rank))
+        return true;
+    /* An overdue job cannot take turns with memory as it does with a core. Instead, no job that
+     * arrives after this one has become overdue may pass it. */
+    const double rank = MIN(schedule->rank, overdue_at(schedule)), start = clock_now();
     schedule_pause(schedule);
     schedule->waiting = true;
-    *granted = memory_await_grant(grant, &schedule->work, error);
+    const bool granted = account_await_grant(work->account, bytes, rank, work, error);
     schedule->waiting = false;
     schedule->waited += clock_now() - start;
-    return *granted && (schedule_resume(schedule) || fail_stopped(error));
+    return granted && (schedule_resume(schedule) || fail_stopped(error));
 }
 
 static unsigned spare_cores(const struct work *work)
 {
     return ((const struct schedule *)work)->scheduler->cores.idle;
-}
-
-static bool await_memory(struct work *work, struct memory_grant *grant, bool *granted,
-                         struct error *error)
-{
-    return schedule_await_memory((struct schedule *)work, grant, granted, error);
 }
 
 static bool proceed(struct work *work)
@@ -216,7 +219,7 @@ static bool proceed(struct work *work)
         return false;
     if (!self.has_core || !cores_wanted_before(&schedule->scheduler->cores, schedule->rank))
         return true;
-    if (!self.is_helper && clock_now() < schedule->turn_ends)
+    if (!self.is_assistant && clock_now() < schedule->turn_ends)
         return true;
     if (work->rest)
         work->rest(work->rest_context, true);
@@ -231,7 +234,7 @@ bool schedule_begin(struct schedule *schedule)
 {
     schedule->work.proceed = proceed;
     schedule->work.spare_cores = spare_cores;
-    schedule->work.await_memory = await_memory;
+    schedule->work.take_memory = take_memory;
     schedule->expected_core_seconds = PLANNING_SECONDS;
     schedule->rank = FIRST_RANK;
     schedule->start_by = INFINITY;
@@ -240,14 +243,14 @@ bool schedule_begin(struct schedule *schedule)
     return schedule_resume(schedule);
 }
 
-void schedule_join_as_helper(void)
+void schedule_join_as_assistant(void)
 {
-    self.has_core = self.is_helper = true;
+    self.has_core = self.is_assistant = true;
     self.counted_to = clock_now();
 }
 
-void schedule_leave_as_helper(struct schedule *schedule)
+void schedule_leave_as_assistant(struct schedule *schedule)
 {
     schedule_pause(schedule);
-    self.is_helper = false;
+    self.is_assistant = false;
 }

@@ -53,14 +53,12 @@ bool schedule_begin(struct schedule *schedule);
 void schedule_expect(struct schedule *schedule, double nominal_seconds, struct duration expected);
 
 /* Whether the job would miss its deadline because of the work that is ahead of it. False for a job
- * that is too slow even alone: trying again later would not help that one. */
+ * that is too slow even alone: trying again later would not assist that one. */
 bool schedule_would_miss(const struct schedule *schedule, struct duration expected,
                          struct duration ahead);
 
-/* Waits its turn for memory, without a core, and then for a core again. Whatever it returns, the
- * grant is to be ended if `*granted`. */
-bool schedule_await_memory(struct schedule *schedule, struct memory_grant *grant, bool *granted,
-                           struct error *error);
+/* The error for a job that would miss its deadline. */
+bool fail_too_busy(struct error *error);
 
 /* The job has all that it waited for. From now on only its deadline or its client stops it. */
 void schedule_note_start(struct schedule *schedule);
@@ -80,7 +78,7 @@ void schedule_end(struct schedule *schedule);
 /* Any thread. The first reason stands. */
 void schedule_stop(struct schedule *schedule, enum error_code reason);
 
-/* For a thread that helps the job, with a core from cores_take_idle(), and that may then call
- * work_continue(). Leaving gives the core back. */
-void schedule_join_as_helper(void);
-void schedule_leave_as_helper(struct schedule *schedule);
+/* For an *assistant*: another thread that does pieces of the job, with a core from
+ * cores_take_idle(), and that may then call work_continue(). Leaving gives the core back. */
+void schedule_join_as_assistant(void);
+void schedule_leave_as_assistant(struct schedule *schedule);

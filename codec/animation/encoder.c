@@ -51,20 +51,23 @@ static struct image cut_out(const struct image *frame, struct rect place, uint8_
     return part;
 }
 
-static bool make_room(struct animation_encoder *encoder, size_t bytes, struct error *error)
+static bool make_room(struct animation_encoder *encoder, size_t bytes, struct account *account,
+                      struct error *error)
 {
-    const size_t needed = encoder->file.size + bytes, most = MIN(encoder->most_bytes, LARGEST_FILE);
-    if (needed <= encoder->reserved)
+    const size_t needed = encoder->file.size + bytes;
+    if (needed <= encoder->capacity)
         return true;
+    const size_t most =
+        encoder->capacity + MIN(account_room(account), LARGEST_FILE - encoder->capacity);
     if (needed > most)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the animation's file passed the %zu MiB that this server has for it at frame "
                     "%zu of %zu; resize it",
                     most / MIB, encoder->written + 1, encoder->frames);
     const size_t capacity = MIN(needed + needed / 4, most);
-    if (!memory_reserve(capacity - encoder->reserved))
-        return fail_budget_full(error);
-    encoder->reserved = capacity;
+    if (!account_charge(account, capacity - encoder->capacity, error))
+        return false;
+    encoder->capacity = capacity;
     uint8_t *data =
         encoder->file.data ? memory_grow(encoder->file.data, capacity) : memory_alloc(capacity);
     if (!data)
@@ -85,7 +88,8 @@ static bool add_patch(struct animation_encoder *encoder, const struct image *pix
     };
     const bool added =
         writer_write(&still, pixels, work, error) &&
-        make_room(encoder, still.file.size + still.file.size / 3 + ANIMATION_SPARE_BYTES, error);
+        make_room(encoder, still.file.size + still.file.size / 3 + ANIMATION_SPARE_BYTES,
+                  work_account(work), error);
     if (added) {
         struct buffer *file = &encoder->file;
         patch.still = (struct bytes){still.file.data, still.file.size};
@@ -104,7 +108,6 @@ static void hand_over(struct animation_encoder *encoder)
     *file = encoder->file;
     encoder->writer->options.codec->animation->finish(file);
     encoder->file = (struct buffer){0};
-    encoder->reserved -= file->size;
 }
 
 bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
@@ -134,7 +137,5 @@ void animation_encoder_free(struct animation_encoder *encoder)
     image_free(&encoder->previous);
     memory_free(encoder->changed);
     memory_free(encoder->file.data);
-    if (encoder->reserved)
-        memory_release(encoder->reserved);
     *encoder = (struct animation_encoder){0};
 }

@@ -1,7 +1,8 @@
 /* Writes an animation a frame at a time. The part of each frame that has changed is encoded as a
  * still, and the format's container then takes that file's pixel data. One thread at a time.
  *
- * The file's size cannot be told in advance, so the encoder reserves its memory as it grows. */
+ * The file's size cannot be told in advance, so it is charged to the work's account as it grows.
+ * That charge stays until the account is closed. */
 #pragma once
 
 #include "codec/codec.h"
@@ -10,12 +11,11 @@ struct animation_encoder {
     struct writer *writer; /* Borrowed. */
     size_t frames, written;
     uint32_t plays;
-    size_t most_bytes; /* That the file may have. */
 
     struct image previous; /* The last frame. */
     uint8_t *changed;      /* Room for the part that has changed. */
     struct buffer file;
-    size_t reserved;   /* The file's capacity. */
+    size_t capacity;   /* Of the file. */
     uint32_t sequence; /* For the container's use. */
 };
 
@@ -42,9 +42,9 @@ enum { ANIMATION_SPARE_BYTES = 256 };
 size_t animation_encoder_bytes(const struct writer *writer, unsigned threads);
 
 /* `encoder` starts zeroed, but for its first group of fields. After the last frame, the file passes
- * to encoder->writer with its size still reserved, for memory_release() later.
+ * to encoder->writer.
  *
- * Fails as writer_write() does, with ERROR_IMAGE_TOO_LARGE for a file over `most_bytes`, or with
+ * Fails as writer_write() does, with ERROR_IMAGE_TOO_LARGE for a file that could never fit, or with
  * ERROR_OVERLOADED if the budget is full. */
 bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
                            int delay_ms, struct work *work, struct error *error);

@@ -94,20 +94,11 @@ bool remote_open(struct reader *reader, struct error *error)
         .memory_bytes = HEADER_BYTES + (format->streams ? 0 : reader->file.size),
         .threads = 1,
     };
-    /* The job has no grant yet. Its file is in the budget already, as part of its upload. */
-    struct memory_grant grant = {.bytes = call_bytes(request.memory_bytes),
-                                 .held = reader->file.size};
-    if (grant.bytes + grant.held > memory_limit())
-        return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "reading this %s file's headers needs %zu MiB, and the server's memory budget "
-                    "is %zu MiB",
-                    reader->codec->title, div_up(grant.bytes + grant.held, MIB),
-                    memory_limit() / MIB);
-    bool granted;
-    const bool opened = memory_take_grant(&grant, &granted, reader->opening_work, error) &&
+    /* Files are opened before the job's first round, so it has no other grant. */
+    struct work *work = reader->opening_work;
+    const bool opened = work_take_memory(work, call_bytes(request.memory_bytes), error) &&
                         describe(reader, request, error);
-    if (granted)
-        memory_end_grant(&grant, 0);
+    account_lower_grant(work_account(work), 0);
     return opened;
 }
 

@@ -264,7 +264,6 @@ struct plan {
     const struct plan_table *tables;
     int table_count;
     size_t table_bytes;
-    size_t reserved_bytes; /* What the plan holds of the memory budget until it is destroyed. */
 };
 
 /* Roughly what one target pixel of a pass costs, and what a whole plan does, in the time of

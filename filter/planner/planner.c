@@ -28,14 +28,14 @@ static struct plan_store *store_of(struct plan *plan)
     return (struct plan_store *)plan;
 }
 
-bool planner_start(struct planner *planner, size_t max_pixels, size_t held_bytes,
+bool planner_start(struct planner *planner, size_t max_pixels, struct work *work,
                    struct error *error)
 {
     struct plan_store *store = calloc(1, sizeof *store);
     if (!store)
         return fail_out_of_memory(error);
-    store->arena.held_elsewhere = held_bytes;
-    *planner = (struct planner){.plan = &store->plan, .max_pixels = max_pixels};
+    store->arena.work = work;
+    *planner = (struct planner){.plan = &store->plan, .max_pixels = max_pixels, .work = work};
     return true;
 }
 
@@ -201,12 +201,6 @@ void *planner_host_block(struct planner *planner, size_t bytes, struct error *er
     return host_arena_alloc(&store_of(planner->plan)->arena, bytes, error);
 }
 
-size_t planner_held_bytes(const struct planner *planner)
-{
-    const struct host_arena *arena = &store_of(planner->plan)->arena;
-    return arena->held_elsewhere + arena->reserved;
-}
-
 void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error)
 {
     const size_t bytes = count * item_size;
@@ -275,6 +269,5 @@ bool planner_finish(struct planner *planner, struct error *error)
             pass->to != pass->second && !set_whole_window(store, pass, error))
             return false;
     }
-    store->plan.reserved_bytes = store->arena.reserved;
     return true;
 }

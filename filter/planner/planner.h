@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/warnings.h"
+#include "core/work.h"
 #include "filter/plan/plan.h"
 
 /* An input, or the target of a pass. */
@@ -17,15 +18,15 @@ struct picture {
 struct planner {
     struct plan *plan; /* The caller destroys it, whether or not it is finished. */
     size_t max_pixels;
+    struct work *work;                          /* May be NULL. */
     struct warnings *warnings;                  /* May be NULL. */
     int picture;                                /* The current picture's number... */
     struct shape shape;                         /* ...and its shape. */
     struct picture extras[PLAN_MAX_INPUTS - 1]; /* The masks and overlays, once they are upright. */
 };
 
-/* `held_bytes` is what the request already has of the memory budget. Tables that could never fit
- * beside those are ERROR_IMAGE_TOO_LARGE. */
-bool planner_start(struct planner *planner, size_t max_pixels, size_t held_bytes,
+/* The plan's tables are charged to the work's account until the plan is destroyed. */
+bool planner_start(struct planner *planner, size_t max_pixels, struct work *work,
                    struct error *error);
 
 /* Adds one of up to PLAN_MAX_INPUTS inputs, and makes it the current picture. */
@@ -70,9 +71,6 @@ void *planner_table(struct planner *planner, size_t count, size_t item_size, str
 
 /* The same for bytes that no pass points to, and so are never copied to a device. */
 void *planner_host_block(struct planner *planner, size_t bytes, struct error *error);
-
-/* What the request has of the memory budget so far. */
-size_t planner_held_bytes(const struct planner *planner);
 
 bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
                     struct levels *levels, struct error *error);

@@ -62,7 +62,7 @@ static bool check_entry(const cJSON *file, const cJSON *entry, struct error *err
     if (!cJSON_IsObject(entry))
         return fail(error, ERROR_BAD_SPEC,
                     "it must be an object of convolve keys, such as {\"kernel\": [[1, 2, 1]]}");
-    struct host_arena arena = {.use = HOST_ARENA_START_UP};
+    struct host_arena arena = {0};
     struct step_reader reader = {.terms = &spec_plain_terms, .arena = &arena};
     struct step step = {0};
     const bool ok = step_read(&reader, &op_convolve, entry, &step, NULL, error);

@@ -48,16 +48,6 @@ static bool apply_to_matrix(enum remedy remedy, struct colour_info *colour, stru
     }
 }
 
-static bool reserve(size_t bytes, const struct planner *planner, struct error *error)
-{
-    if (planner_held_bytes(planner) + bytes > memory_limit())
-        return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "converting the image's colours needs %zu MiB, which does not fit in this "
-                    "server's memory budget of %zu MiB",
-                    div_up(bytes, MIB), memory_limit() / MIB);
-    return memory_reserve(bytes) || fail_budget_full(error);
-}
-
 /* Sets the outcome's profile if it writes one, and leaves the rest of its description alone. */
 static bool apply(enum remedy remedy, const struct description *description,
                   struct colour_outcome *outcome, struct planner *planner, struct error *error)
@@ -65,7 +55,7 @@ static bool apply(enum remedy remedy, const struct description *description,
     if (is_srgb(description))
         return true;
     const size_t bytes = space_bytes(description);
-    if (!reserve(bytes, planner, error))
+    if (!account_charge(work_account(planner->work), bytes, error))
         return false;
     struct space space;
     space_open(&space, description);
@@ -75,7 +65,7 @@ static bool apply(enum remedy remedy, const struct description *description,
     const bool done = space.kind != SPACE_MATRIX ||
                       apply_to_matrix(remedy, &outcome->written, &space, planner, error);
     space_close(&space);
-    memory_release(bytes);
+    account_refund(work_account(planner->work), bytes);
     return done;
 }
 

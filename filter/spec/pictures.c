@@ -34,8 +34,6 @@ static bool read_file(struct spec_pictures *pictures, const struct spec_keys *ke
     if (!text_skip(&url, "data:"))
         return key_fail(error, name, "\"%.40s\" is no picture of this request. %s", text,
                         spec_keys_terms(keys)->picture_advice);
-    pictures->arena.use = HOST_ARENA_SPEC;
-    pictures->arena.held_elsewhere = spec_keys_held_bytes(keys);
     struct buffer copy = {(uint8_t *)host_arena_copy_text(&pictures->arena, text_of(text), error),
                           strlen(text)};
     if (!copy.data || !base64_decode_file(&copy, name, error))

@@ -209,8 +209,9 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
         return NULL;
     }
     spec->kind = kind;
-    spec->arena =
-        (struct host_arena){.use = HOST_ARENA_SPEC, .held_elsewhere = spec_keys_held_bytes(keys)};
+    spec->arena = (struct host_arena){.work = work, .use = HOST_ARENA_SPEC};
+    if (pictures)
+        pictures->arena = spec->arena;
     struct step_reader reader = {
         .named_kernels = library ? kernel_library_entries(library) : NULL,
         .terms = spec_keys_terms(keys),
@@ -233,11 +234,6 @@ void spec_destroy(struct spec *spec)
     if (spec)
         host_arena_free(&spec->arena);
     free(spec);
-}
-
-size_t spec_held_bytes(const struct spec *spec)
-{
-    return spec->arena.reserved;
 }
 
 bool spec_wants_all_frames(const struct spec *spec)

@@ -38,9 +38,6 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         struct error *error);
 void spec_destroy(struct spec *spec);
 
-/* What it has of the memory budget. */
-size_t spec_held_bytes(const struct spec *spec);
-
 bool spec_wants_all_frames(const struct spec *spec);
 enum backend spec_backend(const struct spec *spec);
 

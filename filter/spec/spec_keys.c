@@ -18,12 +18,13 @@ struct spec_keys {
 const struct spec_terms spec_plain_terms = {"a pipeline", "Weights take commas between them",
                                             "Name a file that was sent, or give a data: URL"};
 
-struct spec_keys *spec_keys_create(void)
+struct spec_keys *spec_keys_create(struct work *work)
 {
     struct spec_keys *keys = malloc(sizeof *keys);
     if (keys)
-        *keys = (struct spec_keys){
-            .object.type = cJSON_Object, .arena.use = HOST_ARENA_SPEC, .terms = &spec_plain_terms};
+        *keys = (struct spec_keys){.object.type = cJSON_Object,
+                                   .arena = {work, HOST_ARENA_SPEC},
+                                   .terms = &spec_plain_terms};
     return keys;
 }
 
@@ -42,11 +43,6 @@ const cJSON *spec_keys_object(const struct spec_keys *keys)
 struct host_arena *spec_keys_arena(struct spec_keys *keys)
 {
     return &keys->arena;
-}
-
-size_t spec_keys_held_bytes(const struct spec_keys *keys)
-{
-    return keys->arena.held_elsewhere + keys->arena.reserved;
 }
 
 void spec_keys_set_terms(struct spec_keys *keys, const struct spec_terms *terms)

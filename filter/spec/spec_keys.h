@@ -1,9 +1,9 @@
 /* The keys of one request, gathered from wherever they were sent, and not yet checked.
  *
- * One thread at a time. Text that is added is copied, and charged to the memory budget until the
+ * One thread at a time. Text that is added is copied, and charged to the work's account until the
  * keys are destroyed. Adding fails with ERROR_BAD_SPEC for malformed text, ERROR_BODY_TOO_LARGE for
  * more than SPEC_MAX_BYTES in all or more than the budget could ever hold, and ERROR_OVERLOADED if
- * the budget is too full just now. */
+ * the budget is too full just now. JSON can also give ERROR_STOPPED. */
 #pragma once
 
 #include "core/host_arena.h"
@@ -13,8 +13,8 @@
 struct cJSON;
 struct spec_keys;
 
-struct spec_keys *spec_keys_create(void);       /* NULL without memory. */
-void spec_keys_destroy(struct spec_keys *keys); /* Accepts NULL. */
+struct spec_keys *spec_keys_create(struct work *work); /* NULL without memory. */
+void spec_keys_destroy(struct spec_keys *keys);        /* Accepts NULL. */
 
 /* Adds the members of a JSON object. Blank text adds none. */
 bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error *error);
@@ -41,12 +41,9 @@ int spec_keys_files(const struct spec_keys *keys, const struct named_file **file
 /* Every key as it came, repeats included, in one JSON object that `keys` owns. */
 const struct cJSON *spec_keys_object(const struct spec_keys *keys);
 
-/* The arena that holds the keys. Whoever gathers them may set its `held_elsewhere`, and allocate
- * from it what need last no longer than they do. */
+/* The arena that holds the keys. Whoever gathers them may allocate from it what need last no longer
+ * than they do. */
 struct host_arena *spec_keys_arena(struct spec_keys *keys);
-
-/* What the request has reserved so far: that arena and its `held_elsewhere`. */
-size_t spec_keys_held_bytes(const struct spec_keys *keys);
 
 /* The parts of messages that depend on how callers reach blurd, which filter/ does not know. */
 struct spec_terms {

@@ -202,11 +202,9 @@ static struct plan *make_plan(const struct spec *spec, const struct plan_sources
                               bool to_srgb, struct plan_notes *notes, struct error *error)
 {
     struct lowering lowering = {spec, sources, to_srgb, .notes = notes, .error = error};
-    const size_t held = spec->arena.held_elsewhere + spec->arena.reserved +
-                        (sources->pictures ? sources->pictures->arena.reserved : 0);
     memset(notes->conversions, 0, sizeof notes->conversions);
     notes->broken_colour = false;
-    if (!planner_start(&lowering.planner, sources->max_pixels, held, error))
+    if (!planner_start(&lowering.planner, sources->max_pixels, sources->work, error))
         return NULL;
     lowering.planner.warnings = &lowering.unplaced;
     if (add_inputs(&lowering) && note_overlay_colours(&lowering) && lower_results(&lowering) &&

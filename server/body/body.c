@@ -128,7 +128,6 @@ bool body_read(struct buffer query, struct bytes content_type, struct buffer bod
                        "no image: send it as the body, as a multipart part named image, or in "
                        "base64 under the JSON key image");
     spec_keys_set_terms(input->keys, &http_terms);
-    spec_keys_arena(input->keys)->held_elsewhere = input->held_bytes;
     if (!read_query(query, input->keys, error))
         return false;
 

@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 
-/* `input` comes with its kind, held_bytes and empty keys. This adds the keys, and points its image
+/* `input` comes with its kind and empty keys. This adds the keys, and points its image
  * and kernel file into `body`. It decodes `query` and `body` in place, so their text is lost.
  *
  * Fails with ERROR_BAD_REQUEST for a malformed body, ERROR_UNSUPPORTED_FORMAT for text sent in

@@ -257,7 +257,7 @@ bool token_read(struct bytes text, const struct word_list *secrets, const char *
 {
     /* Outside the budget, so that a token still gets in when slow uploads fill that and have to be
      * evicted. A header's size bounds it, and it is freed at once. */
-    struct host_arena arena = {.use = HOST_ARENA_START_UP};
+    struct host_arena arena = {0};
     struct parts parts;
     struct caller found = {0};
     const bool ok = split(text, &parts, error) && check_header(parts.header, &arena, error) &&

@@ -74,16 +74,17 @@ static bool apply_token(const struct caller *caller, struct job_input *input, st
     return spec && bound_spec_apply(spec, input, error);
 }
 
-static bool job_read(void *context, struct job_input *input, struct error *error)
+static bool read_input(struct request *request, struct work *work, struct job_input *input,
+                       struct error *error)
 {
-    struct request *request = context;
     const struct service *service = request->connection->service;
-    upload_finish(&request->body);
+    input->keys = spec_keys_create(work);
+    if (!input->keys)
+        return fail_out_of_memory(error);
     request->kernels = named_kernels_borrow(service->kernels);
     input->kernels = request->kernels->library;
     input->max_pixels = caller_limit(request->caller.max_pixels, service->settings->max_pixels);
     input->kind = request->route->job;
-    input->held_bytes = request->body.reserved;
     input->accepts_webp = request->accepts_webp;
     const bool read = body_read(request->target.query, text_of(request->content_type),
                                 request->body.bytes, input, error);
@@ -98,28 +99,34 @@ static bool job_has_left(void *context)
     return tcp_is_closed(request->connection->fd);
 }
 
-/* A full queue has the same code, so only the sentence tells them apart. */
-static bool is_budget_full(const struct error *error)
+static void finish_job(struct request *request)
 {
-    if (error->code != ERROR_OVERLOADED)
-        return false;
-    struct error full;
-    fail_budget_full(&full);
-    return strcmp(error->detail, full.detail) == 0;
-}
-
-static void job_finish(void *context, const struct job_result *result)
-{
-    struct request *request = context;
+    struct job_result *result = &request->result;
     kernel_set_give_back(request->kernels);
-    request->result = *result;
     if (result->file_count > 0)
-        request->parcel = parcel_make(result, request->accepts_zip, &request->result.error);
+        request->parcel = parcel_make(result, request->accepts_zip, &result->error);
     upload_free(&request->body);
-    /* A spec or a plan did not fit. How much it lacked is unknown; make some room for a retry. */
-    if (is_budget_full(&result->error))
+    /* Evict some slow transfers, so that a retry finds room. */
+    if (result->lacked_memory)
         watch_free_memory(request->connection->watch, memory_limit() / 16);
     resume(request->connection);
+}
+
+/* On the job's thread, since splitting a large body would hold up an HTTP thread's other clients.
+ */
+static void serve_job(struct ticket *ticket, void *context)
+{
+    struct request *request = context;
+    struct job_result *result = &request->result;
+    struct job_input input = {0};
+    upload_finish(&request->body);
+    struct work *work = ticket_begin(ticket, request->body.reserved, &result->error);
+    if (work && read_input(request, work, &input, &result->error))
+        ticket_run(ticket, &input, result);
+    else
+        spec_keys_destroy(input.keys);
+    ticket_end(ticket, result);
+    finish_job(request);
 }
 
 static void submit(struct request *request)
@@ -128,13 +135,13 @@ static void submit(struct request *request)
     request->state = REQUEST_SUBMITTED;
     watch_job(request->connection->watch);
     suspend(request->connection);
-    const struct job_client client = {job_read, job_has_left, job_finish, request};
-    struct job_result refusal = {0};
+    const struct job_client client = {serve_job, job_has_left, request};
+    struct error *refusal = &request->result.error;
     if (service->suspended > service->most_suspended)
-        fail(&refusal.error, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
-    else if (engine_submit(service->engine, &client, &refusal.error))
+        fail(refusal, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
+    else if (engine_submit(service->engine, &client, refusal))
         return;
-    job_finish(request, &refusal);
+    finish_job(request);
 }
 
 static enum MHD_Result answer(struct request *request)

@@ -38,7 +38,7 @@ static struct spec *parse(const struct header *header, struct bytes text,
 {
     static _Alignas(IMAGE_ROW_ALIGNMENT) uint8_t pixels[128] = {1, 2, 3};
     const struct image upload = image_at(pixels, (struct shape){3, 2, 1, 8});
-    struct spec_keys *keys = spec_keys_create();
+    struct spec_keys *keys = spec_keys_create(NULL);
     bool ok = true;
     while (ok && text.size) {
         struct bytes value = text_cut(&text, '&');

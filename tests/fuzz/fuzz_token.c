@@ -26,7 +26,7 @@ static void try_token(struct bytes text)
     assert(caller.id.kind == CALLER_SUBJECT || caller.id.kind == CALLER_TOKEN);
     if (caller.claims_with_spec.size == 0)
         return;
-    struct job_input input = {.keys = spec_keys_create()};
+    struct job_input input = {.keys = spec_keys_create(NULL)};
     const struct cJSON *spec = token_spec(&caller, spec_keys_arena(input.keys), &error);
     assert(spec);
     spec_keys_add_file(input.keys, (struct named_file){text_of("face"), text_of("file")}, &error);

@@ -24,7 +24,7 @@ void fuzz_request(struct bytes query, struct bytes content_type, struct bytes bo
 {
     const struct buffer own_query = exact_copy(query), own_type = exact_copy(content_type),
                         own_body = exact_copy(body);
-    struct job_input input = {.keys = spec_keys_create()};
+    struct job_input input = {.keys = spec_keys_create(NULL)};
     struct error error = {0};
     if (body_read(own_query, (struct bytes){own_type.data, own_type.size}, own_body, &input,
                   &error))

@@ -36,7 +36,7 @@ static struct plan *make_plan(struct shape shape)
 {
     struct error error;
     struct planner planner;
-    assert_true(planner_start(&planner, SIZE_MAX, 0, &error));
+    assert_true(planner_start(&planner, SIZE_MAX, NULL, &error));
     planner_add_input(&planner, (struct plan_input){shape, .donated = true});
     add_mirror(&planner);
     const struct picture shared = planner_current(&planner);

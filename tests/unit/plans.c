@@ -13,7 +13,7 @@ static struct plan *make_plan(const char *json, const struct source_info *source
 {
     struct error error;
     struct kernel_library *library = kernel_library_create();
-    struct spec_keys *keys = spec_keys_create();
+    struct spec_keys *keys = spec_keys_create(NULL);
     static const char *const names[] = {"matte", "logo"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strstr(json, names[i]))

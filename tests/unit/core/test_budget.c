@@ -5,31 +5,39 @@ enum { LIMIT = 1600 }; /* Jobs leave 100 of it for uploads. */
 
 struct test_job {
     struct waiting waiting;
-    struct memory_grant grant;
+    struct account account;
+    size_t bytes;
+    double rank;
     struct error error;
 };
 
 static bool await(struct waiting *waiting)
 {
     struct test_job *job = (struct test_job *)waiting;
-    return memory_await_grant(&job->grant, &waiting->work.work, &job->error);
+    return account_await_grant(&job->account, job->bytes, job->rank, &waiting->work.work,
+                               &job->error);
 }
 
-static bool has_to_wait(struct test_job *job, size_t held, size_t bytes, double rank)
+static bool has_to_wait_for_more(struct test_job *job, size_t bytes)
 {
-    assert_true(memory_reserve(held));
-    job->grant = (struct memory_grant){bytes, held, rank, false};
+    job->bytes = bytes;
     const bool waits = waiting_start(&job->waiting, await);
     if (!waits)
         waiting_finish(&job->waiting);
     return waits;
 }
 
-static void end(const struct test_job *job)
+static bool has_to_wait(struct test_job *job, size_t held, size_t bytes, double rank)
 {
-    if (job->waiting.served)
-        memory_end_grant(&job->grant, 0);
-    memory_release(job->grant.held);
+    job->account = (struct account){0};
+    job->rank = rank;
+    assert_true(account_charge(&job->account, held, &job->error));
+    return has_to_wait_for_more(job, bytes);
+}
+
+static void end(struct test_job *job)
+{
+    account_close(&job->account, 0);
 }
 
 static int set_limit(void **state)
@@ -58,14 +66,48 @@ static void the_budget_is_never_overdrawn(void **state)
 static void only_a_lone_job_may_take_the_room_for_uploads(void **state)
 {
     (void)state;
-    struct memory_grant all = {.bytes = LIMIT}, half = {.bytes = 750}, more = {.bytes = 751};
-    assert_true(memory_try_grant(&all));
-    memory_end_grant(&all, 10);
+    struct account all = {0}, half = {0}, more = {0};
+    assert_true(account_try_grant(&all, LIMIT, 0));
+    account_close(&all, 10);
     assert_int_equal(memory_reserved(), 10);
     memory_release(10);
-    assert_true(memory_try_grant(&half));
-    assert_false(memory_try_grant(&more));
-    memory_end_grant(&half, 0);
+    assert_true(account_try_grant(&half, 750, 0));
+    assert_false(account_try_grant(&more, 751, 0));
+    assert_true(account_try_grant(&half, LIMIT, 0));
+    account_close(&half, 0);
+}
+
+static void closing_an_account_gives_back_all_but_what_was_brought(void **state)
+{
+    (void)state;
+    struct account account = {.brought = 100};
+    struct error error;
+    assert_true(memory_reserve(100));
+    assert_true(account_charge(&account, 200, &error) && account_try_grant(&account, 700, 0));
+    account_lower_grant(&account, 300);
+    account_refund(&account, 50);
+    assert_int_equal(memory_reserved(), 100 + 150 + 300);
+    assert_false(account_charge(&account, LIMIT - 549, &error));
+    assert_int_equal(error.code, ERROR_IMAGE_TOO_LARGE);
+    assert_false(account.was_refused);
+    account_close(&account, 0);
+    assert_int_equal(memory_reserved(), 100);
+    memory_release(100);
+}
+
+static void two_jobs_that_keep_pictures_do_not_wait_for_each_other(void **state)
+{
+    (void)state;
+    struct test_job first, second;
+    assert_false(has_to_wait(&first, 0, 600, 0));
+    assert_false(has_to_wait(&second, 0, 600, 1));
+    assert_true(has_to_wait_for_more(&first, 1200));
+    assert_false(has_to_wait_for_more(&second, 1200));
+    assert_true(second.error.code == ERROR_OVERLOADED && second.account.was_refused);
+    end(&second);
+    assert_true(waiting_finish(&first.waiting));
+    assert_int_equal(memory_reserved(), 1200);
+    end(&first);
 }
 
 static void small_jobs_pass_a_large_one_only_with_what_it_will_not_need(void **state)
@@ -123,6 +165,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         BUDGET_TEST(the_budget_is_never_overdrawn),
         BUDGET_TEST(only_a_lone_job_may_take_the_room_for_uploads),
+        BUDGET_TEST(closing_an_account_gives_back_all_but_what_was_brought),
+        BUDGET_TEST(two_jobs_that_keep_pictures_do_not_wait_for_each_other),
         BUDGET_TEST(small_jobs_pass_a_large_one_only_with_what_it_will_not_need),
         BUDGET_TEST(waiting_jobs_never_block_each_other_for_good),
         BUDGET_TEST(a_job_that_uploads_keep_out_is_a_shortfall),

@@ -8,7 +8,8 @@ static void blocks_are_charged_until_they_are_freed(void **state)
 {
     (void)state;
     memory_set_limit(4 * MIB);
-    struct host_arena arena = {0};
+    struct work work = {.account = &(struct account){0}};
+    struct host_arena arena = {.work = &work};
     struct error error;
     for (int round = 0; round < 2; round++) {
         uint8_t *block = host_arena_alloc(&arena, MIB, &error);
@@ -22,8 +23,9 @@ static void blocks_are_charged_until_they_are_freed(void **state)
     }
 }
 
-static enum error_code outcome_of(struct host_arena arena, size_t bytes)
+static enum error_code outcome_of(struct account *account, enum host_arena_use use, size_t bytes)
 {
+    struct host_arena arena = {.work = &(struct work){.account = account}, .use = use};
     struct error error = {0};
     host_arena_alloc(&arena, bytes, &error);
     host_arena_free(&arena);
@@ -35,13 +37,12 @@ static void never_is_told_from_not_now(void **state)
     (void)state;
     memory_set_limit(4 * MIB);
     assert_true(memory_reserve(2 * MIB));
-    assert_int_equal(outcome_of((struct host_arena){0}, MIB), ERROR_NONE);
-    assert_int_equal(outcome_of((struct host_arena){0}, 3 * MIB), ERROR_OVERLOADED);
-    assert_int_equal(outcome_of((struct host_arena){0}, 5 * MIB), ERROR_IMAGE_TOO_LARGE);
-    const struct host_arena beside_a_body = {.use = HOST_ARENA_SPEC, .held_elsewhere = 2 * MIB};
-    assert_int_equal(outcome_of(beside_a_body, 3 * MIB), ERROR_BODY_TOO_LARGE);
-    const struct host_arena uncharged = {.use = HOST_ARENA_START_UP};
-    assert_int_equal(outcome_of(uncharged, 5 * MIB), ERROR_NONE);
+    struct account empty = {0}, with_a_body = {.brought = 2 * MIB};
+    assert_int_equal(outcome_of(&empty, HOST_ARENA_PLAN, MIB), ERROR_NONE);
+    assert_int_equal(outcome_of(&empty, HOST_ARENA_PLAN, 3 * MIB), ERROR_OVERLOADED);
+    assert_int_equal(outcome_of(&empty, HOST_ARENA_PLAN, 5 * MIB), ERROR_IMAGE_TOO_LARGE);
+    assert_int_equal(outcome_of(&with_a_body, HOST_ARENA_SPEC, 3 * MIB), ERROR_BODY_TOO_LARGE);
+    assert_int_equal(outcome_of(NULL, HOST_ARENA_PLAN, 5 * MIB), ERROR_NONE);
     memory_release(2 * MIB);
     assert_int_equal(memory_reserved(), 0);
 }

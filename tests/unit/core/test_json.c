@@ -5,6 +5,15 @@
 #include "core/text.h"
 #include "tests/unit/support.h"
 
+static struct work *paying_work(void)
+{
+    static struct account account;
+    static struct test_work test;
+    test_work_init(&test, 1, 5);
+    test.work.account = &account;
+    return &test.work;
+}
+
 static void assert_refused(struct bytes text, const char *want)
 {
     struct error error;
@@ -77,7 +86,7 @@ static void a_tree_in_an_arena_is_charged_and_equal(void **state)
     (void)state;
     const struct bytes text =
         text_of("{\"a\\\\\": [1, [], {}, \"\", \"\\\",[\\u20ac\"], \"\": null}");
-    struct host_arena arena = {0};
+    struct host_arena arena = {.work = paying_work()};
     struct error error;
     const cJSON *charged = json_parse_in(&arena, text, &error);
     cJSON *plain = json_parse(text, &error);
@@ -100,7 +109,7 @@ static void a_tree_that_cannot_fit_is_refused(void **state)
     for (int i = 1; i < 2000; i++)
         text[i] = i % 2 ? '1' : ',';
     text[2000] = ']';
-    struct host_arena arena = {.use = HOST_ARENA_SPEC};
+    struct host_arena arena = {.work = paying_work(), .use = HOST_ARENA_SPEC};
     struct error error;
     memory_set_limit(1000 * sizeof(cJSON));
     assert_null(json_parse_in(&arena, text_of(text), &error));
@@ -115,6 +124,21 @@ static void a_tree_that_cannot_fit_is_refused(void **state)
     host_arena_free(&arena);
 }
 
+static void a_long_parse_can_be_stopped(void **state)
+{
+    (void)state;
+    static char text[100002] = "[";
+    for (int i = 1; i < 100000; i++)
+        text[i] = i % 2 ? '1' : ',';
+    text[100000] = ']';
+    struct host_arena arena = {.work = paying_work()};
+    struct error error;
+    assert_null(json_parse_in(&arena, text_of(text), &error));
+    assert_int_equal(error.code, ERROR_STOPPED);
+    host_arena_free(&arena);
+    assert_int_equal(memory_reserved(), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +147,7 @@ int main(void)
         cmocka_unit_test(what_cjson_would_misread_is_refused),
         cmocka_unit_test(a_tree_in_an_arena_is_charged_and_equal),
         cmocka_unit_test(a_tree_that_cannot_fit_is_refused),
+        cmocka_unit_test(a_long_parse_can_be_stopped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

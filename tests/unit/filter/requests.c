@@ -23,7 +23,7 @@ const struct kernel_library *built_in_kernels(void)
 struct plan *try_plan(enum spec_kind route, const char *json, struct shape source,
                       size_t max_pixels, struct error *error)
 {
-    struct spec_keys *keys = spec_keys_create();
+    struct spec_keys *keys = spec_keys_create(NULL);
     struct spec *spec = NULL;
     struct spec_pictures pictures = {0};
     if (spec_keys_add_json(keys, text_of(json), error))

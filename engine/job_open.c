@@ -1,0 +1,84 @@
+#include "engine/job_open.h"
+
+/* Leaves the kernel's memory granted, whether or not it fails. */
+static bool decode_kernel_file(struct job *job, struct image *kernel)
+{
+    struct error *error = job->error;
+    struct reader reader;
+    struct source_info *info = &reader.info;
+    bool ok = reader_open_for(&reader, job->input->kernel_file, NULL, job->work, error) &&
+              spec_check_kernel_shape(info->shape, error);
+    /* A kernel is small, so its worst case costs little. */
+    info->scratch_bytes = MAX(info->scratch_bytes, info->worst_scratch_bytes);
+    ok = ok && work_take_memory(job->work, shape_bytes(info->shape) + info->scratch_bytes, error) &&
+         image_alloc(kernel, info->shape, error) && reader_read(&reader, kernel, job->work, error);
+    reader_close(&reader);
+    if (!ok && (error->code == ERROR_UNSUPPORTED_FORMAT || error->code == ERROR_CORRUPT_IMAGE))
+        fail_at(error, error->code, "kernel", "the kernel file: %s", error->detail);
+    return ok;
+}
+
+static bool parse_spec(struct job *job)
+{
+    const struct job_input *input = job->input;
+    struct image kernel = {0};
+    if (input->kernel_file.size == 0 || decode_kernel_file(job, &kernel))
+        job->spec = spec_parse(input->kind, input->keys, kernel.pixels ? &kernel : NULL,
+                               &job->pictures, input->kernels, job->work, job->error);
+    spec_keys_destroy(input->keys);
+    image_free(&kernel);
+    account_lower_grant(job->work->account, 0);
+    if (!job->spec)
+        return false;
+    job->result->format_is_auto = spec_has_auto_format(job->spec);
+    job->asked_backend = spec_backend(job->spec);
+    return true;
+}
+
+static bool open_image(struct job *job)
+{
+    struct reader *reader = &job->reader;
+    if (job->input->not_an_image)
+        return fail(job->error, ERROR_UNSUPPORTED_FORMAT, "%s", job->input->not_an_image);
+    if (!reader_open_for(reader, job->input->image, &job->result->warnings, job->work,
+                         job->error) ||
+        (spec_wants_all_frames(job->spec) && !reader_open_animation(reader, job->error)))
+        return false;
+    /* The device decodes a whole picture sooner than the host decodes a shrunk one. */
+    if (!job_may_use_gpu(job)) {
+        job->shrink = spec_shrink(job->spec, &reader->info);
+        reader->shrink = job->shrink.factor;
+    }
+    return job_check_pixels(job, &reader->info);
+}
+
+static bool open_pictures(struct job *job)
+{
+    for (int i = 0; i < job->pictures.count; i++) {
+        const struct spec_picture *picture = &job->pictures.items[i];
+        struct reader *reader = &job->picture_readers[i];
+        if (!reader_open_for(reader, picture->file, &job->picture_warnings, job->work,
+                             job->error) ||
+            !job_check_pixels(job, &reader->info))
+            return fail_in_picture(job->error, picture);
+        if (reader->info.animated)
+            warnings_add(&job->picture_warnings,
+                         "the picture is animated; its first frame was used");
+        warnings_move(&job->result->warnings, &job->picture_warnings, picture->field);
+    }
+    return true;
+}
+
+bool job_open(struct job *job)
+{
+    return parse_spec(job) && open_image(job) && open_pictures(job);
+}
+
+void job_close(struct job *job)
+{
+    for (int i = 0; i < job->pictures.count; i++)
+        reader_close(&job->picture_readers[i]);
+    reader_close(&job->reader);
+    host_arena_free(&job->pictures.arena);
+    spec_destroy(job->spec);
+}

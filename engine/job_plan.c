@@ -1,0 +1,72 @@
+#include "engine/job_plan.h"
+
+static bool make_plan(struct job *job)
+{
+    const struct source_info *source = &job->reader.info;
+    if (!spec_settle_formats(job->spec, &job->reader, job->input->accepts_webp, job->error))
+        return false;
+    struct plan_sources sources = {
+        .image = source,
+        .shrink = job->reader.shrink,
+        .pictures = &job->pictures,
+        .max_pixels = job_frame_pixel_limit(job, source->frames),
+        .work = job->work,
+        .warnings = &job->result->warnings,
+    };
+    for (int i = 0; i < job->pictures.count; i++)
+        sources.picture_infos[i] = &job->picture_readers[i].info;
+    job->plan = spec_plan(job->spec, &sources, &job->notes, job->error);
+    if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
+        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
+                source->frames, job->error->detail);
+    /* A spec can be large, so it does not wait in line with a job that will not plan again. */
+    if (job->reader.shrink == 1) {
+        spec_destroy(job->spec);
+        job->spec = NULL;
+    }
+    return job->plan != NULL;
+}
+
+static bool open_writers(struct job *job)
+{
+    const struct source_info *source = &job->reader.info;
+    for (int i = 0; i < job->plan->result_count; i++) {
+        const struct result_note *note = &job->notes.results[i];
+        struct writer *writer = &job->writers[i];
+        if (!writer_open(writer, &note->options, job->plan->results[i].shape, &note->colour,
+                         job->error))
+            return spec_fail_within_result(note->name[0], i, job->error);
+        writer->animated = job_is_animated(job);
+        job->animations[i] = (struct animation_encoder){
+            .writer = writer, .frames = source->frames, .plays = source->plays};
+    }
+    return true;
+}
+
+static bool choose_backend(struct job *job)
+{
+    const bool on_gpu = job_may_use_gpu(job);
+    if (job->asked_backend == BACKEND_GPU && !on_gpu)
+        return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
+                       "this server has no usable GPU; leave backend out to use its CPU");
+    job->result->backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
+    /* Only the host composes frames, and only it has lcms2. */
+    if (on_gpu && !job_is_animated(job) && !conversion_is_needed(job->notes.conversions[0]))
+        job->device.file_bytes = job->context->gpu->unpack_bytes(&job->reader);
+    return true;
+}
+
+bool job_plan(struct job *job)
+{
+    return job->plan || (make_plan(job) && open_writers(job) && choose_backend(job));
+}
+
+void job_drop_plan(struct job *job)
+{
+    for (int i = 0; job->plan && i < job->plan->result_count; i++)
+        animation_encoder_free(&job->animations[i]);
+    converter_close(&job->converter);
+    plan_destroy(job->plan);
+    job->plan = NULL;
+    job->admitted = false;
+}

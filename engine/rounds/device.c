@@ -1,0 +1,104 @@
+#include "engine/rounds/device.h"
+
+#include <stdatomic.h>
+
+#include "core/log.h"
+
+/* One hold serves every frame, so the plan's tables, masks and overlays are uploaded once. */
+static enum gpu_outcome take_hold(struct job *job)
+{
+    struct gpu *gpu = job->context->gpu;
+    struct job_device *device = &job->device;
+    device->request = (struct gpu_job){
+        .plan = job->plan,
+        .files = {device->file},
+        .writers = job->writers,
+        .work = job->work,
+        .error = &device->why,
+    };
+    job_lap(job, STAGE_DECODE);
+    enum gpu_outcome outcome = gpu->hold(gpu, &device->request, &device->hold);
+    job_lap(job, STAGE_QUEUE);
+    if (outcome == GPU_DONE)
+        schedule_note_start(job->schedule);
+    for (int i = 1; outcome == GPU_DONE && i < job->plan->input_count; i++)
+        outcome = gpu->load(device->hold, i, &job->inputs[i]);
+    return outcome;
+}
+
+enum gpu_outcome device_filter(struct job *job)
+{
+    struct gpu *gpu = job->context->gpu;
+    schedule_pause(job->schedule);
+    enum gpu_outcome outcome = job->device.hold ? GPU_DONE : take_hold(job);
+    if (outcome == GPU_DONE)
+        outcome = gpu->load(job->device.hold, 0, &job->inputs[0]);
+    job_lap(job, STAGE_DECODE);
+    if (outcome != GPU_DONE)
+        return outcome;
+    double busy_seconds = 0;
+    outcome = gpu->run(job->device.hold, &busy_seconds);
+    job->cost[STAGE_FILTER] += busy_seconds;
+    job->schedule->expected_device_seconds =
+        MAX(job->schedule->expected_device_seconds - busy_seconds, 0);
+    job_lap(job, STAGE_FILTER);
+    return outcome;
+}
+
+enum gpu_outcome device_fetch(struct job *job, struct image *pixels)
+{
+    enum gpu_outcome outcome = GPU_DONE;
+    for (int i = 0; outcome == GPU_DONE && i < job->plan->result_count; i++)
+        outcome = job->context->gpu->fetch(job->device.hold, i, &pixels[i]);
+    if (outcome != GPU_DONE)
+        job_discard_files(job);
+    job_lap(job, STAGE_ENCODE);
+    return outcome;
+}
+
+void device_leave(struct job *job)
+{
+    struct job_device *device = &job->device;
+    if (device->hold) {
+        job->context->gpu->release(device->hold);
+        job->filtered = false;
+    }
+    if (device->file)
+        job->context->gpu->discard(device->file);
+    device->hold = NULL;
+    device->file = NULL;
+}
+
+static bool fall_back_on_cpu(struct job *job, enum gpu_outcome outcome)
+{
+    struct job_context *context = job->context;
+    const char *why = job->device.why.detail;
+    if (outcome == GPU_LOST && !atomic_exchange(&context->gpu_lost, true)) {
+        log_message(LOG_LEVEL_ERROR, "the GPU is lost: %s", why);
+        if (context->options.on_gpu_lost)
+            context->options.on_gpu_lost(context->options.context);
+    } else if (outcome == GPU_FAILED) {
+        log_message(LOG_LEVEL_WARN, "a job failed on the GPU: %s", why);
+    }
+    if (job->asked_backend == BACKEND_GPU)
+        return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
+                       "the GPU could not run this request (%s); leave backend out to use the CPU",
+                       why);
+    context->gpu_fallbacks++;
+    job->result->backend = BACKEND_CPU;
+    job_rank(job);
+    schedule_note_start(job->schedule);
+    return true;
+}
+
+bool device_recover(struct job *job, enum gpu_outcome outcome)
+{
+    const bool was_decoding = job->device.file != NULL;
+    device_leave(job);
+    if (outcome == GPU_STOPPED)
+        return fail_stopped(job->error);
+    /* Without its decoder's working memory, a job that was too large for the device may fit. */
+    job->device.declined_file = true;
+    return (was_decoding && (outcome == GPU_DOUBTFUL_FILE || outcome == GPU_TOO_LARGE)) ||
+           fall_back_on_cpu(job, outcome);
+}

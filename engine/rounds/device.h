@@ -1,0 +1,20 @@
+/* What the rounds do on the GPU. Only the job's own thread calls these. The job gives up its core
+ * while the device works, and does not take it back. */
+#pragma once
+
+#include "engine/job_state.h"
+
+/* Loads the frame in hand and runs the plan. The first call waits for a hold on the device, which
+ * the job keeps, with the results in it, until device_leave(). */
+enum gpu_outcome device_filter(struct job *job);
+
+/* Puts each result in its writer's file or, if only the host can encode it, in `pixels`. The caller
+ * frees those, whatever the outcome. */
+enum gpu_outcome device_fetch(struct job *job, struct image *pixels);
+
+/* After any outcome but GPU_DONE: leaves the device, and sets the job to do the frame again with
+ * the host's decoder or on the CPU. False if it may not, or has been stopped. */
+bool device_recover(struct job *job, enum gpu_outcome outcome);
+
+/* Gives up the hold and the unpacked file, if the job has them. Results in the hold are lost. */
+void device_leave(struct job *job);
