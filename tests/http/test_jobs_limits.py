@@ -40,7 +40,7 @@ def test_max_pixels_holds_for_each_picture_and_result(start_server):
     ):
         reply = server.post_json("/process", FLAT, outputs=outputs_of(*fitting, step))
         assert reply.problem(422, "image_too_large")["field"] == f"outputs[3].steps[0]{key}"
-    frames = apng([Patch(FLAT)] * 32)
+    frames = apng([Patch(FLAT) for _ in range(32)])
     reply = server.post_json("/process", frames, frames="all", outputs=outputs_of(*fitting))
     assert reply.problem(422, "image_too_large", "32 frames")["field"] == "outputs[1].steps[0]"
     wait_until_empty(server)
