@@ -3,21 +3,14 @@
  * libjpeg-turbo's. */
 #include <nvjpeg.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-#include "codec/codec.h"
+#include "bench/support.h"
 #include "core/clock.h"
 #include "gpu/jpeg/decoder.h"
 #include "gpu/runtime/stream.h"
 
 enum { MAX_THREADS = 8, MAX_BATCH = 7 };
 #define SECONDS 0.5
-
-/* Both libraries' statuses are 0 for success. */
-#define CHECK(call) ((call) ? (fprintf(stderr, "gpu_jpeg: failed: %s\n", #call), exit(1)) : (void)0)
 
 struct way {
     const char *name;
@@ -133,30 +126,14 @@ static void measure(const struct way *way)
            difference);
 }
 
-static void read_file(const char *path)
-{
-    struct stat status;
-    FILE *stream = fopen(path, "rb");
-    CHECK(!stream || fstat(fileno(stream), &status));
-    file.size = (size_t)status.st_size;
-    file.data = mmap(NULL, file.size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fileno(stream), 0);
-    CHECK(file.data == MAP_FAILED || fclose(stream));
-
-    struct reader reader;
-    struct error error;
-    CHECK(!reader_open(&reader, file, NULL, &error) || reader.info.shape.channels != 3);
-    CHECK(!image_alloc(&expected, reader.info.shape, &error));
-    CHECK(!reader_read(&reader, &expected, NULL, &error));
-    reader_close(&reader);
-}
-
 int main(int argc, char **argv)
 {
     if (argc != 2) {
         fputs("usage: gpu_jpeg FILE.jpg\n", stderr);
         return 2;
     }
-    read_file(argv[1]);
+    file = map_file(argv[1]);
+    expected = decode_on_host(file);
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     CHECK(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
     const bool has_engines = nvjpegCreateEx(NVJPEG_BACKEND_HARDWARE, NULL, NULL,

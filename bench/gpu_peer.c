@@ -9,21 +9,15 @@
 #include <math.h>
 #include <nvjpeg.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/npp_context.h"
+#include "bench/support.h"
 #include "codec/jpeg/encode.h"
 #include "core/clock.h"
 
 enum { QUALITY = 85, SIGMA = 3, TAPS = 8 * SIGMA + 1, MAX_BATCH = 256 };
-
-/* All three libraries' statuses are 0 for success. */
-#define CHECK(call) ((call) ? (fprintf(stderr, "gpu_peer: failed: %s\n", #call), exit(1)) : (void)0)
 
 struct batch {
     nvjpegImage_t pictures[MAX_BATCH];
@@ -44,29 +38,6 @@ static struct {
 } line = {.lock = PTHREAD_MUTEX_INITIALIZER,
           .decoded = PTHREAD_COND_INITIALIZER,
           .emptied = PTHREAD_COND_INITIALIZER};
-
-static struct bytes map_file(const char *path)
-{
-    struct stat status;
-    FILE *stream = fopen(path, "rb");
-    CHECK(!stream || fstat(fileno(stream), &status));
-    const size_t size = (size_t)status.st_size;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fileno(stream), 0);
-    CHECK(data == MAP_FAILED || fclose(stream));
-    return (struct bytes){data, size};
-}
-
-static struct image decode_on_host(struct bytes jpeg)
-{
-    struct reader reader;
-    struct image image;
-    struct error error;
-    CHECK(!reader_open(&reader, jpeg, NULL, &error) || reader.info.shape.channels != 3);
-    CHECK(!image_alloc(&image, reader.info.shape, &error));
-    CHECK(!reader_read(&reader, &image, NULL, &error));
-    reader_close(&reader);
-    return image;
-}
 
 /* NPP truncates after each of its two passes, which costs it about a level. */
 static void check_result(struct bytes result)

@@ -6,8 +6,8 @@
 #include <cuda_runtime_api.h>
 #include <string.h>
 
-#include "bench/kernels.h"
-#include "codec/codec.h"
+#include "bench/kernels_npp.h"
+#include "bench/kernels_steps.h"
 #include "cpu/cpu.h"
 #include "filter/plan/arithmetic.h"
 #include "gpu/primitives/primitive.h"
@@ -64,33 +64,8 @@ static struct error error;
 
 static void require(bool ok)
 {
-    if (!ok) {
-        fprintf(stderr, "kernels: %s\n", error.detail);
-        exit(1);
-    }
-}
-
-static struct image read_image(const char *path)
-{
-    FILE *stream = fopen(path, "rb");
-    require((stream && fseek(stream, 0, SEEK_END) == 0 && ftell(stream) > 0) ||
-            fail(&error, ERROR_BAD_REQUEST, "cannot read %s", path));
-    const size_t size = (size_t)ftell(stream);
-    uint8_t *data = malloc(size);
-    CHECK(!data || fseek(stream, 0, SEEK_SET) || fread(data, 1, size, stream) != size ||
-          fclose(stream));
-
-    const struct bytes file = {data, size};
-    struct reader reader;
-    struct image image;
-    require(reader_open(&reader, file, NULL, &error));
-    require((reader.info.shape.channels == 3 && reader.info.shape.depth == 8) ||
-            fail(&error, ERROR_BAD_REQUEST, "%s is not 8-bit RGB", path));
-    require(image_alloc(&image, reader.info.shape, &error) &&
-            reader_read(&reader, &image, NULL, &error));
-    reader_close(&reader);
-    free(data);
-    return image;
+    if (!ok)
+        errx(1, "%s", error.detail);
 }
 
 /* Slopes and hard edges under a little noise. */
@@ -293,7 +268,7 @@ int main(int argc, char **argv)
     int devices = 0;
     require((cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0) ||
             fail(&error, ERROR_GPU_UNAVAILABLE, "there is no GPU"));
-    struct image rgb = path ? read_image(path) : draw_image();
+    struct image rgb = path ? decode_on_host(map_file(path)) : draw_image();
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         if (is_chosen(cases[i].name, only))
             run_case(&cases[i], &rgb, peers);

@@ -1,8 +1,8 @@
-/* Chooses cases, and turns them into plans. */
+#include "bench/kernels_cases.h"
+
 #include <cuda_runtime_api.h>
 #include <string.h>
 
-#include "bench/kernels.h"
 #include "core/text.h"
 #include "filter/spec/spec.h"
 
@@ -34,10 +34,8 @@ struct plan *plan_of_quoted_json(char *json, struct shape image, const struct sh
     const struct plan_sources sources = {&infos[0], &pictures, {&infos[1]}, .max_pixels = SIZE_MAX};
     struct plan_notes notes;
     struct plan *plan = spec ? spec_plan(spec, &sources, &notes, &error) : NULL;
-    if (!plan) {
-        fprintf(stderr, "kernels: %s\n", error.detail);
-        exit(1);
-    }
+    if (!plan)
+        errx(1, "%s", error.detail);
     spec_destroy(spec);
     spec_keys_destroy(keys);
     return plan;

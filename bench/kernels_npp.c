@@ -1,8 +1,9 @@
 /* NPP's ways to do each case. Most come with and without a border; those without read past the
  * image's edges and are wrong there, but they are often quicker, so they count too. */
+#include "bench/kernels_npp.h"
+
 #include <math.h>
 
-#include "bench/kernels.h"
 #include "bench/npp_context.h"
 
 enum method {

@@ -1,9 +1,12 @@
 /* Steps of several passes, or with a mask, an overlay or regions: the time of all their kernels. */
+#include "bench/kernels_steps.h"
+
 #include <cuda_runtime_api.h>
 #include <math.h>
 #include <string.h>
 
-#include "bench/kernels.h"
+#include "bench/kernels_cases.h"
+#include "bench/kernels_timing.h"
 #include "core/text.h"
 #include "cpu/cpu.h"
 #include "filter/spec/spec.h"

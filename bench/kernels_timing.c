@@ -1,7 +1,6 @@
-/* Device images, and checking and timing work on them. */
-#include <cuda_runtime_api.h>
+#include "bench/kernels_timing.h"
 
-#include "bench/kernels.h"
+#include <cuda_runtime_api.h>
 
 struct image device_image(struct shape shape)
 {
