@@ -97,8 +97,8 @@ struct resources resources_detect(const char *root)
 
 size_t resources_memory_budget(const struct resources *resources)
 {
-    /* A machine is shared with other programs. A cgroup is ours, but it also pays for socket
-     * buffers and the GPU driver. */
+    /* Leaves half of a machine to other programs. Of a cgroup's limit it leaves less: enough for
+     * the socket buffers and the GPU driver, which count against it. */
     if (resources->cgroup_memory == SIZE_MAX)
         return resources->machine_memory / 2;
     const size_t share = resources->cgroup_memory / 4 * 3;

@@ -1,4 +1,4 @@
-/* One description of each setting, behind its flag, its variable, its key and its line of help.
+/* Describes each setting once. Its flag, variable, key and line of help all come from here.
  * The table is constant, so any thread may read it. */
 #pragma once
 

@@ -182,8 +182,7 @@ static bool apply_flags(struct settings *settings, char *const *arguments, struc
         struct bytes value = text_of(arguments[i]);
         const struct bytes flag = text_cut(&value, '=');
         struct bytes name = flag;
-        /* The message does not quote the word: it may be an API key, after a space in their list.
-         */
+        /* The word is not quoted: it may be the second API key of `--api-keys a, b`. */
         if (!text_skip(&name, "-"))
             return fail(error, ERROR_BAD_SPEC, "argument %zu is not a flag or its value", i + 1);
         const struct setting *setting = text_skip(&name, "-") ? setting_find(name) : NULL;

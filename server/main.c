@@ -20,7 +20,7 @@ enum { EXIT_BAD_SETTING = 2 };
 #define LAST_REPLY_SECONDS 0.25 /* How long their 503 replies then have to go out. */
 #define DRAIN_POLL_SECONDS 0.01
 
-/* Every thread blocks these, and the main thread takes them when it is ready to. */
+/* Every thread blocks these. The main thread receives them with sigtimedwait(). */
 static sigset_t handled_signals(void)
 {
     sigset_t signals;

@@ -6,7 +6,7 @@
 
 struct kernel_set {
     struct kernel_library *library; /* It never changes. */
-    char *_Atomic openapi;          /* The document that lists them, once it has been asked for. */
+    char *_Atomic openapi;          /* The cached OpenAPI document, which lists them; or NULL. */
     _Atomic unsigned borrowers;     /* Being the current set counts as one. */
 };
 

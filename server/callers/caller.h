@@ -15,17 +15,16 @@ struct caller_id {
     uint8_t digest[DIGEST_BYTES]; /* Of the key, the `sub`, or a token that has none. */
 };
 
-/* All zero for a request that showed nothing, or was refused. */
+/* All zero for a request with no valid key or token. */
 struct caller {
     struct caller_id id;
-    /* Its key's name, or that of its token's secret. The operator chose it, so it may be a label.
-     */
+    /* The operator's name for its key or its token's secret, and so safe as a metric label. */
     char name[LONGEST_CALLER_NAME + 1];
 
     /* From a token. */
-    char subject[LONGEST_LOGGED_SUBJECT + 1]; /* `sub`, cut to fit. Never a label. */
+    char subject[LONGEST_LOGGED_SUBJECT + 1]; /* `sub`, cut to fit. For the log, never metrics. */
     size_t max_body, max_pixels;              /* 0 if it does not say. */
-    struct bytes claims_with_spec; /* In base64, within the header. Empty if they have no `spec`. */
+    struct bytes claims_with_spec; /* Base64, within the header. Empty without a `spec` claim. */
 };
 
 static inline struct caller_id caller_id_of(enum caller_kind kind, struct bytes text)

@@ -118,7 +118,7 @@ void client_search_add(struct client_search *search, struct bytes forwarded_for)
         if (read_hop(text, &hop))
             add_hop(search, hop);
         else if (text.size > 0)
-            search->found = false; /* Nobody vouches for the hops before an "unknown". */
+            search->found = false; /* Hops before an "unknown" may be forged. */
     }
 }
 

@@ -1,4 +1,4 @@
-/* The jobs that each caller has in hand, for jobs_per_caller. Any thread.
+/* Counts each caller's unfinished jobs, for jobs_per_caller. Each job takes one place. Any thread.
  *
  * Each request brings its own list node, so nothing is allocated, and a caller leaves no trace once
  * its last job is done. */

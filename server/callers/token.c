@@ -11,7 +11,7 @@
 #include "core/json.h"
 #include "core/text.h"
 
-/* As seconds, this is in the year 5138. As milliseconds, it was in 1973. */
+/* A time past this was given in milliseconds: in seconds, it would be after the year 5138. */
 #define TOO_LATE 1e11
 #define NO_LIMIT 1e18 /* More than any setting, and still a size_t. */
 

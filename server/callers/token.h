@@ -18,7 +18,6 @@ bool token_read(struct bytes text, const struct word_list *secrets, const char *
 struct cJSON;
 struct host_arena;
 
-/* The `spec` of a caller whose token has one, parsed into `arena`. Fails as allocating there does.
- */
+/* The `spec` of a caller whose token has one, parsed into `arena`. NULL without memory. */
 const struct cJSON *token_spec(const struct caller *caller, struct host_arena *arena,
                                struct error *error);

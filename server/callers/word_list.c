@@ -80,7 +80,7 @@ static bool is_name(struct bytes name)
     return name.size > 0 && name.size <= LONGEST_CALLER_NAME;
 }
 
-/* Taken as it stands, "Name Key" or "API keys" would let in anyone who guessed that word. */
+/* A heading such as "Name Key" or "API keys" would otherwise make its second word a valid key. */
 static bool is_heading(struct bytes name, struct bytes value)
 {
     return (text_is(name, "name") || text_is(name, "api")) &&
@@ -132,7 +132,7 @@ static bool add_lines(struct word_list *list, struct bytes text, struct error *e
     return true;
 }
 
-/* A setting that adds nothing is a mistake, and must not leave the server open to all. */
+/* An empty setting or file is refused, since a server with no keys is open to all. */
 static bool check_added(const struct word_list *list, size_t first,
                         const struct word_source *source, struct error *error)
 {

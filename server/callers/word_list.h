@@ -4,8 +4,8 @@
 
 #include "core/error.h"
 
-/* Names are shown in logs and metrics. They are shorter than the usual keys, so a line that has its
- * key first is refused. */
+/* Names are shown in logs and metrics. The limit is below the usual length of a key, so that a line
+ * with its key and name swapped is refused and the key is not shown. */
 enum { LONGEST_WORD = 511, LONGEST_CALLER_NAME = 31 };
 
 struct word {
@@ -26,9 +26,9 @@ bool word_make(struct word *word, struct bytes text);
 /* Adds words that have commas between them. */
 bool word_list_add(struct word_list *list, struct bytes text, struct error *error);
 
-/* A setting that lists keys or secrets, and its twin that names a file of more. */
+/* A setting that lists keys or secrets, and the setting that names a file of more. */
 struct word_source {
-    const char *setting;     /* Such as "api_keys". The twin's name has "_file" after that. */
+    const char *setting;     /* Such as "api_keys". The file's setting adds "_file". */
     const char *text, *path; /* Their values, or NULL. */
     const char *noun;        /* "key", for messages. */
     size_t shortest;

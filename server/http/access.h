@@ -10,8 +10,8 @@ struct access;
 struct access *access_create(const struct settings *settings, struct error *error);
 void access_destroy(struct access *access); /* Accepts NULL. */
 
-/* Each reads its settings and its file again, and changes nothing if it fails. A request is judged
- * by the old list or by the new, and one that is already in stays in. */
+/* Each reads its settings and its file again, and changes nothing if it fails. Requests that were
+ * already authorised are not checked again. */
 bool access_load_keys(struct access *access, const struct settings *settings, struct error *error);
 bool access_load_secrets(struct access *access, const struct settings *settings,
                          struct error *error);

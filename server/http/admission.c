@@ -4,7 +4,7 @@
 
 #include "server/http/access.h"
 
-/* An announced size evicts nobody, since the bytes may never come. */
+/* Checks that Content-Length could fit. It evicts nobody yet, since the bytes may never come. */
 static bool check_memory(const struct request *request, struct error *error)
 {
     const size_t wanted = memory_reserved() + request->body.announced, limit = memory_limit();
@@ -27,8 +27,7 @@ static bool check_room(const struct request *request, struct error *error)
            fail(error, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
 }
 
-/* The caller's own faults come first, so that it is not told that the server is full when it is the
- * one that has filled it. */
+/* The quota is checked first, so that a caller that has filled the queue gets 429 and not 503. */
 static bool admit_job(struct request *request, struct error *error)
 {
     struct service *service = request->connection->service;

@@ -23,7 +23,7 @@ enum {
     BASE_CONNECTIONS = 384, /* These fit in the 64 MiB that blurd may use beyond `memory`. */
     MOST_CONNECTIONS = 8192,
     SPARE_DESCRIPTORS = 128, /* For the daemons and the GPU driver. */
-    PROBE_CONNECTIONS = 16,  /* Jobs cannot be evicted, so they may not take these last ones. */
+    PROBE_CONNECTIONS = 16,  /* Kept free of jobs, so that health checks can connect. */
     MOST_CLOSING = 16,       /* Evicted connections that may stay open beyond the limit. */
     RETRY_MILLISECONDS = 10,
 };
@@ -218,7 +218,7 @@ void http_stop_listening(struct http *http)
 
 bool http_is_quiet(struct http *http)
 {
-    /* A connection that its thread has not picked up yet has no watch, so it counts as busy. */
+    /* A connection that no thread has picked up yet is unknown to the watchdog, and so busy. */
     const unsigned connections = count_connections(http);
     return watchdog_count_idle(http->watchdog, QUIET_SECONDS) >= connections;
 }

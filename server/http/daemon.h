@@ -15,7 +15,7 @@ struct http *http_start(struct service *service, struct error *error);
 /* Where it listens, such as "127.0.0.1:8080". */
 const char *http_address(const struct http *http);
 
-/* Takes the connections that are waiting, and has the kernel refuse any more. */
+/* Accepts the connections in the kernel's backlog, and closes the listening socket. */
 void http_stop_listening(struct http *http);
 
 /* Whether no request is in progress or likely to be on its way. */

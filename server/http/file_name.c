@@ -42,7 +42,7 @@ struct stem stem_of(struct bytes name)
 
 struct disposition disposition_inline(const struct stem *stem, const char *extension)
 {
-    /* The name twice: with stand-ins for old clients, and then exactly, if that differs. */
+    /* `filename` is in ASCII, for old clients. `filename*` adds the exact name if that differs. */
     char plain[LONGEST_STEM + 1] = "", escaped[3 * LONGEST_STEM + 1] = "";
     char *end = escaped;
     for (size_t i = 0; stem->text[i]; i++) {

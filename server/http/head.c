@@ -57,7 +57,7 @@ bool head_finish(struct target *target, struct MHD_Connection *connection)
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     const int headers = MHD_get_connection_values(connection, MHD_HEADER_KIND, NULL, NULL);
     const int cookies = MHD_get_connection_values(connection, MHD_COOKIE_KIND, NULL, NULL);
-    if (strverscmp(MHD_get_version(), "1.0.5") >= 0) /* It has made a copy, to parse. */
+    if (strverscmp(MHD_get_version(), "1.0.5") >= 0) /* It copies the cookies to parse them. */
         head_for_each(connection, "Cookie", add_size, &bytes);
     return bytes + (size_t)(headers + cookies) * RECORD_BYTES + REPLY_HEADER_BYTES <=
            CONNECTION_BUFFER;

@@ -1,5 +1,5 @@
-/* A job's files as the body of a reply: one as it is, or several as a multipart form or a ZIP. The
- * files are never copied. Any thread may make a parcel, and any other free it. */
+/* A job's files as the body of a reply: one as it is, or several as a multipart form or a ZIP. It
+ * holds the files without copying them. Any thread may make a parcel, and any other free it. */
 #pragma once
 
 #include <microhttpd.h>

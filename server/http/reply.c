@@ -118,8 +118,7 @@ static struct MHD_Response *respond_with_parcel(struct request *request)
     return response;
 }
 
-/* A page that fails, such as /readyz in a drain, gives its error's response. NULL without memory.
- */
+/* If the page fails, as /readyz does in a drain, this gives the error. NULL without memory. */
 static struct MHD_Response *respond_with_written_page(struct request *request)
 {
     char *text = NULL;

@@ -12,7 +12,7 @@ struct route {
     /* Runs on an HTTP thread, so it must be quick and never wait. */
     bool (*write)(const struct service *service, FILE *out, struct error *error);
     const char *security_policy; /* A page's Content-Security-Policy, if it runs in a browser. */
-    const struct route *files;   /* What such a page loads. The list ends with a NULL path. */
+    const struct route *files;   /* Its scripts and styles. The list ends with a NULL path. */
     enum spec_kind job;
     const char *name, *summary; /* The id and the summary of its OpenAPI operation. */
 };

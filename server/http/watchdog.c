@@ -19,19 +19,19 @@
 #define CHECK_SECONDS 1.0
 
 /* Only a slow transfer is evicted for memory. Otherwise, in a long overload, each upload would be
- * cut for a newer one and none would finish. Slow is under this many bytes a second, or too few to
- * move what the transfer holds of the budget in this time. */
+ * cut for a newer one and none would finish. A transfer is slow if it moves under SLOW_RATE bytes a
+ * second, or would need over SLOW_SECONDS to move the bytes that it holds in memory. */
 #define SLOW_RATE (32.0 * KIB)
 #define SLOW_SECONDS 20.0
 
-/* While a slow transfer holds memory, the time between two looks for a job that needs it. */
+/* While a slow transfer holds memory, how often to check whether a job is waiting for memory. */
 #define SHORTFALL_SECONDS 0.1
 
 enum {
     /* libmicrohttpd reports a request only once its first line is whole. To notice one that never
      * gets so far, an idle socket's byte count is read this many times in each upload_timeout. */
     CHECKS_FOR_FIRST_BYTE = 4,
-    /* These start no request: the CRLF that some clients send after a body, and the close. */
+    /* Bytes that start no request: the CRLF that some clients send after a body, and the FIN. */
     STRAY_BYTES = 3,
 };
 
@@ -156,7 +156,7 @@ static bool holds_memory_slowly(const struct watch *watch)
            watch->rate < fmax(SLOW_RATE, (double)watch->held / SLOW_SECONDS);
 }
 
-/* Among equals, such as stalled transfers, the one that holds most and then the oldest. */
+/* At equal rates, as when both are stalled, the larger counts as slower, and then the older. */
 static bool is_slower(const struct watch *a, const struct watch *b)
 {
     if (a->rate != b->rate)

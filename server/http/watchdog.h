@@ -38,8 +38,8 @@ struct watch *watch_begin(struct watchdog *watchdog, int fd);
 void watch_end(struct watch *watch);
 
 /* Each starts a phase, which has its own timeout; a job has only the engine's deadline. The
- * watchdog borrows `body` until the next phase, to trim it. `held` is the reply's part of the
- * budget. */
+ * watchdog borrows `body` until the next phase, to free a slow upload's spare capacity. `held` is
+ * the reply's bytes of the memory budget. */
 void watch_upload(struct watch *watch, struct upload *body);
 void watch_job(struct watch *watch);
 void watch_download(struct watch *watch, size_t held);

@@ -28,13 +28,13 @@ struct route_metrics {
 };
 
 struct caller_metrics {
-    char name[LONGEST_CALLER_NAME + 1]; /* First, so that a name alone can be searched for. */
+    char name[LONGEST_CALLER_NAME + 1]; /* First, so that tfind() can take a bare name. */
     uint64_t requests[COUNT_OF(statuses)];
 };
 
 struct metrics {
     pthread_mutex_t callers_lock;
-    void *callers; /* A tsearch() tree. A name stays when its key goes, so no counter restarts. */
+    void *callers; /* A tsearch() tree. Names outlive their keys, so no counter restarts. */
     const struct route *table;
     size_t route_count;
     _Atomic uint64_t evictions, failed_reloads;

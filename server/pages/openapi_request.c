@@ -13,7 +13,7 @@ static const struct {
 };
 
 /* Moves a key's `default` to `x-default` and to its description. Generated clients take a key with
- * a default to be required, or send it unasked, which a token that holds the spec forbids. */
+ * a default to be required, or send it unasked, which gets 403 beside a token's `spec`. */
 static void move_default(struct document *document, cJSON *key)
 {
     cJSON *preset = cJSON_DetachItemFromObjectCaseSensitive(key, "default");
@@ -55,8 +55,7 @@ static void collect_key(struct document *document, cJSON *keys, const cJSON *key
     cJSON *meanings = member(keys, key->string), *copy = cJSON_Duplicate(key, true);
     if (!meanings)
         meanings = set(document, keys, key->string, cJSON_CreateArray());
-    /* Some tools send an example by themselves, and blurd refuses a key that the chosen type does
-     * not use. */
+    /* Some tools send examples unasked, and blurd refuses a key that the chosen type lacks. */
     cJSON_DeleteItemFromObjectCaseSensitive(copy, "examples");
     const cJSON *meaning;
     cJSON_ArrayForEach (meaning, meanings) {

@@ -1,5 +1,5 @@
 /* The part of the OpenAPI document that says what a request may hold, in the shapes that client
- * generators read well. tests/http/test_typescript.py holds it to one of them. */
+ * generators read well. tests/http/test_typescript.py tries it with one of them. */
 #pragma once
 
 #include "filter/spec/spec.h"

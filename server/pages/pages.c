@@ -87,8 +87,8 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
     return ok;
 }
 
-/* The document is kept with the kernels that it lists. Of two threads that build it at once, the
- * second drops its copy. */
+/* The OpenAPI document lists the named kernels, so it is cached with their set. If two threads
+ * build it at once, the second frees its copy. */
 static const char *document_for(const struct service *service, struct kernel_set *kernels)
 {
     char *none = NULL, *built = kernels->openapi ? NULL : openapi_json(service, kernels->library);
