@@ -5,6 +5,9 @@
 
 UNIT ?= $(patsubst tests/unit/%/,%,$(wildcard tests/unit/*/))
 PYTEST ?= tests/http
+# How many tests run at once. Many of them wait, so it is one more than the cores. On a GPU it is
+# one, since each server takes a share of the device's memory.
+TEST_JOBS ?= $(if $(filter gpu,$(TEST_BACKEND)),1,$(shell n=$$(nproc); echo $$((n < 8 ? n + 1 : 8))))
 
 UNIT_FILES := $(call buildable,$(wildcard tests/unit/*.c tests/unit/*/*.c tests/unit/*/*/*.c))
 UNIT_MAINS := $(foreach file,$(UNIT_FILES),$(if $(filter test_%,$(notdir $(file))),$(file)))
@@ -38,8 +41,8 @@ test-programs: $(BUILD)/blurd $(UNIT_TESTS)
 unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TESTS)) \
 		$(if $(filter gpu,$(UNIT)),$(FAKE_GPU_TESTS))
 	@$(if $(filter 1,$(CUDA)),:,echo "skipped: the tests that need a real GPU, in a build without CUDA")
-	@failed=; for test in $^; do echo "$$test"; $(EMULATOR) $$test || failed="$$failed $$test"; done; \
-		[ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
+	@echo $^ | EMULATOR='$(EMULATOR)' xargs -n 1 -P $(TEST_JOBS) tests/unit/run.sh
 
 http-tests: $(BUILD)/blurd $(NPM_PACKAGES)
-	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(PYTEST)
+	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider \
+		$(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist loadfile) $(PYTEST)

@@ -17,6 +17,7 @@ import struct
 import subprocess
 import time
 import zlib
+from collections import deque
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -207,9 +208,19 @@ class Reply:
         return problem
 
 
+_placeholders = deque()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        return placeholder.getsockname()[1]
+    """It stays bound, so the kernel gives it to no test that runs beside this one. A server can
+    still listen on it, since both sockets have SO_REUSEADDR."""
+    placeholder = socket.socket()
+    placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    placeholder.bind(("127.0.0.1", 0))
+    _placeholders.append(placeholder)
+    if len(_placeholders) > 32:
+        _placeholders.popleft().close()
+    return placeholder.getsockname()[1]
 
 
 def environment(variables=None):

@@ -50,7 +50,7 @@ def start_faulty(start_server, monkeypatch):
     return start
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     """A Selenium driver of a headless browser."""
     with open_chromium() as driver:
