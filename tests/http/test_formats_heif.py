@@ -245,7 +245,7 @@ def test_every_cut_is_refused_and_a_trailer_is_not(server, rng, format):
 
 
 @each("format", ["heic", "avif"])
-@each(("width", "height"), [(70000, 64), (12000, 12000), (60000, 60000)])
+@each(("width", "height"), [(70000, 64), (16000, 16000), (60000, 60000)])
 def test_sizes_are_judged_from_the_headers(server, format, width, height):
     item = coded_item(format, ramps(64, 64))
     item.properties[1] = size_box(width, height)
