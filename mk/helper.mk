@@ -9,7 +9,7 @@ ifneq ($(filter-out $(ALL_LIBRARIES),$(WITHOUT)),)
 $(error WITHOUT takes some of "$(ALL_LIBRARIES)", not "$(WITHOUT)")
 endif
 
-heif_PACKAGES := libheif >= 1.15
+heif_PACKAGES := libheif >= 1.15, libde265 >= 1.0.11
 avif_PACKAGES := libavif >= 0.11
 tiff_PACKAGES := libtiff-4 >= 4.5
 jxl_PACKAGES := libjxl >= 0.7, libjxl_threads

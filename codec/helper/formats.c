@@ -72,7 +72,7 @@ const struct codec heic_codec = {
     .name = "heic",
     .title = "HEIC",
     .media_type = "image/heic",
-    .remote = &(const struct remote_format){.id = HELPER_HEIC},
+    .remote = &(const struct remote_format){HELPER_HEIC, .file_copies = 2},
     .sniff = sniff_heic,
     READ_BY_HELPER,
     .mostly_photographs = true,
@@ -82,8 +82,8 @@ const struct codec avif_codec = {
     .name = "avif",
     .title = "AVIF",
     .media_type = "image/avif",
-    .remote =
-        &(const struct remote_format){HELPER_AVIF, .encode_pixel_bytes = 48, .file_pictures = 2},
+    .remote = &(const struct remote_format){HELPER_AVIF, .file_copies = 2, .encode_pixel_bytes = 48,
+                                            .file_pictures = 2},
     .sniff = sniff_avif,
     READ_BY_HELPER,
     .open_animation = remote_open_animation,
@@ -100,7 +100,7 @@ const struct codec tiff_codec = {
     .synonym = "tif",
     .title = "TIFF",
     .media_type = "image/tiff",
-    .remote = &(const struct remote_format){HELPER_TIFF, .streams = true, .file_pictures = 1.02},
+    .remote = &(const struct remote_format){HELPER_TIFF, .file_pictures = 1.02},
     .sniff = sniff_tiff,
     READ_BY_HELPER,
     /* Its offsets have 32 bits. */
@@ -113,7 +113,7 @@ const struct codec jxl_codec = {
     .name = "jxl",
     .title = "JPEG XL",
     .media_type = "image/jxl",
-    .remote = &(const struct remote_format){.id = HELPER_JXL},
+    .remote = &(const struct remote_format){HELPER_JXL, .file_copies = 1},
     .sniff = sniff_jxl,
     READ_BY_HELPER,
     .mostly_photographs = true,
@@ -123,7 +123,7 @@ const struct codec psd_codec = {
     .name = "psd",
     .title = "PSD",
     .media_type = "image/vnd.adobe.photoshop",
-    .remote = &(const struct remote_format){HELPER_PSD, .streams = true},
+    .remote = &(const struct remote_format){.id = HELPER_PSD},
     .sniff = sniff_psd,
     READ_BY_HELPER,
 };
@@ -133,8 +133,8 @@ const struct codec tga_codec = {
     .title = "TGA",
     .media_type = "image/x-tga",
     /* At worst, run-length coding adds a byte to each grey pixel. */
-    .remote = &(const struct remote_format){HELPER_TGA, .streams = true, .encode_pixel_bytes = 4,
-                                            .file_pictures = 2},
+    .remote =
+        &(const struct remote_format){HELPER_TGA, .encode_pixel_bytes = 4, .file_pictures = 2},
     .sniff = sniff_tga,
     READ_BY_HELPER,
     /* stb_image_write counts bytes in an int. */

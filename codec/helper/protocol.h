@@ -93,9 +93,4 @@ struct helper_description {
 };
 
 /* The bits of `remarks`. */
-enum {
-    HELPER_MORE_PICTURES = 1,
-    HELPER_LOST_ALPHA = 2,
-    HELPER_BROKEN_PROFILE = 4,
-    HELPER_LOSSLESS = 8,
-};
+enum { HELPER_MORE_PICTURES = 1, HELPER_LOSSLESS = 2, HELPER_BROKEN_PROFILE = 4 };

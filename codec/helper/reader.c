@@ -21,11 +21,6 @@ static void add_warnings(const struct reader *reader, uint32_t remarks)
                      reader->codec->title);
     if (remarks & HELPER_BROKEN_PROFILE)
         colour_warn_unusable(reader->warnings);
-    if (remarks & HELPER_LOST_ALPHA)
-        warnings_add(reader->warnings,
-                     "the %s file stores its transparency in tiles, which this server's library "
-                     "leaves out",
-                     reader->codec->title);
 }
 
 bool remote_accept_description(struct reader *reader, const struct helper_description *description,
@@ -91,7 +86,7 @@ bool remote_open(struct reader *reader, struct error *error)
     const struct helper_request request = {
         .task = HELPER_DESCRIBE,
         .format = format->id,
-        .memory_bytes = HEADER_BYTES + (format->streams ? 0 : reader->file.size),
+        .memory_bytes = HEADER_BYTES + format->file_copies * reader->file.size,
         .threads = 1,
     };
     /* Files are opened before the job's first round, so it has no other grant. */

@@ -5,7 +5,7 @@
 
 struct remote_format {
     enum helper_format id;
-    bool streams; /* Its reader does not hold the whole file. */
+    unsigned file_copies; /* That a worker holds while it reads the headers. */
     /* The largest file, as a multiple of its picture's bytes; and what else encoding takes. */
     double file_pictures;
     unsigned encode_pixel_bytes;

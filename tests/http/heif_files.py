@@ -87,7 +87,7 @@ def grid_item(rows, columns, width, height, *properties):
     return Item(b"grid", data, [size_box(width, height), *properties])
 
 
-def container(format, items, references=(), primary=1):
+def container(format, items, references=(), primary=1, ipma_boxes=1):
     """Items are numbered from 1. A reference is (type, from, [to, ...])."""
     numbered = list(enumerate(items, 1))
     names = [
@@ -104,7 +104,8 @@ def container(format, items, references=(), primary=1):
         for each in item.properties:
             properties.append(each)
             essential = each[4:8] in {b"hvcC", b"av1C", b"clap", b"irot", b"imir"}
-            uses.append(bytes([essential << 7 | len(properties)]))
+            uses[-1] += bytes([essential << 7 | len(properties)])
+    shares = [uses[index::ipma_boxes] for index in range(ipma_boxes)]
 
     def head(start):
         places = []
@@ -121,7 +122,7 @@ def container(format, items, references=(), primary=1):
             box(
                 b"iprp",
                 box(b"ipco", *properties),
-                full_box(b"ipma", struct.pack(">I", len(items)), *uses),
+                *(full_box(b"ipma", struct.pack(">I", len(share)), *share) for share in shares),
             ),
             full_box(b"iloc", struct.pack(">BxH", 0x44, len(items)), *places),
         )

@@ -19,6 +19,7 @@ from heif_files import (
     container,
     crop_box,
     find_box,
+    full_box,
     grid_item,
     heic,
     jxl,
@@ -31,6 +32,7 @@ from tools import require, require_format
 each = pytest.mark.parametrize
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 ALPHA = auxiliary_box("urn:mpeg:hevc:2015:auxid:1")
+AVIF_ALPHA = auxiliary_box("urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
 GAIN_MAP = auxiliary_box("urn:com:apple:photo:2020:aux:hdrgainmap")
 
 
@@ -156,18 +158,112 @@ def test_a_grid_that_lacks_a_tile_is_refused(server, format):
         server.post_raw("/process", data[: -len(last)] + garbage).problem(422, "corrupt_image")
 
 
+def alpha_item(format, image, *properties):
+    kind = ALPHA if format == "heic" else AVIF_ALPHA
+    return coded_item(format, image[..., 3:], kind, *properties, hidden=True)
+
+
 @each("format", ["heic", "avif"])
-def test_alpha_in_each_tile_is_kept_or_mentioned(server, format):
+def test_alpha_in_each_tile_is_kept(server, format):
     image = ramps(128, 128, 4)
     items, references = tiled(format, image[..., :3])
-    alpha = auxiliary_box("urn:mpeg:mpegB:cicp:systems:auxiliary:alpha")
-    for index, (y, x) in enumerate(product([0, 64], [0, 64])):
-        tile = image[y : y + 64, x : x + 64, 3:]
-        items.append(coded_item(format, tile, ALPHA if format == "heic" else alpha, hidden=True))
-        references.append((b"auxl", 6 + index, [2 + index]))
-    reply = server.post_raw("/process", container(format, items, references))
-    lost = "transparency" in reply.headers.get("Blurd-Warning", "")
-    assert_near(reply.pixels(), image[:100, :120, : 4 - lost])
+    for index, (y, x) in enumerate(product([64, 0], [64, 0])):
+        items.append(alpha_item(format, image[y : y + 64, x : x + 64]))
+        references.append((b"auxl", 6 + index, [5 - index]))
+    assert_near(server.pixels("/process", container(format, items, references)), image[:100, :120])
+
+    reply = server.post_raw("/process", container(format, items[:-1], references[:-1]))
+    if format == "avif":
+        reply.problem(415, "unsupported_format", "only some tiles, which libavif ")
+    else:
+        image[:64, :64, 3] = 255
+        assert_near(reply.pixels(), image[:100, :120])
+
+
+@each("format", ["heic", "avif"])
+def test_tiles_go_where_the_grid_says(server, format):
+    image = ramps(128, 128)
+    (grid, *tiles), _ = tiled(format, image)
+    items = [tiles[2], grid, tiles[3], tiles[1], tiles[0]]
+    data = container(format, items, [(b"dimg", 2, [5, 4, 1, 3])], primary=2)
+    assert_near(server.pixels("/process", data), image[:100, :120])
+
+
+@each("format", ["heic", "avif"])
+def test_properties_in_two_boxes(server, format):
+    image = ramps(64, 64, 4)
+    items = [coded_item(format, image[..., :3]), alpha_item(format, image)]
+    data = container(format, items, [(b"auxl", 2, [1])], ipma_boxes=2)
+    assert_near(server.pixels("/process", data), image)
+
+
+@each("format", ["heic", "avif"])
+def test_items_made_of_each_other_are_refused(server, format):
+    items = [grid_item(1, 1, 64, 64), grid_item(1, 1, 64, 64)]
+    data = container(format, items, [(b"dimg", 1, [2]), (b"dimg", 2, [1])])
+    server.post_raw("/process", data).problem(422, "corrupt_image", "too many parts")
+
+
+def heic_with_alpha(colour, alpha):
+    return container("heic", [colour, alpha], [(b"auxl", 2, [1])])
+
+
+@each(("width", "height"), [(128, 63), (127, 64), (127, 63)])
+def test_heic_alpha_at_an_odd_size(server, width, height):
+    """4:2:0 is coded at even sides, and Apple's files state the odd ones with no crop."""
+    image = ramps(64, 128, 4)
+    items = coded_item("heic", image[..., :3]), alpha_item("heic", image)
+    for item in items:
+        item.properties[1] = size_box(width, height)
+    assert_near(server.pixels("/process", heic_with_alpha(*items)), image[:height, :width])
+
+
+@each(("colour", "alpha"), [(np.uint16, np.uint8), (np.uint8, np.uint16)])
+def test_heic_alpha_of_another_depth(server, colour, alpha):
+    image = ramps(64, 64, 4, colour)
+    items = coded_item("heic", image[..., :3]), alpha_item("heic", ramps(64, 64, 4, alpha))
+    assert_near(server.pixels("/process", heic_with_alpha(*items)), image)
+
+
+@each("sides", [(64, 64), (192, 256), (64, 192)])
+def test_heic_alpha_of_another_size_is_stretched(server, sides):
+    image, turn = ramps(128, 128, 4), box(b"irot", b"\1")
+    items = coded_item("heic", image[..., :3], turn), alpha_item("heic", ramps(*sides, 4), turn)
+    assert_near(server.pixels("/process", heic_with_alpha(*items)), np.rot90(image))
+
+
+def test_heic_alpha_of_the_cropped_size(server):
+    image = ramps(64, 128, 4)
+    colour = coded_item("heic", image[..., :3], crop_box(64, 64, 64, 0))
+    data = heic_with_alpha(colour, alpha_item("heic", image[:, 64:]))
+    assert_near(server.pixels("/process", data), image[:, 64:])
+
+
+@each(("matrix", "red", "blue"), [(1, 0.2126, 0.0722), (6, 0.299, 0.114), (9, 0.2627, 0.0593)])
+@each("full_range", [False, True])
+def test_heic_colours_follow_the_nclx_box(server, rng, matrix, red, blue, full_range):
+    item = coded_item("heic", rng.integers(0, 256, (64, 64, 3), np.uint8))
+
+    def read_as(matrix, full_range):
+        item.properties[2:] = [
+            box(b"colr", b"nclx", struct.pack(">3HB", 1, 13, matrix, full_range << 7))
+        ]
+        return server.pixels("/process", container("heic", [item])).astype(float)
+
+    cr, y, cb = read_as(0, True).transpose(2, 0, 1)  # Matrix 0 gives the planes as they are.
+    y = y if full_range else (y - 16) * 255 / 219
+    cb, cr = ((each - 128) * (1 if full_range else 255 / 224) for each in (cb, cr))
+    r, b = y + 2 * (1 - red) * cr, y + 2 * (1 - blue) * cb
+    expected = np.dstack([r, (y - red * r - blue * b) / (1 - red - blue), b]).clip(0, 255)
+    assert abs(read_as(matrix, full_range) - expected).max() < 0.55
+
+
+def test_a_derived_heic_picture(server):
+    image = ramps(64, 128, 4)
+    derived = Item(b"iden", b"", [size_box(128, 64), box(b"irot", b"\1")])
+    items = [derived, coded_item("heic", image[..., :3], hidden=True), alpha_item("heic", image)]
+    data = container("heic", items, [(b"dimg", 1, [2]), (b"auxl", 3, [2])])
+    assert_near(server.pixels("/process", data), np.rot90(image))
 
 
 def test_a_jpeg_xl_is_turned_once(server):
@@ -283,6 +379,20 @@ def test_an_animated_avif(server, rng):
         assert shown.info["duration"] == 40
     server.post_raw("/process", data, frames="all", format="same").file("image/webp")
     server.post_raw("/process", data[:-9], frames="all").problem(422, "corrupt_image")
+
+
+def test_only_an_avifs_pictures_and_alpha_are_read(server, rng):
+    frames = [random_image(rng, 24, 32, 4) for _ in range(2)]
+    data = avif(*frames)
+    depth = data.replace(b"auxiliary:alpha", b"auxiliary:depth")
+    assert_array_equal(server.pixels("/process", depth), frames[0][..., :3])
+
+    # A longer `moov` goes at the end, so that no offset moves.
+    movie, header = find_box(data, b"moov"), full_box(b"tkhd", struct.pack(">8xI68x", 9))
+    sound = box(b"trak", header, box(b"mdia", full_box(b"hdlr", bytes(4), b"soun", bytes(13))))
+    data = data.replace(b"moov", b"free") + box(b"moov", sound, movie[8:])
+    result = Image.open(io.BytesIO(server.post_raw("/process", data, frames="all").body))
+    assert_array_equal([np.array(shown) for shown in ImageSequence.Iterator(result)], frames)
 
 
 @each(("repeats", "segment", "plays"), [(0, 2, 1), (1, 1, 2)])

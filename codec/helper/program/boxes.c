@@ -45,27 +45,17 @@ unsigned box_take_version(struct bytes *body, uint32_t *flags)
     return both >> 24;
 }
 
-/* The edit list says whether its one segment repeats, and the track's duration for how long. */
-uint32_t boxes_plays(struct bytes file)
+bool box_names_alpha(struct bytes body)
 {
-    enum { REPEATS = 1 };
-    const struct bytes track = box_find(box_find(file, "moov"), "trak");
-    struct bytes edits = box_find(box_find(track, "edts"), "elst");
-    if (edits.size == 0)
-        return 0;
-    uint32_t flags;
-    const size_t segment_bytes = box_take_version(&edits, &flags) == 1 ? 8 : 4;
-    if (!(flags & REPEATS))
-        return 1;
-    bytes_take(&edits, 4);
-    const uint64_t segment = take_number(&edits, segment_bytes);
+    return HAS_AT(body, 4, "urn:mpeg:hevc:2015:auxid:1\0") ||
+           HAS_AT(body, 4, "urn:mpeg:avc:2015:auxid:1\0") ||
+           HAS_AT(body, 4, "urn:mpeg:mpegB:cicp:systems:auxiliary:alpha");
+}
 
-    struct bytes header = box_find(track, "tkhd");
-    const size_t time_bytes = box_take_version(&header, NULL) == 1 ? 8 : 4;
-    bytes_take(&header, 2 * time_bytes + 8);
-    const uint64_t duration = take_number(&header, time_bytes);
-    if (segment == 0 || duration == 0 || duration == (time_bytes == 8 ? UINT64_MAX : UINT32_MAX))
-        return 0;
-    const uint64_t plays = (duration - 1) / segment + 1;
-    return plays <= INT32_MAX ? (uint32_t)plays : 0;
+bool box_is_cut(struct bytes boxes, const char *type)
+{
+    for (struct box box; box_next(&boxes, &box);)
+        if (box.cut && box_is(&box, type))
+            return true;
+    return false;
 }

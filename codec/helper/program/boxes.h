@@ -21,5 +21,8 @@ struct bytes box_find(struct bytes boxes, const char *type);
 /* Takes a "full box"'s version and flags off the front of its body, and returns the version. */
 unsigned box_take_version(struct bytes *body, uint32_t *flags);
 
-/* How often the file's first track is played; 0 for ever. */
-uint32_t boxes_plays(struct bytes file);
+/* Whether the body of an `auxC` or `auxi` box says that its pictures are alpha. */
+bool box_names_alpha(struct bytes body);
+
+/* Whether `boxes` ends inside a box of this type. */
+bool box_is_cut(struct bytes boxes, const char *type);

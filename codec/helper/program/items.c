@@ -2,317 +2,289 @@
 
 #include <stdlib.h>
 
-#include "codec/helper/program/boxes.h"
 #include "codec/helper/program/task.h"
 
-/* The boxes in `meta`. */
-static struct bytes meta_of(struct bytes file)
+static int compare_ids(const void *a, const void *b)
 {
-    return bytes_from(box_find(file, "meta"), 4);
+    const uint32_t first = ((const struct item *)a)->id, second = ((const struct item *)b)->id;
+    return (first > second) - (first < second);
 }
 
-/* Most boxes have item numbers of 16 bits in version 0, and 32 after. */
-static size_t take_id_size(struct bytes *body, uint32_t *flags)
+/* Takes an item's id off the front of `body`. An id that the file does not list gives the spare
+ * item that follows the real ones. It has no type, so nothing can decode it. */
+static struct item *take_item(const struct items *items, struct bytes *body, size_t id_bytes)
+{
+    struct item key;
+    key.id = (uint32_t)take_number(body, id_bytes);
+    struct item *found = bsearch(&key, items->all, items->count, sizeof key, compare_ids);
+    return found ? found : &items->all[items->count];
+}
+
+/* Takes a box's version and flags. Most boxes have ids of 16 bits in version 0, and 32 after. */
+static size_t take_id_bytes(struct bytes *body, uint32_t *flags)
 {
     return box_take_version(body, flags) == 0 ? 2 : 4;
 }
 
-static uint64_t primary_id(struct bytes meta)
+static size_t count_boxes(struct bytes boxes)
 {
-    struct bytes body = box_find(meta, "pitm");
-    const size_t id_size = take_id_size(&body, NULL);
-    return take_number(&body, id_size);
+    size_t count = 0;
+    for (struct box box; box_next(&boxes, &box);)
+        count++;
+    return count;
 }
 
-/* An item's properties are numbers, from 1, of the boxes in a list that all items share. */
-struct properties {
-    struct bytes shared, numbers;
-    size_t number_size;
-    const uint8_t *last; /* The number that next_property() took. */
-};
-
-static struct properties properties_of(struct bytes meta, uint64_t item)
+static bool read_list(struct items *items, struct bytes iinf, struct error *error)
 {
-    struct bytes boxes = box_find(meta, "iprp");
-    const struct bytes shared = box_find(boxes, "ipco");
-    for (struct box box; box_next(&boxes, &box);) {
-        uint32_t flags;
-        const size_t id_size = take_id_size(&box.body, &flags), number_size = 1 + (flags & 1);
-        bytes_take(&box.body, 4);
-        while (box_is(&box, "ipma") && box.body.size > 0) {
-            const uint64_t id = take_number(&box.body, id_size), count = take_number(&box.body, 1);
-            const struct bytes numbers = bytes_take(&box.body, count * number_size);
-            if (id == item)
-                return (struct properties){shared, numbers, number_size, NULL};
-        }
-    }
-    return (struct properties){0};
-}
-
-static bool next_property(struct properties *properties, struct box *box)
-{
-    while (properties->numbers.size > 0 && properties->numbers.size >= properties->number_size) {
-        properties->last = properties->numbers.data;
-        /* The top bit says whether the property is essential. */
-        const uint64_t mask = properties->number_size == 1 ? 0x7f : 0x7fff;
-        uint64_t number = take_number(&properties->numbers, properties->number_size) & mask;
-        for (struct bytes rest = properties->shared; number > 0 && box_next(&rest, box);)
-            if (--number == 0)
-                return true;
-    }
-    return false;
-}
-
-static struct bytes find_property(struct bytes meta, uint64_t item, const char *type)
-{
-    struct properties properties = properties_of(meta, item);
-    for (struct box box; next_property(&properties, &box);)
-        if (box_is(&box, type))
-            return box.body;
-    return (struct bytes){0};
-}
-
-/* One entry of the `iref` box: an item is the tiles (dimg), thumbnail (thmb), auxiliary picture
- * (auxl) or metadata (cdsc) of its targets. */
-struct reference {
-    struct bytes rest; /* The entries after this one. */
-    size_t id_size;
-    struct box box;
-    uint64_t from;
-    struct bytes targets;
-};
-
-static struct reference references_in(struct bytes iref)
-{
-    const size_t id_size = take_id_size(&iref, NULL);
-    return (struct reference){.rest = iref, .id_size = id_size};
-}
-
-static bool next_reference(struct reference *reference)
-{
-    if (!box_next(&reference->rest, &reference->box))
+    enum { HIDDEN = 1 };
+    const size_t count_bytes = take_id_bytes(&iinf, NULL);
+    bytes_take(&iinf, count_bytes);
+    const size_t bytes = (count_boxes(iinf) + 1) * sizeof *items->all;
+    items->all = task_alloc(bytes, error);
+    if (!items->all)
         return false;
-    struct bytes body = reference->box.body;
-    reference->from = take_number(&body, reference->id_size);
-    const size_t count = take_number(&body, 2);
-    reference->targets = bytes_take(&body, count * reference->id_size);
+    memset(items->all, 0, bytes);
+    for (struct box entry; box_next(&iinf, &entry);) {
+        struct item *item = &items->all[items->count++];
+        uint32_t flags;
+        const size_t id_bytes = box_take_version(&entry.body, &flags) < 3 ? 2 : 4;
+        item->id = (uint32_t)take_number(&entry.body, id_bytes);
+        item->hidden = flags & HIDDEN;
+        bytes_take(&entry.body, 2);
+        store_be32((uint8_t *)item->type, (uint32_t)take_number(&entry.body, 4));
+    }
+    qsort(items->all, items->count, sizeof *items->all, compare_ids);
     return true;
 }
 
-static bool refers_to(const struct reference *reference, uint64_t item)
+/* An `ipma` box gives each item's properties as indices, from 1, into the list that all share. */
+static bool read_associations(struct items *items, struct bytes ipma, struct error *error)
 {
-    for (struct bytes targets = reference->targets; targets.size > 0;)
-        if (take_number(&targets, reference->id_size) == item)
+    uint32_t flags;
+    const size_t id_bytes = take_id_bytes(&ipma, &flags), index_bytes = 1 + (flags & 1);
+    const uint64_t essential = index_bytes == 1 ? 0x80 : 0x8000;
+    for (uint64_t entries = take_number(&ipma, 4); entries > 0 && ipma.size > 0; entries--) {
+        struct item *item = take_item(items, &ipma, id_bytes);
+        for (uint64_t left = take_number(&ipma, 1); left > 0; left--) {
+            const uint64_t marked = take_number(&ipma, index_bytes), index = marked & ~essential;
+            if (index == 0 || !item->type[0])
+                continue;
+            if (index > items->property_count || item->property_count == ITEM_MAX_PROPERTIES)
+                return fail_damaged(error, items->title, "a picture's properties make no sense");
+            items->properties[index - 1].essential |= marked != index;
+            item_add_property(item, &items->properties[index - 1]);
+        }
+    }
+    return true;
+}
+
+static bool read_properties(struct items *items, struct bytes iprp, struct error *error)
+{
+    struct bytes shared = box_find(iprp, "ipco");
+    items->properties = task_alloc(count_boxes(shared) * sizeof *items->properties, error);
+    if (!items->properties)
+        return false;
+    for (struct box box; box_next(&shared, &box);)
+        items->properties[items->property_count++] = (struct property){.box = box};
+    for (struct box box; box_next(&iprp, &box);)
+        if (box_is(&box, "ipma") && !read_associations(items, box.body, error))
+            return false;
+    return true;
+}
+
+static void read_locations(struct items *items, struct bytes file, struct bytes meta)
+{
+    enum { IN_FILE, IN_META };
+    const struct bytes idat = box_find(meta, "idat");
+    struct bytes iloc = box_find(meta, "iloc");
+    const unsigned version = box_take_version(&iloc, NULL);
+    const size_t id_bytes = version < 2 ? 2 : 4, sizes = take_number(&iloc, 2);
+    for (uint64_t left = take_number(&iloc, id_bytes); left > 0 && iloc.size > 0; left--) {
+        struct extents *extents = &take_item(items, &iloc, id_bytes)->extents;
+        *extents = (struct extents){.offset_bytes = sizes >> 12,
+                                    .length_bytes = sizes >> 8 & 15,
+                                    .index_bytes = version > 0 ? sizes & 15 : 0};
+        const uint64_t place = version > 0 ? take_number(&iloc, 2) & 15 : IN_FILE;
+        if (place <= IN_META)
+            extents->container = place == IN_FILE ? file : idat;
+        bytes_take(&iloc, 2);
+        extents->base = take_number(&iloc, sizes >> 4 & 15);
+        extents->count = (uint16_t)take_number(&iloc, 2);
+        const size_t each = extents->index_bytes + extents->offset_bytes + extents->length_bytes;
+        extents->list = bytes_take(&iloc, extents->count * each);
+    }
+}
+
+static bool is_alpha(const struct item *item)
+{
+    const struct property *kind = item_property(item, "auxC", "");
+    return kind && box_names_alpha(kind->box.body);
+}
+
+static void add_reference(const struct box *kind, struct item *from, struct item *to)
+{
+    if (box_is(kind, "dimg"))
+        to->is_part = true;
+    else if (box_is(kind, "thmb") || box_is(kind, "auxl"))
+        from->is_part = true;
+    else if (box_is(kind, "prem"))
+        from->premultiplied = true;
+
+    if (box_is(kind, "auxl") && !to->alpha && is_alpha(from))
+        to->alpha = from;
+    else if (box_is(kind, "cdsc") && !to->exif && item_is(from, "Exif"))
+        to->exif = from;
+}
+
+static bool read_references(struct items *items, struct bytes iref, struct error *error)
+{
+    const size_t id_bytes = take_id_bytes(&iref, NULL);
+    const struct item **next = task_alloc(iref.size / id_bytes * sizeof(struct item *), error);
+    items->sources = next;
+    for (struct box box; next && box_next(&iref, &box);) {
+        struct item *from = take_item(items, &box.body, id_bytes);
+        const size_t stated = take_number(&box.body, 2);
+        const size_t count = MIN(stated, box.body.size / id_bytes);
+        const bool lists_sources = box_is(&box, "dimg");
+        if (lists_sources) {
+            from->sources = next;
+            from->source_count = count;
+        }
+        for (size_t i = 0; i < count; i++) {
+            struct item *to = take_item(items, &box.body, id_bytes);
+            add_reference(&box, from, to);
+            if (lists_sources)
+                *next++ = to;
+        }
+    }
+    return next != NULL;
+}
+
+bool items_read(struct items *items, struct bytes file, const char *title, struct error *error)
+{
+    *items = (struct items){.title = title};
+    const struct bytes meta = bytes_from(box_find(file, "meta"), 4);
+    if (box_is_cut(file, "meta") || (meta.size == 0 && box_find(file, "moov").size == 0))
+        return fail_cut_short(error, title);
+    if (!read_list(items, box_find(meta, "iinf"), error) ||
+        !read_properties(items, box_find(meta, "iprp"), error) ||
+        !read_references(items, box_find(meta, "iref"), error))
+        return false;
+    read_locations(items, file, meta);
+    struct bytes pitm = box_find(meta, "pitm");
+    const size_t id_bytes = take_id_bytes(&pitm, NULL);
+    items->primary = take_item(items, &pitm, id_bytes);
+    return true;
+}
+
+void items_free(struct items *items)
+{
+    free((void *)items->sources);
+    free(items->properties);
+    free(items->all);
+}
+
+bool items_have_more_pictures(const struct items *items)
+{
+    /* Only pictures have a size. A tone-mapped one is another rendering of the primary one. */
+    for (const struct item *item = items->all; item < items->all + items->count; item++)
+        if (item != items->primary && !item->hidden && !item->is_part &&
+            item_property(item, "ispe", "") && !item_is(item, "tmap"))
             return true;
     return false;
 }
 
-/* The item itself, unless it is made of others. */
-static uint64_t first_tile(struct bytes meta, uint64_t item)
+struct density items_density(const struct items *items)
 {
-    for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);)
-        if (box_is(&each.box, "dimg") && each.from == item)
-            return take_number(&each.targets, each.id_size);
-    return item;
+    uint8_t start[64 * KIB];
+    const struct item *item = items->primary->exif;
+    const size_t size = item ? item_copy_data(item, start, sizeof start) : 0;
+    struct bytes exif = {start, MIN(size, sizeof start)};
+    const size_t skipped = take_number(&exif, 4);
+    return exif_density(bytes_from(exif, skipped));
 }
 
-static bool is_alpha(struct bytes meta, const struct reference *reference)
+static bool is_transformation(const struct box *box)
 {
-    if (!box_is(&reference->box, "auxl"))
-        return false;
-    const struct bytes kind = find_property(meta, reference->from, "auxC");
-    return HAS_AT(kind, 4, "urn:mpeg:hevc:2015:auxid:1\0") ||
-           HAS_AT(kind, 4, "urn:mpeg:avc:2015:auxid:1\0") ||
-           HAS_AT(kind, 4, "urn:mpeg:mpegB:cicp:systems:auxiliary:alpha");
+    return box_is(box, "irot") || box_is(box, "imir") || box_is(box, "clap");
 }
 
-static void transform(struct view *view, struct box *property)
+static void transform(struct view *view, struct box property)
 {
-    if (box_is(property, "irot")) {
-        view_turn(view, (unsigned)take_number(&property->body, 1));
-    } else if (box_is(property, "imir")) {
-        view_mirror(view, take_number(&property->body, 1) & 1);
-    } else if (box_is(property, "clap")) {
+    if (box_is(&property, "irot")) {
+        view_turn(view, (unsigned)take_number(&property.body, 1));
+    } else if (box_is(&property, "imir")) {
+        view_mirror(view, take_number(&property.body, 1) & 1);
+    } else if (box_is(&property, "clap")) {
         uint32_t aperture[8];
         for (size_t i = 0; i < COUNT_OF(aperture); i++)
-            aperture[i] = (uint32_t)take_number(&property->body, 4);
+            aperture[i] = (uint32_t)take_number(&property.body, 4);
         view_crop(view, aperture);
     }
 }
 
-/* Any other box that seems cut may be a trailer. */
-static bool is_cut(struct bytes file)
+bool item_geometry(const struct items *items, const struct item *item, struct shape *stored,
+                   struct view *view, struct error *error)
 {
-    for (struct box box; box_next(&file, &box);)
-        if (box.cut && (box_is(&box, "meta") || box_is(&box, "mdat")))
-            return true;
-    return false;
-}
-
-bool items_read_primary(struct bytes file, struct primary_item *primary, struct error *error)
-{
-    enum { CHROMA_FORMAT_AT = 16 };
-    const struct bytes meta = meta_of(file);
-    const uint64_t item = primary_id(meta);
-    struct bytes size = bytes_from(find_property(meta, item, "ispe"), 4);
-    if (size.size == 0 && box_find(file, "moov").size > 0)
-        return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                    "the image is a HEIF sequence with no still picture");
-    if (meta.size == 0 || is_cut(file))
-        return fail_cut_short(error, "HEIC");
-    if (size.size < 8)
-        return fail_damaged(error, "HEIC", "its primary picture has no size");
-    *primary = (struct primary_item){0};
-    if (!set_sides(&primary->stored, "HEIC", load_be32(size.data), load_be32(size.data + 4), error))
+    const struct property *size = item_property(item, "ispe", "");
+    if (!size || size->box.body.size < 12)
+        return fail_damaged(error, items->title, "a picture is missing, or has no size");
+    const uint8_t *sides = size->box.body.data + 4;
+    *stored = (struct shape){0};
+    if (!set_sides(stored, items->title, load_be32(sides), load_be32(sides + 4), error))
         return false;
-
-    primary->view = view_whole(primary->stored.width, primary->stored.height);
-    struct properties properties = properties_of(meta, item);
-    for (struct box property; next_property(&properties, &property);)
-        transform(&primary->view, &property);
-
-    const struct bytes coding = find_property(meta, first_tile(meta, item), "hvcC");
-    primary->grey = coding.size > CHROMA_FORMAT_AT && (coding.data[CHROMA_FORMAT_AT] & 3) == 0;
+    *view = view_whole(stored->width, stored->height);
+    for (size_t i = 0; i < item->property_count; i++)
+        transform(view, item->properties[i]->box);
     return true;
 }
 
-bool items_tiles_have_alpha(struct bytes file)
+bool item_is(const struct item *item, const char *type)
 {
-    const struct bytes meta = meta_of(file);
-    const uint64_t item = primary_id(meta), tile = first_tile(meta, item);
-    for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);)
-        if (tile != item && refers_to(&each, tile) && is_alpha(meta, &each))
-            return true;
-    return false;
+    return strcmp(item->type, type) == 0;
 }
 
-size_t items_count_tiles(struct bytes file)
+const struct property *item_property(const struct item *item, const char *type, const char *start)
 {
-    size_t count = 0;
-    for (struct reference each = references_in(box_find(meta_of(file), "iref"));
-         next_reference(&each);)
-        if (box_is(&each.box, "dimg"))
-            count += each.targets.size / each.id_size;
-    return count;
-}
-
-static bool belongs_to_another(struct bytes meta, uint64_t item)
-{
-    for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);) {
-        if (box_is(&each.box, "dimg") && refers_to(&each, item))
-            return true;
-        if ((box_is(&each.box, "thmb") || box_is(&each.box, "auxl")) && each.from == item)
-            return true;
+    for (size_t i = 0; i < item->property_count; i++) {
+        const struct box *box = &item->properties[i]->box;
+        if (box_is(box, type) && bytes_match(box->body, 0, start, strlen(start)))
+            return item->properties[i];
     }
-    return false;
+    return NULL;
 }
 
-bool items_have_more_pictures(struct bytes file)
+void item_add_property(struct item *item, const struct property *property)
 {
-    enum { HIDDEN = 1 };
-    const struct bytes meta = meta_of(file);
-    const uint64_t primary = primary_id(meta);
-    struct bytes list = box_find(meta, "iinf");
-    const size_t count_size = take_id_size(&list, NULL);
-    bytes_take(&list, count_size);
-    for (struct box entry; box_next(&list, &entry);) {
-        uint32_t flags;
-        const size_t id_size = box_take_version(&entry.body, &flags) < 3 ? 2 : 4;
-        const uint64_t item = take_number(&entry.body, id_size);
-        /* Only pictures have a size. A tone-mapped item is another rendering of the primary one. */
-        if (!(flags & HIDDEN) && item != primary && !HAS_AT(entry.body, 2, "tmap") &&
-            find_property(meta, item, "ispe").size > 0 && !belongs_to_another(meta, item))
-            return true;
+    if (property && item->property_count < ITEM_MAX_PROPERTIES)
+        item->properties[item->property_count++] = property;
+}
+
+void item_drop_transformations(struct item *item)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < item->property_count; i++)
+        if (!is_transformation(&item->properties[i]->box))
+            item->properties[kept++] = item->properties[i];
+    item->property_count = kept;
+}
+
+size_t item_copy_data(const struct item *item, uint8_t *out, size_t capacity)
+{
+    const struct extents *extents = &item->extents;
+    const struct bytes container = bytes_from(extents->container, extents->base);
+    struct bytes list = extents->list;
+    size_t size = 0;
+    for (size_t i = 0; i < extents->count; i++) {
+        bytes_take(&list, extents->index_bytes);
+        const struct bytes rest = bytes_from(container, take_number(&list, extents->offset_bytes));
+        const uint64_t stated = take_number(&list, extents->length_bytes);
+        const uint64_t length = stated ? stated : rest.size; /* 0 means up to the end. */
+        if (length == 0 || length > MIN(rest.size, container.size - size))
+            return 0;
+        if (size < capacity)
+            memcpy(out + size, rest.data, MIN(length, capacity - size));
+        size += length;
     }
-    return box_find(file, "moov").size > 0;
-}
-
-static uint8_t *writable(const struct buffer *file, const uint8_t *place)
-{
-    return file->data + (place - file->data);
-}
-
-static uint8_t *put_number(uint8_t *out, uint64_t number, size_t size)
-{
-    for (size_t i = size; i-- > 0; number >>= 8)
-        out[i] = (uint8_t)number;
-    return out + size;
-}
-
-static uint8_t *put_header(uint8_t *out, size_t box_bytes, const char *type)
-{
-    return mempcpy(put_number(out, box_bytes, 4), type, 4);
-}
-
-/* Writes the entry as libheif is to see it, which is never longer. */
-static uint8_t *put_reference(uint8_t *out, struct bytes meta, const struct reference *reference)
-{
-    const struct box *box = &reference->box;
-    const size_t id_size = reference->id_size;
-    const bool single = reference->targets.size == id_size, alpha = is_alpha(meta, reference);
-    if (!(box_is(box, "auxl") || box_is(box, "cdsc") || box_is(box, "thmb")) || (alpha && single))
-        return mempcpy(out, box->whole.data, box->whole.size);
-    const uint64_t primary = primary_id(meta);
-    if (reference->targets.size < id_size || !refers_to(reference, primary) ||
-        !(alpha || box_is(box, "cdsc")))
-        return out;
-    out = put_header(out, 10 + 2 * id_size, box->type);
-    out = put_number(put_number(out, reference->from, id_size), 1, 2);
-    return put_number(out, primary, id_size);
-}
-
-/* From iOS 18 on, a photograph's gain map and metadata also refer to a tone-mapped item, which
- * libheif before 1.18 refuses. This keeps only the references that the primary picture needs. */
-static void simplify_references(struct buffer *file)
-{
-    enum { HEADER_BYTES = 8, VERSION_BYTES = 4 };
-    const struct bytes meta = meta_of((struct bytes){file->data, file->size});
-    struct box old = {0};
-    for (struct bytes rest = meta; !box_is(&old, "iref");)
-        if (!box_next(&rest, &old))
-            return;
-    uint8_t *copy = old.body.size > VERSION_BYTES ? calloc(1, old.whole.size) : NULL;
-    if (!copy)
-        return;
-    uint8_t *end = mempcpy(copy + HEADER_BYTES, old.body.data, VERSION_BYTES);
-    for (struct reference each = references_in(old.body); next_reference(&each);)
-        end = put_reference(end, meta, &each);
-
-    /* A `free` box takes up the slack. Too little for one means that hardly anything changed. */
-    const size_t size = (size_t)(end - copy), slack = old.whole.size - size;
-    if (slack >= HEADER_BYTES) {
-        put_header(copy, size, "iref");
-        put_header(end, slack, "free");
-        memcpy(writable(file, old.whole.data), copy, old.whole.size);
-    }
-    free(copy);
-}
-
-static void hide_transformations(struct buffer *file, struct bytes meta, uint64_t item)
-{
-    struct properties properties = properties_of(meta, item);
-    for (struct box property; next_property(&properties, &property);)
-        if (box_is(&property, "irot") || box_is(&property, "imir") || box_is(&property, "clap"))
-            memset(writable(file, properties.last), 0, properties.number_size);
-}
-
-/* libheif refuses a file whose last box is cut, which is how any trailer looks. */
-static void drop_trailer(struct buffer *file)
-{
-    struct bytes rest = {file->data, file->size};
-    file->size = 0;
-    for (struct box box; box_next(&rest, &box) && !box.cut;)
-        file->size += box.whole.size;
-}
-
-void items_mend(struct buffer *file)
-{
-    drop_trailer(file);
-    /* Told to ignore transformations, some versions of libheif still apply the alpha's. */
-    const struct bytes meta = meta_of((struct bytes){file->data, file->size});
-    hide_transformations(file, meta, primary_id(meta));
-    for (struct reference each = references_in(box_find(meta, "iref")); next_reference(&each);)
-        if (is_alpha(meta, &each))
-            hide_transformations(file, meta, each.from);
-    simplify_references(file);
+    return size;
 }

@@ -1,30 +1,76 @@
-/* What a HEIF file's `meta` box says of its items (ISO 23008-12), where the libraries do not tell
- * or differ between versions. Any thread. */
+/* The items of a HEIC or AVIF file (ISO 23008-12): its pictures, their tiles and their metadata.
+ * blurd reads these itself, since versions of libheif and libavif refuse or misread many layouts.
+ * Items point into the file. Once read, they may be used from any thread. */
 #pragma once
 
+#include "codec/codec.h"
+#include "codec/helper/program/boxes.h"
 #include "codec/helper/program/view.h"
-#include "core/image.h"
-#include "core/memory.h"
 
-struct primary_item {
-    struct shape stored; /* Its sides only. */
-    struct view view;    /* Its crops, turns and mirrors, in the file's order. */
-    bool grey;           /* Coded by HEVC without chroma. */
+enum { ITEM_MAX_PROPERTIES = 32 };
+
+struct property {
+    struct box box;
+    bool essential; /* A reader that does not know it must refuse the item. */
 };
 
-/* Fails for a cut file, or if the primary picture is missing or has too long a side. */
-bool items_read_primary(struct bytes file, struct primary_item *primary, struct error *error);
+/* Where an item's data is: a list of offsets and lengths, whose fields have these many bytes. */
+struct extents {
+    struct bytes container, list;
+    uint64_t base;
+    uint16_t count;
+    uint8_t index_bytes, offset_bytes, length_bytes;
+};
 
-/* Whether the primary picture is a grid whose tiles each have their own alpha. */
-bool items_tiles_have_alpha(struct bytes file);
+/* A copy may be edited, to show a library something other than what the file says. */
+struct item {
+    uint32_t id;
+    char type[5];
+    bool hidden;
+    bool is_part;       /* It is another's tile, thumbnail, alpha, depth map or gain map. */
+    bool premultiplied; /* By its alpha. */
+    const struct item *alpha, *exif; /* Either may be NULL. */
+    const struct item **sources;     /* What it is made from: a grid's tiles, row by row. */
+    size_t source_count, property_count;
+    const struct property *properties[ITEM_MAX_PROPERTIES];
+    struct extents extents;
+};
 
-/* How many tiles the file's grids have between them, alpha's included. */
-size_t items_count_tiles(struct bytes file);
+struct items {
+    const char *title; /* The format's, for messages. */
+    struct item *all;  /* Sorted by id. */
+    struct property *properties;
+    const struct item **sources;
+    size_t count, property_count;
+    const struct item *primary; /* If the file names none, an item with nothing in it. */
+};
 
-/* Whether there is a sequence, or a picture besides the primary one. Hidden items, tiles,
- * thumbnails, alpha and gain maps do not count. */
-bool items_have_more_pictures(struct bytes file);
+/* Call items_free() whether or not this succeeds. */
+bool items_read(struct items *items, struct bytes file, const char *title, struct error *error);
+void items_free(struct items *items);
 
-/* Edits a file, without moving its data, so that every version of libheif reads its primary
- * picture, and gives it as stored: without its crops, turns and mirrors. */
-void items_mend(struct buffer *file);
+/* Whether there is a picture besides the primary one that is neither hidden nor a part. */
+bool items_have_more_pictures(const struct items *items);
+
+/* From the primary picture's EXIF; zero if that does not say. */
+struct density items_density(const struct items *items);
+
+/* The size before any crop or turn, as a shape with only its sides, and the view that shows the
+ * picture. Fails if it has no size, or too long a side. */
+bool item_geometry(const struct items *items, const struct item *item, struct shape *stored,
+                   struct view *view, struct error *error);
+
+bool item_is(const struct item *item, const char *type);
+
+/* The first property of this type whose body starts with `start`, or NULL. */
+const struct property *item_property(const struct item *item, const char *type, const char *start);
+
+/* Does nothing if `property` is NULL, or the item has no room. */
+void item_add_property(struct item *item, const struct property *property);
+
+/* Removes its crops, turns and mirrors. */
+void item_drop_transformations(struct item *item);
+
+/* Copies the item's data as far as `capacity` allows, and returns its whole size. That is 0 if any
+ * of it lies outside the file. */
+size_t item_copy_data(const struct item *item, uint8_t *out, size_t capacity);

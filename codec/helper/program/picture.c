@@ -63,16 +63,6 @@ static void drop_channels(void *row, size_t count, int channels, struct shape sh
         }
 }
 
-/* Repeats the high bits below, which is within one level of the exact scale, with no division. */
-static void widen(uint16_t *samples, size_t count, int bits)
-{
-    const uint16_t top = (uint16_t)((1U << bits) - 1);
-    for (size_t i = 0; i < count; i++) {
-        const uint16_t sample = MIN(samples[i], top);
-        samples[i] = (uint16_t)(sample << (16 - bits) | sample >> (2 * bits - 16));
-    }
-}
-
 bool picture_send(const struct picture *picture, struct view view, struct shape shape,
                   struct error *error)
 {
@@ -90,8 +80,6 @@ bool picture_send(const struct picture *picture, struct view view, struct shape 
         gather(walk, view.width, rows, band, (size_t)size);
         if (picture->channels != shape.channels)
             drop_channels(band, count, picture->channels, shape);
-        if (picture->bits != shape.depth)
-            widen((uint16_t *)band, count * (size_t)shape.channels, picture->bits);
         if (picture->premultiplied && shape_has_alpha(shape))
             unpremultiply(band, count, shape.channels, shape.depth);
         channel_write(band, count * (size_t)shape_pixel_bytes(shape));

@@ -1,4 +1,4 @@
-/* Sends a library's pixels as blurd wants them: upright, at 8 or 16 bits, with straight alpha. */
+/* Sends a library's pixels as blurd wants them: upright, and with straight alpha. */
 #pragma once
 
 #include "codec/helper/program/view.h"
@@ -9,12 +9,11 @@ struct picture {
     const uint8_t *pixels;
     size_t stride;
     int channels;
-    int bits; /* 8; or 9 to 16, in the low bits of a uint16_t. */
     bool premultiplied;
 };
 
 /* Writes the view's rows to the channel. The view must lie within the picture. `shape` has the
- * view's size and the depth that the bits need. It may have fewer channels: grey is then the first,
+ * view's size and the picture's depth. It may have fewer channels: grey is then the first,
  * and alpha the last. */
 bool picture_send(const struct picture *picture, struct view view, struct shape shape,
                   struct error *error);

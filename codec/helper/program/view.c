@@ -13,6 +13,13 @@ static void move_corner(struct view *view, int right, int down)
     view->corner.y += right * view->right.y + down * view->down.y;
 }
 
+struct rect view_rect(struct view view)
+{
+    const struct rect first = {view.corner.x, view.corner.y, 1, 1};
+    move_corner(&view, view.width - 1, view.height - 1);
+    return rect_hull(first, (struct rect){view.corner.x, view.corner.y, 1, 1});
+}
+
 static struct offset reversed(struct offset offset)
 {
     return (struct offset){-offset.x, -offset.y};

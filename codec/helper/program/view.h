@@ -1,7 +1,7 @@
 /* A stored picture after any crops, turns and mirrors, which are only noted until it is sent. */
 #pragma once
 
-#include "core/base.h"
+#include "core/image.h"
 
 struct offset {
     int x, y;
@@ -14,6 +14,9 @@ struct view {
 };
 
 struct view view_whole(int width, int height);
+
+/* The stored pixels that it shows. */
+struct rect view_rect(struct view view);
 
 /* By ISO 14496-12's clean aperture: a numerator and a denominator each for the width, the height,
  * and how far right and down its centre is. One that makes no sense is ignored, as browsers do. */

@@ -3,11 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "codec/helper/program/boxes.h"
+#include "codec/helper/program/avif/lossless.h"
+#include "codec/helper/program/extract.h"
 #include "codec/helper/program/formats.h"
-#include "codec/helper/program/items.h"
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
+#include "codec/helper/program/tracks.h"
 
 #if AVIF_VERSION_MAJOR >= 1
 #define MIRROR_AXIS axis
@@ -19,8 +20,11 @@
 #define TILE_BYTES MIB
 
 struct avif {
-    struct bytes file;
-    size_t tiles;
+    struct buffer file; /* As libavif is to see it. */
+    size_t tiles;       /* Alpha's too. */
+    int quantizer;      /* A still's, as av1_quantizer() gives it. */
+    bool more_pictures;
+    struct density density;
     avifDecoder *decoder;
     struct shape stored, shape;
     struct view view;
@@ -66,22 +70,89 @@ static struct view view_of(const avifImage *image)
     return view;
 }
 
+/* libavif before 1.0 ignores alpha that belongs to each tile, so this makes a grid of those.
+ * `tiles` has room for them. */
+static bool join_alpha(const struct item *colour, struct item *alpha, const struct item **tiles,
+                       struct error *error)
+{
+    *alpha = (struct item){.type = "grid", .sources = tiles, .extents = colour->extents};
+    for (size_t i = 0; i < colour->source_count; i++)
+        if (colour->sources[i]->alpha)
+            tiles[alpha->source_count++] = colour->sources[i]->alpha;
+    if (alpha->source_count == 0)
+        return true;
+    item_add_property(alpha, item_property(colour, "ispe", ""));
+    item_add_property(alpha, item_property(tiles[0], "auxC", ""));
+    return alpha->source_count == colour->source_count ||
+           fail(
+               error, ERROR_UNSUPPORTED_FORMAT,
+               "the image is an AVIF with alpha in only some tiles, which libavif %s does not read",
+               avifVersion());
+}
+
+/* Replaces the file by one of its primary picture alone. */
+static bool prepare_still(struct avif *avif, const struct items *items, struct error *error)
+{
+    struct item colour = *items->primary, alpha = {0};
+    const struct item *first = colour.source_count > 0 ? colour.sources[0] : &colour;
+    if (!item_geometry(items, &colour, &avif->stored, &avif->view, error))
+        return false;
+    uint8_t start[4 * KIB];
+    const size_t size = item_copy_data(first, start, sizeof start);
+    avif->quantizer = av1_quantizer((struct bytes){start, MIN(size, sizeof start)});
+
+    const struct item **tiles = task_alloc(colour.source_count * sizeof(struct item *), error);
+    if (colour.alpha)
+        alpha = *colour.alpha;
+    bool ready = tiles && (colour.alpha || join_alpha(&colour, &alpha, tiles, error));
+    if (colour.alpha || alpha.source_count > 0) {
+        item_drop_transformations(&alpha); /* The colour's apply to both. */
+        colour.premultiplied |= !colour.alpha && first->premultiplied;
+        colour.alpha = &alpha;
+    }
+    avif->tiles = colour.source_count + alpha.source_count;
+    struct buffer plain;
+    ready = ready && extract_picture(items, &colour, "avif", &plain, error);
+    free((void *)tiles);
+    if (ready) {
+        free(avif->file.data);
+        avif->file = plain;
+    }
+    return ready;
+}
+
+/* A file may have both items and tracks. Its first brand then says which is meant. */
+static bool prepare_file(struct avif *avif, struct error *error)
+{
+    const struct bytes file = {avif->file.data, avif->file.size};
+    const bool has_track = HAS_AT(file, 8, "avis") || tracks_have_pictures(file);
+    struct items items;
+    bool ready = items_read(&items, file, "AVIF", error);
+    if (ready) {
+        const bool animation = has_track && !(HAS_AT(file, 8, "avif") && items.primary->type[0]);
+        avif->density = items_density(&items);
+        avif->more_pictures = animation ? tracks_keep_first(&avif->file)
+                                        : has_track || items_have_more_pictures(&items);
+        if (animation)
+            avif->decoder->requestedSource = AVIF_DECODER_SOURCE_TRACKS;
+        else
+            ready = prepare_still(avif, &items, error);
+    }
+    items_free(&items);
+    return ready;
+}
+
 static bool read_headers(struct avif *avif, const struct helper_request *request,
                          struct error *error)
 {
     avifDecoder *decoder = avif->decoder;
-    avif->tiles = items_count_tiles(avif->file);
     decoder->maxThreads = avif->tiles > 2 ? 1 : (int)request->threads;
     decoder->strictFlags = AVIF_STRICT_DISABLED; /* They refuse older encoders' files. */
     decoder->imageDimensionLimit = IMAGE_MAX_SIDE;
-    decoder->ignoreXMP = true;
+    decoder->ignoreXMP = decoder->ignoreExif = true;
     avifResult result = avifDecoderSetIOMemory(decoder, avif->file.data, avif->file.size);
     if (result == AVIF_RESULT_OK)
         result = avifDecoderParse(decoder);
-    if (result != AVIF_RESULT_OK) {
-        decoder->ignoreExif = true; /* Broken EXIF is no reason to refuse a picture. */
-        result = avifDecoderParse(decoder);
-    }
     const avifImage *image = decoder->image;
     if (!check(avif, result, error) ||
         !set_sides(&avif->stored, "AVIF", image->width, image->height, error))
@@ -105,18 +176,18 @@ static bool describe(const struct avif *avif)
     const size_t pixel_bytes = (planes * (animated ? 12 : 4) + 6) * (size_t)avif->shape.depth / 8;
     struct helper_description description = {
         .frames = (uint32_t)avif->decoder->imageCount,
-        .plays = boxes_plays(avif->file),
+        .plays = tracks_plays((struct bytes){avif->file.data, avif->file.size}),
         .primaries = image->colorPrimaries,
         .transfer = image->transferCharacteristics,
-        .density = exif_density((struct bytes){image->exif.data, image->exif.size}),
+        .density = avif->density,
         .decode_bytes =
             TASK_BASE_BYTES + 2 * avif->file.size + pixels * pixel_bytes + avif->tiles * TILE_BYTES,
     };
-    if (!alpha && items_tiles_have_alpha(avif->file))
-        description.remarks |= HELPER_LOST_ALPHA;
-    if (!animated && items_have_more_pictures(avif->file))
+    if (avif->more_pictures)
         description.remarks |= HELPER_MORE_PICTURES;
-    if (image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY)
+    /* Where the quantizer is unknown, storing RGB rather than YCbCr is the sign. */
+    if (avif->quantizer < 0 ? image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY
+                            : avif->quantizer == 0)
         description.remarks |= HELPER_LOSSLESS;
     return task_describe(description, avif->shape, profile_of(image));
 }
@@ -144,7 +215,7 @@ static bool send_frame(struct avif *avif, const struct helper_request *request, 
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "the image is an AVIF with matrix coefficients %d, which libavif does not read",
                     image->matrixCoefficients);
-    const struct picture picture = {rgb->pixels, rgb->rowBytes, channels, depth, false};
+    const struct picture picture = {rgb->pixels, rgb->rowBytes, channels, false};
     const double delay_ms = fmin(round(1000 * avif->decoder->imageTiming.duration), INT32_MAX);
     return task_begin_frame(request, avif->shape, (uint32_t)delay_ms, error) &&
            picture_send(&picture, avif->view, avif->shape, error);
@@ -162,17 +233,15 @@ static bool decode(struct avif *avif, const struct helper_request *request, stru
 
 bool avif_read(const struct helper_request *request, struct error *error)
 {
-    struct avif avif = {.decoder = avifDecoderCreate()};
+    struct avif avif = {.decoder = avifDecoderCreate(), .quantizer = -1};
     if (!avif.decoder)
         return fail_out_of_memory(error);
-    struct buffer file;
-    const bool loaded = task_load(request, &file, error);
-    avif.file = (struct bytes){file.data, file.size};
     const bool done =
-        loaded && read_headers(&avif, request, error) &&
+        task_load(request, &avif.file, error) && prepare_file(&avif, error) &&
+        read_headers(&avif, request, error) &&
         (request->task == HELPER_DESCRIBE ? describe(&avif) : decode(&avif, request, error));
     free(avif.rgb.pixels);
     avifDecoderDestroy(avif.decoder);
-    free(file.data);
+    free(avif.file.data);
     return done;
 }

@@ -1,102 +1,97 @@
-/* HEIC, by libheif. Its versions differ on a picture's size after cropping and turning, so it only
- * decodes, and items.h gives the geometry. */
-#include <libheif/heif.h>
+/* HEIC: layout.h lists the picture's tiles, hevc.h decodes each, and paint.h puts it in place. */
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "codec/helper/program/formats.h"
-#include "codec/helper/program/items.h"
+#include "codec/helper/program/heif/hevc.h"
+#include "codec/helper/program/heif/paint.h"
+#include "codec/helper/program/heif/rare.h"
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
 struct heic {
-    struct buffer file, profile;
-    struct primary_item primary;
-    struct heif_context *context;
-    struct heif_image_handle *handle;
-    struct heif_image *image;
+    struct bytes file;
+    struct items items;
+    struct layout layout;
     struct shape shape;
-    uint32_t remarks;
+    struct image canvas; /* The picture as it is stored. */
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    size_t next_tile;
+    struct error failure; /* The first. */
 };
 
 bool heic_can_read(void)
 {
-    return heif_init(NULL).code == heif_error_Ok &&
-           heif_have_decoder_for_format(heif_compression_HEVC);
+    return heif_init(NULL).code == heif_error_Ok;
 }
 
-static bool check(struct heif_error result, struct error *error)
+/* What follows the kind in the picture's `colr` box, or else in its first tile's. */
+static struct bytes colour_box(const struct heic *heic, const char *kind)
 {
-    if (result.code == heif_error_Ok)
-        return true;
-    if (result.subcode == heif_suberror_End_of_data)
-        return fail_cut_short(error, "HEIC");
-    const int length = (int)strcspn(result.message, "\n");
-    if (result.code == heif_error_Memory_allocation_error)
-        return fail(error, ERROR_IMAGE_TOO_LARGE, "the HEIC file is too large for libheif: %.*s",
-                    length, result.message);
-    if (result.code == heif_error_Unsupported_feature ||
-        result.code == heif_error_Unsupported_filetype)
-        return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                    "the image is a kind of HEIC or HEIF that libheif does not read: %.*s", length,
-                    result.message);
-    return fail(error, ERROR_CORRUPT_IMAGE, "the HEIC file is damaged: %.*s", length,
-                result.message);
+    const struct property *found = item_property(heic->items.primary, "colr", kind);
+    if (!found)
+        found = item_property(heic->layout.tiles[0].item, "colr", kind);
+    return found ? bytes_from(found->box.body, 4) : (struct bytes){0};
 }
 
-static struct bytes view_of(struct buffer buffer)
+static struct bytes profile_of(const struct heic *heic)
 {
-    return (struct bytes){buffer.data, buffer.size};
+    const struct bytes profile = colour_box(heic, "prof");
+    return profile.size > 0 ? profile : colour_box(heic, "rICC");
 }
 
-static bool read_profile(struct heic *heic, struct error *error)
+static struct item item_to_decode(const struct tile *tile)
 {
-    const size_t size = heif_image_handle_get_raw_color_profile_size(heic->handle);
-    if (size == 0)
-        return true;
-    heic->profile = (struct buffer){task_alloc(size, error), size};
-    return heic->profile.data &&
-           check(heif_image_handle_get_raw_color_profile(heic->handle, heic->profile.data), error);
+    struct item item = *tile->item;
+    item.alpha = NULL; /* That is another tile. */
+    if (tile->item == tile->picture)
+        item_drop_transformations(&item); /* The layout's view applies them. */
+    else if (!item_property(&item, "colr", "nclx"))
+        item_add_property(&item, item_property(tile->picture, "colr", "nclx"));
+    return item;
+}
+
+/* A grid's tile with a crop or a turn of its own is left to libheif. */
+static bool is_plain_hevc(const struct item *item)
+{
+    struct item bare = *item;
+    item_drop_transformations(&bare);
+    return item_is(item, "hvc1") && bare.property_count == item->property_count;
+}
+
+/* The first tile says what they all hold. */
+static bool find_shape(struct heic *heic, struct error *error)
+{
+    const struct item first = item_to_decode(&heic->layout.tiles[0]);
+    struct shape shape = {0};
+    if (is_plain_hevc(&first))
+        hevc_describe(&first, &shape);
+    else if (!rare_describe(&heic->items, &first, &shape, error))
+        return false;
+    const int colours = profile_is_rgb(profile_of(heic)) ? 3 : shape_colours(shape);
+    const bool alpha = heic->layout.has_alpha || shape_has_alpha(shape);
+    heic->shape = (struct shape){heic->layout.view.width, heic->layout.view.height, colours + alpha,
+                                 shape.depth};
+    return true;
 }
 
 static bool read_headers(struct heic *heic, struct error *error)
 {
-    if (!items_read_primary(view_of(heic->file), &heic->primary, error))
+    if (!items_read(&heic->items, heic->file, "HEIC", error))
         return false;
-    const bool tiled_alpha = items_tiles_have_alpha(view_of(heic->file));
-    heic->remarks = items_have_more_pictures(view_of(heic->file)) ? HELPER_MORE_PICTURES : 0;
-    items_mend(&heic->file);
-
-    heic->context = heif_context_alloc();
-    if (!check(heif_context_read_from_memory_without_copy(heic->context, heic->file.data,
-                                                          heic->file.size, NULL),
-               error) ||
-        !check(heif_context_get_primary_image_handle(heic->context, &heic->handle), error) ||
-        !read_profile(heic, error))
-        return false;
-    const bool alpha = heif_image_handle_has_alpha_channel(heic->handle);
-    const bool grey = heic->primary.grey && !profile_is_rgb(view_of(heic->profile));
-    const int bits = heif_image_handle_get_luma_bits_per_pixel(heic->handle);
-    heic->remarks |= tiled_alpha && !alpha ? HELPER_LOST_ALPHA : 0;
-    heic->shape = (struct shape){heic->primary.view.width, heic->primary.view.height,
-                                 (grey ? 1 : 3) + alpha, bits > 8 ? 16 : 8};
-    return true;
+    if (box_is_cut(heic->file, "mdat"))
+        return fail_cut_short(error, "HEIC");
+    if (!heic->items.primary->type[0] && box_find(heic->file, "moov").size > 0)
+        return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                    "the image is a HEIF sequence with no still picture");
+    return layout_read(&heic->layout, &heic->items, error) && find_shape(heic, error);
 }
 
-static struct density read_density(const struct heif_image_handle *handle)
+static struct shape canvas_shape(const struct heic *heic)
 {
-    heif_item_id id;
-    if (heif_image_handle_get_list_of_metadata_block_IDs(handle, "Exif", &id, 1) < 1)
-        return (struct density){0};
-    const size_t size = heif_image_handle_get_metadata_size(handle, id);
-    uint8_t *block = malloc(size);
-    struct density density = {0};
-    if (block && heif_image_handle_get_metadata(handle, id, block).code == heif_error_Ok) {
-        struct bytes exif = {block, size};
-        const size_t skipped = take_number(&exif, 4);
-        density = exif_density(bytes_from(exif, skipped));
-    }
-    free(block);
-    return density;
+    return (struct shape){heic->layout.stored.width, heic->layout.stored.height,
+                          heic->shape.channels, heic->shape.depth};
 }
 
 static bool describe(const struct heic *heic)
@@ -104,75 +99,101 @@ static bool describe(const struct heic *heic)
     /* Half as much again as a picture of one tile at 4:4:4 was measured to take. */
     const size_t pixel_bytes =
         (size_t)(shape_has_alpha(heic->shape) ? 16 : 12) * (size_t)heic->shape.depth / 8;
+    const bool more =
+        items_have_more_pictures(&heic->items) || box_find(heic->file, "moov").size > 0;
     struct helper_description description = {
-        .remarks = heic->remarks,
-        .density = read_density(heic->handle),
-        .decode_bytes = TASK_BASE_BYTES + 4 * heic->file.size +
-                        shape_pixels(heic->primary.stored) * pixel_bytes,
+        .remarks = more ? HELPER_MORE_PICTURES : 0,
+        .density = items_density(&heic->items),
+        .decode_bytes =
+            TASK_BASE_BYTES + 4 * heic->file.size + shape_pixels(heic->layout.stored) * pixel_bytes,
     };
-    struct heif_color_profile_nclx *nclx = NULL;
-    if (heif_image_handle_get_nclx_color_profile(heic->handle, &nclx).code == heif_error_Ok) {
-        description.primaries = nclx->color_primaries;
-        description.transfer = nclx->transfer_characteristics;
-        heif_nclx_color_profile_free(nclx);
-    }
-    return task_describe(description, heic->shape, view_of(heic->profile));
+    struct bytes nclx = colour_box(heic, "nclx");
+    description.primaries = (uint32_t)take_number(&nclx, 2);
+    description.transfer = (uint32_t)take_number(&nclx, 2);
+    return task_describe(description, heic->shape, profile_of(heic));
 }
 
-/* Later versions of libheif leave a tile blank if they cannot decode it, and only warn. Their other
- * warnings are about the nclx box, and name it. */
-static bool check_tiles(struct heif_image *image, struct error *error)
+static bool decode_tile(struct heic *heic, const struct tile *tile, struct error *error)
 {
-    struct heif_error warning;
-    for (int i = 0; heif_image_get_decoding_warnings(image, i, &warning, 1) == 1; i++)
-        if (!strcasestr(warning.message, "nclx"))
-            return check(warning, error);
-    return true;
+    const struct item item = item_to_decode(tile);
+    struct hevc hevc = {0};
+    struct rare rare = {0};
+    struct planes planes;
+    const bool plain = is_plain_hevc(&item);
+    const bool decoded = plain ? hevc_decode(&hevc, &item, &planes, error)
+                               : rare_decode(&rare, &heic->items, &item, &planes, error);
+    /* An nclx box outranks what the HEVC stream says of itself. */
+    const struct property *nclx = item_property(&item, "colr", "nclx");
+    if (plain && nclx && nclx->box.body.size >= 11) {
+        const uint8_t *codes = nclx->box.body.data + 4;
+        planes.coding = (struct colour_coding){.primaries = load_be16(codes),
+                                               .matrix = load_be16(codes + 4),
+                                               .full_range = codes[6] >> 7};
+    }
+    const bool painted = decoded && paint_tile(&heic->canvas, tile, &planes, error);
+    hevc_close(&hevc);
+    rare_close(&rare);
+    return painted;
+}
+
+/* Notes how the last tile went. Returns the next, or NULL at the end or after any failure. */
+static const struct tile *take_tile(struct heic *heic, const struct error *last)
+{
+    pthread_mutex_lock(&heic->lock);
+    if (!heic->failure.code)
+        heic->failure = *last;
+    const bool done = heic->failure.code || heic->next_tile == heic->layout.count;
+    const struct tile *tile = done ? NULL : &heic->layout.tiles[heic->next_tile++];
+    pthread_mutex_unlock(&heic->lock);
+    return tile;
+}
+
+static void *paint_tiles(void *context)
+{
+    struct heic *heic = context;
+    struct error error = {0};
+    for (const struct tile *tile; (tile = take_tile(heic, &error));)
+        decode_tile(heic, tile, &error);
+    return NULL;
 }
 
 static bool decode(struct heic *heic, const struct helper_request *request, struct error *error)
 {
-    static const enum heif_chroma layouts[2][2] = {
-        {heif_chroma_interleaved_RGB, heif_chroma_interleaved_RGBA},
-        {heif_chroma_interleaved_RRGGBB_LE, heif_chroma_interleaved_RRGGBBAA_LE},
-    };
-    const bool alpha = shape_has_alpha(heic->shape), deep = heic->shape.depth == 16;
-    /* Only 0 keeps the tiles on this thread. */
-    heif_context_set_max_decoding_threads(heic->context,
-                                          request->threads > 1 ? (int)request->threads : 0);
-    if (!check(heif_decode_image(heic->handle, &heic->image, heif_colorspace_RGB,
-                                 layouts[deep][alpha], NULL),
-               error) ||
-        !check_tiles(heic->image, error))
+    const struct shape stored = canvas_shape(heic);
+    heic->canvas = image_at(task_alloc(shape_bytes(stored), error), stored);
+    if (!heic->canvas.pixels)
         return false;
-
-    const enum heif_channel all = heif_channel_interleaved;
-    int stride = 0;
-    const uint8_t *pixels = heif_image_get_plane_readonly(heic->image, all, &stride);
-    const int bits = deep ? heif_image_get_bits_per_pixel_range(heic->image, all) : 8;
-    if (!pixels || heif_image_get_width(heic->image, all) < heic->primary.stored.width ||
-        heif_image_get_height(heic->image, all) < heic->primary.stored.height || bits < 8 ||
-        bits > 16)
-        return fail_damaged(error, "HEIC", "its picture is not the one that its headers describe");
-    const struct picture picture = {pixels, (size_t)stride, 3 + alpha, bits,
-                                    heif_image_handle_is_premultiplied_alpha(heic->handle)};
+    if (shape_has_alpha(stored)) /* A tile that has no alpha is opaque. */
+        memset(heic->canvas.pixels, UINT8_MAX, shape_bytes(stored));
+    pthread_t threads[HELPER_MAX_THREADS];
+    size_t started = 0;
+    while (started + 1 < MIN(request->threads, heic->layout.count) &&
+           pthread_create(&threads[started], NULL, paint_tiles, heic) == 0)
+        started++;
+    paint_tiles(heic);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    if (heic->failure.code) {
+        *error = heic->failure;
+        return false;
+    }
+    const struct picture picture = {heic->canvas.pixels, heic->canvas.stride, heic->shape.channels,
+                                    heic->layout.premultiplied};
     return task_begin_frame(request, heic->shape, 0, error) &&
-           picture_send(&picture, heic->primary.view, heic->shape, error);
+           picture_send(&picture, heic->layout.view, heic->shape, error);
 }
 
 bool heic_read(const struct helper_request *request, struct error *error)
 {
-    struct heic heic = {0};
+    struct buffer file;
+    const bool loaded = task_load(request, &file, error);
+    struct heic heic = {.file = {file.data, file.size}, .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool done =
-        task_load(request, &heic.file, error) && read_headers(&heic, error) &&
+        loaded && read_headers(&heic, error) &&
         (request->task == HELPER_DESCRIBE ? describe(&heic) : decode(&heic, request, error));
-    if (heic.image)
-        heif_image_release(heic.image);
-    if (heic.handle)
-        heif_image_handle_release(heic.handle);
-    if (heic.context)
-        heif_context_free(heic.context);
-    free(heic.profile.data);
-    free(heic.file.data);
+    free(heic.canvas.pixels);
+    free(heic.layout.tiles);
+    items_free(&heic.items);
+    free(file.data);
     return done;
 }

@@ -76,7 +76,7 @@ bool tga_read(const struct helper_request *request, struct error *error)
         return false;
     if (shape_has_alpha(stored) && attributes == UNSTATED)
         fill_unused_alpha(pixels, stored);
-    const struct picture picture = {pixels, shape_row_bytes(stored), stored.channels, 8,
+    const struct picture picture = {pixels, shape_row_bytes(stored), stored.channels,
                                     attributes == PREMULTIPLIED};
     const bool sent =
         task_begin_frame(request, shape, 0, error) && picture_send(&picture, view, shape, error);

@@ -74,7 +74,7 @@ static bool send_by_rgba(struct tiff_file *file, const struct page *page, struct
     TIFFGetField(file->tiff, TIFFTAG_ORIENTATION, &orientation);
     const bool decoded = TIFFReadRGBAImageOriented(file->tiff, (uint32_t)shape.width,
                                                    (uint32_t)shape.height, pixels, orientation, 1);
-    const struct picture picture = {(uint8_t *)pixels, 4 * (size_t)shape.width, 4, 8, false};
+    const struct picture picture = {(uint8_t *)pixels, 4 * (size_t)shape.width, 4, false};
     const bool sent = ((decoded && is_sound(file)) || tiff_file_fail(file, error)) &&
                       picture_send(&picture, view_whole(shape.width, shape.height), shape, error);
     free(pixels);

@@ -1,0 +1,18 @@
+/* Decodes an HEVC tile to planes, by libde265. libheif cannot stand between: 1.15 only gives RGB,
+ * and later versions refuse a picture of odd size. One thread for each tile. */
+#pragma once
+
+#include "codec/helper/program/heif/planes.h"
+#include "codec/helper/program/items.h"
+
+struct hevc {
+    void *decoder; /* Owns the planes. */
+};
+
+/* Sets the shape's channels, to 1 or 3, and its depth, from the item's headers. */
+void hevc_describe(const struct item *item, struct shape *shape);
+
+/* Call hevc_close() whether or not this succeeds. That also accepts a zeroed struct. */
+bool hevc_decode(struct hevc *hevc, const struct item *item, struct planes *planes,
+                 struct error *error);
+void hevc_close(struct hevc *hevc);

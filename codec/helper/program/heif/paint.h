@@ -1,0 +1,12 @@
+/* Turns a decoded tile into the picture's pixels. The arithmetic is in integers, and each chroma
+ * sample serves all the pixels that it covers. So a tile does not depend on its neighbours, and any
+ * decoder of the same planes gives the same pixels. Threads may paint different tiles at once. */
+#pragma once
+
+#include "codec/helper/program/heif/layout.h"
+#include "codec/helper/program/heif/planes.h"
+
+/* The canvas is the whole picture as it is stored. Fails if the planes are too small for the tile,
+ * or their matrix is unknown. */
+bool paint_tile(const struct image *canvas, const struct tile *tile, const struct planes *planes,
+                struct error *error);
