@@ -35,10 +35,14 @@ bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *
         return fail_unknown_format(file, error);
     if (!codec_reads(reader->codec))
         return fail_missing_format(reader->codec, error);
-    if (allocate_state(reader, error) && reader->codec->open(reader, error))
-        return true;
-    reader_close(reader);
-    return false;
+    if (!allocate_state(reader, error) || !reader->codec->open(reader, error)) {
+        reader_close(reader);
+        return false;
+    }
+    if (reader->info.more_pictures && !reader->info.animated)
+        warnings_add(warnings, "the %s file has several pages or pictures, and only one was read",
+                     reader->codec->title);
+    return true;
 }
 
 bool reader_read(struct reader *reader, const struct image *frame, struct work *work,

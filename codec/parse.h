@@ -54,6 +54,12 @@ bool fail_cut_short(struct error *error, const char *format);
 /* 1 to 8 from a TIFF block, with or without its "Exif" prefix; 1 if it is absent or broken. */
 int exif_orientation(struct bytes exif);
 
+/* The value of a tag that holds over four bytes, in a TIFF block with no prefix; else empty. */
+struct bytes exif_block(struct bytes exif, int tag);
+
+/* A 32-bit number in the byte order of that TIFF block. */
+uint32_t exif_load32(struct bytes exif, const uint8_t *at);
+
 /* From the same block; zero if it is absent or broken. */
 struct density exif_density(struct bytes exif);
 
@@ -61,9 +67,9 @@ struct density exif_density(struct bytes exif);
 #define METRES_PER_INCH 0.0254
 struct density density_of(double x, double y, double metres);
 
-/* Copies a sound grey, RGB or CMYK profile into `colour`, and notes any other as broken. Fails for
- * one over CODEC_MAX_PROFILE_BYTES, so a caller need gather only that many bytes and one more. The
- * copy is freed by reader_close(). */
+/* Copies a sound grey, RGB or CMYK profile into `colour`, up to its stated size, and notes any
+ * other as broken. Fails for one over CODEC_MAX_PROFILE_BYTES, so a caller need gather only that
+ * many bytes and one more. The copy is freed by reader_close(). */
 bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struct error *error);
 
 /* Keeps the code points (ITU-T H.273) of a picture that is decoded to full-range RGB, as an nclx

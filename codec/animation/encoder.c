@@ -39,6 +39,22 @@ static struct rect changed_place(const struct image *before, const struct image 
     return (struct rect){x, y, (int)div_up(end, pixel_bytes) - x, bottom - y};
 }
 
+/* A copy of an 8-bit frame whose clear pixels are black. Otherwise a patch's place would show where
+ * colour that the file drops had changed. */
+static struct image without_hidden_colour(const struct image *frame, uint8_t *room)
+{
+    const struct image copy = image_at(room, frame->shape);
+    const int channels = frame->shape.channels;
+    for (int y = 0; y < frame->shape.height; y++) {
+        uint8_t *pixel =
+            memcpy(image_row(&copy, y), image_row(frame, y), shape_row_bytes(copy.shape));
+        for (int x = 0; x < frame->shape.width; x++, pixel += channels)
+            if (pixel[channels - 1] == 0)
+                pixel[0] = pixel[channels / 2 - 1] = pixel[channels - 2] = 0;
+    }
+    return copy;
+}
+
 static struct image cut_out(const struct image *frame, struct rect place, uint8_t *room)
 {
     struct shape shape = frame->shape;
@@ -113,22 +129,26 @@ static void hand_over(struct animation_encoder *encoder)
 bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
                            int delay_ms, struct work *work, struct error *error)
 {
-    struct encoded_patch patch = {.place = shape_rect(frame->shape), .delay_ms = delay_ms};
-    struct image pixels = *frame;
-    if (encoder->written > 0) {
-        patch.place = changed_place(&encoder->previous, frame);
-        pixels = cut_out(frame, patch.place, encoder->changed);
-    } else {
+    if (encoder->written == 0) {
         encoder->changed = memory_alloc(shape_bytes(frame->shape));
         if (!encoder->changed || !image_alloc(&encoder->previous, frame->shape, error))
             return fail_out_of_memory(error);
     }
+    const struct file_options *options = &encoder->writer->options;
+    const bool lossy = options->codec->animation->may_be_lossy && !options->lossless;
+    const struct image kept = lossy && shape_has_alpha(frame->shape)
+                                  ? without_hidden_colour(frame, encoder->changed)
+                                  : *frame;
+    const struct encoded_patch patch = {.place = encoder->written
+                                                     ? changed_place(&encoder->previous, &kept)
+                                                     : shape_rect(kept.shape),
+                                        .delay_ms = delay_ms};
+    memcpy(encoder->previous.pixels, kept.pixels, shape_bytes(kept.shape));
+    const struct image pixels = cut_out(&encoder->previous, patch.place, encoder->changed);
     if (!add_patch(encoder, &pixels, patch, work, error))
         return false;
     if (encoder->written == encoder->frames)
         hand_over(encoder);
-    else
-        memcpy(encoder->previous.pixels, frame->pixels, shape_bytes(frame->shape));
     return true;
 }
 

@@ -34,6 +34,7 @@ struct animation_container {
                           uint8_t *out);
     /* Completes the file, in what is left of that room. */
     void (*finish)(struct buffer *file);
+    bool may_be_lossy; /* Its frames then drop the colour under clear pixels, unless `lossless`. */
 };
 
 enum { ANIMATION_SPARE_BYTES = 256 };

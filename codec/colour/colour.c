@@ -22,6 +22,9 @@ static bool is_cmyk(struct bytes profile)
 bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struct error *error)
 {
     colour->broken_profile = profile.size > 0;
+    /* Whatever follows the size that its header states is no colour, and could be anything. */
+    if (profile.size >= SMALLEST_PROFILE)
+        profile.size = MIN(profile.size, load_be32(profile.data));
     if (profile.size < SMALLEST_PROFILE || !HAS_AT(profile, SIGNATURE_AT, "acsp") ||
         !(is_grey(profile) || is_rgb(profile) || is_cmyk(profile)))
         return true;

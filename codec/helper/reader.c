@@ -15,10 +15,6 @@ static size_t most_decode_bytes(const struct reader *reader)
 
 static void add_warnings(const struct reader *reader, uint32_t remarks)
 {
-    if (remarks & HELPER_MORE_PICTURES)
-        warnings_add(reader->warnings,
-                     "the %s file has several pages or pictures, and only one was read",
-                     reader->codec->title);
     if (remarks & HELPER_BROKEN_PROFILE)
         colour_warn_unusable(reader->warnings);
 }

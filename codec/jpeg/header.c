@@ -4,6 +4,7 @@
 #include "codec/colour/cmyk.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
+#include "codec/jpeg/multi_picture.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
@@ -15,7 +16,7 @@ enum { HIERARCHICAL = 4, ARITHMETIC = 8 };
 
 struct headers {
     struct jpeg_segment frame, scan;
-    struct bytes jfif, exif;
+    struct bytes jfif, exif, picture_index;
     struct bytes icc_pieces[256]; /* By their numbers. */
     int icc_count;
 };
@@ -39,6 +40,8 @@ static void note_segment(struct headers *headers, struct jpeg_segment segment)
     } else if (segment.marker == MARKER_APP1 && HAS_AT(payload, 0, "Exif\0")) {
         if (!headers->exif.data)
             headers->exif = payload;
+    } else if (segment.marker == MARKER_APP2 && HAS_AT(payload, 0, "MPF\0")) {
+        headers->picture_index = bytes_from(payload, sizeof "MPF");
     } else if (segment.marker == MARKER_APP2 && payload.size >= JPEG_ICC_PREFIX_BYTES &&
                HAS_AT(payload, 0, JPEG_ICC_NAME "\0")) {
         const uint8_t *numbers = payload.data + sizeof JPEG_ICC_NAME;
@@ -161,6 +164,8 @@ bool jpeg_open(struct reader *reader, struct error *error)
     if (!read_frame(&headers, &reader->info, error) ||
         !join_profile(&headers, &reader->info.colour, error))
         return false;
+    reader->info.more_pictures =
+        headers.picture_index.data && jpeg_has_more_pictures(reader->file, headers.picture_index);
     reader->info.scratch_bytes += cmyk_bytes(colour_cmyk_profile(&reader->info.colour));
     return true;
 }

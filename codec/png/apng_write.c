@@ -61,4 +61,4 @@ static void finish(struct buffer *file)
     file->size += PNG_TAIL_BYTES;
 }
 
-const struct animation_container apng_container = {put_patch, finish};
+const struct animation_container apng_container = {put_patch, finish, .may_be_lossy = false};

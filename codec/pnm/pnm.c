@@ -65,12 +65,23 @@ static bool read_header(struct bytes file, struct pnm_file *pnm, struct error *e
     return true;
 }
 
+/* A file may be several pictures, one after another, of any of Netpbm's seven kinds. */
+static bool starts_picture(struct bytes rest)
+{
+    while (rest.size > 0 && isspace(rest.data[0]))
+        rest = bytes_from(rest, 1);
+    return rest.size >= 3 && rest.data[0] == 'P' && rest.data[1] >= '1' && rest.data[1] <= '7' &&
+           (isspace(rest.data[2]) || rest.data[2] == '#');
+}
+
 static bool pnm_open(struct reader *reader, struct error *error)
 {
     struct pnm_file *pnm = reader->state;
     if (!read_header(reader->file, pnm, error))
         return false;
     reader->info.shape = pnm->shape;
+    struct bytes after = bytes_from(pnm->samples, raster_bytes(pnm->shape));
+    reader->info.more_pictures = starts_picture(bytes_take(&after, KIB));
     return true;
 }
 

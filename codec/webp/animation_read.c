@@ -63,6 +63,7 @@ bool webp_open_animation(struct reader *reader, struct error *error)
         if (!take_frame(&rest, reader->info.shape, &frame, &patch, error))
             return false;
         survey_add(&survey, &patch, reader->info.shape);
+        reader->info.lossless &= webp_is_lossless(&frame);
         most = MAX(most, shape_bytes(shape_of(&patch)) + webp_decode_bytes(&frame));
     }
     if (may_lack_frames(file, after_frames))

@@ -58,4 +58,4 @@ static void finish(struct buffer *file)
     store_le32(file->data + 4, (uint32_t)(file->size - WEBP_CHUNK_HEAD_BYTES));
 }
 
-const struct animation_container webp_container = {put_patch, finish};
+const struct animation_container webp_container = {put_patch, finish, .may_be_lossy = true};

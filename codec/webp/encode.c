@@ -53,6 +53,8 @@ static void fill_argb_row(uint32_t *out, const uint8_t *in, struct shape shape, 
         /* A decoder takes alpha from green. Red and blue cost nothing if they equal it. */
         if (part == PART_LOSSLESS_ALPHA)
             out[x] = 0xff000000 | alpha * 0x010101;
+        else if (part == PART_LOSSY_COLOUR && alpha == 0)
+            out[x] = 0; /* libwebp would keep its chroma, and one pixel of each clear area. */
         else
             out[x] = alpha << 24 | (uint32_t)(in[0] << 16 | in[green] << 8 | in[blue]);
     }

@@ -51,6 +51,12 @@ size_t webp_decode_bytes(const struct webp_frame *frame);
 bool webp_decode(const struct webp_frame *frame, const struct image *canvas, struct work *work,
                  struct error *error);
 
+static inline bool webp_is_lossless(const struct webp_frame *frame)
+{
+    enum { FORMAT_LOSSLESS = 2 };
+    return frame->features.format == FORMAT_LOSSLESS;
+}
+
 /* The size of the chunk that starts here, with its head and its padding. */
 static inline size_t webp_chunk_bytes(const uint8_t *chunk)
 {

@@ -127,6 +127,7 @@ bool webp_open(struct reader *reader, struct error *error)
                         (uint32_t)webp->place.height == canvas.height;
     info->shape = (struct shape){.channels = opaque ? 3 : 4, .depth = 8};
     info->animated = outline.animated;
+    info->lossless = webp_is_lossless(webp);
     info->plays = canvas.plays;
     info->browsers_ignore_orientation = true;
     info->orientation = exif_orientation(outline.exif);
