@@ -74,9 +74,7 @@ def check_redaction(path, _printed):
     boxes = np.zeros(source.shape[:2], bool)
     boxes[612:663, 608:773] = boxes[392:497, 930:1130] = True
     assert np.abs(result - source)[~boxes].max() <= 4  # JPEG decoders may differ so much.
-    block = np.s_[400:440, 960:1000]
-    assert np.abs(result[block] - source[block].mean((0, 1))).max() <= 1
-    assert np.ptp(result[612:640, 640:680], axis=(0, 1)).max() == 0
+    assert result[612:663, 608:773].max() == result[392:497, 930:1130].max() == 0
 
 
 def check_fill(path, _printed):
@@ -143,8 +141,7 @@ def check_readme_zip(path, _printed):
     with zipfile.ZipFile(path) as archive:
         full, small = (pixels(archive.open(name)) for name in ("full.png", "small.png"))
     expected = pixels(ROOT / SAMPLE)
-    plate = expected[608:672, 608:784].reshape(4, 16, 11, 16, 3)
-    expected[608:672, 608:784] = plate.mean((1, 3)).repeat(16, 0).repeat(16, 1)
+    expected[608:672, 608:784] = 0
     assert np.abs(full - expected).max() <= 4
     shrunk = Image.fromarray(full.astype(np.uint8)).resize((300, 200), Image.LANCZOS)
     assert np.abs(small - np.asarray(shrunk)).mean() < 0.5
@@ -215,6 +212,8 @@ def files_in(folder):
 @pytest.mark.parametrize(("language", "code"), list(examples()))
 def test_an_example_works(server, folder, language, code, request):
     given = files_in(folder)
+    if "xargs" in code:
+        code = f"{code.rstrip()} && exit 1 || test $? = 123"  # The folder has a broken file.
     printed = run_code(language, code.replace(ADDRESS, f"127.0.0.1:{server.port}"), folder)
     written = files_in(folder) - given
     assert written or printed
@@ -247,6 +246,7 @@ def test_a_refused_example_shows_the_reason(start_server, folder, language, code
     assert b"base64" not in done.stdout
     if "recipes" in request.node.name:
         assert files_in(folder) == given
+        assert done.returncode != 0
 
 
 def example_with(text):
