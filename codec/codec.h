@@ -52,13 +52,14 @@ struct source_info {
     struct shape shape; /* Of each frame as it is stored, before any orientation. */
     int orientation;    /* EXIF's 1 to 8. */
     bool browsers_ignore_orientation;
-    bool shrinks;         /* It can be decoded as codec/shrink.h describes. */
-    bool animated;        /* The file has more than one frame. */
-    size_t frames;        /* How many will be read: 1, until reader_open_animation(). */
-    uint32_t plays;       /* How often an animation is shown; 0 for ever. */
-    bool more_pictures;   /* It has pages or pictures that cannot be read as frames. */
-    bool lossless;        /* Its format can be lossy too, but this file is not. */
-    size_t scratch_bytes; /* The most that reader_read() allocates, its libraries included. */
+    bool orientation_is_opt_in; /* Its tag is misplaced, so it applies only if the caller asks. */
+    bool shrinks;               /* It can be decoded as codec/shrink.h describes. */
+    bool animated;              /* The file has more than one frame. */
+    size_t frames;              /* How many will be read: 1, until reader_open_animation(). */
+    uint32_t plays;             /* How often an animation is shown; 0 for ever. */
+    bool more_pictures;         /* It has pages or pictures that cannot be read as frames. */
+    bool lossless;              /* Its format can be lossy too, but this file is not. */
+    size_t scratch_bytes;       /* The most that reader_read() allocates, its libraries included. */
     /* If this is greater, scratch_bytes is only what such files usually need. After a read that
      * sets out_of_scratch, the caller may raise scratch_bytes as far as this, and read again. */
     size_t worst_scratch_bytes;

@@ -21,17 +21,20 @@ SPECIALISED void copy_greatest_colour(uint8_t *restrict out, const uint8_t *rest
     }
 }
 
-/* Comparing in the samples' own type lets the compiler take a whole vector of them at once. */
-#define RANGE_FUNCTION(name, type)                                           \
-    static void name(struct mask_levels *levels, const void *row, int width) \
-    {                                                                        \
-        type least = (type)levels->least, greatest = (type)levels->greatest; \
-        for (int x = 0; x < width; x++) {                                    \
-            least = MIN(least, ((const type *)row)[x]);                      \
-            greatest = MAX(greatest, ((const type *)row)[x]);                \
-        }                                                                    \
-        levels->least = least;                                               \
-        levels->greatest = greatest;                                         \
+/* Comparing in the samples' own type lets the compiler take a whole vector of them at once. Adding
+ * 1 wraps the top level round to 0, which leaves it out of that maximum. */
+#define RANGE_FUNCTION(name, type)                                                         \
+    static void name(struct mask_levels *levels, const void *row, int width)               \
+    {                                                                                      \
+        type least = (type)levels->least, greatest = (type)levels->greatest;               \
+        type greatest_plus_1 = (type)(levels->greatest_below_top + 1);                     \
+        for (int x = 0; x < width; x++) {                                                  \
+            const type level = ((const type *)row)[x], plus_1 = (type)(level + 1);         \
+            least = MIN(least, level);                                                     \
+            greatest = MAX(greatest, level);                                               \
+            greatest_plus_1 = MAX(greatest_plus_1, plus_1);                                \
+        }                                                                                  \
+        *levels = (struct mask_levels){least, greatest, greatest_plus_1 - 1, levels->top}; \
     }
 
 RANGE_FUNCTION(widen_by_bytes, uint8_t)
@@ -62,7 +65,7 @@ bool mask_from_picture(const struct image *mask, const struct image *picture,
     if (shape_has_alpha(picture->shape)) {
         if (!fill_mask(mask, picture, true, levels, work))
             return false;
-        if (levels->least < shape_top(picture->shape))
+        if (levels->least <= levels->top / 2)
             return true;
     }
     return fill_mask(mask, picture, false, levels, work);

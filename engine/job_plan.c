@@ -3,10 +3,10 @@
 static bool make_plan(struct job *job)
 {
     const struct source_info *source = &job->reader.info;
-    if (!spec_settle_formats(job->spec, &job->reader, job->input->accepts_webp, job->error))
-        return false;
     struct plan_sources sources = {
         .image = source,
+        .codec = job->reader.codec,
+        .accepts_webp = job->input->accepts_webp,
         .shrink = job->reader.shrink,
         .pictures = &job->pictures,
         .max_pixels = job_frame_pixel_limit(job, source->frames),

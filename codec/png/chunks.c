@@ -105,7 +105,8 @@ static bool note_chunk(struct png_chunk chunk, struct png_file *png, struct erro
         png->last_idat_is_cut = png_chunk_is_cut(chunk);
     } else if (png->idat_count) {
         png->has_later_frames |= png_chunk_is(chunk, "fcTL");
-        return true; /* Viewers ignore what follows the pixels, even an eXIf chunk. */
+        if (png_chunk_is(chunk, "eXIf") && !png->late_exif.data && png_crc_is_true(chunk))
+            png->late_exif = chunk.payload;
     } else if (chunk.type[0] & ANCILLARY_BIT) {
         note_ancillary(chunk, png);
     } else if (!png_chunk_is(chunk, "PLTE")) {

@@ -24,7 +24,8 @@ struct png_file {
     int bits, samples; /* As stored: bits to a sample, and samples to a pixel. */
     bool interlaced;
     struct bytes plte, trns, exif, iccp, cicp, srgb, gama, chrm, phys; /* Payloads. */
-    struct bytes from_idat;                                            /* From the first IDAT on. */
+    struct bytes late_exif; /* After the pixels, where browsers do not look. */
+    struct bytes from_idat; /* From the first IDAT on. */
     size_t idat_count, idat_bytes;
     bool idats_have_gap;    /* Another chunk lies between two IDATs, which PNG forbids. */
     bool last_idat_is_cut;  /* The file ends inside it. It may still hold the last pixel. */

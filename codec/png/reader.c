@@ -40,7 +40,8 @@ bool png_open(struct reader *reader, struct error *error)
         return false;
     info->shape = png->shape;
     info->animated = png->frames > 1;
-    info->orientation = exif_orientation(png->exif);
+    info->orientation = exif_orientation(png->exif.data ? png->exif : png->late_exif);
+    info->browsers_ignore_orientation = info->orientation_is_opt_in = !png->exif.data;
     info->scratch_bytes = png_decode_bytes(png);
 
     struct colour_info *colour = &info->colour;

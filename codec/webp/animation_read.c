@@ -58,7 +58,7 @@ bool webp_open_animation(struct reader *reader, struct error *error)
     struct survey survey = {0};
     size_t most = 0;
     for (struct bytes rest = webp->unread; find_frame(&rest); after_frames = rest) {
-        struct webp_frame frame;
+        struct webp_frame frame = {0};
         struct patch patch = {0};
         if (!take_frame(&rest, reader->info.shape, &frame, &patch, error))
             return false;

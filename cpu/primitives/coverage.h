@@ -134,7 +134,7 @@ SPECIALISED void read_mask_row(float *restrict out, const struct cpu_pass *call,
 SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *call)
 {
     const struct rect tile = cover->tile;
-    const int depth = call->mask.shape.depth;
+    const struct mask_curve curve = call->pass->mix.coverage.mask_curve;
     /* One row of the mask may serve several of the tile's, so the last even and the last odd row
      * are kept. */
     float rows[2][TILE_WIDTH];
@@ -149,7 +149,7 @@ SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *
         const float *first = rows[tap.index % 2], *next = rows[tap.next % 2];
         for (int i = 0; i < tile.width; i++) {
             const float own = cover->values[j][i] =
-                mask_cover(mask_between(first[i], next[i], tap.share), depth);
+                mask_cover(mask_between(first[i], next[i], tap.share), curve);
             any |= own != 0;
             all &= own == 1;
         }

@@ -11,6 +11,17 @@ static const struct key gaussian_keys[] = {
      .example = "4", .help = "The standard deviation in pixels; 0 changes nothing."},
 };
 
+/* Such a sigma was most likely meant as a fraction, like the regions beside it. */
+static bool prepare_gaussian(struct step *step, struct error *error)
+{
+    const double sigma = MAX(step->values[0].pair[AXIS_X], step->values[0].pair[AXIS_Y]);
+    return !step->regions[REGIONS_LIST].given || sigma == 0 || sigma >= 0.25 ||
+           key_fail(error, "sigma",
+                    "of %g would leave the regions unchanged; it is in pixels whatever the units, "
+                    "and with regions must be 0.25 or more",
+                    sigma);
+}
+
 static bool lower_gaussian(const struct step *step, struct planner *planner, struct error *error)
 {
     struct levels levels;
@@ -24,6 +35,7 @@ static const struct op gaussian = {
     .keys = KEY_LIST(gaussian_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
     .alpha = ALPHA_PREMULTIPLY,
+    .prepare = prepare_gaussian,
     .lower = lower_gaussian,
     .example = "{\"sigma\": 4}",
 };
@@ -63,7 +75,7 @@ static bool lower_weighted_mean(const struct step *step, struct planner *planner
     struct pass pass = planner_pass(planner, PRIMITIVE_DENSE);
     pass.footprint = step_footprint(step, radius, radius);
     const int side = 2 * radius + 1, count = side * side;
-    struct host_arena scratch = {0};
+    struct host_arena scratch = {.work = planner->work};
     const struct kernel kernel = {
         side, side, .weights = host_arena_alloc(&scratch, sizeof(double) * count, error)};
     if (!kernel.weights)

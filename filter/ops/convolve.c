@@ -49,57 +49,10 @@ static const struct key keys[] = {
                        "offset) premultiplies, and any other kernel keeps alpha."},
 };
 
-struct totals {
-    double sum, gain; /* Of the weights, and of their absolute values. */
-    bool positive, negative;
-};
-
-static struct totals totals_of_list(const double *weights, int count)
-{
-    struct totals totals = {0};
-    for (int i = 0; i < count; i++) {
-        totals.sum += weights[i];
-        totals.gain += fabs(weights[i]);
-        totals.positive |= weights[i] > 0;
-        totals.negative |= weights[i] < 0;
-    }
-    return totals;
-}
-
-static struct totals totals_of(const struct kernel *kernel)
-{
-    if (kernel->weights)
-        return totals_of_list(kernel->weights, kernel->width * kernel->height);
-    const struct totals x = totals_of_list(kernel->x, kernel->width);
-    const struct totals y = totals_of_list(kernel->y, kernel->height);
-    return (struct totals){
-        .sum = x.sum * y.sum,
-        .gain = x.gain * y.gain,
-        .positive = (x.positive && y.positive) || (x.negative && y.negative),
-        .negative = (x.positive && y.negative) || (x.negative && y.positive),
-    };
-}
-
-/* For an outer product, `x` is scaled to a gain of 1 and `y` takes the rest. That keeps both
- * factors within the range of a float. */
-static void divide(struct kernel *kernel, double divisor)
-{
-    if (kernel->weights) {
-        for (int i = 0; i < kernel->width * kernel->height; i++)
-            kernel->weights[i] /= divisor;
-        return;
-    }
-    const double x_gain = totals_of_list(kernel->x, kernel->width).gain;
-    for (int i = 0; x_gain > 0 && i < kernel->width; i++)
-        kernel->x[i] /= x_gain;
-    for (int j = 0; j < kernel->height; j++)
-        kernel->y[j] = kernel->y[j] * x_gain / divisor;
-}
-
 /* Fills in `value` if it was not given. */
-static bool apply_divisor(struct kernel *kernel, struct value *value, struct error *error)
+static bool settle_divisor(const struct kernel *kernel, struct value *value, struct error *error)
 {
-    const struct totals totals = totals_of(kernel);
+    const struct kernel_totals totals = kernel->totals;
     const bool sums_to_zero = fabs(totals.sum) <= 0.01 * totals.gain;
     if (!value->given)
         value->number = sums_to_zero ? 1 : totals.sum;
@@ -110,7 +63,6 @@ static bool apply_divisor(struct kernel *kernel, struct value *value, struct err
         return key_fail(error, "divisor",
                         "(or scale) of %g leaves the kernel a gain of %g; the most is %g", divisor,
                         totals.gain / fabs(divisor), MAX_GAIN);
-    divide(kernel, divisor);
     return true;
 }
 
@@ -127,7 +79,7 @@ static bool place_anchor(struct value *anchor, const struct kernel *kernel, stru
                     kernel->height, anchor->pair[AXIS_X], anchor->pair[AXIS_Y]);
 }
 
-/* Leaves the kernel in rows, flipped and divided, and the divisor and anchor filled in. */
+/* Leaves the kernel in rows, and the divisor and anchor filled in. */
 static bool prepare(struct step *step, struct error *error)
 {
     struct value *values = step->values;
@@ -138,9 +90,7 @@ static bool prepare(struct step *step, struct error *error)
         return key_fail(error, "mask", "needs a step that keeps the size, so size must be same");
     if (!kernel_set_sides(kernel, values[WIDTH].integer, values[HEIGHT].integer, error))
         return false;
-    if (values[FLIP].flag)
-        kernel_flip(kernel);
-    return apply_divisor(kernel, &values[DIVISOR], error) &&
+    return settle_divisor(kernel, &values[DIVISOR], error) &&
            place_anchor(&values[ANCHOR], kernel, error);
 }
 
@@ -151,8 +101,8 @@ static bool warn(const struct step *step, struct phrase *warning)
     const struct value *divisor = &step->values[DIVISOR];
     if (divisor->given)
         return false;
-    const double gain = totals_of(step->values[KERNEL].kernel).gain;
-    const bool amplifies = gain > USUAL_GAIN * (1 + 1e-9); /* Allows for rounding in divide(). */
+    const double gain = step->values[KERNEL].kernel->totals.gain / fabs(divisor->number);
+    const bool amplifies = gain > USUAL_GAIN * (1 + 1e-9); /* Allows for rounding in the sums. */
     if (divisor->number > 0 && !amplifies)
         return false;
     snprintf(warning->text, sizeof warning->text,
@@ -169,9 +119,10 @@ static enum alpha_rule alpha_rule_of(const struct value *values)
         [PREMULTIPLY] = ALPHA_PREMULTIPLY, [KEEP] = ALPHA_KEEP, [STRAIGHT] = ALPHA_STRAIGHT};
     if (values[ALPHA].choice != AUTO)
         return named[values[ALPHA].choice];
-    const struct totals totals = totals_of(values[KERNEL].kernel);
-    const bool blurs =
-        !totals.negative && fabs(totals.sum - 1) <= 1e-4 && values[OFFSET].number == 0;
+    const struct kernel_totals totals = values[KERNEL].kernel->totals;
+    const double divisor = values[DIVISOR].number;
+    const bool blurs = !(divisor > 0 ? totals.negative : totals.positive) &&
+                       fabs(totals.sum / divisor - 1) <= 1e-4 && values[OFFSET].number == 0;
     return blurs ? ALPHA_PREMULTIPLY : ALPHA_KEEP;
 }
 
@@ -208,7 +159,9 @@ static bool lower(const struct step *step, struct planner *planner, struct error
         return false;
     pass.levels.absolute = values[ABSOLUTE].flag;
     pass.levels.offset = (float)planner_level(planner, values[OFFSET].number);
-    return correlation_lower(planner, &pass, kernel, error);
+    return correlation_lower_shared(
+        planner, &pass, (struct kernel_use){kernel, values[FLIP].flag, values[DIVISOR].number},
+        error);
 }
 
 const struct op op_convolve = {

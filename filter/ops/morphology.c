@@ -99,7 +99,7 @@ static bool add_extreme(struct planner *planner, struct pass *pass, const struct
 static bool lower_extreme(const struct step *step, struct planner *planner, bool dilate,
                           struct error *error)
 {
-    struct host_arena scratch = {0};
+    struct host_arena scratch = {.work = planner->work};
     struct kernel element = element_of(step->values, &scratch, error);
     if (!element.weights)
         return false;

@@ -17,13 +17,14 @@ enum {
     WITH_LINEAR = 1 << 1,
     WITH_REGIONS = 1 << 2, /* The planner confines the op's passes; the op need not know. */
     WITH_ISOLATE = 1 << 3, /* Only for a weighted mean that premultiplies. */
+    WITH_SOFT = 1 << 4,    /* For an op that hides: its mask's coverage is doubled unless `soft`. */
 };
 
 /* One checked step. The spec's arena owns its arrays. */
 struct step {
     const struct op *op;              /* If the op has types, the chosen type. */
     struct value values[OP_MAX_KEYS]; /* In the order of op->keys. */
-    struct value border, linear, regions[REGIONS_KEY_COUNT], isolate;
+    struct value border, linear, regions[REGIONS_KEY_COUNT], isolate, soft;
     const struct extent *shrunk; /* For each axis, if the decoder has begun a resize; or NULL. */
 };
 
@@ -68,9 +69,6 @@ bool step_swaps_axes(const struct step *step);
 /* The least that it shrinks either side of such an image by, if a decoder may begin that; else 1.
  */
 double step_shrink_ratio(const struct step *step, struct shape shape);
-
-/* Whether it gives an opaque image transparency. */
-bool step_adds_alpha(const struct step *step);
 
 /* Fills `levels`, which tell a pass how to treat alpha and whether to work in linear light, from
  * the op's alpha rule and the step's `linear`. */

@@ -18,7 +18,7 @@ const struct op op_pixelate = {
     .summary = "Fills each square block with its mean. Blocks are counted from the top left, and "
                "those at the far edges may be smaller.",
     .keys = KEY_LIST(keys),
-    .shared = WITH_LINEAR | WITH_REGIONS,
+    .shared = WITH_LINEAR | WITH_REGIONS | WITH_SOFT,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower,
     .example = "{\"block\": 12}",

@@ -152,8 +152,3 @@ double step_shrink_ratio(const struct step *step, struct shape shape)
     return MIN(shape.width / (double)resizing.scaled[AXIS_X],
                shape.height / (double)resizing.scaled[AXIS_Y]);
 }
-
-bool step_adds_alpha(const struct step *step)
-{
-    return step->op == &op_resize && step->values[BACKGROUND].integer == COLOUR_TRANSPARENT;
-}

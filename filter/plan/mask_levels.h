@@ -3,5 +3,6 @@
 
 struct mask_levels {
     int least, greatest;
-    int top; /* The level that covers wholly: 255 or 65535. */
+    int greatest_below_top; /* 0 if there is none. */
+    int top;                /* The level that covers wholly: 255 or 65535. */
 };

@@ -39,6 +39,11 @@ struct mask_tap {
     float share;
 };
 
+/* A mask's level covers a pixel by level * gain - bias, clamped to the range from 0 to 1. */
+struct mask_curve {
+    float gain, bias;
+};
+
 /* The largest tile that may use the list of one cell. */
 enum { MIX_TILE_WIDTH = 128, MIX_TILE_HEIGHT = 32 };
 
@@ -54,6 +59,7 @@ struct coverage {
     const uint16_t *cell_regions;
     int cell_shift, cell_columns;
     const struct mask_tap *mask_columns, *mask_rows; /* NULL with no mask, which has one channel. */
+    struct mask_curve mask_curve;
     bool invert;
     double tests_per_pixel; /* Of regions and edges, on average. For scheduling only. */
 };
@@ -169,12 +175,11 @@ SHARED_INLINE float mask_between(float first, float next, float share)
     return first + share * (next - first);
 }
 
-/* The cover of a level so read. The factor is a little high, so that the top level gives 1 exactly.
- */
-SHARED_INLINE float mask_cover(float level, int depth)
+SHARED_INLINE float mask_cover(float level, struct mask_curve curve)
 {
-    const float cover = level * (depth == 8 ? 1.000001F / 255 : 1.000001F / 65535);
-    return cover < 1 ? cover : 1;
+    const float cover = level * curve.gain - curve.bias;
+    const float at_least_0 = cover > 0 ? cover : 0;
+    return at_least_0 < 1 ? at_least_0 : 1;
 }
 
 /* What brings a picture's samples to the target's scale. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "filter/planner/sparse.h"
 #include "filter/planner/whole_dense.h"
@@ -152,4 +153,85 @@ bool correlation_lower(struct planner *planner, struct pass *pass, const struct 
     const double *corner = kernel->weights + (ptrdiff_t)part.y * kernel->width + part.x;
     const struct weight_grid weights = {corner, part.width, part.height, kernel->width};
     return lower_matrix(planner, pass, weights, error);
+}
+
+/* Copies the weights into `room`, flipped and divided. An outer product's `x` is scaled to a gain
+ * of 1 and `y` takes the rest, which keeps both within the range of a float. */
+static struct kernel apply_use(struct kernel_use use, double *room)
+{
+    const struct kernel *from = use.kernel;
+    struct kernel kernel = {from->width, from->height, .weights = from->weights ? room : NULL};
+    if (from->weights) {
+        for (int i = 0; i < from->width * from->height; i++)
+            room[i] = from->weights[i] / use.divisor;
+    } else {
+        kernel.x = room;
+        kernel.y = room + from->width;
+        double x_gain = 0;
+        for (int i = 0; i < from->width; i++)
+            x_gain += fabs(from->x[i]);
+        for (int i = 0; i < from->width; i++)
+            kernel.x[i] = x_gain > 0 ? from->x[i] / x_gain : 0;
+        for (int j = 0; j < from->height; j++)
+            kernel.y[j] = from->y[j] * x_gain / use.divisor;
+    }
+    if (use.flip)
+        kernel_flip(&kernel);
+    return kernel;
+}
+
+/* A pass that was added, and all that its primitive and its tables depended on. */
+struct lowered_kernel {
+    const struct lowered_kernel *next;
+    struct kernel_use use;
+    struct footprint footprint; /* Before it was trimmed. */
+    int pass;
+};
+
+static const struct pass *find_lowered(const struct planner *planner, const struct pass *wanted,
+                                       struct kernel_use use)
+{
+    for (const struct lowered_kernel *old = planner->kernels; old; old = old->next) {
+        const struct pass *pass = &planner->plan->passes[old->pass];
+        if (old->use.kernel->weights == use.kernel->weights &&
+            old->use.kernel->x == use.kernel->x && old->use.flip == use.flip &&
+            old->use.divisor == use.divisor &&
+            memcmp(&old->footprint, &wanted->footprint, sizeof old->footprint) == 0 &&
+            pass->source.depth == wanted->source.depth &&
+            pass->levels.alpha == wanted->levels.alpha &&
+            pass->levels.to_linear == wanted->levels.to_linear)
+            return pass;
+    }
+    return NULL;
+}
+
+bool correlation_lower_shared(struct planner *planner, struct pass *pass, struct kernel_use use,
+                              struct error *error)
+{
+    const struct pass *earlier = find_lowered(planner, pass, use);
+    if (earlier) {
+        struct pass again = *earlier;
+        again.source = pass->source;
+        again.target = pass->target;
+        again.levels = pass->levels;
+        return planner_add(planner, &again, error);
+    }
+    struct lowered_kernel *lowered = planner_host_block(planner, sizeof *lowered, error);
+    if (!lowered)
+        return false;
+    *lowered =
+        (struct lowered_kernel){planner->kernels, use, pass->footprint, planner->plan->pass_count};
+
+    const size_t width = (size_t)use.kernel->width, height = (size_t)use.kernel->height;
+    struct host_arena scratch = {.work = planner->work};
+    double *room = host_arena_alloc(
+        &scratch, sizeof *room * (use.kernel->weights ? width * height : width + height), error);
+    if (!room)
+        return false;
+    const struct kernel kernel = apply_use(use, room);
+    const bool ok = correlation_lower(planner, pass, &kernel, error);
+    host_arena_free(&scratch);
+    if (planner->plan->pass_count > lowered->pass)
+        planner->kernels = lowered;
+    return ok;
 }

@@ -200,11 +200,22 @@ static const struct mask_tap *stretch(struct planner *planner, int from, int to,
     return taps;
 }
 
+/* Each gain is a little high, so that rounding cannot leave a hidden pixel faintly visible. The
+ * back ends invert last, so an inverted mask c is doubled as 1 - (2c - 1). */
+static struct mask_curve curve_of(struct shape mask, bool doubled, bool inverted)
+{
+    const float top = (float)shape_top(mask);
+    if (!doubled)
+        return (struct mask_curve){1.000001F / top, 0};
+    return (struct mask_curve){2.000004F / top, inverted ? 1.000003F : 0};
+}
+
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
-                       struct error *error)
+                       bool doubled, struct error *error)
 {
     struct coverage *coverage = &draft->coverage;
     draft->mask = mask;
+    coverage->mask_curve = curve_of(mask.shape, doubled, coverage->invert);
     coverage->mask_columns = stretch(planner, mask.shape.width, planner->shape.width, error);
     if (coverage->mask_columns)
         coverage->mask_rows = stretch(planner, mask.shape.height, planner->shape.height, error);

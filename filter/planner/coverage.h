@@ -36,9 +36,10 @@ bool coverage_add(struct coverage_draft *draft, const struct outline *outline, s
 bool coverage_index(struct planner *planner, struct coverage_draft *draft, struct shape image,
                     struct error *error);
 
-/* Stretches a picture of one channel over the planner's current picture. */
+/* Stretches a picture of one channel over the planner's current picture. If it is `doubled`,
+ * whatever it half covers, after any inversion, is wholly covered. */
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
-                       struct error *error);
+                       bool doubled, struct error *error);
 
 /* Whether one of its rectangles or ellipses wholly covers the image, before any inversion. */
 bool coverage_has_whole_image(const struct coverage *coverage, struct shape image);

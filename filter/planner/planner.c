@@ -11,8 +11,8 @@
 #include "filter/planner/srgb.h"
 #include "filter/planner/windows.h"
 
-/* Building tables cannot be stopped by the deadline, so their size has a limit of its own beside
- * the budget's. One step on the longest side takes under 16 MiB. */
+/* Tables are made before a job is admitted, so their size has a limit of its own beside the
+ * budget's. One step on the longest side takes under 16 MiB. */
 #define MAX_TABLE_BYTES (64 * MIB)
 
 /* A plan, and the writable side of what it points to. */
@@ -37,6 +37,11 @@ bool planner_start(struct planner *planner, size_t max_pixels, struct work *work
     store->arena.work = work;
     *planner = (struct planner){.plan = &store->plan, .max_pixels = max_pixels, .work = work};
     return true;
+}
+
+bool planner_continue(const struct planner *planner, struct error *error)
+{
+    return work_continue(planner->work) || fail_stopped(error);
 }
 
 struct picture planner_current(const struct planner *planner)
@@ -114,7 +119,8 @@ bool planner_add(struct planner *planner, const struct pass *pass, struct error 
     const int index = plan->pass_count++;
     passes[index] = *pass;
     passes[index].from = planner->picture;
-    shorten_weights(&passes[index]);
+    if (!pass->exact_products)
+        shorten_weights(&passes[index]);
     planner_return_to(planner, (struct picture){picture_of_pass(index), pass->target});
     return set_whole_window(store, &passes[index], error);
 }
@@ -204,6 +210,8 @@ void *planner_host_block(struct planner *planner, size_t bytes, struct error *er
 void *planner_table(struct planner *planner, size_t count, size_t item_size, struct error *error)
 {
     const size_t bytes = count * item_size;
+    if (!planner_continue(planner, error))
+        return NULL;
     if (planner->plan->table_bytes + bytes > MAX_TABLE_BYTES) {
         fail(error, ERROR_IMAGE_TOO_LARGE,
              "the steps need over %zu MiB of weights at this image size; send fewer at a time",

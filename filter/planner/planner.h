@@ -18,8 +18,9 @@ struct picture {
 struct planner {
     struct plan *plan; /* The caller destroys it, whether or not it is finished. */
     size_t max_pixels;
-    struct work *work;                          /* May be NULL. */
     struct warnings *warnings;                  /* May be NULL. */
+    struct work *work;                          /* May be NULL. */
+    const struct lowered_kernel *kernels;       /* For correlation.c. */
     int picture;                                /* The current picture's number... */
     struct shape shape;                         /* ...and its shape. */
     struct picture extras[PLAN_MAX_INPUTS - 1]; /* The masks and overlays, once they are upright. */
@@ -28,6 +29,10 @@ struct planner {
 /* The plan's tables are charged to the work's account until the plan is destroyed. */
 bool planner_start(struct planner *planner, size_t max_pixels, struct work *work,
                    struct error *error);
+
+/* work_continue(), failing with ERROR_STOPPED. planner_table() calls it, so only work that takes
+ * long without making a table has to. */
+bool planner_continue(const struct planner *planner, struct error *error);
 
 /* Adds one of up to PLAN_MAX_INPUTS inputs, and makes it the current picture. */
 void planner_add_input(struct planner *planner, struct plan_input input);

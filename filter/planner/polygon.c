@@ -1,6 +1,7 @@
 #include "filter/planner/polygon.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A pixel's centre on the outline is inside, whatever the rounding. */
 #define OUTLINE_WIDTH 1e-9
@@ -74,8 +75,24 @@ static bool holds_a_pixel_of_row(const struct edge *edges, int count, int y, int
     return false;
 }
 
+/* Whether it grows over the pixel at a corner or at the middle of an edge. Even one that is only a
+ * line, or lies just outside the image, may do so. */
+static bool grows_over_a_pixel(const struct region *region, const struct edge *edges,
+                               struct shape image)
+{
+    for (int i = 0; i < 2 * region->edge_count; i++) {
+        const struct edge *edge = &edges[i / 2];
+        const double along = i % 2 * 0.5;
+        const int x = pixel_at(edge->x + along * edge->dx, image.width);
+        const int y = pixel_at(edge->y + along * edge->dy, image.height);
+        if (edge_distance_squared(edge, x, y) <= region->grow * region->grow)
+            return true;
+    }
+    return false;
+}
+
 /* Tries some of the rows that the edges cross, starting from the middle. So a sliver that holds a
- * few pixels by chance may be taken to hold none. The deadline cannot stop this search, so it tries
+ * few pixels by chance may be taken to hold none. To bound the time, it tries
  * fewer rows once a step's polygons have wasted many tests. */
 static bool holds_a_pixel(const struct region *region, const struct edge *edges, struct shape image,
                           int *wasted_tests)
@@ -96,15 +113,6 @@ static bool holds_a_pixel(const struct region *region, const struct edge *edges,
             return true;
         *wasted_tests += count;
     }
-    /* One that is only a line, or lies just outside, may still grow over a corner or a middle. */
-    for (int i = 0; i < 2 * count; i++) {
-        const struct edge *edge = &edges[i / 2];
-        const double along = i % 2 * 0.5;
-        const int x = pixel_at(edge->x + along * edge->dx, image.width);
-        const int y = pixel_at(edge->y + along * edge->dy, image.height);
-        if (edge_distance_squared(edge, x, y) <= region->grow * region->grow)
-            return true;
-    }
     return false;
 }
 
@@ -119,5 +127,26 @@ bool polygon_place(struct region *region, struct coverage_draft *draft,
                                 region->grow + region->feather, image);
         region->bounds = i ? rect_hull(region->bounds, edges[i].near) : edges[i].near;
     }
-    return holds_a_pixel(region, edges, image, &draft->wasted_tests);
+    return grows_over_a_pixel(region, edges, image) ||
+           holds_a_pixel(region, edges, image, &draft->wasted_tests);
+}
+
+/* Its sign tells on which side of the line from `a` to `b` the point lies. */
+static double side_of(const double a[2], const double b[2], const double point[2])
+{
+    return (b[0] - a[0]) * (point[1] - a[1]) - (b[1] - a[1]) * (point[0] - a[0]);
+}
+
+void polygon_uncross(double (*corners)[2], int count)
+{
+    const bool closed =
+        count == 5 && corners[4][0] == corners[0][0] && corners[4][1] == corners[0][1];
+    for (int i = 0; i < 2 && (count == 4 || closed); i++) {
+        double *a = corners[i], *b = corners[i + 1], *c = corners[i + 2], *d = corners[(i + 3) % 4];
+        if (side_of(a, b, c) * side_of(a, b, d) < 0 && side_of(c, d, a) * side_of(c, d, b) < 0) {
+            const double was_b[] = {b[0], b[1]};
+            memcpy(b, c, sizeof was_b);
+            memcpy(c, was_b, sizeof was_b);
+        }
+    }
 }

@@ -8,6 +8,10 @@
 bool polygon_place(struct region *region, struct coverage_draft *draft,
                    const struct outline *outline, struct shape image);
 
+/* Reorders the corners of a quadrilateral whose sides cross, so that it becomes their convex hull.
+ * That is a box whose corners were listed row by row. A fifth corner may repeat the first. */
+void polygon_uncross(double (*corners)[2], int count);
+
 /* The pixel of an axis that holds `position`, or else the nearest. */
 int pixel_at(double position, int size);
 

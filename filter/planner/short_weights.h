@@ -6,5 +6,5 @@
 #include "filter/plan/plan.h"
 
 /* If the pass sums 8-bit values in floats, rounds the weights that multiply its source, in their
- * table, and sets `exact_products`. No other pass may share that table. */
+ * table, and sets `exact_products`. Only copies of the pass may share that table. */
 void shorten_weights(struct pass *pass);

@@ -1,5 +1,6 @@
 #include "filter/spec/kernel.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "filter/spec/value.h"
@@ -31,13 +32,28 @@ static bool allocate(struct kernel *kernel, int width, int height, struct host_a
     return kernel->weights != NULL;
 }
 
+static void add_up(struct kernel *kernel)
+{
+    struct kernel_totals totals = {0};
+    for (int i = 0; i < kernel->width * kernel->height; i++) {
+        const double weight = kernel->weights[i];
+        totals.sum += weight;
+        totals.gain += fabs(weight);
+        totals.positive |= weight > 0;
+        totals.negative |= weight < 0;
+    }
+    kernel->totals = totals;
+}
+
 static bool read_row(const struct key *key, const cJSON *list, int row, double *weights,
-                     struct error *error)
+                     const struct host_arena *arena, struct error *error)
 {
     const bool binary = key->type == KEY_ELEMENT;
     int column = 0;
     const cJSON *item;
     cJSON_ArrayForEach (item, list) {
+        if (!value_continue(arena, (size_t)column, error))
+            return false;
         double *weight = &weights[column++];
         if (binary && cJSON_IsBool(item))
             *weight = cJSON_IsTrue(item);
@@ -59,7 +75,10 @@ static bool read_flat(const struct key *key, const cJSON *list, int most, struct
     if (!allocate(kernel, count, 1, arena, error))
         return false;
     kernel->flat = true;
-    return read_row(key, list, 0, kernel->weights, error);
+    if (!read_row(key, list, 0, kernel->weights, arena, error))
+        return false;
+    add_up(kernel);
+    return true;
 }
 
 static bool read_rows(const struct key *key, const cJSON *rows, struct kernel *kernel,
@@ -76,15 +95,23 @@ static bool read_rows(const struct key *key, const cJSON *rows, struct kernel *k
             return key_fail(error, key->name,
                             "needs rows of one length; row 1 is a list of %d, but row %d is %s",
                             width, j + 1, phrase_of_json(row).text);
-        if (!read_row(key, row, j, kernel->weights + (size_t)j * width, error))
+        if (!read_row(key, row, j, kernel->weights + (size_t)j * width, arena, error))
             return false;
     }
+    add_up(kernel);
     return true;
 }
 
 struct kernel kernel_of_factors(const struct kernel *x, const struct kernel *y)
 {
-    return (struct kernel){.width = x->width, .height = y->width, .x = x->weights, .y = y->weights};
+    const struct kernel_totals a = x->totals, b = y->totals;
+    const struct kernel_totals totals = {
+        .sum = a.sum * b.sum,
+        .gain = a.gain * b.gain,
+        .positive = (a.positive && b.positive) || (a.negative && b.negative),
+        .negative = (a.positive && b.negative) || (a.negative && b.positive),
+    };
+    return (struct kernel){x->width, y->width, .x = x->weights, .y = y->weights, .totals = totals};
 }
 
 static bool check_element(const struct key *key, const struct kernel *element, struct error *error)
@@ -142,19 +169,18 @@ static bool read_pixel(const struct image *image, int x, int y, double *weight, 
     return true;
 }
 
-struct kernel *kernel_from_image(const struct image *image, struct host_arena *arena,
-                                 struct error *error)
+bool kernel_read_image(const struct image *image, struct kernel *kernel, struct host_arena *arena,
+                       struct error *error)
 {
     const int width = image->shape.width, height = image->shape.height;
-    struct kernel *kernel = host_arena_alloc(arena, sizeof *kernel, error);
-    if (!kernel || !kernel_check_sides(width, height, error) ||
-        !allocate(kernel, width, height, arena, error))
-        return NULL;
+    if (!kernel_check_sides(width, height, error) || !allocate(kernel, width, height, arena, error))
+        return false;
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++)
             if (!read_pixel(image, x, y, &kernel->weights[y * width + x], error))
-                return NULL;
-    return kernel;
+                return false;
+    add_up(kernel);
+    return true;
 }
 
 /* Cuts a flat list into rows. With neither side given, the kernel is square. */

@@ -12,12 +12,18 @@ enum {
     ELEMENT_MAX_SIDE = 127, /* Of a morphology step's shape. */
 };
 
-/* The arrays belong to the arena that the kernel was read into. */
+struct kernel_totals {
+    double sum, gain;        /* Of the weights, and of their absolute values. */
+    bool positive, negative; /* Whether any weight is. */
+};
+
+/* The arrays belong to the arena that the kernel was read into. Steps may share them. */
 struct kernel {
     int width, height;
     double *weights; /* In reading order; or NULL, for the outer product of `x` and `y`. */
     double *x, *y;
     bool flat; /* It came as a flat list, and is one row until kernel_set_sides(). */
+    struct kernel_totals totals; /* Only of a kernel that was read. */
 };
 
 /* The keys of an outer product, {"x": [..], "y": [..]}. */
@@ -37,9 +43,9 @@ bool kernel_read_list(const struct key *key, const cJSON *json, struct kernel *k
 /* Whether a string given as a kernel is a name, and not its weights. */
 bool kernel_text_is_name(const char *text);
 
-/* A kernel in `arena` whose weights are the levels of an opaque grey image. */
-struct kernel *kernel_from_image(const struct image *image, struct host_arena *arena,
-                                 struct error *error);
+/* Takes the levels of an opaque grey image as the weights. */
+bool kernel_read_image(const struct image *image, struct kernel *kernel, struct host_arena *arena,
+                       struct error *error);
 
 /* Cuts a flat list into rows of these sides, or checks that any other kernel has them. A side of 0
  * is one that the caller did not give. */

@@ -16,6 +16,8 @@ bool key_fail(struct error *error, const char *name, const char *format, ...)
 
 bool key_fail_within(struct error *error, const char *name, int index)
 {
+    if (error->code == ERROR_STOPPED)
+        return false;
     char subscript[16] = "", field[2 * sizeof error->field];
     if (index >= 0)
         snprintf(subscript, sizeof subscript, "[%d]", index);

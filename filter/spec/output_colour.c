@@ -55,7 +55,8 @@ static bool apply(enum remedy remedy, const struct description *description,
     if (is_srgb(description))
         return true;
     const size_t bytes = space_bytes(description);
-    if (!account_charge(work_account(planner->work), bytes, error))
+    if (!planner_continue(planner, error) ||
+        !account_charge(work_account(planner->work), bytes, error))
         return false;
     struct space space;
     space_open(&space, description);

@@ -1,26 +1,86 @@
 #include "filter/spec/output_format.h"
 
-const struct codec *format_same(const struct codec *source, const struct source_info *info)
+/* What a result's file has to hold. */
+struct needs {
+    struct shape shape;
+    bool animation, lossless, sixteen_bits;
+};
+
+static bool holds(const struct codec *codec, struct needs needs)
 {
-    if (info->frames > 1)
+    return MAX(needs.shape.width, needs.shape.height) <= codec->holds.max_side &&
+           (codec->holds.alpha || !shape_has_alpha(needs.shape)) &&
+           (codec->holds.sixteen_bits || !needs.sixteen_bits) &&
+           (codec->animation || !needs.animation);
+}
+
+static const struct codec *jpeg_or_png(struct needs needs)
+{
+    const struct codec *jpeg = codec_named("jpeg");
+    return !needs.lossless && holds(jpeg, needs) ? jpeg : codec_named("png");
+}
+
+static const struct codec *format_same(const struct plan_sources *sources, struct needs needs)
+{
+    const struct codec *source = sources->codec;
+    /* blurd writes AVIF in 8 bits, so only PNG keeps all of a deeper lossless one. */
+    if (needs.lossless && needs.sixteen_bits && sources->image->lossless &&
+        sources->image->shape.depth == 16)
+        return codec_named("png");
+    if (needs.animation)
         return source->animation ? source : codec_named("webp");
     if (codec_writes(source))
         return source;
-    return codec_named(source->mostly_photographs && !shape_has_alpha(info->shape) ? "jpeg"
-                                                                                   : "png");
+    return source->mostly_photographs ? jpeg_or_png(needs) : codec_named("png");
 }
 
-static bool holds(const struct codec *codec, const struct source_info *source, int depth)
+static const struct codec *format_auto(bool accepts_webp, struct needs needs)
 {
-    return MAX(source->shape.width, source->shape.height) <= codec->holds.max_side &&
-           (codec->holds.alpha || !shape_has_alpha(source->shape)) &&
-           (codec->holds.sixteen_bits || depth != 16) && (codec->animation || source->frames == 1);
+    const struct codec *webp = codec_named("webp");
+    return accepts_webp && holds(webp, needs) ? webp : jpeg_or_png(needs);
 }
 
-const struct codec *format_auto(const struct source_info *source, bool accepts_webp, int depth)
+bool format_choose(const struct value *output, const struct plan_sources *sources,
+                   struct shape result, struct file_options *options, struct error *error)
 {
-    const struct codec *webp = codec_named("webp"), *jpeg = codec_named("jpeg");
-    if (accepts_webp && holds(webp, source, depth))
-        return webp;
-    return holds(jpeg, source, depth) ? jpeg : codec_named("png");
+    const struct value *quality = &output[OUTPUT_QUALITY], *depth = &output[OUTPUT_DEPTH];
+    const bool same = output_format_is(output, "same");
+    const bool lossless = output[OUTPUT_LOSSLESS].given
+                              ? output[OUTPUT_LOSSLESS].flag
+                              : same && !quality->given && sources->image->lossless;
+    const struct needs needs = {
+        .shape = result,
+        .animation = sources->image->frames > 1,
+        .lossless = lossless,
+        .sixteen_bits = depth->given ? depth->integer == 16 : lossless && result.depth == 16,
+    };
+    const struct codec *codec = output_named_codec(output);
+    if (!codec)
+        codec = same ? format_same(sources, needs) : format_auto(sources->accepts_webp, needs);
+    const int usual_quality = codec == codec_named("avif") ? USUAL_AVIF_QUALITY : USUAL_QUALITY;
+    *options = (struct file_options){codec, quality->given ? quality->integer : usual_quality,
+                                     lossless, output[OUTPUT_COMPRESSION].choice};
+    return output_check_depth(output, codec, error);
+}
+
+bool format_check_frames(const struct spec *spec, const struct plan_sources *sources,
+                         struct error *error)
+{
+    const struct source_info *image = sources->image;
+    if (!spec_wants_all_frames(spec))
+        return true;
+    /* Otherwise `same` implies it, for an animation and for a TIFF's pages. */
+    const bool asked = spec->output[OUTPUT_FRAMES].given;
+    if (image->more_pictures && (asked || image->animated || sources->codec == codec_named("tiff")))
+        return key_fail(error, "frames",
+                        "cannot all be kept: blurd reads only the first of this %s file's %s; send "
+                        "frames=first to get that one",
+                        sources->codec->title, image->animated ? "frames" : "pages or pictures");
+    for (int i = 0; !asked && image->frames > 1 && i < spec->result_count; i++)
+        if (!output_format_is(spec->results[i].output, "same"))
+            return key_fail(error, "frames",
+                            "is required here, as first or all: the image is animated, and format "
+                            "same would keep its frames but \"%s\" would not",
+                            spec->results[i].name);
+    return true;
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 /* What the keys say about formats comes from the codec table, and is filled in once. */
 static const char *format_names[CODECS_MAX + 3];
@@ -30,10 +31,11 @@ static void list_formats(void)
     }
     format_names[names++] = "same";
     format_names[names] = "auto";
-    snprintf(
-        frames_help, sizeof frames_help,
-        "Which frames of an animation to filter. For all, the format must hold animations (%s).",
-        animated_formats.text);
+    snprintf(frames_help, sizeof frames_help,
+             "Which frames of an animation to filter. For all, the format must hold animations "
+             "(%s), and a file with pages or pictures that cannot be kept is refused. With format "
+             "same, an animation stays whole unless this is given.",
+             animated_formats.text);
     snprintf(
         depth_help, sizeof depth_help,
         "Bits in each sample. Steps run at the greater of this and the source's depth. Without "
@@ -49,10 +51,13 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                        .synonyms = format_synonyms,
                        .help = "The result's file format. With same it follows the source's, and "
                                "with auto what the caller accepts and the picture needs."},
-    [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .min = 1, .max = 100, .preset = 85,
-                        .help = "For JPEG, WebP and AVIF: higher is more faithful, and larger."},
+    [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
+                        .max = 100, .example = "85",
+                        .help = "For JPEG, WebP and AVIF: higher is more faithful, and larger. "
+                                "Without it, 85; or 72 for AVIF, which is about as faithful."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
-                         .help = "For WebP and AVIF: keeps every pixel exactly."},
+                         .help = "For WebP and AVIF: keeps every pixel exactly. With format same "
+                                 "and no quality, it follows the source unless it is given."},
     [OUTPUT_COMPRESSION] = {"compression", .type = KEY_CHOICE,
                             .choices =
                                 CHOICES([COMPRESSION_FAST] = "fast", [COMPRESSION_SMALL] = "small"),
@@ -90,9 +95,14 @@ struct key_list output_keys(void)
     return (struct key_list)KEY_LIST(keys);
 }
 
-const char *output_format_name(const struct value *output)
+bool output_format_is(const struct value *output, const char *name)
 {
-    return format_names[output[OUTPUT_FORMAT].choice];
+    return strcmp(format_names[output[OUTPUT_FORMAT].choice], name) == 0;
+}
+
+const struct codec *output_named_codec(const struct value *output)
+{
+    return codec_named(format_names[output[OUTPUT_FORMAT].choice]);
 }
 
 bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error)
@@ -103,16 +113,9 @@ bool output_check_depth(const struct value *output, const struct codec *codec, s
                     codec->name);
 }
 
-bool output_read_options(const struct value *output, struct file_options *options,
-                         struct error *error)
+bool output_check(const struct value *output, struct error *error)
 {
-    *options = (struct file_options){
-        .codec = codec_named(output_format_name(output)),
-        .quality = output[OUTPUT_QUALITY].integer,
-        .lossless = output[OUTPUT_LOSSLESS].flag,
-        .compression = output[OUTPUT_COMPRESSION].choice,
-    };
-    const struct codec *codec = options->codec;
+    const struct codec *codec = output_named_codec(output);
     if (codec && !codec->animation && output[OUTPUT_FRAMES].choice == FRAMES_ALL)
         return key_fail(error, "frames", "all needs format %s; blurd writes %s as a still",
                         animated_formats.text, codec->name);

@@ -20,6 +20,7 @@ enum {
     OUTPUT_KEY_COUNT,
 };
 
+enum { USUAL_QUALITY = 85, USUAL_AVIF_QUALITY = 72 };
 enum { FRAMES_FIRST, FRAMES_ALL };
 enum { PROFILE_KEEP, PROFILE_SRGB };
 
@@ -32,13 +33,14 @@ static inline struct key_list result_keys(void)
     return (struct key_list){output_keys().keys, OUTPUT_ORIENT};
 }
 
-/* As the `format` key spells it: a codec's name, "same" or "auto". */
-const char *output_format_name(const struct value *output);
+/* `name` is a codec's, "same" or "auto". */
+bool output_format_is(const struct value *output, const char *name);
+
+/* NULL for the last two. */
+const struct codec *output_named_codec(const struct value *output);
 
 /* Fails with ERROR_BAD_SPEC if the format cannot hold the depth that was asked for. */
 bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error);
 
-/* Leaves the codec NULL if it depends on the source. Otherwise it fails with ERROR_BAD_SPEC if that
- * cannot hold the depth or the frames that were asked for. */
-bool output_read_options(const struct value *output, struct file_options *options,
-                         struct error *error);
+/* Likewise for the depth and the frames, if the keys name a codec. */
+bool output_check(const struct value *output, struct error *error);

@@ -15,7 +15,9 @@ static bool lower_flatten(int colour, struct planner *planner, struct error *err
 
 int output_orientation(const struct value *output, const struct source_info *source)
 {
-    return output[OUTPUT_ORIENT].flag ? source->orientation : 1;
+    const struct value *orient = &output[OUTPUT_ORIENT];
+    return orient->flag && (orient->given || !source->orientation_is_opt_in) ? source->orientation
+                                                                             : 1;
 }
 
 bool output_lower_upright(const struct value *output, const struct source_info *source,

@@ -101,6 +101,11 @@ bool pictures_check_mask(const struct spec_picture *picture, const struct mask_l
         return fail(error, ERROR_BAD_SPEC,
                     "its greatest level is 1, so it looks like a map of labels; multiply it by %d",
                     top);
+    if (levels->greatest_below_top == 1)
+        return fail(error, ERROR_BAD_SPEC,
+                    "its only levels above 0 are 1 and %d, so it looks like a map of labels in "
+                    "which %d means void; set all that is to be covered to %d, and the rest to 0",
+                    top, top, top);
     const int most_covered[] = {levels->greatest, top - levels->least};
     for (int inverted = 0; inverted <= 1; inverted++)
         if (picture->relied_on[inverted] && most_covered[inverted] <= top / 255 * 128)

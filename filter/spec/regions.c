@@ -1,5 +1,7 @@
 #include "filter/spec/regions.h"
 
+#include "filter/planner/polygon.h"
+
 enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, SHAPE, GROW, FEATHER, MEMBER_COUNT };
 enum { SHAPE_RECT, SHAPE_ELLIPSE };
 enum { UNITS_PIXELS, UNITS_FRACTION };
@@ -18,8 +20,9 @@ static const struct key members[MEMBER_COUNT] = {
              .help = "The left, top, right and bottom edges, in place of x, y, width and height."},
     [POINTS] = {"points", .type = KEY_POINTS, .presence = KEY_OPTIONAL, .way = 3,
                 .max = POLYGON_MAX_CORNERS, .example = "[[10, 20], [90, 30], [50, 80]]",
-                .help = "The corners of a polygon, in place of those. It may cross itself: inside "
-                        "is wherever it winds round."},
+                .help =
+                    "The corners of a polygon, in place of those. If it crosses itself, inside "
+                    "is wherever it winds round; but four such corners give their convex hull."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,
                .choices = CHOICES([SHAPE_RECT] = "rect", [SHAPE_ELLIPSE] = "ellipse"),
                .synonyms = (const struct synonym[]){{"rectangle", "rect"}, {0}},
@@ -46,8 +49,8 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                         .help = "Filters everything outside the regions and the mask instead."},
     [REGIONS_MASK] = {"mask", .type = KEY_PICTURE, .presence = KEY_OPTIONAL,
                       .help =
-                          "Confines the step to where a picture is white, or opaque if it has "
-                          "transparency: the name of a multipart file part, or a data: URL. It "
+                          "Confines the step to where a picture is white, or opaque if it is a "
+                          "cut-out: the name of a multipart file part, or a data: URL. It "
                           "is stretched over the image. With regions, the greater cover counts."},
 };
 const struct key_list regions_keys = KEY_LIST(keys);
@@ -156,6 +159,7 @@ static bool place(const struct value *record, bool fractions, struct shape shape
         corners[i][0] = outline.corners[i][0] * unit_x;
         corners[i][1] = outline.corners[i][1] * unit_y;
     }
+    polygon_uncross(corners, outline.corner_count);
     outline.corners = (const double(*)[2])corners;
     return coverage_add(coverage, &outline, shape) ||
            fail(error, ERROR_BAD_SPEC,
@@ -163,7 +167,7 @@ static bool place(const struct value *record, bool fractions, struct shape shape
                 outline.width, outline.height, outline.x, outline.y, shape.width, shape.height);
 }
 
-bool regions_place(const struct value *values, struct planner *planner,
+bool regions_place(const struct value *values, bool doubles_mask, struct planner *planner,
                    struct coverage_draft *coverage, struct error *error)
 {
     *coverage = (struct coverage_draft){.coverage.invert =
@@ -174,11 +178,14 @@ bool regions_place(const struct value *values, struct planner *planner,
         corners += record_at(values, i)[POINTS].points.count;
     if (!coverage_start(planner, coverage, count, corners, error))
         return false;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        if (record_at(values, i)[POINTS].given && !planner_continue(planner, error))
+            return false;
         if (!place(record_at(values, i), is_in_fractions(values), planner->shape, coverage, error))
             return key_fail_within(error, "regions", i);
+    }
     const struct value *mask = &values[REGIONS_MASK];
     return coverage_index(planner, coverage, planner->shape, error) &&
-           (!mask->given ||
-            coverage_set_mask(planner, coverage, planner->extras[mask->picture], error));
+           (!mask->given || coverage_set_mask(planner, coverage, planner->extras[mask->picture],
+                                              doubles_mask, error));
 }

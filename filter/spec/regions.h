@@ -19,5 +19,5 @@ bool regions_check(const struct value *values, struct error *error);
 
 /* Fills `coverage` for the planner's current picture. A step with neither `regions` nor `mask`
  * covers everything. Can also fail as the planner does. */
-bool regions_place(const struct value *values, struct planner *planner,
+bool regions_place(const struct value *values, bool doubles_mask, struct planner *planner,
                    struct coverage_draft *coverage, struct error *error);

@@ -6,7 +6,6 @@
 
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
-#include "filter/spec/output_format.h"
 #include "filter/spec/output_passes.h"
 #include "filter/spec/spec_state.h"
 #include "filter/spec/step.h"
@@ -82,7 +81,7 @@ static bool settle_result(const struct spec *spec, struct result_spec *result, s
     for (int i = 0; i < OUTPUT_KEY_COUNT; i++)
         if (!result->output[i].given)
             result->output[i] = spec->output[i];
-    return output_read_options(result->output, &result->options, error);
+    return output_check(result->output, error);
 }
 
 static bool read_result(struct spec *spec, struct step_reader *reader, const cJSON *object,
@@ -100,9 +99,11 @@ static bool read_result(struct spec *spec, struct step_reader *reader, const cJS
         return false;
     snprintf(result->name, sizeof result->name, "%s", name.unread->valuestring);
     for (const struct result_spec *earlier = spec->results; earlier < result; earlier++)
-        if (strcmp(earlier->name, result->name) == 0)
-            return key_fail(error, result_name_key.name, "\"%s\" is given to two results",
-                            result->name);
+        if (strcasecmp(earlier->name, result->name) == 0)
+            return key_fail(
+                error, result_name_key.name,
+                "\"%s\" is given to two results; names must differ in more than letter case",
+                result->name);
     return (!steps.given ||
             read_step_list(reader, steps.unread, spec->shared.count, &result->own, error)) &&
            settle_result(spec, result, error);
@@ -199,10 +200,6 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         const struct kernel_library *library, struct work *work,
                         struct error *error)
 {
-    if (!work_continue(work)) {
-        fail_stopped(error);
-        return NULL;
-    }
     struct spec *spec = calloc(1, sizeof *spec);
     if (!spec) {
         fail_out_of_memory(error);
@@ -236,9 +233,18 @@ void spec_destroy(struct spec *spec)
     free(spec);
 }
 
+static bool has_format(const struct spec *spec, const char *name)
+{
+    for (int i = 0; i < spec->result_count; i++)
+        if (output_format_is(spec->results[i].output, name))
+            return true;
+    return false;
+}
+
 bool spec_wants_all_frames(const struct spec *spec)
 {
-    return spec->output[OUTPUT_FRAMES].choice == FRAMES_ALL;
+    const struct value *frames = &spec->output[OUTPUT_FRAMES];
+    return frames->given ? frames->choice == FRAMES_ALL : has_format(spec, "same");
 }
 
 enum backend spec_backend(const struct spec *spec)
@@ -264,47 +270,12 @@ struct shrink spec_shrink(const struct spec *spec, const struct source_info *ima
     return shrink_choose(least);
 }
 
-static bool is_auto(const struct result_spec *result)
-{
-    return strcmp(output_format_name(result->output), "auto") == 0;
-}
-
 bool spec_has_auto_format(const struct spec *spec)
 {
-    for (int i = 0; i < spec->result_count; i++)
-        if (is_auto(&spec->results[i]))
-            return true;
-    return false;
+    return has_format(spec, "auto");
 }
 
 bool spec_fail_within_result(bool named, int index, struct error *error)
 {
     return named && key_fail_within(error, outputs_key.name, index);
-}
-
-static bool adds_alpha(struct step_list list)
-{
-    for (int i = 0; i < list.count; i++)
-        if (step_adds_alpha(&list.steps[i]))
-            return true;
-    return false;
-}
-
-bool spec_settle_formats(struct spec *spec, const struct reader *source, bool accepts_webp,
-                         struct error *error)
-{
-    for (int i = 0; i < spec->result_count; i++) {
-        struct result_spec *result = &spec->results[i];
-        if (result->options.codec)
-            continue;
-        struct source_info filtered = source->info;
-        if (adds_alpha(spec->shared) || adds_alpha(result->own))
-            filtered.shape.channels = shape_colours(filtered.shape) + 1;
-        result->options.codec = is_auto(result) ? format_auto(&filtered, accepts_webp,
-                                                              result->output[OUTPUT_DEPTH].integer)
-                                                : format_same(source->codec, &filtered);
-        if (!output_check_depth(result->output, result->options.codec, error))
-            return spec_fail_within_result(spec->has_outputs, i, error);
-    }
-    return true;
 }

@@ -44,11 +44,6 @@ enum backend spec_backend(const struct spec *spec);
 /* Whether the outcome depends on what the caller accepts. */
 bool spec_has_auto_format(const struct spec *spec);
 
-/* Chooses the formats that `same` and `auto` stand for. Call it before spec_plan(), unless the spec
- * names its codecs. */
-bool spec_settle_formats(struct spec *spec, const struct reader *source, bool accepts_webp,
-                         struct error *error);
-
 /* Puts the place of result `index` before the error's field, if it has one. Returns false. */
 bool spec_fail_within_result(bool named, int index, struct error *error);
 
@@ -65,6 +60,8 @@ struct plan_sources {
     struct work *work;         /* May be NULL. */
     struct warnings *warnings; /* Gets each way in which the result may surprise; may be NULL. */
     int shrink; /* If over 1, the image is decoded smaller by this factor of spec_shrink(). */
+    const struct codec *codec; /* The image's. Only `format=same` and `frames=all` need it. */
+    bool accepts_webp;         /* For `format=auto`. */
 };
 
 /* What goes with a plan. It owns nothing, and points into the plan and the sources. */

@@ -1,8 +1,10 @@
 /* Lowers a whole spec: the pictures, the shared steps, and then each result's. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "filter/planner/lanczos.h"
+#include "filter/spec/output_format.h"
 #include "filter/spec/output_passes.h"
 #include "filter/spec/spec_state.h"
 #include "filter/spec/step.h"
@@ -31,21 +33,50 @@ static int picture_count(const struct plan_sources *sources)
     return sources->pictures ? sources->pictures->count : 0;
 }
 
-static void warn_of_orientation(const struct lowering *lowering, const struct step *step)
+static bool check_orientation_is_agreed(const struct lowering *lowering, struct step_list list)
 {
     const struct source_info *image = lowering->sources->image;
-    if (image->browsers_ignore_orientation && image->orientation > 1 &&
-        !lowering->spec->output[OUTPUT_ORIENT].given && regions_given(step->regions))
-        warnings_add(lowering->sources->warnings,
-                     "the image was turned by its EXIF orientation, which browsers ignore in this "
-                     "format, so regions measured in a browser need orient set to false");
+    if (!image->browsers_ignore_orientation || image->orientation <= 1 ||
+        lowering->spec->output[OUTPUT_ORIENT].given)
+        return true;
+    for (int i = 0; i < list.count; i++)
+        if (regions_given(list.steps[i].regions))
+            return key_fail(lowering->error, "orient",
+                            "is required with regions or a mask on this file, whose EXIF "
+                            "orientation browsers ignore and other programs apply: send false if "
+                            "they were measured in a browser or on the stored pixels, and true if "
+                            "on the turned picture");
+    return true;
+}
+
+/* Whether the ratios of width to height differ by under a tenth. */
+static bool proportions_match(struct shape a, struct shape b)
+{
+    return fabs(log((double)a.width * b.height / ((double)a.height * b.width))) < 0.1;
+}
+
+/* Many programs ignore EXIF. A mask from one of those would be stretched over the wrong pixels. */
+static bool check_mask_is_upright(const struct lowering *lowering, const struct step *step)
+{
+    const struct source_info *image = lowering->sources->image;
+    const struct value *key = &step->regions[REGIONS_MASK];
+    if (!key->given || !orientation_swaps_axes(output_orientation(lowering->spec->output, image)))
+        return true;
+    const struct shape mask = lowering->planner.extras[key->picture].shape;
+    const struct shape input = lowering->planner.shape, square = {.width = 1, .height = 1};
+    if (proportions_match(image->shape, square) || !proportions_match(mask, image->shape) ||
+        proportions_match(mask, input))
+        return true;
+    return key_fail(lowering->error, "mask",
+                    "is %dx%d, with the proportions of the image's stored pixels, but EXIF turns "
+                    "the image to %dx%d; turn the mask likewise, or send orient=false",
+                    mask.width, mask.height, image->shape.height, image->shape.width);
 }
 
 /* Passes on a step's warnings with its place. `owner` is what comes before "steps" in that. */
 static void warn_of_step(struct lowering *lowering, const struct step *step, const char *owner,
                          int index)
 {
-    warn_of_orientation(lowering, step);
     struct phrase warning, place = {""};
     if (step->op->warn && step->op->warn(step, &warning))
         warnings_add(&lowering->unplaced, "%s", warning.text);
@@ -129,7 +160,9 @@ static bool lower_steps(struct lowering *lowering, struct step_list list, const 
         if (leads && i == 0 && lowering->sources->shrink > 1)
             step.shrunk = lowering->extents;
         const int colours = shape_colours(planner->shape);
-        if (!step_lower(&step, planner, lowering->error) ||
+        if (!planner_continue(planner, lowering->error) ||
+            !check_mask_is_upright(lowering, &step) ||
+            !step_lower(&step, planner, lowering->error) ||
             (shape_colours(planner->shape) > colours &&
              !colour_follow_to_rgb(colour, planner, lowering->error)))
             return lowering->spec->kind == SPEC_PROCESS &&
@@ -166,10 +199,11 @@ static bool lower_result(struct lowering *lowering, int index, struct branch bra
     snprintf(owner, sizeof owner, "%s[%d].", outputs_key.name, index);
     if (!lower_steps(lowering, result->own, owner, &branch.colour))
         return false;
-    *note = (struct result_note){
-        .options = result->options, .width = planner->shape.width, .height = planner->shape.height};
+    *note = (struct result_note){.width = planner->shape.width, .height = planner->shape.height};
     memcpy(note->name, result->name, sizeof note->name);
-    if (!output_lower_closing(result->output, &result->options, &branch.colour, planner,
+    if (!format_choose(result->output, lowering->sources, planner->shape, &note->options,
+                       lowering->error) ||
+        !output_lower_closing(result->output, &note->options, &branch.colour, planner,
                               lowering->error))
         return false;
     planner_add_result(planner);
@@ -187,6 +221,9 @@ static bool lower_results(struct lowering *lowering)
     const struct spec *spec = lowering->spec;
     struct branch at_depth[2] = {0};
     for (int i = 0; i < spec->result_count; i++) {
+        if (!check_orientation_is_agreed(lowering, spec->shared) ||
+            !check_orientation_is_agreed(lowering, spec->results[i].own))
+            return false;
         const int depth =
             MAX(spec->results[i].output[OUTPUT_DEPTH].integer, lowering->upright.shape.depth);
         struct branch *shared = &at_depth[depth == 16];
@@ -218,6 +255,8 @@ struct plan *spec_plan(const struct spec *spec, const struct plan_sources *sourc
                        struct plan_notes *notes, struct error *error)
 {
     const bool to_srgb = spec->output[OUTPUT_PROFILE].choice == PROFILE_SRGB;
+    if (!format_check_frames(spec, sources, error))
+        return NULL;
     if (sources->image->animated && sources->image->frames == 1)
         warnings_add(sources->warnings, "the source is animated; this is its first frame");
     struct plan *plan = make_plan(spec, sources, to_srgb, notes, error);

@@ -15,7 +15,6 @@ struct result_spec {
     char name[SPEC_MAX_NAME + 1];
     struct step_list own; /* They follow the shared steps. */
     struct value output[OUTPUT_KEY_COUNT];
-    struct file_options options;
 };
 
 struct spec {

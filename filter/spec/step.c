@@ -35,7 +35,8 @@ const struct key result_name_key = {
     .type = KEY_NAME,
     .presence = KEY_REQUIRED,
     .max = SPEC_MAX_NAME,
-    .help = "Names the result's part of the reply, and its file. No two may be the same.",
+    .help = "Names the result's part of the reply, and its file. No two may differ only in letter "
+            "case.",
     .example = "\"small\"",
 };
 
@@ -56,10 +57,15 @@ static const struct key isolate_key = {
     .help = "Lets only covered pixels feed the blur, so that a sharp subject leaves no halo. Needs "
             "regions or mask."};
 
+static const struct key soft_key = {
+    "soft", .type = KEY_BOOLEAN,
+    .help = "Cross-fades by the mask's level, which leaves the picture readable under any level "
+            "but the top one. Without it, whatever the mask half covers is wholly hidden."};
+
 static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1},
-                             isolate_keys = {&isolate_key, 1};
+                             isolate_keys = {&isolate_key, 1}, soft_keys = {&soft_key, 1};
 const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys,
-                                                   &isolate_keys};
+                                                   &isolate_keys, &soft_keys};
 
 /* The key `op` or `type`, whose choices are the names of some ops. */
 struct selector {
@@ -118,7 +124,7 @@ static void add_step_keys(struct form *form, struct step *step)
     assert(op->keys.count <= OP_MAX_KEYS);
     form_add(form, op->keys, step->values);
     struct value *const values[SHARED_KEYS_COUNT] = {&step->border, &step->linear, step->regions,
-                                                     &step->isolate};
+                                                     &step->isolate, &step->soft};
     for (size_t i = 0; i < SHARED_KEYS_COUNT; i++) {
         if (op->shared & (1U << i))
             form_add(form, *shared_key_lists[i], values[i]);
@@ -145,6 +151,50 @@ static const cJSON *find_named_kernel(const struct step_reader *reader, const ch
     return NULL;
 }
 
+/* An uploaded or a named kernel, which is read once however many steps use it. */
+struct shared_kernel {
+    const struct shared_kernel *next;
+    const cJSON *entry; /* In the library; NULL for the upload. */
+    struct kernel kernel;
+};
+
+static bool read_entry(const struct key *key, const cJSON *entry, struct kernel *kernel,
+                       struct host_arena *arena, struct error *error)
+{
+    struct value value = {0};
+    struct form form = {0};
+    form_add(&form, (struct key_list){key, 1}, &value);
+    form_fall_back_on(&form, entry);
+    if (!form_read(&form, arena, error))
+        return false;
+    *kernel = *value.kernel;
+    return true;
+}
+
+static bool share_kernel(struct step_reader *reader, const cJSON *entry, const struct field *field,
+                         struct error *error)
+{
+    const struct shared_kernel *shared = reader->shared_kernels;
+    while (shared && shared->entry != entry)
+        shared = shared->next;
+    if (!shared) {
+        struct shared_kernel *added = host_arena_alloc(reader->arena, sizeof *added, error);
+        if (!added ||
+            !(entry ? read_entry(field->key, entry, &added->kernel, reader->arena, error)
+                    : kernel_read_image(reader->upload, &added->kernel, reader->arena, error)))
+            return false;
+        added->next = reader->shared_kernels;
+        added->entry = entry;
+        shared = reader->shared_kernels = added;
+    }
+    /* Only the weights are shared, since each step may cut a flat list into rows of its own. */
+    struct kernel *own = host_arena_alloc(reader->arena, sizeof *own, error);
+    if (own)
+        *own = shared->kernel;
+    *field->value = (struct value){.given = true, .kernel = own};
+    return own != NULL;
+}
+
 /* A step with no kernel takes the uploaded one. A kernel's name is replaced by the keys that it
  * stands for, except those that the step gives itself. */
 static bool resolve_kernel(struct step_reader *reader, struct form *form, struct field *field,
@@ -152,17 +202,14 @@ static bool resolve_kernel(struct step_reader *reader, struct form *form, struct
 {
     if (!field->json && reader->upload) {
         reader->upload_used = true;
-        field->value->given = true;
-        field->value->kernel = kernel_from_image(reader->upload, reader->arena, error);
-        return field->value->kernel != NULL;
+        return share_kernel(reader, NULL, field, error);
     }
     const char *name = cJSON_GetStringValue(field->json);
     if (!name || !kernel_text_is_name(name))
         return true;
     const cJSON *entry = find_named_kernel(reader, name, error);
-    field->json = NULL;
     form_fall_back_on(form, entry);
-    return entry != NULL;
+    return entry && share_kernel(reader, entry, field, error);
 }
 
 /* A step that is the whole spec takes a file that has the key's own name. */
@@ -214,6 +261,8 @@ static bool check_coverage(const struct step_reader *reader, const struct step *
 bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
                struct step *step, struct value *output, struct error *error)
 {
+    if (!work_continue(reader->arena->work))
+        return fail_stopped(error);
     struct selector op_selector, type_selector;
     if (!choose_op(reader, &op_selector, object, &op, error))
         return false;

@@ -6,7 +6,7 @@
 #include "filter/spec/pictures.h"
 
 /* Item i holds the keys that bit i of an op's `shared` stands for. */
-enum { SHARED_KEYS_COUNT = 4 };
+enum { SHARED_KEYS_COUNT = 5 };
 extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
 
 /* The keys that list a pipeline's steps and its results, and the one that names a result. */
@@ -20,7 +20,8 @@ struct step_reader {
     struct spec_pictures *pictures; /* ...and where they are listed. NULL refuses pictures. */
     const struct image *upload;     /* For steps that need a kernel and give none; or NULL. */
     bool upload_used;
-    struct host_arena *arena; /* Owns the arrays of the steps that are read. */
+    const struct shared_kernel *shared_kernels; /* Starts as NULL. */
+    struct host_arena *arena;                   /* Owns the arrays of the steps that are read. */
 };
 
 /* Fills a zeroed `step`. With a NULL `op`, the object names its own. If `output` is not NULL, the

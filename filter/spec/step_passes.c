@@ -26,7 +26,8 @@ static bool lower_isolated(const struct step *step, struct planner *planner,
 bool step_lower(const struct step *step, struct planner *planner, struct error *error)
 {
     struct coverage_draft coverage;
-    if (!regions_place(step->regions, planner, &coverage, error))
+    const bool doubles_mask = (step->op->shared & WITH_SOFT) && !step->soft.flag;
+    if (!regions_place(step->regions, doubles_mask, planner, &coverage, error))
         return false;
     if (coverage_is_flat(&coverage) && !coverage.coverage.invert)
         return true;

@@ -15,6 +15,12 @@ bool json_to_number(const cJSON *json, double *number)
     return fabs(*number) <= FLT_MAX;
 }
 
+bool value_continue(const struct host_arena *arena, size_t item, struct error *error)
+{
+    enum { ITEMS_PER_CHECK = 4096 };
+    return item % ITEMS_PER_CHECK != 0 || work_continue(arena->work) || fail_stopped(error);
+}
+
 static bool opens_json(const char *text)
 {
     const struct bytes trimmed = text_trim(text_of(text));
@@ -33,6 +39,8 @@ static cJSON *split_at_commas(const char *text, struct host_arena *arena, struct
         return NULL;
     list->type = cJSON_Array;
     for (cJSON *item = list + 1; rest; item++) {
+        if (!value_continue(arena, (size_t)(item - list), error))
+            return NULL;
         *item = (cJSON){.type = cJSON_String, .valuestring = strsep(&rest, ",")};
         cJSON_AddItemToArray(list, item);
     }
@@ -180,6 +188,9 @@ static bool spells_list(const struct key *key, const char *text)
 const cJSON *value_unquote(const struct key *key, const cJSON *json, struct host_arena *arena,
                            struct error *error)
 {
+    /* Every value passes through here, so a long list of regions can be stopped. */
+    if (!value_continue(arena, 0, error))
+        return NULL;
     const char *text = cJSON_GetStringValue(json);
     const bool only_json = key->type == KEY_STEPS || key->type == KEY_OUTPUTS;
     if (!text || (!only_json && !spells_list(key, text)))

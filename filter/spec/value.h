@@ -22,3 +22,7 @@ bool value_read_simple(const struct key *key, const cJSON *json, struct value *v
 
 /* False unless `json` is a number, or a string that spells one, within the range of a float. */
 bool json_to_number(const cJSON *json, double *number);
+
+/* Call it for each item of a list. At item 0, and now and then after that, it asks the arena's work
+ * whether to go on, and fails with ERROR_STOPPED if not. */
+bool value_continue(const struct host_arena *arena, size_t item, struct error *error);

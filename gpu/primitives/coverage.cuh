@@ -98,6 +98,6 @@ DEVICE_INLINE void cover_by_mask(float (&cover)[ROWS], const coverage &coverage,
         if (down.next != held.next)
             next = down.next == down.index ? first : along_row(down.next);
         held = down;
-        cover[j] = mask_cover(mask_between(first, next, down.share), 8 * sizeof(Sample));
+        cover[j] = mask_cover(mask_between(first, next, down.share), coverage.mask_curve);
     }
 }

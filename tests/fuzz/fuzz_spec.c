@@ -64,17 +64,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct spec_pictures pictures = {0};
     struct spec *spec = parse(header, (struct bytes){data + sizeof *header, size - sizeof *header},
                               &pictures, &error);
-    const struct reader reader = {
-        .codec = codecs[0],
-        .info = {.shape = source, .orientation = header->orientation % 8 + 1, .frames = 1}};
+    const struct source_info image = {
+        .shape = source, .orientation = header->orientation % 8 + 1, .frames = 1};
     const struct source_info picture = {.shape = {31, 7, 4, 8}, .orientation = 6, .frames = 1};
-    struct plan_sources sources = {&reader.info, &pictures, .max_pixels = 120000000};
+    struct plan_sources sources = {&image, &pictures, .max_pixels = 120000000, .codec = codecs[0],
+                                   .accepts_webp = true};
     for (int i = 0; i < pictures.count; i++)
         sources.picture_infos[i] = &picture;
     struct plan_notes notes;
-    struct plan *plan = spec && spec_settle_formats(spec, &reader, true, &error)
-                            ? spec_plan(spec, &sources, &notes, &error)
-                            : NULL;
+    struct plan *plan = spec ? spec_plan(spec, &sources, &notes, &error) : NULL;
     spec_destroy(spec);
     host_arena_free(&pictures.arena);
 

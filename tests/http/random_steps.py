@@ -213,4 +213,6 @@ def any_step(rng, kind, image):
         step |= any_regions(rng, image)
     if "isolate" in shared and reference.is_confined(step) and rng.random() < 0.6:
         step["isolate"] = True
+    if kind in reference.HIDING_OPS and "mask" in step:
+        step |= some_of(rng, soft=True)
     return step

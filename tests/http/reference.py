@@ -392,15 +392,17 @@ def distance_to_region(size, region, unit):
 
 def mask_coverage(size, mask):
     mask = as_fractions(mask)
-    plane = alpha_of(mask) if alpha_of(mask).min() < 1 else split(mask)[0]
+    plane = alpha_of(mask) if alpha_of(mask).min() < 0.5 else split(mask)[0]
     scales = np.divide(size, mask.shape[:2])
     return ndimage.zoom(plane.max(2), scales, order=1, mode="nearest", grid_mode=True)
 
 
-def coverage(size, regions=(), units="pixels", invert=False, mask=None):
+def coverage(size, regions=(), units="pixels", invert=False, mask=None, doubled=False):
     """`size` is (height, width). The result has one channel."""
     unit = np.array(size) if units == "fraction" else 1
     covered = np.zeros(size) if mask is None else mask_coverage(size, mask).round(12)
+    if doubled and mask is not None:
+        covered = 1 - (2 * (1 - covered)).clip(0, 1) if invert else (2 * covered).clip(0, 1)
     for region in regions:
         distance = distance_to_region(size, region, unit) - region.get("grow", 0)
         covered = np.maximum(
@@ -442,6 +444,7 @@ OPS = {
 
 
 MORPHOLOGY = ["erode", "dilate", "open", "close", "tophat", "blackhat"]
+HIDING_OPS = ["fill", "pixelate"]
 EXACT_OPS = [*MORPHOLOGY, "fill", "threshold", "crop", "rotate", "flip"]
 
 
@@ -452,11 +455,12 @@ def is_confined(step):
 def apply(image, step):
     keys, source = dict(step), as_fractions(image)
     op, share = keys.pop("op"), np.ones((1, 1, 1))
+    doubled = op in HIDING_OPS and not keys.pop("soft", False)
     if is_confined(step):
         where = {k: keys.pop(k) for k in ("regions", "units", "invert", "mask") if k in keys}
         if where.get("regions") == [] and not where.get("invert") and "mask" not in where:
             return image.astype(float)
-        share = coverage(image.shape[:2], **where)
+        share = coverage(image.shape[:2], **where, doubled=doubled)
     if keys.pop("isolate", False):
         result = isolated_blur(source, share, **keys).clip(0, 1)
     else:

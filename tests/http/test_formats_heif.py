@@ -356,7 +356,7 @@ def test_the_limit_on_pixels_and_the_same_format(start_server, format):
     server.post_raw("/process", sample(format, ramps(64, 66))).problem(422, "image_too_large")
     for channels, other in (3, "image/jpeg"), (4, "image/png"):
         reply = server.post_raw("/process", sample(format, ramps(64, 64, channels)), format="same")
-        reply.file("image/avif" if format == "avif" else other)
+        reply.file({"avif": "image/avif", "jxl": "image/png"}.get(format, other))  # It is lossless.
 
 
 @each("coding", [b"heic", b"avif"])

@@ -1,7 +1,6 @@
 """A refusal points at the real mistake, and a doubtful result says so."""
 
 import base64
-import io
 import json
 from urllib.parse import urlencode
 
@@ -9,13 +8,11 @@ import numpy as np
 import pytest
 import reference
 from client import encode_form, random_image, write_png
-from PIL import Image
 
 each = pytest.mark.parametrize
 IMAGE = random_image(np.random.default_rng(0), 20, 30)
 PNG = write_png(IMAGE)
 BASE64 = base64.b64encode(PNG).decode()
-REGIONS = [{"x": 0, "y": 0, "width": 8, "height": 8}]
 
 
 @each(
@@ -121,26 +118,6 @@ def test_a_doubtful_default_divisor_warns(server, keys, warns):
 def test_no_built_in_kernel_warns(server):
     for name in server.get("/kernels").json():
         assert not warnings_of(server.post_raw("/convolve", PNG, kernel=name))
-
-
-@each(
-    ("kind", "orientation", "keys", "warns"),
-    [
-        ("WEBP", 6, {"regions": REGIONS}, True),
-        ("WEBP", 2, {"regions": REGIONS}, True),
-        ("WEBP", 6, {"regions": REGIONS, "orient": True}, False),
-        ("WEBP", 6, {"regions": REGIONS, "orient": False}, False),
-        ("WEBP", 6, {}, False),
-        ("WEBP", 1, {"regions": REGIONS}, False),
-        ("JPEG", 6, {"regions": REGIONS}, False),
-    ],
-)
-def test_regions_on_a_picture_that_browsers_do_not_turn(server, kind, orientation, keys, warns):
-    exif, file = Image.Exif(), io.BytesIO()
-    exif[0x0112] = orientation
-    Image.fromarray(IMAGE).save(file, kind, exif=exif.tobytes())
-    reply = server.post_raw("/blur", file.getvalue(), sigma=2, **keys)
-    assert ("orient" in warnings_of(reply)) == warns
 
 
 def test_a_bad_key_is_reported_before_text_in_place_of_the_image(server):

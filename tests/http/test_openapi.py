@@ -190,7 +190,7 @@ def test_defaults_are_stated_where_no_generator_sends_them(document):
     assert '"default":' not in json.dumps(document)
     keys = document["components"]["schemas"]["Output"]["properties"]
     for name, value, words in (
-        ("quality", 85, "85"),
+        ("background", "ffffff", "ffffff"),
         ("orient", True, "true"),
         ("format", "png", "png"),
     ):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from client import wait_for, write_png
+import reference
+from client import random_image, wait_for, write_png
 
 MIB = 1 << 20
 TINY = write_png(np.full((8, 8, 3), 99, np.uint8))
@@ -61,6 +62,42 @@ def test_weights_that_can_never_fit(start_server):
     reply.problem(422, "image_too_large", "memory")
     wait_until_idle(server)
     server.post_form("/process", image=LONG, steps=WIDE_BLURS[:1]).pixels()
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_steps_share_a_kernel(start_server, tmp_path, rng, named):
+    weights = rng.integers(1, 255, (201, 201), np.uint8)  # 256 copies would be 79 MiB.
+    (tmp_path / "kernels").write_text(json.dumps({"big": {"kernel": weights.tolist()}}))
+    server = start_server("--memory", "16M", "--kernels", tmp_path / "kernels")
+    step = {"op": "convolve", "kernel": "big" if named else None}
+    outputs = [{"name": str(i), "steps": [step] * 16} for i in range(16)]
+    # It is refused only once all else is planned, which saves running it.
+    outputs[-1]["steps"][-1] = {"op": "crop", "width": 9, "height": 9}
+    files = {} if named else {"kernel": weights}
+    reply = server.post_form("/process", image=TINY, outputs=outputs, **files)
+    assert reply.problem(400, "bad_spec")["field"] == "outputs[15].steps[15].width"
+
+
+def test_steps_that_share_a_kernel_each_use_it_their_own_way(server, rng):
+    image, weights = random_image(rng, 20, 30, 4), rng.integers(1, 255, (5, 4), np.uint8)
+    uses = [
+        {},
+        {"flip": True},
+        {"divisor": 4000},
+        {"anchor": [0, 0]},
+        {"border": "wrap"},
+        {"linear": True},
+        {"alpha": "straight"},
+        {"alpha": "straight", "offset": 9},
+        {"size": "valid"},
+        {},
+    ]
+    outputs = [{"name": str(i), "steps": [{"op": "convolve", **use}]} for i, use in enumerate(uses)]
+    parts = server.post_form("/process", image=image, kernel=weights, outputs=outputs).parts()
+    for part, use in zip(parts.values(), uses, strict=True):
+        reference.assert_matches(
+            part.pixels(), image, {"op": "convolve", "kernel": weights.tolist(), **use}
+        )
 
 
 def test_weights_that_fit_alone_but_never_beside_their_upload(start_server):

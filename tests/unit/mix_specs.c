@@ -45,7 +45,7 @@ static void write_coverage(FILE *text, struct shape image)
 {
     const int kind = random_between(0, 3),
               count = one_in(5) ? random_between(30, 400) : random_between(1, 4);
-    fprintf(text, ",\"invert\":%s", one_in(4) ? "true" : "false");
+    fprintf(text, ",\"invert\":%s", one_in(3) ? "true" : "false");
     if (kind < 2)
         fputs(",\"mask\":\"matte\"", text);
     for (int i = 0; kind > 0 && i < count; i++) {
@@ -59,7 +59,10 @@ static void write_covered_step(FILE *text, struct shape image)
 {
     const int kind = random_between(0, 3);
     if (kind == 0)
-        fprintf(text, "\"op\":\"fill\",\"color\":\"%s\"", ONE_OF("404040", "ff8001"));
+        fprintf(text, "%s,\"soft\":%s",
+                ONE_OF("\"op\":\"fill\",\"color\":\"404040\"",
+                       "\"op\":\"fill\",\"color\":\"ff8001\"", "\"op\":\"pixelate\",\"block\":5"),
+                one_in(3) ? "true" : "false");
     else if (kind == 1)
         fputs(ONE_OF("\"op\":\"tophat\",\"radius\":2",
                      "\"op\":\"blackhat\",\"radius\":5,\"border\":\"wrap\"",

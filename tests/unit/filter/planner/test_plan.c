@@ -270,6 +270,39 @@ static void windows_hold_all_that_is_covered_and_all_that_is_read(void **state)
     }
 }
 
+static void parsing_and_planning_stop_at_any_step_or_polygon(void **state)
+{
+    (void)state;
+    enum { STEPS = 2, POLYGONS = 2 };
+    const char *json = JSON({
+        "steps" : [
+            {"op" : "edges"}, {
+                "op" : "fill",
+                "regions" : [ {"points" : [ 0, 0, 9, 0, 9, 9 ]}, {"points" : [ 0, 0, 9, 9, 0, 9 ]} ]
+            }
+        ]
+    });
+    struct error error;
+    struct spec_keys *keys = spec_keys_create(NULL);
+    assert_true(spec_keys_add_json(keys, text_of(json), &error));
+    const struct source_info image = {.shape = photo, .orientation = 1};
+    struct plan *plan = NULL;
+    long checks = 0;
+    for (; !plan; checks++) {
+        struct test_work work;
+        test_work_init(&work, 1, checks);
+        const struct plan_sources sources = {&image, .max_pixels = SIZE_MAX, .work = &work.work};
+        struct plan_notes notes;
+        struct spec *spec = spec_parse(SPEC_PROCESS, keys, NULL, NULL, NULL, &work.work, &error);
+        plan = spec ? spec_plan(spec, &sources, &notes, &error) : NULL;
+        assert_true(plan || error.code == ERROR_STOPPED);
+        spec_destroy(spec);
+    }
+    assert_true(checks > 2 * STEPS + POLYGONS);
+    plan_destroy(plan);
+    spec_keys_destroy(keys);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -281,6 +314,7 @@ int main(void)
         cmocka_unit_test(results_and_tables_are_limited),
         cmocka_unit_test(regions_cost_their_area),
         cmocka_unit_test(windows_hold_all_that_is_covered_and_all_that_is_read),
+        cmocka_unit_test(parsing_and_planning_stop_at_any_step_or_polygon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
