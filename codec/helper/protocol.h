@@ -89,7 +89,9 @@ struct helper_description {
     uint32_t remarks;
     struct density density;
     uint64_t profile_bytes;
-    uint64_t decode_bytes; /* The memory_bytes that HELPER_DECODE needs. */
+    /* The memory_bytes that HELPER_DECODE needs for nearly all files with such headers, and for the
+     * worst sound one. */
+    uint64_t usual_bytes, worst_bytes;
 };
 
 /* The bits of `remarks`. */

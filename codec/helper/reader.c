@@ -30,7 +30,7 @@ bool remote_accept_description(struct reader *reader, const struct helper_descri
         return fail_damaged(error, title, "its decoder's account of it makes no sense");
     if (!set_sides(&info->shape, title, description->width, description->height, error))
         return false;
-    if (description->decode_bytes > most_decode_bytes(reader))
+    if (description->worst_bytes > most_decode_bytes(reader))
         return fail(error, ERROR_IMAGE_TOO_LARGE,
                     "the %s file needs memory out of all proportion to its %dx%d pixels", title,
                     info->shape.width, info->shape.height);
@@ -41,7 +41,8 @@ bool remote_accept_description(struct reader *reader, const struct helper_descri
     info->more_pictures = (description->remarks & HELPER_MORE_PICTURES) ||
                           (info->animated && !reader->codec->open_animation);
     info->lossless = description->remarks & HELPER_LOSSLESS;
-    info->scratch_bytes = call_bytes(description->decode_bytes);
+    info->scratch_bytes = call_bytes(MIN(description->usual_bytes, description->worst_bytes));
+    info->worst_scratch_bytes = call_bytes(description->worst_bytes);
     info->colour.density = density_of(description->density.x, description->density.y, 1);
     add_warnings(reader, description->remarks);
     return true;
@@ -96,11 +97,10 @@ bool remote_open(struct reader *reader, struct error *error)
 static bool start_decoding(const struct reader *reader, struct call *call, size_t frames,
                            const struct work *work, struct error *error)
 {
-    const struct remote_reader *state = reader->state;
     const struct helper_request request = {
         .task = HELPER_DECODE,
         .format = reader->codec->remote->id,
-        .memory_bytes = state->description.decode_bytes,
+        .memory_bytes = reader->info.scratch_bytes - call_bytes(0),
         .threads = remote_threads(work),
         .shape = reader->info.shape,
         .frames = frames,
@@ -129,6 +129,10 @@ bool remote_read(struct reader *reader, const struct image *frame, struct work *
     const bool read = start_decoding(reader, &call, 1, work, error) &&
                       receive_frame(&call, frame, &(int){0}, work, error);
     call_end(&call);
+    /* A library that is refused memory may abort, or call the file damaged or unsupported. */
+    reader->out_of_scratch = !read && error->code != ERROR_STOPPED &&
+                             error->code != ERROR_OVERLOADED &&
+                             reader->info.scratch_bytes < reader->info.worst_scratch_bytes;
     return read;
 }
 
@@ -138,6 +142,7 @@ bool remote_open_animation(struct reader *reader, struct error *error)
     const struct remote_reader *state = reader->state;
     reader->info.frames = state->description.frames;
     reader->info.plays = MIN(state->description.plays, INT32_MAX);
+    reader->info.scratch_bytes = reader->info.worst_scratch_bytes; /* There is no second try. */
     return true;
 }
 

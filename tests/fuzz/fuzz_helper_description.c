@@ -17,8 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct source_info *info = &reader.info;
     const int pixel_bytes = shape_pixel_bytes(info->shape);
     if (MIN(info->shape.width, info->shape.height) < 1 || pixel_bytes < 1 || pixel_bytes > 8 ||
-        info->orientation < 1 || info->orientation > 8 || info->scratch_bytes > 2048 * GIB ||
-        info->scratch_bytes < description.decode_bytes)
+        info->orientation < 1 || info->orientation > 8 || info->worst_scratch_bytes > 2048 * GIB ||
+        info->worst_scratch_bytes < MAX(description.worst_bytes, info->scratch_bytes))
         abort();
     return 0;
 }

@@ -17,6 +17,7 @@
 
 enum { WIDTH = 256 };
 #define DECODE_BYTES (32 * MIB)
+#define WORST_BYTES (96 * MIB) /* For the commands that start with "need ". */
 
 static char last_command[WIDTH];
 
@@ -39,6 +40,18 @@ static size_t hog(void)
             return taken;
         memset(block, 1, MIB);
     }
+}
+
+/* Given "48 abort" or "48 lie", takes 48 MiB, and fails as libraries do if it is refused. */
+static bool take_or_fail(const char *how, struct error *error)
+{
+    const size_t bytes = strtoul(how, NULL, 10) * MIB;
+    if (mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+        return true;
+    if (strstr(how, "abort"))
+        abort();
+    errno = 0;
+    return fail(error, ERROR_CORRUPT_IMAGE, "a false alarm");
 }
 
 static void send_note(struct helper_note note)
@@ -100,6 +113,8 @@ static bool obey(const char *command, char report[static WIDTH], struct error *e
         *error = (struct error){ERROR_CORRUPT_IMAGE, .detail = "one\r\ntwo \xff"};
         return false;
     }
+    if (after(command, "need ") && !take_or_fail(after(command, "need "), error))
+        return false;
     if (after(command, "hog"))
         snprintf(report, WIDTH, "%zu", hog() / MIB);
     else if (after(command, "allocate"))
@@ -124,7 +139,10 @@ static void describe(const char *command)
         .depth = after(command, "claim depth") ? 32 : 8,
         .orientation = after(command, "claim orientation") ? 9 : 0,
         .profile_bytes = after(command, "claim profile") ? UINT64_MAX : 0,
-        .decode_bytes = after(command, "claim memory") ? UINT64_MAX : DECODE_BYTES,
+        .usual_bytes = DECODE_BYTES,
+        .worst_bytes = after(command, "claim memory") ? UINT64_MAX
+                       : after(command, "need ")      ? WORST_BYTES
+                                                      : DECODE_BYTES,
     };
     channel_write(&description, sizeof description);
 }

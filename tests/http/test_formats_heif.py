@@ -26,7 +26,7 @@ from heif_files import (
     size_box,
 )
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageCms, ImageSequence
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 from tools import require, require_format
 
 each = pytest.mark.parametrize
@@ -266,14 +266,14 @@ def test_a_derived_heic_picture(server):
     assert_near(server.pixels("/process", data), np.rot90(image))
 
 
-def test_a_jpeg_xl_is_turned_once(server):
-    exif = Image.Exif()
-    exif[274] = 6
-    data = jxl(ramps(20, 30), chunks=[(b"eXIf", exif.tobytes()[6:])])
+@each("orientation", range(1, 9))
+def test_a_jpeg_xl_is_turned_once(server, orientation):
+    tagged = Image.fromarray(ramps(20, 30))
+    tagged.getexif()[274] = orientation
+    data = jxl(ramps(20, 30), chunks=[(b"eXIf", tagged.getexif().tobytes()[6:])])
     for orient in True, False:
-        assert_array_equal(
-            server.pixels("/process", data, orient=orient), np.rot90(ramps(20, 30), 3)
-        )
+        result = server.pixels("/process", data, orient=orient)
+        assert_array_equal(result, ImageOps.exif_transpose(tagged))
 
 
 @each("with_alpha", [False, True])
@@ -348,6 +348,19 @@ def test_sizes_are_judged_from_the_headers(server, format, width, height):
     server.post_raw("/process", container(format, [item])).problem(422, "image_too_large")
     item.properties.append(crop_box(8, 8, 0, 0))
     server.post_raw("/process", container(format, [item])).problem(422, "image_too_large")
+
+
+@each("format", ["heic", "avif", "jxl"])
+def test_a_photograph_needs_no_room_for_the_worst_case(start_server, format):
+    """Beside the picture's own 9 MiB, the worst cases are 66, 79 and 189 MiB."""
+    image = ramps(30, 40).repeat(50, axis=0).repeat(50, axis=1)
+    if format == "heic":
+        data = heic(image)
+    else:
+        data = avif(image, options="--yuv 420") if format == "avif" else jxl(image, "-d 1")
+    server = start_server("--memory", 72 << 20, "--threads", 4)
+    thumbnail = server.pixels("/process", data, steps='[{"op":"resize","width":40}]')
+    assert_near(thumbnail, ramps(30, 40))
 
 
 @each("format", ["heic", "avif", "jxl"])

@@ -265,6 +265,14 @@ def test_sizes_are_judged_from_the_headers(server, tags):
     server.post_raw("/process", data).problem(422, "image_too_large")
 
 
+def test_one_strip_needs_no_room_for_the_worst_case(start_server):
+    """That is 16 MiB and three copies of the strip, beside the picture's own 12 MiB."""
+    data = tiff(np.full((2048, 2048, 3), 7, np.uint8), RGB, deflate=True, strip_rows=2048)
+    server = start_server("--memory", 52 << 20)
+    thumbnail = server.pixels("/process", data, steps='[{"op":"resize","width":8}]')
+    assert_array_equal(thumbnail, np.full((8, 8, 3), 7))
+
+
 def test_a_picture_of_many_windows(server, rng):
     image = random_image(rng, 400, 700, 4, np.uint16)
     for storage in {"planar": True}, {"strip_rows": 400}:

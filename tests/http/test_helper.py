@@ -123,6 +123,19 @@ def test_memory_stops_at_what_the_job_was_charged(start_unruly):
     assert 28 <= int(report(start_unruly(), "hog")) <= 32
 
 
+@each(("how", "words"), [("abort", "crashed"), ("lie", "false alarm")])
+def test_a_worker_that_runs_out_is_given_the_worst_case(start_unruly, how, words):
+    """These files usually need 32 MiB, and at worst 96."""
+    server = start_unruly()
+    assert report(server, f"need 80 {how}") == "done"
+    server.post_raw("/process", tiff(f"need 100 {how}")).problem(422, "corrupt_image", words)
+    assert_all_given_back(server)
+
+
+def test_the_worst_case_need_not_fit_the_budget(start_unruly):
+    assert report(start_unruly("--memory", 64 * MIB), "need 20 abort") == "done"
+
+
 def test_a_budget_too_small_for_the_worker_refuses_it(start_unruly):
     reply = start_unruly("--memory", 32 * MIB).post_raw("/process", tiff("behave"))
     reply.problem(422, "image_too_large", "memory budget")

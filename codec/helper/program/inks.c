@@ -13,7 +13,8 @@ static struct bytes usable(struct bytes profile)
 
 bool inks_describe(struct helper_description description, struct shape shape, struct bytes profile)
 {
-    description.decode_bytes += cmyk_bytes(usable(profile));
+    description.usual_bytes += cmyk_bytes(usable(profile));
+    description.worst_bytes += cmyk_bytes(usable(profile));
     if (usable(profile).size != profile.size)
         description.remarks |= HELPER_BROKEN_PROFILE;
     return task_describe(description, shape, (struct bytes){0});

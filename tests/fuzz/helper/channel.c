@@ -56,7 +56,7 @@ void check_helper_reader(format_task *read, struct bytes file)
     require(output_bytes == sizeof told + told.profile_bytes);
     const struct shape shape = {(int)told.width, (int)told.height, (int)told.channels,
                                 (int)told.depth};
-    if (shape_pixels(shape) > MOST_PIXELS || told.decode_bytes > 64 * MIB)
+    if (shape_pixels(shape) > MOST_PIXELS || told.worst_bytes > 64 * MIB)
         return;
     request.task = HELPER_DECODE;
     request.shape = shape;

@@ -166,23 +166,34 @@ static bool read_headers(struct avif *avif, const struct helper_request *request
     return true;
 }
 
+static void estimate_memory(const struct avif *avif, struct helper_description *description)
+{
+    const size_t colours = avif->decoder->image->yuvFormat == AVIF_PIXEL_FORMAT_YUV444 ? 3 : 2;
+    const size_t alpha = shape_has_alpha(avif->shape);
+    const size_t fixed = TASK_BASE_BYTES + 2 * avif->file.size + avif->tiles * TILE_BYTES;
+    /* AV1 pads to whole blocks. */
+    const size_t pixels = (size_t)(avif->stored.width + 128) * (size_t)(avif->stored.height + 128);
+    const size_t plane = pixels * (size_t)avif->shape.depth / 8, planes = (colours + alpha) * plane;
+    /* Besides the planes and the RGB, a grid is copied together from its tiles. A whole picture's
+     * decoder keeps under 2 bytes a pixel about its blocks. */
+    description->usual_bytes =
+        fixed + planes + (3 + alpha) * plane + (avif->tiles ? planes : 2 * pixels);
+    /* A frame may refer to eight others, and film grain takes a copy. */
+    description->worst_bytes =
+        fixed + (avif->decoder->imageCount > 1 ? 12 : 4) * planes + 6 * plane;
+}
+
 static bool describe(const struct avif *avif)
 {
     const avifImage *image = avif->decoder->image;
-    const bool animated = avif->decoder->imageCount > 1, alpha = shape_has_alpha(avif->shape);
-    /* AV1 pads to whole blocks. A frame may refer to eight others, and film grain takes a copy. */
-    const size_t pixels = (size_t)(avif->stored.width + 128) * (size_t)(avif->stored.height + 128);
-    const size_t planes = (image->yuvFormat == AVIF_PIXEL_FORMAT_YUV444 ? 3U : 2U) + alpha;
-    const size_t pixel_bytes = (planes * (animated ? 12 : 4) + 6) * (size_t)avif->shape.depth / 8;
     struct helper_description description = {
         .frames = (uint32_t)avif->decoder->imageCount,
         .plays = tracks_plays((struct bytes){avif->file.data, avif->file.size}),
         .primaries = image->colorPrimaries,
         .transfer = image->transferCharacteristics,
         .density = avif->density,
-        .decode_bytes =
-            TASK_BASE_BYTES + 2 * avif->file.size + pixels * pixel_bytes + avif->tiles * TILE_BYTES,
     };
+    estimate_memory(avif, &description);
     if (avif->more_pictures)
         description.remarks |= HELPER_MORE_PICTURES;
     /* Where the quantizer is unknown, storing RGB rather than YCbCr is the sign. */

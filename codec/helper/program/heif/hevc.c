@@ -26,6 +26,15 @@ void hevc_describe(const struct item *item, struct shape *shape)
     shape->depth = setting(item, EXTRA_BITS_AT, 7) == 0 ? 8 : 16;
 }
 
+size_t hevc_bytes(const struct item *item, size_t pixels)
+{
+    /* The planes, a copy of one for the last filter, and 1.5 bytes a pixel about its blocks. */
+    static const double samples[] = {1, 1.5, 2, 3};
+    const double sample_bytes = setting(item, EXTRA_BITS_AT, 7) == 0 ? 1 : 2;
+    const double planes = samples[setting(item, CHROMA_FORMAT_AT, 3)] + 1;
+    return (size_t)((double)pixels * (planes * sample_bytes + 1.5));
+}
+
 static bool check(de265_error result, struct error *error)
 {
     return result == DE265_OK || fail_damaged(error, "HEIC", de265_get_error_text(result));

@@ -12,6 +12,9 @@ struct hevc {
 /* Sets the shape's channels, to 1 or 3, and its depth, from the item's headers. */
 void hevc_describe(const struct item *item, struct shape *shape);
 
+/* What hevc_decode() usually allocates for an item of so many pixels. */
+size_t hevc_bytes(const struct item *item, size_t pixels);
+
 /* Call hevc_close() whether or not this succeeds. That also accepts a zeroed struct. */
 bool hevc_decode(struct hevc *hevc, const struct item *item, struct planes *planes,
                  struct error *error);

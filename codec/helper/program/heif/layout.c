@@ -69,8 +69,8 @@ static bool add_tile(struct layout *layout, const struct items *items, struct ti
             return fail(error, ERROR_IMAGE_TOO_LARGE, "the HEIC file has too many tiles");
         layout->tiles = tiles;
     }
+    tile.pixels = shape_pixels(stored);
     layout->tiles[layout->count++] = tile;
-    layout->most_tile_pixels = MAX(layout->most_tile_pixels, shape_pixels(stored));
     return true;
 }
 
@@ -89,8 +89,9 @@ static bool add_picture(struct layout *layout, const struct items *items,
         const struct rect used = rect_overlap(place, from);
         if (rect_is_empty(used))
             continue;
-        const struct tile tile = {grid.tiles[i], picture, is_alpha, stretch(used, place, grid.tile),
-                                  stretch(used, from, to)};
+        const struct tile tile = {grid.tiles[i], picture, is_alpha,
+                                  .from = stretch(used, place, grid.tile),
+                                  .to = stretch(used, from, to)};
         if (!add_tile(layout, items, tile, error))
             return false;
     }

@@ -9,6 +9,7 @@ struct tile {
     bool is_alpha;
     /* The pixels that are used, and their place in the stored picture. Only alpha is scaled. */
     struct rect from, to;
+    size_t pixels; /* All that it stores. */
 };
 
 struct layout {
@@ -16,7 +17,6 @@ struct layout {
     struct view view;    /* Its crops, turns and mirrors, in the file's order. */
     struct tile *tiles;  /* The first is colour. No two of one kind overlap. */
     size_t count, capacity;
-    size_t most_tile_pixels; /* In any one tile as it is stored. */
     bool has_alpha, premultiplied;
 };
 

@@ -94,18 +94,34 @@ static struct shape canvas_shape(const struct heic *heic)
                           heic->shape.channels, heic->shape.depth};
 }
 
+/* The canvas, and the tiles that the threads decode at once. */
+static size_t usual_bytes(const struct heic *heic)
+{
+    size_t largest = 0, all = 0;
+    for (size_t i = 0; i < heic->layout.count; i++) {
+        const size_t bytes = hevc_bytes(heic->layout.tiles[i].item, heic->layout.tiles[i].pixels);
+        largest = MAX(largest, bytes);
+        all += bytes;
+    }
+    return TASK_BASE_BYTES + 3 * heic->file.size + shape_bytes(canvas_shape(heic)) +
+           MIN(all, HELPER_MAX_THREADS * largest);
+}
+
 static bool describe(const struct heic *heic)
 {
-    /* Half as much again as a picture of one tile at 4:4:4 was measured to take. */
+    /* For a picture that libheif decodes: half as much again as 4:4:4 was measured to take. */
     const size_t pixel_bytes =
         (size_t)(shape_has_alpha(heic->shape) ? 16 : 12) * (size_t)heic->shape.depth / 8;
+    const size_t usual = usual_bytes(heic);
+    const size_t worst =
+        TASK_BASE_BYTES + 4 * heic->file.size + shape_pixels(heic->layout.stored) * pixel_bytes;
     const bool more =
         items_have_more_pictures(&heic->items) || box_find(heic->file, "moov").size > 0;
     struct helper_description description = {
         .remarks = more ? HELPER_MORE_PICTURES : 0,
         .density = items_density(&heic->items),
-        .decode_bytes =
-            TASK_BASE_BYTES + 4 * heic->file.size + shape_pixels(heic->layout.stored) * pixel_bytes,
+        .usual_bytes = usual,
+        .worst_bytes = MAX(usual, worst),
     };
     struct bytes nclx = colour_box(heic, "nclx");
     description.primaries = (uint32_t)take_number(&nclx, 2);

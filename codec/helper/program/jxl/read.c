@@ -1,4 +1,4 @@
-/* The first frame of a JPEG XL file, by libjxl, which also turns it upright. */
+/* The first frame of a JPEG XL file, by libjxl. */
 #include <jxl/decode.h>
 #include <jxl/thread_parallel_runner.h>
 #include <jxl/version.h>
@@ -7,6 +7,7 @@
 #include "codec/colour/cicp.h"
 #include "codec/helper/program/boxes.h"
 #include "codec/helper/program/formats.h"
+#include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
 /* The arguments that ask about the colours of the decoded pixels. */
@@ -21,6 +22,7 @@ struct jxl {
     JxlDecoder *decoder;
     void *runner;
     JxlBasicInfo info;
+    struct view view;
     struct shape shape;
 };
 
@@ -61,6 +63,19 @@ static void choose_colours(const struct jxl *jxl)
         JxlDecoderSetPreferredColorProfile(jxl->decoder, &wanted);
 }
 
+/* libjxl could turn the picture itself, but takes five times the memory to do so. */
+static struct view upright_view(const JxlBasicInfo *info)
+{
+    static const unsigned quarters[] = {0, 0, 2, 2, 3, 3, 1, 1}; /* By EXIF's numbers, from 1. */
+    static const bool mirrored[] = {false, true, false, true, true, false, true, false};
+    const size_t index = (info->orientation - 1) % 8;
+    struct view view = view_whole((int)info->xsize, (int)info->ysize);
+    view_turn(&view, quarters[index]);
+    if (mirrored[index])
+        view_mirror(&view, true);
+    return view;
+}
+
 static bool read_headers(struct jxl *jxl, struct error *error)
 {
     JxlDecoder *decoder = jxl->decoder;
@@ -75,6 +90,8 @@ static bool read_headers(struct jxl *jxl, struct error *error)
     JxlDecoderGetBasicInfo(decoder, &jxl->info);
     if (!set_sides(&jxl->shape, "JPEG XL", info->xsize, info->ysize, error))
         return false;
+    jxl->view = upright_view(info);
+    jxl->shape = (struct shape){.width = jxl->view.width, .height = jxl->view.height};
     if (is_cmyk(jxl))
         return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is a CMYK JPEG XL; save it as RGB");
     jxl->shape.channels = (info->num_color_channels == 1 ? 1 : 3) + (info->alpha_bits > 0);
@@ -112,18 +129,29 @@ static bool is_lossless(const struct jxl *jxl)
     return jxl->info.uses_original_profile && box_find(file, "jbrd").size == 0;
 }
 
+/* libjxl keeps each sample that it holds in 32 bits. */
+static void estimate_memory(const struct jxl *jxl, struct helper_description *description)
+{
+    const size_t extra = jxl->info.num_extra_channels, copy = (3 + extra) * sizeof(float);
+    const size_t pixels = (size_t)(jxl->shape.width + 64) * (size_t)(jxl->shape.height + 64);
+    const size_t fixed = TASK_BASE_BYTES + 2 * jxl->file.size + shape_bytes(jxl->shape);
+    /* As measured: a lossless frame is held whole, and of a lossy one only side information and
+     * the extra channels. Any layout but 8-bit RGB is converted from a further copy. */
+    const size_t decoding = is_lossless(jxl) ? copy : 4 + 16 * extra;
+    const size_t converting = shape_pixel_bytes(jxl->shape) == 3 ? 0 : copy;
+    description->usual_bytes = fixed + pixels * (decoding + converting);
+    /* Layers, patches and a squeezed lossless frame each take further copies, and the first headers
+     * do not say which of those there are. */
+    description->worst_bytes = fixed + pixels * 4 * copy;
+}
+
 static bool describe(const struct jxl *jxl, struct error *error)
 {
-    /* libjxl keeps each sample in 32 bits. Layers, patches and a squeezed lossless frame each take
-     * further copies, and the first headers do not say which of those there are. */
-    const size_t samples = 3 + (size_t)jxl->info.num_extra_channels;
-    const size_t pixels = (size_t)(jxl->shape.width + 64) * (size_t)(jxl->shape.height + 64);
     struct helper_description description = {
         .frames = jxl->info.have_animation ? 2 : 0,
         .remarks = is_lossless(jxl) ? HELPER_LOSSLESS : 0,
-        .decode_bytes = TASK_BASE_BYTES + 2 * jxl->file.size + shape_bytes(jxl->shape) +
-                        pixels * samples * 4 * sizeof(float),
     };
+    estimate_memory(jxl, &description);
     size_t size = 0;
     if (find_code_points(jxl, &description) ||
         JxlDecoderGetICCProfileSize(OF_PIXELS(jxl->decoder), &size) != JXL_DEC_SUCCESS)
@@ -151,10 +179,10 @@ static bool decode(const struct jxl *jxl, const struct helper_request *request, 
         (JxlDecoderSetImageOutBuffer(jxl->decoder, &layout, pixels, size) == JXL_DEC_SUCCESS ||
          fail_damaged(error, "JPEG XL", "its frame does not match its header")) &&
         advance_to(jxl, JXL_DEC_FULL_IMAGE, error) && task_begin_frame(request, shape, 0, error);
-    if (decoded)
-        channel_write(pixels, size);
+    const struct picture picture = {pixels, size / jxl->info.ysize, shape.channels, false};
+    const bool sent = decoded && picture_send(&picture, jxl->view, shape, error);
     free(pixels);
-    return decoded;
+    return sent;
 }
 
 bool jxl_read(const struct helper_request *request, struct error *error)
@@ -163,6 +191,7 @@ bool jxl_read(const struct helper_request *request, struct error *error)
     if (!jxl.decoder)
         return fail_out_of_memory(error);
     JxlDecoderSetUnpremultiplyAlpha(jxl.decoder, JXL_TRUE);
+    JxlDecoderSetKeepOrientation(jxl.decoder, JXL_TRUE);
     if (request->threads > 1)
         jxl.runner = JxlThreadParallelRunnerCreate(NULL, request->threads);
     const bool done =

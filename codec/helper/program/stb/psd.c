@@ -141,10 +141,9 @@ static bool decode(const struct psd *psd, const struct helper_request *request, 
 static bool describe(const struct psd *psd)
 {
     const size_t groups = div_up((size_t)used_planes(psd), GROUP_PLANES);
-    struct helper_description description = {
-        .density = psd->density,
-        .decode_bytes = TASK_BASE_BYTES / 2 + groups * shape_bytes(group_shape(psd)),
-    };
+    const size_t bytes = TASK_BASE_BYTES / 2 + groups * shape_bytes(group_shape(psd));
+    const struct helper_description description = {
+        .density = psd->density, .usual_bytes = bytes, .worst_bytes = bytes};
     if (psd->colours == 4)
         return inks_describe(description, psd->shape, profile_of(psd));
     return task_describe(description, psd->shape, profile_of(psd));

@@ -58,8 +58,8 @@ bool tga_read(const struct helper_request *request, struct error *error)
     struct shape shape = stored;
     shape.channels -= attributes == IGNORABLE || attributes == NOT_ALPHA;
     if (request->task == HELPER_DESCRIBE) {
-        const struct helper_description description = {.decode_bytes = TASK_BASE_BYTES / 2 +
-                                                                       shape_bytes(stored)};
+        const size_t bytes = TASK_BASE_BYTES / 2 + shape_bytes(stored);
+        const struct helper_description description = {.usual_bytes = bytes, .worst_bytes = bytes};
         return task_describe(description, shape, (struct bytes){0});
     }
 

@@ -93,14 +93,15 @@ static bool describe(const struct tiff_file *file, const struct page *page)
     TIFF *tiff = file->tiff;
     const struct bytes profile = profile_of(tiff);
     const size_t blocks = page->tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    const size_t tables = TASK_BASE_BYTES / 2 + blocks * 4 * sizeof(uint64_t);
     uint16_t orientation = 0;
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     const struct helper_description description = {
         .orientation = orientation <= 8 ? orientation : 0,
         .remarks = is_stack(tiff) || has_more_pages(file) ? HELPER_MORE_PICTURES : 0,
         .density = read_density(tiff),
-        .decode_bytes =
-            TASK_BASE_BYTES / 2 + rows_bytes(page, file->size) + blocks * 4 * sizeof(uint64_t),
+        .usual_bytes = tables + rows_bytes(page, file->size, false),
+        .worst_bytes = tables + rows_bytes(page, file->size, true),
     };
     return page->colours == 4 ? inks_describe(description, page->shape, profile)
                               : task_describe(description, page->shape, profile);

@@ -32,28 +32,28 @@ static size_t band_bytes(const struct page *page)
            (page->planar ? kept_samples(page) : 1);
 }
 
-/* LZMA and ZSTD allocate the window that the encoder chose, which is largest at its top level.
+/* LZMA and ZSTD allocate the window that the encoder chose, which is far larger at its top level.
  * libwebp decodes a block to a copy, by way of 32-bit pixels. */
-static size_t decompressor_bytes(const struct page *page)
+static size_t decompressor_bytes(const struct page *page, bool worst)
 {
     switch (page->compression) {
     case COMPRESSION_LZMA:
-        return 64 * MIB;
     case COMPRESSION_ZSTD:
-        return 128 * MIB;
+        return worst ? 128 * MIB : 8 * MIB;
     case COMPRESSION_WEBP:
-        return 2 * page->block_bytes;
+        return 3 * page->block_bytes;
     default:
         return 0;
     }
 }
 
-size_t rows_bytes(const struct page *page, size_t file_bytes)
+size_t rows_bytes(const struct page *page, size_t file_bytes, bool worst)
 {
-    /* libtiff holds a block as it is stored, and regrows that buffer. libjpeg may hold a block's
-     * coefficients too. */
-    const size_t library = 2 * MIN(file_bytes, 2 * page->block_bytes) + 2 * page->block_bytes;
-    return library + decompressor_bytes(page) + band_bytes(page) +
+    /* libtiff holds a block as it is stored. At worst it regrows that buffer, and libjpeg holds the
+     * coefficients of a progressive block. */
+    const size_t stored = MIN(file_bytes, 2 * page->block_bytes);
+    const size_t library = worst ? 2 * stored + 2 * page->block_bytes : stored;
+    return library + decompressor_bytes(page, worst) + band_bytes(page) +
            (page->needs_rgba ? 4 * shape_pixels(page->shape) : 0);
 }
 

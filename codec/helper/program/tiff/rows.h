@@ -4,8 +4,9 @@
 #include "codec/helper/program/tiff/file.h"
 #include "codec/helper/program/tiff/page.h"
 
-/* The most that rows_send() allocates, libtiff's own buffers included, but for CMYK's tables. */
-size_t rows_bytes(const struct page *page, size_t file_bytes);
+/* What rows_send() allocates, usually or at worst. It counts libtiff's buffers, but not CMYK's
+ * tables. */
+size_t rows_bytes(const struct page *page, size_t file_bytes, bool worst);
 
 /* `profile` is for CMYK. */
 bool rows_send(struct tiff_file *file, const struct page *page, struct bytes profile,
