@@ -17,7 +17,8 @@ AVX512_OPTIONS := $(AVX2_OPTIONS) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 simd_options = $(if $(filter %_avx2.c,$1),$(AVX2_OPTIONS))$(if $(filter %_avx512.c,$1),$(AVX512_OPTIONS))
 
 ifdef SANITIZE
-C_OPTIONS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE_OPTIONS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+C_OPTIONS += $(SANITIZE_OPTIONS)
 endif
 
 ifeq ($(CUDA),1)

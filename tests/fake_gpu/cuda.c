@@ -1,16 +1,18 @@
+/* The fake GPU's streams, events and memory. */
 #include <cuda_runtime_api.h>
+#include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-#include "core/base.h"
-
-enum { MOST_STREAMS = 128 };
+enum { MOST_STREAMS = 128, PATIENCE_SECONDS = 120 };
 
 struct operation {
-    cudaError_t (*kernel)(const void *arguments);
+    cudaError_t (*run)(const void *arguments);
     struct operation *next;
-    _Alignas(max_align_t) char arguments[];
+    _Alignas(FAKE_ARGUMENT_ALIGNMENT) char arguments[];
 };
 
 /* Each has a lock of its own, since a shared one would hide races between streams. */
@@ -30,8 +32,16 @@ struct fake_event {
 };
 
 static _Atomic cudaError_t sticky_fault;
-/* Changed only while the device is opened or closed. */
+/* Changed only while no other thread uses the device. */
 static struct fake_stream *streams[MOST_STREAMS];
+
+static cudaError_t run_now(cudaError_t (*run)(const void *arguments), const void *arguments)
+{
+    const cudaError_t status = sticky_fault ? sticky_fault : run(arguments);
+    if (status != cudaSuccess)
+        sticky_fault = status;
+    return status;
+}
 
 static void *stream_main(void *argument)
 {
@@ -47,10 +57,7 @@ static void *stream_main(void *argument)
         if (!stream->first)
             stream->last = &stream->first;
         pthread_mutex_unlock(&stream->lock);
-        const cudaError_t status =
-            sticky_fault ? sticky_fault : operation->kernel(operation->arguments);
-        if (status != cudaSuccess)
-            sticky_fault = status;
+        run_now(operation->run, operation->arguments);
         free(operation);
         pthread_mutex_lock(&stream->lock);
         stream->finished++;
@@ -60,13 +67,15 @@ static void *stream_main(void *argument)
     return NULL;
 }
 
-cudaError_t fake_launch(cudaStream_t stream, cudaError_t (*kernel)(const void *arguments),
-                        const void *arguments, size_t size)
+cudaError_t fake_enqueue(cudaStream_t stream, cudaError_t (*run)(const void *arguments),
+                         const void *arguments, size_t size)
 {
+    if (!stream)
+        return run_now(run, arguments);
     struct operation *operation = calloc(1, sizeof *operation + size);
     if (!operation)
         return cudaErrorMemoryAllocation;
-    operation->kernel = kernel;
+    operation->run = run;
     memcpy(operation->arguments, arguments, size);
     pthread_mutex_lock(&stream->lock);
     *stream->last = operation;
@@ -83,18 +92,56 @@ struct copy {
     size_t bytes;
 };
 
-static cudaError_t copy_kernel(const void *arguments)
+static cudaError_t run_copy(const void *arguments)
 {
     const struct copy *copy = arguments;
     memcpy(copy->to, copy->from, copy->bytes);
     return cudaSuccess;
 }
 
+struct fill {
+    void *to;
+    int byte;
+    size_t bytes;
+};
+
+static cudaError_t run_fill(const void *arguments)
+{
+    const struct fill *fill = arguments;
+    memset(fill->to, fill->byte, fill->bytes);
+    return cudaSuccess;
+}
+
+/* Blocks run one at a time, so one that polls for what a later block writes would never end. */
+static void wait_for_progress(struct fake_stream *stream)
+{
+    const struct timespec limit = {.tv_sec = time(NULL) + PATIENCE_SECONDS};
+    if (pthread_cond_timedwait(&stream->changed, &stream->lock, &limit) == ETIMEDOUT) {
+        fprintf(stderr, "fake GPU: a kernel has not ended in %d seconds\n", PATIENCE_SECONDS);
+        abort();
+    }
+}
+
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t stream)
+{
+    return fake_enqueue(stream, run_fill, &(struct fill){to, byte, bytes}, sizeof(struct fill));
+}
+
+cudaError_t cudaMemset(void *to, int byte, size_t bytes)
+{
+    return cudaMemsetAsync(to, byte, bytes, NULL);
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, int kind)
+{
+    return cudaMemcpyAsync(to, from, bytes, kind, NULL);
+}
+
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int kind, cudaStream_t stream)
 {
     (void)kind;
-    return fake_launch(stream, copy_kernel, &(struct copy){to, from, bytes}, sizeof(struct copy));
+    return fake_enqueue(stream, run_copy, &(struct copy){to, from, bytes}, sizeof(struct copy));
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
@@ -155,7 +202,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
     if (stream) {
         pthread_mutex_lock(&stream->lock);
         while (stream->finished < event->count)
-            pthread_cond_wait(&stream->changed, &stream->lock);
+            wait_for_progress(stream);
         pthread_mutex_unlock(&stream->lock);
     }
     return sticky_fault;
@@ -210,9 +257,25 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes)
     return cudaSuccess;
 }
 
+const char *cudaGetErrorName(cudaError_t error)
+{
+#define NAMED(error) [error] = #error
+    static const char *const names[] = {
+        NAMED(cudaSuccess),
+        NAMED(cudaErrorIllegalAddress),
+        NAMED(cudaErrorInvalidConfiguration),
+        NAMED(cudaErrorInvalidValue),
+        NAMED(cudaErrorLaunchOutOfResources),
+        NAMED(cudaErrorMemoryAllocation),
+        NAMED(cudaErrorNotPermitted),
+        NAMED(cudaErrorOperatingSystem),
+    };
+    return names[error];
+}
+
 const char *cudaGetErrorString(cudaError_t error)
 {
-    return error == cudaSuccess ? "no error" : "an injected fault";
+    return cudaGetErrorName(error);
 }
 
 cudaError_t cudaDriverGetVersion(int *version)
@@ -237,6 +300,19 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int devic
 cudaError_t cudaDeviceGetStreamPriorityRange(int *lowest, int *highest)
 {
     *lowest = *highest = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int device)
+{
+    (void)attribute, (void)device;
+    *value = 1; /* Only the number of multiprocessors is ever asked for. */
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device)
+{
+    *device = 0;
     return cudaSuccess;
 }
 

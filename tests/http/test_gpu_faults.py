@@ -8,7 +8,7 @@ import client
 import numpy as np
 import pytest
 from animation_files import Patch, apng, frames_of
-from client import PATIENCE, ROOT, random_image, wait_for
+from client import PATIENCE, random_image, wait_for
 from image_files import saved
 from traffic import BLUR, send, wait_for_jobs, wait_until_empty
 
@@ -71,8 +71,9 @@ def test_a_fault_in_the_last_result_loses_no_mask_or_result(start_faulty, rng, w
     }
     replies = [server.post_json("/process", source, backend=b, **spec) for b in ("auto", "cpu")]
     assert replies[0].headers["Blurd-Backend"] == ("gpu" if width == 20 else "cpu")
-    got, wanted = ([part.body for part in reply.parts().values()] for reply in replies)
-    assert got == wanted
+    got, wanted = ([frames_of(part.body) for part in r.parts().values()] for r in replies)
+    assert len(got) == len(wanted) == 2
+    assert all(map(np.array_equal, got, wanted))
     wait_until_empty(server)
     if width == LOSES:
         server.process.send_signal(signal.SIGINT)  # Cuts the delay short.
@@ -111,7 +112,8 @@ def test_the_device_is_busy_only_while_it_has_work(start_faulty, rng, side):
 
     # The clock also stops after a job that failed, and after a file that the device doubted.
     assert backend_that_inverts(server, random_image(rng, 9, FAILS)) == "cpu"
-    server.post_raw("/process", (ROOT / "server/playground/sample.jpg").read_bytes()).pixels()
+    cut = saved(random_image(rng, 256, 256), "JPEG")[:9000] + b"\xff\xd9"
+    server.post_raw("/process", cut).problem(422, "corrupt_image")
     assert busy_seconds(server) == busy_seconds(server)
 
 

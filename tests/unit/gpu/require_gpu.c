@@ -17,3 +17,22 @@ void require_gpu(void)
     print_message("skipped: no GPU\n");
     skip();
 }
+
+bool at_full_size(void)
+{
+#ifdef FAKE_GPU
+    const char *size = getenv("TEST_SIZE");
+    return size && strcmp(size, "full") == 0;
+#else
+    return true;
+#endif
+}
+
+void require_full_size(void)
+{
+    require_gpu();
+    if (at_full_size())
+        return;
+    print_message("skipped: too large for the fake GPU, without TEST_SIZE=full\n");
+    skip();
+}

@@ -85,7 +85,7 @@ static void equals_libjpeg_at_every_sampling(void **state)
 {
     (void)state;
     require_gpu();
-    for (int i = 0; i < 60; i++) {
+    for (int i = 0; i < SIZED(60, 52); i++) {
         struct image image = image_number(i, i < 50 ? 150 : 600);
         assert_decodes(libjpeg_write(&image, recipe_number(i)), image.shape);
         image_free(&image);
@@ -138,11 +138,11 @@ static void flat_and_periodic_pictures_stay_on_the_device(void **state)
     (void)state;
     require_gpu();
     for (enum pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-        const int side = pattern == STRIPES || pattern == TILES ? 400 : 1000;
+        const int side = pattern == STRIPES || pattern == TILES ? 400 : SIZED(1000, 400);
         for (int channels = 1; channels <= 3; channels += 2) {
             struct image image =
                 patterned_image((struct shape){side + 3, side, channels, 8}, pattern);
-            for (int i = 0; i < (channels == 1 ? 2 : 8); i++) {
+            for (int i = 0; i < (channels == 1 ? 2 : 8); i += SIZED(1, 3)) {
                 const struct jpeg_recipe recipe = {
                     .quality = random_between(60, 92),
                     .across = 1 + i / 2 % 2,
@@ -166,7 +166,8 @@ static void progressive_files_equal_libjpeg(void **state)
         struct image image =
             i < 60 - PATTERN_COUNT
                 ? image_number(i, 150)
-                : patterned_image((struct shape){1001, 803, 3, 8}, i % PATTERN_COUNT);
+                : patterned_image((struct shape){SIZED(1001, 401), SIZED(803, 203), 3, 8},
+                                  i % PATTERN_COUNT);
         struct jpeg_recipe recipe = recipe_number(i);
         assert_decodes(libjpeg_write_progressive(&image, recipe), image.shape);
         recipe.coding = PROGRESSIVE;
@@ -210,7 +211,7 @@ static void altered_files_get_the_hosts_answer(void **state)
                        : image_number(i, 120);
         const struct buffer file =
             (progressive ? libjpeg_write_progressive : libjpeg_write)(&image, recipe_number(i));
-        for (int turn = 0; turn < 20; turn++) {
+        for (int turn = 0; turn < SIZED(20, 10); turn++) {
             const struct buffer copy = altered_copy(file);
             taken[progressive] += is_taken((struct bytes){copy.data, copy.size});
             free(copy.data);

@@ -87,7 +87,7 @@ static void every_small_size_matches(void **state)
     (void)state;
     require_gpu();
     for (int height = 1; height <= 18; height++)
-        for (int width = 1; width <= 18; width++)
+        for (int width = SIZED(1, 1 + height % 3); width <= 18; width += SIZED(1, 3))
             check_each_layout(PATTERN_NOISE, width, height);
 }
 

@@ -59,7 +59,7 @@ static void every_kind_filter_and_odd_size(void **state)
 static void the_longest_sides(void **state)
 {
     (void)state;
-    require_gpu();
+    require_full_size();
     const struct png_kind kinds[] = {{IMAGE_MAX_SIDE, 2, 6, 8, false},
                                      {1, IMAGE_MAX_SIDE, 0, 8, false}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -74,7 +74,7 @@ static void zlib_at_every_level_and_strategy(void **state)
     (void)state;
     require_gpu();
     const struct buffer rows = photo_rows(medium, ANY_FILTER);
-    for (int level = 0; level <= 9; level++)
+    for (int level = 0; level <= 9; level += SIZED(1, 9))
         for (int strategy = Z_DEFAULT_STRATEGY; strategy <= Z_FIXED; strategy++)
             assert_zlib_decodes(
                 medium, rows, (struct zlib_recipe){level, strategy, .memory_level = 5 + level / 2});
@@ -86,7 +86,7 @@ static void libdeflate_at_every_level(void **state)
     (void)state;
     require_gpu();
     const struct buffer rows = photo_rows(medium, ANY_FILTER);
-    for (int level = 0; level <= 12; level++)
+    for (int level = 0; level <= 12; level += SIZED(1, 4))
         assert_decodes(medium, libdeflate_stream(rows, level), SIZE_MAX / 2, "libdeflate");
     free(rows.data);
 }
@@ -103,7 +103,8 @@ static void every_pattern_from_every_encoder(void **state)
         assert_decodes(medium, libdeflate_stream(rows, 6), 65536, "libdeflate");
         free(rows.data);
 
-        struct image image = pattern_image(pattern, (struct shape){517, 301, 4, 8});
+        struct image image =
+            pattern_image(pattern, (struct shape){SIZED(517, 131), SIZED(301, 67), 4, 8});
         for (enum compression effort = COMPRESSION_FAST; effort <= COMPRESSION_SMALL; effort++) {
             const struct buffer file = encode_or_fail(
                 &image, (struct file_options){codec_named("png"), .compression = effort});
@@ -133,8 +134,9 @@ static void a_large_flat_picture(void **state)
 {
     (void)state;
     require_gpu();
-    const struct png_kind kind = {2100, 1400, 2, 8, false};
-    const struct buffer rows = {calloc(1400, 1 + 3 * 2100), 1400 * (1 + 3 * 2100)};
+    const struct png_kind kind = {2100, SIZED(1400, 300), 2, 8, false};
+    const size_t size = (size_t)kind.height * (1 + 3 * 2100);
+    const struct buffer rows = {calloc(size, 1), size};
     assert_zlib_decodes(kind, rows, (struct zlib_recipe){.level = 6});
     free(rows.data);
 }

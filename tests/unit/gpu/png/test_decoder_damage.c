@@ -65,7 +65,7 @@ static void altered_files_get_the_hosts_answer(void **state)
 {
     (void)state;
     require_gpu();
-    for (int trial = 0; trial < 200; trial++) {
+    for (int trial = 0; trial < SIZED(200, 60); trial++) {
         struct png_kind kind;
         const struct buffer stream = random_stream(&kind, trial % 8 ? 60 : 300);
         struct buffer file = png_file_of(kind, stream, 3000);
@@ -99,14 +99,15 @@ static void altered_streams_with_true_checksums_get_the_hosts_answer(void **stat
     (void)state;
     require_gpu();
     int taken = 0;
-    for (int trial = 0; trial < 400; trial++) {
+    const int trials = SIZED(400, 160);
+    for (int trial = 0; trial < trials; trial++) {
         struct png_kind kind;
         const struct buffer stream = random_stream(&kind, trial % 8 ? 60 : 300);
         alter(stream.data, stream.size);
         repair_adler(stream);
         taken += stream_is_taken(kind, stream);
     }
-    assert_in_range(taken, 20, 380);
+    assert_in_range(taken, trials / 20, trials - trials / 20);
 }
 
 static void every_checksum_is_checked(void **state)

@@ -37,11 +37,17 @@ static void check(const struct image *image)
     memory_free(file.data);
 }
 
+static void check_unless_tall(const struct image *image)
+{
+    if (image->shape.height < IMAGE_MAX_SIDE)
+        check(image);
+}
+
 static void hard_images_read_back(void **state)
 {
     (void)state;
     require_gpu();
-    for_each_hard_image(check);
+    for_each_hard_image(SIZED(check, check_unless_tall));
 }
 
 /* Each row has one run, of a length of its own, so that runs and their pieces start and end at
@@ -61,7 +67,7 @@ static void runs_of_every_length_read_back(void **state)
 static void many_strips_read_back(void **state)
 {
     (void)state;
-    require_gpu();
+    require_full_size();
     struct image image = pattern_image(PATTERN_RUNS, (struct shape){7000, 2000, 4, 8});
     check(&image);
     image_free(&image);

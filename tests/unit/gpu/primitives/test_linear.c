@@ -13,11 +13,12 @@ static struct shape layout(int index, int width, int height)
     return (struct shape){width, height, index % 4 + 1, index % LAYOUTS < 4 ? 8 : 16};
 }
 
+/* Even the reduced size is more than one tile each way. */
 static void check_drawn(linear_case_maker *make, int max_side, int count)
 {
     require_gpu();
-    for (int i = 0; i < count; i++) {
-        const struct linear_case drawn = make(max_side);
+    for (int i = 0; i < SIZED(count, count / 3); i++) {
+        const struct linear_case drawn = make(SIZED(max_side, MIN(max_side, 90)));
         assert_gpu_matches_plain_c(drawn.json, drawn.source, 1);
         free(drawn.json);
     }
@@ -82,7 +83,7 @@ static void test_random_whole_dense(void **state)
 {
     (void)state;
     check_drawn(random_whole_dense_case, 6, 20);
-    check_drawn(random_whole_dense_case, 150, 40);
+    check_drawn(random_whole_dense_case, 150, SIZED(40, 15));
 }
 
 /* Every way out of the unrolled loop, and each side of the widths that take one more panel. */
@@ -90,8 +91,9 @@ static void test_whole_dense_sizes(void **state)
 {
     (void)state;
     for (int height = 16; height <= 52; height++)
-        check_kernel(layout(height % 4, 70, 35), 76 - height, height, false);
-    for (int side = 4; side < 16; side++) {
+        check_kernel(SIZED(layout(height % 4, 70, 35), layout(0, 9, 3)), 76 - height, height,
+                     false);
+    for (int side = 4; side < SIZED(16, 5); side++) {
         check_kernel(layout(side % 8, 70, 35), 101, side, false);
         check_kernel(layout(side % 8, 70, 35), side, 101, false);
     }
@@ -101,6 +103,7 @@ static void test_whole_dense_sizes(void **state)
 static void test_largest_kernels(void **state)
 {
     (void)state;
+    require_full_size();
     check_drawn(random_largest_kernel_case, 4, 10);
     check_kernel((struct shape){5, 3, 4, 8}, 511, 511, false);
 }
@@ -116,8 +119,9 @@ static void test_random_sparse(void **state)
 static void test_large_kernels_in_slabs(void **state)
 {
     (void)state;
-    for (int i = 0; i < 4; i++) {
-        const struct shape source = i % 2 ? layout(i, 4200, 3) : layout(i, 3, 2400);
+    for (int i = 0; i < SIZED(4, 2); i++) {
+        const int index = SIZED(i, 0);
+        const struct shape source = i % 2 ? layout(index, 4200, 3) : layout(index, 3, 2400);
         check_kernel(source, 23, 23, false);
         check_step(source, "blur", "\"type\":\"disk\",\"radius\":20");
         check_step(source, "blur", "\"type\":\"disk\",\"radius\":16,\"linear\":true");
@@ -168,8 +172,8 @@ static void test_every_short_length(void **state)
 {
     (void)state;
     for (int taps = 1; taps <= 59; taps++) {
-        check_kernel(layout(taps, 70, 70), taps, 60 - taps, true);
-        check_kernel(layout(taps, 70, 20), taps + 1, 2, false);
+        check_kernel(layout(taps, SIZED(70, 20), SIZED(70, 20)), taps, 60 - taps, true);
+        check_kernel(layout(taps, SIZED(70, 20), SIZED(20, 3)), taps + 1, 2, false);
     }
 }
 
@@ -180,7 +184,7 @@ static void test_sums_nest_as_planned(void **state)
     static const int sizes[][2] = {{16, 8},  {43, 3},  {128, 2}, {129, 2}, {2, 128},
                                    {2, 129}, {257, 3}, {3, 257}, {31, 31}, {130, 130}};
     for (int i = 0; i < (int)COUNT_OF(sizes); i++) {
-        const struct shape source = {90, 50, 3 + i % 2, 16};
+        const struct shape source = {SIZED(90, 20), SIZED(50, 9), SIZED(3, 1) + i % 2, 16};
         check_kernel(source, sizes[i][0], sizes[i][1], false);
         check_kernel(source, sizes[i][0], sizes[i][1], true);
     }
@@ -189,9 +193,10 @@ static void test_sums_nest_as_planned(void **state)
 static void test_kernels_taken_in_pieces(void **state)
 {
     (void)state;
-    for (int channels = 1; channels <= 4; channels++) {
-        check_kernel((struct shape){67, 35, channels, 16}, 63, 63, false);
-        check_kernel((struct shape){67, 35, channels, 16}, 127, 127, false);
+    for (int channels = SIZED(1, 4); channels <= 4; channels++) {
+        const struct shape source = {SIZED(67, 20), SIZED(35, 3), channels, 16};
+        check_kernel(source, 63, 63, false);
+        check_kernel(source, 127, SIZED(127, 33), false);
     }
 }
 
@@ -199,6 +204,7 @@ static void test_kernels_taken_in_pieces(void **state)
 static void test_long_kernel_in_slabs(void **state)
 {
     (void)state;
+    require_full_size();
     check_kernel((struct shape){2100, 1, 4, 8}, 2, 4095, true);
 }
 
@@ -211,7 +217,7 @@ static void test_box_limits(void **state)
     check_step((struct shape){4500, 18, 1, 8}, "blur", "\"radius\":1000");
     check_step((struct shape){2500, 18, 4, 16}, "blur", "\"radius\":1000,\"linear\":true");
     static const char *const radii[] = {"\"radius\":128", "\"radius\":129", "\"radius\":200"};
-    for (size_t i = 0; i < 4 * COUNT_OF(radii); i++) {
+    for (size_t i = 0; i < 4 * COUNT_OF(radii); i += SIZED(1, 2)) {
         check_step((struct shape){2, 2, 1, 16}, "blur", radii[i / 4]);
         check_step((struct shape){2, 2, 2, 8}, "blur", radii[i / 4]);
     }
@@ -226,7 +232,13 @@ static void test_long_resamples(void **state)
         check_step(layout(i, side, 21), "resize", "\"width\":5,\"fit\":\"stretch\"");
         check_step(layout(i, 21, side), "resize", "\"height\":5,\"fit\":\"stretch\"");
     }
-    check_step((struct shape){1500, 1100, 3, 16}, "blur", "\"sigma\":700");
+    check_step((struct shape){1500, SIZED(1100, 20), 3, 16}, "blur", "\"sigma\":700");
+}
+
+static void test_longest_resamples(void **state)
+{
+    (void)state;
+    require_full_size();
     check_step((struct shape){65535, 2, 3, 8}, "resize", "\"width\":1,\"fit\":\"stretch\"");
     check_step((struct shape){2, 65535, 2, 16}, "resize", "\"height\":2,\"fit\":\"stretch\"");
     check_step((struct shape){3, 2, 4, 8}, "resize", "\"height\":65535,\"fit\":\"stretch\"");
@@ -255,6 +267,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(test_long_kernel_in_slabs),
         cmocka_unit_test(test_box_limits),
         cmocka_unit_test(test_long_resamples),
+        cmocka_unit_test(test_longest_resamples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,8 +6,8 @@ static void same_as_plain_c(void **state)
 {
     (void)state;
     require_gpu();
-    for_each_mix_plan(160, 100, assert_gpu_runs_as_plain_c);
-    for_each_mix_plan(40, 500, assert_gpu_runs_as_plain_c);
+    for_each_mix_plan(SIZED(160, 100), SIZED(100, 60), assert_gpu_runs_as_plain_c);
+    for_each_mix_plan(SIZED(40, 6), SIZED(500, 300), assert_gpu_runs_as_plain_c);
 }
 
 int main(void)

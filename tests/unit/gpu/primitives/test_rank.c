@@ -17,7 +17,7 @@ static void same_as_plain_c(void **state)
 static void a_rectangle_takes_a_huge_image_in_bands(void **state)
 {
     (void)state;
-    require_gpu();
+    require_full_size();
     check_device("{\"steps\":[{\"op\":\"erode\",\"radius\":3}]}",
                  (struct shape){IMAGE_MAX_SIDE, 70, 4, 16}, 1);
 }
@@ -26,17 +26,17 @@ static void a_rectangle_takes_a_huge_image_in_bands(void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        RANK_TEST(same_as_plain_c, small_median_case, 50, 200),
-        RANK_TEST(same_as_plain_c, large_median_case, 40, 90),
-        RANK_TEST(same_as_plain_c, shaped_morphology_case, 70, 200),
-        RANK_TEST(same_as_plain_c, drawn_morphology_case, 70, 150),
-        RANK_TEST(same_as_plain_c, bilateral_case, 24, 60),
+        RANK_TEST(same_as_plain_c, small_median_case, SIZED(50, 25), SIZED(200, 80)),
+        RANK_TEST(same_as_plain_c, large_median_case, SIZED(40, 14), SIZED(90, 32)),
+        RANK_TEST(same_as_plain_c, shaped_morphology_case, SIZED(70, 30), SIZED(200, 48)),
+        RANK_TEST(same_as_plain_c, drawn_morphology_case, SIZED(70, 12), SIZED(150, 40)),
+        RANK_TEST(same_as_plain_c, bilateral_case, 24, SIZED(60, 32)),
         RANK_TEST(same_as_plain_c, edges_case, 40, 200),
         RANK_TEST(same_as_plain_c, pixelate_case, 50, 200),
         RANK_TEST(same_as_plain_c, regions_case, 30, 200),
         RANK_TEST(same_as_plain_c, orientation_case, 6, 150),
         RANK_TEST(same_as_plain_c, output_case, 60, 150),
-        RANK_TEST(same_as_plain_c, pipeline_case, 20, 150),
+        RANK_TEST(same_as_plain_c, pipeline_case, SIZED(20, 10), SIZED(150, 60)),
         cmocka_unit_test(a_rectangle_takes_a_huge_image_in_bands),
     };
     if (argc > 1)

@@ -8,7 +8,7 @@
 #include "tests/unit/colour_plans.h"
 #include "tests/unit/gpu/device.h"
 
-enum { THREADS = 16, ROUNDS = 100 };
+enum { THREADS = 16 };
 
 /* A request with a size between `before` and `after`, which differs from thread to thread. */
 static const struct kind {
@@ -89,7 +89,7 @@ static void *run_rounds(void *argument)
     struct job *job = argument;
     const bool as_worker = device_plan_claims_slots(job->plan);
     pthread_barrier_wait(&start);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < SIZED(100, 1); round++) {
         if (as_worker)
             pthread_mutex_lock(&worker_lock);
         job->status = run_once(job, as_worker ? worker_stream : job->stream);
@@ -103,7 +103,8 @@ static void *run_rounds(void *argument)
 
 static void prepare(struct job *job, const struct kind *kind, int thread, int channels)
 {
-    const struct shape shape = {random_between(32, 96), random_between(10, 40), channels, 8};
+    const struct shape shape = {random_between(32, SIZED(96, 40)),
+                                random_between(10, SIZED(40, 12)), channels, 8};
     const int size = kind->least + (kind->most - kind->least) * thread / (THREADS - 1);
     if (kind->before)
         snprintf(job->json, sizeof job->json, "%s%d%s", kind->before, size, kind->after);
@@ -158,7 +159,7 @@ static void one_kind_at_many_sizes(void **state)
     (void)state;
     require_gpu();
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
-        for (int channels = 3; channels <= 4; channels++)
+        for (int channels = SIZED(3, 4); channels <= 4; channels++)
             run_together(kind, 0, channels);
     for (int i = 0; i < PRIMITIVE_COUNT; i++)
         if (!seen[i])
@@ -169,7 +170,7 @@ static void all_kinds_at_once(void **state)
 {
     (void)state;
     require_gpu();
-    for (size_t first = 0; first < COUNT_OF(KINDS); first += 2)
+    for (size_t first = 0; first < COUNT_OF(KINDS); first += SIZED(2, 8))
         run_together(first, 1, (int)first / 2 % 4 + 1);
 }
 

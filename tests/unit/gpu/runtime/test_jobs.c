@@ -1,4 +1,4 @@
-/* Whole jobs through gpu/gpu.h. It is built twice: for a real GPU, and for the fake one. */
+/* Whole jobs through gpu/gpu.h. */
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -138,7 +138,7 @@ static void a_stopped_job_leaves_the_device_usable(void **state)
     gpu->close(gpu);
 }
 
-/* The long job would take a real GPU over a second, and the fake one minutes. */
+/* The long job would take a real GPU over a second, and the fake one an hour. */
 static void a_short_job_passes_a_long_one_that_is_then_stopped(void **state)
 {
     (void)state;

@@ -84,7 +84,7 @@ static void test_each_plan_gets_its_own_mask(void **state)
     /* The largest square that is not summed in integers, which need no slot. */
     char large[1000] = "\"op\":\"convolve\",\"width\":19,\"kernel\":[";
     for (int i = 1; i < 19 * 19; i++)
-        snprintf(large + strlen(large), 3, "%d,", 1 + i % 7);
+        snprintf(large + strlen(large), 4, "%d,", 1 + i % 7);
     check_uploads(large, "]", MASK_LARGE_SLOTS);
 }
 
