@@ -331,6 +331,14 @@ def test_density_comes_from_exif(server, format):
     assert dict(png_chunks(reply.body))[b"pHYs"] == struct.pack(">IIB", 11811, 11811, 1)
 
 
+def test_a_jpeg_xls_density_comes_from_exif(server):
+    exif = Image.Exif()
+    exif.update({282: 300.0, 283: 300.0, 296: 2})
+    data = jxl(ramps(20, 30), "-d 0 --container=1") + box(b"Exif", b"\0\0\0\6", exif.tobytes())
+    reply = server.post_raw("/process", data)
+    assert dict(png_chunks(reply.body))[b"pHYs"] == struct.pack(">IIB", 11811, 11811, 1)
+
+
 @each("format", ["heic", "avif", "jxl"])
 def test_every_cut_is_refused_and_a_trailer_is_not(server, rng, format):
     data = sample(format, random_image(rng, 64, 64))
@@ -370,6 +378,27 @@ def test_the_limit_on_pixels_and_the_same_format(start_server, format):
     for channels, other in (3, "image/jpeg"), (4, "image/png"):
         reply = server.post_raw("/process", sample(format, ramps(64, 64, channels)), format="same")
         reply.file({"avif": "image/avif", "jxl": "image/png"}.get(format, other))  # It is lossless.
+
+
+@each(
+    ("channels", "options", "lossless"),
+    [
+        (1, "--yuv 400 --min 0 --max 0", True),
+        (1, "--yuv 400 --min 8 --max 8", False),
+        (3, "--lossless --tilecolslog2 1 --tilerowslog2 1", True),
+        (3, "--cicp 1/13/0 --min 8 --max 8", False),
+    ],
+)
+def test_an_avifs_quantizer_says_whether_it_is_lossless(server, rng, channels, options, lossless):
+    data = avif(rng.integers(0, 256, (130, 130, channels), np.uint8), options=options)
+    again = server.post_raw("/process", data, format="same").file("image/avif")
+    before, after = (server.pixels("/process", each) for each in (data, again))
+    assert np.array_equal(before, after) == lossless
+
+
+def test_a_heics_sequence_counts_as_more_pictures(server):
+    data = container("heic", [coded_item("heic", ramps(64, 64))]) + box(b"moov", box(b"trak"))
+    assert "several" in server.post_raw("/process", data).headers["Blurd-Warning"]
 
 
 @each("coding", [b"heic", b"avif"])

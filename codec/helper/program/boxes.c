@@ -59,3 +59,9 @@ bool box_is_cut(struct bytes boxes, const char *type)
             return true;
     return false;
 }
+
+struct density box_exif_density(struct bytes exif)
+{
+    const size_t skipped = take_number(&exif, 4);
+    return exif_density(bytes_from(exif, skipped));
+}

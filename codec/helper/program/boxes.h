@@ -1,8 +1,8 @@
-/* The boxes of an ISO media file (ISO 14496-12), which HEIC and AVIF are made of. Any thread.
- * Whatever is missing or broken reads as empty. */
+/* The boxes of an ISO media file (ISO 14496-12), which HEIC, AVIF and JPEG XL are made of. Any
+ * thread. Whatever is missing or broken reads as empty. */
 #pragma once
 
-#include "core/base.h"
+#include "codec/codec.h"
 
 struct box {
     char type[5];
@@ -26,3 +26,6 @@ bool box_names_alpha(struct bytes body);
 
 /* Whether `boxes` ends inside a box of this type. */
 bool box_is_cut(struct bytes boxes, const char *type);
+
+/* From EXIF as these files store it, after the offset of its header. Zero if it does not say. */
+struct density box_exif_density(struct bytes exif);

@@ -199,9 +199,7 @@ struct density items_density(const struct items *items)
     uint8_t start[64 * KIB];
     const struct item *item = items->primary->exif;
     const size_t size = item ? item_copy_data(item, start, sizeof start) : 0;
-    struct bytes exif = {start, MIN(size, sizeof start)};
-    const size_t skipped = take_number(&exif, 4);
-    return exif_density(bytes_from(exif, skipped));
+    return box_exif_density((struct bytes){start, MIN(size, sizeof start)});
 }
 
 static bool is_transformation(const struct box *box)

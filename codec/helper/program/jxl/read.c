@@ -129,6 +129,30 @@ static bool is_lossless(const struct jxl *jxl)
     return jxl->info.uses_original_profile && box_find(file, "jbrd").size == 0;
 }
 
+/* From the EXIF box, which may be compressed. A decoder of its own skips the pixels to reach it. */
+static struct density read_density(const struct jxl *jxl)
+{
+    JxlDecoder *decoder = JxlDecoderCreate(NULL);
+    if (!decoder)
+        return (struct density){0};
+    JxlDecoderSubscribeEvents(decoder, JXL_DEC_BOX);
+    JxlDecoderSetDecompressBoxes(decoder, JXL_TRUE);
+    JxlDecoderSetInput(decoder, jxl->file.data, jxl->file.size);
+    JxlDecoderCloseInput(decoder);
+    uint8_t start[64 * KIB];
+    struct bytes exif = {0};
+    JxlBoxType type;
+    while (!exif.data && JxlDecoderProcessInput(decoder) == JXL_DEC_BOX)
+        if (JxlDecoderGetBoxType(decoder, type, JXL_TRUE) == JXL_DEC_SUCCESS &&
+            memcmp(type, "Exif", sizeof type) == 0) {
+            JxlDecoderSetBoxBuffer(decoder, start, sizeof start);
+            JxlDecoderProcessInput(decoder);
+            exif = (struct bytes){start, sizeof start - JxlDecoderReleaseBoxBuffer(decoder)};
+        }
+    JxlDecoderDestroy(decoder);
+    return box_exif_density(exif);
+}
+
 /* libjxl keeps each sample that it holds in 32 bits. */
 static void estimate_memory(const struct jxl *jxl, struct helper_description *description)
 {
@@ -150,6 +174,7 @@ static bool describe(const struct jxl *jxl, struct error *error)
     struct helper_description description = {
         .frames = jxl->info.have_animation ? 2 : 0,
         .remarks = is_lossless(jxl) ? HELPER_LOSSLESS : 0,
+        .density = read_density(jxl),
     };
     estimate_memory(jxl, &description);
     size_t size = 0;
