@@ -40,8 +40,8 @@ static void copy_input(struct call_input input, size_t offset, size_t size, uint
     }
 }
 
-/* Returns its descriptor, or -1. The seal keeps a worker from shrinking it, which would make our
- * next access a SIGBUS. */
+/* Creates and maps the shared memory, and returns its descriptor or -1. The seal keeps a worker
+ * from shrinking it, which would make our next access a SIGBUS. */
 static int create_window(struct helper_window **window)
 {
     const int file = memfd_create("blurd-window", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -59,7 +59,7 @@ static int create_window(struct helper_window **window)
     return -1;
 }
 
-/* Never waits: a worker that does not read its answers only stalls itself. */
+/* Sends without blocking, so a worker that never reads cannot stall blurd. */
 static void tell(const struct call *call, const void *message, size_t size)
 {
     send(call->socket, message, size, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -92,7 +92,8 @@ bool call_start(struct call *call, const char *title, struct helper_request requ
     return started;
 }
 
-/* The worker computes on the job's core, so it rests while the job lends that to a shorter one. */
+/* A job may lend its core to a shorter job. Its worker runs on that core, so it is suspended
+ * until the core comes back. */
 static void rest(void *call, bool rests)
 {
     process_signal_worker(((const struct call *)call)->number, rests ? SIGSTOP : SIGCONT);
@@ -113,7 +114,8 @@ static bool fail_crashed(const struct call *call, struct error *error)
     return false;
 }
 
-/* A worker may only blame the image. fail() makes its words printable. */
+/* Passes on a worker's error, but only with a code that is about the image: the worker is not
+ * trusted. fail() replaces any unprintable bytes in the text. */
 static bool fail_as_told(const struct call *call, struct helper_note note, struct error *error)
 {
     char detail[sizeof error->detail] = "";

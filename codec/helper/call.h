@@ -18,12 +18,12 @@ struct call {
     int socket;
     struct helper_window *window;
     bool heard;          /* The worker has sent a note. */
-    struct bytes unread; /* In the window. */
-    bool owes_answer;    /* To the note that brought `unread`. */
+    struct bytes unread; /* Output still in the window. */
+    bool owes_answer;    /* The worker is waiting for a reply to its last note. */
 };
 
-/* All that a call takes whose worker may map so much: also the window, and the pages that a worker
- * copies from the supervisor. */
+/* A call's total memory, given its worker's limit. This adds the window, and the supervisor's
+ * pages that the forked worker copies on write. */
 static inline size_t call_bytes(size_t memory_bytes)
 {
     return memory_bytes + sizeof(struct helper_window) + MIB;

@@ -41,8 +41,8 @@ static bool locates_libraries(const char *variable)
 /* Returns an error number, or 0. */
 static int spawn(char *path, int socket)
 {
-    /* Every worker would bind the same symbols again. It also starts with no memory, and huge pages
-     * are several times quicker to fault in. */
+    /* Symbols are bound once at start, or every worker would bind them again. A worker has to
+     * fault in all its memory, which is several times quicker with huge pages. */
     char *variables[5] = {"LD_BIND_NOW=1", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
     for (size_t i = 0, count = 2; environ[i] && count + 1 < COUNT_OF(variables); i++)
         if (locates_libraries(environ[i]))
@@ -62,7 +62,8 @@ static int spawn(char *path, int socket)
 
 static bool start(struct error *error)
 {
-    /* An order waits only if hundreds are unread, which means that the supervisor is stuck. */
+    /* Sending blocks only if hundreds of orders are unread. The supervisor is then stuck, so
+     * after this long it is replaced. */
     static const struct timeval patience = {.tv_sec = 1};
     char path[PATH_MAX];
     int ends[2];
@@ -82,7 +83,7 @@ static bool start(struct error *error)
                 strerrordesc_np(failure));
 }
 
-/* Its workers die with it. */
+/* Kills the supervisor. The kernel then kills its workers. */
 static void stop(void)
 {
     if (!supervisor.pid)

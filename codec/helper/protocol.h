@@ -13,7 +13,8 @@
 
 enum { HELPER_SOCKET = 3 }; /* The descriptor of the supervisor's socket, and of a worker's. */
 
-/* A `signal` of 0 starts the call's worker, and comes with its socket and its window. */
+/* Tells the supervisor to signal a call's worker. A `signal` of 0 starts that worker instead,
+ * and comes with descriptors for its socket and its window. */
 struct helper_order {
     uint64_t call;
     int64_t signal;
@@ -44,7 +45,7 @@ enum helper_task {
     HELPER_ENCODE,   /* From an ICC profile and rows, to a size (a uint64_t) and that file. */
 };
 
-/* The memory that a task names includes what this many threads need. */
+/* Every estimate of memory allows for this many threads. */
 enum { HELPER_MAX_THREADS = 4 };
 
 struct helper_request {
@@ -64,8 +65,9 @@ struct helper_request {
     bool lossless, small;
 };
 
-/* What follows comes from a worker, which a file may have taken over. So it has only plain
- * integers, for which every bit pattern is a value, and blurd checks each one. */
+/* The structs below come from a worker, in which a hostile file may be running its own code. So
+ * they hold only plain integers, for which every bit pattern is valid, and blurd checks each
+ * one. */
 
 enum { HELPER_WANTS_INPUT = 1, HELPER_HAS_OUTPUT, HELPER_FAILED, HELPER_CRASHED };
 

@@ -3,11 +3,12 @@
 #include "codec/helper/remote.h"
 #include "codec/parse.h"
 
-/* For a library's tables of boxes or strips, and a few copies of the profile. */
+/* What reading the headers may allocate: tables of boxes or strips, and copies of the
+ * profile. */
 #define HEADER_BYTES (4 * CODEC_MAX_PROFILE_BYTES)
 
-/* Far more than any real file needs. One that asks for more hides a huge picture or tile behind a
- * small one, to get past the limit on pixels. */
+/* Far more than any real file needs. A file that asks for more has a huge picture or tile behind
+ * a small crop, which would get past the limit on pixels. */
 static size_t most_decode_bytes(const struct reader *reader)
 {
     return 512 * MIB + 4 * reader->file.size + 256 * shape_pixels(reader->info.shape);

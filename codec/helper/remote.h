@@ -5,8 +5,9 @@
 
 struct remote_format {
     enum helper_format id;
-    unsigned file_copies; /* That a worker holds while it reads the headers. */
-    /* The largest file, as a multiple of its picture's bytes; and what else encoding takes. */
+    unsigned file_copies; /* Copies of the file in memory while the headers are read. */
+    /* For encoding: the largest file, as a multiple of the uncompressed picture's size, and the
+     * encoder's working memory for each pixel. */
     double file_pictures;
     unsigned encode_pixel_bytes;
 };
@@ -29,7 +30,7 @@ size_t remote_write_bytes(const struct writer *writer, unsigned threads);
 bool remote_write(struct writer *writer, const struct image *frame, struct work *work,
                   struct error *error);
 
-/* The job's own core, and those that are idle now. */
+/* How many threads a worker gets: one for the job's own core, and one for each idle core. */
 static inline unsigned remote_threads(const struct work *work)
 {
     return MIN(MIN(1 + work_spare_cores(work), work_threads(work)), HELPER_MAX_THREADS);

@@ -65,7 +65,8 @@ bool remote_write(struct writer *writer, const struct image *frame, struct work 
 {
     const struct codec *codec = writer->options.codec;
     const struct colour_info *colour = writer->colour;
-    /* A profile would outrank the code points in the result, as it did not in the source. */
+    /* If the source has both code points and a profile, the code points count. In the result a
+     * profile would override them, so it is left out. */
     const bool by_cicp = colour->has_cicp && codec->holds.cicp;
     const struct bytes profile =
         by_cicp ? (struct bytes){0} : colour_profile_for(colour, frame->shape);

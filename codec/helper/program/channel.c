@@ -5,14 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
-/* After a jump in the input, what follows is less likely to be wanted. */
+/* Sequential reads fetch a whole window. After a seek, the bytes that follow are less likely to
+ * be wanted, so as few as this are fetched. */
 #define LEAST_FETCHED (16 * KIB)
 
 static struct {
     struct helper_window *window;
     size_t input_bytes;
     size_t start, end; /* The part of the input that is in the window. */
-    size_t written;    /* The bytes of output that are. */
+    size_t written;    /* The bytes of output in the window. */
 } channel;
 
 void channel_open(struct helper_window *window, size_t input_bytes)

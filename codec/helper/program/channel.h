@@ -9,10 +9,10 @@ void channel_open(struct helper_window *window, size_t input_bytes);
 /* Copies input from `offset`. Returns how much, which is less than `size` only at its end. */
 size_t channel_read(uint64_t offset, void *out, size_t size);
 
-/* The last byte written is held back until channel_flush(). So a task that fails after its last
- * row still fails. */
+/* The final piece of output is not sent until channel_flush(). So blurd never has a whole
+ * picture from a task that fails after writing its last row. */
 void channel_write(const void *bytes, size_t size);
 void channel_flush(void);
 
-/* In place of the output that is still to come. */
+/* Reports a failure, and discards any output that has not been sent. */
 void channel_fail(const struct error *error);

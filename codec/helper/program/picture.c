@@ -4,8 +4,8 @@
 
 #include "codec/helper/program/task.h"
 
-/* A turned picture is read down its columns. Making several rows at once uses all of each cache
- * line that this fetches. */
+/* A picture that is turned by a quarter is read down its columns. Producing several output rows
+ * at once uses every byte of each cache line that this fetches. */
 enum { BAND_ROWS = 32 };
 
 struct walk {
@@ -27,7 +27,7 @@ void unpremultiply(void *row, size_t count, int channels, int depth)
     }
 }
 
-/* `size` is a constant in the common calls, so that a pixel's copy is not a call. */
+/* `size` is a constant in the common calls, so the compiler inlines each pixel's memcpy(). */
 static inline void gather_pixels(struct walk walk, int width, int rows, uint8_t *band, size_t size)
 {
     const size_t row_bytes = (size_t)width * size;

@@ -66,15 +66,17 @@ static int add_rule(scmp_filter_ctx context, const struct rule *rule)
     return seccomp_rule_add_array(context, SCMP_ACT_ALLOW, rule->call, rule->mask != 0, &test);
 }
 
-/* Other calls fail, rather than kill: libraries try to read /proc and /sys, and do without. The
- * filter is compiled here once, to spare each worker the time. */
+/* Other system calls fail with EPERM rather than kill the worker: libraries try to read /proc
+ * and /sys, and carry on if they cannot. The filter is compiled here once, to spare each worker the
+ * time. */
 static bool compile_filter(void)
 {
     scmp_filter_ctx context = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-    /* A filter cannot see clone3's flags. On this answer, the C library uses clone. */
+    /* seccomp cannot inspect clone3's flags. ENOSYS makes the C library fall back to clone. */
     bool ok =
         context && seccomp_rule_add(context, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0) == 0;
-    /* The kernel runs a new filter on every call's number, so a binary tree loads sooner. */
+    /* On loading a filter, the kernel runs it once for every system call. So one that is laid
+     * out as a binary tree loads sooner. */
     ok = ok && seccomp_attr_set(context, SCMP_FLTATR_CTL_OPTIMIZE, 2) == 0;
     for (size_t i = 0; ok && i < COUNT_OF(rules); i++)
         ok = add_rule(context, &rules[i]) == 0;
@@ -97,7 +99,7 @@ static bool tune_memory(void)
     /* Decoders free and allocate for each tile, and fresh pages cost more than the decoding. */
     mallopt(M_MMAP_THRESHOLD, (int)(4 * MIB));
     mallopt(M_TRIM_THRESHOLD, (int)(16 * MIB));
-    malloc_trim(0); /* Or each worker would tidy the supervisor's heap. */
+    malloc_trim(0); /* Once here, rather than again in every worker. */
     pthread_attr_t attributes;
     return pthread_attr_init(&attributes) == 0 &&
            pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES) == 0 &&

@@ -15,7 +15,8 @@
 #include "codec/helper/program/sandbox.h"
 #include "codec/helper/program/worker.h"
 
-/* A worker is listed until it is reaped, so a signal cannot reach another process of its number. */
+/* A worker stays in this list until it is reaped. Its pid cannot be reused before that, so a
+ * signal never reaches the wrong process. */
 struct worker {
     uint64_t call;
     pid_t pid;
@@ -44,7 +45,8 @@ static void start_worker(uint64_t call, int socket, int window, const struct for
     }
 }
 
-/* Any other signal came from outside, as from the kernel when the machine is out of memory. */
+/* Whether a worker exited or crashed. Any other signal came from outside, as SIGKILL does when
+ * the machine is out of memory. */
 static bool ended_by_itself(int status)
 {
     static const int faults[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,

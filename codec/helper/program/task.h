@@ -8,7 +8,8 @@
 /* What a decoder needs whatever the picture's size: tables, a profile, and threads' stacks. */
 #define TASK_BASE_BYTES (32 * MIB)
 
-/* Memory from malloc(), or a failure that the worker reports as its limit. */
+/* malloc(), which sets `error` if it returns NULL. That means the worker has reached its
+ * limit. */
 void *task_alloc(size_t bytes, struct error *error);
 
 /* All the input, in memory from malloc(). */
@@ -24,8 +25,8 @@ bool task_begin_frame(const struct helper_request *request, struct shape shape, 
 /* Answers HELPER_ENCODE. Returns true. */
 bool task_send_file(struct bytes file);
 
-/* Whether a profile describes RGB. Grey samples with such a profile are given as RGB, to keep it.
- */
+/* Whether an ICC profile describes RGB. A grey picture with such a profile is sent as RGB, since
+ * blurd would ignore the profile on grey. */
 bool profile_is_rgb(struct bytes profile);
 
 /* A big-endian number of `count` bytes, off the front of `rest`. Missing bytes count as zeros. */

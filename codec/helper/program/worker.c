@@ -8,7 +8,8 @@
 #include "codec/helper/program/channel.h"
 #include "codec/helper/program/sandbox.h"
 
-/* Headers take about a millisecond, and are read before the job has a rank. */
+/* Headers take about a millisecond. They get a limit on CPU time because the scheduler does not
+ * yet know the job's size, and so cannot put shorter jobs first. */
 enum { HEADER_SECONDS = 2 };
 
 static void list_formats(const struct format *formats)
@@ -35,7 +36,7 @@ static bool do_task(const struct helper_request *request, const struct format *f
     errno = 0;
     if (task(request, error))
         return true;
-    /* Libraries report a failed allocation in many ways, but all leave this. */
+    /* Libraries report a failed allocation in many ways, but malloc() always sets errno. */
     if (errno == ENOMEM)
         fail(error, ERROR_IMAGE_TOO_LARGE,
              "the image needs more than the %zu MiB that its size and kind should take",

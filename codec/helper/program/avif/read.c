@@ -174,8 +174,8 @@ static void estimate_memory(const struct avif *avif, struct helper_description *
     /* AV1 pads to whole blocks. */
     const size_t pixels = (size_t)(avif->stored.width + 128) * (size_t)(avif->stored.height + 128);
     const size_t plane = pixels * (size_t)avif->shape.depth / 8, planes = (colours + alpha) * plane;
-    /* Besides the planes and the RGB, a grid is copied together from its tiles. A whole picture's
-     * decoder keeps under 2 bytes a pixel about its blocks. */
+    /* Besides the planes and the RGB, a grid needs a copy of the planes to join its tiles in.
+     * Without a grid, the decoder keeps under 2 bytes a pixel of block metadata. */
     description->usual_bytes =
         fixed + planes + (3 + alpha) * plane + (avif->tiles ? planes : 2 * pixels);
     /* A frame may refer to eight others, and film grain takes a copy. */

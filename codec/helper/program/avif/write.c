@@ -120,7 +120,8 @@ static bool encode(const avifImage *image, const struct helper_request *request)
     encoder->codecChoice = AVIF_CODEC_CHOICE_AOM;
     encoder->maxThreads = (int)request->threads;
     encoder->speed = request->small ? SMALL_SPEED : FAST_SPEED;
-    /* Later versions of libavif map their own `quality` so. Alpha is exact, as in a lossy WebP. */
+    /* The same mapping as libavif 1.0 has for its own `quality`. Alpha is exact, as in a lossy
+     * WebP. */
     const int quantizer = ((100 - request->quality) * AVIF_QUANTIZER_WORST_QUALITY + 50) / 100;
     encoder->minQuantizer = encoder->maxQuantizer =
         request->lossless ? AVIF_QUANTIZER_LOSSLESS : quantizer;

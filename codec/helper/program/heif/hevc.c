@@ -28,7 +28,7 @@ void hevc_describe(const struct item *item, struct shape *shape)
 
 size_t hevc_bytes(const struct item *item, size_t pixels)
 {
-    /* The planes, a copy of one for the last filter, and 1.5 bytes a pixel about its blocks. */
+    /* The planes, a copy of one for the SAO filter, and 1.5 bytes a pixel of block metadata. */
     static const double samples[] = {1, 1.5, 2, 3};
     const double sample_bytes = setting(item, EXTRA_BITS_AT, 7) == 0 ? 1 : 2;
     const double planes = samples[setting(item, CHROMA_FORMAT_AT, 3)] + 1;
@@ -109,7 +109,7 @@ bool hevc_decode(struct hevc *hevc, const struct item *item, struct planes *plan
     for (int more = true; more && !image; image = de265_peek_next_picture(hevc->decoder))
         if (!check(de265_decode(hevc->decoder, &more), error))
             return false;
-    /* Short of memory, libde265 leaves out its last filter and only warns. */
+    /* If an allocation fails, libde265 skips the SAO filter and only warns. */
     for (de265_error warning; (warning = de265_get_warning(hevc->decoder)) != DE265_OK;)
         if (warning == DE265_WARNING_CANNOT_APPLY_SAO_OUT_OF_MEMORY)
             return check(warning, error);

@@ -1,5 +1,5 @@
-/* Decodes an HEVC tile to planes, by libde265. libheif cannot stand between: 1.15 only gives RGB,
- * and later versions refuse a picture of odd size. One thread for each tile. */
+/* Decodes an HEVC tile to planes, by libde265. libheif is not used for this: 1.15 gives only
+ * RGB, and 1.23 refuses a picture of odd size. Threads may decode different tiles at once. */
 #pragma once
 
 #include "codec/helper/program/heif/planes.h"

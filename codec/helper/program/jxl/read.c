@@ -10,7 +10,7 @@
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
-/* The arguments that ask about the colours of the decoded pixels. */
+/* The first arguments of libjxl's colour getters, from which 0.9 removed one. */
 #if JPEGXL_MAJOR_VERSION == 0 && JPEGXL_MINOR_VERSION < 9
 #define OF_PIXELS(decoder) decoder, NULL, JXL_COLOR_PROFILE_TARGET_DATA
 #else

@@ -75,8 +75,8 @@ static void invert_colours(void *row, size_t count, size_t planes, int depth)
             set_sample(row, i, ~sample_at(row, i, depth), depth);
 }
 
-/* Photoshop flattens onto white, so that no colour is darker than its alpha allows. Some other
- * programs leave the colours straight. `row` is scratch. */
+/* Whether the colours were blended with white, as Photoshop does and some other programs do not.
+ * After such a blend, no colour is below the top level less its alpha. `row` is scratch. */
 static bool has_matte(const struct psd *psd, uint8_t *const *groups, void *row)
 {
     const size_t planes = (size_t)used_planes(psd), count = (size_t)psd->shape.width * planes;
@@ -92,7 +92,8 @@ static bool has_matte(const struct psd *psd, uint8_t *const *groups, void *row)
     return true;
 }
 
-/* The negative of a picture on white is premultiplied. */
+/* Undoes the blending with white. Inverting turns that into a blend with black, which is
+ * ordinary premultiplied alpha. */
 static void remove_matte(const struct psd *psd, void *row)
 {
     const size_t width = (size_t)psd->shape.width, planes = (size_t)used_planes(psd);

@@ -22,8 +22,9 @@ struct source {
     bool cut;
 };
 
-/* stb_image makes up zeros for what a file lacks. It reads ahead only into its own buffer, which
- * its first read shows. Any other short read, or an empty one, is for bytes that it needs. */
+/* stb_image pads a cut file with zeros and reports no error, so the cut is detected here. A
+ * short read is harmless only when stb_image is filling its read-ahead buffer, which is the buffer
+ * that its first read passes. Any other short read, or an empty one, lacks bytes that it needs. */
 static int read_source(void *context, char *out, int size)
 {
     struct source *source = context;

@@ -9,8 +9,8 @@
 
 enum { HEADER_BYTES = 18, PALETTED = 1, GREY = 3, RIGHT_TO_LEFT = 0x10, TOP_DOWN = 0x20 };
 
-/* What TGA 2.0's extension area says that the fourth channel is. 0 should mean that there is none,
- * but programs that write alpha leave it so too. */
+/* The meaning of the fourth channel, from TGA 2.0's extension area. By the standard, 0 means
+ * that there is no alpha, but programs that write alpha often leave it at 0. */
 enum { UNSTATED, IGNORABLE, NOT_ALPHA, ALPHA, PREMULTIPLIED };
 
 static int read_attributes(size_t file_bytes)

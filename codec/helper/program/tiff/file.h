@@ -11,7 +11,7 @@ struct tiff_file {
     uint8_t *made; /* NULL when reading. */
     uint64_t size, capacity, position;
     bool cut;            /* libtiff has asked for bytes past the end. */
-    bool lost_palette;   /* It has gone on without one, and would give the indices as grey. */
+    bool lost_palette;   /* The palette was cut off; libtiff would give the indices as grey. */
     char complaint[200]; /* Its first error, or warning of lost pixels; else empty. */
 };
 

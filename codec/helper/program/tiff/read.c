@@ -33,7 +33,7 @@ static bool open_first_page(struct tiff_file *file, struct error *error)
         (is_page(file->tiff) || move_to_next_page(file->tiff) || TIFFSetDirectory(file->tiff, 0));
     if (!opened || file->lost_palette)
         return tiff_file_fail(file, error);
-    /* libtiff has gone on without any other tag that it could not read and does not need. */
+    /* Any other tag that libtiff could not read is one that the pixels do not need. */
     file->cut = false;
     file->complaint[0] = '\0';
     return true;

@@ -7,7 +7,8 @@
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
-/* A band is the blocks that lie side by side, in each plane that is used. */
+/* Decoding goes a band at a time. A band is one strip, or one row of tiles; in a planar file,
+ * that for each sample that is used. */
 struct rows {
     struct tiff_file *file;
     const struct page *page;
@@ -125,7 +126,7 @@ static inline uint32_t packed_sample(const uint8_t *row, size_t index, int bits)
     return gathered >> (round_up(end, 8) - end) & ((1U << bits) - 1);
 }
 
-/* One of the samples of a block's row. */
+/* How to copy one channel from a block's row to the result's row. */
 struct run {
     const uint8_t *in;
     size_t in_first, in_step, out_first, out_step, count;

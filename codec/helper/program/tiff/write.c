@@ -26,8 +26,8 @@ static bool set_layout(TIFF *tiff, const struct helper_request *request, size_t 
             TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, (uint16_t[]){EXTRASAMPLE_UNASSALPHA}));
 }
 
-/* In inches, which every program reads. The nearest whole number is what the source meant if it
- * gives the same pixels in a metre. */
+/* Converts to dots per inch, which every program reads. 300 dpi is held as 11811 per metre, and
+ * would come back as 299.9994, so a whole number is preferred if it converts to the same value. */
 static double per_inch(uint32_t per_metre)
 {
     const double exact = per_metre * METRES_PER_INCH, whole = (uint32_t)(exact + 0.5);
