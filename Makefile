@@ -1,5 +1,6 @@
 # make run         install what is missing, build, and start the server (PORT=8080, ARGS=--flags)
 # make test        the same, then run the unit and HTTP tests
+# make check       build without CUDA and run the quick tests; `make test` installs their packages
 # make             only build
 # make install, make uninstall, make deb         see mk/package.mk
 # make lint, make format, make fuzz              see mk/lint.mk and mk/fuzz.mk

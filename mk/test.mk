@@ -1,7 +1,7 @@
 # Each tests/unit/**/test_*.c is a cmocka program; the other C files there are what they share.
 #
 # make unit-tests [UNIT="cpu codec"] [EMULATOR=qemu-aarch64]
-# make http-tests [PYTEST="tests/http -k png"]
+# make http-tests [PYTEST="tests/http -k png"] [TEST_JOBS=1]
 
 UNIT ?= $(patsubst tests/unit/%/,%,$(wildcard tests/unit/*/))
 PYTEST ?= tests/http
@@ -28,12 +28,24 @@ NPM_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.js
 $(NPM_PACKAGES): tests/package-lock.json
 	-npm ci --silent --ignore-scripts --prefix tests
 
-.PHONY: test test-programs unit-tests http-tests
+.PHONY: test check test-programs unit-tests http-tests
 test:
 	@$(INSTALL_PACKAGES) test $(if $(PACKAGES_CHROMIUM),chrome)
 	+@$(PARALLEL_MAKE) test-programs
 	+@$(MAKE) unit-tests
 	+@$(MAKE) http-tests
+
+# What `make check` leaves to `make test`, besides the GPU: tests that need a browser or another
+# server, and those that wait for timeouts or make a load.
+SLOW_HTTP_TESTS := playground* browser docs_examples typescript balancer deployment monitoring \
+	build_choices gpu* load eviction spec_memory
+CHECK_OPTIONS = BUILD=$(BUILD)/check CUDA=0 FAKE_GPU=0 UNIT="$(filter-out gpu,$(UNIT))" \
+	PYTEST="$(PYTEST) $(SLOW_HTTP_TESTS:%=--ignore-glob='*/test_%.py')"
+
+check:
+	+@$(PARALLEL_MAKE) $(CHECK_OPTIONS) test-programs
+	+@$(MAKE) $(CHECK_OPTIONS) unit-tests
+	+@$(MAKE) $(CHECK_OPTIONS) http-tests
 
 test-programs: $(BUILD)/blurd $(UNIT_TESTS)
 	@:
@@ -44,5 +56,5 @@ unit-tests: $(filter $(addsuffix /%,$(UNIT:%=$(BUILD)/tests/unit/%)),$(UNIT_TEST
 	@echo $^ | EMULATOR='$(EMULATOR)' xargs -n 1 -P $(TEST_JOBS) tests/unit/run.sh
 
 http-tests: $(BUILD)/blurd $(NPM_PACKAGES)
-	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rs -p no:cacheprovider \
+	BLURD=$(abspath $(BUILD)/blurd) $(PYTHON) -m pytest -q -rfEs -p no:cacheprovider \
 		$(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist loadfile) $(PYTEST)

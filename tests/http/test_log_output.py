@@ -9,9 +9,10 @@ import socket
 import tty
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import takewhile
 
 import pytest
-from client import PATIENCE, Reply, wait_for
+from client import PATIENCE, wait_for
 from traffic import wait_for_log
 
 DROPPED = "blurd_log_lines_dropped_total"
@@ -50,11 +51,14 @@ def channel(kind):
 def send_numbered(server, count):
     """Requests with long log lines, whose ids count from 0."""
     path = "/" + '"' * 120
-    with server.connect() as sock:
-        for number in range(count):
-            request = f"GET {path} HTTP/1.1\r\nHost: a\r\nX-Request-Id: {number:0128}\r\n\r\n"
-            sock.sendall(request.encode())
-            assert Reply.receive(sock).status == 404
+    request = f"HEAD {path} HTTP/1.1\r\nHost: a\r\nX-Request-Id: {{:0128}}\r\n\r\n"
+    with server.connect() as sock, sock.makefile("rb") as replies:
+        for first in range(0, count, 50):
+            batch = range(count)[first : first + 50]
+            sock.sendall("".join(map(request.format, batch)).encode())
+            for _ in batch:
+                status, *_ = takewhile(bytes.strip, replies)
+                assert status.startswith(b"HTTP/1.1 404")
 
 
 def numbers(lines):
