@@ -37,10 +37,10 @@ test:
 
 # What `make check` leaves to `make test`, besides the GPU: tests that need a browser or another
 # server, and those that wait for timeouts or make a load.
-SLOW_HTTP_TESTS := playground* browser docs_examples typescript balancer deployment monitoring \
+SLOW_HTTP_TESTS := playground* docs_examples typescript balancer deployment monitoring \
 	build_choices gpu* load eviction spec_memory
 CHECK_OPTIONS = BUILD=$(BUILD)/check CUDA=0 FAKE_GPU=0 UNIT="$(filter-out gpu,$(UNIT))" \
-	PYTEST="$(PYTEST) $(SLOW_HTTP_TESTS:%=--ignore-glob='*/test_%.py')"
+	PYTEST="$(PYTEST) -m 'not browser' $(SLOW_HTTP_TESTS:%=--ignore-glob='*/test_%.py')"
 
 check:
 	+@$(PARALLEL_MAKE) $(CHECK_OPTIONS) test-programs

@@ -14,6 +14,13 @@ from browser import open_chromium, playground_on  # noqa: E402
 from client import BACKEND, SEED, Server, random_image  # noqa: E402
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker("browser")
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One blurd with default settings, which all tests share."""
