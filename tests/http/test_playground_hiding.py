@@ -1,10 +1,14 @@
 """What looks hidden in the playground is never saved unhidden."""
 
+import io
+
 import numpy as np
 import pytest
 from browser import ESCAPE, Playground, png_file
 from client import read_png, write_png
 from image_files import saved
+from PIL import Image
+from tools import require_format
 
 FILL = {"op": "fill"}
 BOX = {"x": 30, "y": 20, "width": 30, "height": 20}
@@ -126,6 +130,26 @@ def test_a_mask_follows_a_scale_and_stops_the_result_at_any_other_move(page, ima
     assert_stopped()
     give_mask(page, image[:, ::-1], 1)  # A mask that is chosen now is for the picture as it is.
     assert page.error() is None
+
+
+def test_a_grey_mask_hides_wholly_unless_it_is_soft(page, image):
+    page.set_steps(FILL)
+    page.hand_over("drop", "mask.png", write_png(np.full((2, 2), 204, np.uint8)), "steps[0].mask")
+    assert not page.picture().any()
+    page.set("steps[0].soft", True)
+    assert page.picture().max() == 255 - 204
+    assert "soft" in page.find("li summary").text
+    page.click("steps[0].mask:remove")
+    assert page.spec()["steps"] == [FILL]
+
+
+def test_only_the_page_on_show_is_saved(page, server, image, tmp_path):
+    require_format(server, "tiff")
+    other = Image.fromarray(image[::-1])
+    page.hand_over("drop", "scan.tif", saved(image, "TIFF", save_all=True, append_images=[other]))
+    page.set_steps(FILL | {"regions": [TRIANGLE]}, format="same")
+    assert "several pages" in page["warning"].text
+    assert Image.open(io.BytesIO(page.download(tmp_path / "saved"))).n_frames == 1
 
 
 def test_a_reload_asks_for_the_upload_and_never_shows_the_sample_for_it(

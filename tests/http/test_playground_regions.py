@@ -215,7 +215,7 @@ def test_no_box_is_drawn_until_there_is_a_picture(page, image, tmp_path):
         assert page.find_all(".region-fields") == []
 
 
-@pytest.mark.parametrize("kind", ["webp"])
+@pytest.mark.parametrize("kind", ["webp", "png"])
 def test_a_region_is_measured_as_the_server_turns_a_disputed_file(page, image, tmp_path, kind):
     """Browsers ignore a WebP's EXIF orientation, and a PNG's that follows its pixels."""
     png = write_png(image)

@@ -38,7 +38,7 @@ function number(slot, names = {}) {
     ...common,
     ...{ id: `${id}:slider`, class: undefined, "data-entry": undefined, type: "range" },
     ...{ min: "exclusiveMinimum" in key ? min + step : min, max, step },
-    value: String([plain(value), fallback, min].find(Number.isFinite)),
+    value: String([plain(value), fallback, key.examples?.[0], min].find(Number.isFinite)),
     oninput: (/** @type {any} */ event) => set(event.target.valueAsNumber, id),
   });
   const slides = (usual || max - min <= WIDEST_SLIDER) && key["x-kind"] !== "integer-pair";

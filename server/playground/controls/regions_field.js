@@ -21,7 +21,7 @@ import { pictureField, simpleField } from "./fields.js";
 export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units"];
 
 const REGIONS_HELP = "Filters only the parts that you mark.";
-const MASK_HELP = "Filters only where this picture is white, or opaque if it has transparency.";
+const MASK_HELP = "Filters only where this picture is white, or opaque if it is a cut-out.";
 
 /** @type {(owner: Owner, step: Step, members: Schema[], index: number) => Child} */
 function regionFields({ path: stepPath }, step, members, index) {

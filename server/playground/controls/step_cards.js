@@ -23,7 +23,7 @@ import { COVER_KEYS, coverFields } from "./regions_field.js";
  */
 
 const OVERLAY_HELP = "The picture to lay on.";
-const RARE_KEYS = ["absolute", "flip", "anchor", "size", "alpha"];
+const RARE_KEYS = ["absolute", "flip", "anchor", "size", "alpha", "soft"];
 
 /** @type {(key: import("../model/catalogue.js").Schema) => boolean} */
 const isLikely = (key) => !key["x-shared"] && !RARE_KEYS.includes(key.title);

@@ -64,7 +64,7 @@ function requestOf({ work, catalogue }, chain, others) {
 }
 
 // The server's default for each of these depends on the format, so a given one is always sent.
-const ALWAYS_SENT = { quality: undefined, lossless: undefined, frames: undefined };
+const ALWAYS_SENT = { lossless: undefined, frames: undefined };
 
 /** @type {(state: State, output: Values) => Values} */
 const outputSpec = (state, output) =>

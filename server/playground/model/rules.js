@@ -27,7 +27,13 @@ export function idleKeys(step) {
   const drawn = kernel && "Not used with a drawn shape.";
   // Regions or a mask that are there are always sent, or the step would spread beyond them.
   const resizes = size && size !== "same" && "Needs the size same.";
-  return { radius: drawn, shape: drawn, regions: !regions && resizes, mask: !mask && resizes };
+  return {
+    radius: drawn,
+    shape: drawn,
+    regions: !regions && resizes,
+    mask: !mask && resizes,
+    soft: !mask && "Needs a mask.",
+  };
 }
 
 /** @type {(step: Step, name: string, choice: unknown) => Reason} */
@@ -47,6 +53,9 @@ export function stepValues(step) {
   return valuesFor(step.values, keys);
 }
 
+/** @type {(work: State["work"]) => Values[]} */
+const outputsOf = ({ output, results }) => [output, ...results.map((result) => result.output)];
+
 /** @type {(state: State, output: Values, name: string, choice: unknown) => Reason} */
 export function whyNotInOutput({ work, catalogue }, output, name, choice) {
   /** @type {(formats: string[], keys: Values) => boolean} */
@@ -55,8 +64,7 @@ export function whyNotInOutput({ work, catalogue }, output, name, choice) {
   if (name === "depth")
     return choice === 16 && !isAmong(DEEP_FORMATS, output) && "PNG or TIFF only";
   if (name !== "frames" || choice !== "all") return false;
-  const outputs = [output, ...work.results.map((result) => result.output)];
-  return !outputs.every((each) => isAmong(ANIMATED_FORMATS, each)) && "PNG or WebP only";
+  return !outputsOf(work).every((each) => isAmong(ANIMATED_FORMATS, each)) && "PNG or WebP only";
 }
 
 /**
@@ -66,10 +74,13 @@ export function whyNotInOutput({ work, catalogue }, output, name, choice) {
  * @returns {Values}
  */
 export function outputValues(state, output) {
-  const animates = output === state.work.output && sourceOf(state)?.animated;
+  const { work } = state;
+  const animates = output === work.output && sourceOf(state)?.animated;
   const entries = Object.entries(animates ? { frames: "all", ...output } : output);
   const allowed = entries.filter(([name, value]) => !whyNotInOutput(state, output, name, value));
-  return Object.fromEntries(allowed);
+  // With the format same, the server would otherwise keep frames or pages that are not on show.
+  const isSame = output === work.output && outputsOf(work).some(({ format }) => format === "same");
+  return { ...(isSame && { frames: "first" }), ...Object.fromEntries(allowed) };
 }
 
 /** @type {(state: State) => Values} Every value that applies to the request's output. */
