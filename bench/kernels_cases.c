@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/text.h"
-#include "filter/spec/spec.h"
+#include "filter/lower/lower.h"
 
 bool is_chosen(const char *name, const char *words)
 {

@@ -9,7 +9,7 @@
 #include "bench/kernels_timing.h"
 #include "core/text.h"
 #include "cpu/cpu.h"
-#include "filter/spec/spec.h"
+#include "filter/lower/lower.h"
 #include "gpu/runtime/device_plan.h"
 
 enum outlines { NO_REGIONS, WORD_BOXES, WORD_QUADS, BLOB };

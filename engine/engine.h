@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/memory.h"
-#include "filter/spec/spec.h"
+#include "filter/lower/lower.h"
 
 struct engine;
 

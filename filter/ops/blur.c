@@ -4,7 +4,6 @@
 #include "filter/ops/op.h"
 #include "filter/planner/correlation.h"
 #include "filter/planner/gaussian.h"
-#include "filter/spec/form.h"
 
 static const struct key gaussian_keys[] = {
     {"sigma", .type = KEY_NUMBER_OR_PAIR, .presence = KEY_REQUIRED, .max = 1000, .usual_max = 50,
@@ -31,6 +30,7 @@ static bool lower_gaussian(const struct step *step, struct planner *planner, str
 
 static const struct op gaussian = {
     .name = "gaussian",
+    .implied_by = "sigma",
     .summary = "A smooth blur. Weights are exp(-d²/2σ²) at whole-pixel offsets, normalised.",
     .keys = KEY_LIST(gaussian_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
@@ -58,6 +58,7 @@ static bool lower_box(const struct step *step, struct planner *planner, struct e
 
 static const struct op box = {
     .name = "box",
+    .implied_by = "radius",
     .summary = "The mean of a window 2 x radius + 1 pixels a side.",
     .keys = KEY_LIST(box_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
@@ -224,15 +225,9 @@ static const struct op bilateral = {
     .example = "{\"sigma\": 3}",
 };
 
-static const struct op *default_type(const cJSON *object)
-{
-    return member_named(object, "radius") && !member_named(object, "sigma") ? &box : &gaussian;
-}
-
 const struct op op_blur = {
     .name = "blur",
     .summary = "Softens the image, in one of several ways.",
     .types = (const struct op *const[]){&gaussian, &box, &disk, &motion, &median, &bilateral, NULL},
     .type_help = "The kind of blur. Without it, gaussian; or box, when only radius is given.",
-    .default_type = default_type,
 };

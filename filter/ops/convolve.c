@@ -49,6 +49,52 @@ static const struct key keys[] = {
                        "offset) premultiplies, and any other kernel keeps alpha."},
 };
 
+bool kernel_check_sides(int width, int height, struct error *error)
+{
+    if (width <= KERNEL_MAX_SIDE && height <= KERNEL_MAX_SIDE &&
+        width * height <= KERNEL_MAX_WEIGHTS)
+        return true;
+    return key_fail(
+        error, "kernel", "is %dx%d, but may have at most %d weights a side and %d (%dx%d) in all",
+        width, height, KERNEL_MAX_SIDE, KERNEL_MAX_WEIGHTS, KERNEL_MAX_SQUARE, KERNEL_MAX_SQUARE);
+}
+
+/* Cuts a flat list into rows. With neither side given, the kernel is square. */
+static bool fold(struct kernel *kernel, int width, int height, struct error *error)
+{
+    const int count = kernel->width;
+    if (!width && !height) {
+        width = 1;
+        while (width * width < count)
+            width++;
+        if (width * width != count)
+            return key_fail(error, "kernel",
+                            "has %d weights, which is not a square: give width or height", count);
+    }
+    const char *side = width ? "width" : "height";
+    const int given = width ? width : height;
+    if (count % given)
+        return key_fail(error, side, "%d does not divide the kernel's %d weights", given, count);
+    kernel->width = width ? width : count / height;
+    kernel->height = count / kernel->width;
+    kernel->flat = false;
+    return kernel_check_sides(kernel->width, kernel->height, error);
+}
+
+/* Folds a flat list, and checks that any kernel has the sides that were given. Others are 0. */
+static bool set_sides(struct kernel *kernel, int width, int height, struct error *error)
+{
+    if (kernel->flat && !fold(kernel, width, height, error))
+        return false;
+    if (width && width != kernel->width)
+        return key_fail(error, "width", "is %d, but the kernel is %dx%d", width, kernel->width,
+                        kernel->height);
+    if (height && height != kernel->height)
+        return key_fail(error, "height", "is %d, but the kernel is %dx%d", height, kernel->width,
+                        kernel->height);
+    return true;
+}
+
 /* Fills in `value` if it was not given. */
 static bool settle_divisor(const struct kernel *kernel, struct value *value, struct error *error)
 {
@@ -88,7 +134,7 @@ static bool prepare(struct step *step, struct error *error)
         return key_fail(error, "regions", "need a step that keeps the size, so size must be same");
     if (values[SIZE].choice != SIZE_SAME && step->regions[REGIONS_MASK].given)
         return key_fail(error, "mask", "needs a step that keeps the size, so size must be same");
-    if (!kernel_set_sides(kernel, values[WIDTH].integer, values[HEIGHT].integer, error))
+    if (!set_sides(kernel, values[WIDTH].integer, values[HEIGHT].integer, error))
         return false;
     return settle_divisor(kernel, &values[DIVISOR], error) &&
            place_anchor(&values[ANCHOR], kernel, error);
@@ -127,15 +173,15 @@ static enum alpha_rule alpha_rule_of(const struct value *values)
 }
 
 /* Where the footprint starts on one axis, and by how much the image grows. */
-struct extent {
+struct span {
     int start, growth;
 };
 
-static struct extent extent_of(int size_rule, int side, int anchor)
+static struct span span_of(int size_rule, int side, int anchor)
 {
     if (size_rule == SIZE_FULL)
-        return (struct extent){1 - side, side - 1};
-    return size_rule == SIZE_VALID ? (struct extent){0, 1 - side} : (struct extent){-anchor, 0};
+        return (struct span){1 - side, side - 1};
+    return size_rule == SIZE_VALID ? (struct span){0, 1 - side} : (struct span){-anchor, 0};
 }
 
 static bool lower(const struct step *step, struct planner *planner, struct error *error)
@@ -144,8 +190,8 @@ static bool lower(const struct step *step, struct planner *planner, struct error
     const struct kernel *kernel = values[KERNEL].kernel;
     const int anchor_x = (int)values[ANCHOR].pair[AXIS_X],
               anchor_y = (int)values[ANCHOR].pair[AXIS_Y];
-    const struct extent x = extent_of(values[SIZE].choice, kernel->width, anchor_x);
-    const struct extent y = extent_of(values[SIZE].choice, kernel->height, anchor_y);
+    const struct span x = span_of(values[SIZE].choice, kernel->width, anchor_x);
+    const struct span y = span_of(values[SIZE].choice, kernel->height, anchor_y);
     const int width = planner->shape.width + x.growth, height = planner->shape.height + y.growth;
     if (width < 1 || height < 1)
         return key_fail(error, "size", "valid needs the %dx%d kernel to fit in the %dx%d image",

@@ -1,8 +1,8 @@
 /* The key `gravity`, which places one rectangle in another. */
 #pragma once
 
+#include "filter/ops/key.h"
 #include "filter/plan/plan.h"
-#include "filter/spec/key.h"
 
 #define GRAVITY_KEY(key_help)                                                                  \
     {                                                                                          \

@@ -1,5 +1,32 @@
 #include "filter/ops/op.h"
 
+static const struct key border_key = {
+    "border", .type = KEY_CHOICE,
+    .choices = CHOICES([BORDER_CLAMP] = "clamp", [BORDER_REFLECT] = "reflect",
+                       [BORDER_MIRROR] = "mirror", [BORDER_WRAP] = "wrap", [BORDER_ZERO] = "zero"),
+    .help = "What lies beyond the image's edge: the edge pixel repeated (clamp), the image "
+            "reflected with its edge pixel (reflect) or without it (mirror), the opposite side "
+            "(wrap), or transparent black (zero)."};
+
+static const struct key linear_key = {
+    "linear", .type = KEY_BOOLEAN,
+    .help = "Filters in linear light, by the sRGB curve, so that bright detail keeps its energy."};
+
+static const struct key isolate_key = {
+    "isolate", .type = KEY_BOOLEAN,
+    .help = "Lets only covered pixels feed the blur, so that a sharp subject leaves no halo. Needs "
+            "regions or mask."};
+
+static const struct key soft_key = {
+    "soft", .type = KEY_BOOLEAN,
+    .help = "Cross-fades by the mask's level, which leaves the picture readable under any level "
+            "but the top one. Without it, whatever the mask half covers is wholly hidden."};
+
+static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1},
+                             isolate_keys = {&isolate_key, 1}, soft_keys = {&soft_key, 1};
+const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys,
+                                                   &isolate_keys, &soft_keys};
+
 bool step_levels(const struct step *step, struct planner *planner, struct levels *levels,
                  struct error *error)
 {

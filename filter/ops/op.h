@@ -5,11 +5,18 @@
  * Descriptions are constant, so any thread may use them. */
 #pragma once
 
-#include "filter/planner/planner.h"
-#include "filter/spec/key.h"
-#include "filter/spec/regions.h"
+#include "filter/ops/key.h"
+#include "filter/ops/regions.h"
+#include "filter/planner/kernel.h"
 
 enum { OP_MAX_KEYS = 12, OP_MAX_CHOICES = 32 };
+
+enum {
+    KERNEL_MAX_SIDE = 4095,
+    KERNEL_MAX_SQUARE = 511,
+    KERNEL_MAX_WEIGHTS = KERNEL_MAX_SQUARE * KERNEL_MAX_SQUARE,
+    ELEMENT_MAX_SIDE = 127, /* Of a morphology step's shape. */
+};
 
 /* Flags for the shared keys, which mean the same on every op that has them. */
 enum {
@@ -20,12 +27,15 @@ enum {
     WITH_SOFT = 1 << 4,    /* For an op that hides: its mask's coverage is doubled unless `soft`. */
 };
 
+/* Item i holds the keys that bit i of those flags stands for. */
+enum { SHARED_KEYS_COUNT = 5 };
+extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
+
 /* One checked step. The spec's arena owns its arrays. */
 struct step {
     const struct op *op;              /* If the op has types, the chosen type. */
     struct value values[OP_MAX_KEYS]; /* In the order of op->keys. */
     struct value border, linear, regions[REGIONS_KEY_COUNT], isolate, soft;
-    const struct extent *shrunk; /* For each axis, if the decoder has begun a resize; or NULL. */
 };
 
 struct op {
@@ -49,12 +59,15 @@ struct op {
     /* In place of lower(), for an op that applies its coverage itself. */
     bool (*lower_covered)(const struct step *step, struct planner *planner,
                           const struct coverage_draft *coverage, struct error *error);
+    /* For an op that reads planner->shrunk: the least factor by which the step shrinks either side
+     * of such an image, or 1 if a decoder may not do part of that. */
+    double (*shrink_ratio)(const struct step *step, struct shape shape);
 
     /* Instead of keys and functions, an op may have types: ops of their own, chosen by the key
-     * `type`. The list ends with NULL. */
+     * `type`. The list ends with NULL. A step that names none gets the first type whose
+     * `implied_by` is among its keys, or else the first of all. */
     const struct op *const *types;
-    const char *type_help;
-    const struct op *(*default_type)(const cJSON *object); /* For a step that names none. */
+    const char *type_help, *implied_by;
 };
 
 /* Ends with NULL. */
@@ -63,12 +76,8 @@ extern const struct op *const op_registry[];
 /* The ops that can be a whole spec by themselves: see enum spec_kind. */
 extern const struct op op_blur, op_convolve;
 
-/* Whether the step turns rows into columns. */
-bool step_swaps_axes(const struct step *step);
-
-/* The least that it shrinks either side of such an image by, if a decoder may begin that; else 1.
- */
-double step_shrink_ratio(const struct step *step, struct shape shape);
+/* Fails if a matrix of weights may not be this large. */
+bool kernel_check_sides(int width, int height, struct error *error);
 
 /* Fills `levels`, which tell a pass how to treat alpha and whether to work in linear light, from
  * the op's alpha rule and the step's `linear`. */

@@ -66,12 +66,10 @@ static enum axis leading_axis(const struct value *values, enum fit fit, const in
 
 /* `fit` is not CONTAIN. */
 static struct resizing resizing_to_fit(const struct step *step, enum fit fit, bool enlarges,
-                                       struct shape shape)
+                                       const int sizes[2])
 {
     const struct value *values = step->values;
-    const int sizes[] = {[AXIS_X] = step->shrunk ? step->shrunk[AXIS_X].size : shape.width,
-                         [AXIS_Y] = step->shrunk ? step->shrunk[AXIS_Y].size : shape.height};
-    struct resizing resizing = {.linear = step->linear.flag, .shrunk = step->shrunk};
+    struct resizing resizing = {.linear = step->linear.flag};
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         const enum axis lead = fit == STRETCH ? axis : leading_axis(values, fit, sizes);
         const int wanted = values[lead].integer, had = sizes[lead];
@@ -88,7 +86,8 @@ static struct resizing resizing_to_fit(const struct step *step, enum fit fit, bo
 static bool lower_fit(const struct step *step, enum fit fit, bool enlarges, struct planner *planner,
                       struct error *error)
 {
-    const struct resizing resizing = resizing_to_fit(step, fit, enlarges, planner->shape);
+    const int sizes[] = {resize_extent(planner, AXIS_X).size, resize_extent(planner, AXIS_Y).size};
+    const struct resizing resizing = resizing_to_fit(step, fit, enlarges, sizes);
     return resize_lower(planner, &resizing, error);
 }
 
@@ -128,6 +127,20 @@ static bool lower(const struct step *step, struct planner *planner, struct error
                           : lower_fit(step, fit, step->values[ENLARGE].flag, planner, error);
 }
 
+static double shrink_ratio(const struct step *step, struct shape shape)
+{
+    /* A decoder averages stored levels, which is far from averaging light. */
+    if (step->linear.flag)
+        return 1;
+    enum fit fit = step->values[FIT].choice;
+    if (fit == CONTAIN)
+        fit = step->values[BACKGROUND].integer == BACKGROUND_BLUR ? COVER : INSIDE;
+    const struct resizing resizing =
+        resizing_to_fit(step, fit, false, (int[]){shape.width, shape.height});
+    return MIN(shape.width / (double)resizing.scaled[AXIS_X],
+               shape.height / (double)resizing.scaled[AXIS_Y]);
+}
+
 const struct op op_resize = {
     .name = "resize",
     .summary = "Scales by Lanczos-3 between pixel centres, widened when shrinking and renormalised "
@@ -137,18 +150,6 @@ const struct op op_resize = {
     .alpha = ALPHA_PREMULTIPLY,
     .prepare = prepare,
     .lower = lower,
+    .shrink_ratio = shrink_ratio,
     .example = "{\"width\": 160}",
 };
-
-double step_shrink_ratio(const struct step *step, struct shape shape)
-{
-    /* A decoder averages stored levels, which is far from averaging light. */
-    if (step->op != &op_resize || step->linear.flag)
-        return 1;
-    enum fit fit = step->values[FIT].choice;
-    if (fit == CONTAIN)
-        fit = step->values[BACKGROUND].integer == BACKGROUND_BLUR ? COVER : INSIDE;
-    const struct resizing resizing = resizing_to_fit(step, fit, false, shape);
-    return MIN(shape.width / (double)resizing.scaled[AXIS_X],
-               shape.height / (double)resizing.scaled[AXIS_Y]);
-}

@@ -6,15 +6,10 @@ static const struct key rotate_keys[] = {
      .multiple_of = 90, .usual_max = 270, .example = "90", .help = "In degrees, clockwise."},
 };
 
-static int orientation_of_angle(const struct step *step)
-{
-    static const int orientations[] = {1, 6, 3, 8};
-    return orientations[(step->values[0].integer / 90 % 4 + 4) % 4];
-}
-
 static bool lower_rotate(const struct step *step, struct planner *planner, struct error *error)
 {
-    return planner_orient(planner, orientation_of_angle(step), error);
+    static const int orientations[] = {1, 6, 3, 8};
+    return planner_orient(planner, orientations[(step->values[0].integer / 90 % 4 + 4) % 4], error);
 }
 
 const struct op op_rotate = {
@@ -25,11 +20,6 @@ const struct op op_rotate = {
     .lower = lower_rotate,
     .example = "{\"angle\": 90}",
 };
-
-bool step_swaps_axes(const struct step *step)
-{
-    return step->op == &op_rotate && orientation_swaps_axes(orientation_of_angle(step));
-}
 
 static const struct key flip_keys[] = {
     {"direction", .type = KEY_CHOICE, .presence = KEY_REQUIRED,

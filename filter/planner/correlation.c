@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/host_arena.h"
 #include "filter/planner/sparse.h"
 #include "filter/planner/whole_dense.h"
 
@@ -153,6 +154,25 @@ bool correlation_lower(struct planner *planner, struct pass *pass, const struct 
     const double *corner = kernel->weights + (ptrdiff_t)part.y * kernel->width + part.x;
     const struct weight_grid weights = {corner, part.width, part.height, kernel->width};
     return lower_matrix(planner, pass, weights, error);
+}
+
+static void reverse(double *weights, int count)
+{
+    for (int i = 0, j = count - 1; i < j; i++, j--) {
+        const double first = weights[i];
+        weights[i] = weights[j];
+        weights[j] = first;
+    }
+}
+
+void kernel_flip(struct kernel *kernel)
+{
+    if (kernel->weights) {
+        reverse(kernel->weights, kernel->width * kernel->height);
+    } else {
+        reverse(kernel->x, kernel->width);
+        reverse(kernel->y, kernel->height);
+    }
 }
 
 /* Copies the weights into `room`, flipped and divided. An outer product's `x` is scaled to a gain

@@ -1,8 +1,7 @@
 /* Lowers a kernel to the cheapest pass that correlates an image with it. */
 #pragma once
 
-#include "filter/planner/planner.h"
-#include "filter/spec/kernel.h"
+#include "filter/planner/kernel.h"
 
 /* The caller sets the pass's target, its levels and the footprint of the whole kernel, and has
  * already applied the divisor to the weights. Nothing is added if the pass would change nothing.
@@ -23,3 +22,6 @@ bool correlation_lower_shared(struct planner *planner, struct pass *pass, struct
 /* Removes outer rows and columns whose weights are all zero, but never the anchor's. Returns what
  * is left, in the coordinates of `weights`. */
 struct rect footprint_trim(struct footprint *footprint, const double *weights);
+
+/* Turns it by 180 degrees. */
+void kernel_flip(struct kernel *kernel);

@@ -1,7 +1,5 @@
 #include "filter/planner/coverage.h"
 
-#include "filter/planner/polygon.h"
-
 /* Twice what the most regions take if each is as large as the image. */
 #define MAX_TESTS_PER_PIXEL (2.0 * COVERAGE_MAX_REGIONS)
 
@@ -71,7 +69,8 @@ bool coverage_add(struct coverage_draft *draft, const struct outline *outline, s
                             .first_edge = draft->edge_count,
                             .grow = outline->grow,
                             .feather = outline->feather};
-    if (region.kind == REGION_POLYGON ? !polygon_place(&region, draft, outline, image)
+    if (region.kind == REGION_POLYGON ? !polygon_place(&region, draft->edges + draft->edge_count,
+                                                       outline, image, &draft->wasted_tests)
                                       : !place_in_box(&region, outline, image))
         return false;
     draft->edge_count += region.edge_count;

@@ -3,8 +3,9 @@
 #pragma once
 
 #include "filter/planner/planner.h"
+#include "filter/planner/polygon.h"
 
-enum { COVERAGE_MAX_REGIONS = 4096, POLYGON_MAX_CORNERS = 1024 };
+enum { COVERAGE_MAX_REGIONS = 4096 };
 
 /* A coverage while its tables may still be written. Zeroed, it covers nothing. */
 struct coverage_draft {
@@ -14,15 +15,6 @@ struct coverage_draft {
     struct edge *edges;
     int edge_count;
     int wasted_tests; /* Of edges, on rows where their polygon held no pixel. */
-};
-
-/* A region as a caller describes it, in pixels. */
-struct outline {
-    enum region_kind kind;      /* Never REGION_SOLID. */
-    double x, y, width, height; /* Unless it is a polygon. */
-    const double (*corners)[2]; /* If it is. */
-    int corner_count;
-    double grow, feather;
 };
 
 /* Makes room for so many regions, and so many corners in all. */

@@ -24,6 +24,9 @@ struct planner {
     int picture;                                /* The current picture's number... */
     struct shape shape;                         /* ...and its shape. */
     struct picture extras[PLAN_MAX_INPUTS - 1]; /* The masks and overlays, once they are upright. */
+    /* For each axis, while lowering a resize that the decoder began and left at least a factor of 2
+     * of. Otherwise NULL. */
+    const struct extent *shrunk;
 };
 
 /* The plan's tables are charged to the work's account until the plan is destroyed. */

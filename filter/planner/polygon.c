@@ -116,10 +116,9 @@ static bool holds_a_pixel(const struct region *region, const struct edge *edges,
     return false;
 }
 
-bool polygon_place(struct region *region, struct coverage_draft *draft,
-                   const struct outline *outline, struct shape image)
+bool polygon_place(struct region *region, struct edge *edges, const struct outline *outline,
+                   struct shape image, int *wasted_tests)
 {
-    struct edge *edges = draft->edges + region->first_edge;
     const int count = region->edge_count = outline->corner_count;
     region->grow += OUTLINE_WIDTH;
     for (int i = 0; i < count; i++) {
@@ -128,7 +127,7 @@ bool polygon_place(struct region *region, struct coverage_draft *draft,
         region->bounds = i ? rect_hull(region->bounds, edges[i].near) : edges[i].near;
     }
     return grows_over_a_pixel(region, edges, image) ||
-           holds_a_pixel(region, edges, image, &draft->wasted_tests);
+           holds_a_pixel(region, edges, image, wasted_tests);
 }
 
 /* Its sign tells on which side of the line from `a` to `b` the point lies. */

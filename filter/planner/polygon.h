@@ -1,12 +1,24 @@
 /* Works a polygon's corners out into the edges that a mix reads. Any thread. */
 #pragma once
 
-#include "filter/planner/coverage.h"
+#include "filter/plan/mix.h"
 
-/* Fills an edge of the draft for each corner, and the region's bounds. Its first_edge, grow and
- * feather must be set. False if the polygon would not wholly cover any pixel of the image. */
-bool polygon_place(struct region *region, struct coverage_draft *draft,
-                   const struct outline *outline, struct shape image);
+enum { POLYGON_MAX_CORNERS = 1024 };
+
+/* A region as a caller describes it, in pixels. */
+struct outline {
+    enum region_kind kind;      /* Never REGION_SOLID. */
+    double x, y, width, height; /* Unless it is a polygon. */
+    const double (*corners)[2]; /* If it is. */
+    int corner_count;
+    double grow, feather;
+};
+
+/* Fills one of `edges` for each corner, and the region's bounds. Its grow and feather must be set.
+ * False if the polygon would not wholly cover any pixel of the image. `wasted_tests` is a count
+ * that the polygons of one step share, to bound the time that this takes. */
+bool polygon_place(struct region *region, struct edge *edges, const struct outline *outline,
+                   struct shape image, int *wasted_tests);
 
 /* Reorders the corners of a quadrilateral whose sides cross, so that it becomes their convex hull.
  * That is a box whose corners were listed row by row. A fifth corner may repeat the first. */

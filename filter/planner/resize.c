@@ -30,6 +30,12 @@ static bool add_matrices(struct planner *planner, struct pass *pass, const struc
     return planner_add(planner, pass, error);
 }
 
+struct extent resize_extent(const struct planner *planner, enum axis axis)
+{
+    const int size = axis == AXIS_X ? planner->shape.width : planner->shape.height;
+    return planner->shrunk ? planner->shrunk[axis] : (struct extent){size, .factor = 1};
+}
+
 bool resize_lower(struct planner *planner, const struct resizing *resizing, struct error *error)
 {
     const int sizes[] = {[AXIS_X] = planner->shape.width, [AXIS_Y] = planner->shape.height};
@@ -43,12 +49,9 @@ bool resize_lower(struct planner *planner, const struct resizing *resizing, stru
         return planner_crop(planner, part, error);
     }
     struct scaling axes[2];
-    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
-        const struct extent extent =
-            resizing->shrunk ? resizing->shrunk[axis] : (struct extent){sizes[axis], .factor = 1};
-        axes[axis] = (struct scaling){axis,         sizes[axis],  extent,
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++)
+        axes[axis] = (struct scaling){axis,         sizes[axis],  resize_extent(planner, axis),
                                       scaled[axis], offset[axis], (int)kept[axis]};
-    }
     return planner_levels(planner, ALPHA_PREMULTIPLY, resizing->linear, &pass.levels, error) &&
            add_matrices(planner, &pass, axes, error);
 }

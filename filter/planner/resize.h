@@ -14,9 +14,10 @@ static inline int64_t side_in_proportion(int64_t wanted, int64_t had, int64_t ot
 struct resizing {
     int64_t scaled[2], kept[2], offset[2];
     bool linear;
-    /* NULL, unless the picture was shrunk already. At least 2 must then be left to shrink by. */
-    const struct extent *shrunk;
 };
+
+/* An axis of the current picture, as it was before any decoder shrank it. */
+struct extent resize_extent(const struct planner *planner, enum axis axis);
 
 bool resize_lower(struct planner *planner, const struct resizing *resizing, struct error *error);
 

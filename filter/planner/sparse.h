@@ -2,7 +2,7 @@
  * shape to the ends of its rows. */
 #pragma once
 
-#include "filter/planner/weight_grid.h"
+#include "filter/planner/kernel.h"
 
 struct sparse_form {
     bool flat;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "filter/planner/weight_grid.h"
+#include "filter/planner/kernel.h"
 
 /* A unit with which no image can break the accuracy of docs/filters.md, under the pass's levels. It
  * is 0 if there is none, or if floats would be as quick. */

@@ -1,7 +1,7 @@
 /* Chooses the rectangles that a step with regions computes, so that it costs about their area. */
 #pragma once
 
-#include "filter/planner/planner.h"
+#include "filter/plan/plan.h"
 
 enum { MAX_WINDOWS = 256 };
 

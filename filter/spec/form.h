@@ -5,7 +5,7 @@
  * ERROR_BAD_SPEC, and name the key. */
 #pragma once
 
-#include "filter/spec/key.h"
+#include "filter/ops/key.h"
 
 enum { FORM_MAX_FIELDS = 48 };
 

@@ -13,16 +13,6 @@ static const struct key factor_keys[] = {
 };
 const struct key_list kernel_factor_keys = KEY_LIST(factor_keys);
 
-bool kernel_check_sides(int width, int height, struct error *error)
-{
-    if (width <= KERNEL_MAX_SIDE && height <= KERNEL_MAX_SIDE &&
-        width * height <= KERNEL_MAX_WEIGHTS)
-        return true;
-    return key_fail(
-        error, "kernel", "is %dx%d, but may have at most %d weights a side and %d (%dx%d) in all",
-        width, height, KERNEL_MAX_SIDE, KERNEL_MAX_WEIGHTS, KERNEL_MAX_SQUARE, KERNEL_MAX_SQUARE);
-}
-
 static bool allocate(struct kernel *kernel, int width, int height, struct host_arena *arena,
                      struct error *error)
 {
@@ -181,58 +171,4 @@ bool kernel_read_image(const struct image *image, struct kernel *kernel, struct 
                 return false;
     add_up(kernel);
     return true;
-}
-
-/* Cuts a flat list into rows. With neither side given, the kernel is square. */
-static bool fold(struct kernel *kernel, int width, int height, struct error *error)
-{
-    const int count = kernel->width;
-    if (!width && !height) {
-        width = 1;
-        while (width * width < count)
-            width++;
-        if (width * width != count)
-            return key_fail(error, "kernel",
-                            "has %d weights, which is not a square: give width or height", count);
-    }
-    const char *side = width ? "width" : "height";
-    const int given = width ? width : height;
-    if (count % given)
-        return key_fail(error, side, "%d does not divide the kernel's %d weights", given, count);
-    kernel->width = width ? width : count / height;
-    kernel->height = count / kernel->width;
-    kernel->flat = false;
-    return kernel_check_sides(kernel->width, kernel->height, error);
-}
-
-bool kernel_set_sides(struct kernel *kernel, int width, int height, struct error *error)
-{
-    if (kernel->flat && !fold(kernel, width, height, error))
-        return false;
-    if (width && width != kernel->width)
-        return key_fail(error, "width", "is %d, but the kernel is %dx%d", width, kernel->width,
-                        kernel->height);
-    if (height && height != kernel->height)
-        return key_fail(error, "height", "is %d, but the kernel is %dx%d", height, kernel->width,
-                        kernel->height);
-    return true;
-}
-
-static void reverse(double *weights, int count)
-{
-    for (int i = 0, j = count - 1; i < j; i++, j--) {
-        const double first = weights[i];
-        weights[i] = weights[j];
-        weights[j] = first;
-    }
-}
-
-void kernel_flip(struct kernel *kernel)
-{
-    if (kernel->weights) {
-        reverse(kernel->weights, kernel->width * kernel->height);
-    } else {
-        reverse(kernel->x, kernel->width);
-        reverse(kernel->y, kernel->height);
-    }
 }

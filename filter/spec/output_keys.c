@@ -121,3 +121,10 @@ bool output_check(const struct value *output, struct error *error)
                         animated_formats.text, codec->name);
     return !codec || output_check_depth(output, codec, error);
 }
+
+int output_orientation(const struct value *output, const struct source_info *source)
+{
+    const struct value *orient = &output[OUTPUT_ORIENT];
+    return orient->flag && (orient->given || !source->orientation_is_opt_in) ? source->orientation
+                                                                             : 1;
+}

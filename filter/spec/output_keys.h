@@ -3,7 +3,9 @@
 
 #include "codec/codec.h"
 #include "core/backend.h"
-#include "filter/spec/key.h"
+#include "filter/ops/key.h"
+
+enum { SPEC_MAX_STEPS = 16, SPEC_MAX_NAME = 64 };
 
 enum {
     OUTPUT_FORMAT,
@@ -44,3 +46,6 @@ bool output_check_depth(const struct value *output, const struct codec *codec, s
 
 /* Likewise for the depth and the frames, if the keys name a codec. */
 bool output_check(const struct value *output, struct error *error);
+
+/* The EXIF orientation to apply to this source: 1 if the keys say not to turn it. */
+int output_orientation(const struct value *output, const struct source_info *source);

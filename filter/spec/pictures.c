@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/base64.h"
-#include "filter/spec/key.h"
+#include "filter/ops/key.h"
 
 /* Empty if there is none. */
 static struct bytes file_named(const struct spec_keys *keys, const char *name)

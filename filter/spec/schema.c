@@ -395,7 +395,7 @@ static void define_op(struct schema_writer *writer, cJSON *step, const struct op
         cJSON *variant = define_alternative(writer, schema, op, *type);
         snprintf(selectors, sizeof selectors, "\"op\": \"%s\", \"type\": \"%s\"", op->name,
                  (*type)->name);
-        if (op->default_type(describe_op(writer, variant, *type, selectors)) != *type)
+        if (op_default_type(op, describe_op(writer, variant, *type, selectors)) != *type)
             put_text(writer, array_in(writer, variant, "required"), NULL, "type");
     }
 }

@@ -6,7 +6,6 @@
 
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
-#include "filter/spec/output_passes.h"
 #include "filter/spec/spec_state.h"
 #include "filter/spec/step.h"
 
@@ -250,24 +249,6 @@ bool spec_wants_all_frames(const struct spec *spec)
 enum backend spec_backend(const struct spec *spec)
 {
     return spec->output[OUTPUT_BACKEND].choice;
-}
-
-struct shrink spec_shrink(const struct spec *spec, const struct source_info *image)
-{
-    struct shape upright = image->shape;
-    if (orientation_swaps_axes(output_orientation(spec->output, image))) {
-        upright.width = image->shape.height;
-        upright.height = image->shape.width;
-    }
-    double least = image->shrinks ? IMAGE_MAX_SIDE : 1;
-    for (int i = 0; i < spec->result_count; i++) {
-        const struct result_spec *result = &spec->results[i];
-        const struct step_list first = spec->shared.count > 0 ? spec->shared : result->own;
-        const bool allowed = result->output[OUTPUT_SHRINK_ON_LOAD].flag && first.count > 0;
-        const double ratio = allowed ? step_shrink_ratio(first.steps, upright) : 1;
-        least = MIN(least, ratio);
-    }
-    return shrink_choose(least);
 }
 
 bool spec_has_auto_format(const struct spec *spec)

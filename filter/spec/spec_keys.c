@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "filter/spec/key.h"
+#include "filter/ops/key.h"
 
 struct spec_keys {
     cJSON object; /* Its members are in the arena. */

@@ -1,4 +1,4 @@
-/* A parsed spec, as spec.c fills it and spec_plan.c reads it. */
+/* A parsed spec, as spec.c fills it and filter/lower/ reads it. */
 #pragma once
 
 #include "filter/ops/op.h"

@@ -6,7 +6,6 @@
 #include "filter/spec/form.h"
 #include "filter/spec/kernel.h"
 #include "filter/spec/output_keys.h"
-#include "filter/spec/spec.h"
 #include "filter/spec/value.h"
 
 const struct key steps_key = {
@@ -39,33 +38,6 @@ const struct key result_name_key = {
             "case.",
     .example = "\"small\"",
 };
-
-static const struct key border_key = {
-    "border", .type = KEY_CHOICE,
-    .choices = CHOICES([BORDER_CLAMP] = "clamp", [BORDER_REFLECT] = "reflect",
-                       [BORDER_MIRROR] = "mirror", [BORDER_WRAP] = "wrap", [BORDER_ZERO] = "zero"),
-    .help = "What lies beyond the image's edge: the edge pixel repeated (clamp), the image "
-            "reflected with its edge pixel (reflect) or without it (mirror), the opposite side "
-            "(wrap), or transparent black (zero)."};
-
-static const struct key linear_key = {
-    "linear", .type = KEY_BOOLEAN,
-    .help = "Filters in linear light, by the sRGB curve, so that bright detail keeps its energy."};
-
-static const struct key isolate_key = {
-    "isolate", .type = KEY_BOOLEAN,
-    .help = "Lets only covered pixels feed the blur, so that a sharp subject leaves no halo. Needs "
-            "regions or mask."};
-
-static const struct key soft_key = {
-    "soft", .type = KEY_BOOLEAN,
-    .help = "Cross-fades by the mask's level, which leaves the picture readable under any level "
-            "but the top one. Without it, whatever the mask half covers is wholly hidden."};
-
-static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1},
-                             isolate_keys = {&isolate_key, 1}, soft_keys = {&soft_key, 1};
-const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys,
-                                                   &isolate_keys, &soft_keys};
 
 /* The key `op` or `type`, whose choices are the names of some ops. */
 struct selector {
@@ -258,6 +230,14 @@ static bool check_coverage(const struct step_reader *reader, const struct step *
     return regions_check(regions, error);
 }
 
+const struct op *op_default_type(const struct op *op, const cJSON *object)
+{
+    for (const struct op *const *type = op->types; *type; type++)
+        if ((*type)->implied_by && member_named(object, (*type)->implied_by))
+            return *type;
+    return op->types[0];
+}
+
 bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
                struct step *step, struct value *output, struct error *error)
 {
@@ -272,7 +252,7 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
 
     struct phrase subject;
     if (op->types) {
-        step->op = op->default_type(object);
+        step->op = op_default_type(op, object);
         selector_init(&type_selector, "type", op->types);
         if (!select_op(&type_selector, op->types, object, &step->op, error))
             return false;

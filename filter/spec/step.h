@@ -5,10 +5,6 @@
 #include "filter/ops/op.h"
 #include "filter/spec/pictures.h"
 
-/* Item i holds the keys that bit i of an op's `shared` stands for. */
-enum { SHARED_KEYS_COUNT = 5 };
-extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
-
 /* The keys that list a pipeline's steps and its results, and the one that names a result. */
 extern const struct key steps_key, outputs_key, result_name_key;
 
@@ -28,6 +24,9 @@ struct step_reader {
  * object holds the output keys too, and their values go there. */
 bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
                struct step *step, struct value *output, struct error *error);
+
+/* For an op with types: that of a step which names none. */
+const struct op *op_default_type(const struct op *op, const cJSON *object);
 
 /* Whether a step of this op, of any of its types, may have a key of this name. */
 bool op_takes_key(const struct op *op, struct bytes name);

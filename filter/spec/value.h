@@ -2,7 +2,7 @@
  * pairs and points. Any thread. A bad value is ERROR_BAD_SPEC, and names its key. */
 #pragma once
 
-#include "filter/spec/key.h"
+#include "filter/ops/key.h"
 
 /* The value of a key that was left out. */
 struct value value_default(const struct key *key);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/text.h"
-#include "filter/spec/spec.h"
+#include "filter/lower/lower.h"
 #include "tests/unit/filter/planner/plan_rules.c"
 
 struct header {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/simd.h"
-#include "filter/spec/spec.h"
+#include "filter/lower/lower.h"
 #include "tests/unit/support.h"
 
 /* `json` is the body of a /process request. Fails the test if it is refused. */

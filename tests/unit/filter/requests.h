@@ -3,7 +3,7 @@
 
 #include <cjson/cJSON.h>
 
-#include "filter/spec/spec.h"
+#include "filter/lower/lower.h"
 #include "tests/unit/support.h"
 
 /* The built-in named kernels. Made once, and kept. */

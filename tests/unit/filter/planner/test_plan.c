@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "filter/ops/key.h"
 #include "filter/plan/arithmetic.h"
-#include "filter/spec/key.h"
 #include "tests/unit/draws.h"
 #include "tests/unit/filter/requests.h"
 

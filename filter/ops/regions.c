@@ -1,6 +1,4 @@
-#include "filter/spec/regions.h"
-
-#include "filter/planner/polygon.h"
+#include "filter/ops/regions.h"
 
 enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, SHAPE, GROW, FEATHER, MEMBER_COUNT };
 enum { SHAPE_RECT, SHAPE_ELLIPSE };

@@ -1,4 +1,4 @@
-#include "filter/spec/key.h"
+#include "filter/ops/key.h"
 
 #include <stdarg.h>
 #include <stdio.h>

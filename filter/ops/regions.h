@@ -1,8 +1,8 @@
 /* The keys that confine a step to parts of the image. Any thread. Failures are ERROR_BAD_SPEC. */
 #pragma once
 
+#include "filter/ops/key.h"
 #include "filter/planner/coverage.h"
-#include "filter/spec/key.h"
 
 enum { REGIONS_LIST, REGIONS_UNITS, REGIONS_INVERT, REGIONS_MASK, REGIONS_KEY_COUNT };
 

@@ -1,4 +1,4 @@
-#include "filter/spec/output_format.h"
+#include "filter/lower/format.h"
 
 /* What a result's file has to hold. */
 struct needs {
@@ -40,9 +40,11 @@ static const struct codec *format_auto(bool accepts_webp, struct needs needs)
     return accepts_webp && holds(webp, needs) ? webp : jpeg_or_png(needs);
 }
 
-bool format_choose(const struct value *output, const struct plan_sources *sources,
-                   struct shape result, struct file_options *options, struct error *error)
+bool format_choose(const struct lowering *lowering, const struct value *output,
+                   struct file_options *options)
 {
+    const struct plan_sources *sources = lowering->sources;
+    const struct shape result = lowering->planner.shape;
     const struct value *quality = &output[OUTPUT_QUALITY], *depth = &output[OUTPUT_DEPTH];
     const bool same = output_format_is(output, "same");
     const bool lossless = output[OUTPUT_LOSSLESS].given
@@ -60,25 +62,28 @@ bool format_choose(const struct value *output, const struct plan_sources *source
     const int usual_quality = codec == codec_named("avif") ? USUAL_AVIF_QUALITY : USUAL_QUALITY;
     *options = (struct file_options){codec, quality->given ? quality->integer : usual_quality,
                                      lossless, output[OUTPUT_COMPRESSION].choice};
-    return output_check_depth(output, codec, error);
+    return output_check_depth(output, codec, lowering->error);
 }
 
-bool format_check_frames(const struct spec *spec, const struct plan_sources *sources,
-                         struct error *error)
+bool format_check_frames(const struct lowering *lowering)
 {
+    const struct spec *spec = lowering->spec;
+    const struct plan_sources *sources = lowering->sources;
     const struct source_info *image = sources->image;
+    if (image->animated && image->frames == 1)
+        warnings_add(sources->warnings, "the source is animated; this is its first frame");
     if (!spec_wants_all_frames(spec))
         return true;
     /* Otherwise `same` implies it, for an animation and for a TIFF's pages. */
     const bool asked = spec->output[OUTPUT_FRAMES].given;
     if (image->more_pictures && (asked || image->animated || sources->codec == codec_named("tiff")))
-        return key_fail(error, "frames",
+        return key_fail(lowering->error, "frames",
                         "cannot all be kept: blurd reads only the first of this %s file's %s; send "
                         "frames=first to get that one",
                         sources->codec->title, image->animated ? "frames" : "pages or pictures");
     for (int i = 0; !asked && image->frames > 1 && i < spec->result_count; i++)
         if (!output_format_is(spec->results[i].output, "same"))
-            return key_fail(error, "frames",
+            return key_fail(lowering->error, "frames",
                             "is required here, as first or all: the image is animated, and format "
                             "same would keep its frames but \"%s\" would not",
                             spec->results[i].name);

@@ -1,4 +1,6 @@
-#include "filter/spec/step_passes.h"
+#include "filter/lower/step.h"
+
+#include <math.h>
 
 #include "filter/planner/mixing.h"
 
@@ -23,11 +25,38 @@ static bool lower_isolated(const struct step *step, struct planner *planner,
            mix_combine(planner, BLEND_AS_ALPHA, colour, error);
 }
 
-bool step_lower(const struct step *step, struct planner *planner, struct error *error)
+/* Whether the ratios of width to height differ by under a tenth. */
+static bool proportions_match(struct shape a, struct shape b)
 {
+    return fabs(log((double)a.width * b.height / ((double)a.height * b.width))) < 0.1;
+}
+
+/* Many programs ignore EXIF. A mask from one of those would be stretched over the wrong pixels. */
+static bool check_mask_is_upright(const struct lowering *lowering, const struct step *step)
+{
+    const struct source_info *image = lowering->sources->image;
+    const struct value *key = &step->regions[REGIONS_MASK];
+    if (!key->given || !orientation_swaps_axes(output_orientation(lowering->spec->output, image)))
+        return true;
+    const struct shape mask = lowering->planner.extras[key->picture].shape;
+    const struct shape input = lowering->planner.shape, square = {.width = 1, .height = 1};
+    if (proportions_match(image->shape, square) || !proportions_match(mask, image->shape) ||
+        proportions_match(mask, input))
+        return true;
+    return key_fail(lowering->error, "mask",
+                    "is %dx%d, with the proportions of the image's stored pixels, but EXIF turns "
+                    "the image to %dx%d; turn the mask likewise, or send orient=false",
+                    mask.width, mask.height, image->shape.height, image->shape.width);
+}
+
+bool lower_step(struct lowering *lowering, const struct step *step)
+{
+    struct planner *planner = &lowering->planner;
+    struct error *error = lowering->error;
     struct coverage_draft coverage;
     const bool doubles_mask = (step->op->shared & WITH_SOFT) && !step->soft.flag;
-    if (!regions_place(step->regions, doubles_mask, planner, &coverage, error))
+    if (!planner_continue(planner, error) || !check_mask_is_upright(lowering, step) ||
+        !regions_place(step->regions, doubles_mask, planner, &coverage, error))
         return false;
     if (coverage_is_flat(&coverage) && !coverage.coverage.invert)
         return true;

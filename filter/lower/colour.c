@@ -1,0 +1,270 @@
+#include "filter/lower/colour.h"
+
+#include <string.h>
+
+#include "codec/colour/space.h"
+#include "filter/planner/mixing.h"
+
+/* What becomes of a picture whose description cannot simply be carried. */
+enum remedy {
+    CONVERT,        /* To sRGB, with no description. */
+    DESCRIBE_GREY,  /* The samples stay, under an equivalent profile. */
+    DESCRIBE_RGB,   /* Likewise. */
+    KEEP_PRIMARIES, /* The samples get sRGB's curve, and a profile tells their primaries. */
+};
+
+static bool is_srgb(const struct description *description)
+{
+    return description_has_srgb_primaries(description) &&
+           description_has_srgb_transfer(description);
+}
+
+static void drop_description(struct colour_info *colour)
+{
+    *colour = (struct colour_info){.density = colour->density};
+}
+
+static const float *tabulate(struct planner *planner, const struct space *space, int channel,
+                             struct error *error)
+{
+    const int top = shape_top(planner->shape);
+    float *curve = planner_table(planner, (size_t)top + 1, sizeof *curve, error);
+    for (int level = 0; curve && level <= top; level++)
+        curve[level] = table_weight(top * space_light(space, channel, (double)level / top));
+    return curve;
+}
+
+/* Brings the current picture to sRGB's curve and, unless it `keeps_primaries`, to sRGB's primaries.
+ * Colours outside those are clipped. */
+static bool lower_map(struct planner *planner, const struct space *space, bool keeps_primaries,
+                      struct error *error)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_COLOUR_MAP);
+    struct colour_map *map = &pass.colour_map;
+    const int colours = shape_colours(pass.source);
+    for (int c = 0; c < colours; c++) {
+        const bool as_first = c > 0 && space->curves[c] == space->curves[0];
+        map->curves[c] = as_first ? map->curves[0] : tabulate(planner, space, c, error);
+        if (!map->curves[c])
+            return false;
+        for (int i = 0; i < colours; i++)
+            map->matrix[c][i] = table_weight(keeps_primaries ? c == i : space->to_srgb[c][i]);
+    }
+    return planner_levels_from_light(planner, ALPHA_KEEP, &pass.levels, error) &&
+           planner_add(planner, &pass, error);
+}
+
+static bool write_profile(struct colour_info *colour, struct space *space, enum profile_form form,
+                          struct planner *planner, struct error *error)
+{
+    uint8_t *profile = planner_host_block(planner, SPACE_MAX_PROFILE_BYTES, error);
+    if (!profile)
+        return false;
+    colour->icc = (struct buffer){profile, space_write_profile(space, form, profile)};
+    return colour->icc.size || fail_out_of_memory(error);
+}
+
+static bool apply_to_matrix(enum remedy remedy, struct colour_info *colour, struct space *space,
+                            struct planner *planner, struct error *error)
+{
+    switch (remedy) {
+    case DESCRIBE_GREY:
+        return write_profile(colour, space, FORM_GREY, planner, error);
+    case DESCRIBE_RGB:
+        return write_profile(colour, space, FORM_RGB, planner, error);
+    case KEEP_PRIMARIES:
+        return write_profile(colour, space, FORM_RGB_WITH_SRGB_CURVE, planner, error) &&
+               (description_has_srgb_transfer(&space->description) ||
+                lower_map(planner, space, true, error));
+    default:
+        return lower_map(planner, space, false, error);
+    }
+}
+
+/* Sets the state's profile if it writes one, and leaves the rest of its description alone. */
+static bool apply(enum remedy remedy, const struct description *description,
+                  struct colour_state *state, struct planner *planner, struct error *error)
+{
+    if (is_srgb(description))
+        return true;
+    const size_t bytes = space_bytes(description);
+    if (!planner_continue(planner, error) ||
+        !account_charge(work_account(planner->work), bytes, error))
+        return false;
+    struct space space;
+    space_open(&space, description);
+    state->broken |= space.kind == SPACE_BROKEN;
+    if (space.kind == SPACE_TABLES)
+        state->host_profile = description->profile;
+    const bool done = space.kind != SPACE_MATRIX ||
+                      apply_to_matrix(remedy, &state->written, &space, planner, error);
+    space_close(&space);
+    account_refund(work_account(planner->work), bytes);
+    return done;
+}
+
+void colour_start_plan(struct lowering *lowering, bool again)
+{
+    lowering->to_srgb = again || lowering->spec->output[OUTPUT_PROFILE].choice == PROFILE_SRGB;
+    memset(lowering->notes->conversions, 0, sizeof lowering->notes->conversions);
+    lowering->notes->broken_colour = false;
+}
+
+bool colour_needs_new_plan(const struct lowering *lowering)
+{
+    return !lowering->to_srgb && lowering->notes->conversions[0].from.size > 0;
+}
+
+/* Sets `*profile` to an RGB profile that means what the source's description does; to an empty one
+ * for sRGB. PQ and HLG have none, and are warned of. */
+static bool as_rgb_profile(struct lowering *lowering, const struct source_info *source,
+                           struct bytes *profile)
+{
+    const struct description description = description_of(&source->colour, source->shape);
+    *profile = description.profile;
+    if (description.tone_mapped_light)
+        warnings_add(
+            &lowering->unplaced,
+            "an overlay or the image under it is HDR, so the overlay's levels were used as "
+            "they are; profile=srgb converts the image first");
+    if (description.tone_mapped_light || (profile->size > 0 && shape_colours(source->shape) == 3))
+        return true;
+    struct colour_state made = {0};
+    const bool done = apply(DESCRIBE_RGB, &description, &made, &lowering->planner, lowering->error);
+    *profile = (struct bytes){made.written.icc.data, made.written.icc.size};
+    return done;
+}
+
+bool colour_match_overlay(struct lowering *lowering, int index)
+{
+    const struct plan_sources *sources = lowering->sources;
+    struct conversion conversion = {0};
+    if (shape_colours(lowering->planner.shape) == 1)
+        return true;
+    if (!as_rgb_profile(lowering, sources->picture_infos[index], &conversion.from) ||
+        (!lowering->to_srgb && !as_rgb_profile(lowering, sources->image, &conversion.to)))
+        return false;
+    warnings_move(sources->warnings, &lowering->unplaced, sources->pictures->items[index].field);
+    if (!bytes_equal(conversion.from, conversion.to))
+        lowering->notes->conversions[1 + index] = conversion;
+    return true;
+}
+
+bool colour_begin(struct lowering *lowering, struct colour_state *colour)
+{
+    const struct source_info *image = lowering->sources->image;
+    *colour = (struct colour_state){.written = image->colour};
+    if (orientation_swaps_axes(output_orientation(lowering->spec->output, image)))
+        colour->written.density = density_turned(colour->written.density);
+    if (!lowering->to_srgb)
+        return true;
+    const struct description description = description_of(&image->colour, image->shape);
+    colour->broken = image->colour.broken_profile;
+    drop_description(&colour->written);
+    return apply(CONVERT, &description, colour, &lowering->planner, lowering->error);
+}
+
+bool colour_follow_step(struct lowering *lowering, struct colour_state *colour, struct shape before,
+                        int first_pass)
+{
+    struct planner *planner = &lowering->planner;
+    for (int i = first_pass; i < planner->plan->pass_count; i++)
+        if (planner->plan->passes[i].primitive == PRIMITIVE_REMAP &&
+            planner->plan->passes[i].remap.transpose)
+            colour->written.density = density_turned(colour->written.density);
+    if (shape_colours(planner->shape) == shape_colours(before))
+        return true;
+    /* The step turned grey into RGB, which a grey profile cannot describe. */
+    const struct description grey = description_of(&colour->written, before);
+    if (grey.by != DESCRIBED_BY_PROFILE)
+        return true;
+    drop_description(&colour->written);
+    return apply(DESCRIBE_RGB, &grey, colour, planner, lowering->error);
+}
+
+static bool is_held(const struct description *description, const struct codec *codec, bool grey,
+                    bool stays_grey)
+{
+    switch (description->by) {
+    case DESCRIBED_BY_CICP:
+        return codec->holds.cicp;
+    case DESCRIBED_BY_PROFILE:
+        return grey ? stays_grey && codec->holds.grey_profile : codec->holds.rgb_profile;
+    default:
+        return codec->holds.gamma;
+    }
+}
+
+static enum remedy choose_remedy(const struct description *description,
+                                 const struct file_options *options, bool stays_grey)
+{
+    const struct codec *codec = options->codec;
+    if (!codec->holds.rgb_profile || description->tone_mapped_light)
+        return CONVERT;
+    if (options->lossless || codec->holds.sixteen_bits)
+        return stays_grey && codec->holds.grey_profile ? DESCRIBE_GREY : DESCRIBE_RGB;
+    /* Eight lossy bits need sRGB's curve: under a straighter one, shadows would band. */
+    const bool wide =
+        description->profile.size == 0 && !description_has_srgb_primaries(description);
+    return wide ? KEEP_PRIMARIES : CONVERT;
+}
+
+/* PNG takes all that its source had, since viewers rank the chunks as description_of() does. Other
+ * formats rank them differently, so they get only the description that counts. */
+static bool carry(const struct description *description, const struct codec *codec,
+                  struct colour_state *state, struct planner *planner, struct error *error)
+{
+    struct colour_info *colour = &state->written;
+    const bool by_cicp = description->by == DESCRIBED_BY_CICP;
+    if (!codec->holds.gamma) {
+        colour->has_cicp = by_cicp;
+        colour->icc.size = description->profile.size;
+        return true;
+    }
+    /* Few programs read a PNG's cICP chunk yet, so a profile goes beside it. */
+    const bool needs_profile = by_cicp && colour->icc.size == 0 && !description->tone_mapped_light;
+    return !needs_profile ||
+           apply(shape_colours(planner->shape) == 1 ? DESCRIBE_GREY : DESCRIBE_RGB, description,
+                 state, planner, error);
+}
+
+/* The picture `stays_grey` if it is grey and flattening will not make it RGB. */
+static bool fit_description(struct colour_state *state, const struct file_options *options,
+                            bool stays_grey, struct planner *planner, struct error *error)
+{
+    const struct description description = description_of(&state->written, planner->shape);
+    if (is_held(&description, options->codec, shape_colours(planner->shape) == 1, stays_grey))
+        return carry(&description, options->codec, state, planner, error);
+    drop_description(&state->written);
+    return apply(choose_remedy(&description, options, stays_grey), &description, state, planner,
+                 error);
+}
+
+static bool lower_flatten(int colour, struct planner *planner, struct error *error)
+{
+    struct pass pass = planner_pass(planner, PRIMITIVE_FLATTEN);
+    for (int c = 0; c < 3; c++)
+        pass.flatten.background[c] = (uint8_t)(colour >> (16 - 8 * c));
+    pass.target.channels = colour_is_grey(colour) ? shape_colours(pass.source) : 3;
+    return planner_add(planner, &pass, error);
+}
+
+bool colour_end(struct lowering *lowering, struct colour_state *colour, const struct value *output,
+                struct result_note *note)
+{
+    struct planner *planner = &lowering->planner;
+    const struct codec *codec = note->options.codec;
+    const int background = output[OUTPUT_BACKGROUND].integer;
+    const bool eight_bits = !codec->holds.sixteen_bits || output[OUTPUT_DEPTH].integer == 8;
+    const bool flattens = !codec->holds.alpha && shape_has_alpha(planner->shape);
+    const bool stays_grey =
+        shape_colours(planner->shape) == 1 && (!flattens || colour_is_grey(background));
+    if (!fit_description(colour, &note->options, stays_grey, planner, lowering->error))
+        return false;
+    note->colour = colour->written;
+    lowering->notes->broken_colour |= colour->broken;
+    if (colour->host_profile.size > 0)
+        lowering->notes->conversions[0].from = colour->host_profile;
+    return (!eight_bits || planner_set_depth(planner, 8, lowering->error)) &&
+           (!flattens || lower_flatten(background, planner, lowering->error));
+}

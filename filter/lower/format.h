@@ -1,0 +1,12 @@
+/* What `format`, `quality`, `lossless` and `frames` come to for one source. */
+#pragma once
+
+#include "filter/lower/lowering.h"
+
+/* The options of the file for the current picture, by a result's output keys. Fails if the format
+ * that `same` stands for cannot hold the depth that was asked for. */
+bool format_choose(const struct lowering *lowering, const struct value *output,
+                   struct file_options *options);
+
+/* Fails if frames, pages or pictures that the spec keeps would be lost. Warns of other frames. */
+bool format_check_frames(const struct lowering *lowering);

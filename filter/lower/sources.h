@@ -1,0 +1,31 @@
+/* What lowering takes besides the spec, and what it gives besides the plan. */
+#pragma once
+
+#include "codec/colour/converter.h"
+#include "filter/plan/plan.h"
+#include "filter/spec/output_keys.h"
+#include "filter/spec/spec.h"
+
+struct plan_sources {
+    const struct source_info *image;
+    const struct spec_pictures *pictures; /* May be NULL for none. */
+    const struct source_info *picture_infos[SPEC_MAX_PICTURES];
+    size_t max_pixels;
+    struct work *work;         /* May be NULL. */
+    struct warnings *warnings; /* Gets each way in which the result may surprise; may be NULL. */
+    int shrink; /* If over 1, the image is decoded smaller by this factor of spec_shrink(). */
+    const struct codec *codec; /* The image's. Only `format=same` and `frames=all` need it. */
+    bool accepts_webp;         /* For `format=auto`. */
+};
+
+/* What goes with a plan. It owns nothing, and points into the plan and the sources. */
+struct plan_notes {
+    struct conversion conversions[PLAN_MAX_INPUTS]; /* For the host to apply to each input. */
+    bool broken_colour; /* A description that had to be applied was taken as sRGB. */
+    struct result_note {
+        char name[SPEC_MAX_NAME + 1]; /* Empty unless the spec has `outputs`. */
+        struct file_options options;
+        struct colour_info colour;
+        int width, height; /* After its steps. A hash is made from a smaller picture. */
+    } results[PLAN_MAX_RESULTS];
+};
