@@ -3,7 +3,6 @@
 
 #include "codec/codec.h"
 
-bool bmp_open(struct reader *reader, struct error *error);
 bool bmp_read(struct reader *reader, const struct image *frame, struct work *work,
               struct error *error);
 size_t bmp_write_bytes(const struct writer *writer, unsigned threads);

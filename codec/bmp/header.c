@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "codec/bmp/bmp.h"
-
 /* Any version's header in the form of the fifth, with zeros for the fields that it lacks. */
 struct header {
     uint8_t bytes[BMP_HEADER_SIZE + BMP_V5_HEADER];

@@ -64,3 +64,6 @@ static inline void reverse_triples(const uint8_t *in, size_t size, uint8_t *rest
         out[i + 2] = in[i];
     }
 }
+
+/* bmp_codec's open(). */
+bool bmp_open(struct reader *reader, struct error *error);

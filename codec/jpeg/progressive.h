@@ -8,6 +8,7 @@
  * block and no coefficients, and notes where the block's part of each scan starts. */
 #pragma once
 
+#include "codec/jpeg/ac_scan.h"
 #include "codec/jpeg/codes.h"
 #include "codec/jpeg/plain.h"
 #include "core/work.h"
@@ -15,18 +16,6 @@
 C_API_BEGIN
 
 enum { JPEG_MAX_AC_SCANS = 16 }; /* For one component. Encoders use two to six. */
-
-/* Set in a block's start if an earlier code has ended the block, so that it has none of its own. */
-#define JPEG_IN_RUN 0x80000000U
-
-struct jpeg_ac_scan {
-    uint8_t first, last; /* Its band, in zigzag order. */
-    uint8_t shift;       /* The low bits that it leaves to later scans. */
-    bool refines;
-    /* Of a uint32_t for each of the component's blocks, row by row: a bit of the data. */
-    size_t starts_offset;
-    size_t codes_offset; /* Of its struct jpeg_codes. */
-};
 
 struct jpeg_script {
     struct jpeg_quantisers quantisers;
@@ -54,11 +43,5 @@ bool jpeg_progressive_read(struct jpeg_progressive *result, struct bytes file, s
 
 /* Accepts a zeroed or freed one. */
 void jpeg_progressive_free(struct jpeg_progressive *result);
-
-/* Bits `first` to `last`. */
-SHARED_INLINE uint64_t jpeg_band_mask(uint32_t first, uint32_t last)
-{
-    return ~UINT64_C(0) << first & ~UINT64_C(0) >> (63 - last);
-}
 
 C_API_END

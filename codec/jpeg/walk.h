@@ -2,7 +2,9 @@
  * Scans may be walked at once on different threads, if not through the same blocks. */
 #pragma once
 
-#include "codec/jpeg/progressive.h"
+#include "codec/jpeg/ac_scan.h"
+#include "codec/jpeg/codes.h"
+#include "codec/jpeg/plain.h"
 
 /* A scan's *units* are MCUs if it has several components, and otherwise blocks. */
 struct jpeg_walk {

@@ -13,8 +13,8 @@
  * unfilter.c and unfilter_avx2.c each compile this for their own processor. */
 #pragma once
 
+#include "codec/png/band.h"
 #include "codec/png/predict.h"
-#include "codec/png/unfilter.h"
 
 enum {
     LANES = VECTOR_BYTES,

@@ -1,7 +1,7 @@
 #include "cpu/primitives/box_rows.h"
 
+#include "cpu/primitives/box_slide.h"
 #include "cpu/primitives/vectorised.h"
-#include "cpu/vector/box_slide.h"
 #include "filter/plan/arithmetic.h"
 
 static inline uint64_t sum_at(const void *sums, ptrdiff_t i, bool wide)

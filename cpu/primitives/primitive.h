@@ -1,7 +1,9 @@
 /* What each primitive of filter/plan/plan.h provides on the host. */
 #pragma once
 
-#include "cpu/cpu.h"
+#include "core/simd.h"
+#include "core/work.h"
+#include "filter/plan/plan.h"
 
 struct cpu_pass {
     const struct pass *pass;

@@ -1,7 +1,7 @@
 /* The routines of cpu/primitives/box_rows.h in AVX2. Column sums are updated eight samples at a
  * time, and the window moves as box_slide.h describes. */
 #include "cpu/primitives/box_rows.h"
-#include "cpu/vector/box_slide.h"
+#include "cpu/primitives/box_slide.h"
 #include "cpu/vector/vector_avx2.h"
 #include "filter/plan/arithmetic.h"
 
