@@ -19,8 +19,9 @@ enum { ROW_STEP = 3 }; /* One row in so many is looked at. */
 
 struct shrink shrink_choose(double ratio)
 {
-    /* At an eighth, a pixel is a whole JPEG block, and lines of text alias badly. It also saves
-     * little over a quarter, so it has to leave the filter more. */
+    /* At a factor of 8, a pixel is a whole JPEG block, and lines of text alias badly. It also saves
+     * little over a factor of 4, so it is used only if the resize still has 4 or more to shrink by.
+     */
     const int factor = ratio >= 32 ? 8 : ratio >= 8 ? 4 : ratio >= 4 ? 2 : 1;
     return (struct shrink){factor, ratio / factor};
 }

@@ -10,10 +10,10 @@ struct shrink {
     double rest; /* The least that a resize then shrinks by. */
 };
 
-/* The decoder's share of a resize that shrinks by `ratio`. */
+/* How far the decoder may shrink, ahead of a resize that shrinks by `ratio` in all. */
 struct shrink shrink_choose(double ratio);
 
-/* A square that the stored picture fills only in part still makes a pixel. */
+/* Sides are rounded up, so a partial square at an edge still makes a pixel. */
 static inline struct shape shape_shrunk(struct shape shape, int factor)
 {
     shape.width = (int)div_up((size_t)shape.width, (size_t)factor);

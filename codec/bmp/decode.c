@@ -114,7 +114,7 @@ static void move_to(struct cursor *cursor, int x, int y)
     }
 }
 
-/* Obeys the code that starts `codes`, and returns its size; 0 if it is not all there. */
+/* Decodes the run-length code that starts `codes`, and returns its size; 0 if it is cut short. */
 static size_t obey(struct cursor *cursor, struct bytes codes)
 {
     if (codes.size < 2)
@@ -137,7 +137,8 @@ static size_t obey(struct cursor *cursor, struct bytes codes)
         move_to(cursor, cursor->x + codes.data[2], cursor->y + codes.data[3]);
     else
         put_pixels(cursor, codes.data + 2, value);
-    return round_up(size, 2); /* Literals are padded, and the last ones can do without that. */
+    /* Literals are padded to an even size, but those that end the file need not be. */
+    return round_up(size, 2);
 }
 
 static bool decode_runs(const struct bmp_file *bmp, const struct image *image, struct work *work,

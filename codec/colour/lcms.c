@@ -10,7 +10,7 @@ size_t lcms_bytes(struct bytes profile)
     return 2 * MIB + 10 * profile.size;
 }
 
-/* lcms2 allocates and frees the context itself through a stand-in that has the same user data. */
+/* To allocate or free the context itself, lcms2 passes a temporary one with the same user data. */
 static void *resize_block(cmsContext context, void *block, cmsUInt32Number size)
 {
     struct lcms *lcms = cmsGetContextUserData(context);

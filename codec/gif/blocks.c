@@ -31,7 +31,8 @@ static struct bytes without_filling(struct bytes frame)
 
 static void read_graphic_control(const uint8_t *at, struct gif_frame *frame)
 {
-    /* An early draft of the standard numbered restoring 4, and browsers still take that. */
+    /* An early draft of the standard gave "restore to previous" the number 4, which browsers still
+     * accept. */
     static const enum disposal disposals[8] = {
         [2] = DISPOSE_CLEAR, [3] = DISPOSE_RESTORE, [4] = DISPOSE_RESTORE};
     frame->patch.has_alpha = at[0] & 1;

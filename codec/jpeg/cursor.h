@@ -13,7 +13,7 @@ static inline uint64_t bits_at(const uint8_t *data, uint32_t bit)
 struct cursor {
     const uint8_t *data;
     uint32_t bit;
-    uint64_t next; /* Its top 16 bits are the next, which is enough for a code. */
+    uint64_t next; /* Its top 16 bits are the next 16 of the data, enough for any code. */
 };
 
 static inline struct cursor cursor_at(const uint8_t *data, uint32_t bit)

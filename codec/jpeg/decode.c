@@ -20,7 +20,8 @@ struct decoder {
     struct jpeg_coefficients coefficients;
     struct bytes file; /* Without any padding at its end. */
     int shrink;
-    bool own_entropy; /* codec/jpeg/entropy.h may decode the scan; later, whether it does. */
+    /* At first, whether codec/jpeg/entropy.h may decode the scan; then, whether it does. */
+    bool own_entropy;
     bool many_scans;
     int scans_ended;
     bool end_marker_follows; /* The scan that ended last. */
@@ -57,8 +58,9 @@ static void hide_padding(struct decoder *decoder)
     decoder->file.size -= hidden;
 }
 
-/* Padding that something follows, such as an end marker, cannot be hidden: a flat picture's own
- * data can look the same. But a picture's data stops where its scan does, and padding goes on. */
+/* hide_padding() cannot help if something follows the padding, such as an end marker, since a flat
+ * picture's own data can look the same. The difference is that real data ends with the scan, while
+ * padding goes on past it. */
 static bool is_inside_padding(struct bytes file, size_t at)
 {
     enum { BEFORE = 24, AFTER = 8 }; /* libjpeg reads up to 8 bytes ahead. */
@@ -211,7 +213,8 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
-    /* If our entropy decoder doubts the data, the second try is libjpeg's alone. */
+    /* If our Huffman decoder meets anything irregular, libjpeg decodes the file again with its own.
+     */
     for (bool own_entropy = true;; own_entropy = false) {
         struct decoder decoder = {.progress.progress_monitor = on_progress,
                                   .work = work,

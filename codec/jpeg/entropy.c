@@ -55,7 +55,8 @@ struct entropy {
     uint8_t data[BUFFER_BYTES + MOST_MCU_BYTES + JPEG_DATA_PADDING];
 };
 
-/* From zigzag order to rows. What lies past the block goes to the DC's place, which is set last. */
+/* From zigzag order to row order. Indices past the block map to 0, which is harmless because the DC
+ * coefficient is stored last. */
 static const uint8_t places[DCTSIZE2 + 16 + JPEG_END_OF_BLOCK] = {
     0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
     41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
@@ -81,7 +82,7 @@ static void fill_pair(struct pairs *pairs, uint32_t window)
     const int first_value = jpeg_code_value(first, bits);
     const bool ends = jpeg_code_advance(first) == JPEG_END_OF_BLOCK;
     const bool two = !ends && used < WINDOW_BITS && is_settled(next, WINDOW_BITS - used);
-    /* A lone code counts as the second, and overwrites a first of zero. */
+    /* If only one code fits, it is stored as the second of a pair whose first is a dummy. */
     const uint32_t length = used + (two ? jpeg_code_length(next) : 0);
     const int second_value = two ? jpeg_code_value(next, bits << used) : first_value;
     pairs->length[window] = (uint8_t)length;

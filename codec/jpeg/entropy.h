@@ -1,8 +1,9 @@
-/* A Huffman decoder for baseline scans that takes the place of libjpeg's own, which is half as
- * fast and takes most of a decode. libjpeg still reads the headers and makes the pixels.
+/* A Huffman decoder for baseline scans that takes the place of libjpeg's own, which is half as fast
+ * and takes most of a decode. libjpeg still reads the headers and makes the pixels.
  *
- * It judges no file. At anything but flawless data, followed at once by the right marker, it sets
- * `doubted` in the decompressor's guard and escapes. The caller then starts again without it. */
+ * It never refuses a file. Unless the data is flawless and is followed at once by the right marker,
+ * it sets `doubted` in the decompressor's guard and calls longjmp(). The caller then starts again
+ * without it. */
 #pragma once
 
 #include "codec/jpeg/guard.h"

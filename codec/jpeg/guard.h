@@ -24,7 +24,8 @@ struct jpeg_guard {
     struct jpeg_error_mgr manager; /* First, so that a callback can find the rest. */
     jmp_buf escape;                /* The caller sets it before any call into libjpeg. */
     struct error *error;
-    bool doubted; /* The escape was codec/jpeg/entropy.h's, and there is no error. */
+    /* The longjmp() came from codec/jpeg/entropy.h giving up, and there is no error. */
+    bool doubted;
 };
 
 /* Returns the value for the `err` field of a compressor or decompressor. */

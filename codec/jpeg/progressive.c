@@ -59,7 +59,7 @@ static bool lay_out(struct jpeg_progressive *result, struct jpeg_headers *header
     return true;
 }
 
-/* Notes that a scan sends these bits of a component. False unless they are the next that it lacks.
+/* Records which bits of which coefficients a scan sends. False if they are not the next ones due.
  */
 static bool note_bits(uint8_t shifts[64], struct jpeg_ac_scan scan)
 {

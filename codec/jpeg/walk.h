@@ -8,7 +8,7 @@
 
 /* A scan's *units* are MCUs if it has several components, and otherwise blocks. */
 struct jpeg_walk {
-    /* Walks write to themselves as they go, so no two share a cache line. */
+    /* Aligned so that threads do not share a cache line, since each updates its walk as it goes. */
     _Alignas(64) const struct jpeg_frame *frame;
     struct jpeg_ac_scan scan; /* For a DC scan, the band is 0 to 0. */
     uint32_t component_count, components[3];

@@ -9,7 +9,8 @@ static uint8_t *put_counts(const struct animation_encoder *encoder, uint8_t *out
     return out + png_seal_chunk(out, "acTL", 8);
 }
 
-/* Its zeros say that the patch replaces what is under it, and stays. */
+/* Writes an fcTL chunk. Its blend and dispose fields stay 0: the patch replaces what is under it,
+ * and is not disposed of. */
 static uint8_t *put_control(struct animation_encoder *encoder, const struct encoded_patch *patch,
                             uint8_t *out)
 {

@@ -35,8 +35,9 @@ struct encoder {
     uint8_t *scratch, *zeros;
     struct record *records;
     uint8_t *slots;
-    uint8_t *end;         /* Of the strips in place. Only the next strip's thread uses it. */
-    atomic_size_t placed; /* How many those are. */
+    /* After the strips that are in their final places. Only the next strip's thread uses it. */
+    uint8_t *end;
+    atomic_size_t placed; /* How many strips those are. */
 };
 
 static const struct png_compressor *compressor_for(enum compression compression,

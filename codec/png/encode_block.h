@@ -5,8 +5,9 @@
 
 static void count_tokens(uint32_t *counts, const uint16_t *tokens, size_t size)
 {
-    enum { COUNTERS = 4 }; /* For each token, since adding twice in a row to one counter stalls. */
-    enum { SKEW = 8 };     /* Keeps a token's counters in different sets of the cache. */
+    /* Several for each token, since two increments of one counter in a row stall. */
+    enum { COUNTERS = 4 };
+    enum { SKEW = 8 }; /* Keeps a token's counters in different sets of the cache. */
     uint32_t partial[COUNTERS][TOKENS + SKEW] = {{0}};
     size_t i = 0;
     for (; i + COUNTERS <= size; i += COUNTERS)

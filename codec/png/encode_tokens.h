@@ -50,7 +50,7 @@ VECTOR_INLINE bool group_fits_digits(const uint8_t *bytes, uint8_t values)
     return vector_is_zero(vector_excess(most, (byte_vector){0} + (uint8_t)(values - 1)));
 }
 
-/* Leaves the number that each two digits make in the place of the second. */
+/* Joins each two neighbouring digits into one number, which takes the place of the second. */
 VECTOR_INLINE short_vector join_digits(const uint8_t *bytes, uint8_t values)
 {
     return (short_vector)digits_at(bytes, values) * (uint16_t)(values << 8 | 1);
@@ -142,8 +142,9 @@ static uint32_t *list_runs(uint32_t *edges, const uint64_t *flags, size_t size,
         uint64_t changes = (starts ^ starts >> 1) | spare;
         uint32_t *edge = edges;
         edges += __builtin_popcountll(changes & ~spare);
-        /* A branch on their number would be mispredicted, so it takes a few at a time. The spare
-         * bits make up the number, and the next step overwrites what they gave. */
+        /* A loop over the exact number of edges would be mispredicted, so it writes EDGES_AT_ONCE
+         * at a time. The `spare` bits keep `changes` from running out, and the next step overwrites
+         * the false edges that they give. */
         do {
             for (int i = 0; i < EDGES_AT_ONCE; i++, changes &= changes - 1)
                 *edge++ = at + 1 + (uint32_t)__builtin_ctzll(changes);

@@ -151,7 +151,8 @@ bool png_inflater_finish(struct png_inflater *inflater, struct error *error)
             return false;
     } while (inflater->zlib.avail_out == 0);
     const struct png_file *png = inflater->png;
-    /* The chunk in a gap may be a damaged IDAT. Only the Adler-32 could show that none is lost. */
+    /* A chunk between two IDATs may be an IDAT whose type was damaged. With no Adler-32, nothing
+     * shows that no data is lost. */
     if (inflater->ran_out && png->idats_have_gap)
         return fail_damaged(error, "PNG", "part of its pixel data is missing");
     /* With neither checksum there, the last pixels may have come from bytes added after a cut. The

@@ -13,16 +13,17 @@ bool webp_check_frame(struct webp_frame *frame, uint32_t canvas_width, uint32_t 
     struct rect *place = &frame->place;
     place->width = frame->features.width;
     place->height = frame->features.height;
-    /* webp_decode() writes by these numbers, so they are not left to the demuxer's checks. */
+    /* webp_decode() would write outside the canvas if these were false, so they are checked here
+     * and not left to the demuxer. */
     if ((uint32_t)(place->x + place->width) > canvas_width ||
         (uint32_t)(place->y + place->height) > canvas_height)
         return fail_damaged(error, "WebP", "its frame does not fit its canvas");
     return true;
 }
 
-/* Lossless coding, which a lossy frame's alpha uses too, keeps
- * the whole picture as ARGB, up to three helper pictures of a sixteenth its size, and sets of
- * Huffman tables. libwebp's own encoder writes at most 2600 sets. */
+/* Lossless coding, which a lossy frame's alpha uses too, keeps the whole picture as ARGB, up to
+ * three transform images of a sixteenth its size, and sets of Huffman tables. libwebp's own encoder
+ * writes at most 2600 sets. */
 size_t webp_decode_bytes(const struct webp_frame *frame)
 {
     const size_t width = (size_t)frame->place.width, pixels = width * (size_t)frame->place.height;

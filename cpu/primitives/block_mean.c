@@ -2,7 +2,7 @@
 #include "cpu/primitives/vectorised.h"
 #include "filter/plan/blocks.h"
 
-/* Tiles are whole blocks, as many as reach these. */
+/* The least size of a tile, which is rounded up to whole blocks. */
 enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };
 
 static int whole_blocks(const struct pass *pass, int pixels)

@@ -21,7 +21,7 @@ static inline void copy_pixels(uint8_t *to, const uint8_t *from, struct stretch 
         memcpy(to + i * bytes, from + (stretch.index + i * stretch.step) * bytes, (size_t)bytes);
 }
 
-/* Each case has a constant size, so that its memcpy() is a move or two. */
+/* Each case has a constant pixel size, so that its memcpy() compiles to a move or two. */
 static void copy_stretch(uint8_t *to, const uint8_t *row, struct stretch stretch, size_t bytes)
 {
     if (stretch.index < 0)

@@ -12,7 +12,7 @@
 /* Pixels whose means are computed at a time, so that they are still in the L1 cache when stored. */
 enum { MEANS_WIDTH = 512 };
 
-/* Source columns from `start`, going on from column 0 after the last. */
+/* A range of source columns, which wraps round to column 0 after the last one. */
 struct columns {
     int start, count;
 };
@@ -22,7 +22,8 @@ struct scratch {
     bool wide;
     size_t pixel_bytes; /* Of column sums. */
     uint8_t *sums;
-    /* How often each column occurs in a row's first box, not counting that box's last column. */
+    /* The border rule can repeat a column. This counts how often each one occurs in the first box
+     * of a row, leaving out that box's last column. */
     uint32_t *times;
     float *means;
     uint8_t *zeros; /* Zeros: read as a source row, or as one pixel of column sums. */

@@ -7,7 +7,7 @@
 
 #include "cpu/primitives/box_rows.h"
 
-/* These may be read and written wherever their elements may. */
+/* Vectors that need no more alignment than their elements, and may alias them. */
 #define PIXEL_VECTOR __attribute__((vector_size(16), aligned(4), may_alias))
 typedef uint32_t pixel_sums PIXEL_VECTOR;
 typedef int32_t pixel_ints PIXEL_VECTOR;

@@ -28,8 +28,9 @@ struct scratch {
     float *line;          /* One source row's values. */
     const float **shifts; /* For each kernel column i, `line` shifted by i pixels. */
     int ring_rows;
-    float *sums;   /* A ring of the target rows under way. */
-    float *totals; /* A second ring, of their finished runs, if the kernel has several. */
+    float *sums; /* A ring of the target rows under way. */
+    /* A second ring, for kernels of over SUM_RUN rows: the sums of finished runs of rows. */
+    float *totals;
     float *row_sums[SUM_ROWS]; /* For kernel rows longer than one chain. */
     size_t pitch, line_bytes, bytes;
 };
@@ -146,7 +147,8 @@ static void apply_group(const struct cpu_pass *call, const struct scratch *scrat
         add_row(call, sums[r], scratch->row_sums[r], length);
 }
 
-/* The line is the tile's source row `index`, so kernel row j takes it to target row index - j. */
+/* Adds the loaded source row, number `index` of the tile, into every target row that reads it.
+ * Kernel row j contributes it to target row index - j. */
 static void spread_line(const struct cpu_pass *call, const struct scratch *scratch,
                         struct rect tile, int index)
 {

@@ -18,7 +18,8 @@ struct extreme {
     const struct cpu_pass *call;
     struct rect tile;
     size_t pixel_bytes, tile_bytes;
-    uint8_t *rows; /* One for each level, then for a rectangle one more than its height. */
+    /* A row buffer for each level; for a rectangle, its height plus one more follow. */
+    uint8_t *rows;
     size_t pitch;
     const uint8_t *levels[LEVELS]; /* Level 0 is often the source itself. */
 };
@@ -87,7 +88,7 @@ SPECIALISED void build_levels(struct extreme *extreme, int j, int top_level)
     }
 }
 
-/* The two entries, perhaps overlapping, that make up a run. */
+/* A run's extreme is that of two entries of one level, which may overlap. */
 struct halves {
     const uint8_t *left, *right;
 };

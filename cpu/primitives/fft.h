@@ -15,7 +15,8 @@
 
 enum { FFT_LANES = 4 };
 
-/* Lanes never overlap, and a loop that is left rolled up is one that GCC vectorises. */
+/* Tells the compiler that the lanes are independent, and not to unroll the loop over them, since
+ * GCC vectorises it only while it is still a loop. */
 #ifdef __clang__
 #define FOR_EACH_LANE(lane) for (int lane = 0; lane < FFT_LANES; lane++)
 #else

@@ -12,7 +12,7 @@
 #include "cpu/primitives/vectorised.h"
 #include "filter/plan/arithmetic.h"
 
-/* Changes are made this many bytes at a time in each row, which stay in registers. */
+/* Changes are computed in blocks of this many bytes of each row, which fit in registers. */
 enum { FLAT_BLOCK_BYTES = 64 };
 
 /* The size of the signed integer that holds any change. Half of the taps add a value, and the

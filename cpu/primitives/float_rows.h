@@ -1,5 +1,6 @@
 /* The inner loops of the primitives that sum in floats. A row holds interleaved samples, like an
- * image's. float_rows.c defines each routine, and every SIMD level gives the same bits. */
+ * image's. A *chain* is a series of fused multiply-adds in a fixed order: see filter/plan/plan.h.
+ * float_rows.c defines each routine, and every SIMD level gives the same bits. */
 #pragma once
 
 #include "core/simd.h"
@@ -28,7 +29,7 @@ struct terms {
 
 enum sum_mode {
     SUM_SET,      /* The sums become a new chain. */
-    SUM_ADD,      /* A new chain is added to the sums, a row at a time. Rows may repeat. */
+    SUM_ADD,      /* A new chain is added, row by row, so several rows may be the same buffer. */
     SUM_CONTINUE, /* The sums are a chain so far, and the terms extend it. */
 };
 

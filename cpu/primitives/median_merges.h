@@ -38,8 +38,8 @@ SPECIALISED void copy_values(network_value *to, const network_value *from, int c
         to[i] = from[i];
 }
 
-/* Two medians. Both footprints have the two sorted rows at `pair`, and the rows from which
- * `candidates` are left; each has one row more. */
+/* The medians of two footprints that differ in one row, `own_rows`. They share the two sorted rows
+ * at `pair`, and some others, of which only `candidates` can still be a median. */
 SPECIALISED void two_medians(network_value medians[2], const network_value *candidates,
                              const network_value *pair, const network_value *const own_rows[2],
                              int side)
@@ -69,7 +69,7 @@ SPECIALISED void median_by_merging(network_value medians[NETWORK_ROWS], network_
         rows[j] = values + (ptrdiff_t)j * side;
         sort_row(rows[j], side);
     }
-    /* All four footprints have the rows from 3 up to `side`. */
+    /* Rows 3 up to `side` are common to all four footprints, so they are merged once. */
     UNROLLED
     for (int j = 3; j < side; j += 2)
         merge(rows[j], side, side);

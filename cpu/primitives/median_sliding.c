@@ -35,7 +35,7 @@ SPECIALISED void load_plane(struct sliding *sliding, const struct cpu_pass *call
     }
 }
 
-/* Counts a line of samples in, with a `change` of 1, or out, with -1. */
+/* Adds a line of samples to the histogram if `change` is 1, or removes it if that is -1. */
 SPECIALISED void count_line(struct sliding *sliding, struct cursor *cursor, int x, int y,
                             bool upright, int length, int change)
 {

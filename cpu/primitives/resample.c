@@ -22,7 +22,7 @@ static size_t plane_bytes(struct rect area, int channels)
     return (row_pitch(area.width * channels) * (size_t)area.height + ROW_GRAIN) * sizeof(float);
 }
 
-/* The inputs behind an area of a matrix's outputs. */
+/* The area of a matrix's input that an area of its output reads. */
 static struct rect area_behind(const struct resample_matrix *matrix, struct rect area)
 {
     int *start = matrix->axis == AXIS_X ? &area.x : &area.y;
@@ -129,7 +129,8 @@ static void halve(struct rect halves[2], struct rect whole, enum axis axis)
     }
 }
 
-/* The source pixels that an area's halves read between them. */
+/* How many source pixels the two halves of an area read in all, counting their shared halo twice.
+ */
 static double halving_cost(const struct pass *pass, struct rect whole, enum axis axis)
 {
     struct rect halves[2];

@@ -40,7 +40,7 @@ static size_t thread_bytes(const struct pass *pass, const struct resample_matrix
     return band_at(pass, matrix, NULL).bytes;
 }
 
-/* A band that is short of rows repeats its last. */
+/* If the image has too few rows left to fill a band, its last row is repeated. */
 static void band_rows(float **rows, const struct band *band, const struct plane *plane, int column,
                       struct rect tile, int channels)
 {

@@ -1,5 +1,5 @@
-/* Helpers for the primitives that cut the target into vertical strips and work down each a row at a
- * time. They allocate nothing, and any thread may call them with its own scratch. */
+/* Shared code for the primitives that cut the target into vertical strips and work down each a row
+ * at a time. It allocates nothing, and any thread may call it with its own scratch. */
 #pragma once
 
 #include "cpu/primitives/border.h"
@@ -56,7 +56,7 @@ void load_row(const struct cpu_pass *call, float *values, int x, int y, int coun
 void store_row(const struct cpu_pass *call, const float *sums, int x, int y, int count,
                uint8_t *spare);
 
-/* Sets each of `rows` rows to the weighted sum of terms `from` up to terms->count, any before
- * `from` having zero weights. The inputs are source values. */
+/* Sets each of `rows` rows to the weighted sum of terms `from` up to terms->count. Terms before
+ * `from` count as having zero weights. The inputs must be source values, not earlier sums. */
 void weighted_sums(const struct cpu_pass *call, float *const *sums, int rows, int length,
                    const struct terms *terms, int from);

@@ -36,8 +36,8 @@ struct scratch {
     size_t pitch, bytes;
 };
 
-/* The length up to `longest` that covers `size` target pixels soonest, when a transform serves
- * `parts` stretches of them. */
+/* The transform length, up to `longest`, that computes `size` target pixels at the least cost, if
+ * each transform yields `parts` stretches of them. */
 static int best_length(int size, int taps, int parts, int longest)
 {
     /* What else a point costs, counted in stages of radix 2. */
@@ -173,7 +173,7 @@ SPECIALISED void transform_strip(struct fft_point *strip, int filled, struct fft
     fft_forward(fft, strip);
 }
 
-/* The weights are divided by what the inverse transforms will multiply by. */
+/* The inverse transforms are not normalised, so the weights are divided by their lengths here. */
 SPECIALISED void transform_kernel(const struct cpu_pass *call, struct rect size, unsigned thread)
 {
     const struct transforms *shared = call->scratch;

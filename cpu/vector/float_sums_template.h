@@ -40,7 +40,8 @@ SPECIALISED void add_term(floats *chains, ptrdiff_t rows, ptrdiff_t vectors, con
                           const float *weights, ptrdiff_t stride)
 {
     UNROLLED_FOR (i, rows * vectors) {
-        /* Whichever operands are fewer stay in registers, and the others pass through one. */
+        /* Of the weights and the inputs, the smaller set stays in registers, and the other is
+         * loaded one at a time. */
         const ptrdiff_t r = rows < vectors ? i % rows : i / vectors;
         const ptrdiff_t v = rows < vectors ? i / rows : i % vectors;
         floats *chain = &chains[r * vectors + v];
@@ -171,8 +172,8 @@ SPECIALISED void sum_stack_block(float *const *sums, struct block block,
 {
     floats chains[CHAINS] = {0};
     const struct stack *stack = chain->stacks, *end = stack + chain->count;
-    /* A loop for each count. GCC merges the branches of a switch, and then runs out of registers.
-     */
+    /* One loop for each number of taps. With a switch, GCC merges the branches and then runs out of
+     * registers. */
     while (stack < end) {
         for (; stack < end && stack->count == 1; stack++)
             add_stack(chains, block, chain, stack, 1);

@@ -40,9 +40,10 @@ static inline __m128d add_and_round_once(__m128d a, __m128d b)
     return _mm_cvtps_pd(_mm_cvtpd_ps((__m128d)(((__m128i)sum + overshot) | inexact)));
 }
 
-/* A float's bits, with the extra bits of a double as its low ones and the rest set, are this only
- * if the extra bits are clear. Otherwise they are a lesser number, or a NaN. So the greatest of
- * many such floats says whether any was clear, for one instruction each. */
+/* Tests many sums at once for a halfway case. A sum's extra bits become the low bits of a float
+ * whose other bits are all set. That float equals ALL_CLEAR if the extra bits are all zero, and is
+ * otherwise less, or a NaN. So a running maximum, at one instruction for each sum, shows whether
+ * any had them all zero. */
 #define ALL_CLEAR ((__m128)_mm_set1_epi32(-(1 << EXTRA_BITS)))
 #define NONE_HALFWAY _mm_set1_ps(-FLT_MAX)
 

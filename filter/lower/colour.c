@@ -209,8 +209,9 @@ static enum remedy choose_remedy(const struct description *description,
     return wide ? KEEP_PRIMARIES : CONVERT;
 }
 
-/* PNG takes all that its source had, since viewers rank the chunks as description_of() does. Other
- * formats rank them differently, so they get only the description that counts. */
+/* A PNG result gets every description that the source had, since viewers choose among the chunks as
+ * description_of() does. Other formats have other rules of precedence, so they get only the one
+ * that counts. */
 static bool carry(const struct description *description, const struct codec *codec,
                   struct colour_state *state, struct planner *planner, struct error *error)
 {

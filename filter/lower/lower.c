@@ -33,8 +33,9 @@ struct shrink spec_shrink(const struct spec *spec, const struct source_info *ima
     return shrink_choose(least);
 }
 
-/* A shrunk picture's last row and column may stand for fewer stored ones than the others do. If it
- * is turned or mirrored, they may come first. */
+/* If the decoder's factor does not divide a side, the last row or column stands for fewer stored
+ * pixels than the others. The resize must know at which end that lies once the picture is upright.
+ */
 static void note_extents(struct lowering *lowering, const struct pass *turn)
 {
     const struct shape stored = lowering->sources->image->shape;

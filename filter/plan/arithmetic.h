@@ -98,7 +98,7 @@ SHARED_INLINE float apply_sharpen(const struct levels *levels, float original, f
     return original + levels->amount * copysignf(excess > 0 ? excess : 0, detail);
 }
 
-/* What premultiplied colour sums are multiplied by. Colour under no alpha comes out black. */
+/* The factor that undoes premultiplication. Where alpha sums to 0, the colour comes out black. */
 SHARED_INLINE float unpremultiply_factor(float alpha_sum)
 {
     return alpha_sum > 1e-6F ? 1.0F / alpha_sum : 0;

@@ -8,7 +8,8 @@ struct tenant {
     int last_read; /* The last pass that reads it; INT_MAX if it must outlive the plan. */
 };
 
-/* Looks at the passes from `first` on, which still name pictures. */
+/* The last pass that reads the picture. It looks only at those from `first` on, whose picture
+ * numbers have not yet been replaced by buffers. */
 static int last_read(const struct plan *plan, int picture, int first)
 {
     if (picture < plan->input_count && !plan->inputs[picture].donated)

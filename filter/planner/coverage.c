@@ -1,10 +1,10 @@
 #include "filter/planner/coverage.h"
 
-/* Twice what the most regions take if each is as large as the image. */
+/* Twice the cost of the greatest number of regions, each as large as the image. */
 #define MAX_TESTS_PER_PIXEL (2.0 * COVERAGE_MAX_REGIONS)
 
 enum {
-    FEW_REGIONS = 32, /* A warp tests so many at once, so they need only one cell. */
+    FEW_REGIONS = 32, /* A GPU warp tests this many at once, so they need only one cell. */
     LEAST_CELL_SHIFT = 7,
     WHOLE_IMAGE_SHIFT = 16,
     MAX_LISTED = 1 << 17, /* In all cells together. */
@@ -83,7 +83,7 @@ static double area_of(struct rect rect)
     return (double)rect.width * rect.height;
 }
 
-/* Roughly how many distances a back end computes for a region, counting its other work as such. */
+/* Roughly what a region costs a back end, in computations of a distance. */
 static double tests_of(const struct region *region, const struct edge *edges)
 {
     const double margin = 2 * (region->grow + region->feather) + MIX_TILE_HEIGHT;
@@ -96,7 +96,8 @@ static double tests_of(const struct region *region, const struct edge *edges)
     return tests;
 }
 
-/* The cells from which a tile can meet the region. */
+/* The cells that must list the region: those that hold the top left pixel of a tile that overlaps
+ * it. */
 static struct rect cells_of(const struct region *region, int shift)
 {
     const struct rect bounds = region->bounds;
@@ -114,8 +115,9 @@ static size_t count_listed(const struct coverage *coverage)
     return count;
 }
 
-/* With no `listed`, it only counts each cell's regions into `ends`. Otherwise it lists them
- * backwards from there, which leaves each end at its cell's start. */
+/* A counting sort of the regions by cell. With no `listed`, it counts each cell's regions into
+ * `ends`. Once those are prefix sums, a second call fills each list backwards, which leaves each
+ * entry of `ends` at its list's start. */
 static void list_regions(const struct coverage *coverage, uint32_t *ends, uint16_t *listed)
 {
     for (int i = coverage->region_count - 1; i >= 0; i--) {
@@ -168,7 +170,8 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
         all = rect_hull(all, coverage->regions[i].bounds);
     }
     coverage->tests_per_pixel = tests / area_of(all);
-    /* The device cannot cut a pass finer than a few rows, so this would hold up other jobs. */
+    /* The GPU cannot split a pass into less than a few rows, so even one slice of this would hold
+     * up other jobs. */
     if (coverage->tests_per_pixel > MAX_TESTS_PER_PIXEL && tests > 1e9)
         return fail_at(error, ERROR_IMAGE_TOO_LARGE, "regions",
                        "about %.0f edges of the polygons pass near each pixel, which is over the "

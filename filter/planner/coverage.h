@@ -14,7 +14,7 @@ struct coverage_draft {
     struct region *regions;
     struct edge *edges;
     int edge_count;
-    int wasted_tests; /* Of edges, on rows where their polygon held no pixel. */
+    int wasted_tests; /* See polygon_place(). */
 };
 
 /* Makes room for so many regions, and so many corners in all. */

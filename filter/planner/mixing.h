@@ -25,8 +25,8 @@ bool mix_over(struct planner *planner, struct picture base, int x, int y, double
 bool mix_over_colour(struct planner *planner, int colour, int width, int height, int x, int y,
                      struct error *error);
 
-/* For the two blends that weigh. The target has 16 bits, so that faint coverage keeps its weight.
- */
+/* For BLEND_WEIGH_COLOUR and BLEND_WEIGH_ALPHA. The target has 16 bits, so that faint coverage is
+ * not rounded to 0. */
 bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_draft *coverage,
                struct error *error);
 

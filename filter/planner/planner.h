@@ -83,7 +83,7 @@ void *planner_host_block(struct planner *planner, size_t bytes, struct error *er
 bool planner_levels(struct planner *planner, enum alpha_rule alpha, bool linear,
                     struct levels *levels, struct error *error);
 
-/* For a pass whose sums are already light: only the way back to sRGB's levels. */
+/* For a pass whose sums are already in linear light, so that it only encodes them as sRGB. */
 bool planner_levels_from_light(struct planner *planner, enum alpha_rule alpha,
                                struct levels *levels, struct error *error);
 
@@ -93,8 +93,9 @@ static inline double planner_level(const struct planner *planner, double level)
     return level * shape_top(planner->shape) / 255;
 }
 
-/* The last pass is a mix that changes nothing outside its regions. This confines it to those, and
- * the passes from number `first` on to what it reads. They must keep the size. */
+/* Call it after adding a mix that changes nothing outside its regions. It limits that mix's windows
+ * to the regions, and those of the passes from number `first` on to the pixels that the mix depends
+ * on. Those passes must keep the size. */
 bool planner_confine(struct planner *planner, int first, struct error *error);
 
 static inline struct footprint footprint_centred(int radius_x, int radius_y, enum border border)

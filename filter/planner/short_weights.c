@@ -25,8 +25,9 @@ static void round_weights(struct rounding *rounding, const float *table, int cou
     }
 }
 
-/* The smallest weight has the finest steps, so it can make up exactly what the total lost.
- * Otherwise a mean of six, say, would round all its halves the same way. */
+/* Adds the total rounding error to the smallest weight, which has the precision to take it exactly.
+ * If the weights did not keep their sum, a mean of six pixels, say, would round every tie the same
+ * way. */
 static void restore_total(const struct rounding *rounding)
 {
     if (rounding->smallest && fabs(rounding->lost) < fabsf(*rounding->smallest) / 2)

@@ -78,7 +78,7 @@ struct sparse_form sparse_form_of(const struct pass *pass, struct weight_grid we
 
 bool sparse_pays(const struct pass *pass, const struct sparse_form *form, bool against_tensor_cores)
 {
-    /* A short list is quick on any device, so the CPU decides. */
+    /* A short list of taps is quick on any GPU, so only its cost on a CPU matters. */
     enum { SHORT_LIST = 512, TENSOR_WEIGHTS_PER_TAP = 16 };
     const struct footprint *footprint = &pass->footprint;
     const int area = footprint->width * footprint->height, taps = form->tap_count;

@@ -10,7 +10,8 @@ struct sparse_form {
     int stack_count, tap_count;
 };
 
-/* The quicker way to write the kernel as taps. The pass has its footprint and levels. */
+/* Of a flat and a weighted list of taps, the quicker for this kernel. The pass must have its
+ * footprint and levels. */
 struct sparse_form sparse_form_of(const struct pass *pass, struct weight_grid weights);
 
 /* Whether that beats summing every weight, on both back ends. `against_tensor_cores` if the other

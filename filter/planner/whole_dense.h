@@ -4,8 +4,8 @@
 
 #include "filter/planner/kernel.h"
 
-/* A unit with which no image can break the accuracy of docs/filters.md, under the pass's levels. It
- * is 0 if there is none, or if floats would be as quick. */
+/* The step to round the weights to, such that no image can break the accuracy of docs/filters.md
+ * under the pass's levels. It is 0 if there is none, or if floats would be as quick. */
 double whole_dense_weight_unit(const struct pass *pass, struct weight_grid weights);
 
 /* Completes the pass and adds it. Fails as planner_table() does. */

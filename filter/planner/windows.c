@@ -76,8 +76,8 @@ static void join_all_if_cheaper(struct windows *windows, struct halo halo)
     }
 }
 
-/* Adding a window takes time for each that is there. So very many regions are first joined with
- * their neighbours, in the cells of a grid. */
+/* add() compares a window with all the others. So very many regions are first merged with their
+ * neighbours, in the cells of a grid. */
 static void add_by_cell(struct windows *windows, const struct region *regions, int region_count,
                         struct shape shape, struct halo halo)
 {

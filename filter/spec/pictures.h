@@ -11,7 +11,8 @@ struct spec_picture {
     struct bytes file;
     enum picture_use use;
     char field[48]; /* Where it is first named, as in "outputs[1].steps[0].mask". */
-    /* Whether a step relies on this mask alone to cover something: as it is, and inverted. */
+    /* Whether it is all that some step has to cover anything with: [0] as it is, and [1] inverted.
+     */
     bool relied_on[2];
 };
 
@@ -29,7 +30,8 @@ bool pictures_find(struct spec_pictures *pictures, const struct spec_keys *keys,
 
 bool pictures_has_file(const struct spec_keys *keys, const char *name);
 
-/* Says where the pictures from `first` on were named, as key_fail_within() does for an error. */
+/* Prefixes the `field` of the pictures from `first` on with name[index], as key_fail_within() does
+ * for an error. */
 void pictures_place_within(struct spec_pictures *pictures, int first, const char *name, int index);
 
 /* ERROR_BAD_REQUEST if no key named one of the files. */

@@ -14,7 +14,7 @@ static int picture_count(const struct step_reader *reader)
     return reader->pictures ? reader->pictures->count : 0;
 }
 
-/* Says where the pictures from `first` on were named. */
+/* Records that the pictures from `first` on were named in item `index` of this key. */
 static void place_pictures(const struct step_reader *reader, int first, const struct key *key,
                            int index)
 {
@@ -74,7 +74,7 @@ static bool allocate_results(struct spec *spec, int count, struct error *error)
     return spec->results != NULL;
 }
 
-/* The output keys that it lacks are the request's. */
+/* Gives the result the request's value of each output key that it lacks. */
 static bool settle_result(const struct spec *spec, struct result_spec *result, struct error *error)
 {
     for (int i = 0; i < OUTPUT_KEY_COUNT; i++)
