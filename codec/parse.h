@@ -30,6 +30,15 @@ static inline struct bytes bytes_take(struct bytes *rest, size_t size)
     return taken;
 }
 
+/* Sets `*copy` to a new block from memory_alloc() with these bytes. */
+static inline bool bytes_copy(struct bytes bytes, struct buffer *copy, struct error *error)
+{
+    uint8_t *data = memory_alloc(bytes.size);
+    if (data)
+        *copy = (struct buffer){memcpy(data, bytes.data, bytes.size), bytes.size};
+    return data || fail_out_of_memory(error);
+}
+
 /* How many bytes at the end of `bytes` equal `value`. */
 size_t trailing_run(struct bytes bytes, uint8_t value);
 

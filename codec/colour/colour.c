@@ -35,13 +35,8 @@ bool colour_keep_profile(struct colour_info *colour, struct bytes profile, struc
                     CODEC_MAX_PROFILE_BYTES / MIB);
     if (load_be32(profile.data) > profile.size)
         return true;
-    uint8_t *copy = memory_alloc(profile.size);
-    if (!copy)
-        return fail_out_of_memory(error);
-    memcpy(copy, profile.data, profile.size);
-    colour->icc = (struct buffer){copy, profile.size};
     colour->broken_profile = false;
-    return true;
+    return bytes_copy(profile, &colour->icc, error);
 }
 
 void colour_keep_cicp(struct colour_info *colour, int primaries, int transfer)

@@ -1,7 +1,8 @@
 #include "codec/hash/hash.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "codec/parse.h"
 
 static void fill_cosines(double cosines[HASH_MAX_SIDE][HASH_MAX_TERMS], int size)
 {
@@ -35,10 +36,6 @@ size_t hash_write_bytes(const struct writer *writer, unsigned threads)
 
 bool hash_deliver(struct writer *writer, const char *text, const char *end, struct error *error)
 {
-    const size_t size = (size_t)(end - text);
-    uint8_t *file = memory_alloc(size);
-    if (!file)
-        return fail_out_of_memory(error);
-    writer->file = (struct buffer){memcpy(file, text, size), size};
-    return true;
+    return bytes_copy((struct bytes){(const uint8_t *)text, (size_t)(end - text)}, &writer->file,
+                      error);
 }

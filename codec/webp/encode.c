@@ -150,16 +150,6 @@ static bool join_alpha(const WebPMemoryWriter *lossy, const WebPMemoryWriter *al
     return true;
 }
 
-/* A result must be in memory from memory_alloc(), which libwebp's is not. */
-static bool copy_file(const uint8_t *data, size_t size, struct buffer *file, struct error *error)
-{
-    uint8_t *copy = memory_alloc(size);
-    if (!copy)
-        return fail_out_of_memory(error);
-    *file = (struct buffer){memcpy(copy, data, size), size};
-    return true;
-}
-
 static bool encode_pixels(const struct image *image, const struct file_options *options,
                           struct work *work, struct buffer *file, struct error *error)
 {
@@ -172,7 +162,7 @@ static bool encode_pixels(const struct image *image, const struct file_options *
         encode_part(image, options->lossless ? PART_LOSSLESS_ALL : PART_LOSSY_COLOUR,
                     options->quality, work, &pixels, error) &&
         (alpha_apart ? join_alpha(&pixels, &alpha, image->shape, file, error)
-                     : copy_file(pixels.mem, pixels.size, file, error));
+                     : bytes_copy((struct bytes){pixels.mem, pixels.size}, file, error));
     WebPMemoryWriterClear(&pixels);
     WebPMemoryWriterClear(&alpha);
     return encoded;
@@ -191,8 +181,8 @@ static bool add_profile(struct buffer *file, struct bytes profile, struct error 
     WebPMuxDelete(mux);
     memory_free(file->data);
     *file = (struct buffer){0};
-    added =
-        added ? copy_file(assembled.bytes, assembled.size, file, error) : fail_out_of_memory(error);
+    added = added ? bytes_copy((struct bytes){assembled.bytes, assembled.size}, file, error)
+                  : fail_out_of_memory(error);
     WebPDataClear(&assembled);
     return added;
 }

@@ -109,13 +109,9 @@ static void sum_bilateral(struct bilateral_row *row, const float *corner, ptrdif
 static const struct float_routines plain = {
     .load = load,
     .store = store,
-    .sum_terms = sum_terms_by_row,
-    .sum_along = sum_along_by_row,
-    .sum_down = sum_down_by_row,
-    .sum_stacks = sum_stacks_by_row,
+    SUMS_BY_ROW,
     .rows_to_band = rows_to_band,
     .band_to_rows = band_to_rows,
-    .sum_chains = sum_chains_by_row,
     .sum_bilateral = sum_bilateral,
 };
 

@@ -61,3 +61,8 @@ static void sum_chains_by_row(float *sums, const float *band, int channels,
                 chain->first ? SUM_SET : SUM_ADD);
     }
 }
+
+/* These functions, as members of a struct float_routines. */
+#define SUMS_BY_ROW                                                                            \
+    .sum_terms = sum_terms_by_row, .sum_along = sum_along_by_row, .sum_down = sum_down_by_row, \
+    .sum_stacks = sum_stacks_by_row, .sum_chains = sum_chains_by_row

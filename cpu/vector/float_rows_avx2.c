@@ -57,12 +57,8 @@ void band_to_rows_avx2(float *const *rows, const float *band, int length)
 const struct float_routines float_routines_avx2 = {
     .load = load,
     .store = store,
-    .sum_terms = sum_terms,
-    .sum_along = sum_along,
-    .sum_down = sum_down,
-    .sum_stacks = sum_stacks,
+    SUMS_IN_BLOCKS,
     .rows_to_band = rows_to_band_avx2,
     .band_to_rows = band_to_rows_avx2,
-    .sum_chains = sum_chains,
     .sum_bilateral = sum_bilateral,
 };

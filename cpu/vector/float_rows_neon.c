@@ -8,12 +8,8 @@
 const struct float_routines float_routines_neon = {
     .load = load,
     .store = store,
-    .sum_terms = sum_terms,
-    .sum_along = sum_along,
-    .sum_down = sum_down,
-    .sum_stacks = sum_stacks,
+    SUMS_IN_BLOCKS,
     .rows_to_band = rows_to_band,
     .band_to_rows = band_to_rows,
-    .sum_chains = sum_chains,
     .sum_bilateral = sum_bilateral,
 };

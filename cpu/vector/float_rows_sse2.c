@@ -63,26 +63,18 @@ static void sum_row(float *sums, int length, const struct terms *terms, const fl
 static const struct float_routines unfused = {
     .load = load,
     .store = store,
-    .sum_terms = sum_terms,
-    .sum_along = sum_along,
-    .sum_down = sum_down,
-    .sum_stacks = sum_stacks,
+    SUMS_IN_BLOCKS,
     .rows_to_band = rows_to_band,
     .band_to_rows = band_to_rows,
-    .sum_chains = sum_chains,
     .sum_bilateral = sum_bilateral,
 };
 
 const struct float_routines float_routines_sse2 = {
     .load = load,
     .store = store,
-    .sum_terms = sum_terms_by_row,
-    .sum_along = sum_along_by_row,
-    .sum_down = sum_down_by_row,
-    .sum_stacks = sum_stacks_by_row,
+    SUMS_BY_ROW,
     .rows_to_band = rows_to_band,
     .band_to_rows = band_to_rows,
-    .sum_chains = sum_chains_by_row,
     .sum_bilateral = sum_bilateral,
     .for_exact_products = &unfused,
 };

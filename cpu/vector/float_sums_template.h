@@ -286,3 +286,8 @@ static void sum_chains(float *sums, const float *band, int channels, const struc
     else
         sum_band(sums, band, 4, chains, count);
 }
+
+/* These functions, as members of a struct float_routines. */
+#define SUMS_IN_BLOCKS                                                    \
+    .sum_terms = sum_terms, .sum_along = sum_along, .sum_down = sum_down, \
+    .sum_stacks = sum_stacks, .sum_chains = sum_chains

@@ -36,11 +36,6 @@ bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, st
 /* Whether one of its rectangles or ellipses wholly covers the image, before any inversion. */
 bool coverage_has_whole_image(const struct coverage *coverage, struct shape image);
 
-static inline struct coverage_draft coverage_of_everything(void)
-{
-    return (struct coverage_draft){.coverage.invert = true};
-}
-
 /* Whether it is the same everywhere: 1 if it is inverted, and otherwise 0. */
 static inline bool coverage_is_flat(const struct coverage_draft *draft)
 {

@@ -121,7 +121,7 @@ bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_
 bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
                  struct error *error)
 {
-    const struct coverage_draft everything = coverage_of_everything();
+    const struct coverage_draft everything = {.coverage.invert = true};
     struct pass pass = mix_pass(planner, blend, &everything);
     set_base(&pass, base);
     return planner_add(planner, &pass, error);
