@@ -47,14 +47,18 @@ static bool read_colorants(cmsHPROFILE profile, cmsMAT3 *matrix)
 static bool find_matrix(struct space *space)
 {
     cmsHPROFILE srgb = create_rgb(space->lcms.context, &srgb_primaries, NULL);
-    cmsMAT3 to_xyz, srgb_to_xyz, xyz_to_srgb, to_srgb;
+    cmsMAT3 to_xyz, srgb_to_xyz, xyz_to_srgb, to_srgb, from_srgb;
     bool sound = read_colorants(space->lcms.profile, &to_xyz) &&
                  read_colorants(srgb, &srgb_to_xyz) && _cmsMAT3inverse(&srgb_to_xyz, &xyz_to_srgb);
     if (srgb)
         cmsCloseProfile(srgb);
     if (sound)
         _cmsMAT3per(&to_srgb, &xyz_to_srgb, &to_xyz);
+    /* Primaries on one line have no inverse, and nothing can then be converted back to them. */
+    if (sound && !_cmsMAT3inverse(&to_srgb, &from_srgb))
+        _cmsMAT3identity(&from_srgb);
     for (int i = 0; sound && i < 9; i++) {
+        space->from_srgb[i / 3][i % 3] = from_srgb.v[i / 3].n[i % 3];
         space->to_srgb[i / 3][i % 3] = to_srgb.v[i / 3].n[i % 3];
         sound = fabs(space->to_srgb[i / 3][i % 3]) < MAX_MATRIX_ENTRY;
     }
@@ -85,7 +89,7 @@ static bool sample_grey_curve(struct space *space)
     space->grey_curve = cmsBuildTabulatedToneCurveFloat(space->lcms.context, STEPS + 1, light);
     for (int c = 0; c < 3; c++) {
         space->curves[c] = space->grey_curve;
-        space->to_srgb[c][c] = 1;
+        space->to_srgb[c][c] = space->from_srgb[c][c] = 1;
     }
     return space->grey_curve != NULL;
 }

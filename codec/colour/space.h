@@ -16,6 +16,7 @@ enum space_kind {
 struct space {
     enum space_kind kind;
     double to_srgb[3][3]; /* For SPACE_MATRIX: from its light to sRGB's. */
+    double from_srgb[3][3];
 
     struct description description;
     struct lcms lcms;

@@ -6,3 +6,6 @@
 
 double tone_map_pq(double level);
 double tone_map_hlg(double level);
+
+/* The same from light on a scale where diffuse white is 1. */
+double tone_map_light(double light);

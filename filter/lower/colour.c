@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codec/colour/space.h"
+#include "codec/colour/tone_map.h"
 #include "filter/planner/mixing.h"
 
 /* What becomes of a picture whose description cannot simply be carried. */
@@ -11,6 +12,7 @@ enum remedy {
     DESCRIBE_GREY,  /* The samples stay, under an equivalent profile. */
     DESCRIBE_RGB,   /* Likewise. */
     KEEP_PRIMARIES, /* The samples get sRGB's curve, and a profile tells their primaries. */
+    CONVERT_BACK,   /* An sRGB overlay is converted to the described space. */
 };
 
 static bool is_srgb(const struct description *description)
@@ -54,6 +56,46 @@ static bool lower_map(struct planner *planner, const struct space *space, bool k
            planner_add(planner, &pass, error);
 }
 
+/* For each 16-bit level under sRGB's curve, the space's level for the same light. HDR has its
+ * diffuse white for sRGB's white. Curves only rise, so one sweep inverts them. */
+static const float *tabulate_back(struct planner *planner, const struct space *space, int channel,
+                                  struct error *error)
+{
+    const double top = UINT16_MAX;
+    float *curve = planner_table(planner, UINT16_MAX + 1, sizeof *curve, error);
+    for (int level = 0, found = 0; curve && level <= UINT16_MAX; level++) {
+        const double light = transfer_light(&srgb_transfer, level / top);
+        const double wanted = space->description.tone_mapped_light ? tone_map_light(light) : light;
+        while (found < UINT16_MAX && space_light(space, channel, found / top) < wanted)
+            found++;
+        curve[level] = (float)found;
+    }
+    return curve;
+}
+
+/* A colour map can end only in sRGB's curve or in none. So one pass changes the primaries, and a
+ * second the curve, with 16 bits between them. */
+static bool lower_map_back(struct planner *planner, const struct space *space, struct error *error)
+{
+    struct space srgb = {.description.transfer = srgb_transfer};
+    memcpy(srgb.to_srgb, space->from_srgb, sizeof srgb.to_srgb);
+    const int colours = shape_colours(planner->shape);
+    if (!planner_set_depth(planner, 16, error) ||
+        (colours == 3 && !lower_map(planner, &srgb, false, error)))
+        return false;
+    struct pass pass = planner_pass(planner, PRIMITIVE_COLOUR_MAP);
+    struct colour_map *map = &pass.colour_map;
+    for (int c = 0; c < colours; c++) {
+        const bool as_first = c > 0 && space->curves[c] == space->curves[0];
+        map->curves[c] = as_first ? map->curves[0] : tabulate_back(planner, space, c, error);
+        map->matrix[c][c] = 1;
+        if (!map->curves[c])
+            return false;
+    }
+    return planner_levels(planner, ALPHA_KEEP, false, &pass.levels, error) &&
+           planner_add(planner, &pass, error);
+}
+
 static bool write_profile(struct colour_info *colour, struct space *space, enum profile_form form,
                           struct planner *planner, struct error *error)
 {
@@ -76,6 +118,8 @@ static bool apply_to_matrix(enum remedy remedy, struct colour_info *colour, stru
         return write_profile(colour, space, FORM_RGB_WITH_SRGB_CURVE, planner, error) &&
                (description_has_srgb_transfer(&space->description) ||
                 lower_map(planner, space, true, error));
+    case CONVERT_BACK:
+        return lower_map_back(planner, space, error);
     default:
         return lower_map(planner, space, false, error);
     }
@@ -115,39 +159,45 @@ bool colour_needs_new_plan(const struct lowering *lowering)
     return !lowering->to_srgb && lowering->notes->conversions[0].from.size > 0;
 }
 
-/* Sets `*profile` to an RGB profile that means what the source's description does; to an empty one
- * for sRGB. PQ and HLG have none, and are warned of. */
-static bool as_rgb_profile(struct lowering *lowering, const struct source_info *source,
-                           struct bytes *profile)
+/* Sets `*profile` to an RGB profile that means what the description does; to an empty one for sRGB.
+ * PQ and HLG have none. */
+static bool as_rgb_profile(struct lowering *lowering, const struct description *description,
+                           struct shape shape, struct bytes *profile)
 {
-    const struct description description = description_of(&source->colour, source->shape);
-    *profile = description.profile;
-    if (description.tone_mapped_light)
-        warnings_add(
-            &lowering->unplaced,
-            "an overlay or the image under it is HDR, so the overlay's levels were used as "
-            "they are; profile=srgb converts the image first");
-    if (description.tone_mapped_light || (profile->size > 0 && shape_colours(source->shape) == 3))
+    *profile = description->profile;
+    if (profile->size > 0 && shape_colours(shape) == 3)
         return true;
     struct colour_state made = {0};
-    const bool done = apply(DESCRIBE_RGB, &description, &made, &lowering->planner, lowering->error);
+    const bool done = apply(DESCRIBE_RGB, description, &made, &lowering->planner, lowering->error);
     *profile = (struct bytes){made.written.icc.data, made.written.icc.size};
     return done;
 }
 
+/* The host converts from one profile to the other. No profile describes HDR, so if either picture
+ * is that, the overlay goes to sRGB and passes take it on from there. */
 bool colour_match_overlay(struct lowering *lowering, int index)
 {
-    const struct plan_sources *sources = lowering->sources;
-    struct conversion conversion = {0};
-    if (shape_colours(lowering->planner.shape) == 1)
+    struct planner *planner = &lowering->planner;
+    const struct source_info *image = lowering->sources->image,
+                             *overlay = lowering->sources->picture_infos[index];
+    const struct colour_info *image_colour =
+        lowering->to_srgb ? &(struct colour_info){0} : &image->colour;
+    const struct description own = description_of(&overlay->colour, overlay->shape);
+    const struct description under = description_of(image_colour, image->shape);
+    const bool hdr = own.tone_mapped_light || under.tone_mapped_light;
+    if (hdr && own.by == under.by &&
+        memcmp(overlay->colour.cicp, image_colour->cicp, sizeof image_colour->cicp) == 0)
         return true;
-    if (!as_rgb_profile(lowering, sources->picture_infos[index], &conversion.from) ||
-        (!lowering->to_srgb && !as_rgb_profile(lowering, sources->image, &conversion.to)))
+    struct conversion conversion = {0};
+    if (shape_colours(overlay->shape) == 3 && !own.tone_mapped_light &&
+        (!as_rgb_profile(lowering, &own, overlay->shape, &conversion.from) ||
+         (!hdr && !as_rgb_profile(lowering, &under, image->shape, &conversion.to))))
         return false;
-    warnings_move(sources->warnings, &lowering->unplaced, sources->pictures->items[index].field);
     if (!bytes_equal(conversion.from, conversion.to))
         lowering->notes->conversions[1 + index] = conversion;
-    return true;
+    struct colour_state unused = {0};
+    return (!own.tone_mapped_light || apply(CONVERT, &own, &unused, planner, lowering->error)) &&
+           (!hdr || apply(CONVERT_BACK, &under, &unused, planner, lowering->error));
 }
 
 bool colour_begin(struct lowering *lowering, struct colour_state *colour)

@@ -6,8 +6,9 @@ import struct
 
 import numpy as np
 import pytest
+import reference
 from browser import pixels_of
-from client import png_chunks, random_image, write_png
+from client import png_chunks, random_image, read_png, write_png
 from heif_files import avif, find_box, jxl
 from icc_files import (
     as_pillow_shows,
@@ -299,6 +300,40 @@ def test_hdr_in_an_avif_is_coded_in_ten_bits(server, channels):
     got = server.pixels("/process", data, depth=8)
     assert_allclose(centres(got), centres(image), atol=1)
     assert_array_equal(got[..., 3:], image[..., 3:])
+
+
+@each(("transfer", "level_of"), [(16, pq_level), (18, hlg_level)])
+@each("channels", [1, 4])
+def test_an_overlay_keeps_its_light_on_an_hdr_image(server, rng, transfer, level_of, channels):
+    """The matrix is BT.2087's."""
+    to_bt2020 = np.array(
+        [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    )
+    logo = random_image(rng, 9, 12, channels) | 15
+    logo[..., 3:] = 255
+    image = write_png(random_image(rng, 9, 12, 3, np.uint16), [cicp(9, transfer)])
+    reply = server.post_json("/process", image, steps=[{"op": "overlay", "source": logo}])
+    light = reference.to_light(np.broadcast_to(logo[..., :3], (9, 12, 3)) / 255) @ to_bt2020.T
+    assert_allclose(reply.pixels(), 65535 * level_of(203 * light), atol=20)
+    assert reply.warnings() == []
+
+
+def test_an_hdr_overlay_is_tone_mapped_unless_the_image_is_like_it(server, rng):
+    levels = np.rint(65535 * pq_level(rng.uniform(40, 90, (9, 12, 3)))).astype(np.uint16)
+    logo, image = write_png(levels, [cicp(9, 16)]), random_image(rng, 9, 12, 3, np.uint16)
+
+    def laid_on(chunks, **keys):
+        steps = [{"op": "overlay", "source": logo}]
+        return server.post_json("/process", write_png(image, chunks), steps=steps, **keys).file(
+            "image/png"
+        )
+
+    assert_array_equal(read_png(laid_on([cicp(9, 16)])), levels)
+    want = server.pixels("/process", logo, profile="srgb", depth=8)
+    for chunks in [], [iccp_chunk(RGB_PROFILES["one curve"])], [cicp(12, 18)]:
+        assert_allclose(
+            server.pixels("/process", laid_on(chunks), profile="srgb", depth=8), want, atol=1
+        )
 
 
 def test_hdr_colours_get_srgbs_primaries(server):
