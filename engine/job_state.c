@@ -75,9 +75,13 @@ bool fail_in_picture(struct error *error, const struct spec_picture *picture)
 bool job_allow_more_scratch(struct job *job, struct reader *reader)
 {
     struct source_info *info = &reader->info;
-    if (!reader->out_of_scratch || info->scratch_bytes >= info->worst_scratch_bytes)
+    const size_t lacking =
+        info->worst_scratch_bytes - MIN(info->scratch_bytes, info->worst_scratch_bytes);
+    const size_t more = MIN(lacking, account_room(job->work->account));
+    /* A crumb of the budget is not worth another decoding. */
+    if (!reader->out_of_scratch || more == 0 || more < MIN(lacking, info->scratch_bytes / 8))
         return false;
-    info->scratch_bytes = info->worst_scratch_bytes;
+    info->scratch_bytes += more;
     *job->error = (struct error){0};
     return true;
 }

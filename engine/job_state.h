@@ -110,8 +110,8 @@ bool job_check_pixels(const struct job *job, const struct source_info *source);
 /* Names the mask or overlay in an error that it caused. Returns false. */
 bool fail_in_picture(struct error *error, const struct spec_picture *picture);
 
-/* After a failed read: if the decoder may only have lacked memory, allows it its worst case and
- * clears the error. The round is then admitted and run again. */
+/* After a failed read: if the decoder may only have lacked memory, allows it its worst case, or as
+ * much as the budget could hold, and clears the error. The round is then admitted and run again. */
 bool job_allow_more_scratch(struct job *job, struct reader *reader);
 
 /* Frees the frame in hand. */

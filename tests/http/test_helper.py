@@ -133,7 +133,9 @@ def test_a_worker_that_runs_out_is_given_the_worst_case(start_unruly, how, words
 
 
 def test_the_worst_case_need_not_fit_the_budget(start_unruly):
-    assert report(start_unruly("--memory", 64 * MIB), "need 20 abort") == "done"
+    server = start_unruly("--memory", 64 * MIB)
+    assert [report(server, f"need {mib} abort") for mib in (20, 40)] == ["done", "done"]
+    server.post_raw("/process", tiff("need 80 abort")).problem(422, "corrupt_image")
 
 
 def test_a_budget_too_small_for_the_worker_refuses_it(start_unruly):
