@@ -5,6 +5,7 @@
 
 #include "cpu/primitives/strips.h"
 #include "cpu/primitives/vectorised.h"
+#include "filter/plan/arithmetic.h"
 
 enum { TILE_WIDTH = MIX_TILE_WIDTH, TILE_HEIGHT = MIX_TILE_HEIGHT / 2 };
 
@@ -138,7 +139,9 @@ SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *
     /* One row of the mask may serve several of the tile's, so the last even and the last odd row
      * are kept. */
     float rows[2][TILE_WIDTH];
-    int held[2] = {-1, -1}, any = 0, all = 1;
+    int held[2] = {-1, -1};
+    /* The OR and the AND of the covers' bits. No cover below 1 has all the bits of 1. */
+    uint32_t any = 0, all = bits_of_float(1);
     for (int j = 0; j < tile.height; j++) {
         const struct mask_tap tap = call->pass->mix.coverage.mask_rows[tile.y + j];
         for (int y = tap.index; y <= tap.next; y++) {
@@ -147,14 +150,16 @@ SPECIALISED void cover_by_mask(struct tile_cover *cover, const struct cpu_pass *
             held[y % 2] = y;
         }
         const float *first = rows[tap.index % 2], *next = rows[tap.next % 2];
+        float *row = cover->values[j];
+        for (int i = 0; i < tile.width; i++)
+            row[i] = mask_cover(mask_between(first[i], next[i], tap.share), curve);
+        /* GCC vectorises neither loop if they are joined. */
         for (int i = 0; i < tile.width; i++) {
-            const float own = cover->values[j][i] =
-                mask_cover(mask_between(first[i], next[i], tap.share), curve);
-            any |= own != 0;
-            all &= own == 1;
+            any |= bits_of_float(row[i]);
+            all &= bits_of_float(row[i]);
         }
     }
-    cover->extent = all ? COVER_WHOLE : any ? COVER_PART : COVER_NONE;
+    cover->extent = all == bits_of_float(1) ? COVER_WHOLE : any ? COVER_PART : COVER_NONE;
 }
 
 /* Before any inversion. False if the job was stopped. */
