@@ -125,15 +125,17 @@ static bool place_anchor(struct value *anchor, const struct kernel *kernel, stru
                     kernel->height, anchor->pair[AXIS_X], anchor->pair[AXIS_Y]);
 }
 
+static const struct rule rules[] = {
+    {"regions", "size", "need size to be same", .among = CHOICES("same")},
+    {"mask", "size", "needs size to be same", .among = CHOICES("same")},
+    {0},
+};
+
 /* Leaves the kernel in rows, and the divisor and anchor filled in. */
 static bool prepare(struct step *step, struct error *error)
 {
     struct value *values = step->values;
     struct kernel *kernel = values[KERNEL].kernel;
-    if (values[SIZE].choice != SIZE_SAME && step->regions[REGIONS_LIST].given)
-        return key_fail(error, "regions", "need a step that keeps the size, so size must be same");
-    if (values[SIZE].choice != SIZE_SAME && step->regions[REGIONS_MASK].given)
-        return key_fail(error, "mask", "needs a step that keeps the size, so size must be same");
     if (!set_sides(kernel, values[WIDTH].integer, values[HEIGHT].integer, error))
         return false;
     return settle_divisor(kernel, &values[DIVISOR], error) &&
@@ -217,6 +219,7 @@ const struct op op_convolve = {
     .keys = KEY_LIST(keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS,
     .alpha_varies = true,
+    .rules = rules,
     .prepare = prepare,
     .warn = warn,
     .lower = lower,

@@ -19,15 +19,16 @@ static const struct key keys[] = {
                         "rounded down."},
 };
 
+static const struct rule rules[] = {
+    {"radius", "kernel", "is not used with kernel", .excludes = true},
+    {"shape", "kernel", "is not used with kernel", .excludes = true},
+    {0},
+};
+
 static bool prepare(struct step *step, struct error *error)
 {
-    const struct value *values = step->values;
-    if (!values[KERNEL].given)
-        return values[RADIUS].given || key_fail(error, "radius", "or kernel is required");
-    if (values[RADIUS].given || values[SHAPE].given)
-        return key_fail(error, values[RADIUS].given ? "radius" : "shape",
-                        "is not used with kernel");
-    return true;
+    return step->values[RADIUS].given || step->values[KERNEL].given ||
+           key_fail(error, "radius", "or kernel is required");
 }
 
 static bool shape_holds(int shape, int radius, int dx, int dy)
@@ -149,11 +150,11 @@ static bool lower_blackhat(const struct step *step, struct planner *planner, str
            mix_combine(planner, BLEND_SOURCE_EXCESS, source, error);
 }
 
-#define MORPHOLOGY(op_name, alpha_rule, op_summary)                                      \
-    {                                                                                    \
-        .name = #op_name, .summary = (op_summary), .keys = KEY_LIST(keys),               \
-        .shared = WITH_BORDER | WITH_REGIONS, .alpha = (alpha_rule), .prepare = prepare, \
-        .lower = lower_##op_name, .example = "{\"radius\": 2}",                          \
+#define MORPHOLOGY(op_name, alpha_rule, op_summary)                                  \
+    {                                                                                \
+        .name = #op_name, .summary = (op_summary), .keys = KEY_LIST(keys),           \
+        .shared = WITH_BORDER | WITH_REGIONS, .alpha = (alpha_rule), .rules = rules, \
+        .prepare = prepare, .lower = lower_##op_name, .example = "{\"radius\": 2}",  \
     }
 
 const struct op op_erode = MORPHOLOGY(

@@ -38,6 +38,16 @@ struct step {
     struct value border, linear, regions[REGIONS_KEY_COUNT], isolate, soft;
 };
 
+/* A rule between two of a step's keys. It applies if `key` is set to other than its default, and to
+ * one of `when` if that is not NULL. Then `other` must be set, or not set if `excludes`, or be one
+ * of `among`. */
+struct rule {
+    const char *key, *other;
+    const char *complaint; /* Follows the name of `key`; or, with `when`, that of `other`. */
+    const char *const *when, *const *among;
+    bool excludes;
+};
+
 struct op {
     const char *name;
     const char *summary; /* What it computes, in whole sentences. */
@@ -48,7 +58,8 @@ struct op {
     bool alpha_varies;      /* One of its keys chooses the alpha rule, and `alpha` is unused. */
     const char *alpha_name; /* In place of `alpha`, for an op that follows none of the rules. */
 
-    /* Checks the rules that involve several keys, and may rewrite the values for lower(). May be
+    const struct rule *rules; /* Up to one with no key; or NULL. Forms read them from the schema. */
+    /* Checks whatever else involves several keys, and may rewrite the values for lower(). May be
      * NULL. */
     bool (*prepare)(struct step *step, struct error *error);
     /* If the step's result may surprise the caller, writes why in one ASCII sentence and returns

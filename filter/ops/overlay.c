@@ -27,12 +27,12 @@ static const struct key keys[] = {
                  .help = "Multiplies the picture's alpha."},
 };
 
+static const struct rule rules[] = {{.key = "units", "width", "needs width"}, {0}};
+
 static bool prepare(struct step *step, struct error *error)
 {
     const struct value *width = &step->values[WIDTH];
-    if (step->values[UNITS].choice == FRACTION)
-        return width->given || key_fail(error, "units", "needs width");
-    return !width->given || width->number >= 1 ||
+    return !width->given || step->values[UNITS].choice == FRACTION || width->number >= 1 ||
            key_fail(error, "width",
                     "is under one pixel; for a fraction of the image's, set units to \"fraction\"");
 }
@@ -67,6 +67,7 @@ const struct op op_overlay = {
     .summary = "Lays a picture over the image, in the image's colour space and clipped to it.",
     .keys = KEY_LIST(keys),
     .alpha_name = "over",
+    .rules = rules,
     .prepare = prepare,
     .lower = lower,
     .example = "{\"source\": \"" EXAMPLE_PICTURE "\", \"width\": 80, \"gravity\": \"southeast\", "

@@ -34,24 +34,20 @@ static const struct key keys[] = {
                             "side."},
 };
 
+static const char *const framing_fits[] = {"cover", "contain", NULL};
+static const struct rule rules[] = {
+    {"fit", "width", "is required when fit is cover or contain", .when = framing_fits},
+    {"fit", "height", "is required when fit is cover or contain", .when = framing_fits},
+    {"gravity", "fit", "needs fit to be cover or contain", .among = framing_fits},
+    {"background", "fit", "needs fit to be contain; a JPEG's background is an output key",
+     .among = CHOICES("contain")},
+    {0},
+};
+
 static bool prepare(struct step *step, struct error *error)
 {
-    const struct value *values = step->values;
-    const bool width = values[WIDTH].given, height = values[HEIGHT].given;
-    const enum fit fit = values[FIT].choice;
-    if (!width && !height)
-        return key_fail(error, "width", "or height is required");
-    if ((fit == COVER || fit == CONTAIN) && !(width && height))
-        return key_fail(error, width ? "height" : "width", "is required when fit is %s",
-                        keys[FIT].choices[fit]);
-    /* Their defaults are let through, since a generated client may send every key. */
-    if (values[GRAVITY].choice != 0 && fit != COVER && fit != CONTAIN)
-        return key_fail(error, "gravity", "needs fit to be cover or contain");
-    if (values[BACKGROUND].integer != 0 && fit != CONTAIN)
-        return key_fail(error, "background",
-                        "needs fit to be contain; the colour under a JPEG's transparency belongs "
-                        "to the top level of the spec");
-    return true;
+    return step->values[WIDTH].given || step->values[HEIGHT].given ||
+           key_fail(error, "width", "or height is required");
 }
 
 /* The axis whose side sets the scale of both, when proportions are kept. */
@@ -148,6 +144,7 @@ const struct op op_resize = {
     .keys = KEY_LIST(keys),
     .shared = WITH_LINEAR,
     .alpha = ALPHA_PREMULTIPLY,
+    .rules = rules,
     .prepare = prepare,
     .lower = lower,
     .shrink_ratio = shrink_ratio,

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "filter/spec/kernel.h"
 #include "filter/spec/value.h"
@@ -211,6 +212,34 @@ bool form_read(struct form *form, struct host_arena *arena, struct error *error)
             key.name = key.alias;
         if (!read_value(&key, field->json, field->value, arena, error))
             return false;
+    }
+    return true;
+}
+
+static bool is_set(const struct field *field)
+{
+    const struct key *key = field->key;
+    /* A generated client may send every key, so a default counts as absent. */
+    if (key->presence == KEY_DEFAULTED && (key->type == KEY_CHOICE || key->type == KEY_COLOUR))
+        return field->value->choice != (int)key->preset;
+    return field->value->given;
+}
+
+static bool is_among(const struct field *field, const char *const *choices)
+{
+    while (*choices && strcmp(*choices, field->key->choices[field->value->choice]) != 0)
+        choices++;
+    return *choices != NULL;
+}
+
+bool form_check_rules(struct form *form, const struct rule *rules, struct error *error)
+{
+    for (const struct rule *rule = rules; rule && rule->key; rule++) {
+        const struct field *key = field_named(form, rule->key);
+        const struct field *other = field_named(form, rule->other);
+        if ((rule->when ? is_among(key, rule->when) : is_set(key)) &&
+            !(rule->among ? is_among(other, rule->among) : is_set(other) != rule->excludes))
+            return key_fail(error, rule->when ? rule->other : rule->key, "%s", rule->complaint);
     }
     return true;
 }

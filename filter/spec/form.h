@@ -5,7 +5,7 @@
  * ERROR_BAD_SPEC, and name the key. */
 #pragma once
 
-#include "filter/ops/key.h"
+#include "filter/ops/op.h"
 
 enum { FORM_MAX_FIELDS = 48 };
 
@@ -42,6 +42,9 @@ void form_fall_back_on(struct form *form, const cJSON *object);
 /* Reads each field's value, or takes its default. A value that is already `given` stays as it is.
  * Lists and kernels go into `arena`, so this can also fail as host_arena_alloc() does. */
 bool form_read(struct form *form, struct host_arena *arena, struct error *error);
+
+/* Call it after form_read(). The form must have the keys that the rules name. */
+bool form_check_rules(struct form *form, const struct rule *rules, struct error *error);
 
 /* False for a member that is treated as absent: null, empty, or named with a leading '_'. */
 bool member_counts(const cJSON *member);

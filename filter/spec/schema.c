@@ -51,6 +51,14 @@ static cJSON *array_in(struct schema_writer *writer, cJSON *parent, const char *
     return array ? array : put(writer, parent, name, cJSON_CreateArray());
 }
 
+/* `words` ends with NULL. If it is NULL itself, nothing is put. */
+static void put_words(struct schema_writer *writer, cJSON *parent, const char *name,
+                      const char *const *words)
+{
+    for (; words && *words; words++)
+        put_text(writer, array_in(writer, parent, name), NULL, *words);
+}
+
 static cJSON *put_alternative(struct schema_writer *writer, cJSON *schema)
 {
     return put_object(writer, array_in(writer, schema, "anyOf"), NULL);
@@ -144,8 +152,7 @@ static void describe_text(struct schema_writer *writer, cJSON *schema, const cha
 static void describe_choices(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     describe_text(writer, schema, NULL);
-    for (const char *const *choice = key->choices; *choice; choice++)
-        put_text(writer, array_in(writer, schema, "enum"), NULL, *choice);
+    put_words(writer, schema, "enum", key->choices);
 }
 
 static void describe_colour(struct schema_writer *writer, cJSON *schema, const struct key *key)
@@ -360,6 +367,16 @@ static cJSON *define_alternative(struct schema_writer *writer, cJSON *parent, co
     return schema;
 }
 
+static void put_rule(struct schema_writer *writer, cJSON *schema, const struct rule *rule)
+{
+    cJSON *item = put_object(writer, array_in(writer, schema, "x-rules"), NULL);
+    put_text(writer, item, "key", rule->key);
+    put_text(writer, item, rule->excludes ? "excludes" : "needs", rule->other);
+    put_text(writer, item, "complaint", rule->complaint);
+    put_words(writer, item, "when", rule->when);
+    put_words(writer, item, "among", rule->among);
+}
+
 /* Adds the op's keys and its example to `schema`, and returns the example. `selectors` is the JSON
  * text of the members that choose this op, which the example starts with. */
 static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const struct op *op,
@@ -371,6 +388,8 @@ static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const str
     for (size_t i = 0; i < SHARED_KEYS_COUNT; i++)
         if (op->shared & (1U << i))
             put_keys(writer, schema, *shared_key_lists[i], true);
+    for (const struct rule *rule = op->rules; rule && rule->key; rule++)
+        put_rule(writer, schema, rule);
     if (!op->alpha_varies)
         put_text(writer, schema, "x-alpha",
                  op->alpha_name ? op->alpha_name : alpha_rules[op->alpha]);

@@ -1,8 +1,8 @@
 /* JSON Schema 2020-12 for specs, made from the descriptions that check them. Any thread.
  *
  * The schemas give each value's plain spelling. The parser also takes looser ones (any letter case,
- * numbers as strings). Of the rules that involve several keys, only "give these or those" is in the
- * schemas; the rest are in the `description` texts. */
+ * numbers as strings). Of the rules that involve several keys, a validator sees only "give these
+ * or those"; the rest are in `x-rules` or the `description` texts. */
 #pragma once
 
 #include <cjson/cJSON.h>
@@ -27,12 +27,11 @@
  *
  *   x-alpha           On an op or type: premultiply, keep, straight, opaque or over. Absent if a
  *                     key sets it.
- *   x-kind            On a key: number, integer, boolean, choice, colour, number-or-pair,
- *                     integer-or-pair, integer-pair, weights, kernel, element, records, box,
- *                     points, picture, name, steps or outputs.
- *                     A key that may be a pair has its range at the top level, too.
- *   x-shared          On a key that means the same on every op that has it.
- *   x-alias           Another name for a key.
- *   x-usual-maximum   Where a slider should end, if short of `maximum`; with no `minimum`, it
- *                     should start at the negative of this. */
+ *   x-rules           On an op or type: its `struct rule`s. Each has `key`, the other key as
+ * `needs` or `excludes`, `complaint`, and any `when` and `among`. x-kind            On a key:
+ * number, integer, boolean, choice, colour, number-or-pair, integer-or-pair, integer-pair, weights,
+ * kernel, element, records, box, points, picture, name, steps or outputs. A key that may be a pair
+ * has its range at the top level, too. x-shared          On a key that means the same on every op
+ * that has it. x-alias           Another name for a key. x-usual-maximum   Where a slider should
+ * end, if short of `maximum`; with no `minimum`, it should start at the negative of this. */
 cJSON *schema_definitions(const char *reference_prefix, const struct kernel_library *library);

@@ -23,7 +23,7 @@ struct spec_keys *spec_keys_create(struct work *work)
     struct spec_keys *keys = malloc(sizeof *keys);
     if (keys)
         *keys = (struct spec_keys){.object.type = cJSON_Object,
-                                   .arena = {work, HOST_ARENA_SPEC},
+                                   .arena = {.work = work, .use = HOST_ARENA_SPEC},
                                    .terms = &spec_plain_terms};
     return keys;
 }

@@ -274,6 +274,7 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
     return form_match(&form, object, error) &&
            resolve_fields(reader, &form, step, output != NULL, error) &&
            form_read(&form, reader->arena, error) && check_coverage(reader, step, error) &&
+           form_check_rules(&form, step->op->rules, error) &&
            (!step->op->prepare || step->op->prepare(step, error));
 }
 

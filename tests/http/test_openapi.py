@@ -256,3 +256,21 @@ def test_the_schemas_refuse_what_the_server_does(server, document, image, path, 
     server.post_json(path, image, **spec).problem(400, "bad_spec")
     schema = {"$ref": f"#/components/schemas/{JOBS[path]}Request"}
     assert faults(document, schema, {"image": "", **spec})
+
+
+def test_each_published_rule_is_one_that_the_server_enforces(server, rng):
+    schemas = server.get("/openapi.json").json()["components"]["schemas"]
+    image = random_image(rng, 20, 20)
+    plain = {"overlay": {"source": schemas["Overlay"]["examples"][0]["source"]}}
+    plain |= {"convolve": {"kernel": [[1]], "size": "full"}, "resize": {"width": 9}}
+    values = {"gravity": "north", "background": "blur", "units": "fraction", "shape": "disk"}
+    values |= {"radius": 1, "regions": [], "mask": plain["overlay"]["source"], "fit": "cover"}
+    rules = [(each["title"], rule) for each in schemas.values() for rule in each.get("x-rules", [])]
+    assert {op for op, _ in rules} >= {"resize", "overlay", "convolve", "erode"}
+    for op, rule in rules:
+        step = {"op": op, **plain.get(op, {"kernel": [[1]]}), rule["key"]: values[rule["key"]]}
+        if "when" in rule:
+            step = {**step, "height": 9, rule["needs"]: None}
+        reply = server.post_json("/process", image, steps=[step])
+        problem = reply.problem(400, "bad_spec", rule["complaint"])
+        assert problem["field"] == f"steps[0].{rule['needs' if 'when' in rule else 'key']}"

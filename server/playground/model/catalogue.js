@@ -13,6 +13,7 @@ import { readValues } from "./reading.js";
  * @property {string} op
  * @property {string} description
  * @property {Schema[]} keys
+ * @property {Schema[]} rules Its `x-rules`.
  * @property {Values} selector The `op` and `type` that choose it.
  * @property {Values} example
  * @property {Map<unknown, Values>} kernels The keys that each named kernel stands for.
@@ -75,6 +76,7 @@ function filterOf(schema, named) {
     op,
     description: schema.description,
     keys,
+    rules: schema["x-rules"] ?? [],
     selector: type ? { op, type } : { op },
     example,
     kernels: new Map(entries.map(([name, entry]) => [name, readKernel(keys, entry)])),

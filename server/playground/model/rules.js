@@ -1,5 +1,5 @@
-// The server's rules that involve several keys, which its schemas state only in words. A control
-// that they rule out is disabled, with the reason. Its value is kept, but is not sent.
+// Applies the server's rules between keys. A control that they rule out is disabled, with the reason.
+// Its value is kept, but is not sent.
 
 import { defaultsOf, valuesFor } from "./catalogue.js";
 import { settingsOf, sourceOf } from "./state.js";
@@ -14,36 +14,38 @@ import { settingsOf, sourceOf } from "./state.js";
 const DEEP_FORMATS = ["png", "tiff", "same", "auto"];
 const ANIMATED_FORMATS = ["png", "webp", "same", "auto"];
 
+// These are always sent if they are there, or the step would spread beyond them.
+const CONFINING_KEYS = ["regions", "mask"];
+
+/** @type {(rule: Values, settings: Values) => boolean} Whether its other key is as it demands. */
+function isMet({ needs, excludes, among }, settings) {
+  if (among) return among.includes(settings[needs]);
+  return needs ? settings[needs] !== undefined : !settings[excludes];
+}
+
 /** @type {(step: Step) => Record<string, Reason>} Why each key has no use at present. */
 export function idleKeys(step) {
-  const { fit, kernel, width, size, regions, mask } = settingsOf(step);
-  if (step.filter.op === "resize") {
-    return {
-      gravity: !["cover", "contain"].includes(fit) && "Needs the fit cover or contain.",
-      background: fit !== "contain" && "Needs the fit contain.",
-    };
+  const settings = settingsOf(step);
+  /** @type {Record<string, Reason>} */
+  const idle = { soft: !settings.mask && "Needs a mask." };
+  for (const rule of step.filter.rules) {
+    const confines = CONFINING_KEYS.includes(rule.key) && settings[rule.key];
+    if (!rule.when && !confines && !isMet(rule, settings))
+      idle[rule.key] = `${rule.key} ${rule.complaint}.`;
   }
-  if (step.filter.op === "overlay") return { units: width === undefined && "Needs a width." };
-  const drawn = kernel && "Not used with a drawn shape.";
-  // Regions or a mask that are there are always sent, or the step would spread beyond them.
-  const resizes = size && size !== "same" && "Needs the size same.";
-  return {
-    radius: drawn,
-    shape: drawn,
-    regions: !regions && resizes,
-    mask: !mask && resizes,
-    soft: !mask && "Needs a mask.",
-  };
+  return idle;
 }
 
 /** @type {(step: Step, name: string, choice: unknown) => Reason} */
 export function whyNotInStep(step, name, choice) {
-  if (name !== "fit" && name !== "size") return false;
-  const { width, height, regions, mask } = settingsOf(step);
-  if (name === "size")
-    return choice !== "same" && (regions || mask) && "not with regions or a mask";
-  const lacksSide = width === undefined || height === undefined;
-  return (choice === "cover" || choice === "contain") && lacksSide && "needs both sides";
+  const settings = { ...settingsOf(step), [name]: choice };
+  for (const rule of step.filter.rules) {
+    if (isMet(rule, settings)) continue;
+    if (rule.key === name && rule.when?.includes(choice)) return `needs ${rule.needs}`;
+    if (rule.needs === name && CONFINING_KEYS.includes(rule.key) && settings[rule.key])
+      return `not with ${rule.key}`;
+  }
+  return false;
 }
 
 /** @type {(step: Step) => Values} Those of its values that are in use. */
