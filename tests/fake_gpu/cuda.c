@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MOST_STREAMS = 128, PATIENCE_SECONDS = 120 };
 
@@ -70,8 +71,12 @@ static void *stream_main(void *argument)
 cudaError_t fake_enqueue(cudaStream_t stream, cudaError_t (*run)(const void *arguments),
                          const void *arguments, size_t size)
 {
-    if (!stream)
-        return run_now(run, arguments);
+    if (!stream) {
+        alarm(PATIENCE_SECONDS); /* As in wait_for_progress(). */
+        const cudaError_t status = run_now(run, arguments);
+        alarm(0);
+        return status;
+    }
     struct operation *operation = calloc(1, sizeof *operation + size);
     if (!operation)
         return cudaErrorMemoryAllocation;
