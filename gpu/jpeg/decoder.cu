@@ -45,21 +45,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS) blocks_kernel(planes out, jpeg_
         *job.doubtful = 1;
 }
 
-/* Hands out parts of the scratch memory. Without any, it only counts. */
-struct scratch_parts {
-    uint8_t *memory;
-    size_t bytes = 0;
-
-    template <typename Item> Item *take(size_t count)
-    {
-        const size_t offset = bytes;
-        bytes += round_up(count * sizeof(Item), 256);
-        return memory ? reinterpret_cast<Item *>(memory + offset) : nullptr;
-    }
-};
-
 /* The spans are done with before the planes are written, so the planes take their memory. */
-jpeg_job lay_out(const jpeg_scan &scan, scratch_parts &scratch)
+jpeg_job lay_out(const jpeg_scan &scan, scratch_layout &scratch)
 {
     jpeg_job job = {};
     job.frame = scan.frame;
@@ -70,12 +57,12 @@ jpeg_job lay_out(const jpeg_scan &scan, scratch_parts &scratch)
     job.group_count = blocks_for(scan.piece_count, GROUP_PIECES);
     job.data_bits = (uint32_t)(scan.size - scan.data_offset - JPEG_DATA_PADDING) * 8;
 
-    job.guesses = scratch.take<uint16_t>(job.piece_count);
-    job.groups = scratch.take<jpeg_group>(job.group_count);
-    job.progress = scratch.take<jpeg_progress>(1);
-    job.blocks = scratch.take<jpeg_block>(scan.frame.total_blocks);
-    job.spans = reinterpret_cast<jpeg_span *>(scratch.take<uint8_t>(
-        MAX(job.span_count * sizeof(jpeg_span), jpeg_planes_bytes(scan.frame))));
+    scratch.place(job.guesses, job.piece_count);
+    scratch.place(job.groups, job.group_count);
+    scratch.place(job.progress, 1);
+    scratch.place(job.blocks, scan.frame.total_blocks);
+    const size_t plane_spans = div_up(jpeg_planes_bytes(scan.frame), sizeof(jpeg_span));
+    scratch.place(job.spans, MAX(job.span_count, plane_spans));
     return job;
 }
 
@@ -83,14 +70,14 @@ jpeg_job lay_out(const jpeg_scan &scan, scratch_parts &scratch)
 
 size_t gpu_jpeg_scratch_bytes(const jpeg_scan *scan)
 {
-    scratch_parts scratch = {nullptr};
+    scratch_layout scratch = {nullptr};
     lay_out(*scan, scratch);
     return scratch.bytes;
 }
 
 cudaError_t gpu_jpeg_launch(const gpu_jpeg *jpeg, const jpeg_scan *scan)
 {
-    scratch_parts scratch = {jpeg->scratch};
+    scratch_layout scratch = {jpeg->scratch};
     jpeg_job job = lay_out(*scan, scratch);
     job.tables = reinterpret_cast<const jpeg_tables *>(jpeg->block);
     job.pieces = reinterpret_cast<const jpeg_piece *>(jpeg->block + scan->pieces_offset);

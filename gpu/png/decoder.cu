@@ -42,26 +42,21 @@ struct memory_extents {
 /* Points the job's arrays into `working`, if there is any. */
 memory_extents place_arrays(decoder_job &job, const png_outline &outline, uint8_t *working)
 {
-    size_t used = gpu_png_segments_offset(&outline);
-    const auto take = [&](auto *&array, size_t count) {
-        if (working)
-            array = reinterpret_cast<std::remove_reference_t<decltype(array)>>(working + used);
-        used += round_up(count * sizeof *array, 256);
-    };
-    take(job.segments, job.segment_count);
-    take(job.stream, div_up(outline.deflated_bytes + STREAM_OVERRUN, 4));
-    take(job.starts, job.sector_count + 1);
-    take(job.surveys[0], job.sector_count);
-    take(job.surveys[1], job.sector_count);
-    take(job.proven, job.sector_count);
-    take(job.windows, (size_t)job.group_count * WINDOW_BYTES);
-    take(job.filters, outline.shape.height);
-    const size_t zeros_from = used;
-    take(job.progress, 1);
-    take(job.crc_errors, job.idat_count);
-    take(job.headers, job.sector_count);
-    take(job.band_edges, div_up(outline.shape.height, WARP) * div_up(job.row_bytes, 4));
-    return {zeros_from, used};
+    scratch_layout layout = {working, gpu_png_segments_offset(&outline)};
+    layout.place(job.segments, job.segment_count);
+    layout.place(job.stream, div_up(outline.deflated_bytes + STREAM_OVERRUN, 4));
+    layout.place(job.starts, job.sector_count + 1);
+    layout.place(job.surveys[0], job.sector_count);
+    layout.place(job.surveys[1], job.sector_count);
+    layout.place(job.proven, job.sector_count);
+    layout.place(job.windows, (size_t)job.group_count * WINDOW_BYTES);
+    layout.place(job.filters, outline.shape.height);
+    const size_t zeros_from = layout.bytes;
+    layout.place(job.progress, 1);
+    layout.place(job.crc_errors, job.idat_count);
+    layout.place(job.headers, job.sector_count);
+    layout.place(job.band_edges, div_up(outline.shape.height, WARP) * div_up(job.row_bytes, 4));
+    return {zeros_from, layout.bytes};
 }
 
 } // namespace

@@ -24,19 +24,14 @@ png_job divide(struct shape shape)
 /* Points the job's arrays into `scratch`, if there is any, and returns what they take. */
 size_t place_arrays(png_job &job, uint8_t *scratch)
 {
-    size_t used = 0;
-    const auto place = [&](auto *&array, size_t count) {
-        if (scratch)
-            array = reinterpret_cast<std::remove_reference_t<decltype(array)>>(scratch + used);
-        used += round_up(count * sizeof *array, 256);
-    };
-    place(job.band_filters, div_up(job.image.shape.height, PNG_BAND_ROWS));
-    place(job.cells, job.cell_count);
-    place(job.flags, job.cell_count);
-    place(job.tiles, job.tile_count);
-    place(job.codes, job.strip_count);
-    place(job.data_bytes, job.strip_count);
-    return used;
+    scratch_layout layout = {scratch};
+    layout.place(job.band_filters, div_up(job.image.shape.height, PNG_BAND_ROWS));
+    layout.place(job.cells, job.cell_count);
+    layout.place(job.flags, job.cell_count);
+    layout.place(job.tiles, job.tile_count);
+    layout.place(job.codes, job.strip_count);
+    layout.place(job.data_bytes, job.strip_count);
+    return layout.bytes;
 }
 
 } // namespace

@@ -4,29 +4,14 @@
  * final chunk, which ends the zlib stream with the Adler-32 checksum.
  *
  * A CRC is linear, so each thread computes that of its own words, and the results are XORed. */
+#include "gpu/png/crc.cuh"
 #include "gpu/png/encoder_job.cuh"
 
 namespace
 {
 
 constexpr int THREADS = 1024;
-
-/* A CRC is the remainder of a polynomial division over GF(2). The top bit is the coefficient of
- * x^0, as in PNG. */
-constexpr uint32_t POLYNOMIAL = 0xedb88320, ONE = 1U << 31, X_TO_THE_32 = POLYNOMIAL;
-
-__host__ __device__ constexpr uint32_t times_x(uint32_t value)
-{
-    return value >> 1 ^ (value & 1 ? POLYNOMIAL : 0);
-}
-
-__host__ __device__ constexpr uint32_t multiply(uint32_t a, uint32_t b)
-{
-    uint32_t product = 0;
-    for (int power = 0; power < 32; power++, b = times_x(b))
-        product ^= a & ONE >> power ? b : 0;
-    return product;
-}
+constexpr uint32_t X_TO_THE_32 = POLYNOMIAL;
 
 struct crc_tables {
     /* x^(32 n), where n counts a thread's last word and the words after it. Multiplying by it

@@ -6,6 +6,7 @@
  * chip, and its weights are kernel arguments. Longer footprints run rows_kernel and then
  * columns_kernel, with the row sums in scratch memory and the weights in mask slots. */
 #include "gpu/primitives/mask_slots.cuh"
+#include "gpu/primitives/slabs.cuh"
 #include "gpu/primitives/tile.cuh"
 
 namespace
@@ -175,19 +176,6 @@ cudaError_t launch_slab(const struct gpu_pass *call, const linear_pass &pass)
     return launch(columns_kernel<Sample, C>, columns, call->stream, pass, slot, row_sums);
 }
 
-cudaError_t launch_slabs(const struct gpu_pass *call, linear_pass pass)
-{
-    const int width = slab_width(call->pass), right = pass.window.x + pass.window.width;
-    cudaError_t status = cudaSuccess;
-    for (; pass.window.x < right && status == cudaSuccess; pass.window.x += width) {
-        pass.window.width = MIN(width, right - pass.window.x);
-        status = with_layout(pass.source.shape, [&](auto sample, auto c) {
-            return launch_slab<decltype(sample), c()>(call, pass);
-        });
-    }
-    return status;
-}
-
 bool is_fused(const struct footprint &footprint)
 {
     return MAX(footprint.width, footprint.height) <= MAX_FUSED_TAPS;
@@ -211,7 +199,11 @@ cudaError_t launch_separable(const struct gpu_pass *call, struct rect window)
 {
     const linear_pass pass = linear_pass_of(call, window);
     if (!is_fused(pass.footprint))
-        return launch_slabs(call, pass);
+        return for_each_slab(pass, slab_width(call->pass), window.height, [&](const auto &slab) {
+            return with_layout(pass.source.shape, [&](auto sample, auto c) {
+                return launch_slab<decltype(sample), c()>(call, slab);
+            });
+        });
     /* A shorter column takes fewer registers, so more blocks run at once. */
     if (pass.footprint.height <= 9)
         return launch_fused<9>(call, pass);

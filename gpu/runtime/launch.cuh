@@ -26,6 +26,18 @@ inline unsigned blocks_for(size_t items, size_t items_per_block)
     return (unsigned)div_up(items, items_per_block);
 }
 
+/* Lays out arrays in scratch memory, each 256-byte aligned. With no memory, it only counts. */
+struct scratch_layout {
+    uint8_t *memory;
+    size_t bytes = 0;
+
+    template <typename Item> void place(Item *&array, size_t count)
+    {
+        array = memory ? reinterpret_cast<Item *>(memory + bytes) : nullptr;
+        bytes += round_up(count * sizeof(Item), 256);
+    }
+};
+
 /* A kernel must opt in to more than 48 KiB of shared memory. Its limit belongs to the process, not
  * to a launch, so every thread sets the same value: none can lower it under another's launch. */
 template <typename Kernel> cudaError_t allow_most_shared_memory(Kernel kernel)
