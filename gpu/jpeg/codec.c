@@ -10,7 +10,7 @@
 /* Below this, the host decodes a JPEG sooner than the device's kernels can start. */
 #define LEAST_PIXELS ((size_t)1 << 16)
 
-/* Only the one that has a block is in use. */
+/* Only one of `baseline` and `progressive` is in use: that whose `block` is set. */
 struct unpacked_jpeg {
     struct gpu_file file;
     struct jpeg_scan baseline;

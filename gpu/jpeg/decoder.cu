@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) blocks_kernel(planes out, jpeg_
         *job.doubtful = 1;
 }
 
-/* The spans are done with before the planes are written, so the planes take their memory. */
+/* The planes reuse the memory of the spans, which no kernel reads once planes are written. */
 jpeg_job lay_out(const jpeg_scan &scan, scratch_layout &scratch)
 {
     jpeg_job job = {};

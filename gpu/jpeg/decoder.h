@@ -12,7 +12,7 @@ C_API_BEGIN
 
 struct gpu_jpeg {
     /* Device memory, 256-byte aligned. */
-    const uint8_t *block; /* A copy of the host's block. */
+    const uint8_t *block; /* A copy of the jpeg_scan's or jpeg_progressive's `block`. */
     uint8_t *scratch;     /* Of the size given below, and not cleared. */
     struct image target;
     /* Set to 1 if the pixels cannot be trusted, else left alone. May be in mapped host memory. */

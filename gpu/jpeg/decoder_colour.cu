@@ -49,7 +49,7 @@ __device__ uint2 six_samples(const uint8_t *row, int x, int last)
     return make_uint2(four << 8 | row[max(x - 1, 0)], four >> 24 | row[min(x + 4, last)] << 8);
 }
 
-/* The same where it has half the width. */
+/* As upsample_full(), where chroma has half the width. */
 __device__ __forceinline__ void upsample_half(int (&out)[RUN], chroma_rows rows, int x, int width,
                                               bool halved_height)
 {
@@ -92,7 +92,7 @@ __device__ __forceinline__ void convert_run(int (&rgb)[RUN * 3], const planes &i
     }
 }
 
-/* A warp's runs pass through shared memory, so that it can store them in whole sectors. */
+/* A warp's runs pass through shared memory, so that its global stores coalesce. */
 template <bool HALVED_WIDTH>
 __global__ void __launch_bounds__(THREADS)
     colour_kernel(image target, planes in, bool halved_height)

@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(THREADS) guess_kernel(jpeg_job job)
     __shared__ uint32_t exits[THREADS];
     copy_table(tables, job.tables->codes);
 
-    /* Before the first piece, this wraps round. */
+    /* Before the first piece this wraps to a huge number, so `exists` is false. */
     const uint32_t index = blockIdx.x * GROUP_PIECES + threadIdx.x - ROUNDS;
     const bool exists = index < job.piece_count;
     const jpeg_piece piece = job.pieces[exists ? index : 0];

@@ -11,7 +11,7 @@ constexpr int BLOCK_THREADS = 128;
  * so such a file is left to the host. */
 constexpr int MAX_COEFFICIENT = 4095, MAX_HALFWAY = 8191;
 
-/* Each thread's coefficients, in zigzag order. Whichever it touches, it keeps to its own bank. */
+/* Each thread's coefficients, in zigzag order. Each thread keeps to its own bank. */
 struct coefficient_store {
     union {
         int16_t halves[2];
@@ -30,8 +30,8 @@ struct coefficient_store {
     }
 };
 
-/* The 8x8 block of this thread. Thread blocks are dealt out to one component after another, and
- * the last of each may have threads to spare. */
+/* The 8x8 block of this thread. Each component has a range of thread blocks, and the last of a
+ * range may have idle threads. */
 struct block_task {
     uint32_t component, x, y;
     plane target;
@@ -94,7 +94,7 @@ __device__ __forceinline__ bool transform_block(const block_task &task, coeffici
 #pragma unroll
     for (int column = 0; column < 8; column++)
         inverse_dct<8, 11, 0>(v + column);
-    uint32_t highest = 0; /* Counted from -MAX_HALFWAY, so that whatever is lower wraps round. */
+    uint32_t highest = 0; /* Biased and unsigned, so that one comparison checks both limits. */
 #pragma unroll
     for (int i = 0; i < 64; i++)
         highest = max(highest, (uint32_t)(v[i] + MAX_HALFWAY));

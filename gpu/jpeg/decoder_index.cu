@@ -51,7 +51,7 @@ __device__ uint32_t await(const volatile uint32_t &where)
     return entry;
 }
 
-/* The path that starts with `entry`; or, if the search lost that, some other. */
+/* A binary search for the path that starts with `entry`. If none does, the final check fails. */
 __device__ uint32_t find_path(const jpeg_span &span, uint32_t entry)
 {
     uint32_t low = 0;
@@ -61,8 +61,9 @@ __device__ uint32_t find_path(const jpeg_span &span, uint32_t entry)
     return low;
 }
 
-/* This thread's entry by the search. Each thread follows one of the first span's paths through the
- * whole group. All that then has to pass from group to group is which of them is right. */
+/* This thread's entry, from the paths of decoder_search.cu. Each thread follows one of the first
+ * span's paths through the whole group. All that then has to pass from group to group is which of
+ * them is right. */
 __device__ uint32_t join_paths(const jpeg_job &job, uint32_t group)
 {
     static_assert(MAX_PATHS <= THREADS && MAX_PATHS <= 256);
@@ -96,7 +97,7 @@ __device__ uint32_t join_paths(const jpeg_job &job, uint32_t group)
     return spans[span].entries[threadIdx.x % SPAN_PIECES][routes[span][chosen]];
 }
 
-/* The sum over the threads before this one. Every thread of the block must call. */
+/* An exclusive prefix sum across the thread block. Every thread of the block must call. */
 __device__ tally sum_before(tally own)
 {
     __shared__ tally warp_totals[THREADS / WARP];
@@ -111,7 +112,8 @@ __device__ tally sum_before(tally own)
     return sum - own;
 }
 
-/* What the restart interval of the group's first piece has in earlier groups. A warp must call. */
+/* The sum over the part of the current restart interval that lies in earlier groups. The whole
+ * first warp must call. */
 __device__ tally sum_earlier_groups(const jpeg_job &job, uint32_t group)
 {
     const uint32_t first = job.pieces[group * GROUP_PIECES].leader / GROUP_PIECES;

@@ -1,8 +1,10 @@
 /* How the device decodes a baseline JPEG, and what its kernels hand to one another.
  *
- * The host has cut the coded data into pieces (codec/jpeg/scan.h). A thread can walk the codes of
- * a piece once it has the piece's entry, and the walk gives it the entry of the next. The first
- * two kernels break that chain. A span is 8 pieces, and a group is 32 spans.
+ * The host has cut the coded data into pieces (codec/jpeg/scan.h). A piece's *entry* is the
+ * decoder's state there: the bit at which its first 8x8 block starts, and that block's place in the
+ * MCU. To *walk* a piece is to read its Huffman codes from an entry, which gives its *exit*: the
+ * next piece's entry. The first two kernels break that serial dependency. A *leader* is the first
+ * piece of a restart interval, so its entry is known. A span is 8 pieces, and a group is 32 spans.
  *
  *   decoder_guess.cu   for each piece: its entry, found by guessing. That is enough for photographs
  *   decoder_search.cu  for each span, if guessing failed: every entry that it could have, and
@@ -11,8 +13,8 @@
  *   decoder.cu         for each 8x8 block: its other coefficients, and its samples
  *   decoder_colour.cu  for each pixel: RGB
  *
- * Nothing trusts the first two. The third checks that each piece ends where the next begins, and
- * that every code is valid. */
+ * The first two may be wrong. The third checks that each piece ends where the next begins, and that
+ * every code is valid. */
 #pragma once
 
 #include "gpu/jpeg/decoder.h"
@@ -30,10 +32,10 @@ struct alignas(16) tally {
 struct jpeg_group {
     /* From guessing: whether its pieces agree among themselves, and the next group's entry. */
     uint32_t agrees, guessed_exit;
-    /* Guessing sets these two to JPEG_UNKNOWN_ENTRY, and a later group waits for them. They are
-     * the next group's entry by the search, and by the final walk. */
+    /* The next group's entry, according to the search and to the final walk. Both start as
+     * JPEG_UNKNOWN_ENTRY, and later groups poll until they are set. */
     uint32_t searched_exit, exit;
-    /* From the group's last leader on, or of all its pieces. It is written before `exit`. */
+    /* The sum from the group's last leader on, or of the whole group. Set before `exit`. */
     tally tail;
 };
 
@@ -45,8 +47,8 @@ struct jpeg_span {
 };
 
 struct jpeg_progress {
-    uint32_t guessed_groups; /* So many at the start need no search. */
-    uint32_t indexed_groups; /* So many have been begun. */
+    uint32_t guessed_groups; /* The number at the start that need no search. */
+    uint32_t indexed_groups; /* An atomic counter that hands groups to thread blocks. */
 };
 
 struct alignas(8) jpeg_block {
@@ -85,7 +87,7 @@ __device__ inline bool is_valid_end(uint32_t k)
 struct walk_result {
     uint32_t exit; /* The entry at `end`. */
     uint32_t codes;
-    bool valid; /* Wrong entries often lead to blocks that cannot be. */
+    bool valid; /* False if a block was invalid, as is common after a wrong entry. */
 };
 
 /* Walks the blocks that start from `entry` at bit `start`, and before bit `end`. For each it calls

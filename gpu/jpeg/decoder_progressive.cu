@@ -32,7 +32,7 @@ __device__ void read_first(block_state &block, bit_reader &reader, const jpeg_co
     }
 }
 
-/* Reads a bit for each of these coefficients, which says whether it moves away from zero. */
+/* Reads the correction bit of each coefficient in `which`. A 1 adds `unit` to its magnitude. */
 __device__ void correct(block_state &block, bit_reader &reader, uint64_t which, int unit)
 {
     for (; which; which &= which - 1) {
@@ -43,8 +43,8 @@ __device__ void correct(block_state &block, bit_reader &reader, uint64_t which, 
     }
 }
 
-/* A code's advance counts only coefficients that are still zero. The corrections of the others
- * that it passes come after it. */
+/* A code's run length counts only coefficients that are still zero. Correction bits for the nonzero
+ * ones that it skips follow the code. */
 __device__ void read_refinement(block_state &block, bit_reader &reader, const jpeg_codes &codes,
                                 const jpeg_ac_scan &scan, bool in_run)
 {
@@ -58,7 +58,7 @@ __device__ void read_refinement(block_state &block, bit_reader &reader, const jp
         uint64_t zeros = ahead & ~block.mask;
         for (uint32_t i = 1; i < jpeg_code_advance(code); i++)
             zeros &= zeros - 1;
-        const uint64_t passed = zeros ^ (zeros - 1); /* Up to and with the lowest that is left. */
+        const uint64_t passed = zeros ^ (zeros - 1); /* Its lowest set bit and all below. */
         correct(block, reader, block.mask & ahead & passed, unit);
         block.set(__popcll(passed) - 1, jpeg_code_value(code, bits) * unit);
         ahead &= ~passed;

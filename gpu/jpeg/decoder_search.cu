@@ -33,7 +33,7 @@ struct candidates {
         const uint32_t first = jpeg_entry(bits, 0);
         atomicOr(&marks[first / 32], ((1U << places) - 1) << first % 32);
     }
-    /* Sorts them and clears the marks. Every thread of the block must call. */
+    /* Moves the marked entries to the list, in order. Every thread of the block must call. */
     __device__ void gather()
     {
         __syncthreads();
@@ -58,9 +58,9 @@ struct candidates {
     }
 };
 
-/* Adds every entry that is possible at `start`. Some code starts within MAX_CODE_BITS. It is the
- * first of a block, or else a luma or chroma AC code, and its block may end after any code from
- * there up to the first that says so. */
+/* Adds every entry that is possible at `start`. A code must start within MAX_CODE_BITS, so a thread
+ * tries each such bit with each AC table. Its index in the block is unknown, so a new block could
+ * start there, or after any later code up to an end-of-block. */
 __device__ void add_all_possible(candidates &set, const jpeg_job &job, const code_tables &tables,
                                  uint32_t start)
 {
@@ -77,8 +77,8 @@ __device__ void add_all_possible(candidates &set, const jpeg_job &job, const cod
     }
 }
 
-/* Lists the entries that are possible for piece `index`. The walk up to it is in stretches that
- * grow longer as the candidates grow fewer. */
+/* Lists the entries that are possible for piece `index`. The piece before it is walked in steps
+ * that double in length, and candidates that have merged are dropped after each. */
 __device__ void find_candidates(candidates &set, const jpeg_job &job, const code_tables &tables,
                                 uint32_t index)
 {

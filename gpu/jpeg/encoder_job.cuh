@@ -7,8 +7,8 @@
  *   encoder_scan.cu   join_tiles  finds where each tile's bits belong, and writes them there
  *
  * A zero byte follows each 0xff in a scan. Which bits make a byte depends on the length of all that
- * comes before, so a tile counts its 0xff bytes for each of the eight ways that bytes may fall.
- * That lets the second kernel place every tile with no thread block waiting for another. */
+ * comes before, so a tile counts its 0xff bytes for each of the eight possible bit alignments. That
+ * lets the second kernel place every tile with no thread block waiting for another. */
 #pragma once
 
 #include "gpu/jpeg/encoder.h"
@@ -34,7 +34,7 @@ struct tile_store {
 /* Where they are in the encoder's scratch memory. */
 tile_store tiles_of(const gpu_jpeg_encoder &encoder);
 
-/* The sum of `value` over the threads before this one, and over all. */
+/* An exclusive prefix sum across the thread block, and the total. */
 struct prefix_sum {
     uint32_t before, total;
 };

@@ -85,8 +85,8 @@ __device__ __forceinline__ sample_run luma_of(const pixel_run<3> &run)
     return luma;
 }
 
-/* 255 less Cb (component 1) or Cr (2): a weight of -1/2 fits in 16 signed bits, and +1/2 does not.
- * The weights add up to zero, so making the bytes signed by taking 128 off each changes nothing. */
+/* 255 - Cb (component 1) or 255 - Cr (2): a weight of -1/2 fits in 16 signed bits, and +1/2 does
+ * not. The weights add up to zero, so taking 128 off each byte to make it signed is harmless. */
 __device__ __forceinline__ sample_run inverted_chroma_of(pixel_run<3> run, int component)
 {
     constexpr int HALF = 1 << 15, START = (128 << 16) - HALF;
@@ -175,7 +175,7 @@ struct mcu_grid {
     }
 };
 
-/* Fills the first 16 words of each block, from `first_mcu` on; MCUs that the grid lacks are left.
+/* Fills the first 16 words of each block, from `first_mcu` on; MCUs outside the grid are skipped.
  * Neighbouring threads read neighbouring runs, and each loads all its pixels before it uses any. */
 template <typename Layout>
 __device__ __forceinline__ void gather_samples(block_words &samples, const image &source,

@@ -3,7 +3,7 @@
  *
  * A byte of the scan belongs to the tile in which it starts. Every thread block sums the sizes of
  * all the tiles for itself, a round of THREADS at a time, and each warp then writes one tile of the
- * round. The kernel mostly waits for the bus, so it has few thread blocks. */
+ * round. Its writes to host memory limit its speed, so it has few thread blocks. */
 #include "gpu/jpeg/encoder_job.cuh"
 
 namespace
@@ -34,7 +34,7 @@ __device__ tile_bytes measure(const tile_store &tiles, uint32_t tile, uint32_t f
     return {skipped, bits / 8, seam, size, 0};
 }
 
-/* Room for what a warp makes of WARP_BYTES, after as many bytes as align it like its target. */
+/* Room for WARP_BYTES after byte stuffing, plus an offset that aligns them as in the scan. */
 union staging {
     uint8_t bytes[LANE_BYTES + 2 * WARP_BYTES];
     uint4 vectors[1 + 2 * WARP];

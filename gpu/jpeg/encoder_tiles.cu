@@ -1,8 +1,8 @@
 /* The JPEG encoder's first kernel: a thread block turns the pixels of one tile into its bits, and
- * nothing between those leaves the multiprocessor. encoder_job.cuh defines the terms.
+ * no intermediate result goes to global memory. encoder_job.cuh defines the terms.
  *
  * A block's DC coefficient is coded as its difference from the one before. So each thread block
- * also transforms the MCU before its tile, which costs less than asking its neighbour. */
+ * also transforms the MCU before its tile, which costs less than waiting for its neighbour. */
 #include "gpu/jpeg/encoder_block.cuh"
 
 namespace
@@ -81,7 +81,7 @@ __device__ void append_bits(uint32_t *tile, uint32_t offset, const uint32_t *wor
         atomicOr(out, rest);
 }
 
-/* Copies the tile's bits out, and counts the 0xff bytes that they may come to hold. */
+/* Copies the tile's bits out, and counts their 0xff bytes at each bit alignment. */
 __device__ void store_bits(uint32_t *out, tile_memory &memory, uint32_t bits)
 {
 #pragma unroll 1
@@ -108,7 +108,7 @@ __device__ tile_summary summarise(const tile_memory &memory, uint32_t bits)
     return summary;
 }
 
-/* Every thread brings the bits of its block, and has finished with memory.blocks. */
+/* Every thread calls with its block's bits. They overwrite memory.blocks. */
 __device__ void finish_tile(const tile_store &tiles, tile_memory &memory, const uint32_t *words,
                             uint32_t count)
 {

@@ -5,8 +5,8 @@
 namespace
 {
 
-/* Groups are resolved side by side, but their windows one after another. These limits keep the two
- * times about equal. */
+/* Groups (see decoder_copies.cu) are resolved in parallel, but their windows serially. These limits
+ * keep the two times about equal. */
 constexpr uint32_t LEAST_GROUP_SHIFT = 16, MOST_GROUPS = 128;
 
 decoder_job divide(const png_outline &outline)

@@ -1,6 +1,6 @@
 /* The device's decoder for PNG files that are not interlaced. It accepts only a stream that zlib
- * would accept, with true checksums and exactly the picture's bytes, so a cut or damaged file never
- * passes. It keeps no state, so any number of streams may each run one. */
+ * would accept, with correct checksums and exactly the picture's bytes, so a cut or damaged file
+ * never passes. It keeps no state, so any number of streams may each run one. */
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,8 +9,7 @@
 
 C_API_BEGIN
 
-/* Positions in the compressed stream count bits, and those in the inflated one bytes, in 31 bits.
- */
+/* A bit offset in the compressed stream, or a byte offset in the inflated one, fits 31 bits. */
 #define GPU_PNG_MAX_DEFLATED (255 * MIB)
 #define GPU_PNG_MAX_INFLATED (2047 * MIB)
 enum { GPU_PNG_SEGMENT_BYTES = 4096 };

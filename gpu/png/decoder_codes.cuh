@@ -45,7 +45,7 @@ template <int SYMBOLS, int QUICK_BITS> struct code_table {
     /* For the codewords of n bits or fewer: where their range ends, and how many they are. */
     uint32_t ends[MAX_CODEWORD_BITS + 1], counts[MAX_CODEWORD_BITS + 1];
 
-    /* For one warp, in which lane n sees to the codewords of n bits. Leaves symbols in `sorted`. */
+    /* For one warp, in which lane n handles the codewords of n bits. Leaves symbols in `sorted`. */
     __device__ void sort(const uint8_t *lengths)
     {
         const uint32_t length = threadIdx.x % WARP;
@@ -101,7 +101,7 @@ template <int SYMBOLS, int QUICK_BITS> struct code_table {
 
 struct token {
     uint32_t bits, bytes;
-    uint32_t slot;  /* What stands for it among the inflated bytes. */
+    uint32_t slot;  /* What is written to its slot: see SLOT_LITERAL. */
     uint32_t flags; /* IS_END, IS_INVALID or neither. */
 };
 

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(THREADS) find_headers(const __grid_constant__ 
 
 constexpr int PLAN_THREADS = 512;
 
-/* Deflate, a window of 32 KiB at most, no preset dictionary, and a true check (RFC 1950). */
+/* Deflate, a window of 32 KiB at most, no preset dictionary, and a valid checksum (RFC 1950). */
 __device__ bool is_zlib_header(const uint8_t *bytes)
 {
     return (bytes[0] & 0x8f) == 8 && !(bytes[1] & 0x20) && (bytes[0] << 8 | bytes[1]) % 31 == 0;

@@ -1,9 +1,9 @@
 /* From the stretches of a deflate stream to its tokens, each in the slot of its first byte.
  *
- * All stretches are surveyed at once, each from a guessed entry. One thread block then follows the
- * chain from the stream's first bit. Where a survey was entered just as the one before it was left,
- * it is proven. Anywhere else the block decodes the stretch itself, as it must along a row of
- * stored blocks. Allowances bound both kinds of work by the size of the picture. */
+ * All stretches are first *surveyed* in parallel: decoded from a guessed entry, with no output. One
+ * thread block then goes through them in order. A survey whose entry equals the previous stretch's
+ * exit is right; any other stretch it decodes again itself, as it must for consecutive stored
+ * blocks. *Allowances* limit both kinds of work in proportion to the picture's size. */
 #include "gpu/png/decoder_walk.cuh"
 
 #include <limits.h>
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(WALK_THREADS)
         const place entry = start.code == BETWEEN_BLOCKS ? start : walker.guess_entry(start);
         survey result = walk_stretch(walker, i, entry);
         /* A code whose codewords are nearly all one length, as for noise, is slow to synchronise,
-         * and meanwhile finds false ends of its block. Passing over them still gives the exit. */
+         * and meanwhile finds false ends of its block. Ignoring those still gives the exit. */
         if (result.exit.code == LOST && entry.code > LOST) {
             walker.heeded = 0;
             walker.allowance = 1;

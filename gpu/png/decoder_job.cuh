@@ -2,9 +2,9 @@
  *
  * A deflate stream is a chain of blocks, each with its own Huffman codes, and nothing says where a
  * block or a token (a literal byte, or a copy of earlier bytes) starts. So the decoder guesses, and
- * then proves its guesses. It cuts the stream into stretches, each one thread block's share, which
- * start at a likely block header if there is one nearby. Each is decoded once to learn where it
- * ends and how many bytes it holds, and again to write them.
+ * then verifies its guesses. It cuts the stream into stretches, each one thread block's share,
+ * which start at a likely block header if there is one nearby. Each is decoded once to learn where
+ * it ends and how many bytes it holds, and again to write them.
  *
  *   decoder_join.cu      join_idats        for each segment: its payload and its share of a CRC
  *   decoder_find.cu      find_headers      for each bit: could a block start here?
@@ -43,7 +43,8 @@ __device__ inline bool operator==(place a, place b)
     return a.position == b.position && a.code == b.code;
 }
 
-/* A stretch is entered at its first token or header, and left at the first of the next stretch. */
+/* The result of decoding a stretch without writing: from its first token or header, to the first of
+ * the next stretch. */
 struct survey {
     place entry, exit;
     uint32_t bytes;
@@ -64,7 +65,7 @@ constexpr uint32_t STEP_SLOTS = 1024 * THREAD_SLOTS; /* What a thread block reso
 /* Starts as zeros. */
 struct decoder_progress {
     uint32_t stretch_count;
-    uint32_t is_chained;   /* If not, the file is the host's, and the later kernels do nothing. */
+    uint32_t is_chained;   /* If 0, later kernels do nothing and the host decodes the file. */
     uint32_t final_blocks; /* Those marked as the last. */
     uint32_t last_header;  /* Twice its position, plus one if it is so marked. */
     uint32_t bands_started;
@@ -79,7 +80,7 @@ struct decoder_job {
     uint32_t row_bytes, inflated_bytes;
     uint32_t group_shift, group_count; /* A group has 2^group_shift bytes. */
 
-    /* These three share memory, one after another in time. */
+    /* These three use the same memory, each after the one before is finished with. */
     const uint8_t *chunks;
     uint16_t *slots;
     uint8_t *unfiltered; /* Rows with the target's stride. The target itself, if they are final. */

@@ -36,7 +36,7 @@ constexpr crc_tables make_crc_tables()
 __device__ const crc_tables CRC_TABLES = make_crc_tables();
 
 /* Lanes take the bytes in turn, with the last lane on the last byte. The CRC also covers the
- * chunk's type, and PNG's first value of all ones is the same as inverting that. */
+ * chunk's type, and its initial value of all ones is the same as inverting the type. */
 __device__ uint32_t copy_and_divide(uint8_t *__restrict__ out, const uint8_t *__restrict__ in,
                                     png_segment segment, const uint32_t *round)
 {

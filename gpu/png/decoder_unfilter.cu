@@ -15,7 +15,7 @@ namespace
 {
 
 constexpr int QUAD = 4;
-constexpr int BATCH_STEPS = 4; /* Loads are issued so many steps ahead, to hide their latency. */
+constexpr int BATCH_STEPS = 4; /* Loads are issued this many steps ahead, to hide their latency. */
 constexpr uint64_t ARRIVED = 1ULL << 32;
 
 __device__ __forceinline__ uint32_t choose(uint32_t mask, uint32_t if_set, uint32_t if_clear)
@@ -36,7 +36,7 @@ __device__ __forceinline__ uint32_t paeth(uint32_t a, uint32_t b, uint32_t c)
     return choose(c_loses, choose(a_wins, a, b), c);
 }
 
-/* One lane's way along its row. A quad is as many words as a pixel is bytes. */
+/* One lane's state along its row. Four pixels of n bytes are n words. */
 template <int PIXEL_BYTES> struct row_unfilter {
     static constexpr int PARTS = (PIXEL_BYTES + 3) / 4; /* Of a pixel, in words. */
     using quad = uint32_t[PIXEL_BYTES];
@@ -44,7 +44,7 @@ template <int PIXEL_BYTES> struct row_unfilter {
     uint32_t filter;
     uint32_t left[PARTS] = {}, above_left[PARTS] = {};
 
-    /* The lanes have different filters, so masks do the choosing. */
+    /* The lanes have different filters, so it selects by masks, to avoid divergence. */
     __device__ __forceinline__ uint32_t predict(uint32_t a, uint32_t b, uint32_t c) const
     {
         const auto is = [&](png_filter which) { return filter == which ? ~0U : 0; };
@@ -140,7 +140,7 @@ template <int PIXEL_BYTES> __device__ void unfilter_band(const decoder_job &job,
     }
 }
 
-/* Whether the last block, and no other, is marked as final, and the Adler-32 is true. */
+/* Whether the last block, and no other, is marked as final, and the Adler-32 matches. */
 __device__ bool stream_ends_well(const decoder_job &job)
 {
     const decoder_progress &progress = *job.progress;

@@ -18,8 +18,8 @@ static size_t inflated_bytes(const struct png_file *png)
     return (1 + png_stored_row_bytes(png, png->shape.width)) * (size_t)png->shape.height;
 }
 
-/* No encoder needs more than 9 bits for a byte, or splits its stream into crumbs. The time that the
- * device would spend on such a file is not bounded by the size of its picture. */
+/* No encoder needs more than 9 bits for a byte, or splits its stream into tiny IDATs. The time that
+ * the device would spend on such a file is not bounded by the size of its picture. */
 static bool is_ordinary(const struct png_file *png)
 {
     const size_t inflated = inflated_bytes(png);

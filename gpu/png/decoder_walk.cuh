@@ -32,7 +32,7 @@ template <bool WRITES> struct walker {
     int allowance;
     uint32_t offset = 0;                   /* Of the next inflated byte. */
     uint32_t loaded = LOST;                /* The code that is in `memory`. */
-    uint32_t heeded = IS_END | IS_INVALID; /* A token with other flags passes for a literal. */
+    uint32_t heeded = IS_END | IS_INVALID; /* Flags that stop decoding. Others are ignored. */
 
     /* Stops at the first token or header from `limit` on, or after the stream's last block. The
      * result's code is LOST if the bits are not valid, or if the allowance ran out. */
@@ -134,7 +134,7 @@ template <bool WRITES> struct walker {
 
     /* For bits that do not synchronise, such as a flat area's one token over and over. Each thread
      * works back through its piece, and finds for every bit where decoding from it would leave the
-     * piece. The first piece's entry then leads from table to table. */
+     * piece. Following those tables from the first piece's entry then gives every piece's entry. */
     __device__ __forceinline__ uint32_t true_entry(uint32_t first_entry, uint32_t piece_count)
     {
         constexpr uint32_t RING = 64, NO_EXIT = 255;
@@ -156,8 +156,8 @@ template <bool WRITES> struct walker {
         return entry == NO_EXIT ? STOPPED : start + entry;
     }
 
-    /* Makes `own` true for each thread up to the one that it returns: the first whose piece stops,
-     * or else the last. The pieces after that belong to another block, and need not agree. */
+    /* Makes `own` correct for each thread up to the one that it returns: the first whose piece
+     * stops, or else the last. Later pieces belong to another block, and need not agree. */
     __device__ __forceinline__ uint32_t synchronise(piece &own, uint32_t first_entry, uint32_t end,
                                                     uint32_t piece_count)
     {

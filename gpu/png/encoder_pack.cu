@@ -171,8 +171,7 @@ __global__ void __launch_bounds__(TILE_CELLS) pack_tiles(const __grid_constant__
         warp_bits[threadIdx.x / WARP] = within_warp;
     __syncthreads();
 
-    /* `words` lines up with the words of the chunks, and `origin` is where the data starts in it.
-     */
+    /* `words` is aligned as the output is, and `origin` is the bit where the data starts in it. */
     const size_t first_bit = 8 * (chunk_offset + PNG_CHUNK_PREFIX_BYTES) + start;
     const uint32_t origin = (uint32_t)(first_bit % 32) - start;
     const uint32_t cell_end = origin + tokens_start + within_warp +

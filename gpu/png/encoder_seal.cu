@@ -57,7 +57,7 @@ __device__ void seal(uint8_t *chunks, size_t offset, uint32_t data_bytes)
         round[i] = CRC_TABLES.round[i];
 
     /* With this prefix the CRC can start on a whole word: zeros in front change no remainder, and
-     * PNG's first value of all ones is the same as inverting the type. */
+     * its initial value of all ones is the same as inverting the type. */
     uint8_t *chunk = chunks + offset;
     if (threadIdx.x == 0) {
         total = 0;
@@ -101,7 +101,7 @@ __device__ void finish_strip_data(const png_job &job, uint32_t strip, size_t dat
         png_put_zlib_header(job.chunks + data_offset);
 }
 
-/* One warp adds up the strips' terms, and those of Adler-32's first value, 1. */
+/* One warp adds up the strips' terms, and those of Adler-32's initial value, 1. */
 __device__ void write_closing_data(const png_job &job, size_t data_offset)
 {
     if (threadIdx.x >= WARP)

@@ -7,7 +7,7 @@
 
 #include "gpu/primitives/pixels.cuh"
 
-/* Where four neighbouring columns read. A thread that walks down the image finds them once. */
+/* The source columns of a quad, after the border rule. They are the same for every row. */
 struct quad_columns {
     static constexpr uint32_t IN_ORDER = 0x3210, ZERO = 4;
 

@@ -1,5 +1,5 @@
-/* What the primitives that sum pixels share: the way from samples to values and from sums back to
- * samples, under a pass's levels. */
+/* For the primitives that sum pixels: converts samples to floats, and sums back to samples, as a
+ * pass's `levels` say (linear light, premultiplied alpha, offsets). */
 #pragma once
 
 #include "gpu/primitives/fetch.cuh"
@@ -10,7 +10,7 @@ struct linear_pass {
     struct image source, target;
     struct footprint footprint;
     struct levels levels;
-    /* The levels are plain but for premultiplying, so quick_quad() can finish pixels. */
+    /* Storing needs only unpremultiplying and rounding, so quick_quad() can do it. */
     bool quick;
     struct rect window; /* Starts on a quad, and ends on one or at the target's edge. */
 };

@@ -11,7 +11,8 @@ C_API_BEGIN
 struct gpu_pass {
     const struct plan *plan; /* Host memory, as is `pass`. */
     const struct pass *pass;
-    /* Device memory, 256-byte aligned, as are the next two. The middle two may have no pixels. */
+    /* Device memory, 256-byte aligned, as are `tables` and `scratch`. `second` and `mask` have no
+     * pixels if the pass does not use them. */
     struct image source, second, mask, target;
     const uint8_t *tables; /* The plan's tables, each at its offset. */
     void *scratch;         /* scratch_bytes(), not cleared. */
@@ -27,7 +28,7 @@ struct gpu_primitive {
     /* Enqueues the kernels for one rectangle of the target, and neither waits nor allocates.
      * Returns launch errors only; a fault shows at the next wait. */
     cudaError_t (*launch)(const struct gpu_pass *call, struct rect window);
-    /* Whether its cost is so flat that cutting a window into bands would only repeat work. */
+    /* The worker must not cut its windows into bands: it is cheap, or bands would repeat work. */
     bool whole_windows;
     /* Whether launch() will claim mask slots for this pass. May be NULL for never. */
     bool (*claims_slots)(const struct pass *pass);

@@ -46,7 +46,7 @@ DEVICE_INLINE void add_chains(float (&sums)[C][N], const float (&chains)[C][N])
 }
 
 /* The weighted sums of output `o`, for N pixels at once. `read(i)` fetches input i, and
- * `load(values, fetched)` makes values of it; they are apart so that several fetches overlap. */
+ * `load(values, fetched)` makes values of it; they are separate so that loads can overlap. */
 template <int C, int N, typename Read, typename Load>
 DEVICE_INLINE void weighted_sums(float (&sums)[C][N], const struct resample_matrix &matrix, int o,
                                  Read read, Load load)

@@ -181,8 +181,8 @@ template <int VALUE_BYTES> struct warp_sums {
         for (; count > 0; bands += RING * WARP, count -= RING) {
 #pragma unroll
             for (int j = 0; j < RING; j++) {
-                /* Leaving the loop here instead would let the compiler put off each fetch until its
-                 * first use. */
+                /* With `break`, the compiler would move each load down to its first use, and so
+                 * lose the prefetch. */
                 if (j >= count)
                     continue;
 #pragma unroll

@@ -61,9 +61,9 @@ DEVICE_INLINE uint32_t word_at(const uint32_t *words, int offset)
     return __funnelshift_r(words[offset >> 2], words[(offset >> 2) + 1], 8 * (offset & 3));
 }
 
-/* Devices compare 16-bit halves in one instruction, but not bytes. A half's high byte decides a
- * comparison whatever lies below it, so bytes take two rounds: one on the words as they are, for
- * bytes 1 and 3, and one on words that start a byte earlier, for 0 and 2. This joins the two. */
+/* Devices compare 16-bit halves in one instruction, but not bytes. The high byte of a half decides
+ * a comparison whatever its low byte is, so bytes take two rounds: one on the words as they are,
+ * for bytes 1 and 3, and one on words that start a byte earlier, for 0 and 2. This joins them. */
 DEVICE_INLINE uint32_t join_high_bytes(uint32_t earlier, uint32_t as_they_are)
 {
     return __byte_perm(earlier, as_they_are, 0x7351);

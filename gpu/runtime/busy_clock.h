@@ -12,7 +12,7 @@ struct busy_clock {
     double seconds; /* The total up to then. */
 };
 
-/* Each job calls these in turn. */
+/* A job enters when it gives the device work, and leaves when that has finished. */
 void busy_clock_enter(struct busy_clock *clock);
 void busy_clock_leave(struct busy_clock *clock);
 

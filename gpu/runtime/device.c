@@ -68,7 +68,7 @@ static void close_device(struct gpu *gpu)
 
 void gpu_prepare_process(void)
 {
-    /* A hardware queue for each stream, and every kernel loaded now and not under a request. */
+    /* A hardware queue for each stream, and every kernel loaded now, not during a request. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     setenv("CUDA_MODULE_LOADING", "EAGER", 0);
 }

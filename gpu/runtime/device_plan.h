@@ -5,7 +5,7 @@
 
 #include "filter/plan/plan.h"
 
-#define LAUNCH_SECONDS 5e-6 /* What even the least kernel costs. */
+#define LAUNCH_SECONDS 5e-6 /* The fixed cost of a kernel launch. */
 
 struct device_plan {
     const struct plan *plan;

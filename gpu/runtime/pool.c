@@ -13,7 +13,7 @@ size_t pool_job_limit(const struct pool *pool)
     return (pool->arena.size - pool->arena.size / 8) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
 }
 
-/* What the jobs that are not short have. */
+/* The places and memory that long jobs and animations hold. */
 struct lasting {
     int places[POOL_ANIMATION + 1]; /* By kind. */
     size_t bytes;
@@ -58,8 +58,7 @@ static bool find_place(struct pool *pool, struct pool_waiter *waiter)
 
 /* A waiter that does not fit holds back those behind it, or small jobs would starve a large one.
  * But while a long job or an animation runs, that wait could take seconds, so then any short job
- * that fits goes by.
- */
+ * that fits may overtake. */
 static void dispatch(struct queue *queue)
 {
     struct pool *pool = (struct pool *)queue;

@@ -1,4 +1,5 @@
-/* Admission to the device: a job waits here for a place, and for its part of the device's memory.
+/* Admission to the device: a job waits here for a place (a stream and its buffers), and for its
+ * part of the device's memory.
  *
  * Jobs are served by rank. Long or large ones, and animations, may have only a few places and part
  * of the memory between them, so that short ones always find room. Any thread may call. */

@@ -10,7 +10,7 @@
 
 cudaError_t stream_create(struct job_stream *stream)
 {
-    /* Codec kernels are brief, so they go ahead of whatever filter is running. */
+    /* The highest priority: codec kernels are short, and should not wait behind a filter's. */
     int lowest, highest;
     RETURN_IF_FAILED(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
     RETURN_IF_FAILED(cudaStreamCreateWithPriority(&stream->id, cudaStreamNonBlocking, highest));
@@ -97,7 +97,7 @@ static void gather_tables(uint8_t *out, const void *source, size_t offset, size_
     }
 }
 
-/* The tables travel together, since each copy has a fixed cost and a wide Gaussian has a dozen. */
+/* All tables go in one copy, since each copy has a fixed cost and a wide Gaussian has a dozen. */
 cudaError_t stream_upload_tables(struct job_stream *stream, uint8_t *device,
                                  const struct plan *plan)
 {

@@ -10,7 +10,7 @@
 /* Bands are a multiple of this many rows or columns, so that they cut no kernel's tiles. */
 enum { BAND_LINES = 64 };
 
-/* Lives on the stack of the job's thread, which stands in the queue until its last slice is
+/* Lives on the stack of the job's thread, which waits in the queue until its last slice is
  * launched. */
 struct worker_task {
     struct waiter waiter;
@@ -20,13 +20,14 @@ struct worker_task {
     cudaEvent_t done;
     _Atomic bool cancelled;
 
-    /* The worker's own: how far it has come. */
+    /* Only the worker touches these: how far it has come. */
     int pass, window, line;
     double busy_seconds;
     cudaError_t status;
 };
 
-/* Launches the task's next band, of about `*seconds` at most, and takes its length off those. */
+/* Launches the task's next band, sized to run for about `*seconds` at most, and subtracts its
+ * estimated time from that. */
 static cudaError_t launch_band(struct worker *worker, struct worker_task *task, double *seconds)
 {
     const struct device_plan *on_device = task->on_device;
@@ -64,7 +65,7 @@ static bool has_more(const struct worker_task *task)
            task->pass < task->on_device->plan->pass_count;
 }
 
-/* False if that was the task's last. */
+/* False if that was the task's last slice. */
 static bool launch_slice(struct worker *worker, struct worker_task *task)
 {
     for (double seconds = SLICE_SECONDS; seconds > 0 && has_more(task);)
@@ -77,7 +78,7 @@ static bool launch_slice(struct worker *worker, struct worker_task *task)
     return false;
 }
 
-/* The task of the lowest rank, or any that wants to leave. NULL when it is time to quit. */
+/* A cancelled task if there is one, or else that of the lowest rank. NULL to quit. */
 static struct worker_task *wait_for_task(struct worker *worker)
 {
     pthread_mutex_lock(&worker->queue.lock);
@@ -98,8 +99,8 @@ static void hand_back(struct worker *worker, struct worker_task *task)
     pthread_mutex_unlock(&worker->queue.lock);
 }
 
-/* Waits for the slice before last ahead of each new one. Errors in that are passed over: they are
- * sticky, so each job meets them in its own wait. */
+/* Keeps at most two slices in the stream, by waiting for the older before it launches another.
+ * Errors from that wait are ignored: they are sticky, so each job's own wait reports them. */
 static void *worker_main(void *argument)
 {
     struct worker *worker = argument;
@@ -187,7 +188,7 @@ cudaError_t worker_run(struct worker *worker, const struct device_plan *plan, cu
 
     const double launched = clock_now();
     const cudaError_t finished = cudaEventSynchronize(done);
-    /* The wait for the last slice may have been for another job's, so it counts only so far. */
+    /* This wait may include another job's slice, so it counts for no more than the estimate. */
     *busy_seconds = task.busy_seconds + MIN(clock_now() - launched, seconds);
     return task.status != cudaSuccess ? task.status : finished;
 }

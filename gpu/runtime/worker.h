@@ -1,7 +1,7 @@
 /* The worker thread, which owns the device's compute stream and its mask slots.
  *
  * It launches the passes of all but brief jobs (see hold.h) in slices of about a millisecond, with
- * two at most in the stream, and takes each from the job of the lowest rank. So short jobs pass
+ * two at most in the stream, and takes each from the job of the lowest rank. So short jobs overtake
  * long ones, and a stopped job leaves the device at once. It sleeps when there is nothing to
  * launch. */
 #pragma once
