@@ -73,6 +73,8 @@ $(BUILD)/%.c.o: %.c $(BUILD)/options
 	@$(CC) $(C_OPTIONS) $(call simd_options,$<) $(CFLAGS) $(DEFINES) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 	@sed -n 's|^EMBED_FILE([^"]*"\(.*\)").*|$@: \1\n\1:|p' $< >>$(@:.o=.d)
 
+$(BUILD)/server/pages/playground.c.o: $(wildcard server/playground/*.* server/playground/*/*)
+
 $(BUILD)/%.cu.o: %.cu $(BUILD)/nvcc-options
 	@mkdir -p $(@D) && echo "  NVCC  $<"
 	@$(NVCC) $(NVCC_OPTIONS) $(DEFINES) -MMD -MP -c -o $@ $<
