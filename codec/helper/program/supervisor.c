@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "codec/helper/program/sandbox.h"
-#include "codec/helper/program/worker.h"
 
 /* A worker stays in this list until it is reaped. Its pid cannot be reused before that, so a
  * signal never reaches the wrong process. */
