@@ -89,7 +89,7 @@ static bool allocate(struct cpu_buffers *buffers, const struct plan *plan, int b
     return buffers->blocks[buffer] || fail_out_of_memory(error);
 }
 
-static void discard(struct cpu_buffers *buffers, int buffer)
+void cpu_buffer_free(struct cpu_buffers *buffers, int buffer)
 {
     memory_free(buffers->blocks[buffer]);
     buffers->blocks[buffer] = NULL;
@@ -98,7 +98,7 @@ static void discard(struct cpu_buffers *buffers, int buffer)
 void cpu_buffers_free(struct cpu_buffers *buffers)
 {
     for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
-        discard(buffers, i);
+        cpu_buffer_free(buffers, i);
 }
 
 bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, struct image *input,
@@ -123,7 +123,7 @@ bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_lev
     memory_free(scratch);
     for (int i = 0; i < plan->buffer_count; i++)
         if (!plan_keeps_buffer(plan, i))
-            discard(buffers, i);
+            cpu_buffer_free(buffers, i);
     return done || fail_stopped(error);
 }
 

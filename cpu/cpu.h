@@ -10,7 +10,8 @@ struct cpu_buffers {
     void *blocks[PLAN_MAX_BUFFERS];
 };
 
-/* Accepts zeroed or freed buffers. */
+/* One buffer, or all. Both accept those that were never allocated. */
+void cpu_buffer_free(struct cpu_buffers *buffers, int buffer);
 void cpu_buffers_free(struct cpu_buffers *buffers);
 
 /* Allocates input `index`, and sets `*input` to a view of it for the caller to fill before

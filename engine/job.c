@@ -2,15 +2,17 @@
  * every frame is encoded, and hands over the files. Any failure ends it, with job->error filled.
  *
  * A round makes one thing that the job lacks, and leaves that in `struct job` for the later ones,
- * in the host's memory or on the device. No round calls another or undoes its work. To have
- * something done again, a round changes how it is to be done and leaves the thing missing:
+ * in the host's memory or on the GPU. No round calls another. To have something done again, a round
+ * changes how it is to be done and leaves the thing missing:
  *
- *   - a JPEG that was decoded shrunk has too much detail for that: decode it in full;
- *   - the helper's decoder ran out of memory: decode again with more;
- *   - the device doubts a file: decode it on the host;
- *   - the device fails: filter on the CPU.
+ *   - a JPEG that was decoded shrunk has too much detail for that: it calls job_drop_plan(), and
+ * the job is planned and decoded at full size;
+ *   - a decoder in blurd-helper ran out of memory: it is allowed more, and decodes again;
+ *   - the GPU's decoder is unsure of a file: the host decodes it;
+ *   - the GPU fails: the CPU filters.
  *
- * A new kind of round is a file in engine/rounds/ and a line in the table below. */
+ * A new kind of round is a file in engine/rounds/ and a line in the table below, ahead of the
+ * rounds that use what it makes. */
 #include "engine/job.h"
 
 #include <string.h>
@@ -18,7 +20,6 @@
 #include "engine/admission.h"
 #include "engine/job_open.h"
 #include "engine/job_plan.h"
-#include "engine/rounds/device.h"
 
 static bool has_pictures_to_decode(const struct job *job)
 {
@@ -35,7 +36,9 @@ static bool has_frame_to_filter(const struct job *job)
     return job_has_frames_left(job) && !job->filtered;
 }
 
-/* The first one that is due runs next. The last three take turns for each frame of an animation. */
+/* For each kind: whether it is due, how much memory it needs, and how it runs. The first that is
+ * due runs next, again and again for as long as it stays due. In an animation, the last three take
+ * turns for each frame. */
 static const struct round rounds[] = {
     /* Decodes one mask or overlay, on the host. */
     {has_pictures_to_decode, picture_round_memory, picture_round_run},
@@ -43,7 +46,7 @@ static const struct round rounds[] = {
     {has_frame_to_decode, decode_round_memory, decode_round_run},
     /* Runs the plan on that frame, on the CPU or the GPU. The results stay where they were made. */
     {has_frame_to_filter, filter_round_memory, filter_round_run},
-    /* Encodes the results into their files, and lets go of the frame. */
+    /* Encodes the results into their files. The frame is done when this round says so. */
     {job_has_frames_left, encode_round_memory, encode_round_run},
 };
 
@@ -89,10 +92,8 @@ static void deliver(struct job *job)
 
 static void clean_up(struct job *job)
 {
-    device_leave(job);
-    job_discard_files(job);
-    cpu_buffers_free(&job->buffers);
     job_drop_plan(job);
+    cpu_buffers_free(&job->buffers);
     job_close(job);
 }
 

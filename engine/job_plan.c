@@ -1,5 +1,7 @@
 #include "engine/job_plan.h"
 
+#include "engine/rounds/device.h"
+
 static bool make_plan(struct job *job)
 {
     const struct source_info *source = &job->reader.info;
@@ -19,11 +21,6 @@ static bool make_plan(struct job *job)
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
         fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
                 source->frames, job->error->detail);
-    /* A spec can be large, so it does not wait in line with a job that will not plan again. */
-    if (job->reader.shrink == 1) {
-        spec_destroy(job->spec);
-        job->spec = NULL;
-    }
     return job->plan != NULL;
 }
 
@@ -63,10 +60,17 @@ bool job_plan(struct job *job)
 
 void job_drop_plan(struct job *job)
 {
-    for (int i = 0; job->plan && i < job->plan->result_count; i++)
+    if (!job->plan)
+        return;
+    device_leave(job);
+    job_discard_frame(job);
+    job_discard_files(job);
+    for (int i = job->plan->input_count; i < job->plan->buffer_count; i++)
+        cpu_buffer_free(&job->buffers, i);
+    for (int i = 0; i < job->plan->result_count; i++)
         animation_encoder_free(&job->animations[i]);
     converter_close(&job->converter);
     plan_destroy(job->plan);
     job->plan = NULL;
-    job->admitted = false;
+    job->admitted = job->filtered = false;
 }

@@ -7,6 +7,7 @@
 /* Does nothing if the job has a plan. */
 bool job_plan(struct job *job);
 
-/* After this the next round is planned and admitted afresh. Decoded masks and overlays are kept,
- * since every plan of a job has the same ones. The job may have no frame in hand. */
+/* Frees the plan and all that was made by it, so that the next round is planned and admitted
+ * afresh. Decoded masks and overlays stay, since every plan of a job has the same ones. An
+ * animation cannot be read again, so it may drop its plan only before its first frame. */
 void job_drop_plan(struct job *job);

@@ -88,8 +88,7 @@ bool job_allow_more_scratch(struct job *job, struct reader *reader)
 
 void job_discard_frame(struct job *job)
 {
-    memory_free(job->buffers.blocks[0]);
-    job->buffers.blocks[0] = NULL;
+    cpu_buffer_free(&job->buffers, 0);
     job->inputs[0] = (struct image){0};
 }
 

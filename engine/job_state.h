@@ -38,7 +38,7 @@ struct job {
     struct error *error; /* The result's. */
 
     /* From job_open(). */
-    struct spec *spec; /* NULL once the plan is final. */
+    struct spec *spec;
     enum backend asked_backend;
     struct reader reader;
     struct shrink shrink; /* Matters while reader.shrink is over 1. */
