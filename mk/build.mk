@@ -1,7 +1,7 @@
 # Compiles and links. Every source file in a module's folder is part of the program.
 
 MODULES := core config filter codec cpu gpu engine server
-PACKAGES := libmicrohttpd libcjson libjpeg libdeflate zlib libwebp libwebpdemux libwebpmux lcms2 nettle
+PACKAGES := libmicrohttpd libcjson libjpeg libdeflate zlib libwebp libwebpdemux lcms2 nettle
 
 CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 LDFLAGS ?= -Wl,-z,relro,-z,now

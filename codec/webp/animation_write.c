@@ -1,7 +1,8 @@
-/* Makes an animated WebP of the stills that webp_write() makes. libwebpmux would keep every frame
+/* Makes an animated WebP of stills. libwebpmux would keep every frame
  * outside the memory budget, and then copy them all. */
 #include <webp/mux_types.h>
 
+#include "codec/webp/container.h"
 #include "codec/webp/frame.h"
 #include "codec/webp/webp.h"
 
@@ -20,16 +21,12 @@ static uint8_t *copy_chunks(struct bytes still, const char *type, uint8_t *out)
 
 static uint8_t *put_head(const struct animation_encoder *encoder, struct bytes still, uint8_t *file)
 {
-    enum { WIDTH = 24, HEIGHT = 27 };
-    static const char head[] = "RIFF....WEBPVP8X\12\0\0\0.\0\0\0......";
     static const char animation[] = "ANIM\6\0\0\0\0\0\0\0"; /* With a clear background. */
     const struct shape shape = encoder->writer->shape;
-    uint8_t *profile = mempcpy(file, head, sizeof head - 1);
+    const unsigned flags = ANIMATION_FLAG | (shape_has_alpha(shape) ? ALPHA_FLAG : 0);
+    uint8_t *profile = webp_put_extended_head(file, shape, flags);
     uint8_t *out = copy_chunks(still, "ICCP", profile);
-    file[WEBP_FLAGS_AT] = ANIMATION_FLAG | (shape_has_alpha(shape) ? ALPHA_FLAG : 0) |
-                          (out > profile ? ICCP_FLAG : 0);
-    store_le24(file + WIDTH, (uint32_t)shape.width - 1);
-    store_le24(file + HEIGHT, (uint32_t)shape.height - 1);
+    file[WEBP_FLAGS_AT] |= out > profile ? ICCP_FLAG : 0;
     out = mempcpy(out, animation, sizeof animation - 1);
     store_le16(out, MIN(encoder->plays, (uint32_t)UINT16_MAX));
     return out + 2;
@@ -53,9 +50,4 @@ static uint8_t *put_patch(struct animation_encoder *encoder, const struct encode
     return out;
 }
 
-static void finish(struct buffer *file)
-{
-    store_le32(file->data + 4, (uint32_t)(file->size - WEBP_CHUNK_HEAD_BYTES));
-}
-
-const struct animation_container webp_container = {put_patch, finish, .may_be_lossy = true};
+const struct animation_container webp_container = {put_patch, webp_finish, .may_be_lossy = true};

@@ -1,10 +1,10 @@
-/* WebP by libwebp, with the profile added by libwebpmux.
+/* WebP by libwebp.
  *
  * A lossy picture's alpha is stored as a lossless picture of its own. libwebp would code that with
  * no way to stop it, so here it is a second call to the encoder, which can be stopped. */
 #include <webp/encode.h>
-#include <webp/mux.h>
 
+#include "codec/webp/container.h"
 #include "codec/webp/frame.h"
 #include "codec/webp/webp.h"
 
@@ -24,9 +24,9 @@ static int lossless_method(struct shape shape)
     return shape_pixels(shape) <= MOST_PIXELS_FOR_METHOD_1;
 }
 
-/* libwebp documents no bounds. These are its peaks on noise, rounded up. Copies of the file come
- * later, and take less than the encoder has freed by then. Only the profile needs room of its own,
- * once in the muxer's file and once in the result. */
+/* libwebp documents no bounds. These are its peaks on noise, rounded up. The file is wrapped
+ * later, and takes less than the encoder has freed by then, apart from its profile. The device's
+ * encoder needs less still: two copies of the file. */
 size_t webp_write_bytes(const struct writer *writer, unsigned threads)
 {
     const struct shape shape = writer->shape;
@@ -35,7 +35,7 @@ size_t webp_write_bytes(const struct writer *writer, unsigned threads)
     const size_t lossless = 4 * MIB + pixels * (lossless_method(shape) ? 48 : 36);
     const size_t lossy =
         MIB + pixels * ((writer->options.quality <= 90 ? 7 : 13) + (shape.channels == 1 ? 4 : 0));
-    return 2 * writer->colour->icc.size +
+    return writer->colour->icc.size +
            (writer->options.lossless || shape_has_alpha(shape) ? lossless : lossy);
 }
 
@@ -121,76 +121,50 @@ static bool encode_part(const struct image *image, enum part part, int quality, 
     return encoded;
 }
 
-/* Makes one file of a lossy one and the lossless file of its alpha. The muxer cannot do this: it
- * takes an ALPH chunk only as part of a whole file. */
-static bool join_alpha(const WebPMemoryWriter *lossy, const WebPMemoryWriter *alpha,
-                       struct shape shape, struct buffer *file, struct error *error)
+static struct bytes only_payload(const WebPMemoryWriter *file)
 {
-    enum { VP8L_HEAD_BYTES = 5 }; /* The signature and the sides, which an ALPH chunk leaves out. */
-    enum { RIFF_SIZE = 4, WIDTH = 24, HEIGHT = 27, ALPH_SIZE = 34 };
-    static const char head[] = "RIFF....WEBP"
-                               "VP8X\12\0\0\0\x10\0\0\0......" /* 0x10 says that there is alpha. */
-                               "ALPH....\1";                   /* 1 says that it is lossless. */
-    const uint8_t *vp8l = alpha->mem + WEBP_FILE_HEAD_BYTES;
-    const size_t alpha_size = load_le32(vp8l + 4) - VP8L_HEAD_BYTES;
-    const size_t lossy_at = round_up(sizeof head - 1 + alpha_size, 2);
-    const size_t size = lossy_at + lossy->size - WEBP_FILE_HEAD_BYTES;
-    uint8_t *out = memory_alloc(size);
-    if (!out)
-        return fail_out_of_memory(error);
-    out[lossy_at - 1] = 0; /* Padding, unless the alpha reaches it. */
-    memcpy(mempcpy(out, head, sizeof head - 1), vp8l + WEBP_CHUNK_HEAD_BYTES + VP8L_HEAD_BYTES,
-           alpha_size);
-    memcpy(out + lossy_at, lossy->mem + WEBP_FILE_HEAD_BYTES, size - lossy_at);
-    store_le32(out + RIFF_SIZE, (uint32_t)(size - WEBP_CHUNK_HEAD_BYTES));
-    store_le24(out + WIDTH, (uint32_t)shape.width - 1);
-    store_le24(out + HEIGHT, (uint32_t)shape.height - 1);
-    store_le32(out + ALPH_SIZE, (uint32_t)(1 + alpha_size));
-    *file = (struct buffer){out, size};
-    return true;
+    const uint8_t *chunk = file->mem + WEBP_FILE_HEAD_BYTES;
+    return (struct bytes){chunk + WEBP_CHUNK_HEAD_BYTES, load_le32(chunk + 4)};
 }
 
-static bool encode_pixels(const struct image *image, const struct file_options *options,
-                          struct work *work, struct buffer *file, struct error *error)
+/* A VP8L chunk starts with a signature, the sides and a flag for alpha. */
+enum { VP8L_HEAD_BYTES = 5, VP8L_HAS_ALPHA = 0x10 };
+
+/* An ALPH chunk has, in place of all that, one byte that says how it is coded. */
+static struct bytes as_alpha_payload(WebPMemoryWriter *file)
 {
-    const bool alpha_apart = shape_has_alpha(image->shape) && !options->lossless;
-    WebPMemoryWriter pixels, alpha;
-    WebPMemoryWriterInit(&pixels);
-    WebPMemoryWriterInit(&alpha);
-    const bool encoded =
-        (!alpha_apart || encode_part(image, PART_LOSSLESS_ALPHA, 0, work, &alpha, error)) &&
-        encode_part(image, options->lossless ? PART_LOSSLESS_ALL : PART_LOSSY_COLOUR,
-                    options->quality, work, &pixels, error) &&
-        (alpha_apart ? join_alpha(&pixels, &alpha, image->shape, file, error)
-                     : bytes_copy((struct bytes){pixels.mem, pixels.size}, file, error));
-    WebPMemoryWriterClear(&pixels);
-    WebPMemoryWriterClear(&alpha);
-    return encoded;
+    enum { LOSSLESS = 1 };
+    const struct bytes payload = bytes_from(only_payload(file), VP8L_HEAD_BYTES - 1);
+    file->mem[payload.data - file->mem] = LOSSLESS;
+    return payload;
 }
 
-/* Replaces `file` with one that has the profile. A failure leaves it empty. */
-static bool add_profile(struct buffer *file, struct bytes profile, struct error *error)
+static bool wrap(struct writer *writer, const WebPMemoryWriter *pixels, WebPMemoryWriter *alpha)
 {
-    enum { BORROW = 0 };
-    WebPData assembled = {0};
-    WebPMux *mux = WebPMuxCreate(&(WebPData){file->data, file->size}, BORROW);
-    bool added = mux &&
-                 WebPMuxSetChunk(mux, "ICCP", &(WebPData){profile.data, profile.size}, BORROW) ==
-                     WEBP_MUX_OK &&
-                 WebPMuxAssemble(mux, &assembled) == WEBP_MUX_OK;
-    WebPMuxDelete(mux);
-    memory_free(file->data);
-    *file = (struct buffer){0};
-    added = added ? bytes_copy((struct bytes){assembled.bytes, assembled.size}, file, error)
-                  : fail_out_of_memory(error);
-    WebPDataClear(&assembled);
-    return added;
+    struct webp_payloads payloads = {.lossless = writer->options.lossless,
+                                     .pixels = only_payload(pixels)};
+    if (alpha->size)
+        payloads.alpha = as_alpha_payload(alpha);
+    payloads.has_alpha = payloads.lossless
+                             ? payloads.pixels.data[VP8L_HEAD_BYTES - 1] & VP8L_HAS_ALPHA
+                             : alpha->size > 0;
+    return webp_wrap(writer, &payloads);
 }
 
 bool webp_write(struct writer *writer, const struct image *frame, struct work *work,
                 struct error *error)
 {
-    const struct bytes profile = colour_rgb_profile(writer->colour); /* Grey is stored as RGB. */
-    return encode_pixels(frame, &writer->options, work, &writer->file, error) &&
-           (profile.size == 0 || add_profile(&writer->file, profile, error));
+    const struct file_options *options = &writer->options;
+    const bool alpha_apart = shape_has_alpha(frame->shape) && !options->lossless;
+    WebPMemoryWriter pixels, alpha;
+    WebPMemoryWriterInit(&pixels);
+    WebPMemoryWriterInit(&alpha);
+    const bool written =
+        (!alpha_apart || encode_part(frame, PART_LOSSLESS_ALPHA, 0, work, &alpha, error)) &&
+        encode_part(frame, options->lossless ? PART_LOSSLESS_ALL : PART_LOSSY_COLOUR,
+                    options->quality, work, &pixels, error) &&
+        (wrap(writer, &pixels, &alpha) || fail_out_of_memory(error));
+    WebPMemoryWriterClear(&pixels);
+    WebPMemoryWriterClear(&alpha);
+    return written;
 }
