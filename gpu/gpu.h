@@ -53,6 +53,12 @@ struct gpu {
     /* Encodes a result into its writer's file. If only the host can do that, it downloads the
      * result into `pixels` instead, which the caller frees with image_free(). */
     enum gpu_outcome (*fetch)(struct gpu_hold *hold, int result, struct image *pixels);
+    /* An animation's frame is always downloaded, for the host to find the part that has changed.
+     * If the first of these says so, the second can then encode that part into the still's file.
+     * It leaves the file empty if the host should encode this one after all. */
+    bool (*encodes_patches)(const struct gpu_hold *hold, int result);
+    enum gpu_outcome (*fetch_patch)(struct gpu_hold *hold, int result, struct rect place,
+                                    struct writer *still);
     void (*release)(struct gpu_hold *hold);
 
     void (*count_mask_slots)(uint64_t *hits, uint64_t *misses);

@@ -92,30 +92,58 @@ static bool make_room(struct animation_encoder *encoder, size_t bytes, struct ac
     return true;
 }
 
-static bool add_patch(struct animation_encoder *encoder, const struct image *pixels,
-                      struct encoded_patch patch, struct work *work, struct error *error)
+bool animation_encoder_begin(struct animation_encoder *encoder, const struct image *frame,
+                             struct error *error)
 {
     static const struct colour_info no_colour;
     const struct writer *whole = encoder->writer;
-    struct writer still = {
+    if (encoder->begun)
+        return true;
+    if (!encoder->changed)
+        encoder->changed = memory_alloc(shape_bytes(frame->shape));
+    if (!encoder->changed ||
+        (!encoder->latest.pixels && !image_alloc(&encoder->latest, frame->shape, error)))
+        return fail_out_of_memory(error);
+    const bool lossy = whole->options.codec->animation->may_be_lossy && !whole->options.lossless;
+    const struct image kept = lossy && shape_has_alpha(frame->shape)
+                                  ? without_hidden_colour(frame, encoder->changed)
+                                  : *frame;
+    const bool is_first = encoder->written == 0;
+    const struct rect place =
+        is_first ? shape_rect(kept.shape) : changed_place(&encoder->latest, &kept);
+    memcpy(encoder->latest.pixels, kept.pixels, shape_bytes(kept.shape));
+    encoder->place = place;
+    encoder->still = (struct writer){
         .options = whole->options,
-        .shape = pixels->shape,
-        .colour = encoder->written == 0 ? whole->colour : &no_colour,
+        .shape = {place.width, place.height, kept.shape.channels, kept.shape.depth},
+        .colour = is_first ? whole->colour : &no_colour,
     };
-    const bool added =
-        writer_write(&still, pixels, work, error) &&
-        make_room(encoder, still.file.size + still.file.size / 3 + ANIMATION_SPARE_BYTES,
-                  work_account(work), error);
-    if (added) {
-        struct buffer *file = &encoder->file;
-        patch.still = (struct bytes){still.file.data, still.file.size};
-        const uint8_t *end =
-            whole->options.codec->animation->put_patch(encoder, &patch, file->data + file->size);
-        file->size = (size_t)(end - file->data);
-        encoder->written++;
-    }
-    memory_free(still.file.data);
-    return added;
+    encoder->begun = true;
+    return true;
+}
+
+static bool encode_still(struct animation_encoder *encoder, struct work *work, struct error *error)
+{
+    const struct image pixels = cut_out(&encoder->latest, encoder->place, encoder->changed);
+    return writer_write(&encoder->still, &pixels, work, error);
+}
+
+static bool add_still(struct animation_encoder *encoder, int delay_ms, struct work *work,
+                      struct error *error)
+{
+    struct buffer *still = &encoder->still.file, *file = &encoder->file;
+    if (!make_room(encoder, still->size + still->size / 3 + ANIMATION_SPARE_BYTES,
+                   work_account(work), error))
+        return false;
+    const struct encoded_patch patch = {{still->data, still->size}, encoder->place, delay_ms};
+    const uint8_t *end = encoder->writer->options.codec->animation->put_patch(
+        encoder, &patch, file->data + file->size);
+    file->size = (size_t)(end - file->data);
+    memory_free(still->data);
+    *still = (struct buffer){0};
+    encoder->begun = false;
+    encoder->written++;
+    return true;
 }
 
 static void hand_over(struct animation_encoder *encoder)
@@ -129,32 +157,18 @@ static void hand_over(struct animation_encoder *encoder)
 bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
                            int delay_ms, struct work *work, struct error *error)
 {
-    if (encoder->written == 0) {
-        encoder->changed = memory_alloc(shape_bytes(frame->shape));
-        if (!encoder->changed || !image_alloc(&encoder->previous, frame->shape, error))
-            return fail_out_of_memory(error);
-    }
-    const struct file_options *options = &encoder->writer->options;
-    const bool lossy = options->codec->animation->may_be_lossy && !options->lossless;
-    const struct image kept = lossy && shape_has_alpha(frame->shape)
-                                  ? without_hidden_colour(frame, encoder->changed)
-                                  : *frame;
-    const struct encoded_patch patch = {.place = encoder->written
-                                                     ? changed_place(&encoder->previous, &kept)
-                                                     : shape_rect(kept.shape),
-                                        .delay_ms = delay_ms};
-    memcpy(encoder->previous.pixels, kept.pixels, shape_bytes(kept.shape));
-    const struct image pixels = cut_out(&encoder->previous, patch.place, encoder->changed);
-    if (!add_patch(encoder, &pixels, patch, work, error))
-        return false;
-    if (encoder->written == encoder->frames)
+    const bool added = animation_encoder_begin(encoder, frame, error) &&
+                       (encoder->still.file.data || encode_still(encoder, work, error)) &&
+                       add_still(encoder, delay_ms, work, error);
+    if (added && encoder->written == encoder->frames)
         hand_over(encoder);
-    return true;
+    return added;
 }
 
 void animation_encoder_free(struct animation_encoder *encoder)
 {
-    image_free(&encoder->previous);
+    image_free(&encoder->latest);
+    memory_free(encoder->still.file.data);
     memory_free(encoder->changed);
     memory_free(encoder->file.data);
     *encoder = (struct animation_encoder){0};

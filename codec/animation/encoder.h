@@ -12,8 +12,13 @@ struct animation_encoder {
     size_t frames, written;
     uint32_t plays;
 
-    struct image previous; /* The last frame. */
-    uint8_t *changed;      /* Room for the part that has changed. */
+    /* From animation_encoder_begin() until the frame is added. */
+    bool begun;
+    struct rect place;   /* The part of the frame that has changed. */
+    struct writer still; /* For that part. */
+
+    struct image latest; /* The frame that was begun last. */
+    uint8_t *changed;    /* Room for the part that has changed. */
     struct buffer file;
     size_t capacity;   /* Of the file. */
     uint32_t sequence; /* For the container's use. */
@@ -21,7 +26,7 @@ struct animation_encoder {
 
 /* A part of a frame, to replace what is under it. The first is the whole frame. */
 struct encoded_patch {
-    struct bytes still; /* As the format's own write() made it. Only the first has a profile. */
+    struct bytes still; /* A whole file of the format. Only the first has a profile. */
     struct rect place;  /* Its corner is even, as WebP requires. */
     int delay_ms;
 };
@@ -41,6 +46,11 @@ enum { ANIMATION_SPARE_BYTES = 256 };
 
 /* The most that the encoder allocates on so many threads, besides the file. */
 size_t animation_encoder_bytes(const struct writer *writer, unsigned threads);
+
+/* An optional first half of animation_encoder_add(), after which the caller may fill the still's
+ * file itself. Calling it again before the frame is added does nothing. Fails only for memory. */
+bool animation_encoder_begin(struct animation_encoder *encoder, const struct image *frame,
+                             struct error *error);
 
 /* `encoder` starts zeroed, but for its first group of fields. After the last frame, the file passes
  * to encoder->writer.

@@ -45,11 +45,30 @@ enum gpu_outcome device_filter(struct job *job)
     return outcome;
 }
 
+/* The host finds the part of the frame that has changed, and the device encodes that. If this is
+ * left undone, animation_encoder_add() does it, and reports any lack of memory. */
+static enum gpu_outcome fetch_patch(struct job *job, int result, const struct image *frame)
+{
+    struct animation_encoder *encoder = &job->animations[result];
+    struct error ignored = {0};
+    if (!schedule_resume(job->schedule))
+        return GPU_STOPPED;
+    if (!animation_encoder_begin(encoder, frame, &ignored) || encoder->still.file.data)
+        return GPU_DONE;
+    schedule_pause(job->schedule);
+    return job->context->gpu->fetch_patch(job->device.hold, result, encoder->place,
+                                          &encoder->still);
+}
+
 enum gpu_outcome device_fetch(struct job *job, struct image *pixels)
 {
+    struct gpu *gpu = job->context->gpu;
     enum gpu_outcome outcome = GPU_DONE;
-    for (int i = 0; outcome == GPU_DONE && i < job->plan->result_count; i++)
-        outcome = job->context->gpu->fetch(job->device.hold, i, &pixels[i]);
+    for (int i = 0; outcome == GPU_DONE && i < job->plan->result_count; i++) {
+        outcome = gpu->fetch(job->device.hold, i, &pixels[i]);
+        if (outcome == GPU_DONE && gpu->encodes_patches(job->device.hold, i))
+            outcome = fetch_patch(job, i, &pixels[i]);
+    }
     if (outcome != GPU_DONE)
         job_discard_files(job);
     job_lap(job, STAGE_ENCODE);

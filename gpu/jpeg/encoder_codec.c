@@ -21,13 +21,15 @@ static cudaError_t fetch_part(const struct gpu_jpeg_encoder *encoder, struct job
     return cudaStreamSynchronize(stream->id);
 }
 
-static cudaError_t encode(struct writer *writer, struct image picture, struct job_stream *stream,
-                          uint8_t *working)
+static cudaError_t encode(const struct encoder_task *task)
 {
+    struct writer *writer = task->writer;
+    struct job_stream *stream = task->stream;
     struct jpeg_head head;
     if (!jpeg_make_head(&head, writer))
         return cudaErrorMemoryAllocation;
-    const struct gpu_jpeg_encoder encoder = {picture, writer->options.quality, working, stream->id};
+    const struct gpu_jpeg_encoder encoder = {task->picture, writer->options.quality, task->working,
+                                             stream->id};
     RETURN_IF_FAILED(gpu_jpeg_launch_tiles(&encoder, &head));
     RETURN_IF_FAILED(fetch_part(&encoder, stream, 0));
 

@@ -13,10 +13,12 @@ static size_t working_bytes(const struct writer *writer)
     return arena_size(gpu_png_bound(writer->shape)) + gpu_png_scratch_bytes(writer->shape);
 }
 
-static cudaError_t encode(struct writer *writer, struct image picture, struct job_stream *stream,
-                          uint8_t *working)
+static cudaError_t encode(const struct encoder_task *task)
 {
-    uint8_t *chunks = working, *scratch = working + arena_size(gpu_png_bound(picture.shape));
+    struct writer *writer = task->writer;
+    struct job_stream *stream = task->stream;
+    const struct image picture = task->picture;
+    uint8_t *chunks = task->working, *scratch = chunks + arena_size(gpu_png_bound(picture.shape));
     RETURN_IF_FAILED(
         gpu_png_launch(chunks, &stream->report->file_size, picture, scratch, stream->id));
     RETURN_IF_FAILED(cudaStreamSynchronize(stream->id));

@@ -26,13 +26,26 @@ struct device_decoder {
                           struct job_stream *stream, uint8_t *working);
 };
 
+struct encoder_task {
+    struct writer *writer;
+    struct image picture;
+    struct rect place; /* The part to encode. All of it, unless the encoder `encodes_patches`. */
+    struct job_stream *stream;
+    uint8_t *working;
+    struct work *work;
+};
+
 struct device_encoder {
     const char *format;
+    /* It also encodes parts of an animation's frames, in the working memory of a whole one. */
+    bool encodes_patches;
     /* 0 if only the host encodes this shape with these options. */
     size_t (*working_bytes)(const struct writer *writer);
-    /* Fills writer->file and waits for it. Leaving it empty hands the picture to the host. */
-    cudaError_t (*encode)(struct writer *writer, struct image picture, struct job_stream *stream,
-                          uint8_t *working);
+    /* Roughly how long encode() takes. NULL if that is little beside decoding and filtering. */
+    double (*seconds)(const struct writer *writer);
+    /* Fills the writer's file and waits for it. Leaving that empty hands the picture to the host,
+     * and is also the way to give up once the work has been stopped. */
+    cudaError_t (*encode)(const struct encoder_task *task);
 };
 
 /* Both end with NULL. */

@@ -160,6 +160,8 @@ struct gpu *gpu_open(int number, size_t memory, struct error *error)
         .load = hold_load,
         .run = hold_run,
         .fetch = hold_fetch,
+        .encodes_patches = hold_encodes_patches,
+        .fetch_patch = hold_fetch_patch,
         .release = hold_release,
         .count_mask_slots = count_mask_slots,
         .busy_seconds = busy_seconds,

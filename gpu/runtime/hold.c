@@ -13,22 +13,23 @@
 /* NULL if only the host can encode this result. */
 static const struct device_encoder *encoder_for(const struct writer *writer)
 {
-    if (writer->animated)
-        return NULL;
     for (const struct device_encoder *const *encoder = device_encoders; *encoder; encoder++)
         if (strcmp((*encoder)->format, writer->options.codec->name) == 0)
-            return (*encoder)->working_bytes(writer) ? *encoder : NULL;
+            return (!writer->animated || (*encoder)->encodes_patches) &&
+                           (*encoder)->working_bytes(writer)
+                       ? *encoder
+                       : NULL;
     return NULL;
 }
 
 /* The decoders, the passes and the encoders never overlap, so they share one working area. */
-static size_t working_bytes(const struct gpu_job *job)
+static size_t working_bytes(const struct gpu_job *job, bool encodes)
 {
     size_t most = device_plan_scratch_bytes(job->plan);
     for (int i = 0; i < job->plan->input_count; i++)
         if (job->files[i])
             most = MAX(most, job->files[i]->working_bytes);
-    for (int i = 0; i < job->plan->result_count; i++) {
+    for (int i = 0; encodes && i < job->plan->result_count; i++) {
         const struct device_encoder *encoder = encoder_for(&job->writers[i]);
         const size_t bytes = encoder ? encoder->working_bytes(&job->writers[i]) : 0;
         most = MAX(most, bytes);
@@ -37,9 +38,9 @@ static size_t working_bytes(const struct gpu_job *job)
 }
 
 /* A job's device memory holds its buffers, its tables and the working area, in that order. */
-static size_t device_bytes(const struct gpu_job *job)
+static size_t device_bytes(const struct gpu_job *job, bool encodes)
 {
-    size_t bytes = arena_size(job->plan->table_bytes) + arena_size(working_bytes(job));
+    size_t bytes = arena_size(job->plan->table_bytes) + arena_size(working_bytes(job, encodes));
     for (int i = 0; i < job->plan->buffer_count; i++)
         bytes += arena_size(job->plan->buffer_bytes[i]);
     return bytes;
@@ -72,6 +73,16 @@ static double expected_seconds(const struct gpu *gpu, const struct plan *plan)
     return plan_cost(plan, BACKEND_GPU) / gpu->multiply_adds_per_second;
 }
 
+static double encoding_seconds(const struct gpu_job *job)
+{
+    double seconds = 0;
+    for (int i = 0; i < job->plan->result_count; i++) {
+        const struct device_encoder *encoder = encoder_for(&job->writers[i]);
+        seconds += encoder && encoder->seconds ? encoder->seconds(&job->writers[i]) : 0;
+    }
+    return seconds;
+}
+
 /* After an error, waits until the device has left the job's memory alone. If that fails too, the
  * fault is sticky; any other error leaves the device as it was. */
 static enum gpu_outcome outcome_of(const struct gpu_hold *hold, cudaError_t status)
@@ -102,7 +113,9 @@ static cudaError_t upload_tables(struct gpu_hold *hold)
 enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **taken)
 {
     struct device *device = (struct device *)gpu;
-    const size_t bytes = device_bytes(job), limit = pool_job_limit(&device->pool);
+    const size_t limit = pool_job_limit(&device->pool);
+    const bool encodes = device_bytes(job, true) <= limit;
+    const size_t bytes = device_bytes(job, encodes);
     if (bytes > limit) {
         fail(job->error, ERROR_GPU_UNAVAILABLE,
              "it needs %zu MiB of device memory, and a job may have %zu", div_up(bytes, MIB),
@@ -115,7 +128,7 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
     const struct pool_request request = {
         .bytes = bytes,
         .kind = job->writers[0].animated ? POOL_ANIMATION : kind,
-        .rank = rank_of(clock_now(), seconds),
+        .rank = rank_of(clock_now(), seconds + encoding_seconds(job)),
     };
     const int place = pool_take(&device->pool, request, job->work);
     if (place == POOL_STOPPED)
@@ -124,6 +137,7 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
     struct gpu_hold *hold = &device->holds[place];
     hold->job = job;
     hold->brief = is_brief(job->plan, seconds);
+    hold->encodes = encodes;
     hold->unfinished = true;
     stream_start_job(&hold->stream);
     hold->on_device.plan = job->plan;
@@ -189,14 +203,38 @@ enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds)
     return outcome == GPU_DONE && !work_continue(work) ? GPU_STOPPED : outcome;
 }
 
-static cudaError_t fetch(struct gpu_hold *hold, struct image picture, struct writer *writer,
-                         struct image *pixels)
+static struct image result_picture(const struct gpu_hold *hold, int result)
+{
+    const struct plan_result *where = &hold->job->plan->results[result];
+    return image_at(hold->on_device.buffers[where->buffer], where->shape);
+}
+
+/* Leaves the writer's file empty if the host has to encode it. */
+static cudaError_t encode(struct gpu_hold *hold, int result, struct rect place,
+                          struct writer *writer)
 {
     const struct device_encoder *encoder = encoder_for(writer);
-    if (encoder)
-        RETURN_IF_FAILED(encoder->encode(writer, picture, &hold->stream, hold->on_device.scratch));
+    const struct encoder_task task = {
+        .writer = writer,
+        .picture = result_picture(hold, result),
+        .place = place,
+        .stream = &hold->stream,
+        .working = hold->on_device.scratch,
+        .work = hold->job->work,
+    };
+    return encoder && hold->encodes ? encoder->encode(&task) : cudaSuccess;
+}
+
+static cudaError_t fetch(struct gpu_hold *hold, int result, struct image *pixels)
+{
+    const struct image picture = result_picture(hold, result);
+    struct writer *writer = &hold->job->writers[result];
+    if (!writer->animated)
+        RETURN_IF_FAILED(encode(hold, result, shape_rect(picture.shape), writer));
     if (writer->file.data)
         return cudaSuccess;
+    if (!work_continue(hold->job->work))
+        return cudaStreamSynchronize(hold->stream.id);
     const size_t bytes = shape_bytes(picture.shape);
     *pixels = image_at(memory_alloc(bytes), picture.shape);
     if (!pixels->pixels)
@@ -204,20 +242,40 @@ static cudaError_t fetch(struct gpu_hold *hold, struct image picture, struct wri
     return stream_download(&hold->stream, pixels->pixels, picture.pixels, bytes);
 }
 
-enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels)
+/* Only GPU_DONE leaves a file. */
+static enum gpu_outcome outcome_of_fetch(struct gpu_hold *hold, cudaError_t status,
+                                         struct writer *writer)
 {
-    const struct plan_result *where = &hold->job->plan->results[result];
-    const struct image picture = image_at(hold->on_device.buffers[where->buffer], where->shape);
-    struct writer *writer = &hold->job->writers[result];
-    *pixels = (struct image){0};
-    set_busy(hold, true);
-    const enum gpu_outcome outcome = outcome_after_wait(hold, fetch(hold, picture, writer, pixels));
+    const enum gpu_outcome outcome = outcome_after_wait(hold, status);
     if (outcome != GPU_DONE) {
         memory_free(writer->file.data);
         writer->file = (struct buffer){0};
-        image_free(pixels);
     }
     return outcome;
+}
+
+enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels)
+{
+    struct writer *writer = &hold->job->writers[result];
+    *pixels = (struct image){0};
+    set_busy(hold, true);
+    const enum gpu_outcome outcome = outcome_of_fetch(hold, fetch(hold, result, pixels), writer);
+    if (outcome != GPU_DONE)
+        image_free(pixels);
+    return outcome == GPU_DONE && !writer->file.data && !pixels->pixels ? GPU_STOPPED : outcome;
+}
+
+bool hold_encodes_patches(const struct gpu_hold *hold, int result)
+{
+    const struct writer *writer = &hold->job->writers[result];
+    return hold->encodes && writer->animated && encoder_for(writer);
+}
+
+enum gpu_outcome hold_fetch_patch(struct gpu_hold *hold, int result, struct rect place,
+                                  struct writer *still)
+{
+    set_busy(hold, true);
+    return outcome_of_fetch(hold, encode(hold, result, place, still), still);
 }
 
 void hold_release(struct gpu_hold *hold)

@@ -18,6 +18,7 @@ struct gpu_hold {
     const struct gpu_job *job;
     struct device_plan on_device;
     bool brief;
+    bool encodes;    /* False if the device has no room for its encoders. */
     bool unfinished; /* Its stream may have work that nobody has waited for. */
     bool busy;       /* It is one of the jobs that keep the device's busy clock running. */
 };
@@ -38,4 +39,7 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
 enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels);
 enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds);
 enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels);
+bool hold_encodes_patches(const struct gpu_hold *hold, int result);
+enum gpu_outcome hold_fetch_patch(struct gpu_hold *hold, int result, struct rect place,
+                                  struct writer *still);
 void hold_release(struct gpu_hold *hold);

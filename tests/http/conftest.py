@@ -2,6 +2,7 @@
 
 import zlib
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,17 @@ def start_faulty(start_server, monkeypatch):
         return start_server(*flags)
 
     return start
+
+
+@pytest.fixture
+def start_gpu(start_server, start_faulty):
+    """As start_server, with a real GPU if TEST_BACKEND is gpu, and otherwise the fake one."""
+    return start_server if BACKEND == "gpu" else partial(start_faulty, "fake_gpu")
+
+
+@pytest.fixture
+def gpu_server(request, start_gpu):
+    return request.getfixturevalue("server") if BACKEND == "gpu" else start_gpu()
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,6 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
 from urllib.parse import urlencode
 
 import numpy as np
@@ -18,16 +17,6 @@ from PIL import Image, ImageCms, ImageOps
 from traffic import NO_TIMEOUTS, send
 
 needs_real_gpu = pytest.mark.skipif(BACKEND != "gpu", reason="needs a GPU (TEST_BACKEND=gpu)")
-
-
-@pytest.fixture
-def start_gpu(start_server, start_faulty):
-    return start_server if BACKEND == "gpu" else partial(start_faulty, "fake_gpu")
-
-
-@pytest.fixture
-def gpu_server(request, start_gpu):
-    return request.getfixturevalue("server") if BACKEND == "gpu" else start_gpu()
 
 
 def jpeg(image, **options):

@@ -96,6 +96,31 @@ static enum gpu_outcome fetch(struct gpu_hold *hold, int result, struct image *p
     return GPU_DONE;
 }
 
+static bool encodes_patches(const struct gpu_hold *hold, int result)
+{
+    return hold->job->writers[result].animated;
+}
+
+static enum gpu_outcome fetch_patch(struct gpu_hold *hold, int result, struct rect place,
+                                    struct writer *still)
+{
+    const struct gpu_job *job = hold->job;
+    const enum gpu_outcome outcome = verdict_for(job);
+    if (outcome != GPU_DONE)
+        return outcome;
+    const struct image picture = cpu_result(&hold->buffers, job->plan, result);
+    struct image part;
+    if (!image_alloc(&part, still->shape, job->error))
+        return GPU_FAILED;
+    const int left = place.x * shape_pixel_bytes(part.shape);
+    for (int y = 0; y < place.height; y++)
+        memcpy(image_row(&part, y), image_row(&picture, place.y + y) + left,
+               shape_row_bytes(part.shape));
+    const bool written = writer_write(still, &part, NULL, job->error);
+    image_free(&part);
+    return written ? GPU_DONE : GPU_FAILED;
+}
+
 static void release(struct gpu_hold *hold)
 {
     cpu_buffers_free(&hold->buffers);
@@ -120,6 +145,8 @@ struct gpu *stand_in_gpu(enum gpu_outcome (*verdict)(bool is_decoding))
         .load = load,
         .run = run,
         .fetch = fetch,
+        .encodes_patches = encodes_patches,
+        .fetch_patch = fetch_patch,
         .release = release,
         .close = close_gpu,
     };
