@@ -12,6 +12,7 @@ import suite_formats
 import suite_one_core
 import suite_outputs
 import suite_requests
+import suite_webp
 from results import Table, chart, fill_page, load_tables
 from suite import Setup
 from tasks import draw_picture, read_pictures
@@ -19,6 +20,7 @@ from tasks import draw_picture, read_pictures
 ROOT = Path(__file__).resolve().parent.parent
 SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "throughput": suite_requests.throughput,
+    "webp": suite_webp.webp,
     "flat_and_small": suite_requests.flat_and_small,
     "four_cores": suite_requests.four_cores,
     "gpu_peer": suite_device.gpu_peer,

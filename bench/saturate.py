@@ -5,12 +5,21 @@ import math
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from service import HOST, Service, cores
-from tasks import Task
+from tasks import Picture
 
 SCRIPT = Path(__file__).with_name("wrk.lua")
+
+
+class Request(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def picture(self) -> Picture: ...
 
 
 class Saturation(NamedTuple):
@@ -18,7 +27,7 @@ class Saturation(NamedTuple):
     cpu_ms: float  # The server's time on all cores for each reply, the kernel's share included.
 
 
-def saturate(blurd: Service, task: Task, seconds: float) -> Saturation:
+def saturate(blurd: Service, task: Request, seconds: float) -> Saturation:
     """With two connections for each core that this process may use. Every reply must be a 200."""
     threads = len(cores())
     with tempfile.NamedTemporaryFile() as body:

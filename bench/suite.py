@@ -21,19 +21,19 @@ class Setup:
     pictures: list[Picture]
     seconds: float  # How long each figure is measured for.
 
-    def _jpeg_nearest(self, pixels: int) -> Picture:
+    def jpeg_nearest(self, pixels: int) -> Picture:
         jpegs = [picture for picture in self.pictures if picture.format == "JPEG"]
         return min(jpegs, key=lambda picture: abs(picture.area - pixels))
 
     @property
     def lead(self) -> Picture:
         """The picture that gets every kind of request on the whole machine."""
-        return self._jpeg_nearest(3840 * 2160)
+        return self.jpeg_nearest(3840 * 2160)
 
     @property
     def runner_up(self) -> Picture:
         """The picture for one core."""
-        return self._jpeg_nearest(1920 * 1080)
+        return self.jpeg_nearest(1920 * 1080)
 
     @cached_property
     def lead_tasks(self) -> list[Task]:

@@ -74,13 +74,16 @@ def psd(pixels: Pixels) -> bytes:
     return head + bytes(pixels.transpose(2, 0, 1).tobytes())
 
 
-def panning_gif(image: Image.Image) -> Case:
+def panning_gif(image: Image.Image, count: int = 100) -> Case:
     """Every pixel changes in each frame, as in a clip of video."""
     wide = image.resize((680, 370)).quantize(256)
-    frames = [wide.crop((2 * i, i, 2 * i + 480, i + 270)) for i in range(100)]
+    frames = [wide.crop((2 * i, i, 2 * i + 480, i + 270)) for i in range(count)]
     file = saved("", frames[0], "GIF", save_all=True, append_images=frames[1:], duration=40).file
     return Case(
-        "GIF of 100 frames, 480x270", file, "webp", [np.asarray(f.convert("RGB")) for f in frames]
+        f"GIF of {count} frames, 480x270",
+        file,
+        "webp",
+        [np.asarray(f.convert("RGB")) for f in frames],
     )
 
 
