@@ -42,7 +42,8 @@ static bool has_frame_to_filter(const struct job *job)
 static const struct round rounds[] = {
     /* Decodes one mask or overlay, on the host. */
     {has_pictures_to_decode, picture_round_memory, picture_round_run},
-    /* Decodes the next frame on the host, or takes its file apart for the device's decoder. */
+    /* Decodes a frame on the host, or takes its file apart for the device's decoder. In an
+     * animation, an idle core then starts on the next frame. */
     {has_frame_to_decode, decode_round_memory, decode_round_run},
     /* Runs the plan on that frame, on the CPU or the GPU. The results stay where they were made. */
     {has_frame_to_filter, filter_round_memory, filter_round_run},
@@ -92,6 +93,7 @@ static void deliver(struct job *job)
 
 static void clean_up(struct job *job)
 {
+    decode_round_abandon(job);
     job_drop_plan(job);
     cpu_buffers_free(&job->buffers);
     job_close(job);

@@ -6,6 +6,7 @@
 #include "codec/colour/converter.h"
 #include "cpu/cpu.h"
 #include "engine/forecast.h"
+#include "engine/parallel.h"
 #include "engine/roster.h"
 #include "gpu/gpu.h"
 
@@ -27,6 +28,16 @@ struct job_device {
     struct gpu_job request;
     struct gpu_hold *hold; /* Or NULL. */
     struct error why;      /* The device's reason for a failure. */
+};
+
+/* A frame that is being decoded, perhaps by another thread. See engine/rounds/decode.c. */
+struct job_decoding {
+    bool under_way; /* If so, the rest and the job's reader and converter may be that thread's. */
+    struct batch batch;
+    struct image frame; /* Its pixels will become the plan's first buffer. */
+    int delay_ms;
+    bool done;
+    struct error error;
 };
 
 struct job {
@@ -59,6 +70,7 @@ struct job {
     /* Views of the decoded ones among those: the frame in hand, then the masks and overlays. */
     struct image inputs[PLAN_MAX_INPUTS];
     struct converter converter; /* The image's. */
+    struct job_decoding next;   /* The frame after the one in hand. */
     struct job_device device;
     int pictures_decoded;
     int delay_ms;  /* Of the frame in hand. */

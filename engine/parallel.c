@@ -2,23 +2,7 @@
 
 #include <math.h>
 
-#include "engine/schedule.h"
-
 enum { MAX_THREADS = 64 };
-
-/* One work_parallel() call. It lives on the stack of the job's thread. */
-struct batch {
-    struct schedule *schedule;
-    work_task *task;
-    void *context;
-    size_t count;
-    _Atomic size_t next_index;
-
-    pthread_mutex_t lock; /* Guards the rest. */
-    pthread_cond_t assistant_left;
-    unsigned assistants;
-    uint64_t numbers_in_use; /* A bit for each `thread` that a task may be given. */
-};
 
 static bool run_next_piece(struct batch *batch, unsigned thread)
 {
@@ -52,14 +36,13 @@ static void assist(void *argument)
     pthread_mutex_unlock(&batch->lock);
 }
 
-static void recruit(struct batch *batch, unsigned threads)
+static void recruit(struct batch *batch, size_t assistants)
 {
     struct scheduler *scheduler = batch->schedule->scheduler;
     if (scheduler->cores.idle == 0)
         return;
-    const size_t started = batch->next_index, left = batch->count - MIN(started, batch->count);
     pthread_mutex_lock(&batch->lock);
-    while (batch->assistants + 1 < MIN(threads, left) && cores_take_idle(&scheduler->cores)) {
+    while (batch->assistants < assistants && cores_take_idle(&scheduler->cores)) {
         if (!threads_run(&scheduler->threads, assist, batch)) {
             cores_give_back(&scheduler->cores);
             break;
@@ -69,9 +52,9 @@ static void recruit(struct batch *batch, unsigned threads)
     pthread_mutex_unlock(&batch->lock);
 }
 
-/* Waits without a core: an assistant may have lent its own in the middle of a piece, and need this
- * one to finish. */
-static void wait_for_assistants(struct batch *batch)
+/* Waits for the assistants without a core: an assistant may have lent its own in the middle of a
+ * piece, and need this one to finish. */
+static void end(struct batch *batch)
 {
     pthread_mutex_lock(&batch->lock);
     const bool waits = batch->assistants > 0;
@@ -80,14 +63,17 @@ static void wait_for_assistants(struct batch *batch)
     while (batch->assistants > 0)
         pthread_cond_wait(&batch->assistant_left, &batch->lock);
     pthread_mutex_unlock(&batch->lock);
+    pthread_cond_destroy(&batch->assistant_left);
+    pthread_mutex_destroy(&batch->lock);
     if (waits)
         schedule_resume(batch->schedule);
 }
 
-bool parallel_run(struct work *work, size_t count, unsigned threads, work_task *task, void *context)
+static void begin(struct batch *batch, struct schedule *schedule, size_t count, work_task *task,
+                  void *context)
 {
-    struct batch batch = {
-        .schedule = (struct schedule *)work,
+    *batch = (struct batch){
+        .schedule = schedule,
         .task = task,
         .context = context,
         .count = count,
@@ -95,11 +81,30 @@ bool parallel_run(struct work *work, size_t count, unsigned threads, work_task *
         .assistant_left = PTHREAD_COND_INITIALIZER,
         .numbers_in_use = 1,
     };
-    do
-        recruit(&batch, MIN(threads, MAX_THREADS));
-    while (run_next_piece(&batch, 0));
-    wait_for_assistants(&batch);
-    pthread_cond_destroy(&batch.assistant_left);
-    pthread_mutex_destroy(&batch.lock);
+}
+
+bool parallel_run(struct work *work, size_t count, unsigned threads, work_task *task, void *context)
+{
+    struct batch batch;
+    begin(&batch, (struct schedule *)work, count, task, context);
+    do {
+        const size_t started = batch.next_index, left = count - MIN(started, count);
+        recruit(&batch, CLAMP(left, 1, MIN(threads, MAX_THREADS)) - 1);
+    } while (run_next_piece(&batch, 0));
+    end(&batch);
     return work_continue(work);
+}
+
+void parallel_start(struct batch *batch, struct schedule *schedule, work_task *task, void *context)
+{
+    begin(batch, schedule, 1, task, context);
+    recruit(batch, 1);
+}
+
+void parallel_finish(struct batch *batch, bool wanted)
+{
+    if (wanted)
+        run_next_piece(batch, 0);
+    batch->next_index = batch->count;
+    end(batch);
 }

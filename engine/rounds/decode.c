@@ -1,9 +1,18 @@
 #include "engine/job_plan.h"
 #include "engine/rounds/round.h"
 
+/* For a smaller frame, waking a thread takes longer than decoding. */
+#define LEAST_BYTES_AHEAD (64 * KIB)
+
+/* The helper is a process of its own, and so runs ahead anyway. */
+static bool decodes_ahead(const struct job *job, unsigned threads)
+{
+    return job_is_animated(job) && threads > 1 && !job->reader.codec->remote &&
+           shape_bytes(job->reader.info.shape) >= LEAST_BYTES_AHEAD;
+}
+
 struct round_memory decode_round_memory(const struct job *job, unsigned threads)
 {
-    (void)threads;
     const struct source_info *info = &job->reader.info;
     struct round_memory memory = {
         .lasting = info->colour.icc.size + converter_bytes(job->notes.conversions[0]),
@@ -14,17 +23,74 @@ struct round_memory decode_round_memory(const struct job *job, unsigned threads)
         memory.lasting += info->scratch_bytes;
     else if (!job->inputs[0].pixels)
         memory.passing += info->scratch_bytes;
+    if (decodes_ahead(job, threads))
+        memory.lasting += job->plan->buffer_bytes[0];
     return memory;
 }
 
-static bool decode_on_host(struct job *job, struct image *frame)
+static void decode(struct job *job, struct work *work)
 {
+    struct job_decoding *next = &job->next;
     struct reader *reader = &job->reader;
-    return job_take_core(job) && cpu_input(&job->buffers, job->plan, 0, frame, job->error) &&
-           (job_is_animated(job)
-                ? reader_read_next(reader, frame, &job->delay_ms, job->work, job->error)
-                : reader_read(reader, frame, job->work, job->error)) &&
-           converter_run(&job->converter, job->notes.conversions[0], frame, job->work, job->error);
+    struct error *error = &next->error;
+    next->frame = image_at(memory_alloc(job->plan->buffer_bytes[0]), job->plan->inputs[0].shape);
+    next->done =
+        (next->frame.pixels || fail_out_of_memory(error)) &&
+        (job_is_animated(job) ? reader_read_next(reader, &next->frame, &next->delay_ms, work, error)
+                              : reader_read(reader, &next->frame, work, error)) &&
+        converter_run(&job->converter, job->notes.conversions[0], &next->frame, work, error);
+}
+
+/* The job's work, but with no more threads to spread over. */
+struct lone_work {
+    struct work work;
+    struct work *whole;
+};
+
+static bool lone_work_proceed(struct work *work)
+{
+    return work_continue(((struct lone_work *)work)->whole);
+}
+
+static void decode_ahead(void *context, size_t index, unsigned thread)
+{
+    (void)index, (void)thread;
+    struct job *job = context;
+    struct lone_work lone = {{.threads = 1, .proceed = lone_work_proceed}, job->work};
+    decode(job, &lone.work);
+}
+
+void decode_round_abandon(struct job *job)
+{
+    if (job->next.under_way)
+        parallel_finish(&job->next.batch, false);
+    image_free(&job->next.frame);
+}
+
+/* Makes the next frame the one in hand. */
+static bool decode_on_host(struct job *job)
+{
+    struct job_decoding *next = &job->next;
+    job_discard_frame(job);
+    if (!job_take_core(job))
+        return false;
+    if (next->under_way)
+        parallel_finish(&next->batch, true);
+    else
+        decode(job, job->work);
+    const bool done = next->done;
+    job->inputs[0] = next->frame;
+    job->buffers.blocks[0] = next->frame.pixels;
+    job->delay_ms = next->delay_ms;
+    *job->error = next->error;
+    *next = (struct job_decoding){0};
+    if (!done)
+        return job->error->code == ERROR_NONE && fail_stopped(job->error);
+    next->under_way =
+        decodes_ahead(job, job->work->threads) && job->frames_done + 1 < job->reader.info.frames;
+    if (next->under_way)
+        parallel_start(&next->batch, job->schedule, decode_ahead, job);
+    return true;
 }
 
 bool decode_round_run(struct job *job)
@@ -34,9 +100,9 @@ bool decode_round_run(struct job *job)
     if (job->device.file)
         return true;
 
-    struct image *frame = &job->inputs[0];
+    const struct image *frame = &job->inputs[0];
     schedule_note_start(job->schedule);
-    const bool decoded = decode_on_host(job, frame);
+    const bool decoded = decode_on_host(job);
     job_lap(job, STAGE_DECODE);
     if (decoded && (job->reader.shrink == 1 || shrink_is_faithful(job->shrink, frame, job->work)))
         return true;

@@ -23,6 +23,8 @@ bool picture_round_run(struct job *job);
 
 struct round_memory decode_round_memory(const struct job *job, unsigned threads);
 bool decode_round_run(struct job *job);
+/* The round may leave the next frame being decoded. Call this before the job's reader is closed. */
+void decode_round_abandon(struct job *job);
 
 struct round_memory filter_round_memory(const struct job *job, unsigned threads);
 bool filter_round_run(struct job *job);

@@ -248,7 +248,7 @@ static struct buffer jpeg_to_shrink(bool chequered)
 static struct buffer animation(void)
 {
     static const struct colour_info colour;
-    const struct shape shape = {24, 16, 3, 8};
+    const struct shape shape = {160, 140, 3, 8}; /* Large enough to be decoded ahead. */
     struct writer writer;
     struct animation_encoder encoder = {.writer = &writer, .frames = 3};
     struct error error;
@@ -289,7 +289,8 @@ static int make_requests(void **state)
         file_of(picture(3, 1), "png"),
         .reads = {4, 4}};
     requests[3] = (struct request){
-        "{\"frames\": \"all\", \"steps\": [{\"op\": \"blur\", \"sigma\": 2, \"mask\": \"m\"}], "
+        "{\"frames\": \"all\", \"steps\": [{\"op\": \"crop\", \"width\": 20, \"height\": 16}, "
+        "{\"op\": \"blur\", \"sigma\": 2, \"mask\": \"m\"}], "
         "\"outputs\": [{\"name\": \"a\"}, {\"name\": \"b\", \"steps\": [{\"op\": \"edges\"}]}]}",
         animation(), file_of(picture(8, 1), "png"), .reads = {1, 1}};
     return 0;
@@ -340,7 +341,7 @@ static long strike_everywhere(struct engine *engine, const struct attempt *calm,
 static void a_job_survives_any_mishap_or_leaves_nothing_behind(void **state)
 {
     const enum backend backend = *(const enum backend *)*state;
-    struct engine *engine = start_engine(backend, 1);
+    struct engine *engine = start_engine(backend, 2);
     long points[MISHAP_COUNT] = {0};
     for (int i = 0; i < REQUESTS; i++) {
         struct attempt calm;
