@@ -288,8 +288,8 @@ static void parsing_and_planning_stop_at_any_step_or_polygon(void **state)
     const struct source_info image = {.shape = photo, .orientation = 1};
     struct plan *plan = NULL;
     long checks = 0;
+    struct test_work work;
     for (; !plan; checks++) {
-        struct test_work work;
         test_work_init(&work, 1, checks);
         const struct plan_sources sources = {&image, .max_pixels = SIZE_MAX, .work = &work.work};
         struct plan_notes notes;
