@@ -2,46 +2,25 @@
 
 #include <gif_lib.h>
 
+#include "codec/gif/lzw.h"
 #include "codec/parse.h"
 
 #define GIFLIB_BYTES (64 * KIB)
 
-/* giflib at work on a file. It cannot rewind, so each reading needs a new one. */
+/* giflib at work on a file's headers. It cannot rewind, so each reading needs a new one. */
 struct decoder {
     GifFileType *gif;
     struct bytes rest;
     struct work *work;
     bool ran_out;
-    bool in_pixels;    /* The headers have been read, and `rest` is a chain of sub-blocks. */
-    size_t block_left; /* Of the current sub-block. */
 };
-
-/* Data comes in sub-blocks: a length byte and that many bytes, until a length of zero. giflib fails
- * on a chain that is cut, even after the last pixel. So the lengths that it is told are of the
- * bytes that are really there, and it fails only if it needs more. */
-static GifByteType take_block_length(struct decoder *decoder)
-{
-    const bool ended = decoder->rest.size == 0;
-    const size_t claimed = ended ? 0 : decoder->rest.data[0];
-    decoder->rest = bytes_from(decoder->rest, 1);
-    decoder->ran_out |= ended;
-    decoder->block_left = MIN(claimed, decoder->rest.size);
-    return (GifByteType)decoder->block_left;
-}
 
 static int read_bytes(GifFileType *gif, GifByteType *out, int wanted)
 {
     struct decoder *decoder = gif->UserData;
-    if (!work_continue(decoder->work)) /* One row can hold any number of clear codes. */
-        return 0;
-    if (decoder->in_pixels && decoder->block_left == 0) {
-        *out = take_block_length(decoder);
-        return 1;
-    }
     const size_t size = MIN((size_t)wanted, decoder->rest.size);
     memcpy(out, decoder->rest.data, size);
     decoder->rest = bytes_from(decoder->rest, size);
-    decoder->block_left -= MIN(size, decoder->block_left);
     decoder->ran_out |= size < (size_t)wanted;
     return (int)size;
 }
@@ -74,7 +53,6 @@ static bool decoder_start(struct decoder *decoder, const struct gif_frame *frame
     decoder->rest = frame->data;
     if (!DGifGetImageHeader(decoder->gif))
         return fail_giflib(decoder, decoder->gif->Error, error);
-    decoder->in_pixels = true;
     return true;
 }
 
@@ -140,19 +118,21 @@ static int interlaced_row(int index, int height)
     return fields[i].first + index * fields[i].step;
 }
 
-/* `indices` has room for a row of them, and then for one of pixels. */
+/* `lzw` is followed by room for a row of pixels. */
 static bool decode_rows(const struct decoder *decoder, const struct gif_frame *frame,
-                        struct gif_rows rows, uint8_t *indices, struct error *error)
+                        struct gif_rows rows, struct lzw *lzw, struct error *error)
 {
     const GifImageDesc *place = &decoder->gif->Image;
-    uint8_t *row = indices + place->Width;
+    uint8_t *row = (uint8_t *)lzw + lzw_bytes(place->Width);
+    lzw_start(lzw, decoder->rest.data[-1], decoder->rest); /* giflib has read and checked that. */
     struct palette palette;
     load_palette(decoder, frame, &palette);
     for (int i = 0; i < place->Height; i++) {
         if (!work_continue(decoder->work))
             return fail_stopped(error);
-        if (!DGifGetLine(decoder->gif, indices, place->Width))
-            return fail_giflib(decoder, decoder->gif->Error, error);
+        const uint8_t *indices = lzw_row(lzw, place->Width, decoder->work, error);
+        if (!indices)
+            return false;
         palette_expand(&palette, indices, 8, place->Width, row, rows.channels);
         rows.take(rows.context, place->Interlace ? interlaced_row(i, place->Height) : i, row);
     }
@@ -161,7 +141,7 @@ static bool decode_rows(const struct decoder *decoder, const struct gif_frame *f
 
 static size_t rows_bytes(int width)
 {
-    return (size_t)width * (1 + 4);
+    return lzw_bytes(width) + (size_t)width * 4;
 }
 
 size_t gif_decode_bytes(int width)
@@ -172,14 +152,14 @@ size_t gif_decode_bytes(int width)
 bool gif_decode(struct bytes file, const struct gif_frame *frame, struct gif_rows rows,
                 struct work *work, struct error *error)
 {
-    uint8_t *indices = memory_alloc(rows_bytes(frame->patch.place.width));
-    if (!indices)
+    struct lzw *lzw = memory_alloc(rows_bytes(frame->patch.place.width));
+    if (!lzw)
         return fail_out_of_memory(error);
     struct decoder decoder;
     const bool sound = decoder_open(&decoder, file, work, error) &&
                        decoder_start(&decoder, frame, error) &&
-                       decode_rows(&decoder, frame, rows, indices, error);
+                       decode_rows(&decoder, frame, rows, lzw, error);
     decoder_close(&decoder);
-    memory_free(indices);
+    memory_free(lzw);
     return sound;
 }

@@ -1,4 +1,5 @@
-/* A GIF's screen and frames, by giflib. Any thread. Failures are as for reader_read(). */
+/* A GIF's screen and frames, with giflib for the headers. Any thread. Failures are as for
+ * reader_read(). */
 #pragma once
 
 #include "codec/gif/blocks.h"
