@@ -27,8 +27,9 @@ ENV BLURD_HOST=0.0.0.0 \
     BLURD_DRAIN_DELAY=5
 # "void" asks NVIDIA's runtime for no GPU, even if the base image asks for all of them. Docker's
 # --gpus and Kubernetes' device plugin override it. GKE mounts the driver under /usr/local/nvidia.
+# The video capability brings the library for the GPU's HEVC decoders.
 ENV NVIDIA_VISIBLE_DEVICES=void \
-    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility,video \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 USER 65532:65532
 EXPOSE 8080

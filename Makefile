@@ -28,8 +28,9 @@ MAKEFLAGS += --no-print-directory
 INSTALL_PACKAGES = scripts/install-packages.sh build helper $(WANTED_LIBRARIES) $(if $(filter 1,$(CUDA)),cuda)
 PARALLEL_MAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-include mk/cuda.mk mk/build.mk mk/helper.mk
-include $(filter-out mk/cuda.mk mk/build.mk mk/helper.mk,$(sort $(wildcard mk/*.mk)))
+FIRST_MAKEFILES := mk/cuda.mk mk/nvdec.mk mk/build.mk mk/helper.mk
+include $(FIRST_MAKEFILES)
+include $(filter-out $(FIRST_MAKEFILES),$(sort $(wildcard mk/*.mk)))
 
 .PHONY: all run clean help
 all: $(BUILD)/blurd

@@ -18,7 +18,7 @@ x-replica: &replica
 
 x-gpu: &gpu
   driver: nvidia
-  capabilities: [gpu, compute, utility]
+  capabilities: [gpu, compute, utility, video]
 
 services:
   gpu0:

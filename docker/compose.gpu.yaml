@@ -10,7 +10,7 @@ x-gpu: &gpu
         devices:
           - driver: nvidia
             count: 1
-            capabilities: [gpu, compute, utility]
+            capabilities: [gpu, compute, utility, video]
 
 services:
   blurd-a: *gpu

@@ -1,8 +1,9 @@
 /* The GPU back end, and the only header of this folder that the rest of blurd includes.
  *
- * It takes all its device and pinned memory when opened. A job takes a *hold* on the device, loads
- * its inputs, runs its plan, fetches its results, and releases the hold. Any number of threads may
- * do that at once, each with its own hold, and each sleeps while the device works. */
+ * It takes its device and pinned memory when opened, all but that of HEIC's video decoders. A job
+ * takes a *hold* on the device, loads its inputs, runs its plan, fetches its results, and releases
+ * the hold. Any number of threads may do that at once, each with its own hold, and each sleeps
+ * while the device works. */
 #pragma once
 
 #include "codec/codec.h"

@@ -6,9 +6,11 @@
 FAKE_GPU ?= 1
 FAKE_BUILD := $(BUILD)/fake_gpu
 
-FAKE_GPU_SOURCES := gpu/codecs.c $(wildcard gpu/*/*.c gpu/*/*.cu tests/fake_gpu/*.c)
+FAKE_GPU_SOURCES := $(filter-out $(FAKE_UNBUILDABLE), \
+	gpu/codecs.c $(wildcard gpu/*/*.c gpu/*/*.cu tests/fake_gpu/*.c))
 FAKE_GPU_OBJECTS := $(FAKE_GPU_SOURCES:%=$(FAKE_BUILD)/%.o)
-FAKE_GPU_TEST_FILES := $(wildcard tests/unit/gpu/*.c tests/unit/gpu/*/*.c tests/unit/gpu/*/*.cu)
+FAKE_GPU_TEST_FILES := $(filter-out $(FAKE_UNBUILDABLE), \
+	$(wildcard tests/unit/gpu/*.c tests/unit/gpu/*/*.c tests/unit/gpu/*/*.cu))
 FAKE_GPU_MAINS := $(foreach file,$(FAKE_GPU_TEST_FILES),$(if $(filter test_%,$(notdir $(file))),$(file)))
 FAKE_GPU_TESTS := $(if $(filter 1,$(FAKE_GPU)),$(addprefix $(FAKE_BUILD)/,$(basename $(FAKE_GPU_MAINS))))
 ifeq ($(SANITIZE),thread)

@@ -23,9 +23,10 @@ fuzz-seeds:
 
 # The helper's parsers run in the fuzzer's own process, which stands in for their channel.
 in_helper = $(patsubst %,$(BUILD)/codec/helper/program/%.c.o,$1)
-$(BUILD)/fuzz_heif_boxes $(BUILD)/fuzz_tiff $(BUILD)/fuzz_tga_psd: \
-	$(BUILD)/tests/fuzz/helper/channel.c.o $(call in_helper,task view picture inks)
+$(BUILD)/fuzz_heif_boxes $(BUILD)/fuzz_hevc_headers $(BUILD)/fuzz_tiff $(BUILD)/fuzz_tga_psd: \
+	$(BUILD)/tests/fuzz/helper/channel.c.o $(call in_helper,task picture inks)
 $(BUILD)/fuzz_heif_boxes: $(call in_helper,boxes items extract tracks heif/layout avif/lossless)
+$(BUILD)/fuzz_hevc_headers: $(call in_helper,boxes items heif/units heif/headers heif/sequence)
 $(BUILD)/fuzz_tga_psd: $(call in_helper,stb/stb stb/tga stb/psd stb/psd_header)
 $(BUILD)/fuzz_tiff: $(call in_helper,tiff/file tiff/page tiff/read tiff/rows)
 $(BUILD)/fuzz_tiff: LIBRARIES += -ltiff

@@ -32,7 +32,7 @@ UNBUILDABLE += $(if $(filter tiff,$(HELPER_LIBRARIES)),,tests/fuzz/fuzz_tiff.c) 
 HELPER_BASE := $(addprefix codec/helper/program/,supervisor.c worker.c sandbox.c channel.c) \
 	core/error.c core/utf8.c
 HELPER_SOURCES := $(sort $(HELPER_BASE) codec/parse.c codec/exif.c codec/colour/cmyk.c \
-	codec/colour/lcms.c $(wildcard codec/helper/program/*.c \
+	codec/colour/lcms.c codec/heic/view.c codec/heic/ycbcr.c $(wildcard codec/helper/program/*.c \
 	$(HELPER_LIBRARIES:%=codec/helper/program/%/*.c)))
 HELPER_LINK = $(CC) $(HELPER_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(HELPER_LINKED)
 

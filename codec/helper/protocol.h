@@ -43,6 +43,8 @@ enum helper_task {
     HELPER_DESCRIBE, /* From a file, to a struct helper_description and the ICC profile. */
     HELPER_DECODE,   /* From a file, to each frame's delay in ms (a uint32_t) and its rows. */
     HELPER_ENCODE,   /* From an ICC profile and rows, to a size (a uint64_t) and that file. */
+    HELPER_UNPACK, /* From a HEIC, to a struct coded_grid, then each struct coded_tile and its data.
+                    */
 };
 
 /* Every estimate of memory allows for this many threads. */

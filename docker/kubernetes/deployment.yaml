@@ -39,6 +39,8 @@ spec:
           env:
             # A pod that was given a GPU and cannot use it should fail, not run slowly.
             - {name: BLURD_BACKEND, value: gpu}
+            # video is for the GPU's HEVC decoders, which read HEIC.
+            - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video"}
           envFrom:
             - secretRef: {name: blurd, optional: true}
           # blurd sizes its threads, queue and memory budget from the limits.

@@ -16,6 +16,10 @@ struct gpu_file {
 
 struct device_decoder {
     const char *format; /* Its name in the codec table. */
+    /* For what it keeps between jobs; both may be NULL. The device is the calling thread's. close()
+     * comes after a failure to set the device up too, with no open() before it. */
+    void (*open)(void);
+    void (*close)(void);
     /* These three are as in struct gpu. */
     size_t (*unpack_bytes)(const struct reader *reader);
     struct gpu_file *(*unpack)(const struct reader *reader, struct work *work);

@@ -60,6 +60,9 @@ static void close_device(struct gpu *gpu)
     struct device *device = (struct device *)gpu;
     cudaSetDevice(device->number);
     worker_stop(&device->worker);
+    for (const struct device_decoder *const *decoder = device_decoders; *decoder; decoder++)
+        if ((*decoder)->close)
+            (*decoder)->close();
     for (int i = 0; i < POOL_PLACES; i++)
         stream_destroy(&device->holds[i].stream);
     cudaFree(device->memory);
@@ -106,6 +109,9 @@ static cudaError_t set_up(struct device *device, size_t memory)
         device->holds[i].device = device;
         RETURN_IF_FAILED(stream_create(&device->holds[i].stream));
     }
+    for (const struct device_decoder *const *decoder = device_decoders; *decoder; decoder++)
+        if ((*decoder)->open)
+            (*decoder)->open();
     device->gpu.multiply_adds_per_second =
         properties.multiProcessorCount * MULTIPLY_ADDS_PER_MULTIPROCESSOR;
     return worker_start(&device->worker, device->number, device->gpu.multiply_adds_per_second);

@@ -507,3 +507,19 @@ def test_avif_out_keeps_the_colour_description(server, tmp_path):
     source = write_png(ramps(8, 8), [(b"cICP", bytes([9, 18, 0, 1]))])
     data = server.post_raw("/process", source, format="avif").file("image/avif")
     assert find_box(data, b"colr")[8:16] == b"nclx" + struct.pack(">2H", 9, 18)
+
+
+@each("options", ["-p x265:wpp=0", "-p x265:wpp=1"])
+def test_a_heic_tile_that_is_damaged_or_ends_early_is_refused(server, rng, options):
+    image = random_image(rng, 192, 128)
+    whole, top = (heic(image[:rows], options) for rows in (192, 128))
+    data = find_box(whole, b"mdat")[8:]
+    properties = [find_box(whole, b"hvcC"), size_box(128, 192)]
+
+    def reply(data):
+        return server.post_raw("/process", container("heic", [Item(b"hvc1", data, properties)]))
+
+    assert reply(data).status == 200
+    kept = len(data) // 2
+    for flawed in data[:kept] + b"\xaa" * (len(data) - kept), find_box(top, b"mdat")[8:]:
+        reply(flawed).problem(422, "corrupt_image")

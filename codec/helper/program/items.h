@@ -4,8 +4,8 @@
 #pragma once
 
 #include "codec/codec.h"
+#include "codec/heic/view.h"
 #include "codec/helper/program/boxes.h"
-#include "codec/helper/program/view.h"
 
 enum { ITEM_MAX_PROPERTIES = 32 };
 

@@ -1,7 +1,7 @@
 /* Sends a library's pixels as blurd wants them: upright, and with straight alpha. */
 #pragma once
 
-#include "codec/helper/program/view.h"
+#include "codec/heic/view.h"
 #include "core/image.h"
 
 /* Interleaved, with alpha last. */

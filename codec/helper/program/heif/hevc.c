@@ -1,38 +1,27 @@
 #include "codec/helper/program/heif/hevc.h"
 
 #include <libde265/de265.h>
-#include <stdlib.h>
+#include <malloc.h>
 
+#include "codec/helper/program/heif/units.h"
+#include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
-/* Places in the `hvcC` property (ISO 14496-15). */
-enum { CHROMA_FORMAT_AT = 16, EXTRA_BITS_AT = 17, SIZE_BYTES_AT = 21, UNITS_AT = 22 };
-
-static struct bytes settings_from(const struct item *item, size_t offset)
+void hevc_prepare_process(void)
 {
-    const struct property *settings = item_property(item, "hvcC", "");
-    return settings ? bytes_from(settings->box.body, offset) : (struct bytes){0};
+    mallopt(M_PERTURB, UINT8_MAX); /* malloc() then fills each block with this byte's complement. */
 }
 
-static unsigned setting(const struct item *item, size_t offset, unsigned mask)
+bool hevc_check_end(const struct planes *planes, struct error *error)
 {
-    struct bytes rest = settings_from(item, offset);
-    return (unsigned)take_number(&rest, 1) & mask;
-}
-
-void hevc_describe(const struct item *item, struct shape *shape)
-{
-    shape->channels = setting(item, CHROMA_FORMAT_AT, 3) == 0 ? 1 : 3;
-    shape->depth = setting(item, EXTRA_BITS_AT, 7) == 0 ? 8 : 16;
-}
-
-size_t hevc_bytes(const struct item *item, size_t pixels)
-{
-    /* The planes, a copy of one for the SAO filter, and 1.5 bytes a pixel of block metadata. */
-    static const double samples[] = {1, 1.5, 2, 3};
-    const double sample_bytes = setting(item, EXTRA_BITS_AT, 7) == 0 ? 1 : 2;
-    const double planes = samples[setting(item, CHROMA_FORMAT_AT, 3)] + 1;
-    return (size_t)((double)pixels * (planes * sample_bytes + 1.5));
+    if (!planes->colours[1].samples || planes->coding.matrix == MATRIX_IDENTITY)
+        return true;
+    for (const struct plane *plane = planes->colours; plane < planes->colours + 3; plane++) {
+        const uint8_t *last_row = plane->samples + (size_t)(plane->height - 1) * plane->stride;
+        if (sample_at(last_row, (size_t)plane->width - 1, plane->bits > 8 ? 16 : 8) != 0)
+            return true;
+    }
+    return fail_damaged(error, "HEIC", "a tile's data ends before its picture does");
 }
 
 static bool check(de265_error result, struct error *error)
@@ -40,40 +29,22 @@ static bool check(de265_error result, struct error *error)
     return result == DE265_OK || fail_damaged(error, "HEIC", de265_get_error_text(result));
 }
 
-/* Gives the decoder the next NAL unit of `rest`, which starts with its size. */
-static bool push_unit(const struct hevc *hevc, struct bytes *rest, size_t size_bytes,
-                      struct error *error)
+static bool push_unit(void *decoder, struct bytes unit, struct error *error)
 {
-    const uint64_t size = take_number(rest, size_bytes);
-    if (size > MIN(rest->size, INT32_MAX))
-        return fail_cut_short(error, "HEIC");
-    const struct bytes unit = bytes_take(rest, size);
-    return size == 0 || check(de265_push_NAL(hevc->decoder, unit.data, (int)size, 0, NULL), error);
+    return check(de265_push_NAL(decoder, unit.data, (int)unit.size, 0, NULL), error);
 }
 
-static bool push_parameter_sets(const struct hevc *hevc, const struct item *item,
-                                struct error *error)
+bool hevc_open(struct hevc *hevc, struct error *error)
 {
-    struct bytes rest = settings_from(item, UNITS_AT);
-    for (uint64_t kinds = take_number(&rest, 1); kinds > 0; kinds--) {
-        bytes_take(&rest, 1);
-        for (uint64_t units = take_number(&rest, 2); units > 0; units--)
-            if (!push_unit(hevc, &rest, 2, error))
-                return false;
-    }
-    return true;
+    hevc->decoder = de265_new_decoder();
+    return hevc->decoder || fail_out_of_memory(error);
 }
 
-static bool push_data(const struct hevc *hevc, const struct item *item, struct error *error)
+bool hevc_accepts_header(struct hevc *hevc, struct bytes unit)
 {
-    const size_t size = item_copy_data(item, NULL, 0);
-    const size_t size_bytes = setting(item, SIZE_BYTES_AT, 3) + 1;
-    uint8_t *data = task_alloc(size, error);
-    bool pushed = data && (item_copy_data(item, data, size) || fail_cut_short(error, "HEIC"));
-    for (struct bytes rest = {data, size}; pushed && rest.size > 0;)
-        pushed = push_unit(hevc, &rest, size_bytes, error);
-    free(data);
-    return pushed && check(de265_flush_data(hevc->decoder), error);
+    return push_unit(hevc->decoder, unit, &(struct error){0}) &&
+           de265_decode(hevc->decoder, &(int){0}) == DE265_OK &&
+           de265_get_warning(hevc->decoder) == DE265_OK;
 }
 
 static void find_planes(const struct de265_image *image, struct planes *planes)
@@ -97,21 +68,28 @@ static void find_planes(const struct de265_image *image, struct planes *planes)
     }
 }
 
+/* libde265 only warns if it skips the SAO filter for want of memory, and if a row or a slice does
+ * not end where it must, which means that the data before it was misread. */
+static bool spoils_the_picture(de265_error warning)
+{
+    return warning == DE265_WARNING_CANNOT_APPLY_SAO_OUT_OF_MEMORY ||
+           warning == DE265_WARNING_EOSS_BIT_NOT_SET ||
+           warning == DE265_WARNING_CTB_OUTSIDE_IMAGE_AREA;
+}
+
 bool hevc_decode(struct hevc *hevc, const struct item *item, struct planes *planes,
                  struct error *error)
 {
-    hevc->decoder = de265_new_decoder();
-    if (!hevc->decoder)
-        return fail_out_of_memory(error);
-    if (!push_parameter_sets(hevc, item, error) || !push_data(hevc, item, error))
+    if (!hevc_open(hevc, error) || !units_visit_settings(item, push_unit, hevc->decoder, error) ||
+        !units_visit_data(item, push_unit, hevc->decoder, error) ||
+        !check(de265_flush_data(hevc->decoder), error))
         return false;
     const struct de265_image *image = NULL;
     for (int more = true; more && !image; image = de265_peek_next_picture(hevc->decoder))
         if (!check(de265_decode(hevc->decoder, &more), error))
             return false;
-    /* If an allocation fails, libde265 skips the SAO filter and only warns. */
     for (de265_error warning; (warning = de265_get_warning(hevc->decoder)) != DE265_OK;)
-        if (warning == DE265_WARNING_CANNOT_APPLY_SAO_OUT_OF_MEMORY)
+        if (spoils_the_picture(warning))
             return check(warning, error);
     if (!image)
         return fail_damaged(error, "HEIC", "a tile's data holds no picture");

@@ -82,6 +82,8 @@ static bool add_picture(struct layout *layout, const struct items *items,
     struct grid grid;
     if (!read_grid(items, &picture, &grid, error))
         return false;
+    if (!is_alpha)
+        layout->cell = grid.tile;
     for (int i = 0; i < grid.columns * grid.rows; i++) {
         struct rect place = grid.tile;
         place.x = i % grid.columns * place.width;

@@ -15,6 +15,7 @@ struct tile {
 struct layout {
     struct shape stored; /* Its sides only. */
     struct view view;    /* Its crops, turns and mirrors, in the file's order. */
+    struct rect cell;    /* The first one of the colour's grid. */
     struct tile *tiles;  /* The first is colour. No two of one kind overlap. */
     size_t count, capacity;
     bool has_alpha, premultiplied;

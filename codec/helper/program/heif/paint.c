@@ -1,85 +1,11 @@
 #include "codec/helper/program/heif/paint.h"
 
-#include <math.h>
-
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
-/* Sums reach a little over twice the top 16-bit level, so this many fraction bits fit in 32. */
-enum { FRACTION_BITS = 13 };
-
-/* Red, green and blue are each a sum of the planes' samples, less their zeros, times a weight. */
-struct conversion {
-    int32_t weights[3][3], zeros[3], tops[3];
-};
-
-struct luma_shares {
-    double red, blue;
-};
-
-static bool find_luma_shares(struct colour_coding coding, struct luma_shares *shares)
-{
-    enum { FROM_PRIMARIES = 12 };
-    static const struct luma_shares bt601 = {0.299, 0.114}, bt709 = {0.2126, 0.0722},
-                                    bt2020 = {0.2627, 0.0593}, p3 = {0.2290, 0.0793};
-    const struct luma_shares by_matrix[] = {
-        [1] = bt709, [2] = bt601,          [4] = {0.30, 0.11}, [5] = bt601,
-        [6] = bt601, [7] = {0.212, 0.087}, [9] = bt2020,       [10] = bt2020,
-    };
-    const struct luma_shares by_primaries[] = {[1] = bt709, [2] = bt709, [9] = bt2020, [12] = p3};
-    *shares = (struct luma_shares){0};
-    if (coding.matrix == FROM_PRIMARIES && (size_t)coding.primaries < COUNT_OF(by_primaries))
-        *shares = by_primaries[coding.primaries];
-    else if ((size_t)coding.matrix < COUNT_OF(by_matrix))
-        *shares = by_matrix[coding.matrix];
-    return shares->red > 0;
-}
-
-/* Its rows are red, green and blue, for luma from 0 to 1 and chroma from -0.5 to 0.5. */
-static bool find_matrix(struct colour_coding coding, double matrix[static 3][3])
-{
-    enum { MATRIX_YCGCO = 8 };
-    static const double identity[3][3] = {{0, 0, 1}, {1, 0, 0}, {0, 1, 0}};
-    static const double ycgco[3][3] = {{1, -1, 1}, {1, 1, 0}, {1, -1, -1}};
-    if (coding.matrix == MATRIX_IDENTITY || coding.matrix == MATRIX_YCGCO) {
-        memcpy(matrix, coding.matrix == MATRIX_IDENTITY ? identity : ycgco, sizeof identity);
-        return true;
-    }
-    struct luma_shares shares;
-    if (!find_luma_shares(coding, &shares))
-        return false;
-    const double red = 2 * (1 - shares.red), blue = 2 * (1 - shares.blue);
-    const double green = 1 - shares.red - shares.blue;
-    const double ycbcr[3][3] = {
-        {1, 0, red}, {1, -blue * shares.blue / green, -red * shares.red / green}, {1, blue, 0}};
-    memcpy(matrix, ycbcr, sizeof ycbcr);
-    return true;
-}
-
-static bool find_conversion(struct colour_coding coding, const struct plane *planes, int top,
-                            struct conversion *conversion)
-{
-    double matrix[3][3];
-    if (!find_matrix(coding, matrix))
-        return false;
-    for (int p = 0; p < 3; p++) {
-        /* At 8 bits, the limited range is 16 to 235 for luma, and 16 to 240 for chroma. */
-        const bool chroma = p > 0 && coding.matrix != MATRIX_IDENTITY;
-        const int more_bits = planes[p].bits - 8;
-        conversion->tops[p] = (1 << planes[p].bits) - 1;
-        conversion->zeros[p] = (chroma ? 128 : coding.full_range ? 0 : 16) << more_bits;
-        const int range =
-            coding.full_range ? conversion->tops[p] : (chroma ? 224 : 219) << more_bits;
-        for (int c = 0; c < 3; c++)
-            conversion->weights[c][p] =
-                (int32_t)lround(matrix[c][p] * top / range * (1 << FRACTION_BITS));
-    }
-    return true;
-}
-
 static const uint8_t *plane_row(const struct plane *plane, int y)
 {
-    return plane->samples + (size_t)(y >> plane->y_shift) * plane->stride;
+    return plane->samples + (size_t)ycbcr_sample_for(y, plane->y_shift) * plane->stride;
 }
 
 /* A row is converted in runs of this many pixels, in simple loops that the compiler vectorises. */
@@ -91,26 +17,21 @@ static void load_run(const struct plane *plane, int x, int y, int count, int32_t
     const int shift = plane->x_shift;
     if (plane->bits == 8)
         for (int i = 0; i < count; i++)
-            run[i] = row[(x + i) >> shift];
+            run[i] = row[ycbcr_sample_for(x + i, shift)];
     else
         for (int i = 0; i < count; i++)
-            run[i] = (int32_t)sample_at(row, (size_t)((x + i) >> shift), 16);
+            run[i] = (int32_t)sample_at(row, (size_t)ycbcr_sample_for(x + i, shift), 16);
 }
 
-static void convert_run(const struct conversion *conversion, int32_t run[static 3][RUN], int count,
-                        int32_t top)
+static void convert_run(const struct ycbcr_conversion *conversion, int32_t run[static 3][RUN],
+                        int count)
 {
-    const struct conversion local = *conversion; /* So that the stores cannot alias it. */
+    const struct ycbcr_conversion local = *conversion; /* So that the stores cannot alias it. */
     for (int i = 0; i < count; i++) {
-        int32_t samples[3];
-        for (int p = 0; p < 3; p++)
-            samples[p] = MIN(run[p][i], local.tops[p]) - local.zeros[p];
-        for (int c = 0; c < 3; c++) {
-            int32_t sum = 1 << (FRACTION_BITS - 1);
-            for (int p = 0; p < 3; p++)
-                sum += local.weights[c][p] * samples[p];
-            run[c][i] = MIN(MAX(sum, 0) >> FRACTION_BITS, top);
-        }
+        int32_t pixel[3] = {run[0][i], run[1][i], run[2][i]};
+        ycbcr_convert(&local, pixel);
+        for (int c = 0; c < 3; c++)
+            run[c][i] = pixel[c];
     }
 }
 
@@ -129,8 +50,9 @@ static bool paint_colour(const struct image *canvas, struct rect to,
                          const struct plane planes[static 3], struct rect from,
                          struct colour_coding coding)
 {
-    struct conversion conversion;
-    if (!find_conversion(coding, planes, shape_top(canvas->shape), &conversion))
+    const int bits[3] = {planes[0].bits, planes[1].bits, planes[2].bits};
+    struct ycbcr_conversion conversion;
+    if (!ycbcr_find_conversion(coding, bits, shape_top(canvas->shape), &conversion))
         return false;
     for (int y = 0; y < to.height; y++)
         for (int x = 0; x < to.width; x += RUN) {
@@ -138,7 +60,7 @@ static bool paint_colour(const struct image *canvas, struct rect to,
             int32_t run[3][RUN];
             for (int p = 0; p < 3; p++)
                 load_run(&planes[p], from.x + x, from.y + y, count, run[p]);
-            convert_run(&conversion, run, count, shape_top(canvas->shape));
+            convert_run(&conversion, run, count);
             store_run(canvas, to.x + x, to.y + y, count, run);
         }
     return true;

@@ -1,6 +1,5 @@
-/* Turns a decoded tile into the picture's pixels. The arithmetic is in integers, and each chroma
- * sample serves all the pixels that it covers. So a tile does not depend on its neighbours, and any
- * decoder of the same planes gives the same pixels. Threads may paint different tiles at once. */
+/* Turns a decoded tile into the picture's pixels, as codec/heic/ycbcr.h defines them. Threads may
+ * paint different tiles at once. */
 #pragma once
 
 #include "codec/helper/program/heif/layout.h"

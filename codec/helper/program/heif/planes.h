@@ -1,7 +1,7 @@
 /* A decoded tile, before its colours are converted. */
 #pragma once
 
-#include "core/base.h"
+#include "codec/heic/ycbcr.h"
 
 struct plane {
     const uint8_t *samples; /* NULL if the tile has no such plane. */
@@ -10,13 +10,6 @@ struct plane {
     int bits;             /* 8; or 9 to 16, in the low bits of a uint16_t. */
     int x_shift, y_shift; /* 1 where it has a sample for every second pixel. */
 };
-
-/* How the planes stand for red, green and blue, as code points of ITU-T H.273. */
-struct colour_coding {
-    int matrix, primaries;
-    bool full_range;
-};
-enum { MATRIX_IDENTITY = 0 }; /* The planes are green, blue and red. */
 
 struct planes {
     struct plane colours[3]; /* Y, Cb and Cr. Grey has only the first. */

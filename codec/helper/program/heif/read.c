@@ -1,4 +1,5 @@
-/* HEIC: layout.h lists the picture's tiles, hevc.h decodes each, and paint.h puts it in place. */
+/* HEIC: layout.h lists the picture's tiles, hevc.h decodes each, and paint.h puts it in place.
+ * For the GPU, unpack.h sends them undecoded instead. */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -6,6 +7,9 @@
 #include "codec/helper/program/heif/hevc.h"
 #include "codec/helper/program/heif/paint.h"
 #include "codec/helper/program/heif/rare.h"
+#include "codec/helper/program/heif/tile.h"
+#include "codec/helper/program/heif/units.h"
+#include "codec/helper/program/heif/unpack.h"
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
@@ -41,32 +45,13 @@ static struct bytes profile_of(const struct heic *heic)
     return profile.size > 0 ? profile : colour_box(heic, "rICC");
 }
 
-static struct item item_to_decode(const struct tile *tile)
-{
-    struct item item = *tile->item;
-    item.alpha = NULL; /* That is another tile. */
-    if (tile->item == tile->picture)
-        item_drop_transformations(&item); /* The layout's view applies them. */
-    else if (!item_property(&item, "colr", "nclx"))
-        item_add_property(&item, item_property(tile->picture, "colr", "nclx"));
-    return item;
-}
-
-/* A grid's tile with a crop or a turn of its own is left to libheif. */
-static bool is_plain_hevc(const struct item *item)
-{
-    struct item bare = *item;
-    item_drop_transformations(&bare);
-    return item_is(item, "hvc1") && bare.property_count == item->property_count;
-}
-
 /* The first tile says what they all hold. */
 static bool find_shape(struct heic *heic, struct error *error)
 {
-    const struct item first = item_to_decode(&heic->layout.tiles[0]);
+    const struct item first = tile_item(&heic->layout.tiles[0]);
     struct shape shape = {0};
-    if (is_plain_hevc(&first))
-        hevc_describe(&first, &shape);
+    if (item_is_plain_hevc(&first))
+        units_describe(&first, &shape);
     else if (!rare_describe(&heic->items, &first, &shape, error))
         return false;
     const int colours = profile_is_rgb(profile_of(heic)) ? 3 : shape_colours(shape);
@@ -99,7 +84,8 @@ static size_t usual_bytes(const struct heic *heic)
 {
     size_t largest = 0, all = 0;
     for (size_t i = 0; i < heic->layout.count; i++) {
-        const size_t bytes = hevc_bytes(heic->layout.tiles[i].item, heic->layout.tiles[i].pixels);
+        const size_t bytes =
+            units_decoding_bytes(heic->layout.tiles[i].item, heic->layout.tiles[i].pixels);
         largest = MAX(largest, bytes);
         all += bytes;
     }
@@ -131,22 +117,17 @@ static bool describe(const struct heic *heic)
 
 static bool decode_tile(struct heic *heic, const struct tile *tile, struct error *error)
 {
-    const struct item item = item_to_decode(tile);
+    const struct item item = tile_item(tile);
     struct hevc hevc = {0};
     struct rare rare = {0};
     struct planes planes;
-    const bool plain = is_plain_hevc(&item);
+    const bool plain = item_is_plain_hevc(&item);
     const bool decoded = plain ? hevc_decode(&hevc, &item, &planes, error)
                                : rare_decode(&rare, &heic->items, &item, &planes, error);
-    /* An nclx box outranks what the HEVC stream says of itself. */
-    const struct property *nclx = item_property(&item, "colr", "nclx");
-    if (plain && nclx && nclx->box.body.size >= 11) {
-        const uint8_t *codes = nclx->box.body.data + 4;
-        planes.coding = (struct colour_coding){.primaries = load_be16(codes),
-                                               .matrix = load_be16(codes + 4),
-                                               .full_range = codes[6] >> 7};
-    }
-    const bool painted = decoded && paint_tile(&heic->canvas, tile, &planes, error);
+    if (plain)
+        tile_read_coding(&item, &planes.coding);
+    const bool painted = decoded && (!plain || hevc_check_end(&planes, error)) &&
+                         paint_tile(&heic->canvas, tile, &planes, error);
     hevc_close(&hevc);
     rare_close(&rare);
     return painted;
@@ -181,6 +162,7 @@ static bool decode(struct heic *heic, const struct helper_request *request, stru
         return false;
     if (shape_has_alpha(stored)) /* A tile that has no alpha is opaque. */
         memset(heic->canvas.pixels, UINT8_MAX, shape_bytes(stored));
+    hevc_prepare_process();
     pthread_t threads[HELPER_MAX_THREADS];
     size_t started = 0;
     while (started + 1 < MIN(request->threads, heic->layout.count) &&
@@ -199,14 +181,20 @@ static bool decode(struct heic *heic, const struct helper_request *request, stru
            picture_send(&picture, heic->layout.view, heic->shape, error);
 }
 
+static bool answer(struct heic *heic, const struct helper_request *request, struct error *error)
+{
+    if (request->task == HELPER_DESCRIBE)
+        return describe(heic);
+    return request->task == HELPER_UNPACK ? unpack_tiles(&heic->layout, error)
+                                          : decode(heic, request, error);
+}
+
 bool heic_read(const struct helper_request *request, struct error *error)
 {
     struct buffer file;
     const bool loaded = task_load(request, &file, error);
     struct heic heic = {.file = {file.data, file.size}, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const bool done =
-        loaded && read_headers(&heic, error) &&
-        (request->task == HELPER_DESCRIBE ? describe(&heic) : decode(&heic, request, error));
+    const bool done = loaded && read_headers(&heic, error) && answer(&heic, request, error);
     free(heic.canvas.pixels);
     free(heic.layout.tiles);
     items_free(&heic.items);

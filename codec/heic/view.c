@@ -1,4 +1,4 @@
-#include "codec/helper/program/view.h"
+#include "codec/heic/view.h"
 
 #include <math.h>
 
@@ -9,8 +9,7 @@ struct view view_whole(int width, int height)
 
 static void move_corner(struct view *view, int right, int down)
 {
-    view->corner.x += right * view->right.x + down * view->down.x;
-    view->corner.y += right * view->right.y + down * view->down.y;
+    view->corner = view_source(*view, right, down);
 }
 
 struct rect view_rect(struct view view)
@@ -18,6 +17,21 @@ struct rect view_rect(struct view view)
     const struct rect first = {view.corner.x, view.corner.y, 1, 1};
     move_corner(&view, view.width - 1, view.height - 1);
     return rect_hull(first, (struct rect){view.corner.x, view.corner.y, 1, 1});
+}
+
+static struct rect place_of_pixel(struct view view, int x, int y)
+{
+    x -= view.corner.x;
+    y -= view.corner.y;
+    return (struct rect){x * view.right.x + y * view.right.y, x * view.down.x + y * view.down.y, 1,
+                         1};
+}
+
+struct rect view_place(struct view view, struct rect stored)
+{
+    return rect_hull(
+        place_of_pixel(view, stored.x, stored.y),
+        place_of_pixel(view, stored.x + stored.width - 1, stored.y + stored.height - 1));
 }
 
 static struct offset reversed(struct offset offset)
@@ -37,7 +51,7 @@ static bool crop_axis(int whole, const uint32_t *size, const uint32_t *shift, in
     return *kept > 0;
 }
 
-void view_crop(struct view *view, const uint32_t aperture[static 8])
+void view_crop(struct view *view, const uint32_t aperture[8])
 {
     int left, top, width, height;
     if (!crop_axis(view->width, aperture, aperture + 4, &left, &width) ||
