@@ -9,6 +9,7 @@ import suite_cpu_jobs
 import suite_device
 import suite_footprint
 import suite_formats
+import suite_heic
 import suite_one_core
 import suite_outputs
 import suite_requests
@@ -23,6 +24,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "webp": suite_webp.webp,
     "flat_and_small": suite_requests.flat_and_small,
     "four_cores": suite_requests.four_cores,
+    "heic": suite_heic.heic,
     "gpu_peer": suite_device.gpu_peer,
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
@@ -39,7 +41,9 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("images", nargs="*", type=Path, help="JPEG and PNG files, or folders (default: drawn)")
+    add(
+        "images", nargs="*", type=Path, help="JPEG, PNG and HEIC files, or folders (default: drawn)"
+    )
     add("--program", type=Path, default=ROOT / "build/blurd")
     add("--suites", nargs="*", choices=SUITES, default=list(SUITES), help="(default: all)")
     add("--seconds", type=float, default=2, help="how long to measure each figure for")
@@ -57,7 +61,8 @@ def main() -> None:
     if not any(picture.format == "JPEG" for picture in pictures):
         raise SystemExit("the images must include a JPEG")
 
-    setup = Setup(arguments.program, pictures, arguments.seconds)
+    heics = read_pictures(arguments.images, (".heic",))
+    setup = Setup(arguments.program, pictures, arguments.seconds, heics)
     for name in arguments.suites:
         for table in SUITES[name](setup):
             if table.rows:

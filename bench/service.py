@@ -51,8 +51,14 @@ class Service:
         return count
 
     def cpu_seconds(self) -> float:
+        """With those of the helper, and of its workers that have ended."""
+        ticks = 0
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                fields = stat.read_text().rpartition(")")[2].split()
+                ticks += sum(map(int, fields[11:15])) if int(fields[1]) == self.pid else 0
         # The id that clock_getcpuclockid() would give: Python does not wrap it.
-        return time.clock_gettime(~self.pid << 3 | 2)
+        return time.clock_gettime(~self.pid << 3 | 2) + ticks / os.sysconf("SC_CLK_TCK")
 
 
 def cores() -> list[int]:

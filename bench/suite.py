@@ -20,6 +20,7 @@ class Setup:
     program: Path
     pictures: list[Picture]
     seconds: float  # How long each figure is measured for.
+    heics: list[Picture]  # Only their names and files are of use.
 
     def jpeg_nearest(self, pixels: int) -> Picture:
         jpegs = [picture for picture in self.pictures if picture.format == "JPEG"]

@@ -71,9 +71,10 @@ def one_colour() -> Picture:
     return saved("4K of one colour", Image.new("RGB", (3840, 2160), "steelblue"), quality=90)
 
 
-def read_pictures(paths: list[Path]) -> list[Picture]:
+def read_pictures(
+    paths: list[Path], wanted: tuple[str, ...] = (".jpg", ".jpeg", ".png")
+) -> list[Picture]:
     files = [f for path in paths for f in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    wanted = (".jpg", ".jpeg", ".png")
     return [Picture(f.name, f.read_bytes()) for f in files if f.suffix.lower() in wanted]
 
 
