@@ -32,8 +32,14 @@ static struct buffer encode_on_device(struct writer writer, const struct image *
     assert_cuda(
         cudaMemcpy(pixels, image->pixels, shape_bytes(image->shape), cudaMemcpyHostToDevice));
     assert_cuda(cudaDeviceSynchronize());
-    assert_cuda(
-        jpeg_device_encoder.encode(&writer, image_at(pixels, image->shape), &stream, working));
+    const struct encoder_task task = {
+        .writer = &writer,
+        .picture = image_at(pixels, image->shape),
+        .place = shape_rect(image->shape),
+        .stream = &stream,
+        .working = working,
+    };
+    assert_cuda(jpeg_device_encoder.encode(&task));
     assert_cuda(cudaFree(pixels));
     assert_cuda(cudaFree(working));
     return writer.file;
