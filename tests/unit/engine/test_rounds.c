@@ -64,7 +64,7 @@ static bool proceed(struct work *work)
     maybe_starve();
     if (strikes(STOP))
         schedule_stop((struct schedule *)work, ERROR_DRAINING);
-    return trial.proceed(work);
+    return atomic_load(&trial.proceed)(work);
 }
 
 static enum gpu_outcome device_verdict(bool is_decoding)
