@@ -1,155 +1,164 @@
-/* Chooses the filter that leaves alpha cheapest, and applies it. */
+/* Makes alpha's lines: first the plain one, and from that the others. */
+#include <initializer_list>
+
 #include "gpu/runtime/warp.cuh"
 #include "gpu/webp/alpha_job.cuh"
-#include "gpu/webp/logarithm.cuh"
 
 namespace
 {
 
-constexpr int THREADS = LITERALS;
-constexpr int STRETCH = 8; /* Pixels for each thread. */
+constexpr int THREADS = 256, WARPS = THREADS / WARP;
+constexpr int STRETCH = 8; /* The pixels that a thread usually takes. */
 
-/* Goes along the line of pixels. */
-struct walker {
-    const pixel_view &view;
-    int x, y;
-
-    __device__ walker(const pixel_view &pixels, uint32_t position)
-        : view(pixels), x((int)(position % pixels.shape.width)),
-          y((int)(position / pixels.shape.width))
-    {
-    }
-
-    /* What each of the chunk's filters makes of the next pixel, a byte for each. */
-    __device__ uint32_t next_residues()
-    {
-        const int across = view.shape.channels;
-        const uint8_t *alpha = view.pixels + y * view.stride + (x + 1) * across - 1;
-        /* At the picture's edges, all filters use the one neighbour that there is. */
-        const int left = x ? alpha[-across] : y ? *(alpha - view.stride) : 0;
-        const int above = y ? *(alpha - view.stride) : left;
-        const int corner = x && y ? *(alpha - view.stride - across) : left;
-        const int own = *alpha, gradient = min(max(left + above - corner, 0), 255);
-        if (++x == view.shape.width)
-            x = 0, y++;
-        return __vsub4(own * 0x01010101U, left << 8 * HORIZONTAL | above << 8 * VERTICAL |
-                                              (uint32_t)gradient << 8 * GRADIENT);
-    }
-};
-
-/* Counts each filter's residues, but not in stretches where they are all alike: copies will cover
- * those. */
-__global__ void __launch_bounds__(THREADS) survey_kernel(const __grid_constant__ alpha_job job)
+/* It also puts zeros in the spare bytes after each line. */
+__global__ void __launch_bounds__(THREADS) plain_kernel(const __grid_constant__ alpha_job job)
 {
-    __shared__ uint32_t counts[ALPHA_FILTERS][LITERALS];
-    for (auto &of_filter : counts)
-        of_filter[threadIdx.x] = 0;
-    __syncthreads();
+    const pixel_view &view = job.view;
+    const uint32_t width = view.shape.width, thread = blockIdx.x * THREADS + threadIdx.x;
     bool translucent = false, graded = false;
-    for (uint32_t first = (blockIdx.x * THREADS + threadIdx.x) * STRETCH; first < job.pixels;
-         first += gridDim.x * THREADS * STRETCH) {
-        walker pixels(job.view, first);
-        uint32_t residues[STRETCH], differences = 0, packed = 0;
-#pragma unroll
-        for (int i = 0; i < STRETCH; i++) {
-            residues[i] = first + i < job.pixels ? pixels.next_residues() : residues[0];
-            differences |= residues[i] ^ residues[0];
-            const uint32_t alpha = residues[i] >> 8 * NO_FILTER & 255;
-            translucent |= alpha < 255;
-            graded |= alpha % 255 != 0;
-            packed |= (alpha & 1) << i;
-        }
-        for (int filter = 0; filter < PACKED; filter++)
-            if (differences >> 8 * filter & 255)
-                for (const uint32_t residue : residues)
-                    atomicAdd(&counts[filter][residue >> 8 * filter & 255], 1U);
-        if (differences) /* It is not aligned to the row, which is near enough for a forecast. */
-            atomicAdd(&counts[PACKED][packed], 1U);
+    for (uint32_t at = thread; at < job.pixels; at += gridDim.x * THREADS) {
+        const uint8_t alpha =
+            view.pixels[at / width * view.stride + (at % width + 1) * view.shape.channels - 1];
+        job.residues[PLAIN][at] = alpha;
+        translucent |= alpha < 255;
+        graded |= alpha % 255 != 0;
     }
+    for (int line = 0; thread < RESIDUE_SPARE && line < LINES; line++)
+        job.residues[line][job.pixels + thread] = 0;
     if (__syncthreads_or(translucent) && threadIdx.x == 0)
         job.state->translucent = true;
     if (__syncthreads_or(graded) && threadIdx.x == 0)
         job.state->graded = true;
-    for (int filter = 0; filter < ALPHA_FILTERS; filter++)
-        if (counts[filter][threadIdx.x])
-            atomicAdd(&job.state->filter_counts[filter][threadIdx.x], counts[filter][threadIdx.x]);
 }
 
-/* One thread block, with a thread for each literal. */
-__global__ void __launch_bounds__(THREADS) choose_kernel(const __grid_constant__ alpha_job job)
+struct neighbourhood {
+    int own, left, above, above_left, above_right;
+};
+
+__device__ __forceinline__ neighbourhood neighbourhood_at(const alpha_job &job, int line, int x,
+                                                          int y)
 {
-    alpha_state *state = job.state;
-    __shared__ unsigned long long totals[ALPHA_FILTERS], costs[ALPHA_FILTERS];
-    const auto add_up = [](unsigned long long *sum, unsigned long long own) {
-        own = warp_sum(own);
-        if (threadIdx.x % WARP == 0)
-            atomicAdd(sum, own);
-    };
-    const auto count = [&](int filter) { return state->filter_counts[filter][threadIdx.x]; };
-    /* No codeword is shorter than a bit. */
-    const auto cost = [&](int filter) {
-        return max(scaled_log2((uint32_t)totals[filter] + 1) - scaled_log2(max(count(filter), 1U)),
-                   BIT);
-    };
-    if (threadIdx.x < ALPHA_FILTERS)
-        totals[threadIdx.x] = costs[threadIdx.x] = 0;
-    __syncthreads();
-    for (int filter = 0; filter < ALPHA_FILTERS; filter++)
-        add_up(&totals[filter], count(filter));
-    __syncthreads();
-    for (int filter = 0; filter < ALPHA_FILTERS; filter++)
-        add_up(&costs[filter], (unsigned long long)count(filter) * cost(filter));
-    __syncthreads();
-    int best = NO_FILTER;
-    unsigned long long least = costs[NO_FILTER] * 2 / 3; /* Unfiltered alpha has more to copy. */
-    for (int filter = 1; filter < PACKED; filter++) {
-        best = costs[filter] < least ? filter : best;
-        least = min(least, costs[filter]);
+    const int width = job.view.shape.width;
+    const uint8_t *own = job.residues[line] + y * width + x;
+    /* At the picture's right edge, the format takes the row's first pixel as the one above right.
+     */
+    if (x > 0 && y > 0)
+        return {*own, own[-1], own[-width], own[-width - 1], own[-width + 1]};
+    const int only = x > 0 ? own[-1] : y > 0 ? own[-width] : 0;
+    return {*own, only, only, only, only};
+}
+
+/* The format's predictors, by its numbers. The chunk's gradient filter is the same as one of them.
+ */
+constexpr int FIRST_PREDICTOR = 1, GRADIENT_PREDICTOR = 12, LAST_PREDICTOR = 13;
+
+__device__ __forceinline__ int prediction(const neighbourhood &near, int predictor)
+{
+    const auto mean = [](int a, int b) { return (a + b) >> 1; };
+    const int left = near.left, above = near.above, corner = near.above_left;
+    switch (predictor) {
+    case 1:
+        return left;
+    case 2:
+        return above;
+    case 3:
+        return near.above_right;
+    case 4:
+        return corner;
+    case 5:
+        return mean(mean(left, near.above_right), above);
+    case 6:
+        return mean(left, corner);
+    case 7:
+        return mean(left, above);
+    case 8:
+        return mean(corner, above);
+    case 9:
+        return mean(above, near.above_right);
+    case 10:
+        return mean(mean(left, corner), mean(above, near.above_right));
+    case 11:
+        return abs(above - corner) < abs(left - corner) ? left : above;
+    case GRADIENT_PREDICTOR:
+        return min(max(left + above - corner, 0), 255);
+    default:
+        return min(max(mean(left, above) + (mean(left, above) - corner) / 2, 0), 255);
     }
-    best = state->graded ? best : PACKED;
-    state->literal_costs[threadIdx.x] = (uint16_t)cost(best);
-    if (threadIdx.x == 0) {
-        state->filter = (alpha_filter)best;
-        state->width = (uint32_t)div_up(job.view.shape.width, best == PACKED ? 8 : 1);
-        state->length = state->width * job.view.shape.height;
+}
+
+/* By the whole warp, in which each lane has a column of the tile. A miss costs about its logarithm,
+ * and any miss much more than none: means of neighbours do badly if only some levels occur. */
+__device__ __forceinline__ int best_predictor(const alpha_job &job, int line, int x, int top,
+                                              int bottom)
+{
+    uint32_t costs[LAST_PREDICTOR + 1] = {};
+    for (int y = top; y < bottom; y++) {
+        const neighbourhood near = neighbourhood_at(job, line, x, y);
+#pragma unroll
+        for (int predictor = FIRST_PREDICTOR; predictor <= LAST_PREDICTOR; predictor++) {
+            const int miss = (int8_t)(near.own - prediction(near, predictor));
+            costs[predictor] += 31 - __clz(32 * miss * miss + 1);
+        }
     }
+    uint32_t best = UINT32_MAX;
+#pragma unroll
+    for (uint32_t predictor = FIRST_PREDICTOR; predictor <= LAST_PREDICTOR; predictor++)
+        best = min(best, warp_sum(costs[predictor]) << PREDICTOR_BITS | predictor);
+    return (int)(best % (1 << PREDICTOR_BITS));
 }
 
-__device__ uint32_t packed_at(const alpha_job &job, uint32_t position)
+/* A warp for each tile of `line`. It makes the transformed line, and from the plain one the
+ * filtered line too. */
+__global__ void __launch_bounds__(THREADS)
+    predict_kernel(const __grid_constant__ alpha_job job, int line)
 {
-    const int width = job.view.shape.width, x = 8 * (int)(position % job.state->width);
-    walker pixels(job.view, position / job.state->width * width + x);
-    uint32_t packed = 0;
-    for (int i = 0; i < min(width - x, 8); i++)
-        packed |= (pixels.next_residues() >> 8 * NO_FILTER & 1) << i;
-    return packed;
-}
-
-/* Zeros fill the spare bytes after the line. */
-__global__ void __launch_bounds__(THREADS) filter_kernel(const __grid_constant__ alpha_job job)
-{
-    const uint32_t first = (blockIdx.x * THREADS + threadIdx.x) * STRETCH;
-    const uint32_t filter = job.state->filter, length = job.state->length;
-    if (!job.state->translucent || first + STRETCH > length + RESIDUE_SPARE)
+    static_assert(TILE_SIDE == WARP);
+    const uint32_t tile = blockIdx.x * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP;
+    if (!job.state->translucent || tile >= job.tiles)
         return;
-    walker pixels(job.view, first);
-    uint64_t residues = 0;
-    for (int i = 0; i < STRETCH && first + i < length; i++) {
-        const uint64_t residue = filter == PACKED ? packed_at(job, first + i)
-                                                  : pixels.next_residues() >> 8 * filter & 255;
-        residues |= residue << 8 * i;
+    const int width = job.view.shape.width, across = (int)div_up(width, TILE_SIDE);
+    const int x = (int)(tile % across * TILE_SIDE + lane), top = (int)(tile / across * TILE_SIDE);
+    const int bottom = x < width ? min(top + TILE_SIDE, job.view.shape.height) : top;
+    const bool tiled = line_of(job, line | TRANSFORMED).tiled;
+    const int predictor = tiled ? best_predictor(job, line, x, top, bottom) : 0;
+    if (lane == 0)
+        job.predictors[line][tile] = (uint8_t)predictor;
+    for (int y = top; y < bottom; y++) {
+        const neighbourhood near = neighbourhood_at(job, line, x, y);
+        const int at = y * width + x;
+        if (line == PLAIN)
+            job.residues[GRADIENT][at] = (uint8_t)(near.own - prediction(near, GRADIENT_PREDICTOR));
+        if (tiled)
+            job.residues[line | TRANSFORMED][at] =
+                (uint8_t)(near.own - prediction(near, predictor));
     }
-    *reinterpret_cast<uint64_t *>(job.residues + first) = residues;
+}
+
+/* This line is shorter, so its spare bytes are elsewhere. */
+__global__ void __launch_bounds__(THREADS) packed_kernel(const __grid_constant__ alpha_job job)
+{
+    if (!job.state->translucent || job.state->graded)
+        return;
+    const alpha_line line = line_of(job, TRANSFORMED);
+    const uint32_t width = job.view.shape.width;
+    for (uint32_t at = blockIdx.x * THREADS + threadIdx.x; at < line.length + RESIDUE_SPARE;
+         at += gridDim.x * THREADS) {
+        const uint32_t x = at % line.width * 8, y = at / line.width;
+        uint32_t packed = 0;
+        for (uint32_t i = 0; at < line.length && i < min(width - x, 8U); i++)
+            packed |= (job.residues[PLAIN][y * width + x + i] & 1U) << i;
+        job.residues[TRANSFORMED][at] = (uint8_t)packed;
+    }
 }
 
 } // namespace
 
 cudaError_t alpha_launch_filter(const alpha_job &job, cudaStream_t stream)
 {
-    RETURN_IF_FAILED(launch(
-        survey_kernel, {striding_blocks(job.pixels, THREADS * STRETCH), THREADS}, stream, job));
-    RETURN_IF_FAILED(launch(choose_kernel, {1, THREADS}, stream, job));
-    return launch(filter_kernel,
-                  {blocks_for(job.pixels + RESIDUE_SPARE, THREADS * STRETCH), THREADS}, stream,
-                  job);
+    const launch_shape striding = {striding_blocks(job.pixels, THREADS * STRETCH), THREADS};
+    RETURN_IF_FAILED(launch(plain_kernel, striding, stream, job));
+    for (const int line : {PLAIN, GRADIENT})
+        RETURN_IF_FAILED(
+            launch(predict_kernel, {blocks_for(job.tiles, WARPS), THREADS}, stream, job, line));
+    return launch(packed_kernel, striding, stream, job);
 }

@@ -1,20 +1,22 @@
 /* What the kernels share that code alpha. It is a lossless WebP picture whose green is the alpha,
- * after one of the ALPH chunk's four filters. If alpha is only ever 0 or 255, green instead has
- * eight pixels *packed* in each value. One set of Huffman codes serves the whole picture.
+ * with one set of Huffman codes. The format sees a picture as one long *line*, and a *segment* is a
+ * stretch of that. No one filter suits all alpha, so four lines are made and the cheapest is sent.
  *
- *   alpha_filter.cu  chooses the filter, and applies it
- *   alpha_copies.cu  turns each segment of the result into literals and copies
- *   alpha_pack.cu    makes the codes, and writes the bits
- *
- * The format sees the picture as one long line, so a *segment* is a stretch of that. */
+ *   alpha_filter.cu  makes the lines
+ *   alpha_copies.cu  tries them, and turns each segment of the best into literals and copies
+ *   alpha_pack.cu    makes the codes, and writes the bits */
 #pragma once
 
 #include "codec/png/deflate_header.h"
 #include "gpu/webp/job.cuh"
 
 constexpr int SEGMENT_PIXELS = 4096; /* The longest copy that the format has. */
-/* The first four are the chunk's own numbers. */
-enum alpha_filter { NO_FILTER, HORIZONTAL, VERTICAL, GRADIENT, PACKED, ALPHA_FILTERS };
+
+/* A line's number has a bit for the ALPH chunk's gradient filter, and one for a transform after it.
+ * That gives each *tile* its own predictor, except that unfiltered alpha which is only ever 0 or
+ * 255 has eight pixels *packed* in each value instead. */
+constexpr int PLAIN = 0, GRADIENT = 1, TRANSFORMED = 2, LINES = 4;
+constexpr int TILE_BITS = 5, TILE_SIDE = 1 << TILE_BITS, PREDICTOR_BITS = 4;
 
 /* One code has the literals and then the copies' lengths, and another their distances. */
 constexpr int LITERALS = 256, GREEN_SYMBOLS = LITERALS + 24, DISTANCE_SYMBOLS = 40;
@@ -54,12 +56,11 @@ __device__ inline prefixed distance_of(alpha_token copy)
 
 /* It starts as zeros. */
 struct alpha_state {
-    uint32_t filter_counts[ALPHA_FILTERS][LITERALS], symbol_counts[ALPHA_SYMBOLS];
-    alpha_filter filter;
-    uint32_t width, length; /* Of a row of the line, and of all of it. Packing shortens both. */
-    bool graded;            /* Some pixel is neither 0 nor 255. */
+    uint32_t residue_counts[LINES][LITERALS], trial_counts[LINES][ALPHA_SYMBOLS];
+    uint32_t symbol_counts[ALPHA_SYMBOLS];
+    int best_line;
+    bool graded;      /* Some pixel is neither 0 nor 255. */
     bool translucent; /* If no pixel is, nothing more is done and the file has no ALPH chunk. */
-    uint16_t literal_costs[LITERALS]; /* A forecast, in the units of logarithm.cuh. */
     bit_string codewords[ALPHA_SYMBOLS];
     uint32_t header_bits, bytes; /* No bytes if they have no room. */
 };
@@ -70,11 +71,13 @@ constexpr int ZONE_PIXELS = 1 << 18, ZONE_SLOT_BITS = 15;
 
 struct alpha_job {
     pixel_view view;
-    uint32_t pixels, segments, most_bytes;
+    uint32_t pixels, segments, tiles, most_bytes;
+    uint32_t header_words; /* At most. */
 
     alpha_state *state;
-    uint32_t *first_seen; /* Zeros at first; then the complement of a position. */
-    uint8_t *residues;    /* The filtered line. Up to RESIDUE_SPARE bytes after it may be read. */
+    uint32_t *first_seen[LINES]; /* Zeros at first; then the complement of a position. */
+    uint8_t *residues[LINES];    /* Up to RESIDUE_SPARE bytes after each line may be read. */
+    uint8_t *predictors[2];      /* For each tile: without the gradient filter, and with it. */
     alpha_token (*tokens)[SEGMENT_PIXELS];
     uint32_t *token_counts;
     uint32_t *starts; /* For each segment: how many bits it has, and then where they go. */
@@ -82,7 +85,28 @@ struct alpha_job {
 };
 
 constexpr int RESIDUE_SPARE = 80;
-constexpr int ALPHA_HEADER_BYTES = 1024; /* At most. */
+constexpr int ALPHA_HEADER_BYTES = 1024; /* At most, without the tiles' predictors. */
+
+struct alpha_line {
+    const uint8_t *residues;
+    uint32_t *first_seen;
+    uint32_t width, length; /* Of a row, and of all of it. Packing shortens both. */
+    bool tiled, packed;
+};
+
+/* Once it is known whether alpha is graded. */
+__device__ inline alpha_line line_of(const alpha_job &job, int number)
+{
+    const bool packed = number == TRANSFORMED && !job.state->graded;
+    const bool tiled = number & TRANSFORMED && !packed;
+    const uint32_t width = (uint32_t)div_up(job.view.shape.width, packed ? 8 : 1);
+    return {job.residues[number],
+            job.first_seen[number],
+            width,
+            width * job.view.shape.height,
+            tiled,
+            packed};
+}
 
 cudaError_t alpha_launch_filter(const alpha_job &job, cudaStream_t stream);
 cudaError_t alpha_launch_copies(const alpha_job &job, cudaStream_t stream);

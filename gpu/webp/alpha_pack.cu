@@ -18,7 +18,7 @@ struct code_memory {
     uint32_t counts[HUFFMAN_MAX_SYMBOLS];
     prefixed entries[GREEN_SYMBOLS];
     int entry_count;
-    uint32_t header[ALPHA_HEADER_BYTES / 4], header_bits;
+    uint32_t *header, header_bits;
 };
 
 /* For one thread. */
@@ -72,18 +72,18 @@ __device__ void put_lengths(code_memory &shared)
                                          shared.entries[i].rest));
 }
 
-/* Makes the code for so many of the state's symbols, from `first` on, and adds it to the header. */
-__device__ void make_code(code_memory &shared, const alpha_job &job, int first, int symbols)
+/* Makes the code for so many symbols, and adds it to the header. Each thread gives the count of the
+ * symbol with its own number, and gets its codeword. */
+__device__ bit_string make_code(code_memory &shared, uint32_t count, int symbols)
 {
     const int own = threadIdx.x;
-    const uint32_t count = own < symbols ? job.state->symbol_counts[first + own] : 0;
     /* A lone symbol is never a length, since the first pixel is a literal. */
     const int used = __syncthreads_count(count > 0);
     if (used < 2) {
         if (used ? count > 0 : own == 0)
             put_lone_symbol(shared, own);
         __syncthreads();
-        return;
+        return {};
     }
     int shift = 0; /* huffman_build() takes counts below 2^22. */
     while (__syncthreads_or(count >> shift >= 1 << 22))
@@ -92,8 +92,7 @@ __device__ void make_code(code_memory &shared, const alpha_job &job, int first, 
         shared.counts[own] = count ? max(count >> shift, 1U) : 0;
     __syncthreads();
     huffman_build(&shared.code, shared.counts, symbols, HUFFMAN_MAX_LENGTH, &shared.scratch);
-    if (own < symbols)
-        job.state->codewords[first + own] = deflate_spell(&shared.code, own, {0, 0});
+    const bit_string codeword = count ? deflate_spell(&shared.code, own, {0, 0}) : bit_string{};
     if (own == 0)
         list_lengths(shared, symbols);
     __syncthreads();
@@ -102,6 +101,24 @@ __device__ void make_code(code_memory &shared, const alpha_job &job, int first, 
     if (own == 0)
         put_lengths(shared);
     __syncthreads();
+    return codeword;
+}
+
+/* The code for so many of the state's symbols, from `first` on. */
+__device__ void make_token_code(code_memory &shared, alpha_state &state, int first, int symbols)
+{
+    const int own = threadIdx.x;
+    const bit_string codeword =
+        make_code(shared, own < symbols ? state.symbol_counts[first + own] : 0, symbols);
+    if (own < symbols)
+        state.codewords[first + own] = codeword;
+}
+
+/* For one thread. */
+__device__ void put_unused_codes(code_memory &shared, int count)
+{
+    while (count--)
+        put_lone_symbol(shared, 0);
 }
 
 /* Packing comes with the transform for a palette, which is a picture too: here of two pixels. */
@@ -110,41 +127,58 @@ __device__ void put_palette(code_memory &shared)
     constexpr uint32_t PALETTE = 3, COLOURS = 2;
     put_header(shared, {1 | PALETTE << 1 | (COLOURS - 1) << 3, 12}); /* And no colour cache. */
     put_header(shared, {3 | 255 << 4, 12}); /* Green's code has the symbols 0 and 255. */
-    for (int unused = 0; unused < 4; unused++)
-        put_lone_symbol(shared, 0);
+    put_unused_codes(shared, 4);
     put_header(shared, {0b10, 2});
 }
 
-/* All that comes before the codes. */
-__device__ void put_start(code_memory &shared, alpha_filter filter)
+/* The tiles' predictors are another such picture. Its codewords all have one length, so each tile's
+ * place is known. */
+__device__ void put_predictors(code_memory &shared, const alpha_job &job)
 {
-    constexpr uint32_t LOSSLESS = 1;
-    shared.header_bits = 0;
-    put_header(shared, {LOSSLESS | (filter == PACKED ? NO_FILTER : filter) << 2, 8});
-    if (filter == PACKED)
-        put_palette(shared);
-    put_header(shared, {0, 3}); /* No other transform, no colour cache, one set of codes. */
+    constexpr uint32_t PREDICTORS = 0;
+    const uint8_t *predictors = job.predictors[job.state->best_line & GRADIENT];
+    if (threadIdx.x == 0)
+        put_header(shared, {1 | PREDICTORS << 1 | (TILE_BITS - 2) << 3, 7}); /* No colour cache. */
+    make_code(shared, threadIdx.x < 1 << PREDICTOR_BITS, GREEN_SYMBOLS);
+    if (threadIdx.x == 0)
+        put_unused_codes(shared, 4);
+    __syncthreads();
+    for (uint32_t tile = threadIdx.x; tile < job.tiles; tile += TEAM_SIZE)
+        deflate_put(shared.header, shared.header_bits + tile * PREDICTOR_BITS,
+                    deflate_spell(&shared.code, predictors[tile], {0, 0}).value);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        shared.header_bits += job.tiles * PREDICTOR_BITS;
 }
 
 __global__ void __launch_bounds__(TEAM_SIZE) codes_kernel(const __grid_constant__ alpha_job job)
 {
     __shared__ code_memory shared;
-    constexpr uint32_t HEADER_WORDS = ALPHA_HEADER_BYTES / 4;
-    if (!job.state->translucent)
+    constexpr uint32_t LOSSLESS = 1, GRADIENT_FILTER = 3 << 2;
+    alpha_state &state = *job.state;
+    if (!state.translucent)
         return;
-    if (threadIdx.x < HEADER_WORDS)
-        shared.header[threadIdx.x] = 0;
+    const alpha_line line = line_of(job, state.best_line);
+    for (uint32_t i = threadIdx.x; i < job.header_words; i += TEAM_SIZE)
+        job.words[i] = 0;
     __syncthreads();
+    if (threadIdx.x == 0) {
+        shared.header = job.words;
+        shared.header_bits = 0;
+        put_header(shared, {LOSSLESS | (state.best_line & GRADIENT ? GRADIENT_FILTER : 0), 8});
+        if (line.packed)
+            put_palette(shared);
+    }
+    if (line.tiled)
+        put_predictors(shared, job);
     if (threadIdx.x == 0)
-        put_start(shared, job.state->filter);
-    make_code(shared, job, 0, GREEN_SYMBOLS);
-    for (int unused = 0; threadIdx.x == 0 && unused < 3; unused++) /* Red, blue and alpha. */
-        put_lone_symbol(shared, 0);
-    make_code(shared, job, GREEN_SYMBOLS, DISTANCE_SYMBOLS);
-    if (threadIdx.x < HEADER_WORDS)
-        job.words[threadIdx.x] = shared.header[threadIdx.x];
+        put_header(shared, {0, 3}); /* No other transform, no colour cache, one set of codes. */
+    make_token_code(shared, state, 0, GREEN_SYMBOLS);
     if (threadIdx.x == 0)
-        job.state->header_bits = shared.header_bits;
+        put_unused_codes(shared, 3); /* Red, blue and alpha. */
+    make_token_code(shared, state, GREEN_SYMBOLS, DISTANCE_SYMBOLS);
+    if (threadIdx.x == 0)
+        state.header_bits = shared.header_bits;
 }
 
 /* A literal has only the first. */
@@ -200,7 +234,7 @@ __global__ void __launch_bounds__(TEAM_SIZE) place_kernel(const __grid_constant_
     const uint64_t bytes = div_up(bits, 8);
     if (bytes > job.most_bytes)
         return;
-    for (uint32_t i = ALPHA_HEADER_BYTES / 4 + threadIdx.x; i < bytes / 4 + 2; i += TEAM_SIZE)
+    for (uint32_t i = job.header_words + threadIdx.x; i < bytes / 4 + 2; i += TEAM_SIZE)
         job.words[i] = 0;
     if (threadIdx.x == 0)
         job.state->bytes = (uint32_t)bytes;

@@ -69,8 +69,12 @@ void place_colour(carver &scratch, vp8_job &job, int quality)
 
 void place_alpha(carver &scratch, alpha_job &job)
 {
-    job.most_bytes = ALPHA_HEADER_BYTES + job.pixels + job.pixels / 8;
-    scratch.place(job.residues, job.pixels + RESIDUE_SPARE);
+    job.header_words = ALPHA_HEADER_BYTES / 4 + (uint32_t)div_up(job.tiles * PREDICTOR_BITS, 32);
+    job.most_bytes = 4 * job.header_words + job.pixels + job.pixels / 8;
+    for (uint8_t *&residues : job.residues)
+        scratch.place(residues, job.pixels + RESIDUE_SPARE);
+    for (uint8_t *&predictors : job.predictors)
+        scratch.place(predictors, job.tiles);
     scratch.place(job.tokens, job.segments);
     scratch.place(job.token_counts, job.segments);
     scratch.place(job.starts, job.segments);
@@ -90,13 +94,16 @@ layout lay_out(pixel_view view, int quality, uint8_t *memory)
     colour.count = colour.columns * colour.rows;
     alpha.pixels = (uint32_t)shape_pixels(view.shape);
     alpha.segments = blocks_for(alpha.pixels, SEGMENT_PIXELS);
+    alpha.tiles =
+        blocks_for(view.shape.width, TILE_SIDE) * blocks_for(view.shape.height, TILE_SIDE);
 
     carver scratch = {memory};
     scratch.place(colour.state, 1);
     scratch.place(colour.edges, (size_t)colour.columns * EDGE_WORDS);
     if (shape_has_alpha(view.shape)) {
         scratch.place(alpha.state, 1);
-        scratch.place(alpha.first_seen, div_up(alpha.pixels, ZONE_PIXELS) << ZONE_SLOT_BITS);
+        for (uint32_t *&first_seen : alpha.first_seen)
+            scratch.place(first_seen, div_up(alpha.pixels, ZONE_PIXELS) << ZONE_SLOT_BITS);
     }
     all.cleared_bytes = scratch.used;
     place_colour(scratch, colour, quality);

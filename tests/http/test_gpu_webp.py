@@ -9,7 +9,10 @@ import pytest
 from animation_files import Patch, apng
 from client import BACKEND, write_png
 from image_files import icc_profile, iccp_chunk
-from PIL import Image, ImageSequence
+from PIL import Image, ImageDraw, ImageSequence
+from scipy.ndimage import gaussian_filter
+from test_animation import PLAY
+from tools import web_server
 
 needs_real_gpu = pytest.mark.skipif(BACKEND != "gpu", reason="needs a GPU (TEST_BACKEND=gpu)")
 
@@ -54,6 +57,37 @@ def test_the_device_encodes_with_exact_alpha_and_the_profile(gpu_server, rng, ch
     result = Image.open(io.BytesIO(file))
     assert_shows(result, image)
     assert result.info.get("icc_profile") == (profile if channels > 2 else None)
+
+
+def awkward_alpha(kind, shape=(192, 256)):
+    rng = np.random.default_rng(0)  # Files this small vary by some percent with the seed.
+
+    def clouds(sigma):
+        field = gaussian_filter(rng.normal(size=shape), sigma)
+        return field / field.std()
+
+    if kind == "text":
+        page = Image.new("L", shape[::-1])
+        for top in range(0, shape[0], 12):
+            ImageDraw.Draw(page).text((3, top), f"Line {top**3} of some small print", fill=255)
+        return np.asarray(page)
+    photograph, mask = 128 + 40 * clouds(9) + 15 * clouds(2) + 9 * clouds(0.5), clouds(14) > 0
+    return {
+        "photograph": photograph,
+        "matte": 6 * (photograph.round() - 110),
+        "mask": 255 * mask,
+        "cut-out": gaussian_filter(255.0 * mask, 1.5),
+        "shadow": np.maximum(255 * mask, gaussian_filter(128.0 * np.roll(mask, 9, 0), 7)),
+    }[kind].clip(0, 255)
+
+
+@pytest.mark.parametrize("kind", ["photograph", "matte", "mask", "cut-out", "shadow", "text"])
+def test_a_file_that_is_mostly_alpha_is_near_libwebps_size(gpu_server, kind):
+    alpha = awkward_alpha(kind).astype(np.uint8)
+    image = np.dstack([np.zeros_like(alpha), alpha])
+    file, theirs = webp(gpu_server, image), webp(gpu_server, image, "cpu")
+    assert_shows(Image.open(io.BytesIO(file)), image)
+    assert file != theirs and len(file) <= 1.08 * len(theirs)
 
 
 def test_opaque_alpha_costs_nothing(gpu_server, rng):
@@ -122,3 +156,18 @@ def test_chromium_shows_what_libwebp_decodes(gpu_server, chromium, rng):
     shown = chromium.execute_async_script(SHOW, base64.b64encode(file).decode())
     want = rgba(Image.open(io.BytesIO(file)))
     assert abs(np.reshape(shown, want.shape) - want).max() <= 2  # A canvas premultiplies.
+
+
+def test_chromium_plays_an_animation(gpu_server, chromium, rng):
+    frames = [soft_image(rng, 4, (150, 110)) | np.uint8([0, 0, 0, 128])]
+    frames.append(frames[0].copy())
+    frames[1][10:100, 20:140, 3] ^= 64
+    upload = apng([Patch(frame, 0, 0, 40, 0, False) for frame in frames])
+    file = webp(gpu_server, upload, frames="all")
+    assert file != webp(gpu_server, upload, "cpu", frames="all")
+    with web_server(lambda *_: (200, {"Content-Type": "text/html"}, b"")) as origin:
+        chromium.get(origin)  # The decoder exists only in a secure context.
+        played = chromium.execute_async_script(PLAY, base64.b64encode(file).decode(), "image/webp")
+    assert played.get("delays") == [40, 40], played
+    for shown, want in zip(played["frames"], frames, strict=True):
+        assert_shows(Image.fromarray(np.uint8(shown).reshape(want.shape)), want)
