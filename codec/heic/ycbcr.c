@@ -11,12 +11,24 @@ static bool find_luma_shares(struct colour_coding coding, struct luma_shares *sh
 {
     enum { FROM_PRIMARIES = 12 };
     static const struct luma_shares bt601 = {0.299, 0.114}, bt709 = {0.2126, 0.0722},
-                                    bt2020 = {0.2627, 0.0593}, p3 = {0.2290, 0.0793};
+                                    bt2020 = {0.2627, 0.0593};
     const struct luma_shares by_matrix[] = {
         [1] = bt709, [2] = bt601,          [4] = {0.30, 0.11}, [5] = bt601,
         [6] = bt601, [7] = {0.212, 0.087}, [9] = bt2020,       [10] = bt2020,
     };
-    const struct luma_shares by_primaries[] = {[1] = bt709, [2] = bt709, [9] = bt2020, [12] = p3};
+    const struct luma_shares by_primaries[] = {
+        [1] = bt709,
+        [2] = bt709,
+        [4] = {0.2990, 0.1146},
+        [5] = {0.2220, 0.0713},
+        [6] = {0.2124, 0.0866},
+        [7] = {0.2124, 0.0866},
+        [8] = {0.2536, 0.0681},
+        [9] = bt2020,
+        [11] = {0.2095, 0.0689},
+        [12] = {0.2290, 0.0793},
+        [22] = {0.2318, 0.0960},
+    };
     *shares = (struct luma_shares){0};
     if (coding.matrix == FROM_PRIMARIES && (size_t)coding.primaries < COUNT_OF(by_primaries))
         *shares = by_primaries[coding.primaries];

@@ -239,14 +239,18 @@ def test_heic_alpha_of_the_cropped_size(server):
     assert_near(server.pixels("/process", data), image[:, 64:])
 
 
-@each(("matrix", "red", "blue"), [(1, 0.2126, 0.0722), (6, 0.299, 0.114), (9, 0.2627, 0.0593)])
+# Matrix 12 follows from the primaries, which here are SMPTE 240M's.
+@each(
+    ("matrix", "red", "blue"),
+    [(1, 0.2126, 0.0722), (6, 0.299, 0.114), (9, 0.2627, 0.0593), (12, 0.2124, 0.0866)],
+)
 @each("full_range", [False, True])
 def test_heic_colours_follow_the_nclx_box(server, rng, matrix, red, blue, full_range):
     item = coded_item("heic", rng.integers(0, 256, (64, 64, 3), np.uint8))
 
     def read_as(matrix, full_range):
         item.properties[2:] = [
-            box(b"colr", b"nclx", struct.pack(">3HB", 1, 13, matrix, full_range << 7))
+            box(b"colr", b"nclx", struct.pack(">3HB", 7, 13, matrix, full_range << 7))
         ]
         return server.pixels("/process", container("heic", [item])).astype(float)
 
