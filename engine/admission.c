@@ -2,7 +2,7 @@
 
 #include "engine/rounds/device.h"
 
-static size_t peak_bytes(const struct job *job, const struct round *rounds, size_t count,
+static size_t peak_bytes(struct job *job, const struct round *rounds, size_t count,
                          unsigned threads)
 {
     size_t lasting = 0, passing = 0;

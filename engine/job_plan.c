@@ -73,4 +73,5 @@ void job_drop_plan(struct job *job)
     plan_destroy(job->plan);
     job->plan = NULL;
     job->admitted = job->filtered = false;
+    job->filtering.threads = 0;
 }

@@ -64,6 +64,10 @@ struct job {
     struct animation_encoder animations[PLAN_MAX_RESULTS]; /* If job_is_animated(). */
     struct workload workload;
     bool admitted;
+    struct {
+        unsigned threads; /* 0 until it has been worked out. */
+        size_t bytes;
+    } filtering; /* The memory that the plan needs on the CPU. */
 
     /* What the rounds have made so far. */
     struct cpu_buffers buffers;

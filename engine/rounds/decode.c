@@ -11,7 +11,7 @@ static bool decodes_ahead(const struct job *job, unsigned threads)
            shape_bytes(job->reader.info.shape) >= LEAST_BYTES_AHEAD;
 }
 
-struct round_memory decode_round_memory(const struct job *job, unsigned threads)
+struct round_memory decode_round_memory(struct job *job, unsigned threads)
 {
     const struct source_info *info = &job->reader.info;
     struct round_memory memory = {

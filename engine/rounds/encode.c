@@ -1,7 +1,7 @@
 #include "engine/rounds/device.h"
 #include "engine/rounds/round.h"
 
-struct round_memory encode_round_memory(const struct job *job, unsigned threads)
+struct round_memory encode_round_memory(struct job *job, unsigned threads)
 {
     const struct plan *plan = job->plan;
     size_t lasting = 0, on_host = 0, fetching = 0;

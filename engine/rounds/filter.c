@@ -2,10 +2,14 @@
 #include "engine/rounds/round.h"
 
 /* A job on the GPU asks for this too, so that it can always fall back on the CPU. */
-struct round_memory filter_round_memory(const struct job *job, unsigned threads)
+struct round_memory filter_round_memory(struct job *job, unsigned threads)
 {
-    return (struct round_memory){.passing = cpu_run_bytes(job->plan, threads) -
-                                            plan_picture_bytes(job->plan)};
+    /* Sizing every pass's scratch can take 0.2 ms, which is too long to do before each round. */
+    if (job->filtering.threads != threads) {
+        job->filtering.threads = threads;
+        job->filtering.bytes = cpu_run_bytes(job->plan, threads) - plan_picture_bytes(job->plan);
+    }
+    return (struct round_memory){.passing = job->filtering.bytes};
 }
 
 bool filter_round_run(struct job *job)

@@ -8,7 +8,7 @@ static bool is_decoded_aside(const struct job *job, int index)
            job->plan->inputs[1 + index].shape.channels;
 }
 
-struct round_memory picture_round_memory(const struct job *job, unsigned threads)
+struct round_memory picture_round_memory(struct job *job, unsigned threads)
 {
     (void)threads;
     struct round_memory memory = {.lasting = plan_picture_bytes(job->plan)};

@@ -13,21 +13,21 @@ struct round_memory {
 
 struct round {
     bool (*is_due)(const struct job *job);
-    struct round_memory (*memory)(const struct job *job, unsigned threads);
+    struct round_memory (*memory)(struct job *job, unsigned threads);
     /* It may start and end with or without a core. False ends the job. */
     bool (*run)(struct job *job);
 };
 
-struct round_memory picture_round_memory(const struct job *job, unsigned threads);
+struct round_memory picture_round_memory(struct job *job, unsigned threads);
 bool picture_round_run(struct job *job);
 
-struct round_memory decode_round_memory(const struct job *job, unsigned threads);
+struct round_memory decode_round_memory(struct job *job, unsigned threads);
 bool decode_round_run(struct job *job);
 /* The round may leave the next frame being decoded. Call this before the job's reader is closed. */
 void decode_round_abandon(struct job *job);
 
-struct round_memory filter_round_memory(const struct job *job, unsigned threads);
+struct round_memory filter_round_memory(struct job *job, unsigned threads);
 bool filter_round_run(struct job *job);
 
-struct round_memory encode_round_memory(const struct job *job, unsigned threads);
+struct round_memory encode_round_memory(struct job *job, unsigned threads);
 bool encode_round_run(struct job *job);
