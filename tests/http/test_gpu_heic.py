@@ -23,9 +23,9 @@ WHOLE = {"format": "tiff"}  # The host encodes it, so both back ends give the sa
 
 
 @pytest.fixture
-def start_gpu(start_server, start_faulty):
-    start = start_server if ON_GPU else partial(start_faulty, "fake_gpu")
-    return partial(start, "--log-level", "debug")
+def start_gpu(start_gpu):
+    """With the log lines that say who decoded a picture."""
+    return partial(start_gpu, "--log-level", "debug")
 
 
 @pytest.fixture
