@@ -1,5 +1,5 @@
 /* What the rounds do on the GPU. Only the job's own thread calls these. The job gives up its core
- * while the device works, and does not take it back. */
+ * while the device works, so each may return with or without one. */
 #pragma once
 
 #include "engine/job_state.h"
