@@ -57,6 +57,7 @@ struct job_file {
     char name[SPEC_MAX_NAME + 1]; /* Of KEY_NAME_CHARACTERS. Empty unless the spec has `outputs`. */
     const char *media_type, *extension;
     int width, height;
+    int quality; /* The one that `max_bytes` led to; else 0. */
 };
 
 struct job_result {

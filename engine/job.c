@@ -36,9 +36,14 @@ static bool has_frame_to_filter(const struct job *job)
     return job_has_frames_left(job) && !job->filtered;
 }
 
+static bool has_files_to_fit(const struct job *job)
+{
+    return !job->fitted;
+}
+
 /* For each kind: whether it is due, how much memory it needs, and how it runs. The first that is
- * due runs next, again and again for as long as it stays due. In an animation, the last three take
- * turns for each frame. */
+ * due runs next, again and again for as long as it stays due. In an animation, decoding, filtering
+ * and encoding take turns for each frame. */
 static const struct round rounds[] = {
     /* Decodes one mask or overlay, on the host. */
     {has_pictures_to_decode, picture_round_memory, picture_round_run},
@@ -49,6 +54,8 @@ static const struct round rounds[] = {
     {has_frame_to_filter, filter_round_memory, filter_round_run},
     /* Encodes the results into their files. The frame is done when this round says so. */
     {job_has_frames_left, encode_round_memory, encode_round_run},
+    /* Holds the files to `max_bytes`. For another try at an animation, it starts the job again. */
+    {has_files_to_fit, fit_round_memory, fit_round_run},
 };
 
 static const struct round *next_round(const struct job *job)
@@ -82,6 +89,7 @@ static void deliver(struct job *job)
             .extension = codec_extension(note->options.codec),
             .width = note->width,
             .height = note->height,
+            .quality = size_limit_quality(&job->limits[i], &job->writers[i]),
         };
         memcpy(result->files[i].name, note->name, sizeof note->name);
         *written = (struct buffer){0};
@@ -95,6 +103,8 @@ static void clean_up(struct job *job)
 {
     decode_round_abandon(job);
     job_drop_plan(job);
+    for (int i = 0; i < PLAN_MAX_RESULTS; i++)
+        memory_free(job->limits[i].file.data);
     cpu_buffers_free(&job->buffers);
     job_close(job);
 }

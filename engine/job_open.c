@@ -74,6 +74,12 @@ bool job_open(struct job *job)
     return parse_spec(job) && open_image(job) && open_pictures(job);
 }
 
+bool job_reopen_image(struct job *job)
+{
+    reader_close(&job->reader);
+    return open_image(job);
+}
+
 void job_close(struct job *job)
 {
     for (int i = 0; i < job->pictures.count; i++)

@@ -7,5 +7,8 @@
 /* Decodes no picture but an uploaded kernel, which is part of the spec. */
 bool job_open(struct job *job);
 
+/* Goes back to the first frame. The job must have no plan. */
+bool job_reopen_image(struct job *job);
+
 /* Frees what job_open() made, whether or not that failed. */
 void job_close(struct job *job);

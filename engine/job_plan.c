@@ -33,6 +33,9 @@ static bool open_writers(struct job *job)
         if (!writer_open(writer, &note->options, job->plan->results[i].shape, &note->colour,
                          job->error))
             return spec_fail_within_result(note->name[0], i, job->error);
+        job->limits[i].max_bytes = note->max_bytes;
+        if (job->limits[i].next_quality)
+            writer->options.quality = job->limits[i].next_quality;
         writer->animated = job_is_animated(job);
         job->animations[i] = (struct animation_encoder){
             .writer = writer, .frames = source->frames, .plays = source->plays};

@@ -8,6 +8,7 @@
 #include "engine/forecast.h"
 #include "engine/parallel.h"
 #include "engine/roster.h"
+#include "engine/size_limit.h"
 #include "gpu/gpu.h"
 
 /* What jobs share. `options` and `gpu` never change after the start. */
@@ -80,6 +81,8 @@ struct job {
     int delay_ms;  /* Of the frame in hand. */
     bool filtered; /* Its results are in the buffers, or in the device's hold. */
     size_t frames_done;
+    struct size_limit limits[PLAN_MAX_RESULTS];
+    bool fitted; /* The writers have their final files. */
 
     double cost[STAGE_COUNT]; /* For the forecast: seconds of cores, or of the device. */
     struct {

@@ -65,7 +65,10 @@ enum gpu_outcome device_fetch(struct job *job, struct image *pixels)
     struct gpu *gpu = job->context->gpu;
     enum gpu_outcome outcome = GPU_DONE;
     for (int i = 0; outcome == GPU_DONE && i < job->plan->result_count; i++) {
-        outcome = gpu->fetch(job->device.hold, i, &pixels[i]);
+        struct writer *writer = &job->writers[i];
+        do
+            outcome = gpu->fetch(job->device.hold, i, &pixels[i]);
+        while (outcome == GPU_DONE && writer->file.data && size_limit_try(&job->limits[i], writer));
         if (outcome == GPU_DONE && gpu->encodes_patches(job->device.hold, i))
             outcome = fetch_patch(job, i, &pixels[i]);
     }

@@ -8,8 +8,8 @@
  * the job keeps, with the results in it, until device_leave(). */
 enum gpu_outcome device_filter(struct job *job);
 
-/* Puts each result in its writer's file or, if only the host can encode it, in `pixels`. The caller
- * frees those, whatever the outcome. */
+/* Encodes each result, as often as its `max_bytes` asks. One that only the host can encode goes in
+ * `pixels`. The caller frees those, whatever the outcome. */
 enum gpu_outcome device_fetch(struct job *job, struct image *pixels);
 
 /* After any outcome but GPU_DONE: leaves the device, and sets the job to do the frame again with

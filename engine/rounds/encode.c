@@ -20,9 +20,15 @@ struct round_memory encode_round_memory(struct job *job, unsigned threads)
 
 static bool encode(struct job *job, int index, const struct image *result)
 {
-    return job_is_animated(job) ? animation_encoder_add(&job->animations[index], result,
-                                                        job->delay_ms, job->work, job->error)
-                                : writer_write(&job->writers[index], result, job->work, job->error);
+    struct writer *writer = &job->writers[index];
+    if (job_is_animated(job))
+        return animation_encoder_add(&job->animations[index], result, job->delay_ms, job->work,
+                                     job->error);
+    do {
+        if (!writer_write(writer, result, job->work, job->error))
+            return false;
+    } while (size_limit_try(&job->limits[index], writer));
+    return true;
 }
 
 /* A result that the device has encoded has no pixels. */

@@ -31,3 +31,6 @@ bool filter_round_run(struct job *job);
 
 struct round_memory encode_round_memory(struct job *job, unsigned threads);
 bool encode_round_run(struct job *job);
+
+struct round_memory fit_round_memory(struct job *job, unsigned threads);
+bool fit_round_run(struct job *job);

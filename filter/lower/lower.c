@@ -146,6 +146,7 @@ static bool lower_result(struct lowering *lowering, int index, struct branch bra
     if (!lower_steps(lowering, result->own, owner, &branch.colour))
         return false;
     *note = (struct result_note){.width = planner->shape.width, .height = planner->shape.height};
+    note->max_bytes = (size_t)result->output[OUTPUT_MAX_BYTES].integer;
     memcpy(note->name, result->name, sizeof note->name);
     if (!format_choose(lowering, result->output, &note->options) ||
         !lower_summary(note->options.codec, planner, lowering->error) ||

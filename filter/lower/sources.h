@@ -25,6 +25,7 @@ struct plan_notes {
     struct result_note {
         char name[SPEC_MAX_NAME + 1]; /* Empty unless the spec has `outputs`. */
         struct file_options options;
+        size_t max_bytes; /* 0 for no limit. */
         struct colour_info colour;
         int width, height; /* After its steps. A hash is made from a smaller picture. */
     } results[PLAN_MAX_RESULTS];

@@ -55,6 +55,11 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                         .max = 100, .example = "85",
                         .help = "For JPEG, WebP and AVIF: higher is more faithful, and larger. "
                                 "Without it, 85; or 72 for AVIF, which is about as faithful."},
+    [OUTPUT_MAX_BYTES] = {"max_bytes", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
+                          .max = 2e9, .example = "100000",
+                          .help = "The largest file to give. For JPEG and lossy WebP and AVIF, "
+                                  "quality is lowered to fit, as far as 20. A result that cannot "
+                                  "fit is refused."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
                          .help = "For WebP and AVIF: keeps every pixel exactly. With format same "
                                  "and no quality, it follows the source unless it is given."},

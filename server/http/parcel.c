@@ -55,13 +55,16 @@ static bool wrap_in_form(struct parcel *parcel, const struct job_file *files, st
 
     uint8_t *out = parcel->wrapping;
     for (const struct job_file *file = files; file < files + parcel->file_count; file++) {
+        char quality[32] = "";
+        if (file->quality)
+            snprintf(quality, sizeof quality, "Blurd-Quality: %d\r\n", file->quality);
         const int size =
             snprintf((char *)out, PARCEL_WRAPPING_BYTES,
                      "%s--%s\r\n"
                      "Content-Disposition: form-data; name=\"%s\"; filename=\"%s.%s\"\r\n"
-                     "Content-Type: %s\r\nBlurd-Width: %d\r\nBlurd-Height: %d\r\n\r\n",
+                     "Content-Type: %s\r\nBlurd-Width: %d\r\nBlurd-Height: %d\r\n%s\r\n",
                      file == files ? "" : "\r\n", boundary, file->name, file->name, file->extension,
-                     file->media_type, file->width, file->height);
+                     file->media_type, file->width, file->height, quality);
         add_piece(parcel, out, (size_t)size);
         add_piece(parcel, file->bytes.data, file->bytes.size);
         out += size;

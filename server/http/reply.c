@@ -9,7 +9,7 @@
 
 #define EXPOSED_HEADERS                                                                     \
     "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \
-    "X-Request-Id, Content-Disposition"
+    "Blurd-Quality, X-Request-Id, Content-Disposition"
 
 #define BLOCK_BYTES (64 * KIB)
 
@@ -109,6 +109,8 @@ static struct MHD_Response *respond_with_parcel(struct request *request)
     add_header(response, "Server-Timing", timing);
     add_number(response, "Blurd-Width", result->files[0].width);
     add_number(response, "Blurd-Height", result->files[0].height);
+    if (result->files[0].quality)
+        add_number(response, "Blurd-Quality", result->files[0].quality);
     add_header(response, "Blurd-Backend", backend_name(result->backend));
     if (request->upload_name.text[0] && parcel->extension)
         add_header(response, "Content-Disposition",

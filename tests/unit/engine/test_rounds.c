@@ -267,7 +267,7 @@ static struct buffer animation(void)
     "{\"shrink_on_load\": true, \"steps\": [{\"op\": \"resize\", \"width\": 20}, " \
     "{\"op\": \"fill\", \"mask\": \"m\"}]}"
 
-enum { REQUESTS = 4 };
+enum { REQUESTS = 6 };
 static struct request requests[REQUESTS];
 
 static int make_requests(void **state)
@@ -293,6 +293,13 @@ static int make_requests(void **state)
         "{\"op\": \"blur\", \"sigma\": 2, \"mask\": \"m\"}], "
         "\"outputs\": [{\"name\": \"a\"}, {\"name\": \"b\", \"steps\": [{\"op\": \"edges\"}]}]}",
         animation(), file_of(picture(8, 1), "png"), .reads = {1, 1}};
+    requests[4] = (struct request){"{\"format\": \"jpeg\", \"max_bytes\": 3000}",
+                                   file_of(random_image((struct shape){80, 80, 3, 8}), "png"),
+                                   .reads = {1, 1}};
+    requests[5] =
+        (struct request){"{\"frames\": \"all\", \"format\": \"webp\", \"max_bytes\": 1800, "
+                         "\"steps\": [{\"op\": \"crop\", \"width\": 32, \"height\": 32}]}",
+                         animation(), .reads = {0, 0}};
     return 0;
 }
 
