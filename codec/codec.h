@@ -11,6 +11,7 @@
 #include "core/work.h"
 
 #define CODEC_MAX_PROFILE_BYTES (4 * MIB)
+#define CODEC_MAX_METADATA_BYTES (60 * KIB) /* It fits in one JPEG segment. */
 enum { CODEC_MAX_JPEG_SCANS = 100 };
 
 /* Pixels in a metre, along each axis. Both are 0 if the file does not say. */
@@ -24,8 +25,8 @@ static inline struct density density_turned(struct density density)
     return turned;
 }
 
-/* The only metadata that reaches a result: what colours the samples stand for, and how large the
- * pixels are. Of several descriptions, the first of cicp, icc, srgb, and gama with chrm counts. */
+/* What a file says besides its pixels: above all, what colours the samples stand for. Of several
+ * descriptions, the first of cicp, icc, srgb, and gama with chrm counts. */
 struct colour_info {
     struct buffer icc;   /* Uncompressed, or empty. A reader's is freed with the reader. */
     bool broken_profile; /* The file has a profile, which could not be used. */
@@ -33,7 +34,16 @@ struct colour_info {
     bool has_cicp, has_srgb, has_gama, has_chrm;
     uint8_t cicp[4], srgb[1], gama[4], chrm[32];
     struct density density;
+    /* Only a result's, and only if the caller asked for metadata: a TIFF block and an XMP packet,
+     * each of up to CODEC_MAX_METADATA_BYTES. Borrowed. */
+    struct bytes exif, xmp;
+    int orientation; /* A result's: EXIF's 2 to 8 if its pixels are not upright; else 0. */
 };
+
+static inline size_t colour_metadata_bytes(const struct colour_info *colour)
+{
+    return colour->exif.size + colour->xmp.size;
+}
 
 /* A view of the profile, if it describes this layout (grey or RGB); else empty. */
 struct bytes colour_profile_for(const struct colour_info *colour, struct shape shape);
@@ -185,6 +195,7 @@ struct codec {
         /* The colour descriptions that write() can store. `gamma` is PNG's sRGB, gAMA and cHRM.
          * A format that stores grey as RGB has no `grey_profile`. */
         bool rgb_profile, grey_profile, cicp, gamma;
+        bool metadata; /* EXIF and XMP. */
     } holds;
     int summary_side; /* If not 0, a larger result is shrunk to this before it is written. */
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);

@@ -132,8 +132,8 @@ static bool add_still(struct animation_encoder *encoder, int delay_ms, struct wo
                       struct error *error)
 {
     struct buffer *still = &encoder->still.file, *file = &encoder->file;
-    if (!make_room(encoder, still->size + still->size / 3 + ANIMATION_SPARE_BYTES,
-                   work_account(work), error))
+    const size_t spare = colour_metadata_bytes(encoder->writer->colour) + ANIMATION_SPARE_BYTES;
+    if (!make_room(encoder, still->size + still->size / 3 + spare, work_account(work), error))
         return false;
     const struct encoded_patch patch = {{still->data, still->size}, encoder->place, delay_ms};
     const uint8_t *end = encoder->writer->options.codec->animation->put_patch(

@@ -34,7 +34,8 @@ struct encoded_patch {
 /* What a format adds to `struct codec` to write animations. */
 struct animation_container {
     /* Writes at `out` the patch, after the file's head if it is the first, and returns the end. It
-     * has room for a third more than the still, and ANIMATION_SPARE_BYTES. */
+     * has room for a third more than the still, the writer's metadata, and ANIMATION_SPARE_BYTES.
+     */
     uint8_t *(*put_patch)(struct animation_encoder *encoder, const struct encoded_patch *patch,
                           uint8_t *out);
     /* Completes the file, in what is left of that room. */

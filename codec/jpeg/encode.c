@@ -22,15 +22,30 @@ bool jpeg_subsamples_chroma(struct shape shape, int quality)
     return shape.channels == 3 && quality <= HIGHEST_COARSE_QUALITY;
 }
 
+/* The segments that follow JFIF's: EXIF, XMP and the profile. */
+static size_t metadata_size(const struct writer *writer)
+{
+    return jpeg_app1_segments_size(writer->colour) +
+           jpeg_icc_segments_size(colour_profile_for(writer->colour, writer->shape));
+}
+
+static void write_metadata(uint8_t *out, const struct writer *writer)
+{
+    jpeg_write_app1_segments(out, writer->colour);
+    jpeg_write_icc_segments(out + jpeg_app1_segments_size(writer->colour),
+                            colour_profile_for(writer->colour, writer->shape));
+}
+
 /* The largest file that an image can make. The DCT keeps a block's energy, so the costliest block
  * has all 64 coefficients near 128 before quantising. Each then takes 18 bits at quality 100 and 8
  * at quality 90: 144 or 64 bytes a block. The rest allows for the zero stuffed after each 0xff. */
-static size_t file_bound(struct shape shape, int quality, struct bytes profile)
+static size_t file_bound(const struct writer *writer)
 {
-    const bool coarse = quality <= HIGHEST_COARSE_QUALITY;
+    const struct shape shape = writer->shape;
+    const bool coarse = writer->options.quality <= HIGHEST_COARSE_QUALITY;
     const size_t luma_bytes = coarse ? 96 : 160, chroma_bytes = coarse ? 96 / 4 : 112;
     const size_t blocks = 4 * div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
-    return HEADER_BYTES + jpeg_icc_segments_size(profile) +
+    return HEADER_BYTES + metadata_size(writer) +
            blocks * (luma_bytes + (shape.channels == 3 ? 2 * chroma_bytes : 0));
 }
 
@@ -38,8 +53,7 @@ size_t jpeg_write_bytes(const struct writer *writer, unsigned threads)
 {
     (void)threads;
     const size_t library_bytes = 128 * KIB + ((size_t)writer->shape.width + 128) * 32;
-    const struct bytes profile = colour_profile_for(writer->colour, writer->shape);
-    return library_bytes + file_bound(writer->shape, writer->options.quality, profile);
+    return library_bytes + file_bound(writer);
 }
 
 /* The destination is set up beforehand, and needs no flushing. */
@@ -82,17 +96,17 @@ static void start(struct encoder *encoder, struct shape shape, int quality)
     jpeg_start_compress(jpeg, TRUE);
 }
 
-static bool encode(struct encoder *encoder, const struct image *image, int quality,
-                   struct bytes profile, struct work *work, struct error *error)
+static bool encode(struct encoder *encoder, const struct image *image, const struct writer *writer,
+                   struct work *work, struct error *error)
 {
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     if (setjmp(encoder->guard.escape))
         return false;
-    start(encoder, image->shape, quality);
+    start(encoder, image->shape, writer->options.quality);
 
-    jpeg_write_icc_segments(jpeg->dest->next_output_byte, profile);
-    jpeg->dest->next_output_byte += jpeg_icc_segments_size(profile);
-    jpeg->dest->free_in_buffer -= jpeg_icc_segments_size(profile);
+    write_metadata(jpeg->dest->next_output_byte, writer);
+    jpeg->dest->next_output_byte += metadata_size(writer);
+    jpeg->dest->free_in_buffer -= metadata_size(writer);
 
     while (jpeg->next_scanline < jpeg->image_height) {
         if (!work_continue(work))
@@ -110,15 +124,14 @@ static bool encode(struct encoder *encoder, const struct image *image, int quali
 bool jpeg_write(struct writer *writer, const struct image *frame, struct work *work,
                 struct error *error)
 {
-    const struct bytes profile = colour_profile_for(writer->colour, frame->shape);
-    const size_t capacity = file_bound(frame->shape, writer->options.quality, profile);
+    const size_t capacity = file_bound(writer);
     uint8_t *block = memory_alloc_sparse(capacity);
     if (!block)
         return fail_out_of_memory(error);
 
     struct encoder encoder;
     prepare(&encoder, block, capacity, error);
-    const bool encoded = encode(&encoder, frame, writer->options.quality, profile, work, error);
+    const bool encoded = encode(&encoder, frame, writer, work, error);
     jpeg_destroy_compress(&encoder.jpeg);
     if (!encoded) {
         memory_free(block);
@@ -177,17 +190,16 @@ bool jpeg_make_head(struct jpeg_head *head, const struct writer *writer)
 uint8_t *jpeg_surround_scan(struct writer *writer, const struct jpeg_head *head, size_t scan_size)
 {
     static const uint8_t ending[] = {0xff, MARKER_EOI};
-    const struct bytes profile = colour_profile_for(writer->colour, writer->shape);
-    const size_t before = head->profile_offset, gap = jpeg_icc_segments_size(profile);
+    const size_t before = head->profile_offset, gap = metadata_size(writer);
     const size_t size = head->size + gap + scan_size + sizeof ending;
-    if (size >= file_bound(writer->shape, writer->options.quality, profile))
+    if (size >= file_bound(writer))
         return NULL;
     uint8_t *file = memory_alloc(size);
     if (!file)
         return NULL;
     memcpy(file, head->bytes, before);
     jpeg_write_density(file, writer->colour->density);
-    jpeg_write_icc_segments(file + before, profile);
+    write_metadata(file + before, writer);
     memcpy(file + before + gap, head->bytes + before, head->size - before);
     memcpy(file + size - sizeof ending, ending, sizeof ending);
     writer->file = (struct buffer){file, size};

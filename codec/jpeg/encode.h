@@ -19,7 +19,7 @@ struct jpeg_coding {
 
 struct jpeg_head {
     struct jpeg_coding luma, chroma;
-    uint8_t bytes[1024]; /* Every segment before the scan, except the ICC profile's. */
+    uint8_t bytes[1024]; /* Every segment before the scan, except those of metadata. */
     size_t size, profile_offset;
 };
 

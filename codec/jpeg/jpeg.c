@@ -18,7 +18,8 @@ const struct codec jpeg_codec = {
     .holds = {.max_side = JPEG_MAX_SIDE,
               .max_pixels = SIZE_MAX,
               .rgb_profile = true,
-              .grey_profile = true},
+              .grey_profile = true,
+              .metadata = true},
     .write_bytes = jpeg_write_bytes,
     .write = jpeg_write,
 };

@@ -31,6 +31,33 @@ void jpeg_write_icc_segments(uint8_t *out, struct bytes profile)
     }
 }
 
+static size_t app1_size(size_t name_bytes, struct bytes block)
+{
+    return block.size ? 4 + name_bytes + block.size : 0;
+}
+
+static uint8_t *write_app1(uint8_t *out, const char *name, size_t name_bytes, struct bytes block)
+{
+    if (block.size == 0)
+        return out;
+    out[0] = 0xff;
+    out[1] = MARKER_APP1;
+    store_be16(out + 2, (uint32_t)(2 + name_bytes + block.size));
+    return mempcpy(mempcpy(out + 4, name, name_bytes), block.data, block.size);
+}
+
+size_t jpeg_app1_segments_size(const struct colour_info *colour)
+{
+    return app1_size(sizeof JPEG_EXIF_NAME, colour->exif) +
+           app1_size(sizeof JPEG_XMP_NAME, colour->xmp);
+}
+
+void jpeg_write_app1_segments(uint8_t *out, const struct colour_info *colour)
+{
+    out = write_app1(out, JPEG_EXIF_NAME, sizeof JPEG_EXIF_NAME, colour->exif);
+    write_app1(out, JPEG_XMP_NAME, sizeof JPEG_XMP_NAME, colour->xmp);
+}
+
 /* Where the payload lies in a file, the density's fields in the payload, and the units' codes. */
 enum { JFIF_AT = 6, JFIF_UNIT = 7, JFIF_X = 8, JFIF_Y = 10, JFIF_DENSITY_END = 12 };
 enum { PER_INCH = 1, PER_CENTIMETRE = 2 };

@@ -1,4 +1,4 @@
-/* A JPEG's ICC profile and density. Any thread. */
+/* A JPEG's ICC profile, EXIF, XMP and density. Any thread. */
 #pragma once
 
 #include "codec/codec.h"
@@ -8,6 +8,10 @@ size_t jpeg_icc_segments_size(struct bytes profile);
 
 /* Writes those segments. `out` must have room for that size. */
 void jpeg_write_icc_segments(uint8_t *out, struct bytes profile);
+
+/* The same for the APP1 segments of a result's EXIF and XMP, which go before the profile's. */
+size_t jpeg_app1_segments_size(const struct colour_info *colour);
+void jpeg_write_app1_segments(uint8_t *out, const struct colour_info *colour);
 
 /* The density in the payload of a JFIF segment, which may be empty. */
 struct density jpeg_read_density(struct bytes jfif);

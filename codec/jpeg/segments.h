@@ -33,6 +33,10 @@ enum jpeg_marker {
 #define JPEG_ICC_NAME "ICC_PROFILE"
 enum { JPEG_ICC_PREFIX_BYTES = sizeof JPEG_ICC_NAME + 2 };
 
+/* What starts the APP1 segments of EXIF and of XMP, with the strings' terminators. */
+#define JPEG_EXIF_NAME "Exif\0"
+#define JPEG_XMP_NAME "http://ns.adobe.com/xap/1.0/"
+
 struct jpeg_segment {
     int marker;
     struct bytes payload; /* After the length; empty for SOI and EOI. */

@@ -10,6 +10,9 @@ static const uint8_t SIGNATURE[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'}
 /* The profile's name, its terminator, and 0 for the compression method. */
 static const char PROFILE_PREFIX[] = "ICC profile\0";
 
+/* The keyword; then no compression, no language and no translated keyword. */
+static const char XMP_PREFIX[] = PNG_XMP_KEYWORD "\0\0\0\0";
+
 enum { IHDR_BYTES = 13, PROFILE_LEVEL = 3 };
 
 size_t png_seal_chunk(uint8_t *chunk, const char *type, size_t size)
@@ -60,12 +63,20 @@ static size_t write_phys(uint8_t *out, struct density density)
     return write_chunk(out, "pHYs", phys, sizeof phys);
 }
 
+static size_t write_xmp(uint8_t *out, struct bytes xmp)
+{
+    uint8_t *text = mempcpy(out + PNG_CHUNK_PREFIX_BYTES, XMP_PREFIX, sizeof XMP_PREFIX);
+    memcpy(text, xmp.data, xmp.size);
+    return png_seal_chunk(out, "iTXt", sizeof XMP_PREFIX + xmp.size);
+}
+
 size_t png_head_bound(const struct colour_info *colour)
 {
-    enum { MOST_CHUNKS = 6 }; /* IHDR, cICP, iCCP or sRGB, gAMA, cHRM, pHYs. */
+    enum { MOST_CHUNKS = 8 }; /* IHDR, cICP, iCCP or sRGB, gAMA, cHRM, pHYs, eXIf, iTXt. */
     return sizeof SIGNATURE + (size_t)MOST_CHUNKS * PNG_CHUNK_OVERHEAD + IHDR_BYTES +
            PNG_PHYS_BYTES + sizeof colour->cicp + sizeof colour->gama + sizeof colour->chrm +
-           sizeof PROFILE_PREFIX + libdeflate_zlib_compress_bound(NULL, colour->icc.size);
+           sizeof PROFILE_PREFIX + libdeflate_zlib_compress_bound(NULL, colour->icc.size) +
+           sizeof XMP_PREFIX + colour_metadata_bytes(colour);
 }
 
 size_t png_write_head(uint8_t *out, struct shape shape, const struct colour_info *colour)
@@ -92,6 +103,10 @@ size_t png_write_head(uint8_t *out, struct shape shape, const struct colour_info
         end += write_chunk(end, "cHRM", colour->chrm, sizeof colour->chrm);
     if (colour->density.x)
         end += write_phys(end, colour->density);
+    if (colour->exif.size)
+        end += write_chunk(end, "eXIf", colour->exif.data, colour->exif.size);
+    if (colour->xmp.size)
+        end += write_xmp(end, colour->xmp);
     return (size_t)(end - out);
 }
 

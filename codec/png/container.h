@@ -19,6 +19,9 @@ enum {
     PNG_TAIL_BYTES = PNG_CHUNK_OVERHEAD,
 };
 
+/* The keyword of the iTXt chunk that holds XMP. */
+#define PNG_XMP_KEYWORD "XML:com.adobe.xmp"
+
 /* zlib's header for deflate with a 32 KiB window. */
 SHARED_INLINE void png_put_zlib_header(uint8_t *out)
 {
@@ -41,7 +44,7 @@ size_t png_seal_chunk(uint8_t *chunk, const char *type, size_t size);
 /* The most that png_write_head() writes. */
 size_t png_head_bound(const struct colour_info *colour);
 
-/* Writes the signature, IHDR and the colour chunks; returns their size, or 0 without memory. */
+/* Writes the signature, IHDR and all of `colour`; returns their size, or 0 without memory. */
 size_t png_write_head(uint8_t *out, struct shape shape, const struct colour_info *colour);
 
 /* Writes IEND, which takes PNG_TAIL_BYTES. */

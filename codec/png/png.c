@@ -19,7 +19,7 @@ const struct codec png_codec = {
     .open_animation = apng_open,
     .read_next = apng_read_next,
     .holds = {IMAGE_MAX_SIDE, SIZE_MAX, .alpha = true, .sixteen_bits = true, .rgb_profile = true,
-              .grey_profile = true, .cicp = true, .gamma = true},
+              .grey_profile = true, .cicp = true, .gamma = true, .metadata = true},
     .write_bytes = png_write_bytes,
     .write = png_write,
     .animation = &apng_container,

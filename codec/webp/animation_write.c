@@ -47,7 +47,8 @@ static uint8_t *put_patch(struct animation_encoder *encoder, const struct encode
     out = copy_chunks(patch->still, "VP8 ", out);
     out = copy_chunks(patch->still, "VP8L", out);
     store_le32(mempcpy(chunk, "ANMF", 4), (uint32_t)(out - at));
-    return out;
+    const bool is_last = encoder->written + 1 == encoder->frames;
+    return is_last ? webp_put_metadata(encoder->file.data, out, encoder->writer->colour) : out;
 }
 
 const struct animation_container webp_container = {put_patch, webp_finish, .may_be_lossy = true};

@@ -35,7 +35,7 @@ size_t webp_write_bytes(const struct writer *writer, unsigned threads)
     const size_t lossless = 4 * MIB + pixels * (lossless_method(shape) ? 48 : 36);
     const size_t lossy =
         MIB + pixels * ((writer->options.quality <= 90 ? 7 : 13) + (shape.channels == 1 ? 4 : 0));
-    return writer->colour->icc.size +
+    return writer->colour->icc.size + colour_metadata_bytes(writer->colour) +
            (writer->options.lossless || shape_has_alpha(shape) ? lossless : lossy);
 }
 

@@ -20,7 +20,7 @@ const struct codec webp_codec = {
     .close = webp_close,
     .open_animation = webp_open_animation,
     .read_next = webp_read_next,
-    .holds = {MAX_SIDE, SIZE_MAX, .alpha = true, .rgb_profile = true},
+    .holds = {MAX_SIDE, SIZE_MAX, .alpha = true, .rgb_profile = true, .metadata = true},
     .write_bytes = webp_write_bytes,
     .write = webp_write,
     .animation = &webp_container,
