@@ -59,6 +59,8 @@ const struct setting setting_table[] = {
      .help = "Origins whose pages may call the API, or *"},
     {FIELD(kernels), SETTING_TEXT, "FILE", .unset = "none",
      .help = "A JSON file of more named kernels, shaped like /kernels"},
+    {FIELD(presets), SETTING_TEXT, "FILE", .unset = "none",
+     .help = "A JSON file of named /process specs, for the key preset"},
     {FIELD(log_format), SETTING_CHOICE, "auto|json|text", "auto", CHOICES("auto", "json", "text"),
      .help = "auto is text on a terminal and JSON lines elsewhere"},
     {FIELD(log_level), SETTING_CHOICE, "debug|info|warn|error", "info",

@@ -29,7 +29,7 @@ struct settings {
     size_t jobs_per_caller; /* 0 for no limit. */
     char *trusted_proxies;
     char *cors_origins;
-    char *kernels;
+    char *kernels, *presets;
     enum log_format log_format;
     enum log_level log_level;
 };

@@ -11,7 +11,7 @@
 #define LARGEST_FILE (16 * MIB)
 
 /* Reads to the end instead of asking for a size, so that pipes and /proc work too. */
-static char *read_bytes(const char *path, size_t *size, struct error *error)
+char *small_file_read(const char *path, size_t *size, struct error *error)
 {
     FILE *file = fopen(path, "rbe");
     char *data = file ? malloc(LARGEST_FILE + 1) : NULL;
@@ -23,10 +23,12 @@ static char *read_bytes(const char *path, size_t *size, struct error *error)
         ok = fail(error, ERROR_BAD_SPEC, "is larger than %zu MiB", LARGEST_FILE / MIB);
     if (file)
         fclose(file);
-    if (ok)
-        return data;
-    free(data);
-    return NULL;
+    char *fitted = ok ? realloc(data, *size + 1) : NULL;
+    if (ok && !fitted)
+        fail_out_of_memory(error);
+    if (!fitted)
+        free(data);
+    return fitted;
 }
 
 /* Converts into `text`, which has room for `room` bytes; returns its size, or SIZE_MAX. */
@@ -44,7 +46,7 @@ static size_t from_utf16(struct bytes file, char *text, size_t room)
 /* Windows PowerShell and Notepad write UTF-16 with a byte-order mark. Nothing else is detected.
  * Other files are not checked as UTF-8 here, since a key file's comments may be in any code page.
  */
-static char *decode(struct bytes file, struct error *error)
+char *text_file_decode(struct bytes file, struct error *error)
 {
     const size_t room = 2 * file.size;
     char *text = calloc(room + 1, 1);
@@ -69,8 +71,8 @@ static char *decode(struct bytes file, struct error *error)
 char *text_file_read(const char *path, struct error *error)
 {
     size_t size;
-    char *data = read_bytes(path, &size, error);
-    char *text = data ? decode((struct bytes){(const uint8_t *)data, size}, error) : NULL;
+    char *data = small_file_read(path, &size, error);
+    char *text = data ? text_file_decode((struct bytes){(const uint8_t *)data, size}, error) : NULL;
     free(data);
     return text;
 }

@@ -1,4 +1,4 @@
-/* Reads the small text files that settings name. Any thread. */
+/* Reads the small files that settings name. Any thread. */
 #pragma once
 
 #include "core/error.h"
@@ -7,3 +7,7 @@
  * UTF-8; any other is returned as it is. The caller frees the text. A file that cannot be read, or
  * that holds a NUL, is ERROR_BAD_SPEC, whose detail is meant to follow the file's name. */
 char *text_file_read(const char *path, struct error *error);
+
+/* The two halves of that, which fail in the same way. The caller frees what each returns. */
+char *small_file_read(const char *path, size_t *size, struct error *error);
+char *text_file_decode(struct bytes file, struct error *error);

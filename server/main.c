@@ -185,7 +185,9 @@ static bool prepare(struct service *service, struct error *error)
         return fail_out_of_memory(error);
     service->access = access_create(settings, error);
     service->kernels = service->access ? named_kernels_create(settings->kernels, error) : NULL;
-    return service->kernels && origins_load(&service->origins, settings->cors_origins, error) &&
+    service->presets =
+        service->kernels ? presets_create(settings->presets, service->kernels, error) : NULL;
+    return service->presets && origins_load(&service->origins, settings->cors_origins, error) &&
            proxies_load(&service->proxies, settings->trusted_proxies, error);
 }
 
@@ -210,6 +212,7 @@ static int serve(const struct settings *settings)
     access_destroy(service.access);
     origins_free(&service.origins);
     proxies_free(&service.proxies);
+    presets_destroy(service.presets);
     named_kernels_destroy(service.kernels);
     metrics_destroy(service.metrics);
     log_flush();

@@ -20,6 +20,11 @@ static bool load_kernels(struct service *service, struct error *error)
     return named_kernels_load(service->kernels, error);
 }
 
+static bool load_presets(struct service *service, struct error *error)
+{
+    return presets_load(service->presets, error);
+}
+
 /* Opening a named pipe with no writer would block the thread that has to take SIGTERM. */
 static bool check_not_pipe(const char *setting, const char *path, struct error *error)
 {
@@ -39,6 +44,7 @@ void reload_files(struct service *service)
         {"api_keys_file", settings->api_keys_file, load_keys},
         {"token_secrets_file", settings->token_secrets_file, load_secrets},
         {"kernels", settings->kernels, load_kernels},
+        {"presets", settings->presets, load_presets}, /* Last, since they may name kernels. */
     };
     bool any = false;
     for (size_t i = 0; i < COUNT_OF(files); i++) {

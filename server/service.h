@@ -5,10 +5,10 @@
 
 #include "config/settings.h"
 #include "engine/engine.h"
+#include "front/presets.h"
 #include "server/callers/origins.h"
 #include "server/callers/proxies.h"
 #include "server/callers/quota.h"
-#include "server/named_kernels.h"
 
 /* In the order that they happen. */
 enum service_state {
@@ -30,6 +30,7 @@ struct service {
     struct proxies proxies;
     struct quota quota;
     struct named_kernels *kernels;
+    struct presets *presets;
     struct metrics *metrics;
     struct engine *engine;
     size_t max_body; /* The setting, or less where the budget is small. */

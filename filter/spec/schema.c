@@ -450,6 +450,7 @@ static void define_spec(struct schema_writer *writer, const char *name, const st
     } else {
         put_keys(writer, schema, (struct key_list){&steps_key, 1}, false);
         put_keys(writer, schema, (struct key_list){&outputs_key, 1}, false);
+        put_keys(writer, schema, (struct key_list){&preset_key, 1}, false);
     }
     put_reference(writer, put_object(writer, parts, NULL), "Output");
     refuse_other_keys(writer, schema);

@@ -136,6 +136,7 @@ static bool read_pipeline(struct spec *spec, struct step_reader *reader, const c
     form_add(&form, (struct key_list){&steps_key, 1}, &steps);
     form_add(&form, output_keys(), spec->output);
     form_add(&form, (struct key_list){&outputs_key, 1}, &outputs);
+    form_exclude(&form, (struct key_list){&preset_key, 1}, NULL); /* For hints at its spelling. */
     return check_no_step_keys(&form, object, error) && form_match(&form, object, error) &&
            form_read(&form, reader->arena, error) &&
            (!steps.given || read_step_list(reader, steps.unread, 0, &spec->shared, error)) &&

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "filter/ops/key.h"
+#include "filter/spec/form.h"
+#include "filter/spec/step.h"
+#include "filter/spec/value.h"
 
 struct spec_keys {
     cJSON object; /* Its members are in the arena. */
@@ -117,6 +119,64 @@ bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes 
         return false;
     value = text_trim(json_without_bom(value));
     return value.size == 0 || add_string(keys, name, value, error);
+}
+
+const cJSON *spec_keys_take(struct spec_keys *keys, const char *name)
+{
+    return cJSON_DetachItemViaPointer(&keys->object, (cJSON *)member_named(&keys->object, name));
+}
+
+/* Gives the keys one `steps`: the items of `first`, and then those of `then`. Either may be NULL.
+ * If one is no list, it becomes the key instead, so that the parser says what is wrong with it. */
+static bool join_steps(struct spec_keys *keys, const cJSON *first, const cJSON *then,
+                       struct error *error)
+{
+    cJSON *joined = host_arena_alloc(&keys->arena, sizeof *joined, error);
+    if (!joined)
+        return false;
+    joined->type = cJSON_Array;
+    const cJSON *const parts[] = {first, then};
+    for (size_t i = 0; i < COUNT_OF(parts) && cJSON_IsArray(joined); i++) {
+        if (!parts[i])
+            continue;
+        /* Every node is in the keys' arena, so it may be changed. */
+        cJSON *list = (cJSON *)value_unquote(&steps_key, parts[i], &keys->arena, error);
+        if (!list)
+            return false;
+        if (!cJSON_IsArray(list))
+            joined = list;
+        while (cJSON_IsArray(list) && list->child)
+            cJSON_AddItemToArray(joined, cJSON_DetachItemViaPointer(list, list->child));
+    }
+    joined->string = (char *)steps_key.name;
+    add_member(keys, joined);
+    return true;
+}
+
+static cJSON *parse_more(struct spec_keys *keys, struct bytes json, struct error *error)
+{
+    return count_text(keys, json.size, error) ? json_parse_in(&keys->arena, json, error) : NULL;
+}
+
+bool spec_keys_underlay(struct spec_keys *keys, struct bytes json, struct error *error)
+{
+    cJSON *object = parse_more(keys, json, error);
+    while (object && object->child) {
+        cJSON *member = cJSON_DetachItemViaPointer(object, object->child);
+        if (text_is(text_of(member->string), steps_key.name) && member_counts(member)) {
+            if (!join_steps(keys, member, spec_keys_take(keys, steps_key.name), error))
+                return false;
+        } else if (!member_named(&keys->object, member->string)) {
+            add_member(keys, member);
+        }
+    }
+    return object != NULL;
+}
+
+bool spec_keys_append_steps(struct spec_keys *keys, struct bytes json, struct error *error)
+{
+    const cJSON *list = parse_more(keys, json, error);
+    return list && join_steps(keys, spec_keys_take(keys, steps_key.name), list, error);
 }
 
 bool spec_keys_add_file(struct spec_keys *keys, struct named_file file, struct error *error)

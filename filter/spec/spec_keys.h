@@ -24,6 +24,15 @@ bool spec_keys_add_json(struct spec_keys *keys, struct bytes json, struct error 
 bool spec_keys_add_text(struct spec_keys *keys, struct bytes name, struct bytes value,
                         struct error *error);
 
+/* Adds those members of a JSON object that the keys lack. Its `steps` go before the keys' own. */
+bool spec_keys_underlay(struct spec_keys *keys, struct bytes json, struct error *error);
+
+/* Adds a JSON list of steps after the keys' own. */
+bool spec_keys_append_steps(struct spec_keys *keys, struct bytes json, struct error *error);
+
+/* Removes the first key of this name, and returns it; or NULL. It lasts as long as the keys. */
+const struct cJSON *spec_keys_take(struct spec_keys *keys, const char *name);
+
 enum { SPEC_MAX_PICTURES = 8 };
 
 /* A file that came beside the image, for a key to name. */

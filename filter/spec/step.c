@@ -29,6 +29,15 @@ const struct key outputs_key = {
                "{\"name\": \"hash\", \"format\": \"thumbhash\"}]",
 };
 
+const struct key preset_key = {
+    "preset",
+    .type = KEY_NAME,
+    .presence = KEY_OPTIONAL,
+    .max = SPEC_MAX_NAME,
+    .help = "Starts from the spec of this name in the presets file. Other keys override the "
+            "preset's, and steps follow its steps.",
+};
+
 const struct key result_name_key = {
     "name",
     .type = KEY_NAME,
@@ -267,6 +276,7 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
         form_add(&form, output_keys(), output);
         form_exclude(&form, (struct key_list){&steps_key, 1}, reader->terms->pipeline);
         form_exclude(&form, (struct key_list){&outputs_key, 1}, reader->terms->pipeline);
+        form_exclude(&form, (struct key_list){&preset_key, 1}, reader->terms->pipeline);
     } else {
         form_exclude(&form, output_keys(), "the top level of the spec");
     }

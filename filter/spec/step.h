@@ -8,6 +8,9 @@
 /* The keys that list a pipeline's steps and its results, and the one that names a result. */
 extern const struct key steps_key, outputs_key, result_name_key;
 
+/* The key that names a preset. A front end replaces it with the preset's keys before parsing. */
+extern const struct key preset_key;
+
 /* What the steps of one spec share while they are read. */
 struct step_reader {
     const cJSON *named_kernels; /* A kernel library's entries; NULL refuses kernel names. */

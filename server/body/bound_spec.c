@@ -5,6 +5,7 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "filter/spec/form.h"
+#include "filter/spec/picture_names.h"
 
 static bool refuse(const char *what, struct bytes name, struct error *error)
 {
@@ -15,26 +16,9 @@ static bool refuse(const char *what, struct bytes name, struct error *error)
                    field);
 }
 
-/* Whether a key that takes a picture, at any depth, holds `name`. */
-static bool names_picture(const cJSON *node, struct bytes name)
-{
-    const cJSON *child;
-    cJSON_ArrayForEach (child, node) {
-        if (child->string && !member_counts(child))
-            continue;
-        const struct bytes key = text_of(child->string ? child->string : "");
-        if (cJSON_IsString(child) && (text_is(key, "mask") || text_is(key, "source")) &&
-            text_same(text_of(child->valuestring), name))
-            return true;
-        if (names_picture(child, name))
-            return true;
-    }
-    return false;
-}
-
 /* A file that the spec does not name could act as a key, as `mask` does on /blur. One that had a
  * data: URL for its name would take the place of the picture in that URL. */
-static bool check_files(const cJSON *spec, const struct job_input *input, struct error *error)
+bool bound_spec_check_files(const struct job_input *input, struct error *error)
 {
     if (input->kernel_file.size > 0)
         return refuse("file", text_of("kernel"), error);
@@ -42,7 +26,7 @@ static bool check_files(const cJSON *spec, const struct job_input *input, struct
     const int count = spec_keys_files(input->keys, &files);
     for (int i = 0; i < count; i++) {
         struct bytes name = text_trim(files[i].name);
-        if (text_skip(&name, "data:") || !names_picture(spec, name))
+        if (text_skip(&name, "data:") || !picture_is_named(spec_keys_object(input->keys), name))
             return refuse("file", files[i].name, error);
     }
     return true;
@@ -54,8 +38,6 @@ bool bound_spec_apply(const cJSON *spec, struct job_input *input, struct error *
     cJSON_ArrayForEach (key, sent)
         if (member_counts(key))
             return refuse("key", text_of(key->string), error);
-    if (!check_files(spec, input, error))
-        return false;
     char *json = cJSON_PrintUnformatted(spec);
     const bool added =
         json ? spec_keys_add_json(input->keys, text_of(json), error) : fail_out_of_memory(error);

@@ -2,7 +2,7 @@
  * and does not change when the keys and secrets are read again. */
 #pragma once
 
-#include "server/callers/digest.h"
+#include "core/digest.h"
 #include "server/callers/word_list.h"
 
 enum { LONGEST_LOGGED_SUBJECT = 128 };

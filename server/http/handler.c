@@ -66,12 +66,15 @@ static void resume(void *context)
     service->suspended--;
 }
 
-static bool apply_token(const struct caller *caller, struct job_input *input, struct error *error)
+/* A token's spec may name a preset, so the files that it allows are known only after that. */
+static bool apply_token_and_preset(const struct request *request, struct job_input *input,
+                                   struct error *error)
 {
-    if (caller->claims_with_spec.size == 0)
-        return true;
-    const struct cJSON *spec = token_spec(caller, spec_keys_arena(input->keys), error);
-    return spec && bound_spec_apply(spec, input, error);
+    if (request->caller.claims_with_spec.size == 0)
+        return preset_apply(request->presets, input, error);
+    const struct cJSON *spec = token_spec(&request->caller, spec_keys_arena(input->keys), error);
+    return spec && bound_spec_apply(spec, input, error) &&
+           preset_apply(request->presets, input, error) && bound_spec_check_files(input, error);
 }
 
 static bool read_input(struct request *request, struct work *work, struct job_input *input,
@@ -82,6 +85,7 @@ static bool read_input(struct request *request, struct work *work, struct job_in
     if (!input->keys)
         return fail_out_of_memory(error);
     request->kernels = named_kernels_borrow(service->kernels);
+    request->presets = presets_borrow(service->presets);
     input->kernels = request->kernels->library;
     input->max_pixels = caller_limit(request->caller.max_pixels, service->settings->max_pixels);
     input->kind = request->route->job;
@@ -89,7 +93,7 @@ static bool read_input(struct request *request, struct work *work, struct job_in
     const bool read = body_read(request->target.query, text_of(request->content_type),
                                 request->body.bytes, input, error);
     request->upload_name = stem_of(input->image_name);
-    return read && apply_token(&request->caller, input, error);
+    return read && apply_token_and_preset(request, input, error);
 }
 
 /* libmicrohttpd does not poll a suspended connection, so it would not notice. */
@@ -103,6 +107,7 @@ static void finish_job(struct request *request)
 {
     struct job_result *result = &request->result;
     kernel_set_give_back(request->kernels);
+    preset_set_give_back(request->presets);
     if (result->file_count > 0)
         request->parcel = parcel_make(result, request->accepts_zip, &result->error);
     upload_free(&request->body);

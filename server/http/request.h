@@ -51,6 +51,7 @@ struct request {
     struct upload body;
     struct stem upload_name;    /* Set by the job. */
     struct kernel_set *kernels; /* Borrowed for as long as the job runs. */
+    struct preset_set *presets; /* Likewise. */
     size_t received, skipped;   /* Bytes of the body: all, and those discarded. */
     unsigned pauses;            /* How often the current piece of the body has waited for memory. */
 

@@ -30,7 +30,8 @@ static void try_token(struct bytes text)
     const struct cJSON *spec = token_spec(&caller, spec_keys_arena(input.keys), &error);
     assert(spec);
     spec_keys_add_file(input.keys, (struct named_file){text_of("face"), text_of("file")}, &error);
-    bound_spec_apply(spec, &input, &error);
+    if (bound_spec_apply(spec, &input, &error))
+        bound_spec_check_files(&input, &error);
     spec_keys_destroy(input.keys);
 }
 

@@ -1,4 +1,4 @@
-#include "server/callers/digest.h"
+#include "core/digest.h"
 
 #include <nettle/hmac.h>
 #include <nettle/sha2.h>

@@ -1,6 +1,5 @@
-#include "server/named_kernels.h"
+#include "front/named_kernels.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "config/text_file.h"
@@ -11,8 +10,7 @@ EMBED_FILE(built_in_kernels, "config/kernels.json")
 
 struct named_kernels {
     const char *path;
-    pthread_mutex_t lock; /* Guards `current`. */
-    struct kernel_set *current;
+    struct editions sets;
 };
 
 static bool add_file(struct kernel_library *library, const char *path, struct error *error)
@@ -33,8 +31,9 @@ static bool fill(struct kernel_set *set, const char *path, struct error *error)
            (!path || add_file(set->library, path, error));
 }
 
-static void free_set(struct kernel_set *set)
+static void free_set(struct edition *edition)
 {
+    struct kernel_set *set = CONTAINER_OF(edition, struct kernel_set, edition);
     kernel_library_destroy(set->library);
     free(set->openapi);
     free(set);
@@ -46,15 +45,12 @@ bool named_kernels_load(struct named_kernels *kernels, struct error *error)
     if (!set)
         return fail_out_of_memory(error);
     if (!fill(set, kernels->path, error)) {
-        free_set(set);
+        free_set(&set->edition);
         return false;
     }
-    set->borrowers = 1;
-    pthread_mutex_lock(&kernels->lock);
-    struct kernel_set *old = kernels->current;
-    kernels->current = set;
-    pthread_mutex_unlock(&kernels->lock);
-    kernel_set_give_back(old);
+    digest_sha256(text_of(kernel_library_json(set->library)), set->digest);
+    set->edition.destroy = free_set;
+    editions_publish(&kernels->sets, &set->edition);
     return true;
 }
 
@@ -65,7 +61,7 @@ struct named_kernels *named_kernels_create(const char *path, struct error *error
         fail_out_of_memory(error);
         return NULL;
     }
-    *kernels = (struct named_kernels){.path = path, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *kernels = (struct named_kernels){path, EDITIONS_INITIALIZER};
     if (named_kernels_load(kernels, error))
         return kernels;
     free(kernels);
@@ -75,21 +71,17 @@ struct named_kernels *named_kernels_create(const char *path, struct error *error
 void named_kernels_destroy(struct named_kernels *kernels)
 {
     if (kernels)
-        kernel_set_give_back(kernels->current);
+        editions_publish(&kernels->sets, NULL);
     free(kernels);
 }
 
 struct kernel_set *named_kernels_borrow(struct named_kernels *kernels)
 {
-    pthread_mutex_lock(&kernels->lock);
-    struct kernel_set *set = kernels->current;
-    set->borrowers++;
-    pthread_mutex_unlock(&kernels->lock);
-    return set;
+    return CONTAINER_OF(editions_borrow(&kernels->sets), struct kernel_set, edition);
 }
 
 void kernel_set_give_back(struct kernel_set *set)
 {
-    if (set && --set->borrowers == 0)
-        free_set(set);
+    if (set)
+        edition_give_back(&set->edition);
 }

@@ -2,12 +2,15 @@
  * and the old one lasts until its last borrower gives it back. Any thread. */
 #pragma once
 
+#include "core/digest.h"
 #include "filter/spec/kernel_library.h"
+#include "front/edition.h"
 
 struct kernel_set {
+    struct edition edition;
     struct kernel_library *library; /* It never changes. */
+    uint8_t digest[DIGEST_BYTES];   /* Of the library's text. */
     char *_Atomic openapi;          /* The cached OpenAPI document, which lists them; or NULL. */
-    _Atomic unsigned borrowers;     /* Being the current set counts as one. */
 };
 
 struct named_kernels;
