@@ -101,6 +101,13 @@ bool writer_open(struct writer *writer, const struct file_options *options, stru
     return true;
 }
 
+void writer_discard(struct writer *writer)
+{
+    memory_free(writer->file.data);
+    memory_free(writer->draft.data);
+    writer->file = writer->draft = (struct buffer){0};
+}
+
 size_t writer_bytes(const struct writer *writer, unsigned threads)
 {
     return writer->options.codec->write_bytes(writer, threads);

@@ -141,7 +141,14 @@ struct writer {
     bool animated;                    /* Its frames go through codec/animation/encoder.h. */
     /* Complete after the last frame. It is then the caller's, and its block may be larger. */
     struct buffer file;
+    /* Owned. A lossy WebP from the device's encoder, which writer_write() completes with libwebp's
+     * alpha if that is smaller: the payload of its alpha, and then that of its colours. */
+    struct buffer draft;
+    size_t draft_alpha_bytes;
 };
+
+/* Frees the file and the draft. */
+void writer_discard(struct writer *writer);
 
 /* Allocates nothing. The shape has no alpha or 16 bits unless the codec holds them. Fails with
  * ERROR_IMAGE_TOO_LARGE if the format cannot hold this many pixels, or ERROR_UNSUPPORTED_FORMAT if

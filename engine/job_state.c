@@ -94,8 +94,6 @@ void job_discard_frame(struct job *job)
 
 void job_discard_files(struct job *job)
 {
-    for (struct writer *writer = job->writers; writer < job->writers + PLAN_MAX_RESULTS; writer++) {
-        memory_free(writer->file.data);
-        writer->file = (struct buffer){0};
-    }
+    for (struct writer *writer = job->writers; writer < job->writers + PLAN_MAX_RESULTS; writer++)
+        writer_discard(writer);
 }

@@ -168,7 +168,7 @@ bool animation_encoder_add(struct animation_encoder *encoder, const struct image
 void animation_encoder_free(struct animation_encoder *encoder)
 {
     image_free(&encoder->latest);
-    memory_free(encoder->still.file.data);
+    writer_discard(&encoder->still);
     memory_free(encoder->changed);
     memory_free(encoder->file.data);
     *encoder = (struct animation_encoder){0};

@@ -151,9 +151,32 @@ static bool wrap(struct writer *writer, const WebPMemoryWriter *pixels, WebPMemo
     return webp_wrap(writer, &payloads);
 }
 
+static bool complete_draft(struct writer *writer, const struct image *frame, struct work *work,
+                           struct error *error)
+{
+    const struct bytes draft = {writer->draft.data, writer->draft.size};
+    struct webp_payloads payloads = {.has_alpha = true,
+                                     .alpha = {draft.data, writer->draft_alpha_bytes},
+                                     .pixels = bytes_from(draft, writer->draft_alpha_bytes)};
+    WebPMemoryWriter alpha;
+    WebPMemoryWriterInit(&alpha);
+    bool written = encode_part(frame, PART_LOSSLESS_ALPHA, 0, work, &alpha, error);
+    if (written) {
+        const struct bytes rival = as_alpha_payload(&alpha);
+        payloads.alpha = rival.size < payloads.alpha.size ? rival : payloads.alpha;
+        written = webp_wrap(writer, &payloads) || fail_out_of_memory(error);
+    }
+    WebPMemoryWriterClear(&alpha);
+    memory_free(writer->draft.data);
+    writer->draft = (struct buffer){0};
+    return written;
+}
+
 bool webp_write(struct writer *writer, const struct image *frame, struct work *work,
                 struct error *error)
 {
+    if (writer->draft.data)
+        return complete_draft(writer, frame, work, error);
     const struct file_options *options = &writer->options;
     const bool alpha_apart = shape_has_alpha(frame->shape) && !options->lossless;
     WebPMemoryWriter pixels, alpha;

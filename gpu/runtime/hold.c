@@ -247,10 +247,8 @@ static enum gpu_outcome outcome_of_fetch(struct gpu_hold *hold, cudaError_t stat
                                          struct writer *writer)
 {
     const enum gpu_outcome outcome = outcome_after_wait(hold, status);
-    if (outcome != GPU_DONE) {
-        memory_free(writer->file.data);
-        writer->file = (struct buffer){0};
-    }
+    if (outcome != GPU_DONE)
+        writer_discard(writer);
     return outcome;
 }
 

@@ -8,7 +8,7 @@
 #include "core/queue.h"
 #include "gpu/runtime/arena.h"
 
-enum { POOL_PLACES = 16, POOL_LONG_PLACES = 4, POOL_ANIMATION_PLACES = 8, POOL_STOPPED = -1 };
+enum { POOL_PLACES = 24, POOL_LONG_PLACES = 4, POOL_ANIMATION_PLACES = 16, POOL_STOPPED = -1 };
 
 /* An animation keeps its place for long, but mostly while the host decodes and encodes. */
 enum pool_kind { POOL_SHORT, POOL_LONG, POOL_ANIMATION };

@@ -2,6 +2,8 @@
  * them. */
 #include "gpu/runtime/codec.h"
 
+#include <string.h>
+
 #include "codec/webp/container.h"
 #include "gpu/runtime/check.h"
 #include "gpu/webp/encoder.h"
@@ -18,11 +20,16 @@ static double seconds(const struct writer *writer)
     return FIXED_SECONDS + STEP_SECONDS * (double)(columns + MIN(columns, 2) * (rows - 1));
 }
 
+static size_t count_macroblocks(struct shape shape)
+{
+    return div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
+}
+
 /* So it is for a picture that is tiny, or too thin to have many macroblocks under way at once. */
 static bool host_is_quicker(const struct writer *writer)
 {
     const struct shape shape = writer->shape;
-    const size_t macroblocks = div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
+    const size_t macroblocks = count_macroblocks(shape);
     return HOST_MACROBLOCK_SECONDS * (double)macroblocks * (shape_has_alpha(shape) ? 2 : 1) <
            seconds(writer);
 }
@@ -34,8 +41,32 @@ static size_t working_bytes(const struct writer *writer)
     return gpu_webp_scratch_bytes(writer->shape, writer->options.quality);
 }
 
+/* Ramps, patterns and text repeat in ways that only libwebp's longer search finds. That matters
+ * where the colours are nearly flat (half a byte a macroblock is the least), so that a little alpha
+ * is much of the file. Denser alpha is noisy, and the device codes that as well as libwebp. */
+static bool libwebp_may_do_better(struct shape shape, struct gpu_webp_parcel parcel)
+{
+    const size_t macroblocks = count_macroblocks(shape);
+    return parcel.colour_bytes < 3 * macroblocks / 2 + 100 &&
+           parcel.alpha_bytes < 8 * macroblocks && parcel.alpha_bytes > parcel.colour_bytes / 8;
+}
+
+static cudaError_t leave_draft(struct writer *writer, struct gpu_webp_parcel parcel,
+                               const uint8_t *bytes)
+{
+    const size_t size = (size_t)parcel.alpha_bytes + parcel.colour_bytes;
+    uint8_t *copy = memory_alloc(size);
+    if (!copy)
+        return cudaErrorMemoryAllocation;
+    writer->draft = (struct buffer){memcpy(copy, bytes, size), size};
+    writer->draft_alpha_bytes = parcel.alpha_bytes;
+    return cudaSuccess;
+}
+
 static cudaError_t wrap(struct writer *writer, struct gpu_webp_parcel parcel, const uint8_t *bytes)
 {
+    if (libwebp_may_do_better(writer->shape, parcel))
+        return leave_draft(writer, parcel, bytes);
     const struct webp_payloads payloads = {
         .has_alpha = shape_has_alpha(writer->shape),
         .alpha = {bytes, parcel.alpha_bytes},

@@ -133,10 +133,14 @@ __global__ void __launch_bounds__(SQUARES) planes_kernel(const __grid_constant__
     out.samples[v_block][sample] =
         chroma_of(mean, mean_around, {0.439216F, -0.367788F, -0.071427F});
     note_detail(job, out, abs(luma[0] - luma[3]) + abs(luma[1] - luma[2]));
+    /* Black shapes are cheapest on black, which is what the filler is far from any visible pixel.
+     */
+    const bool is_black = HAS_ALPHA && __syncthreads_or(square.weight) &&
+                          !__syncthreads_or(square.red | square.green | square.blue);
     if (own % 4 == 0)
-        out.hidden[luma_block] = of_luma_block.weight == 0;
+        out.hidden[luma_block] = of_luma_block.weight == 0 && !is_black;
     if (own % 16 == 0)
-        out.hidden[u_block] = out.hidden[v_block] = of_chroma_block.weight == 0;
+        out.hidden[u_block] = out.hidden[v_block] = of_chroma_block.weight == 0 && !is_black;
 }
 
 } // namespace

@@ -72,7 +72,10 @@ def awkward_alpha(kind, shape=(192, 256)):
             ImageDraw.Draw(page).text((3, top), f"Line {top**3} of some small print", fill=255)
         return np.asarray(page)
     photograph, mask = 128 + 40 * clouds(9) + 15 * clouds(2) + 9 * clouds(0.5), clouds(14) > 0
+    y, x = np.indices(shape)
     return {
+        "ramp": 0.25 * x + 0.093 * y,
+        "chequers": 255 * ((x // 8 + y // 8) % 2),
         "photograph": photograph,
         "matte": 6 * (photograph.round() - 110),
         "mask": 255 * mask,
@@ -81,7 +84,9 @@ def awkward_alpha(kind, shape=(192, 256)):
     }[kind].clip(0, 255)
 
 
-@pytest.mark.parametrize("kind", ["photograph", "matte", "mask", "cut-out", "shadow", "text"])
+@pytest.mark.parametrize(
+    "kind", ["photograph", "matte", "mask", "cut-out", "shadow", "text", "ramp", "chequers"]
+)
 def test_a_file_that_is_mostly_alpha_is_near_libwebps_size(gpu_server, kind):
     alpha = awkward_alpha(kind).astype(np.uint8)
     image = np.dstack([np.zeros_like(alpha), alpha])
