@@ -33,11 +33,20 @@ static bool lower(const struct step *step, struct planner *planner, struct error
            planner_crop(planner, part, error);
 }
 
+static struct shown_part shown_part(const struct step *step, const struct planner *planner)
+{
+    const struct value *values = step->values;
+    const double width = planner->shape.width, height = planner->shape.height;
+    return (struct shown_part){{values[X].integer / width, values[Y].integer / height},
+                               {values[WIDTH].integer / width, values[HEIGHT].integer / height}};
+}
+
 const struct op op_crop = {
     .name = "crop",
     .summary = "Keeps a rectangle, which must lie inside the image.",
     .keys = KEY_LIST(keys),
     .alpha = ALPHA_STRAIGHT,
     .lower = lower,
+    .shown_part = shown_part,
     .example = "{\"x\": 20, \"y\": 15, \"width\": 160, \"height\": 120}",
 };

@@ -14,6 +14,7 @@ enum key_type {
     KEY_INTEGER,         /* integer */
     KEY_BOOLEAN,         /* flag */
     KEY_CHOICE,          /* choice, an index into the key's choices */
+    KEY_CHOICES,         /* chosen, a bit for each of the key's choices that a list names */
     KEY_COLOUR,          /* integer, as 0xrrggbb; or -1 - i for the key's choice i */
     KEY_NUMBER_OR_PAIR,  /* pair; one number stands for both */
     KEY_INTEGER_OR_PAIR, /* pair, likewise */
@@ -87,6 +88,7 @@ struct value {
         int integer;
         bool flag;
         int choice;
+        unsigned chosen;
         double pair[2];
         int picture;
         struct kernel *kernel;

@@ -5,6 +5,7 @@
  * Descriptions are constant, so any thread may use them. */
 #pragma once
 
+#include "codec/metadata.h"
 #include "filter/ops/key.h"
 #include "filter/ops/regions.h"
 #include "filter/planner/kernel.h"
@@ -73,6 +74,8 @@ struct op {
     /* For an op that reads planner->shrunk: the least factor by which the step shrinks either side
      * of such an image, or 1 if a decoder may not do part of that. */
     double (*shrink_ratio)(const struct step *step, struct shape shape);
+    /* For an op that may move pixels: the part of the current picture that its result will show. */
+    struct shown_part (*shown_part)(const struct step *step, const struct planner *planner);
 
     /* Instead of keys and functions, an op may have types: ops of their own, chosen by the key
      * `type`. The list ends with NULL. A step that names none gets the first type whose

@@ -137,6 +137,23 @@ static double shrink_ratio(const struct step *step, struct shape shape)
                shape.height / (double)resizing.scaled[AXIS_Y]);
 }
 
+static struct shown_part shown_part(const struct step *step, const struct planner *planner)
+{
+    const struct value *values = step->values;
+    const enum fit fit = values[FIT].choice;
+    const int sizes[] = {resize_extent(planner, AXIS_X).size, resize_extent(planner, AXIS_Y).size};
+    const struct resizing resizing =
+        resizing_to_fit(step, fit == CONTAIN ? INSIDE : fit, values[ENLARGE].flag, sizes);
+    struct shown_part part;
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        if (fit == CONTAIN && resizing.kept[axis] != values[axis].integer)
+            return (struct shown_part){0};
+        part.start[axis] = (double)resizing.offset[axis] / (double)resizing.scaled[axis];
+        part.length[axis] = (double)resizing.kept[axis] / (double)resizing.scaled[axis];
+    }
+    return part;
+}
+
 const struct op op_resize = {
     .name = "resize",
     .summary = "Scales by Lanczos-3 between pixel centres, widened when shrinking and renormalised "
@@ -148,5 +165,6 @@ const struct op op_resize = {
     .prepare = prepare,
     .lower = lower,
     .shrink_ratio = shrink_ratio,
+    .shown_part = shown_part,
     .example = "{\"width\": 160}",
 };

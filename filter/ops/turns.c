@@ -12,12 +12,19 @@ static bool lower_rotate(const struct step *step, struct planner *planner, struc
     return planner_orient(planner, orientations[(step->values[0].integer / 90 % 4 + 4) % 4], error);
 }
 
+static struct shown_part shown_by_rotate(const struct step *step, const struct planner *planner)
+{
+    (void)planner;
+    return step->values[0].integer % 360 == 0 ? SHOWN_WHOLE : (struct shown_part){0};
+}
+
 const struct op op_rotate = {
     .name = "rotate",
     .summary = "Turns the image by right angles.",
     .keys = KEY_LIST(rotate_keys),
     .alpha = ALPHA_STRAIGHT,
     .lower = lower_rotate,
+    .shown_part = shown_by_rotate,
     .example = "{\"angle\": 90}",
 };
 
@@ -33,11 +40,18 @@ static bool lower_flip(const struct step *step, struct planner *planner, struct 
     return planner_orient(planner, step->values[0].choice == AXIS_X ? 2 : 4, error);
 }
 
+static struct shown_part shown_by_flip(const struct step *step, const struct planner *planner)
+{
+    (void)step, (void)planner;
+    return (struct shown_part){0};
+}
+
 const struct op op_flip = {
     .name = "flip",
     .summary = "Mirrors the image.",
     .keys = KEY_LIST(flip_keys),
     .alpha = ALPHA_STRAIGHT,
     .lower = lower_flip,
+    .shown_part = shown_by_flip,
     .example = "{\"direction\": \"horizontal\"}",
 };

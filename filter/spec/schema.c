@@ -184,6 +184,10 @@ static void describe_values(struct schema_writer *writer, cJSON *schema, const s
     case KEY_CHOICE:
         describe_choices(writer, schema, key);
         break;
+    case KEY_CHOICES:
+        put_text(writer, schema, "type", "array");
+        describe_choices(writer, put_object(writer, schema, "items"), key);
+        break;
     case KEY_COLOUR:
         describe_colour(writer, schema, key);
         break;
@@ -285,6 +289,7 @@ static void put_keys(struct schema_writer *writer, cJSON *object, struct key_lis
         [KEY_INTEGER] = "integer",
         [KEY_BOOLEAN] = "boolean",
         [KEY_CHOICE] = "choice",
+        [KEY_CHOICES] = "choices",
         [KEY_COLOUR] = "colour",
         [KEY_NUMBER_OR_PAIR] = "number-or-pair",
         [KEY_INTEGER_OR_PAIR] = "integer-or-pair",

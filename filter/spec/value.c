@@ -124,6 +124,23 @@ static bool read_choice(const struct key *key, const cJSON *json, int *choice, s
     return fail_not_a_choice(key, json, error);
 }
 
+static bool read_choices(const struct key *key, const cJSON *json, unsigned *chosen,
+                         struct error *error)
+{
+    if (!cJSON_IsArray(json))
+        return key_fail(error, key->name, "must be a list, such as %s; got %s", key->example,
+                        phrase_of_json(json).text);
+    *chosen = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json) {
+        int choice;
+        if (!read_choice(key, item, &choice, error))
+            return false;
+        *chosen |= 1U << choice;
+    }
+    return true;
+}
+
 static bool read_colour(const struct key *key, const cJSON *json, int *colour, struct error *error)
 {
     const struct bytes text = text_trim(text_of(cJSON_IsString(json) ? json->valuestring : ""));
@@ -174,6 +191,7 @@ static bool spells_list(const struct key *key, const char *text)
     case KEY_INTEGER_OR_PAIR:
     case KEY_INTEGER_PAIR:
         return opens_json(text) || strchr(text, ',');
+    case KEY_CHOICES:
     case KEY_WEIGHTS:
     case KEY_KERNEL:
     case KEY_ELEMENT:
@@ -258,6 +276,8 @@ bool value_read_simple(const struct key *key, const cJSON *json, struct value *v
         return read_boolean(key, json, &value->flag, error);
     case KEY_CHOICE:
         return read_choice(key, json, &value->choice, error);
+    case KEY_CHOICES:
+        return read_choices(key, json, &value->chosen, error);
     case KEY_COLOUR:
         return read_colour(key, json, &value->integer, error);
     case KEY_NUMBER_OR_PAIR:

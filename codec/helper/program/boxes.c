@@ -60,8 +60,14 @@ bool box_is_cut(struct bytes boxes, const char *type)
     return false;
 }
 
-struct density box_exif_density(struct bytes exif)
+struct bytes box_exif_block(struct bytes exif)
 {
     const size_t skipped = take_number(&exif, 4);
-    return exif_density(bytes_from(exif, skipped));
+    /* If the offset is false, the reader of the block will find that out. */
+    return skipped < exif.size ? bytes_from(exif, skipped) : exif;
+}
+
+struct density box_exif_density(struct bytes exif)
+{
+    return exif_density(box_exif_block(exif));
 }

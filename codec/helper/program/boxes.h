@@ -27,5 +27,8 @@ bool box_names_alpha(struct bytes body);
 /* Whether `boxes` ends inside a box of this type. */
 bool box_is_cut(struct bytes boxes, const char *type);
 
-/* From EXIF as these files store it, after the offset of its header. Zero if it does not say. */
+/* These files store EXIF after the offset of its TIFF block. Returns that block. */
+struct bytes box_exif_block(struct bytes exif);
+
+/* From the same. Zero if it does not say. */
 struct density box_exif_density(struct bytes exif);

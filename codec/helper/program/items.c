@@ -52,6 +52,10 @@ static bool read_list(struct items *items, struct bytes iinf, struct error *erro
         item->hidden = flags & HIDDEN;
         bytes_take(&entry.body, 2);
         store_be32((uint8_t *)item->type, (uint32_t)take_number(&entry.body, 4));
+        /* Its name and its media type follow. */
+        static const char xmp_type[] = "\0application/rdf+xml";
+        item->is_xmp = item_is(item, "mime") &&
+                       memmem(entry.body.data, entry.body.size, xmp_type, sizeof xmp_type - 1);
     }
     qsort(items->all, items->count, sizeof *items->all, compare_ids);
     return true;
@@ -134,6 +138,8 @@ static void add_reference(const struct box *kind, struct item *from, struct item
         to->alpha = from;
     else if (box_is(kind, "cdsc") && !to->exif && item_is(from, "Exif"))
         to->exif = from;
+    else if (box_is(kind, "cdsc") && !to->xmp && from->is_xmp)
+        to->xmp = from;
 }
 
 static bool read_references(struct items *items, struct bytes iref, struct error *error)

@@ -26,11 +26,11 @@ struct extents {
 struct item {
     uint32_t id;
     char type[5];
-    bool hidden;
+    bool hidden, is_xmp;
     bool is_part;       /* It is another's tile, thumbnail, alpha, depth map or gain map. */
     bool premultiplied; /* By its alpha. */
-    const struct item *alpha, *exif; /* Either may be NULL. */
-    const struct item **sources;     /* What it is made from: a grid's tiles, row by row. */
+    const struct item *alpha, *exif, *xmp; /* Each may be NULL. */
+    const struct item **sources;           /* What it is made from: a grid's tiles, row by row. */
     size_t source_count, property_count;
     const struct property *properties[ITEM_MAX_PROPERTIES];
     struct extents extents;

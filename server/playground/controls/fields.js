@@ -104,6 +104,25 @@ function choice(slot) {
 }
 
 /**
+ * A tick box for each word that the key's list may hold.
+ * @type {MakeControls}
+ */
+function ticks(slot) {
+  const { id, key, value = [], set } = slot;
+  /** @type {string[]} */
+  const words = key.items.enum;
+  const boxes = words.map((word, index) => {
+    const checked = value.includes(word);
+    const others = words.filter((each) => (each === word ? !checked : value.includes(each)));
+    const onclick = () => set(others.length > 0 ? others : undefined);
+    const names = { id: index ? `${id}:${word}` : id, "aria-label": `${nameOf(key)} ${word}` };
+    const box = h("input", { ...controlOf(slot), ...names, type: "checkbox", checked, onclick });
+    return h("label", {}, box, word);
+  });
+  return [h("div", { class: "ticks" }, ...boxes)];
+}
+
+/**
  * For a number that must be a multiple of another, such as a right angle: the usual ones.
  * @type {MakeControls}
  */
@@ -155,6 +174,7 @@ const BY_KIND = {
   "integer-or-pair": numberOrPair,
   "integer-pair": pair,
   boolean,
+  choices: ticks,
   colour,
   points,
 };

@@ -46,6 +46,8 @@ const BY_KIND = {
   "number-or-pair": (json, key) => number(json) ?? pair(json, key),
   "integer-or-pair": (json, key) => number(json) ?? pair(json, key),
   boolean: (json) => [true, false].find((flag) => String(flag) === word(json)),
+  choices: (json, key) =>
+    listOf(json, (item) => (key.items.enum.includes(word(item)) ? word(item) : undefined)),
   colour: (json, key) =>
     /^#?([\da-f]{6})$/.exec(word(json))?.[1] ?? wordsOf(key).find((each) => each === word(json)),
   kernel: (json) => (typeof json === "string" ? json : rows(json)),

@@ -7,6 +7,7 @@
 #include "codec/colour/cicp.h"
 #include "codec/helper/program/boxes.h"
 #include "codec/helper/program/formats.h"
+#include "codec/helper/program/jxl/boxes.h"
 #include "codec/helper/program/picture.h"
 #include "codec/helper/program/task.h"
 
@@ -129,27 +130,12 @@ static bool is_lossless(const struct jxl *jxl)
     return jxl->info.uses_original_profile && box_find(file, "jbrd").size == 0;
 }
 
-/* From the EXIF box, which may be compressed. A decoder of its own skips the pixels to reach it. */
 static struct density read_density(const struct jxl *jxl)
 {
-    JxlDecoder *decoder = JxlDecoderCreate(NULL);
-    if (!decoder)
-        return (struct density){0};
-    JxlDecoderSubscribeEvents(decoder, JXL_DEC_BOX);
-    JxlDecoderSetDecompressBoxes(decoder, JXL_TRUE);
-    JxlDecoderSetInput(decoder, jxl->file.data, jxl->file.size);
-    JxlDecoderCloseInput(decoder);
     uint8_t start[64 * KIB];
-    struct bytes exif = {0};
-    JxlBoxType type;
-    while (!exif.data && JxlDecoderProcessInput(decoder) == JXL_DEC_BOX)
-        if (JxlDecoderGetBoxType(decoder, type, JXL_TRUE) == JXL_DEC_SUCCESS &&
-            memcmp(type, "Exif", sizeof type) == 0) {
-            JxlDecoderSetBoxBuffer(decoder, start, sizeof start);
-            JxlDecoderProcessInput(decoder);
-            exif = (struct bytes){start, sizeof start - JxlDecoderReleaseBoxBuffer(decoder)};
-        }
-    JxlDecoderDestroy(decoder);
+    struct bytes exif;
+    jxl_read_box((struct bytes){jxl->file.data, jxl->file.size}, "Exif",
+                 (struct buffer){start, sizeof start}, &exif);
     return box_exif_density(exif);
 }
 
