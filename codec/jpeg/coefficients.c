@@ -7,7 +7,6 @@
 /* One component's blocks, which follow it in memory. libjpeg leaves this type to whoever manages
  * its memory. */
 struct jvirt_barray_control {
-    struct jvirt_barray_control *next;
     size_t row_bytes;
     JDIMENSION row_count;
     /* A row is cleared at its first use, which also brings it into the cache. */
@@ -28,8 +27,8 @@ static jvirt_barray_ptr request(j_common_ptr jpeg, int pool, boolean cleared, JD
         fail_out_of_memory(jpeg_guard_error(jpeg));
         jpeg_guard_escape(jpeg);
     }
-    *array = (struct jvirt_barray_control){coefficients->arrays, row_bytes, .row_count = rows};
-    coefficients->arrays = array;
+    *array = (struct jvirt_barray_control){row_bytes, .row_count = rows};
+    coefficients->arrays[coefficients->count++] = array; /* libjpeg asks in their order. */
     for (size_t y = 0; y < rows; y++)
         array->rows[y] = (JBLOCKROW)((uint8_t *)array + head_bytes + y * row_bytes);
     return array;
@@ -54,11 +53,14 @@ void jpeg_lend_coefficients(struct jpeg_coefficients *coefficients,
     jpeg->mem->access_virt_barray = access_rows;
 }
 
+JBLOCKROW jpeg_coefficient_row(const struct jpeg_coefficients *coefficients, int component,
+                               size_t row)
+{
+    return coefficients->arrays[component]->rows[row];
+}
+
 void jpeg_free_coefficients(struct jpeg_coefficients *coefficients)
 {
-    while (coefficients->arrays) {
-        struct jvirt_barray_control *array = coefficients->arrays;
-        coefficients->arrays = array->next;
-        memory_free(array);
-    }
+    while (coefficients->count > 0)
+        memory_free(coefficients->arrays[--coefficients->count]);
 }

@@ -6,11 +6,16 @@
 
 /* Starts zeroed. */
 struct jpeg_coefficients {
-    struct jvirt_barray_control *arrays;
+    struct jvirt_barray_control *arrays[MAX_COMPONENTS];
+    int count;
 };
 
 /* Call before jpeg_start_decompress(). Takes jpeg->client_data. */
 void jpeg_lend_coefficients(struct jpeg_coefficients *coefficients,
                             struct jpeg_decompress_struct *jpeg);
+
+/* A row of a component's blocks, once a scan has been through it. */
+JBLOCKROW jpeg_coefficient_row(const struct jpeg_coefficients *coefficients, int component,
+                               size_t row);
 
 void jpeg_free_coefficients(struct jpeg_coefficients *coefficients);

@@ -7,6 +7,7 @@
 #include "codec/jpeg/entropy.h"
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
+#include "codec/jpeg/pixels.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
@@ -20,8 +21,7 @@ struct decoder {
     struct jpeg_coefficients coefficients;
     struct bytes file; /* Without any padding at its end. */
     int shrink;
-    /* At first, whether codec/jpeg/entropy.h may decode the scan; then, whether it does. */
-    bool own_entropy;
+    bool libjpeg_alone; /* With neither codec/jpeg/entropy.h nor codec/jpeg/pixels.h. */
     bool many_scans;
     int scans_ended;
     bool end_marker_follows; /* The scan that ended last. */
@@ -198,13 +198,18 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
     jpeg_start_decompress(jpeg); /* If there are many scans, this reads them all. */
     if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
-    decoder->own_entropy = decoder->own_entropy && jpeg_replace_entropy_decoder(jpeg);
+    const bool own_entropy = !decoder->libjpeg_alone && jpeg_replace_entropy_decoder(jpeg);
+    /* libjpeg smooths a picture that lacks its last scans. */
+    const bool all_stored =
+        !decoder->libjpeg_alone && decoder->many_scans && scans_cover_picture(jpeg, true);
     if (jpeg->out_color_space == JCS_CMYK)
         read_cmyk_rows(decoder, image, warnings);
+    else if ((own_entropy || all_stored) && jpeg_can_make_pixels(jpeg, simd_best()))
+        jpeg_make_pixels(jpeg, all_stored ? &decoder->coefficients : NULL, image, simd_best());
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
-    if ((!decoder->many_scans && !decoder->own_entropy && !end_scan(decoder)) ||
+    if ((!decoder->many_scans && !own_entropy && !end_scan(decoder)) ||
         (decoder->ended_early && !last_row_is_flat(image)))
         return fail_cut_short(error, "JPEG");
     return true;
@@ -213,15 +218,14 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
-    /* If our Huffman decoder meets anything irregular, libjpeg decodes the file again with its own.
-     */
-    for (bool own_entropy = true;; own_entropy = false) {
+    /* If our own code meets anything irregular, libjpeg decodes the file again without it. */
+    for (bool libjpeg_alone = false;; libjpeg_alone = true) {
         struct decoder decoder = {.progress.progress_monitor = on_progress,
                                   .work = work,
                                   .colour = &reader->info.colour,
                                   .file = reader->file,
                                   .shrink = reader->shrink,
-                                  .own_entropy = own_entropy};
+                                  .libjpeg_alone = libjpeg_alone};
         decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
         const bool decoded = decode(&decoder, frame, reader->warnings, error);
         jpeg_destroy_decompress(&decoder.jpeg);

@@ -220,12 +220,11 @@ static bool read_mcu(struct entropy *entropy, const struct jpeg_decompress_struc
            (--entropy->mcus_left_in_interval > 0 || end_interval(entropy));
 }
 
-static boolean decode_mcu(j_decompress_ptr jpeg, JBLOCKROW *blocks)
+boolean jpeg_read_mcu(j_decompress_ptr jpeg, JBLOCKROW *blocks)
 {
-    if (read_mcu(jpeg->client_data, jpeg, blocks))
-        return TRUE;
-    ((struct jpeg_guard *)jpeg->err)->doubted = true;
-    jpeg_guard_escape((j_common_ptr)jpeg);
+    if (!read_mcu(jpeg->client_data, jpeg, blocks))
+        jpeg_guard_doubt((j_common_ptr)jpeg);
+    return TRUE;
 }
 
 bool jpeg_replace_entropy_decoder(struct jpeg_decompress_struct *jpeg)
@@ -241,6 +240,6 @@ bool jpeg_replace_entropy_decoder(struct jpeg_decompress_struct *jpeg)
     entropy->rest = (struct bytes){jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer};
     entropy->mcus_left = jpeg->MCUs_per_row * jpeg->MCU_rows_in_scan;
     jpeg->client_data = entropy;
-    jpeg->entropy->decode_mcu = decode_mcu;
+    jpeg->entropy->decode_mcu = jpeg_read_mcu;
     return true;
 }

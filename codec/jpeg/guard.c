@@ -12,6 +12,12 @@ _Noreturn void jpeg_guard_escape(j_common_ptr codec)
     longjmp(((struct jpeg_guard *)codec->err)->escape, 1);
 }
 
+_Noreturn void jpeg_guard_doubt(j_common_ptr codec)
+{
+    ((struct jpeg_guard *)codec->err)->doubted = true;
+    jpeg_guard_escape(codec);
+}
+
 static void on_error(j_common_ptr codec)
 {
     struct error *error = jpeg_guard_error(codec);

@@ -24,7 +24,7 @@ struct jpeg_guard {
     struct jpeg_error_mgr manager; /* First, so that a callback can find the rest. */
     jmp_buf escape;                /* The caller sets it before any call into libjpeg. */
     struct error *error;
-    /* The longjmp() came from codec/jpeg/entropy.h giving up, and there is no error. */
+    /* The longjmp() came from jpeg_guard_doubt(), and there is no error. */
     bool doubted;
 };
 
@@ -34,3 +34,7 @@ struct jpeg_error_mgr *jpeg_guard_init(struct jpeg_guard *guard, struct error *e
 /* For callbacks: the error to fill, and the way out once it is filled. */
 struct error *jpeg_guard_error(j_common_ptr codec);
 _Noreturn void jpeg_guard_escape(j_common_ptr codec);
+
+/* For code that stands in for a part of libjpeg: gives up, so that libjpeg can start again alone.
+ */
+_Noreturn void jpeg_guard_doubt(j_common_ptr codec);

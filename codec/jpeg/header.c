@@ -65,6 +65,7 @@ static size_t scratch_bytes(const struct headers *headers, struct shape shape)
     }
     const size_t row_bytes = ((size_t)shape.width + 128) * components;
     size_t bytes = 192 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
+    bytes += 32 * KIB + row_bytes * (2 * BLOCK_SIDE + 2); /* For codec/jpeg/pixels.h. */
 
     const struct bytes scan = headers->scan.payload;
     if ((headers->frame.marker & PROCESS_BITS) == PROCESS_PROGRESSIVE || scan.size == 0 ||
