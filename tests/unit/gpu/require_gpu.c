@@ -20,11 +20,11 @@ void require_gpu(void)
 
 bool at_full_size(void)
 {
-#ifdef FAKE_GPU
     const char *size = getenv("TEST_SIZE");
+#ifdef FAKE_GPU
     return size && strcmp(size, "full") == 0;
 #else
-    return true;
+    return !size || strcmp(size, "reduced") != 0;
 #endif
 }
 

@@ -6,7 +6,8 @@
 /* Skips the calling test, and says so, if there is no GPU; fails it if TEST_BACKEND is "gpu". */
 void require_gpu(void);
 
-/* The fake GPU is slow, so it gets fewer cases and smaller pictures, unless TEST_SIZE is "full". */
+/* The fake GPU is slow, so it gets fewer cases and smaller pictures, unless TEST_SIZE is "full".
+ * So does a real one if it is "reduced", which suits racecheck. */
 bool at_full_size(void);
 #define SIZED(full, reduced) (at_full_size() ? (full) : (reduced))
 
