@@ -30,6 +30,8 @@ struct settings {
     char *trusted_proxies;
     char *cors_origins;
     char *kernels, *presets;
+    char *sources, *public_sources;
+    size_t cache_seconds;
     enum log_format log_format;
     enum log_level log_level;
 };

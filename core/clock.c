@@ -2,11 +2,21 @@
 
 #include <time.h>
 
-double clock_now(void)
+static double read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double clock_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double clock_since_1970(void)
+{
+    return read_clock(CLOCK_REALTIME);
 }
 
 void clock_cond_init(pthread_cond_t *cond)

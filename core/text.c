@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,31 @@ struct bytes text_cut(struct bytes *text, char separator)
     const size_t taken = before.size + (found != NULL);
     *text = (struct bytes){text->data + taken, text->size - taken};
     return before;
+}
+
+struct bytes text_unescape(uint8_t *text, size_t size)
+{
+    uint8_t *out = text;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '%' && i + 2 < size && isxdigit(text[i + 1]) && isxdigit(text[i + 2])) {
+            const char digits[] = {(char)text[i + 1], (char)text[i + 2], '\0'};
+            *out++ = (uint8_t)strtol(digits, NULL, 16);
+            i += 2;
+        } else {
+            *out++ = text[i];
+        }
+    }
+    return (struct bytes){text, (size_t)(out - text)};
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    const int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return size < 0 ? NULL : text;
 }
 
 bool text_to_number(struct bytes text, double *number)

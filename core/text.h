@@ -1,5 +1,5 @@
-/* Reads text that people typed: keys, named values and numbers. Any thread. Nothing here allocates:
- * a `struct bytes` that is returned points into the argument. */
+/* Reads text that people typed: keys, named values and numbers. Any thread. A `struct bytes`
+ * that is returned points into the argument. */
 #pragma once
 
 #include "core/base.h"
@@ -23,6 +23,12 @@ bool text_skip(struct bytes *text, const char *prefix);
 
 /* Returns what is before the first `separator` (or all), and leaves in `text` what is after it. */
 struct bytes text_cut(struct bytes *text, char separator);
+
+/* Undoes a URL's %XX in place. As in browsers, a '%' without two hexadecimal digits is itself. */
+struct bytes text_unescape(uint8_t *text, size_t size);
+
+/* A new string, which the caller frees; NULL without memory. */
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
 
 /* The two arguments for a "%.*s" in a message: the first 64 bytes of `text`. */
 #define TEXT_EXCERPT(text) (int)MIN((text).size, 64), (const char *)(text).data

@@ -165,7 +165,8 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
     schedule->has_left = client->has_left;
     schedule->context = client->context;
     schedule->arrival = clock_now();
-    schedule->deadline = schedule->arrival + engine->shared.options.deadline;
+    schedule->deadline =
+        schedule->arrival + engine->shared.options.deadline - client->spent_seconds;
     schedule->waiting = true;
 
     if (roster_add(&engine->shared.roster, &ticket->entry, error)) {

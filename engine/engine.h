@@ -78,6 +78,12 @@ static inline bool job_result_is_named(const struct job_result *result)
     return result->files[0].name[0] != '\0';
 }
 
+/* Whether the outcome depends on what the caller accepts. */
+static inline bool job_result_varies(const struct job_result *result)
+{
+    return result->format_is_auto || job_result_is_named(result);
+}
+
 /* A job's place in the engine, with its thread, its deadline and its memory account. */
 struct ticket;
 
@@ -88,6 +94,7 @@ struct job_client {
     /* Asked on that thread about ten times a second. True stops the job with ERROR_STOPPED. */
     bool (*has_left)(void *context);
     void *context;
+    double spent_seconds; /* The part of the deadline that went on getting the input. */
 };
 
 /* Never waits. After false (ERROR_OVERLOADED or ERROR_DRAINING) no callback is made. */

@@ -1,6 +1,6 @@
 # Compiles and links. Every source file in a module's folder is part of the program.
 
-MODULES := core config filter codec cpu gpu engine front server
+MODULES := core config filter codec cpu gpu engine source front server
 PACKAGES := libmicrohttpd libcjson libjpeg libdeflate zlib libwebp libwebpdemux lcms2 nettle
 
 CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -10,7 +10,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 # Nothing reads errno or the exception flags after arithmetic; saying so lets loops vectorise.
 C_OPTIONS = -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(WARNINGS)
 DEFINES = -I. -D_GNU_SOURCE -DBLURD_VERSION='"$(VERSION)"'
-LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lgif -lm -pthread
+LIBRARIES = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lgif -ldl -lm -pthread
 
 AVX2_OPTIONS := -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
 AVX512_OPTIONS := $(AVX2_OPTIONS) -mavx512f -mavx512bw -mavx512dq -mavx512vl

@@ -11,6 +11,7 @@
 #include "server/http/access.h"
 #include "server/http/daemon.h"
 #include "server/http/listener.h"
+#include "server/image/sources.h"
 #include "server/pages/metrics.h"
 #include "server/reload.h"
 
@@ -170,6 +171,9 @@ static int run(struct service *service)
     /* NVIDIA's libraries abort if they are torn down on a lost device. */
     if (gpu_lost)
         exit_at_once("exiting, since only a new process can use the GPU again");
+    /* A fetch's thread may still be returning from engine_submit(). */
+    sources_destroy(service->sources);
+    service->sources = NULL;
     engine_destroy(service->engine);
     log_message(LOG_LEVEL_INFO, "stopped");
     return EXIT_SUCCESS;
@@ -187,7 +191,9 @@ static bool prepare(struct service *service, struct error *error)
     service->kernels = service->access ? named_kernels_create(settings->kernels, error) : NULL;
     service->presets =
         service->kernels ? presets_create(settings->presets, service->kernels, error) : NULL;
-    return service->presets && origins_load(&service->origins, settings->cors_origins, error) &&
+    if (service->presets)
+        service->sources = sources_create(settings, access_needs_key(service->access), error);
+    return service->sources && origins_load(&service->origins, settings->cors_origins, error) &&
            proxies_load(&service->proxies, settings->trusted_proxies, error);
 }
 
@@ -209,6 +215,7 @@ static int serve(const struct settings *settings)
     struct error error;
     const int status = prepare(&service, &error) ? run(&service) : report_failure(&error);
     helper_stop();
+    sources_destroy(service.sources);
     access_destroy(service.access);
     origins_free(&service.origins);
     proxies_free(&service.proxies);

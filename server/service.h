@@ -31,11 +31,12 @@ struct service {
     struct quota quota;
     struct named_kernels *kernels;
     struct presets *presets;
+    struct sources *sources;
     struct metrics *metrics;
     struct engine *engine;
     size_t max_body; /* The setting, or less where the budget is small. */
     _Atomic enum service_state state;
-    atomic_uint suspended;   /* Connections that wait for a job, or briefly for memory. */
+    atomic_uint suspended;   /* Connections that wait for a fetch, a job, or briefly for memory. */
     unsigned most_suspended; /* Beyond this a job is refused, to keep connections for probes. */
 };
 

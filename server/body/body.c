@@ -95,20 +95,6 @@ static bool read_form(struct bytes content_type, struct bytes body, struct job_i
                    "no image: send it in a part named image, as with curl -F image=@photo.jpg");
 }
 
-static bool read_query(struct buffer query, struct spec_keys *keys, struct error *error)
-{
-    for (struct query_key key; query_next(&query, &key);) {
-        /* A client does not send what follows a '#', so ?background=#ff8800 arrives empty. */
-        if (text_is(key.name, "background") && text_is(key.value, ""))
-            return fail_at(error, ERROR_BAD_SPEC, "background",
-                           "background is empty: a URL ends at #, so leave the # out or write it "
-                           "as %%23");
-        if (!spec_keys_add_text(keys, key.name, key.value, error))
-            return false;
-    }
-    return true;
-}
-
 /* An image that is plainly something else gets better advice than a codec could give. Mistakes in
  * the spec are reported first, so if the advice explains where the step's keys went, it is one. */
 static bool check_image(struct job_input *input, struct error *error)
@@ -128,7 +114,7 @@ bool body_read(struct buffer query, struct bytes content_type, struct buffer bod
                        "no image: send it as the body, as a multipart part named image, or in "
                        "base64 under the JSON key image");
     spec_keys_set_terms(input->keys, &http_terms);
-    if (!read_query(query, input->keys, error))
+    if (!query_read(query, input->keys, error))
         return false;
 
     struct bytes parameters = content_type;

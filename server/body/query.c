@@ -1,24 +1,13 @@
 #include "server/body/query.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
 #include "core/text.h"
 
-/* As in browsers, a '%' without two hexadecimal digits stands for itself. */
 static struct bytes unescape(uint8_t *text, size_t size)
 {
-    uint8_t *out = text;
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '%' && i + 2 < size && isxdigit(text[i + 1]) && isxdigit(text[i + 2])) {
-            const char digits[] = {(char)text[i + 1], (char)text[i + 2], '\0'};
-            *out++ = (uint8_t)strtol(digits, NULL, 16);
-            i += 2;
-        } else {
-            *out++ = text[i] == '+' ? ' ' : text[i];
-        }
-    }
-    return (struct bytes){text, (size_t)(out - text)};
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == '+')
+            text[i] = ' ';
+    return text_unescape(text, size);
 }
 
 bool query_next(struct buffer *query, struct query_key *key)
@@ -35,4 +24,18 @@ bool query_next(struct buffer *query, struct query_key *key)
         return true;
     }
     return false;
+}
+
+bool query_read(struct buffer query, struct spec_keys *keys, struct error *error)
+{
+    for (struct query_key key; query_next(&query, &key);) {
+        /* A client does not send what follows a '#', so ?background=#ff8800 arrives empty. */
+        if (text_is(key.name, "background") && text_is(key.value, ""))
+            return fail_at(error, ERROR_BAD_SPEC, "background",
+                           "background is empty: a URL ends at #, so leave the # out or write it "
+                           "as %%23");
+        if (!spec_keys_add_text(keys, key.name, key.value, error))
+            return false;
+    }
+    return true;
 }

@@ -102,19 +102,25 @@ static bool make_room(struct upload *upload, size_t needed, struct error *error)
     return enlarge_block(upload, needed, error);
 }
 
+uint8_t *upload_extend(struct upload *upload, size_t size, struct error *error)
+{
+    const size_t before = upload->bytes.size, needed = before + size;
+    if (!upload_check_size(upload, needed, error) || !make_room(upload, needed, error))
+        return NULL;
+    upload->bytes.size = needed;
+    return upload->bytes.data + before;
+}
+
 bool upload_append(struct upload *upload, struct bytes piece, struct error *error)
 {
     if (piece.size == 0)
         return true;
     pthread_mutex_lock(&upload->lock);
-    const size_t needed = upload->bytes.size + piece.size;
-    const bool fits = upload_check_size(upload, needed, error) && make_room(upload, needed, error);
-    if (fits) {
-        memcpy(upload->bytes.data + upload->bytes.size, piece.data, piece.size);
-        upload->bytes.size = needed;
-    }
+    uint8_t *place = upload_extend(upload, piece.size, error);
+    if (place)
+        memcpy(place, piece.data, piece.size);
     pthread_mutex_unlock(&upload->lock);
-    return fits;
+    return place != NULL;
 }
 
 static void shrink_block(struct upload *upload, size_t capacity)

@@ -32,6 +32,10 @@ bool upload_check_size(const struct upload *upload, size_t size, struct error *e
  * After a failure the upload is as it was, so the same piece can be tried again. */
 bool upload_append(struct upload *upload, struct bytes piece, struct error *error);
 
+/* The same, but it gives the place for `size` more bytes, which is not 0, for the caller to fill.
+ * Only for an upload that no other thread may trim. */
+uint8_t *upload_extend(struct upload *upload, size_t size, struct error *error);
+
 /* For an upload that is taking its time: gives back the room that it has not filled, and has it
  * reserve little ahead from now on. Does nothing during an append. Returns what stays reserved. */
 size_t upload_trim(struct upload *upload);

@@ -2,23 +2,18 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <nettle/base64.h>
-#include <nettle/memops.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/base64.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "server/callers/signature.h"
 
-/* A time past this was given in milliseconds: in seconds, it would be after the year 5138. */
-#define TOO_LATE 1e11
 #define NO_LIMIT 1e18 /* More than any setting, and still a size_t. */
 
 /* A signer whose clock is ahead of ours would otherwise make tokens that fail at first. */
 #define NBF_ALLOWANCE_SECONDS 30
-
-enum { SIGNATURE_CHARACTERS = 43 }; /* 256 bits in base64, without the padding. */
 
 struct parts {
     struct bytes header, claims, signature;
@@ -98,38 +93,21 @@ static bool check_header(struct bytes part, struct host_arena *arena, struct err
            fail(error, ERROR_UNAUTHORIZED, "the token has crit, but this server has no extensions");
 }
 
-/* Signatures are compared as text. Base64 has four spellings of the last byte, and a token without
- * `sub` would otherwise count as four callers. */
-static bool is_signed_by(const struct parts *parts, struct bytes secret)
-{
-    uint8_t digest[DIGEST_BYTES];
-    digest_hmac(secret, parts->signed_text, digest);
-
-    struct base64_encode_ctx encoder;
-    char expected[BASE64_ENCODE_RAW_LENGTH(sizeof digest)];
-    base64url_encode_init(&encoder);
-    base64_encode_final(&encoder,
-                        expected + base64_encode_update(&encoder, expected, sizeof digest, digest));
-    return parts->signature.size == SIGNATURE_CHARACTERS &&
-           memeql_sec(expected, parts->signature.data, SIGNATURE_CHARACTERS);
-}
-
 static bool find_signer(const struct parts *parts, const struct word_list *secrets,
                         struct caller *caller, struct error *error)
 {
-    for (size_t i = 0; i < secrets->count; i++) {
-        if (is_signed_by(parts, text_of(secrets->words[i].text))) {
-            memcpy(caller->name, secrets->words[i].name, sizeof caller->name);
-            return true;
-        }
-    }
-    return fail(error, ERROR_UNAUTHORIZED,
-                "the token's signature matches none of this server's secrets");
+    const struct word *secret =
+        signature_find_secret(secrets, parts->signed_text, parts->signature);
+    if (!secret)
+        return fail(error, ERROR_UNAUTHORIZED,
+                    "the token's signature matches none of this server's secrets");
+    memcpy(caller->name, secret->name, sizeof caller->name);
+    return true;
 }
 
 static bool check_time(const cJSON *time, const char *name, struct error *error)
 {
-    return (cJSON_IsNumber(time) && fabs(time->valuedouble) < TOO_LATE) ||
+    return (cJSON_IsNumber(time) && fabs(time->valuedouble) < LATEST_EXPIRY) ||
            fail(error, ERROR_UNAUTHORIZED,
                 "the token's %s must be a number of seconds since 1970, not text or milliseconds",
                 name);

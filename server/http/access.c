@@ -3,10 +3,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "core/clock.h"
 #include "core/text.h"
 #include "server/callers/keys.h"
+#include "server/callers/signature.h"
 #include "server/callers/token.h"
 
 struct access {
@@ -105,10 +106,8 @@ static bool identify(const struct access *access, struct bytes authorization, st
     if (!takes_tokens)
         return fail(error, ERROR_UNAUTHORIZED,
                     "the API key is not one of this server's, and it is not set to take tokens");
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return token_read(bearer, &access->secrets, access->audience,
-                      (double)now.tv_sec + (double)now.tv_nsec * 1e-9, caller, error);
+    return token_read(bearer, &access->secrets, access->audience, clock_since_1970(), caller,
+                      error);
 }
 
 bool access_authorize(struct access *access, const char *authorization, struct caller *caller,
@@ -122,4 +121,15 @@ bool access_authorize(struct access *access, const char *authorization, struct c
         identify(access, text_trim(text_of(authorization ? authorization : "")), caller, error);
     pthread_rwlock_unlock(&access->lock);
     return known;
+}
+
+bool access_check_signature(struct access *access, struct bytes text, struct bytes signature,
+                            struct caller *caller)
+{
+    pthread_rwlock_rdlock(&access->lock);
+    const struct word *secret = signature_find_secret(&access->secrets, text, signature);
+    if (secret)
+        memcpy(caller->name, secret->name, sizeof caller->name);
+    pthread_rwlock_unlock(&access->lock);
+    return secret != NULL;
 }

@@ -1,4 +1,4 @@
-/* Who may call: the API keys, and the secrets that sign tokens. Any thread. */
+/* Who may call: the API keys, and the secrets that sign tokens and URLs. Any thread. */
 #pragma once
 
 #include "config/settings.h"
@@ -23,3 +23,8 @@ bool access_needs_key(const struct access *access);
  * ERROR_UNAUTHORIZED, unless memory runs out. */
 bool access_authorize(struct access *access, const char *authorization, struct caller *caller,
                       struct error *error);
+
+/* Whether one of the secrets signed `text`. If so, the caller gets only that secret's name: those
+ * who follow signed URLs are many, and share no allowance. */
+bool access_check_signature(struct access *access, struct bytes text, struct bytes signature,
+                            struct caller *caller);

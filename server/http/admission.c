@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/http/access.h"
+#include "server/image/permit.h"
 
 /* Checks that Content-Length could fit. It evicts nobody yet, since the bytes may never come. */
 static bool check_memory(const struct request *request, struct error *error)
@@ -32,7 +33,9 @@ static bool admit_job(struct request *request, struct error *error)
 {
     struct service *service = request->connection->service;
     const char *authorization = head_value(request->connection->mhd, "Authorization");
-    if (!access_authorize(service->access, authorization, &request->caller, error))
+    if (request->route->fetches
+            ? !permit_image(request, error)
+            : !access_authorize(service->access, authorization, &request->caller, error))
         return false;
     request->body.limit = caller_limit(request->caller.max_body, service->max_body);
     if (!upload_check_size(&request->body, request->body.announced, error) ||
@@ -53,11 +56,12 @@ bool admission_check(struct request *request)
     if (!request->route)
         return false;
     const char *method = request->method;
-    const bool is_page = route_is_page(request->route);
-    if (!is_page && strcmp(method, "POST") == 0)
+    const bool is_taken = route_takes_upload(request->route)
+                              ? strcmp(method, "POST") == 0
+                              : strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+    if (is_taken && !route_is_page(request->route))
         return admit_job(request, error);
-    const bool is_read = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
-    if (!(is_page && is_read) && strcmp(method, "OPTIONS") != 0)
+    if (!is_taken && strcmp(method, "OPTIONS") != 0)
         fail(error, ERROR_METHOD_NOT_ALLOWED, "%s takes only %s", request->route->path,
              route_methods(request->route));
     return false;

@@ -51,16 +51,18 @@ size_t http_memory_share(size_t memory)
 }
 
 /* Raises the soft limit on descriptors as far as is useful and allowed. */
-static unsigned claim_connection_limit(size_t memory)
+static unsigned claim_connection_limit(const struct service *service)
 {
+    const size_t memory = service->settings->memory;
+    const rlim_t spare = SPARE_DESCRIPTORS + sources_descriptors(service->sources);
     const rlim_t wanted = BASE_CONNECTIONS + http_memory_share(memory) / CONNECTION_BYTES;
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0)
         return BASE_CONNECTIONS;
-    const struct rlimit raised = {MIN(wanted + SPARE_DESCRIPTORS, files.rlim_max), files.rlim_max};
+    const struct rlimit raised = {MIN(wanted + spare, files.rlim_max), files.rlim_max};
     if (raised.rlim_cur > files.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
         files = raised;
-    return (unsigned)MIN(wanted, files.rlim_cur - MIN(files.rlim_cur / 2, SPARE_DESCRIPTORS));
+    return (unsigned)MIN(wanted, files.rlim_cur - MIN(files.rlim_cur / 2, spare));
 }
 
 static void on_connection(void *context, struct MHD_Connection *mhd, void **connection,
@@ -85,6 +87,7 @@ static bool start_daemon(struct http *http, struct http_thread *thread)
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME,
         0, NULL, NULL, handler_continue, NULL,
         MHD_OPTION_URI_LOG_CALLBACK, handler_begin, NULL,
+        MHD_OPTION_UNESCAPE_CALLBACK, head_leave_escaped, NULL,
         MHD_OPTION_NOTIFY_COMPLETED, handler_end, NULL,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, thread,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER,
@@ -179,7 +182,7 @@ struct http *http_start(struct service *service, struct error *error)
         .service = service,
         .listener = listener_open(service->settings, error),
         .stop_event = -1,
-        .connection_limit = claim_connection_limit(service->settings->memory),
+        .connection_limit = claim_connection_limit(service),
     };
     service->most_suspended =
         http->connection_limit - MIN(PROBE_CONNECTIONS, http->connection_limit / 2);

@@ -12,6 +12,8 @@
 #include "server/http/reply.h"
 #include "server/http/report.h"
 #include "server/http/tcp.h"
+#include "server/image/fetch.h"
+#include "server/image/keys.h"
 
 /* A reply sent before the body closes the connection, and a client that is still writing would see
  * only a broken pipe. So this much of a refused body is read first. */
@@ -84,12 +86,17 @@ static bool read_input(struct request *request, struct work *work, struct job_in
     input->keys = spec_keys_create(work);
     if (!input->keys)
         return fail_out_of_memory(error);
-    request->kernels = named_kernels_borrow(service->kernels);
-    request->presets = presets_borrow(service->presets);
     input->kernels = request->kernels->library;
     input->max_pixels = caller_limit(request->caller.max_pixels, service->settings->max_pixels);
     input->kind = request->route->job;
     input->accepts_webp = request->accepts_webp;
+    if (request->route->fetches) {
+        struct image_request *image = &request->image;
+        input->image = (struct bytes){request->body.bytes.data, request->body.bytes.size};
+        request->upload_name = stem_of(image->url.path);
+        return image_keys_read(image->url.query, request->presets, input, &image->listed_steps,
+                               error);
+    }
     const bool read = body_read(request->target.query, text_of(request->content_type),
                                 request->body.bytes, input, error);
     request->upload_name = stem_of(input->image_name);
@@ -131,20 +138,38 @@ static void serve_job(struct ticket *ticket, void *context)
     else
         spec_keys_destroy(input.keys);
     ticket_end(ticket, result);
+    if (request->route->fetches)
+        fetch_finish(request);
     finish_job(request);
+}
+
+static bool start_job(struct request *request)
+{
+    const struct job_client client = {serve_job, job_has_left, request,
+                                      request->image.fetch_seconds};
+    return engine_submit(request->connection->service->engine, &client, &request->result.error);
+}
+
+/* On the fetch's thread. */
+static void serve_fetch(void *request)
+{
+    if (!fetch_run(request) || !start_job(request))
+        finish_job(request);
 }
 
 static void submit(struct request *request)
 {
     struct service *service = request->connection->service;
     request->state = REQUEST_SUBMITTED;
+    request->kernels = named_kernels_borrow(service->kernels);
+    request->presets = presets_borrow(service->presets);
     watch_job(request->connection->watch);
     suspend(request->connection);
-    const struct job_client client = {serve_job, job_has_left, request};
     struct error *refusal = &request->result.error;
     if (service->suspended > service->most_suspended)
         fail(refusal, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
-    else if (engine_submit(service->engine, &client, refusal))
+    else if (request->route->fetches ? fetch_start(request, serve_fetch, refusal)
+                                     : start_job(request))
         return;
     finish_job(request);
 }
@@ -192,7 +217,7 @@ static enum MHD_Result take_headers(struct request *request, const char *method)
     request->body.limit = request->connection->service->max_body;
     request->body.announced = length ? strtoull(length, NULL, 10) : 0;
     if (admission_check(request)) {
-        request->state = REQUEST_RECEIVING;
+        request->state = request->route->fetches ? REQUEST_TO_FETCH : REQUEST_RECEIVING;
         return MHD_YES;
     }
     request->state = REQUEST_SKIPPING;
@@ -309,7 +334,7 @@ enum MHD_Result handler_continue(void *unused, struct MHD_Connection *mhd, const
         return take_headers(request, method);
     if (*piece_size)
         return take_piece(request, piece, piece_size);
-    if (request->state != REQUEST_RECEIVING)
+    if (request->state != REQUEST_RECEIVING && request->state != REQUEST_TO_FETCH)
         return answer(request);
     submit(request);
     return MHD_YES;

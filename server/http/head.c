@@ -26,8 +26,11 @@ void head_begin(struct target *target, struct MHD_Connection *connection, const 
     *target = (struct target){0};
     if (!uri)
         return;
-    struct bytes query = text_of(uri);
-    const struct bytes path = path_of(text_cut(&query, '?'));
+    const struct bytes url = text_of(uri);
+    struct bytes query = url;
+    const struct bytes before_query = text_cut(&query, '?'), path = path_of(before_query);
+    const size_t host_size = before_query.size - path.size;
+    target->whole = (struct bytes){url.data + host_size, url.size - host_size};
     snprintf(target->path, sizeof target->path, "%.*s", (int)path.size, path.data);
 
     /* The library parses only the first Cookie header, and this one comes before any real one. Its
@@ -37,11 +40,17 @@ void head_begin(struct target *target, struct MHD_Connection *connection, const 
     MHD_set_connection_value(connection, MHD_HEADER_KIND, "Cookie", empty);
 
     /* `uri` is the buffer itself, which the library is about to split in place. */
-    if (query.size > 0) {
+    if (before_query.size < url.size) {
         target->query = (struct buffer){(uint8_t *)query.data, query.size};
         target->query_start = query.data[0];
         target->query.data[0] = '\0';
     }
+}
+
+size_t head_leave_escaped(void *unused, struct MHD_Connection *connection, char *text)
+{
+    (void)unused, (void)connection;
+    return strlen(text);
 }
 
 static void add_size(void *total, struct bytes value)
@@ -51,8 +60,10 @@ static void add_size(void *total, struct bytes value)
 
 bool head_finish(struct target *target, struct MHD_Connection *connection)
 {
-    if (target->query.size > 0)
+    if (target->query.data) {
+        target->query.data[-1] = '?';
         target->query.data[0] = target->query_start;
+    }
     size_t bytes =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     const int headers = MHD_get_connection_values(connection, MHD_HEADER_KIND, NULL, NULL);

@@ -13,16 +13,22 @@
 #define CONNECTION_BUFFER (72 * KIB)
 
 struct target {
-    char path[128];      /* As sent, without a scheme or host, and cut to fit. */
-    struct buffer query; /* Borrowed from the connection's buffer until the request ends. */
+    char path[128]; /* As sent, without a scheme or host, and cut to fit. */
+    /* These two are borrowed from the connection's buffer until the request ends. */
+    struct bytes whole; /* All of the path, and any query, as sent. */
+    struct buffer query;
     uint8_t query_start; /* The query's first byte, between head_begin() and head_finish(). */
 };
 
 /* Call from the library's URI callback, with its `uri`, which may be NULL. */
 void head_begin(struct target *target, struct MHD_Connection *connection, const char *uri);
 
-/* Call once the headers have come; only then can the query be read. False if the head leaves too
- * little of the buffer for a reply. */
+/* The library's unescape callback. It would otherwise decode the path in place, but a signature
+ * covers a URL as it was sent. */
+size_t head_leave_escaped(void *unused, struct MHD_Connection *connection, char *text);
+
+/* Call once the headers have come; only then can `whole` and `query` be read. False if the head
+ * leaves too little of the buffer for a reply. */
 bool head_finish(struct target *target, struct MHD_Connection *connection);
 
 /* The path with its percent escapes decoded, to look up a route by. */

@@ -14,8 +14,9 @@ static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
                             "A missing or wrong API key, or a bad or expired token."},
     [ERROR_FORBIDDEN] =
         {403, "Forbidden", "forbidden",
-         "The token holds the spec, and the request sent a key or a file beside it."},
-    [ERROR_NOT_FOUND] = {404, "Not Found", "not_found", "No such route."},
+         "The token holds the spec, and the request sent a key or a file beside it; or an image's "
+         "URL has expired, or lacks a true signature."},
+    [ERROR_NOT_FOUND] = {404, "Not Found", "not_found", "No such route, source or file."},
     [ERROR_METHOD_NOT_ALLOWED] = {405, "Method Not Allowed", "method_not_allowed",
                                   "The route does not take this method."},
     [ERROR_BODY_TOO_LARGE] = {413, "Content Too Large", "body_too_large",
@@ -29,6 +30,8 @@ static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
     [ERROR_TOO_MANY_REQUESTS] = {429, "Too Many Requests", "too_many_requests",
                                  "This caller already has as many jobs in hand as it may."},
     [ERROR_INTERNAL] = {500, "Internal Server Error", "internal", "A fault in blurd."},
+    [ERROR_SOURCE_UNAVAILABLE] = {502, "Bad Gateway", "source_unavailable",
+                                  "The source failed, was too slow, or answered with a web page."},
     [ERROR_OVERLOADED] = {503, "Service Unavailable", "overloaded",
                           "The server is full, starting or stuck."},
     [ERROR_DRAINING] = {503, "Service Unavailable", "draining", "The server is shutting down."},

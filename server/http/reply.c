@@ -6,10 +6,11 @@
 
 #include "core/text.h"
 #include "server/http/problem.h"
+#include "server/image/permit.h"
 
 #define EXPOSED_HEADERS                                                                     \
     "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \
-    "Blurd-Quality, X-Request-Id, Content-Disposition"
+    "Blurd-Quality, X-Request-Id, Content-Disposition, ETag"
 
 #define BLOCK_BYTES (64 * KIB)
 
@@ -49,6 +50,7 @@ static struct MHD_Response *respond_with_error(struct request *request)
         return NULL;
     struct MHD_Response *response =
         respond(request, "application/problem+json", text_of(json), free, json);
+    add_header(response, "Cache-Control", "no-store");
     if (error->code == ERROR_OVERLOADED || error->code == ERROR_DRAINING ||
         error->code == ERROR_TOO_MANY_REQUESTS)
         add_header(response, "Retry-After", "1");
@@ -76,17 +78,51 @@ static ssize_t read_block(void *context, uint64_t offset, char *block, size_t ro
 }
 
 /* libmicrohttpd sends a parcel's own memory without a copy, but then says nothing of its progress.
- * Where that matters, the request keeps the parcel, and read_block() copies it out. */
+ * Where that matters, the request keeps the parcel, and read_block() copies it out. For a HEAD that
+ * would never be called. */
 static struct MHD_Response *send_parcel(struct request *request)
 {
     struct parcel *parcel = request->parcel;
-    if (parcel->size > BLOCK_BYTES && request->place.holder)
+    if (parcel->size > BLOCK_BYTES && request->place.holder && strcmp(request->method, "HEAD") != 0)
         return MHD_create_response_from_callback(parcel->size, BLOCK_BYTES, read_block, request,
                                                  NULL);
     struct MHD_Response *response =
         MHD_create_response_from_iovec(parcel->pieces, parcel->piece_count, parcel_free, parcel);
     if (response)
         request->parcel = NULL;
+    return response;
+}
+
+/* A 304 has these too. */
+static void add_image_headers(struct MHD_Response *response, const struct request *request)
+{
+    add_header(response, "ETag", request->image.tag.text);
+    add_header(response, "Cache-Control", permit_cache_control(request).text);
+}
+
+static void add_timing(struct MHD_Response *response, const struct request *request)
+{
+    char timing[(STAGE_COUNT + 1) * 40];
+    size_t size = 0;
+    if (request->route->fetches)
+        size = (size_t)snprintf(timing, sizeof timing, "fetch;dur=%.3f",
+                                request->image.fetch_seconds * 1e3);
+    const int stages = request->image.is_unchanged ? 0 : STAGE_COUNT;
+    for (int stage = 0; stage < stages && size < sizeof timing; stage++)
+        size +=
+            (size_t)snprintf(timing + size, sizeof timing - size, "%s%s;dur=%.3f", size ? ", " : "",
+                             stage_name(stage), request->result.seconds[stage] * 1e3);
+    add_header(response, "Server-Timing", timing);
+}
+
+static struct MHD_Response *respond_unchanged(struct request *request)
+{
+    request->status = MHD_HTTP_NOT_MODIFIED;
+    parcel_free(request->parcel);
+    request->parcel = NULL;
+    struct MHD_Response *response = respond(request, NULL, text_of(""), NULL, NULL);
+    add_timing(response, request);
+    add_image_headers(response, request);
     return response;
 }
 
@@ -99,14 +135,9 @@ static struct MHD_Response *respond_with_parcel(struct request *request)
         return NULL;
     request->reply_size = parcel->size;
     add_header(response, "Content-Type", parcel->media_type);
-
-    char timing[STAGE_COUNT * 40];
-    size_t size = 0;
-    for (int stage = 0; stage < STAGE_COUNT && size < sizeof timing; stage++)
-        size +=
-            (size_t)snprintf(timing + size, sizeof timing - size, "%s%s;dur=%.3f",
-                             stage ? ", " : "", stage_name(stage), result->seconds[stage] * 1e3);
-    add_header(response, "Server-Timing", timing);
+    add_timing(response, request);
+    if (request->route->fetches)
+        add_image_headers(response, request);
     add_number(response, "Blurd-Width", result->files[0].width);
     add_number(response, "Blurd-Height", result->files[0].height);
     if (result->files[0].quality)
@@ -163,6 +194,15 @@ static struct MHD_Response *respond_to_options(struct request *request, bool ori
     return response;
 }
 
+/* In one header, since some caches read only the last of several. */
+static const char *vary_header(const struct request *request)
+{
+    const bool by_accept = job_result_varies(&request->result) || request->image.tag.varies;
+    if (origins_vary(&request->connection->service->origins))
+        return by_accept ? "Origin, Accept" : "Origin";
+    return by_accept ? "Accept" : NULL;
+}
+
 bool reply_send(struct request *request)
 {
     struct service *service = request->connection->service;
@@ -176,6 +216,8 @@ bool reply_send(struct request *request)
         response = respond_to_options(request, origin != NULL);
     else if (route_is_page(request->route))
         response = respond_with_page(request);
+    else if (request->image.is_unchanged)
+        response = respond_unchanged(request);
     else
         response = respond_with_parcel(request);
     if (!response) {
@@ -189,10 +231,7 @@ bool reply_send(struct request *request)
     add_header(response, "Timing-Allow-Origin", origin);
     if (origin)
         add_header(response, "Access-Control-Expose-Headers", EXPOSED_HEADERS);
-    if (origins_vary(&service->origins))
-        add_header(response, "Vary", "Origin");
-    if (request->result.format_is_auto || job_result_is_named(&request->result))
-        add_header(response, "Vary", "Accept");
+    add_header(response, "Vary", vary_header(request));
     if (service->state >= SERVICE_LEAVING)
         add_header(response, "Connection", "close");
     if (!request->parcel) /* Otherwise read_block() does it. */

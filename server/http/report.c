@@ -89,6 +89,8 @@ void report_answer(const struct request *request)
     struct metrics *metrics = request->connection->service->metrics;
     metrics_record(metrics, route_index(request->route), request->status,
                    clock_now() - request->began_at, &request->result);
+    if (request->image.fetch_seconds > 0)
+        metrics_record_fetch(metrics, request->image.fetch_seconds);
     metrics_record_caller(metrics, &request->caller, request->status);
 }
 
@@ -119,11 +121,13 @@ static double milliseconds(double seconds)
     return round(seconds * 1e6) / 1e3;
 }
 
-/* An error's detail may quote the caller's values, so only an internal one is logged. */
+/* An error's detail may quote the caller's values, so it is logged only where the fault is
+ * not the caller's. */
 static void log_request(const struct request *request, const char *code)
 {
     const struct job_result *result = &request->result;
     const bool internal = result->error.code == ERROR_INTERNAL;
+    const bool is_told = internal || result->error.code == ERROR_SOURCE_UNAVAILABLE;
     const bool has_picture = result->file_count > 0 && result->error.code == ERROR_NONE;
     const char *unless_picture = has_picture ? NULL : ""; /* An empty text omits the field. */
     char peer[ADDRESS_TEXT_SIZE];
@@ -135,13 +139,15 @@ static void log_request(const struct request *request, const char *code)
         {"path", .text = request->target.path},
         {"status", .number = request->status},
         {"code", .text = code},
-        {"detail", .text = internal ? result->error.detail : ""},
+        {"detail", .text = is_told ? result->error.detail : ""},
         {"duration_ms", .number = milliseconds(clock_now() - request->began_at)},
         {"bytes_in", .number = (double)request->received},
         {"bytes_out", .number = (double)request->reply_size},
         {"backend", .text = result->backend == BACKEND_AUTO ? "" : backend_name(result->backend)},
         {"width", unless_picture, result->files[0].width},
         {"height", unless_picture, result->files[0].height},
+        {"fetch_ms", request->image.fetch_seconds > 0 ? NULL : "",
+         milliseconds(request->image.fetch_seconds)},
         {"queue_ms", unless_picture, milliseconds(result->seconds[STAGE_QUEUE])},
         {"decode_ms", unless_picture, milliseconds(result->seconds[STAGE_DECODE])},
         {"filter_ms", unless_picture, milliseconds(result->seconds[STAGE_FILTER])},

@@ -1,7 +1,7 @@
 /* What is known of a connection and of its current request. handler.c creates and frees both.
  *
  * The connection's HTTP thread owns them, except while the connection is suspended for a job: then
- * the job's thread does, until it resumes the connection. */
+ * the fetch's thread does, if there is one, and next the job's, until it resumes the connection. */
 #pragma once
 
 #include "server/callers/caller.h"
@@ -10,6 +10,7 @@
 #include "server/http/parcel.h"
 #include "server/http/routes.h"
 #include "server/http/watchdog.h"
+#include "server/image/image_request.h"
 
 enum { LONGEST_REQUEST_ID = 128, TRACE_ID_DIGITS = 32 };
 
@@ -28,7 +29,8 @@ enum request_state {
     REQUEST_NEW,       /* The headers have not all come. */
     REQUEST_RECEIVING, /* Keeping the body, for a job. */
     REQUEST_SKIPPING,  /* Discarding the body, since a reply can only be sent at its end. */
-    REQUEST_SUBMITTED, /* The engine has the job, or has just finished it. */
+    REQUEST_TO_FETCH,  /* Likewise, but then its image is to be fetched. */
+    REQUEST_SUBMITTED, /* It has a fetch or a job, or has just finished that. */
     REQUEST_ANSWERED,
 };
 
@@ -47,10 +49,11 @@ struct request {
     const char *content_type;  /* libmicrohttpd owns it. */
     bool accepts_webp, accepts_zip;
     struct caller caller;
-    struct quota_place place; /* Taken from the headers until the reply is sent or dropped. */
-    struct upload body;
+    struct quota_place place;   /* Taken from the headers until the reply is sent or dropped. */
+    struct image_request image; /* Zero unless the route fetches. */
+    struct upload body;         /* Or the file that was fetched. */
     struct stem upload_name;    /* Set by the job. */
-    struct kernel_set *kernels; /* Borrowed for as long as the job runs. */
+    struct kernel_set *kernels; /* Borrowed for as long as the fetch and the job run. */
     struct preset_set *presets; /* Likewise. */
     size_t received, skipped;   /* Bytes of the body: all, and those discarded. */
     unsigned pauses;            /* How often the current piece of the body has waited for memory. */

@@ -11,6 +11,8 @@ const struct route routes[] = {
     {"/convolve", .job = SPEC_CONVOLVE, .name = "convolve", .summary = "Apply a kernel"},
     {"/process", .job = SPEC_PROCESS, .name = "process",
      .summary = "Run a list of steps, with one decode and one encode"},
+    {"/image", .job = SPEC_PROCESS, .fetches = true, .name = "image",
+     .summary = "Filter a file from a source"},
     {"/healthz", "text/plain; charset=utf-8", .write = page_health, .name = "health",
      .summary = "Check that no job is stuck"},
     {"/readyz", "text/plain; charset=utf-8", .write = page_readiness, .name = "readiness",
@@ -35,7 +37,10 @@ static const struct route *match(const struct route *route, const char *path)
     for (const struct route *file = route->files; file && file->path; file++)
         if (strcmp(path, file->path) == 0)
             return file;
-    return strcmp(path, route->path) == 0 ? route : NULL;
+    const size_t size = strlen(route->path);
+    if (strncmp(path, route->path, size) != 0)
+        return NULL;
+    return path[size] == '\0' || (route->fetches && path[size] == '/') ? route : NULL;
 }
 
 static bool fail_no_route(const char *path, struct error *error)
@@ -80,5 +85,5 @@ size_t route_index(const struct route *route)
 
 const char *route_methods(const struct route *route)
 {
-    return route_is_page(route) ? "GET, HEAD, OPTIONS" : "POST, OPTIONS";
+    return route_takes_upload(route) ? "POST, OPTIONS" : "GET, HEAD, OPTIONS";
 }

@@ -7,12 +7,13 @@
 #include <string.h>
 
 #include "core/log.h"
+#include "server/image/sources.h"
 
 enum { BACKEND_COUNT = BACKEND_CPU + 1 };
 
 /* Any other status is counted as the last. */
-static const unsigned statuses[] = {200, 204, 400, 401, 403, 404, 405, 408, 413, 414,
-                                    415, 422, 429, 431, 499, 501, 503, 504, 505, 500};
+static const unsigned statuses[] = {200, 204, 304, 400, 401, 403, 404, 405, 408, 413, 414,
+                                    415, 422, 429, 431, 499, 501, 502, 503, 504, 505, 500};
 
 static const double bucket_seconds[] = {0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1,
                                         0.25,   0.5,   1,      2.5,   5,    10,    30,   60};
@@ -38,7 +39,7 @@ struct metrics {
     const struct route *table;
     size_t route_count;
     _Atomic uint64_t evictions, failed_reloads;
-    struct histogram stages[STAGE_COUNT];
+    struct histogram stages[STAGE_COUNT], fetches;
     struct route_metrics routes[]; /* One for each route, then one for all other paths. */
 };
 
@@ -118,6 +119,11 @@ void metrics_record_caller(struct metrics *metrics, const struct caller *caller,
     if (own)
         own->requests[status_index(status)]++;
     pthread_mutex_unlock(&metrics->callers_lock);
+}
+
+void metrics_record_fetch(struct metrics *metrics, double seconds)
+{
+    observe(&metrics->fetches, seconds);
 }
 
 void metrics_count_eviction(struct metrics *metrics)
@@ -203,9 +209,35 @@ static void write_durations(FILE *out, const struct metrics *metrics)
                         &metrics->routes[route].duration);
 
     name = "blurd_stage_duration_seconds";
-    write_heading(out, name, "histogram", "Time in each stage of the jobs that succeeded.");
+    write_heading(out, name, "histogram",
+                  "Time in every fetch, and in each stage of the jobs that succeeded.");
+    write_histogram(out, name, "stage", "fetch", &metrics->fetches);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         write_histogram(out, name, "stage", stage_name(stage), &metrics->stages[stage]);
+}
+
+static void write_sources(FILE *out, const struct sources *sources)
+{
+    static const char *const outcomes[FETCH_OUTCOME_COUNT] = {"read", "unchanged", "missing",
+                                                              "failed", "refused"};
+    const struct named_source *const first = sources->items, *const end = first + sources->count;
+    const char *name = "blurd_fetches_total";
+    write_heading(out, name, "counter", "Fetches that have ended, by source and outcome.");
+    for (const struct named_source *source = first; source < end; source++)
+        for (size_t i = 0; i < FETCH_OUTCOME_COUNT; i++)
+            fprintf(out, "%s{source=\"%s\",outcome=\"%s\"} %" PRIu64 "\n", name, source->name,
+                    outcomes[i], (uint64_t)source->outcomes[i]);
+
+    name = "blurd_fetched_bytes_total";
+    write_heading(out, name, "counter", "Bytes read from each source.");
+    for (const struct named_source *source = first; source < end; source++)
+        fprintf(out, "%s{source=\"%s\"} %" PRIu64 "\n", name, source->name,
+                (uint64_t)source->bytes_read);
+
+    name = "blurd_fetches_in_hand";
+    write_heading(out, name, "gauge", "Fetches that run, or wait for their turn.");
+    for (const struct named_source *source = first; source < end; source++)
+        fprintf(out, "%s{source=\"%s\"} %zu\n", name, source->name, (size_t)source->fetches);
 }
 
 static void write_values(FILE *out, const struct metrics *metrics,
@@ -246,10 +278,12 @@ static void write_values(FILE *out, const struct metrics *metrics,
     fputs("blurd_build_info{version=\"" BLURD_VERSION "\"} 1\n", out);
 }
 
-void metrics_write(struct metrics *metrics, const struct engine_status *engine, FILE *out)
+void metrics_write(struct metrics *metrics, const struct engine_status *engine,
+                   const struct sources *sources, FILE *out)
 {
     write_requests(out, metrics);
     write_callers(out, metrics);
     write_durations(out, metrics);
+    write_sources(out, sources);
     write_values(out, metrics, engine);
 }

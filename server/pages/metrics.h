@@ -19,8 +19,10 @@ void metrics_record(struct metrics *metrics, size_t route, unsigned status, doub
 /* Does nothing unless the caller is known. */
 void metrics_record_caller(struct metrics *metrics, const struct caller *caller, unsigned status);
 
+void metrics_record_fetch(struct metrics *metrics, double seconds);
 void metrics_count_eviction(struct metrics *metrics);
 void metrics_count_failed_reload(struct metrics *metrics);
 
 /* A failure to write shows in ferror(out). */
-void metrics_write(struct metrics *metrics, const struct engine_status *engine, FILE *out);
+void metrics_write(struct metrics *metrics, const struct engine_status *engine,
+                   const struct sources *sources, FILE *out);

@@ -9,6 +9,7 @@
 #include "server/http/access.h"
 #include "server/http/problem.h"
 #include "server/http/routes.h"
+#include "server/image/url.h"
 #include "server/pages/openapi_request.h"
 
 EMBED_FILE(base_document, "server/pages/openapi_base.json")
@@ -60,7 +61,26 @@ static cJSON *add_job(struct document *document, cJSON *path, const struct route
     openapi_add_request(document, operation, route->job);
     add_result_types(document, operation, route->job);
     for (enum error_code code = 0; code < ERROR_CODE_COUNT; code++)
-        if (problem_kind(code)->cause && code != ERROR_NOT_FOUND)
+        if (problem_kind(code)->cause && code != ERROR_NOT_FOUND &&
+            code != ERROR_SOURCE_UNAVAILABLE)
+            add_error(document, operation, code);
+    return operation;
+}
+
+/* Its result is a job's, with more headers. */
+static cJSON *add_image(struct document *document, cJSON *path, const struct route *route)
+{
+    cJSON *operation = set_template(document, path, "get", "image");
+    cJSON *responses = member(operation, "responses");
+    const cJSON *job = member(member(document->templates, "job"), "responses"), *header;
+    cJSON *result = set(document, responses, "200", cJSON_Duplicate(member(job, "200"), true));
+    const cJSON *more = member(member(responses, "304"), "headers");
+    cJSON_ArrayForEach (header, more)
+        set(document, member(result, "headers"), header->string, cJSON_Duplicate(header, true));
+    openapi_add_image_query(document, operation);
+    add_result_types(document, operation, route->job);
+    for (enum error_code code = 0; code < ERROR_CODE_COUNT; code++)
+        if (problem_kind(code)->cause)
             add_error(document, operation, code);
     return operation;
 }
@@ -85,8 +105,11 @@ static void add_paths(struct document *document, cJSON *root, const struct servi
 {
     for (const struct route *route = service->routes;
          route < service->routes + service->route_count; route++) {
-        cJSON *path = OBJECT_AT(document, root, "paths", route->path);
-        cJSON *operation = (route_is_page(route) ? add_page : add_job)(document, path, route);
+        cJSON *path = OBJECT_AT(document, root, "paths",
+                                route->fetches ? IMAGE_URL_START "{source}/{path}" : route->path);
+        cJSON *operation = route->fetches         ? add_image(document, path, route)
+                           : route_is_page(route) ? add_page(document, path, route)
+                                                  : add_job(document, path, route);
         set_text(document, operation, "operationId", route->name);
         set_text(document, operation, "summary", route->summary);
     }

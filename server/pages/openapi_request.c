@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "codec/codec.h"
+#include "server/image/keys.h"
+
+#define DEFAULT_CLAUSE " Default: "
 
 static const struct {
     const char *spec, *json_body;
@@ -21,8 +24,8 @@ static void move_default(struct document *document, cJSON *key)
         return;
     char json[64] = "", description[1024];
     cJSON_PrintPreallocated(preset, json, sizeof json, false);
-    snprintf(description, sizeof description, "%s Default: %s.", text_in(key, "description"),
-             cJSON_IsString(preset) ? preset->valuestring : json);
+    snprintf(description, sizeof description, "%s" DEFAULT_CLAUSE "%s.",
+             text_in(key, "description"), cJSON_IsString(preset) ? preset->valuestring : json);
     set_text(document, key, "description", description);
     set(document, key, "x-default", preset);
 }
@@ -179,4 +182,37 @@ void openapi_add_request(struct document *document, cJSON *operation, enum spec_
     add_form(document, member(bodies, "multipart/form-data"), job, keys);
     cJSON_Delete(keys);
     add_json_body(document, member(bodies, "application/json"), job);
+}
+
+/* For a key whose default in a URL is not its usual one. */
+static void change_default(struct document *document, cJSON *keys, const char *name, cJSON *preset)
+{
+    cJSON *key = cJSON_GetArrayItem(member(keys, name), 0);
+    char *description = cJSON_GetStringValue(member(key, "description"));
+    char *usual = description ? strstr(description, DEFAULT_CLAUSE) : NULL;
+    if (usual)
+        *usual = '\0';
+    set(document, key, "default", preset);
+    move_default(document, key);
+}
+
+void openapi_add_image_query(struct document *document, cJSON *operation)
+{
+    const char *spec = job_schemas[SPEC_PROCESS].spec;
+    cJSON *keys = cJSON_CreateObject();
+    for (const struct short_step *step = short_steps; step < short_steps + SHORT_STEP_COUNT;
+         step++) {
+        const cJSON *properties = member(member(document->schemas, step->schema), "properties");
+        for (const char *const *name = step->keys; properties && *name; name++)
+            collect_key(document, keys, member(properties, *name));
+        if (step->off)
+            change_default(document, keys, step->off, cJSON_CreateFalse());
+    }
+    collect_keys(document, keys, spec);
+    change_default(document, keys, "format", cJSON_CreateString("auto"));
+    add_query(document, operation, spec, keys);
+    cJSON_Delete(keys);
+    /* Clients write parameters in this order, and the signature must be last. */
+    set_template(document, member(operation, "parameters"), NULL, "exp parameter");
+    set_template(document, member(operation, "parameters"), NULL, "sig parameter");
 }

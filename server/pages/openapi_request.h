@@ -11,3 +11,6 @@ void openapi_adapt_keys(struct document *document, cJSON *node);
 
 /* Adds the query and the bodies. The document must already have the specs' schemas. */
 void openapi_add_request(struct document *document, cJSON *operation, enum spec_kind job);
+
+/* Adds the query of an image's URL to its operation. */
+void openapi_add_image_query(struct document *document, cJSON *operation);

@@ -118,6 +118,6 @@ bool page_kernels(const struct service *service, FILE *out, struct error *error)
 bool page_metrics(const struct service *service, FILE *out, struct error *error)
 {
     const struct engine_status engine = service_engine_status(service);
-    metrics_write(service->metrics, &engine, out);
+    metrics_write(service->metrics, &engine, service->sources, out);
     return !ferror(out) || fail_out_of_memory(error);
 }

@@ -102,13 +102,15 @@ def test_the_manual_lists_the_same_routes_and_errors(document):
     manual = (ROOT / "docs/api.md").read_text()
     table = manual.split("## Routes")[1].split("\n## ")[0]
     routes = {(path, method.upper()) for path, item in document["paths"].items() for method in item}
+    table = table.replace("SOURCE/PATH", "{source}/{path}")
     assert {(path, method) for method, path in re.findall(r"`(GET|POST) (\S+)`", table)} == routes
     codes = document["components"]["schemas"]["Problem"]["properties"]["code"]["enum"]
     assert re.findall(r"^\| \d{3} \| `(\w+)`", manual, re.MULTILINE) == codes
 
 
 def test_every_page_answers_as_described(server, document):
-    pages = {path: item["get"] for path, item in document["paths"].items() if path not in JOBS}
+    pages = {path: item["get"] for path, item in document["paths"].items() if "get" in item}
+    del pages["/image/{source}/{path}"]  # test_image_urls.py has it.
     assert len(pages) >= 7
     for path, operation in pages.items():
         reply = server.get(path)

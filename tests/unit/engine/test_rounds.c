@@ -187,7 +187,7 @@ static void start(struct engine *engine, struct attempt *run, const struct reque
 {
     struct error error;
     *run = (struct attempt){.request = request};
-    assert_true(engine_submit(engine, &(struct job_client){serve, never_leaves, run}, &error));
+    assert_true(engine_submit(engine, &(struct job_client){serve, never_leaves, run, 0}, &error));
 }
 
 /* The rival gives way once the job is waiting for it. A deadlock would end at the deadline. */
