@@ -63,6 +63,11 @@ static inline void store_le32(uint8_t *at, uint32_t value)
     store_le16(at + 2, value >> 16);
 }
 
+static inline uint64_t load_le64(const uint8_t *at)
+{
+    return load_le32(at) | (uint64_t)load_le32(at + 4) << 32;
+}
+
 static inline void store_le64(uint8_t *at, uint64_t value)
 {
     store_le32(at, (uint32_t)value);

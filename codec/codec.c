@@ -39,22 +39,62 @@ bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *
         reader_close(reader);
         return false;
     }
-    if (reader->info.more_pictures && !reader->info.animated)
-        warnings_add(warnings, "the %s file has several pages or pictures, and only one was read",
-                     reader->codec->title);
+    struct source_info *info = &reader->info;
+    info->file_frames = info->animated || info->paged || info->more_pictures ? 0 : 1;
+    if (info->more_pictures && !info->animated)
+        warn_of_unread_pictures(reader->codec, warnings);
     return true;
+}
+
+void warn_of_unread_pictures(const struct codec *codec, struct warnings *warnings)
+{
+    warnings_add(warnings, "the %s file has several pages or pictures, and only one was read",
+                 codec->title);
 }
 
 bool reader_read(struct reader *reader, const struct image *frame, struct work *work,
                  struct error *error)
 {
-    return reader->codec->read(reader, frame, work, error);
+    if (!reader->info.animated || reader->info.first_frame == 0)
+        return reader->codec->read(reader, frame, work, error);
+    /* A frame is drawn over those before it. */
+    for (size_t i = 0; i <= reader->info.first_frame; i++)
+        if (!reader->codec->read_next(reader, frame, &(int){0}, work, error))
+            return false;
+    return true;
 }
 
 bool reader_open_animation(struct reader *reader, struct error *error)
 {
     const struct codec *codec = reader->codec;
-    return !reader->info.animated || !codec->open_animation || codec->open_animation(reader, error);
+    struct source_info *info = &reader->info;
+    if (info->paged)
+        return codec->open_pages(reader, 0, SIZE_MAX, error);
+    if (!info->animated || !codec->open_animation)
+        return true;
+    if (!codec->open_animation(reader, error))
+        return false;
+    info->file_frames = info->frames;
+    return true;
+}
+
+bool reader_choose_frame(struct reader *reader, size_t number, struct error *error)
+{
+    struct source_info *info = &reader->info;
+    if (number == 0)
+        return true;
+    if (info->paged)
+        return reader->codec->open_pages(reader, number, 1, error);
+    if (!reader_open_animation(reader, error))
+        return false;
+    info->frames = 1;
+    info->first_frame = number < info->file_frames ? number : 0;
+    return true;
+}
+
+bool reader_turn_to_page(struct reader *reader, size_t number, struct error *error)
+{
+    return reader->codec->turn_to_page(reader, number, error);
 }
 
 bool reader_read_next(struct reader *reader, const struct image *frame, int *delay_ms,
@@ -62,6 +102,8 @@ bool reader_read_next(struct reader *reader, const struct image *frame, int *del
 {
     /* Many files say 0 or 10 ms and rely on browsers to slow them down. */
     enum { LONGEST_IGNORED_MS = 10, USUAL_MS = 100 };
+    if (reader->info.paged)
+        return reader_read(reader, frame, work, error);
     if (!reader->codec->read_next(reader, frame, delay_ms, work, error))
         return false;
     if (*delay_ms <= LONGEST_IGNORED_MS)

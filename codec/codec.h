@@ -12,7 +12,7 @@
 
 #define CODEC_MAX_PROFILE_BYTES (4 * MIB)
 #define CODEC_MAX_METADATA_BYTES (60 * KIB) /* It fits in one JPEG segment. */
-enum { CODEC_MAX_JPEG_SCANS = 100 };
+enum { CODEC_MAX_JPEG_SCANS = 100, CODEC_MAX_PAGES = 10000 };
 
 /* Pixels in a metre, along each axis. Both are 0 if the file does not say. */
 struct density {
@@ -65,7 +65,10 @@ struct source_info {
     bool orientation_is_opt_in; /* Its tag is misplaced, so it applies only if the caller asks. */
     bool shrinks;               /* It can be decoded as codec/shrink.h describes. */
     bool animated;              /* The file has more than one frame. */
+    bool paged;                 /* It has several pages: frames with their own size and colours. */
     size_t frames;              /* How many will be read: 1, until reader_open_animation(). */
+    size_t first_frame;         /* The first one's number: 0, until reader_choose_frame(). */
+    size_t file_frames;         /* How many the file has; 0 if several that were not counted. */
     uint32_t plays;             /* How often an animation is shown; 0 for ever. */
     bool more_pictures;         /* It has pages or pictures that cannot be read as frames. */
     bool lossless;              /* Its format can be lossy too, but this file is not. */
@@ -74,7 +77,19 @@ struct source_info {
      * sets out_of_scratch, the caller may raise scratch_bytes as far as this, and read again. */
     size_t worst_scratch_bytes;
     struct colour_info colour;
+    struct {
+        size_t pixels;
+        struct shape largest;
+    } pages; /* Of all that will be read, once they are listed. The rest is the current page's. */
 };
+
+/* How many times the current frame's pixels will be decoded in all. */
+static inline double source_frames_worth(const struct source_info *info)
+{
+    if (info->pages.pixels > 0)
+        return (double)info->pages.pixels / (double)shape_pixels(info->shape);
+    return (double)(info->first_frame + info->frames);
+}
 
 /* An open file. */
 struct reader {
@@ -103,8 +118,9 @@ bool reader_open_for(struct reader *reader, struct bytes file, struct warnings *
                      struct work *work, struct error *error);
 
 /* Decodes the first frame into `frame`, which the caller allocated with info.shape. It may be
- * called again, and gives the same frame. Missing or damaged pixel data is ERROR_CORRUPT_IMAGE,
- * and leaves `frame` partly written. What follows the frame in the file does not matter.
+ * called again, and gives the same frame, unless that is a later one of an animation, chosen by
+ * reader_choose_frame(). Missing or damaged pixel data is ERROR_CORRUPT_IMAGE, and leaves `frame`
+ * partly written. What follows the frame in the file does not matter.
  *
  * With a reader->shrink over 1, the frame's shape is shape_shrunk() of info.shape. */
 bool reader_read(struct reader *reader, const struct image *frame, struct work *work,
@@ -115,8 +131,19 @@ bool reader_read(struct reader *reader, const struct image *frame, struct work *
  * animations blurd does not read. Fails as reader_open() does, but leaves the reader to close. */
 bool reader_open_animation(struct reader *reader, struct error *error);
 
+/* Readies an open reader for reader_read() to give frame or page `number`. If the file lacks it, or
+ * blurd reads only this format's first, info.first_frame stays 0. Fails as the function above. */
+bool reader_choose_frame(struct reader *reader, size_t number, struct error *error);
+
+/* If info.paged: makes `info` describe another of the pages that are to be read, and reading give
+ * that one. It does no decoding, and frees the last page's profile. */
+bool reader_turn_to_page(struct reader *reader, size_t number, struct error *error);
+
+void warn_of_unread_pictures(const struct codec *codec, struct warnings *warnings);
+
 /* In place of reader_read() if info.frames is over 1: call it that often at most. It fills `frame`
- * with the next one as a browser composes it, and says for how long a browser shows it. */
+ * with the next one as a browser composes it, and says for how long a browser shows it. Of pages,
+ * it gives the current one. */
 bool reader_read_next(struct reader *reader, const struct image *frame, int *delay_ms,
                       struct work *work, struct error *error);
 
@@ -131,6 +158,13 @@ struct file_options {
     int quality; /* 1 to 100. */
     bool lossless;
     enum compression compression;
+    bool fax; /* A picture of only black and white is to have one bit a pixel. */
+};
+
+/* Where a page goes in a file of several. */
+struct page_place {
+    size_t number, count;
+    size_t bytes_before; /* Between the file's header and this page. */
 };
 
 /* A file being made. */
@@ -139,6 +173,7 @@ struct writer {
     struct shape shape;               /* Of each frame. */
     const struct colour_info *colour; /* Borrowed. Written where it fits the shape. */
     bool animated;                    /* Its frames go through codec/animation/encoder.h. */
+    struct page_place page;           /* Zero unless it makes one page of a larger file. */
     /* Complete after the last frame. It is then the caller's, and its block may be larger. */
     struct buffer file;
     /* Owned. A lossy WebP from the device's encoder, which writer_write() completes with libwebp's
@@ -191,6 +226,10 @@ struct codec {
     bool (*open_animation)(struct reader *reader, struct error *error);
     bool (*read_next)(struct reader *reader, const struct image *frame, int *delay_ms,
                       struct work *work, struct error *error);
+    /* Both NULL unless the format has pages. The first is called only if info.paged. It lists up
+     * to `most` pages from `first` on, and turns to that one if the file has it. */
+    bool (*open_pages)(struct reader *reader, size_t first, size_t most, struct error *error);
+    bool (*turn_to_page)(struct reader *reader, size_t number, struct error *error);
     /* For `format=same`, if blurd does not write this format: its files are mostly photographs. */
     bool mostly_photographs;
 
@@ -208,7 +247,7 @@ struct codec {
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);
     bool (*write)(struct writer *writer, const struct image *frame, struct work *work,
                   struct error *error);
-    const struct animation_container *animation; /* NULL unless blurd writes its animations. */
+    const struct animation_container *animation; /* NULL unless blurd writes several frames. */
 };
 
 /* Every format, in the order in which files are sniffed. The first is the default for results.

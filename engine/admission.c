@@ -23,6 +23,26 @@ static size_t kept_bytes(const struct job *job)
     return bytes;
 }
 
+/* What readers and encoders keep from one frame to the next. */
+static size_t lasting_bytes(struct job *job, const struct round *rounds, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; job->frames_done > 0 && i < count; i++)
+        bytes += rounds[i].memory(job, job->work->threads).lasting;
+    return bytes;
+}
+
+/* A job that has encoded some frames keeps its rank, and is not refused for its length. */
+static bool take_place(struct job *job)
+{
+    if (job->frames_done > 0)
+        return true;
+    const struct duration expected = job_rank(job);
+    return !schedule_would_miss(job->schedule, expected,
+                                roster_work_ahead(&job->context->roster, job->schedule)) ||
+           fail_too_busy(job->error);
+}
+
 /* Waking a thread for each stage costs more than it saves, unless it gets this much of the job. */
 static unsigned useful_threads(const struct job *job)
 {
@@ -53,15 +73,11 @@ static bool wait_for_turn(struct job *job, const struct round *rounds, size_t co
 {
     /* Running jobs may be waiting for the device, so one that waits for them must not hold it. */
     device_leave(job);
-    account_lower_grant(job->work->account, kept_bytes(job));
+    account_lower_grant(job->work->account, kept_bytes(job) + lasting_bytes(job, rounds, count));
 
     const size_t for_one = peak_bytes(job, rounds, count, 1);
-    if (!account_check_grant(job->work->account, for_one, job->error))
+    if (!account_check_grant(job->work->account, for_one, job->error) || !take_place(job))
         return false;
-    const struct duration expected = job_rank(job);
-    if (schedule_would_miss(job->schedule, expected,
-                            roster_work_ahead(&job->context->roster, job->schedule)))
-        return fail_too_busy(job->error);
     /* The core comes first, so that a job that is still in line holds no grant. With its new rank,
      * the job gives way here to any that rank lower. */
     if (!work_continue(job->work))

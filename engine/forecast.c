@@ -52,14 +52,15 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
             encoding_pace(forecast, writer, on_gpu) != encoding_pace(forecast, writers, on_gpu);
         largest = shape_bytes(writer->shape) > shape_bytes(largest->shape) ? writer : largest;
     }
-    const double frames = (double)reader->info.frames;
+    const double decoded = source_frames_worth(&reader->info);
+    const double frames = reader->info.frames > 1 ? decoded : 1;
     /* About half of decoding is reading the codes, which shrinking does not save. */
     const double image_bytes =
         (double)shape_bytes(reader->info.shape) / (reader->shrink > 1 ? 2 : 1);
     return (struct workload){
         .nominal_seconds =
             {
-                [STAGE_DECODE] = (frames * image_bytes + picture_bytes) / CODEC_BYTES_PER_SECOND,
+                [STAGE_DECODE] = (decoded * image_bytes + picture_bytes) / CODEC_BYTES_PER_SECOND,
                 [STAGE_FILTER] = frames * plan_cost(plan, backend) /
                                  (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
                 [STAGE_ENCODE] = frames * result_bytes / CODEC_BYTES_PER_SECOND,

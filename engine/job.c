@@ -11,6 +11,9 @@
  *   - the GPU's decoder is unsure of a file: the host decodes it;
  *   - the GPU fails: the CPU filters.
  *
+ * A plan is made for one frame, and holds until engine/job_frames.c finds that the job has passed
+ * its last: a page has its own size, and a region may be for some frames only.
+ *
  * A new kind of round is a file in engine/rounds/ and a line in the table below, ahead of the
  * rounds that use what it makes. */
 #include "engine/job.h"
@@ -18,6 +21,7 @@
 #include <string.h>
 
 #include "engine/admission.h"
+#include "engine/job_frames.h"
 #include "engine/job_open.h"
 #include "engine/job_plan.h"
 
@@ -71,7 +75,8 @@ static const struct round *next_round(const struct job *job)
 static bool run_rounds(struct job *job)
 {
     for (const struct round *round = next_round(job); round; round = next_round(job))
-        if (!job_plan(job) || !job_admit(job, rounds, COUNT_OF(rounds)) || !round->run(job))
+        if (!job_plan(job) || !job_admit(job, rounds, COUNT_OF(rounds)) || !round->run(job) ||
+            !job_follow_frames(job))
             return false;
     return true;
 }
@@ -94,15 +99,17 @@ static void deliver(struct job *job)
         memcpy(result->files[i].name, note->name, sizeof note->name);
         *written = (struct buffer){0};
     }
-    if (job->notes.broken_colour || job->converter.broken)
-        colour_warn_unusable(&result->warnings);
-    job->context->pixels += shape_pixels(job->reader.info.shape) * job->reader.info.frames;
+    const struct source_info *source = &job->reader.info;
+    job->context->pixels +=
+        source->pages.pixels ? source->pages.pixels : shape_pixels(source->shape) * source->frames;
 }
 
 static void clean_up(struct job *job)
 {
     decode_round_abandon(job);
+    job_close_converter(job);
     job_drop_plan(job);
+    job_discard_animations(job);
     for (int i = 0; i < PLAN_MAX_RESULTS; i++)
         memory_free(job->limits[i].file.data);
     cpu_buffers_free(&job->buffers);

@@ -1,5 +1,7 @@
 #include "engine/job_open.h"
 
+#include "engine/job_frames.h"
+
 /* Leaves the kernel's memory granted, whether or not it fails. */
 static bool decode_kernel_file(struct job *job, struct image *kernel)
 {
@@ -42,7 +44,7 @@ static bool open_image(struct job *job)
         return fail(job->error, ERROR_UNSUPPORTED_FORMAT, "%s", job->input->not_an_image);
     if (!reader_open_for(reader, job->input->image, &job->result->warnings, job->work,
                          job->error) ||
-        (spec_wants_all_frames(job->spec) && !reader_open_animation(reader, job->error)))
+        !job_choose_frames(job))
         return false;
     /* The device decodes a whole picture sooner than the host decodes a shrunk one. */
     if (!job_may_use_gpu(job)) {
@@ -64,6 +66,8 @@ static bool open_pictures(struct job *job)
         if (reader->info.animated)
             warnings_add(&job->picture_warnings,
                          "the picture is animated; its first frame was used");
+        if (reader->info.paged)
+            warn_of_unread_pictures(reader->codec, &job->picture_warnings);
         warnings_move(&job->result->warnings, &job->picture_warnings, picture->field);
     }
     return true;
@@ -76,6 +80,8 @@ bool job_open(struct job *job)
 
 bool job_reopen_image(struct job *job)
 {
+    job_discard_frame(job);
+    job_discard_animations(job);
     reader_close(&job->reader);
     return open_image(job);
 }

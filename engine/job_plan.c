@@ -7,11 +7,12 @@ static bool make_plan(struct job *job)
     const struct source_info *source = &job->reader.info;
     struct plan_sources sources = {
         .image = source,
+        .frame = job_frame(job),
         .codec = job->reader.codec,
         .accepts_webp = job->input->accepts_webp,
         .shrink = job->reader.shrink,
         .pictures = &job->pictures,
-        .max_pixels = job_frame_pixel_limit(job, source->frames),
+        .max_pixels = job_frame_pixel_limit(job, source),
         .work = job->work,
         .warnings = &job->result->warnings,
     };
@@ -19,8 +20,8 @@ static bool make_plan(struct job *job)
         sources.picture_infos[i] = &job->picture_readers[i].info;
     job->plan = spec_plan(job->spec, &sources, &job->notes, job->error);
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
-        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu frames, %s",
-                source->frames, job->error->detail);
+        fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu %s, %s",
+                source->frames, source->paged ? "pages" : "frames", job->error->detail);
     return job->plan != NULL;
 }
 
@@ -30,6 +31,9 @@ static bool open_writers(struct job *job)
     for (int i = 0; i < job->plan->result_count; i++) {
         const struct result_note *note = &job->notes.results[i];
         struct writer *writer = &job->writers[i];
+        if (job->frames_done > 0 && !source->paged &&
+            !shape_equals(writer->shape, job->plan->results[i].shape))
+            return fail(job->error, ERROR_INTERNAL, "an animation's frames differ in layout");
         if (!writer_open(writer, &note->options, job->plan->results[i].shape, &note->colour,
                          job->error))
             return spec_fail_within_result(note->name[0], i, job->error);
@@ -37,21 +41,24 @@ static bool open_writers(struct job *job)
         if (job->limits[i].next_quality)
             writer->options.quality = job->limits[i].next_quality;
         writer->animated = job_is_animated(job);
-        job->animations[i] = (struct animation_encoder){
-            .writer = writer, .frames = source->frames, .plays = source->plays};
+        if (job->frames_done == 0)
+            job->animations[i] = (struct animation_encoder){
+                .writer = writer, .frames = source->frames, .plays = source->plays};
     }
     return true;
 }
 
 static bool choose_backend(struct job *job)
 {
-    const bool on_gpu = job_may_use_gpu(job);
+    /* A job that the device has failed stays on the CPU. */
+    const bool on_gpu = job_may_use_gpu(job) && job->result->backend != BACKEND_CPU;
     if (job->asked_backend == BACKEND_GPU && !on_gpu)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
                        "this server has no usable GPU; leave backend out to use its CPU");
     job->result->backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
     /* Only the host composes frames, and only it has lcms2. */
-    if (on_gpu && !job_is_animated(job) && !conversion_is_needed(job->notes.conversions[0]))
+    if (on_gpu && !job_is_animated(job) && job_frame(job) == 0 &&
+        !conversion_is_needed(job->notes.conversions[0]))
         job->device.file_bytes = job->context->gpu->unpack_bytes(&job->reader);
     return true;
 }
@@ -65,16 +72,19 @@ void job_drop_plan(struct job *job)
 {
     if (!job->plan)
         return;
+    /* Filtering may have written over the frame. */
+    if (job->filtered || !job->inputs[0].pixels)
+        job_discard_frame(job);
     device_leave(job);
-    job_discard_frame(job);
     job_discard_files(job);
     for (int i = job->plan->input_count; i < job->plan->buffer_count; i++)
         cpu_buffer_free(&job->buffers, i);
-    for (int i = 0; i < job->plan->result_count; i++)
-        animation_encoder_free(&job->animations[i]);
-    converter_close(&job->converter);
+    if (job->frames_done == 0)
+        job_discard_animations(job);
     plan_destroy(job->plan);
     job->plan = NULL;
-    job->admitted = job->filtered = false;
+    job->filtered = false;
+    /* Part way through its frames, a job keeps its rank, and its grant if that is enough. */
+    job->admitted &= job->frames_done > 0 && job_has_frames_left(job);
     job->filtering.threads = 0;
 }

@@ -7,7 +7,7 @@
 /* Does nothing if the job has a plan. */
 bool job_plan(struct job *job);
 
-/* Frees the plan and all that was made by it, so that the next round is planned and admitted
- * afresh. Decoded masks and overlays stay, since every plan of a job has the same ones. An
- * animation cannot be read again, so it may drop its plan only before its first frame. */
+/* Frees the plan and all that was made by it, so that the next round is planned
+ * afresh. It may be called between any two rounds. These stay: decoded masks and overlays, the
+ * frames that are already encoded, and a frame that is decoded but not yet filtered. */
 void job_drop_plan(struct job *job);

@@ -40,28 +40,42 @@ bool job_take_core(struct job *job)
     return schedule_resume(job->schedule) || fail_stopped(job->error);
 }
 
-size_t job_frame_pixel_limit(const struct job *job, size_t frames)
+/* Frames pass one at a time, so more of them cost time but hardly any memory. */
+static size_t total_pixel_limit(const struct job *job)
 {
-    /* Frames pass one at a time, so more of them cost time but hardly any memory. */
     enum { FULL_SIZE_FRAMES = 16 };
-    const size_t limit = job->input->max_pixels;
-    return frames <= FULL_SIZE_FRAMES ? limit : limit * FULL_SIZE_FRAMES / frames;
+    return job->input->max_pixels * FULL_SIZE_FRAMES;
+}
+
+size_t job_frame_pixel_limit(const struct job *job, const struct source_info *source)
+{
+    /* Pages differ, so each has its own pixels and an equal share of what they leave. */
+    const size_t own = source->pages.pixels ? shape_pixels(source->shape) : 0;
+    const size_t spare = total_pixel_limit(job) - source->pages.pixels;
+    return MIN(job->input->max_pixels, own + spare / source->frames);
 }
 
 bool job_check_pixels(const struct job *job, const struct source_info *source)
 {
-    const size_t limit = job_frame_pixel_limit(job, source->frames);
-    const struct shape shape = source->shape;
-    if (shape_pixels(shape) <= limit)
-        return true;
-    if (source->frames == 1)
+    const size_t limit = job->input->max_pixels, total_limit = total_pixel_limit(job);
+    const bool several_pages = source->paged && source->frames > 1;
+    const struct shape shape = several_pages ? source->pages.largest : source->shape;
+    const size_t frames = source->animated ? source->first_frame + source->frames : 1;
+    if (frames > 1 && shape_pixels(shape) > MIN(limit, total_limit / frames))
+        return fail(
+            job->error, ERROR_IMAGE_TOO_LARGE,
+            "the animation has %zu frames of %dx%d, and the limit for so many frames is %zu "
+            "pixels each",
+            frames, shape.width, shape.height, MIN(limit, total_limit / frames));
+    if (shape_pixels(shape) > limit)
         return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                    "the image is %dx%d, which is over the limit of %zu pixels", shape.width,
-                    shape.height, limit);
-    return fail(job->error, ERROR_IMAGE_TOO_LARGE,
-                "the animation has %zu frames of %dx%d, and the limit for so many frames is %zu "
-                "pixels each",
-                source->frames, shape.width, shape.height, limit);
+                    "%s is %dx%d, which is over the limit of %zu pixels",
+                    several_pages ? "a page" : "the image", shape.width, shape.height, limit);
+    if (source->pages.pixels > total_limit)
+        return fail(job->error, ERROR_IMAGE_TOO_LARGE,
+                    "the %zu pages have %zu pixels in all, which is over the limit of %zu",
+                    source->frames, source->pages.pixels, total_limit);
+    return true;
 }
 
 bool fail_in_picture(struct error *error, const struct spec_picture *picture)
@@ -96,4 +110,18 @@ void job_discard_files(struct job *job)
 {
     for (struct writer *writer = job->writers; writer < job->writers + PLAN_MAX_RESULTS; writer++)
         writer_discard(writer);
+}
+
+void job_discard_animations(struct job *job)
+{
+    for (int i = 0; i < PLAN_MAX_RESULTS; i++)
+        animation_encoder_free(&job->animations[i]);
+}
+
+void job_close_converter(struct job *job)
+{
+    if (job->converter.broken || job->notes.broken_colour)
+        colour_warn_unusable(&job->result->warnings);
+    converter_close(&job->converter);
+    job->converter = (struct converter){0};
 }

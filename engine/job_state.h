@@ -36,6 +36,9 @@ struct job_decoding {
     bool under_way; /* If so, the rest and the job's reader and converter may be that thread's. */
     struct batch batch;
     struct image frame; /* Its pixels will become the plan's first buffer. */
+    /* Copied from the plan, which may be dropped meanwhile. */
+    size_t buffer_bytes;
+    struct conversion conversion;
     int delay_ms;
     bool done;
     struct error error;
@@ -74,6 +77,7 @@ struct job {
     struct cpu_buffers buffers;
     /* Views of the decoded ones among those: the frame in hand, then the masks and overlays. */
     struct image inputs[PLAN_MAX_INPUTS];
+    size_t frame_buffer_bytes;  /* Of the frame in hand. An earlier plan may have sized it. */
     struct converter converter; /* The image's. */
     struct job_decoding next;   /* The frame after the one in hand. */
     struct job_device device;
@@ -109,6 +113,7 @@ struct duration job_rank(struct job *job);
 /* Waits for a core, unless the job has one. */
 bool job_take_core(struct job *job);
 
+/* Whether its results have several frames or pages. */
 static inline bool job_is_animated(const struct job *job)
 {
     return job->reader.info.frames > 1;
@@ -120,8 +125,14 @@ static inline bool job_has_frames_left(const struct job *job)
     return job->frames_done < job->reader.info.frames;
 }
 
-/* The most pixels that each of so many frames may have. */
-size_t job_frame_pixel_limit(const struct job *job, size_t frames);
+/* The number in the file of the frame that is being worked on. */
+static inline size_t job_frame(const struct job *job)
+{
+    return job->reader.info.first_frame + job->frames_done;
+}
+
+/* The most pixels that a step may make of the source's current frame. */
+size_t job_frame_pixel_limit(const struct job *job, const struct source_info *source);
 
 /* ERROR_IMAGE_TOO_LARGE if its frames have more pixels than the server allows. */
 bool job_check_pixels(const struct job *job, const struct source_info *source);
@@ -138,3 +149,9 @@ void job_discard_frame(struct job *job);
 
 /* Frees the files that the writers have so far. */
 void job_discard_files(struct job *job);
+
+/* Frees the frames that have been encoded so far. */
+void job_discard_animations(struct job *job);
+
+/* Ends the conversion of the image's colours, and warns if it could not be done. */
+void job_close_converter(struct job *job);

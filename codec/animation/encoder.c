@@ -4,11 +4,13 @@
 
 #include "core/budget.h"
 
-#define LARGEST_FILE (2 * GIB) /* Both containers count in 32 bits. */
+#define LARGEST_FILE (2 * GIB) /* Containers count in 32 bits. */
 
 size_t animation_encoder_bytes(const struct writer *writer, unsigned threads)
 {
-    return 2 * shape_bytes(writer->shape) + writer_bytes(writer, threads);
+    const struct animation_container *container = writer->options.codec->animation;
+    return container->bytes ? container->bytes(writer, threads)
+                            : 2 * shape_bytes(writer->shape) + writer_bytes(writer, threads);
 }
 
 /* The least rectangle with an even corner that holds every pixel that differs. If none does, the
@@ -67,9 +69,10 @@ static struct image cut_out(const struct image *frame, struct rect place, uint8_
     return part;
 }
 
-static bool make_room(struct animation_encoder *encoder, size_t bytes, struct account *account,
-                      struct error *error)
+bool animation_encoder_make_room(struct animation_encoder *encoder, size_t bytes, struct work *work,
+                                 struct error *error)
 {
+    struct account *account = work_account(work);
     const size_t needed = encoder->file.size + bytes;
     if (needed <= encoder->capacity)
         return true;
@@ -77,7 +80,7 @@ static bool make_room(struct animation_encoder *encoder, size_t bytes, struct ac
         encoder->capacity + MIN(account_room(account), LARGEST_FILE - encoder->capacity);
     if (needed > most)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the animation's file passed the %zu MiB that this server has for it at frame "
+                    "the result's file passed the %zu MiB that this server has for it at frame "
                     "%zu of %zu; resize it",
                     most / MIB, encoder->written + 1, encoder->frames);
     const size_t capacity = MIN(needed + needed / 4, most);
@@ -133,7 +136,7 @@ static bool add_still(struct animation_encoder *encoder, int delay_ms, struct wo
 {
     struct buffer *still = &encoder->still.file, *file = &encoder->file;
     const size_t spare = colour_metadata_bytes(encoder->writer->colour) + ANIMATION_SPARE_BYTES;
-    if (!make_room(encoder, still->size + still->size / 3 + spare, work_account(work), error))
+    if (!animation_encoder_make_room(encoder, still->size + still->size / 3 + spare, work, error))
         return false;
     const struct encoded_patch patch = {{still->data, still->size}, encoder->place, delay_ms};
     const uint8_t *end = encoder->writer->options.codec->animation->put_patch(
@@ -141,28 +144,37 @@ static bool add_still(struct animation_encoder *encoder, int delay_ms, struct wo
     file->size = (size_t)(end - file->data);
     memory_free(still->data);
     *still = (struct buffer){0};
-    encoder->begun = false;
-    encoder->written++;
     return true;
+}
+
+static bool add_patch(struct animation_encoder *encoder, const struct image *frame, int delay_ms,
+                      struct work *work, struct error *error)
+{
+    return animation_encoder_begin(encoder, frame, error) &&
+           (encoder->still.file.data || encode_still(encoder, work, error)) &&
+           add_still(encoder, delay_ms, work, error);
 }
 
 static void hand_over(struct animation_encoder *encoder)
 {
     struct buffer *file = &encoder->writer->file;
     *file = encoder->file;
-    encoder->writer->options.codec->animation->finish(file);
+    const struct animation_container *container = encoder->writer->options.codec->animation;
+    if (container->finish)
+        container->finish(file);
     encoder->file = (struct buffer){0};
 }
 
 bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
                            int delay_ms, struct work *work, struct error *error)
 {
-    const bool added = animation_encoder_begin(encoder, frame, error) &&
-                       (encoder->still.file.data || encode_still(encoder, work, error)) &&
-                       add_still(encoder, delay_ms, work, error);
-    if (added && encoder->written == encoder->frames)
+    const struct animation_container *container = encoder->writer->options.codec->animation;
+    if (!(container->add ? container->add : add_patch)(encoder, frame, delay_ms, work, error))
+        return false;
+    encoder->begun = false;
+    if (++encoder->written == encoder->frames)
         hand_over(encoder);
-    return added;
+    return true;
 }
 
 void animation_encoder_free(struct animation_encoder *encoder)
@@ -170,6 +182,7 @@ void animation_encoder_free(struct animation_encoder *encoder)
     image_free(&encoder->latest);
     writer_discard(&encoder->still);
     memory_free(encoder->changed);
+    memory_free(encoder->state);
     memory_free(encoder->file.data);
     *encoder = (struct animation_encoder){0};
 }

@@ -1,5 +1,6 @@
 /* Writes an animation a frame at a time. The part of each frame that has changed is encoded as a
- * still, and the format's container then takes that file's pixel data. One thread at a time.
+ * still, and the format's container then takes that file's pixel data. A format for which that does
+ * not suffice adds each frame in its own way. One thread at a time.
  *
  * The file's size cannot be told in advance, so it is charged to the work's account as it grows.
  * That charge stays until the account is closed. */
@@ -22,6 +23,7 @@ struct animation_encoder {
     struct buffer file;
     size_t capacity;   /* Of the file. */
     uint32_t sequence; /* For the container's use. */
+    void *state;       /* Likewise: NULL, or a block from memory_alloc(). */
 };
 
 /* A part of a frame, to replace what is under it. The first is the whole frame. */
@@ -38,9 +40,16 @@ struct animation_container {
      */
     uint8_t *(*put_patch)(struct animation_encoder *encoder, const struct encoded_patch *patch,
                           uint8_t *out);
-    /* Completes the file, in what is left of that room. */
+    /* Completes the file, in what is left of that room. May be NULL. */
     void (*finish)(struct buffer *file);
     bool may_be_lossy; /* Its frames then drop the colour under clear pixels, unless `lossless`. */
+
+    /* In place of put_patch(), both or neither: the format's own versions of the functions below.
+     */
+    size_t (*bytes)(const struct writer *writer, unsigned threads);
+    bool (*add)(struct animation_encoder *encoder, const struct image *frame, int delay_ms,
+                struct work *work, struct error *error);
+    bool holds_pages; /* The writer's shape and colours may change from one frame to the next. */
 };
 
 enum { ANIMATION_SPARE_BYTES = 256 };
@@ -60,6 +69,10 @@ bool animation_encoder_begin(struct animation_encoder *encoder, const struct ima
  * ERROR_OVERLOADED if the budget is full. */
 bool animation_encoder_add(struct animation_encoder *encoder, const struct image *frame,
                            int delay_ms, struct work *work, struct error *error);
+
+/* For a container: makes room for `bytes` more in the file. Fails as the function above. */
+bool animation_encoder_make_room(struct animation_encoder *encoder, size_t bytes, struct work *work,
+                                 struct error *error);
 
 /* Accepts a zeroed encoder. */
 void animation_encoder_free(struct animation_encoder *encoder);

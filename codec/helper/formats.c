@@ -1,6 +1,7 @@
 /* The formats that the helper reads and writes. Only their first bytes are looked at in blurd. */
 #include "codec/helper/remote.h"
 #include "codec/parse.h"
+#include "codec/tiff/pages.h"
 
 /* An ISO media file starts with a box that lists the standards, or brands, that it follows. */
 static bool has_brand(struct bytes file, const char *brands)
@@ -103,10 +104,13 @@ const struct codec tiff_codec = {
     .remote = &(const struct remote_format){HELPER_TIFF, .file_pictures = 1.02},
     .sniff = sniff_tiff,
     READ_BY_HELPER,
+    .open_pages = remote_open_pages,
+    .turn_to_page = remote_turn_to_page,
     /* Its offsets have 32 bits. */
     .holds = {IMAGE_MAX_SIDE, 500000000, .alpha = true, .sixteen_bits = true, .rgb_profile = true,
               .grey_profile = true},
     WRITTEN_BY_HELPER,
+    .animation = &tiff_container,
 };
 
 const struct codec jxl_codec = {

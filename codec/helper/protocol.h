@@ -45,6 +45,10 @@ enum helper_task {
     HELPER_ENCODE,   /* From an ICC profile and rows, to a size (a uint64_t) and that file. */
     HELPER_UNPACK, /* From a HEIC, to a struct coded_grid, then each struct coded_tile and its data.
                     */
+    /* From a file, to each page's place in it (a uint64_t, never 0) and what HELPER_DESCRIBE would
+     * give for that page. Then two more uint64_t: 0, and the count of all the file's pages, which
+     * is 0 if damage after the listed ones hides it. */
+    HELPER_LIST_PAGES,
 };
 
 /* Every estimate of memory allows for this many threads. */
@@ -57,7 +61,9 @@ struct helper_request {
     size_t input_bytes;
     unsigned threads;
     struct shape shape; /* To decode to, or to encode. */
-    size_t frames;      /* To decode. */
+    size_t frames;      /* To decode; or the most pages to list. */
+    size_t first_page;  /* To list. */
+    uint64_t place;     /* Of the page to decode; 0 for the first. */
 
     /* For encoding. */
     size_t profile_bytes, most_file_bytes;
@@ -65,6 +71,8 @@ struct helper_request {
     struct density density;
     int quality;
     bool lossless, small;
+    bool bilevel; /* The rows are packed, as codec/tiff/bilevel.h describes. */
+    struct page_place page;
 };
 
 /* The structs below come from a worker, in which a hostile file may be running its own code. So
@@ -99,4 +107,4 @@ struct helper_description {
 };
 
 /* The bits of `remarks`. */
-enum { HELPER_MORE_PICTURES = 1, HELPER_LOSSLESS = 2, HELPER_BROKEN_PROFILE = 4 };
+enum { HELPER_MORE_PICTURES = 1, HELPER_LOSSLESS = 2, HELPER_BROKEN_PROFILE = 4, HELPER_PAGED = 8 };

@@ -38,7 +38,7 @@ bool remote_accept_description(struct reader *reader, const struct helper_descri
     info->shape.channels = (int)description->channels;
     info->shape.depth = (int)description->depth;
     info->orientation = MAX((int)description->orientation, 1);
-    info->animated = description->frames > 1;
+    info->animated = description->frames > 1 && !reader->codec->open_pages;
     info->more_pictures = (description->remarks & HELPER_MORE_PICTURES) ||
                           (info->animated && !reader->codec->open_animation);
     info->lossless = description->remarks & HELPER_LOSSLESS;
@@ -64,35 +64,39 @@ static bool receive_colour(struct reader *reader, struct call *call,
     return kept;
 }
 
-static bool describe(struct reader *reader, struct helper_request request, struct error *error)
+static bool receive_description(struct reader *reader, struct call *call, struct error *error)
 {
     struct helper_description *description = &((struct remote_reader *)reader->state)->description;
-    struct call call;
-    const bool described =
-        call_start(&call, reader->codec->title, request, (struct call_input){.bytes = reader->file},
-                   error) &&
-        call_receive(&call, description, sizeof *description, reader->opening_work, error) &&
-        remote_accept_description(reader, description, error) &&
-        receive_colour(reader, &call, description, error);
+    if (!call_receive(call, description, sizeof *description, reader->opening_work, error) ||
+        !remote_accept_description(reader, description, error))
+        return false;
+    reader->info.paged = (description->remarks & HELPER_PAGED) && reader->codec->open_pages;
+    return receive_colour(reader, call, description, error);
+}
+
+bool remote_read_headers(struct reader *reader, struct helper_request request,
+                         remote_receiver *receive, struct error *error)
+{
+    const struct remote_format *format = reader->codec->remote;
+    request.format = format->id;
+    request.memory_bytes = HEADER_BYTES + format->file_copies * reader->file.size;
+    request.threads = 1;
+    /* Files are opened before the job's first round, so it has no other grant. */
+    struct work *work = reader->opening_work;
+    struct call call = {0};
+    const bool read = work_take_memory(work, call_bytes(request.memory_bytes), error) &&
+                      call_start(&call, reader->codec->title, request,
+                                 (struct call_input){.bytes = reader->file}, error) &&
+                      receive(reader, &call, error);
     call_end(&call);
-    return described;
+    account_lower_grant(work_account(work), 0);
+    return read;
 }
 
 bool remote_open(struct reader *reader, struct error *error)
 {
-    const struct remote_format *format = reader->codec->remote;
-    const struct helper_request request = {
-        .task = HELPER_DESCRIBE,
-        .format = format->id,
-        .memory_bytes = HEADER_BYTES + format->file_copies * reader->file.size,
-        .threads = 1,
-    };
-    /* Files are opened before the job's first round, so it has no other grant. */
-    struct work *work = reader->opening_work;
-    const bool opened = work_take_memory(work, call_bytes(request.memory_bytes), error) &&
-                        describe(reader, request, error);
-    account_lower_grant(work_account(work), 0);
-    return opened;
+    return remote_read_headers(reader, (struct helper_request){.task = HELPER_DESCRIBE},
+                               receive_description, error);
 }
 
 static bool start_decoding(const struct reader *reader, struct call *call, size_t frames,
@@ -105,6 +109,7 @@ static bool start_decoding(const struct reader *reader, struct call *call, size_
         .threads = remote_threads(work),
         .shape = reader->info.shape,
         .frames = frames,
+        .place = ((const struct remote_reader *)reader->state)->place,
     };
     return call_start(call, reader->codec->title, request,
                       (struct call_input){.bytes = reader->file}, error);
@@ -151,11 +156,14 @@ bool remote_read_next(struct reader *reader, const struct image *frame, int *del
                       struct work *work, struct error *error)
 {
     struct call *call = &((struct remote_reader *)reader->state)->animation;
-    return (call->number || start_decoding(reader, call, reader->info.frames, work, error)) &&
+    const size_t frames = reader->info.first_frame + reader->info.frames;
+    return (call->number || start_decoding(reader, call, frames, work, error)) &&
            receive_frame(call, frame, delay_ms, work, error);
 }
 
 void remote_close(struct reader *reader)
 {
-    call_end(&((struct remote_reader *)reader->state)->animation);
+    struct remote_reader *state = reader->state;
+    call_end(&state->animation);
+    remote_close_pages(state);
 }

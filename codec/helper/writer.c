@@ -1,6 +1,7 @@
 /* Writes a file through the helper. */
 #include "codec/colour/cicp.h"
 #include "codec/helper/remote.h"
+#include "codec/tiff/bilevel.h"
 
 /* For a library's tables, and its threads' stacks. */
 #define LIBRARY_BYTES (32 * MIB)
@@ -29,10 +30,16 @@ static size_t worker_bytes(const struct writer *writer)
                shape_pixels(padded(writer->shape, BORDER));
 }
 
+static bool may_be_fax(const struct writer *writer)
+{
+    return writer->options.fax && writer->shape.depth == 8;
+}
+
 size_t remote_write_bytes(const struct writer *writer, unsigned threads)
 {
     (void)threads;
-    return call_bytes(worker_bytes(writer)) + most_file_bytes(writer);
+    return call_bytes(worker_bytes(writer)) + most_file_bytes(writer) +
+           (may_be_fax(writer) ? shape_bytes(bilevel_shape(writer->shape)) : 0);
 }
 
 static bool fail_bad_file(const struct writer *writer, struct error *error)
@@ -60,8 +67,8 @@ static bool receive_file(struct writer *writer, struct call *call, struct work *
     return received;
 }
 
-bool remote_write(struct writer *writer, const struct image *frame, struct work *work,
-                  struct error *error)
+static bool write_rows(struct writer *writer, const struct image *rows, bool bilevel,
+                       struct work *work, struct error *error)
 {
     const struct codec *codec = writer->options.codec;
     const struct colour_info *colour = writer->colour;
@@ -69,13 +76,13 @@ bool remote_write(struct writer *writer, const struct image *frame, struct work 
      * profile would override them, so it is left out. */
     const bool by_cicp = colour->has_cicp && codec->holds.cicp;
     const struct bytes profile =
-        by_cicp ? (struct bytes){0} : colour_profile_for(colour, frame->shape);
+        by_cicp || bilevel ? (struct bytes){0} : colour_profile_for(colour, writer->shape);
     const struct helper_request request = {
         .task = HELPER_ENCODE,
         .format = codec->remote->id,
         .memory_bytes = worker_bytes(writer),
         .threads = remote_threads(work),
-        .shape = frame->shape,
+        .shape = writer->shape,
         .profile_bytes = profile.size,
         .most_file_bytes = most_file_bytes(writer),
         .primaries = by_cicp ? colour->cicp[0] : CICP_PRIMARIES_SRGB,
@@ -84,11 +91,25 @@ bool remote_write(struct writer *writer, const struct image *frame, struct work 
         .quality = writer->options.quality,
         .lossless = writer->options.lossless,
         .small = writer->options.compression == COMPRESSION_SMALL,
+        .bilevel = bilevel,
+        .page = writer->page,
     };
     struct call call;
     const bool written =
-        call_start(&call, codec->title, request, (struct call_input){profile, frame}, error) &&
+        call_start(&call, codec->title, request, (struct call_input){profile, rows}, error) &&
         receive_file(writer, &call, work, error);
     call_end(&call);
+    return written;
+}
+
+bool remote_write(struct writer *writer, const struct image *frame, struct work *work,
+                  struct error *error)
+{
+    struct image bits = {0};
+    if (may_be_fax(writer) && !image_alloc(&bits, bilevel_shape(frame->shape), error))
+        return false;
+    const bool bilevel = bits.pixels && bilevel_pack(frame, &bits, work);
+    const bool written = write_rows(writer, bilevel ? &bits : frame, bilevel, work, error);
+    image_free(&bits);
     return written;
 }

@@ -19,7 +19,7 @@ struct round_memory decode_round_memory(struct job *job, unsigned threads)
         .passing = job->plan->buffer_bytes[0],
     };
     /* An animation's reader keeps its canvas from one frame to the next. */
-    if (job_is_animated(job))
+    if (info->animated && info->first_frame + info->frames > 1)
         memory.lasting += info->scratch_bytes;
     else if (!job->inputs[0].pixels)
         memory.passing += info->scratch_bytes;
@@ -28,17 +28,24 @@ struct round_memory decode_round_memory(struct job *job, unsigned threads)
     return memory;
 }
 
+static void prepare_next(struct job *job)
+{
+    job->next = (struct job_decoding){.frame.shape = job->plan->inputs[0].shape,
+                                      .buffer_bytes = job->plan->buffer_bytes[0],
+                                      .conversion = job->notes.conversions[0]};
+}
+
 static void decode(struct job *job, struct work *work)
 {
     struct job_decoding *next = &job->next;
     struct reader *reader = &job->reader;
     struct error *error = &next->error;
-    next->frame = image_at(memory_alloc(job->plan->buffer_bytes[0]), job->plan->inputs[0].shape);
+    next->frame = image_at(memory_alloc(next->buffer_bytes), next->frame.shape);
     next->done =
         (next->frame.pixels || fail_out_of_memory(error)) &&
         (job_is_animated(job) ? reader_read_next(reader, &next->frame, &next->delay_ms, work, error)
                               : reader_read(reader, &next->frame, work, error)) &&
-        converter_run(&job->converter, job->notes.conversions[0], &next->frame, work, error);
+        converter_run(&job->converter, next->conversion, &next->frame, work, error);
 }
 
 /* The job's work, but with no more threads to spread over. */
@@ -74,16 +81,19 @@ static bool decode_on_host(struct job *job)
     job_discard_frame(job);
     if (!job_take_core(job))
         return false;
-    if (next->under_way)
+    if (next->under_way) {
         parallel_finish(&next->batch, true);
-    else
+    } else {
+        prepare_next(job);
         decode(job, job->work);
+    }
     const bool done = next->done;
     job->inputs[0] = next->frame;
     job->buffers.blocks[0] = next->frame.pixels;
+    job->frame_buffer_bytes = next->buffer_bytes;
     job->delay_ms = next->delay_ms;
     *job->error = next->error;
-    *next = (struct job_decoding){0};
+    prepare_next(job);
     if (!done)
         return job->error->code == ERROR_NONE && fail_stopped(job->error);
     next->under_way =

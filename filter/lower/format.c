@@ -1,5 +1,7 @@
 #include "filter/lower/format.h"
 
+#include "codec/animation/encoder.h"
+
 /* What a result's file has to hold. */
 struct needs {
     struct shape shape;
@@ -61,8 +63,37 @@ bool format_choose(const struct lowering *lowering, const struct value *output,
         codec = same ? format_same(sources, needs) : format_auto(sources->accepts_webp, needs);
     const int usual_quality = codec == codec_named("avif") ? USUAL_AVIF_QUALITY : USUAL_QUALITY;
     *options = (struct file_options){codec, quality->given ? quality->integer : usual_quality,
-                                     lossless, output[OUTPUT_COMPRESSION].choice};
+                                     lossless, .compression = output[OUTPUT_COMPRESSION].choice};
+    options->fax =
+        codec == codec_named("tiff") && !depth->given &&
+        (same || output[OUTPUT_FRAMES].choice == FRAMES_ALL || output[OUTPUT_FRAME].given);
+    if (needs.animation && sources->image->paged && !codec->animation->holds_pages)
+        return key_fail(lowering->error, "frames",
+                        "cannot all be kept: only format tiff holds a TIFF's pages; send that, or "
+                        "frames=first or frame for one page");
     return output_check_depth(output, codec, lowering->error);
+}
+
+static bool check_one_frame(const struct lowering *lowering)
+{
+    const struct plan_sources *sources = lowering->sources;
+    const struct source_info *image = sources->image;
+    const size_t number = spec_frame(lowering->spec);
+    if (number != image->first_frame && image->file_frames == 0)
+        return key_fail(lowering->error, "frame",
+                        "must be 0: blurd reads only the first of this %s file's %s",
+                        sources->codec->title, image->animated ? "frames" : "pictures");
+    if (number != image->first_frame)
+        return key_fail(lowering->error, "frame",
+                        "is %zu, but the file has %zu, and they are counted from 0", number,
+                        image->file_frames);
+    if (lowering->spec->output[OUTPUT_FRAME].given)
+        return true;
+    if (image->animated)
+        warnings_add(sources->warnings, "the source is animated; this is its first frame");
+    if (image->paged)
+        warn_of_unread_pictures(sources->codec, sources->warnings);
+    return true;
 }
 
 bool format_check_frames(const struct lowering *lowering)
@@ -70,10 +101,8 @@ bool format_check_frames(const struct lowering *lowering)
     const struct spec *spec = lowering->spec;
     const struct plan_sources *sources = lowering->sources;
     const struct source_info *image = sources->image;
-    if (image->animated && image->frames == 1)
-        warnings_add(sources->warnings, "the source is animated; this is its first frame");
     if (!spec_wants_all_frames(spec))
-        return true;
+        return check_one_frame(lowering);
     /* Otherwise `same` implies it, for an animation and for a TIFF's pages. */
     const bool asked = spec->output[OUTPUT_FRAMES].given;
     if (image->more_pictures && (asked || image->animated || sources->codec == codec_named("tiff")))
@@ -84,8 +113,9 @@ bool format_check_frames(const struct lowering *lowering)
     for (int i = 0; !asked && image->frames > 1 && i < spec->result_count; i++)
         if (!output_format_is(spec->results[i].output, "same"))
             return key_fail(lowering->error, "frames",
-                            "is required here, as first or all: the image is animated, and format "
+                            "is required here, as first or all: the image %s, and format "
                             "same would keep its frames but \"%s\" would not",
+                            image->paged ? "has several pages" : "is animated",
                             spec->results[i].name);
     return true;
 }

@@ -1,4 +1,4 @@
-/* What `format`, `quality`, `lossless` and `frames` come to for one source. */
+/* What `format`, `quality`, `lossless`, `frames` and `frame` come to for one source. */
 #pragma once
 
 #include "filter/lower/lowering.h"
@@ -8,5 +8,6 @@
 bool format_choose(const struct lowering *lowering, const struct value *output,
                    struct file_options *options);
 
-/* Fails if frames, pages or pictures that the spec keeps would be lost. Warns of other frames. */
+/* Fails if frames, pages or pictures that the spec keeps would be lost. Warns of other frames.
+ * Also fails if the file lacks the one frame that was asked for. */
 bool format_check_frames(const struct lowering *lowering);

@@ -201,6 +201,7 @@ struct plan *spec_plan(const struct spec *spec, const struct plan_sources *sourc
     struct planner *planner = &lowering.planner;
     if (!format_check_frames(&lowering))
         return NULL;
+    notes->last_frame = sources->image->paged ? sources->frame : SIZE_MAX;
     /* This goes round twice if a result turns out to need the image converted before any step. */
     for (bool again = false; planner_start(planner, sources->max_pixels, sources->work, error);
          again = true) {

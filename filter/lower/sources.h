@@ -8,6 +8,7 @@
 
 struct plan_sources {
     const struct source_info *image;
+    size_t frame; /* The number in the file of the frame or page that is being planned. */
     const struct spec_pictures *pictures; /* May be NULL for none. */
     const struct source_info *picture_infos[SPEC_MAX_PICTURES];
     size_t max_pixels;
@@ -20,6 +21,7 @@ struct plan_sources {
 
 /* What goes with a plan. It owns nothing, and points into the plan and the sources. */
 struct plan_notes {
+    size_t last_frame; /* The plan is right from the frame that it was made for up to this one. */
     struct conversion conversions[PLAN_MAX_INPUTS]; /* For the host to apply to each input. */
     bool broken_colour; /* A description that had to be applied was taken as sRGB. */
     struct result_note {

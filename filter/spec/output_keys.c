@@ -32,9 +32,9 @@ static void list_formats(void)
     format_names[names++] = "same";
     format_names[names] = "auto";
     snprintf(frames_help, sizeof frames_help,
-             "Which frames of an animation to filter. For all, the format must hold animations "
-             "(%s), and a file with pages or pictures that cannot be kept is refused. With format "
-             "same, an animation stays whole unless this is given.",
+             "Which frames of an animation, or pages of a TIFF, to filter. For all, the format "
+             "must hold several (%s), and only tiff holds pages. With format same, the file stays "
+             "whole unless this or frame is given.",
              animated_formats.text);
     snprintf(
         depth_help, sizeof depth_help,
@@ -81,6 +81,9 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FRAMES] = {"frames", .type = KEY_CHOICE,
                        .choices = CHOICES([FRAMES_FIRST] = "first", [FRAMES_ALL] = "all"),
                        .help = frames_help},
+    [OUTPUT_FRAME] = {"frame", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 0, .max = 2e9,
+                      .example = "0",
+                      .help = "Takes this one frame or page, counted from 0, as a still."},
     [OUTPUT_PROFILE] = {"profile", .type = KEY_CHOICE,
                         .choices = CHOICES([PROFILE_KEEP] = "keep", [PROFILE_SRGB] = "srgb"),
                         .help = "With keep, the result describes its colours so that they look as "
@@ -121,6 +124,8 @@ bool output_check_depth(const struct value *output, const struct codec *codec, s
 bool output_check(const struct value *output, struct error *error)
 {
     const struct codec *codec = output_named_codec(output);
+    if (output[OUTPUT_FRAME].given && output[OUTPUT_FRAMES].choice == FRAMES_ALL)
+        return key_fail(error, "frame", "takes one frame, so it cannot go with frames=all");
     if (codec && !codec->animation && output[OUTPUT_FRAMES].choice == FRAMES_ALL)
         return key_fail(error, "frames", "all needs format %s; blurd writes %s as a still",
                         animated_formats.text, codec->name);

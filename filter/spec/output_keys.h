@@ -18,6 +18,7 @@ enum {
     OUTPUT_SHRINK_ON_LOAD,
     OUTPUT_ORIENT, /* This and the rest belong to the request, not to each of its results. */
     OUTPUT_FRAMES,
+    OUTPUT_FRAME,
     OUTPUT_PROFILE,
     OUTPUT_BACKEND,
     OUTPUT_KEY_COUNT,

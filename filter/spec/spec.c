@@ -244,7 +244,14 @@ static bool has_format(const struct spec *spec, const char *name)
 bool spec_wants_all_frames(const struct spec *spec)
 {
     const struct value *frames = &spec->output[OUTPUT_FRAMES];
-    return frames->given ? frames->choice == FRAMES_ALL : has_format(spec, "same");
+    if (frames->given)
+        return frames->choice == FRAMES_ALL;
+    return !spec->output[OUTPUT_FRAME].given && has_format(spec, "same");
+}
+
+size_t spec_frame(const struct spec *spec)
+{
+    return (size_t)spec->output[OUTPUT_FRAME].integer;
 }
 
 enum backend spec_backend(const struct spec *spec)

@@ -34,6 +34,8 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
 void spec_destroy(struct spec *spec); /* Accepts NULL. */
 
 bool spec_wants_all_frames(const struct spec *spec);
+/* If not, the one that it wants. */
+size_t spec_frame(const struct spec *spec);
 enum backend spec_backend(const struct spec *spec);
 
 /* Whether the outcome depends on what the caller accepts. */

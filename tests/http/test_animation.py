@@ -194,5 +194,5 @@ def test_memory_holds_the_file_but_not_the_frames(start_server, rng):
     flicker = [Patch(rng.integers(0, 100, (40, 40))) for _ in range(100)]
     busy = gif_animation(flicker, (40, 40), palette)
     reply = server.post_raw("/process", busy, frames="all", steps=[{"op": "resize", "width": 500}])
-    reply.problem(422, "image_too_large", "the animation's file")
+    reply.problem(422, "image_too_large", "the result's file")
     wait_for(lambda: server.metric("blurd_memory_reserved_bytes") == 0, "the budget to empty")

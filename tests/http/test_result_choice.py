@@ -164,8 +164,8 @@ def test_all_frames_never_leaves_a_picture_out(server, files, name):
 def test_the_pages_of_a_tiff_are_not_dropped_unasked(server, rng):
     image = random_image(rng, 9, 12)
     file = saved(image, "TIFF", save_all=True, append_images=[Image.fromarray(~image)])
-    for keys in {"format": "same"}, {"frames": "all"}:
-        server.post_raw("/process", file, **keys).problem(400, "bad_spec", "frames=first")
+    server.post_raw("/process", file, frames="all").problem(400, "bad_spec", "frames=first")
+    assert len(frames_of(server.post_raw("/process", file, format="same").body)) == 2
     first = server.post_raw("/process", file, format="same", frames="first").file("image/tiff")
     assert np.array_equal(opened(first), image)
 

@@ -10,7 +10,12 @@
 
 /* Headers take about a millisecond. They get a limit on CPU time because the scheduler does not
  * yet know the job's size, and so cannot put shorter jobs first. */
-enum { HEADER_SECONDS = 2 };
+static unsigned most_seconds(const struct helper_request *request)
+{
+    enum { HEADER_SECONDS = 2 };
+    const bool headers = request->task == HELPER_DESCRIBE || request->task == HELPER_LIST_PAGES;
+    return headers ? HEADER_SECONDS : 0;
+}
 
 static void list_formats(const struct format *formats)
 {
@@ -51,7 +56,7 @@ void worker_run(int socket, int window, const struct format *formats)
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, window, 0);
     if (shared == MAP_FAILED || dup2(socket, HELPER_SOCKET) < 0 ||
         read(HELPER_SOCKET, &request, sizeof request) != sizeof request ||
-        !sandbox_enter(request.memory_bytes, request.task == HELPER_DESCRIBE ? HEADER_SECONDS : 0))
+        !sandbox_enter(request.memory_bytes, most_seconds(&request)))
         return;
     channel_open(shared, request.input_bytes);
     struct error error = {0};

@@ -27,16 +27,26 @@ static tmsize_t write_bytes(thandle_t handle, void *bytes, tmsize_t size)
     return size;
 }
 
+enum { HEADER_BYTES = 8 };
+
+static toff_t with_gap(const struct tiff_file *file, uint64_t position)
+{
+    return position < HEADER_BYTES ? position : position + file->gap;
+}
+
 static toff_t seek(thandle_t handle, toff_t offset, int whence)
 {
     struct tiff_file *file = handle;
     const toff_t start = whence == SEEK_CUR ? file->position : whence == SEEK_END ? file->size : 0;
-    return file->position = start + offset;
+    const toff_t target = with_gap(file, start) + offset;
+    file->position = target < HEADER_BYTES ? target : target - file->gap;
+    return target;
 }
 
 static toff_t size_of(thandle_t handle)
 {
-    return ((const struct tiff_file *)handle)->size;
+    const struct tiff_file *file = handle;
+    return with_gap(file, file->size);
 }
 
 static int close_nothing(thandle_t handle)

@@ -10,6 +10,7 @@ struct tiff_file {
     TIFF *tiff;
     uint8_t *made; /* NULL when reading. */
     uint64_t size, capacity, position;
+    uint64_t gap;        /* Bytes that libtiff is told lie after the header, but `made` lacks. */
     bool cut;            /* libtiff has asked for bytes past the end. */
     bool lost_palette;   /* The palette was cut off; libtiff would give the indices as grey. */
     char complaint[200]; /* Its first error, or warning of lost pixels; else empty. */

@@ -1,43 +1,11 @@
-/* The first page of a TIFF or BigTIFF, by libtiff. */
+/* The pages of a TIFF or BigTIFF, by libtiff. */
 #include <stdlib.h>
 
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/inks.h"
 #include "codec/helper/program/task.h"
+#include "codec/helper/program/tiff/directory.h"
 #include "codec/helper/program/tiff/rows.h"
-
-/* Enough for any pyramid of reduced copies. */
-enum { MOST_SKIPPED = 32 };
-
-/* Not a thumbnail or a mask. */
-static bool is_page(TIFF *tiff)
-{
-    uint32_t kind = 0;
-    TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
-    return !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
-}
-
-static bool move_to_next_page(TIFF *tiff)
-{
-    for (int i = 0; i < MOST_SKIPPED && !TIFFLastDirectory(tiff) && TIFFReadDirectory(tiff); i++)
-        if (is_page(tiff))
-            return true;
-    return false;
-}
-
-static bool open_first_page(struct tiff_file *file, struct error *error)
-{
-    /* "m" reads instead of mapping, and "O" leaves the table of strips until it is needed. */
-    const bool opened =
-        tiff_file_open(file, "rmO") &&
-        (is_page(file->tiff) || move_to_next_page(file->tiff) || TIFFSetDirectory(file->tiff, 0));
-    if (!opened || file->lost_palette)
-        return tiff_file_fail(file, error);
-    /* Any other tag that libtiff could not read is one that the pixels do not need. */
-    file->cut = false;
-    file->complaint[0] = '\0';
-    return true;
-}
 
 static struct bytes profile_of(TIFF *tiff)
 {
@@ -75,20 +43,7 @@ static bool is_stack(TIFF *tiff)
            strstr(text, "\"truncated\": true"); /* Python's tifffile. */
 }
 
-/* Looks in a second handle, since moving on would free the first one's profile. A page that was cut
- * off counts too. */
-static bool has_more_pages(const struct tiff_file *file)
-{
-    if (TIFFLastDirectory(file->tiff))
-        return false;
-    struct tiff_file other = {.size = file->size};
-    const bool found = open_first_page(&other, &(struct error){0}) && move_to_next_page(other.tiff);
-    if (other.tiff)
-        TIFFClose(other.tiff);
-    return found || other.cut;
-}
-
-static bool describe(const struct tiff_file *file, const struct page *page)
+static bool describe(const struct tiff_file *file, const struct page *page, uint32_t remarks)
 {
     TIFF *tiff = file->tiff;
     const struct bytes profile = profile_of(tiff);
@@ -98,7 +53,7 @@ static bool describe(const struct tiff_file *file, const struct page *page)
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     const struct helper_description description = {
         .orientation = orientation <= 8 ? orientation : 0,
-        .remarks = is_stack(tiff) || has_more_pages(file) ? HELPER_MORE_PICTURES : 0,
+        .remarks = remarks | (is_stack(tiff) ? HELPER_MORE_PICTURES : 0),
         .density = read_density(tiff),
         .usual_bytes = tables + rows_bytes(page, file->size, false),
         .worst_bytes = tables + rows_bytes(page, file->size, true),
@@ -107,18 +62,63 @@ static bool describe(const struct tiff_file *file, const struct page *page)
                               : task_describe(description, page->shape, profile);
 }
 
+static bool list_page(struct tiff_file *file, struct error *error)
+{
+    struct page page;
+    if (!page_read(&page, file->tiff, error))
+        return false;
+    channel_write(&(uint64_t){TIFFCurrentDirOffset(file->tiff)}, sizeof(uint64_t));
+    return describe(file, &page, HELPER_PAGED);
+}
+
+static bool fail_on_page(struct error *error, size_t number)
+{
+    return fail(error, error->code, "on page %zu (counted from 0), %s", number, error->detail);
+}
+
+/* Goes on past the pages that are wanted, to count them all. */
+static bool list_pages(struct tiff_file *file, const struct helper_request *request,
+                       struct error *error)
+{
+    size_t count = 0, listed = 0;
+    enum directory_move move = MOVED_TO_PAGE;
+    for (; move == MOVED_TO_PAGE; move = directory_next_page(file, SIZE_MAX), count++) {
+        if (count == CODEC_MAX_PAGES)
+            return fail(error, ERROR_IMAGE_TOO_LARGE, "the TIFF file has over %d pages",
+                        CODEC_MAX_PAGES);
+        if (count < request->first_page || listed == request->frames)
+            continue;
+        if (!list_page(file, error))
+            return fail_on_page(error, count);
+        listed++;
+    }
+    if (move != MOVED_TO_END && listed < request->frames)
+        return tiff_file_fail(file, error) || fail_on_page(error, count);
+    const uint64_t end[] = {0, move == MOVED_TO_END ? count : 0};
+    channel_write(end, sizeof end);
+    return true;
+}
+
+static bool read_page(struct tiff_file *file, const struct helper_request *request,
+                      struct error *error)
+{
+    struct page page;
+    if (!page_read(&page, file->tiff, error))
+        return false;
+    if (request->task == HELPER_DESCRIBE)
+        return describe(file, &page, directory_has_more_pages(file) ? HELPER_PAGED : 0);
+    return task_begin_frame(request, page.shape, 0, error) &&
+           rows_send(file, &page, profile_of(file->tiff), error);
+}
+
 bool tiff_read(const struct helper_request *request, struct error *error)
 {
     if (page_is_camera_raw())
         return fail_camera_raw(error);
     struct tiff_file file = {.size = request->input_bytes};
-    struct page page;
-    bool done = open_first_page(&file, error) && page_read(&page, file.tiff, error);
-    if (done && request->task == HELPER_DESCRIBE)
-        done = describe(&file, &page);
-    else if (done)
-        done = task_begin_frame(request, page.shape, 0, error) &&
-               rows_send(&file, &page, profile_of(file.tiff), error);
+    const bool done =
+        directory_open(&file, request->place, error) &&
+        (request->task == HELPER_LIST_PAGES ? list_pages : read_page)(&file, request, error);
     if (file.tiff)
         TIFFClose(file.tiff);
     return done;

@@ -1,24 +1,41 @@
-/* A TIFF of deflated strips, by libtiff. */
+/* A TIFF of one page, in deflated strips or as a Group 4 fax, by libtiff. */
 #include <stdlib.h>
 
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/task.h"
 #include "codec/helper/program/tiff/file.h"
+#include "codec/tiff/bilevel.h"
 
 #define STRIP_BYTES (256 * KIB)
 enum { FAST_LEVEL = 1, SMALL_LEVEL = 6 };
 
 static bool set_layout(TIFF *tiff, const struct helper_request *request, size_t strip_rows)
 {
-    const struct shape shape = request->shape;
-    const int photometric = shape_colours(shape) == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
-    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, shape.width) &&
-           TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, shape.height) &&
-           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, shape.depth) &&
-           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, shape.channels) &&
-           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric) &&
+    const struct page_place page = request->page;
+    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, request->shape.width) &&
+           TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, request->shape.height) &&
            TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
            TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, (uint32_t)strip_rows) &&
+           (page.count == 0 || TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_PAGE)) &&
+           (page.count == 0 || page.count > UINT16_MAX ||
+            TIFFSetField(tiff, TIFFTAG_PAGENUMBER, (int)page.number, (int)page.count));
+}
+
+static bool set_fax(TIFF *tiff)
+{
+    return TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 1) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1) &&
+           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4);
+}
+
+static bool set_deflated(TIFF *tiff, const struct helper_request *request)
+{
+    const struct shape shape = request->shape;
+    const int photometric = shape_colours(shape) == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
+    return TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, shape.depth) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, shape.channels) &&
+           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric) &&
            TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE) &&
            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL) &&
            TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, request->small ? SMALL_LEVEL : FAST_LEVEL) &&
@@ -58,16 +75,20 @@ static bool write_strips(TIFF *tiff, const struct helper_request *request, uint8
 
 bool tiff_write(const struct helper_request *request, struct error *error)
 {
-    const size_t row_bytes = shape_row_bytes(request->shape);
-    const size_t rows = CLAMP(STRIP_BYTES / row_bytes, 1, (size_t)request->shape.height);
+    const struct shape shape = request->bilevel ? bilevel_shape(request->shape) : request->shape;
+    const size_t row_bytes = shape_row_bytes(shape), height = (size_t)shape.height;
+    /* Fax programs, and those that copy the data into a PDF, want a page in one strip. */
+    const size_t rows = request->bilevel ? height : CLAMP(STRIP_BYTES / row_bytes, 1, height);
     uint8_t *room = task_alloc(MAX(rows * row_bytes, request->profile_bytes), error);
     struct tiff_file file = {.made = task_alloc(request->most_file_bytes, error),
-                             .capacity = request->most_file_bytes};
-    const bool written = room && file.made && tiff_file_open(&file, "w") &&
-                         set_layout(file.tiff, request, rows) &&
-                         set_metadata(file.tiff, request, room) &&
-                         write_strips(file.tiff, request, room, rows * row_bytes) &&
-                         task_send_file((struct bytes){file.made, file.size});
+                             .capacity = request->most_file_bytes,
+                             .gap = request->page.bytes_before};
+    const bool written =
+        room && file.made && tiff_file_open(&file, "wl") && set_layout(file.tiff, request, rows) &&
+        (request->bilevel ? set_fax(file.tiff) : set_deflated(file.tiff, request)) &&
+        set_metadata(file.tiff, request, room) &&
+        write_strips(file.tiff, request, room, rows * row_bytes) &&
+        task_send_file((struct bytes){file.made, file.size});
     if (file.tiff)
         TIFFClose(file.tiff);
     free(file.made);
