@@ -10,7 +10,7 @@ ARG RUN_BASE=ubuntu:24.04
 FROM ${BUILD_BASE} AS build
 WORKDIR /src
 COPY scripts/install-packages.sh scripts/packages.txt scripts/
-RUN scripts/install-packages.sh build helper avif tiff jxl stb cuda deb
+RUN scripts/install-packages.sh build helper avif tiff jxl stb metadata cuda deb
 COPY . .
 ARG MAKE_ARGS=
 # The CUDA runtime is linked in.

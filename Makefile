@@ -11,7 +11,7 @@
 # CUDA_ROOTS=dirs  toolkits to try when the nvcc on PATH is missing or unusable
 # CUDA_ARCHS="90"  build for these compute capabilities; docs/operating.md has the defaults
 # CUDA_EXTRAS=dir  look here too for the benchmarks' nvJPEG and NPP (dir/include and dir/lib)
-# WITHOUT="heif"   leave out these of heif, avif, tiff, jxl and stb
+# WITHOUT="heif"   leave out these of heif, avif, tiff, jxl, stb and metadata
 # SANITIZE=address,undefined or thread
 # WERROR=1         make warnings errors
 

@@ -11,6 +11,9 @@ enum metadata_group {
     METADATA_PANORAMA,
 };
 
+/* In that order. The list ends with NULL. */
+extern const char *const metadata_group_names[];
+
 enum { METADATA_MAX_RESULTS = 16 };
 
 /* The part of one picture that another shows, in fractions of the first's sides: x, then y. It is

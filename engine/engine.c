@@ -65,6 +65,8 @@ static void describe_codecs(struct engine *engine)
     }
     engine->info.input_formats = engine->input_formats;
     engine->info.output_formats = engine->output_formats;
+    static const char *const none[] = {NULL};
+    engine->info.metadata_groups = metadata_is_present() ? metadata_group_names : none;
     engine->info.max_jpeg_scans = CODEC_MAX_JPEG_SCANS;
     engine->info.max_profile_bytes = CODEC_MAX_PROFILE_BYTES;
 }

@@ -136,6 +136,7 @@ struct engine_info {
     const char *jpeg_decoder; /* Where plain baseline files are decoded: "device" or "host". */
     size_t gpu_memory;        /* The device buffers' size; 0 on the CPU. */
     const char *const *input_formats, *const *output_formats;
+    const char *const *metadata_groups; /* Empty if the helper cannot carry metadata. */
     int max_jpeg_scans;
     size_t max_profile_bytes;
 };

@@ -49,6 +49,8 @@ static bool has_files_to_fit(const struct job *job)
  * due runs next, again and again for as long as it stays due. In an animation, decoding, filtering
  * and encoding take turns for each frame. */
 static const struct round rounds[] = {
+    /* Has the helper make the results' EXIF and XMP, if the spec asks for any. */
+    {metadata_round_is_due, metadata_round_memory, metadata_round_run},
     /* Decodes one mask or overlay, on the host. */
     {has_pictures_to_decode, picture_round_memory, picture_round_run},
     /* Decodes a frame on the host, or takes its file apart for the device's decoder. In an
@@ -112,6 +114,7 @@ static void clean_up(struct job *job)
     job_discard_animations(job);
     for (int i = 0; i < PLAN_MAX_RESULTS; i++)
         memory_free(job->limits[i].file.data);
+    job_discard_metadata(job);
     cpu_buffers_free(&job->buffers);
     job_close(job);
 }

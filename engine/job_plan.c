@@ -10,6 +10,7 @@ static bool make_plan(struct job *job)
         .frame = job_frame(job),
         .codec = job->reader.codec,
         .accepts_webp = job->input->accepts_webp,
+        .with_metadata = job->metadata.found,
         .shrink = job->reader.shrink,
         .pictures = &job->pictures,
         .max_pixels = job_frame_pixel_limit(job, source),
@@ -45,6 +46,7 @@ static bool open_writers(struct job *job)
             job->animations[i] = (struct animation_encoder){
                 .writer = writer, .frames = source->frames, .plays = source->plays};
     }
+    job_attach_metadata(job);
     return true;
 }
 

@@ -125,3 +125,19 @@ void job_close_converter(struct job *job)
     converter_close(&job->converter);
     job->converter = (struct converter){0};
 }
+
+void job_attach_metadata(struct job *job)
+{
+    for (int i = 0; i < job->plan->result_count; i++) {
+        const struct metadata_blocks *blocks = &job->metadata.blocks[i];
+        struct colour_info *colour = &job->notes.results[i].colour;
+        colour->exif = (struct bytes){blocks->exif.data, blocks->exif.size};
+        colour->xmp = (struct bytes){blocks->xmp.data, blocks->xmp.size};
+    }
+}
+
+void job_discard_metadata(struct job *job)
+{
+    for (int i = 0; i < PLAN_MAX_RESULTS; i++)
+        metadata_blocks_free(&job->metadata.blocks[i]);
+}

@@ -4,6 +4,7 @@
 
 #include "codec/animation/encoder.h"
 #include "codec/colour/converter.h"
+#include "codec/helper/metadata.h"
 #include "cpu/cpu.h"
 #include "engine/forecast.h"
 #include "engine/parallel.h"
@@ -44,6 +45,13 @@ struct job_decoding {
     struct error error;
 };
 
+/* Each result's EXIF and XMP, which outlive a plan. See engine/rounds/metadata.c. */
+struct job_metadata {
+    bool made;
+    unsigned found; /* A bit for each result that has some. */
+    struct metadata_blocks blocks[PLAN_MAX_RESULTS];
+};
+
 struct job {
     struct job_context *context;
     const struct job_input *input;
@@ -74,6 +82,7 @@ struct job {
     } filtering; /* The memory that the plan needs on the CPU. */
 
     /* What the rounds have made so far. */
+    struct job_metadata metadata;
     struct cpu_buffers buffers;
     /* Views of the decoded ones among those: the frame in hand, then the masks and overlays. */
     struct image inputs[PLAN_MAX_INPUTS];
@@ -155,3 +164,7 @@ void job_discard_animations(struct job *job);
 
 /* Ends the conversion of the image's colours, and warns if it could not be done. */
 void job_close_converter(struct job *job);
+
+/* Gives the plan's writers the metadata that has been made. */
+void job_attach_metadata(struct job *job);
+void job_discard_metadata(struct job *job);

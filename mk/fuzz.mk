@@ -30,6 +30,9 @@ $(BUILD)/fuzz_hevc_headers: $(call in_helper,boxes items heif/units heif/headers
 $(BUILD)/fuzz_tga_psd: $(call in_helper,stb/stb stb/tga stb/psd stb/psd_header)
 $(BUILD)/fuzz_tiff: $(call in_helper,tiff/file tiff/page tiff/read tiff/rows)
 $(BUILD)/fuzz_tiff: LIBRARIES += -ltiff
+$(BUILD)/fuzz_metadata: $(BUILD)/tests/fuzz/helper/channel.c.o $(call in_helper,task boxes items \
+	$(patsubst codec/helper/program/%.c,%,$(wildcard codec/helper/program/metadata/*.c)))
+$(BUILD)/fuzz_metadata: LIBRARIES += -lexif -lexpat
 
 $(FUZZ_NAMES:%=$(BUILD)/fuzz_%): $(BUILD)/%: $(BUILD)/tests/fuzz/%.c.o \
 		$(FUZZ_SUPPORT:%=$(BUILD)/%.o) $(BUILD)/libblurd.a

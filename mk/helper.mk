@@ -3,7 +3,7 @@
 # It is never built with a sanitizer, whose runtime needs files and terabytes of address space.
 # tests/fuzz/ runs its parsers under them, without the sandbox.
 
-ALL_LIBRARIES := heif avif tiff jxl stb
+ALL_LIBRARIES := heif avif tiff jxl stb metadata
 WANTED_LIBRARIES := $(filter-out $(WITHOUT),$(ALL_LIBRARIES))
 ifneq ($(filter-out $(ALL_LIBRARIES),$(WITHOUT)),)
 $(error WITHOUT takes some of "$(ALL_LIBRARIES)", not "$(WITHOUT)")
@@ -14,6 +14,7 @@ avif_PACKAGES := libavif >= 0.11
 tiff_PACKAGES := libtiff-4 >= 4.5
 jxl_PACKAGES := libjxl >= 0.7, libjxl_threads
 stb_PACKAGES := stb
+metadata_PACKAGES := libexif >= 0.6.22, expat, zlib, libdeflate
 
 installed = $(shell pkg-config --exists '$1' 2>/dev/null && echo yes)
 HELPER := $(if $(call installed,libseccomp >= 2.5),$(BUILD)/blurd-helper)
@@ -26,7 +27,8 @@ HELPER_OPTIONS := $(filter-out -fsanitize=%,$(C_OPTIONS)) $(HELPER_LIBRARIES:%=-
 UNBUILDABLE += $(if $(HELPER),,codec/helper/program/% tests/helper/%) $(foreach name, \
 	$(filter-out $(HELPER_LIBRARIES),$(ALL_LIBRARIES)),codec/helper/program/$(name)/%)
 UNBUILDABLE += $(if $(filter tiff,$(HELPER_LIBRARIES)),,tests/fuzz/fuzz_tiff.c) \
-	$(if $(filter stb,$(HELPER_LIBRARIES)),,tests/fuzz/fuzz_tga_psd.c)
+	$(if $(filter stb,$(HELPER_LIBRARIES)),,tests/fuzz/fuzz_tga_psd.c) \
+	$(if $(filter metadata,$(HELPER_LIBRARIES)),,tests/fuzz/fuzz_metadata.c)
 
 # The sandbox, and what the helper shares with blurd.
 HELPER_BASE := $(addprefix codec/helper/program/,supervisor.c worker.c sandbox.c channel.c) \
@@ -34,6 +36,7 @@ HELPER_BASE := $(addprefix codec/helper/program/,supervisor.c worker.c sandbox.c
 HELPER_SOURCES := $(sort $(HELPER_BASE) codec/parse.c codec/exif.c codec/colour/cmyk.c \
 	codec/colour/lcms.c codec/heic/view.c codec/heic/ycbcr.c $(wildcard codec/helper/program/*.c \
 	$(HELPER_LIBRARIES:%=codec/helper/program/%/*.c)))
+HELPER_SOURCES += $(if $(filter metadata,$(HELPER_LIBRARIES)),codec/jpeg/segments.c codec/png/chunks.c)
 HELPER_LINK = $(CC) $(HELPER_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(HELPER_LINKED)
 
 HELPER_OPTIONS_TEXT := $(CC) $(HELPER_OPTIONS) $(CFLAGS) $(DEFINES)

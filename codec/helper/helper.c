@@ -25,6 +25,11 @@ void helper_stop(void)
     process_stop();
 }
 
+bool helper_reads(enum helper_format format)
+{
+    return abilities.reads >> format & 1;
+}
+
 bool remote_is_present(const struct codec *codec, bool for_writing)
 {
     return (for_writing ? abilities.writes : abilities.reads) >> codec->remote->id & 1;

@@ -9,7 +9,7 @@
  * socket that closes without this note means that the worker or the supervisor was killed. */
 #pragma once
 
-#include "codec/codec.h"
+#include "codec/metadata.h"
 
 enum { HELPER_SOCKET = 3 }; /* The descriptor of the supervisor's socket, and of a worker's. */
 
@@ -34,6 +34,7 @@ enum helper_format {
     HELPER_JXL,
     HELPER_PSD,
     HELPER_TGA,
+    HELPER_METADATA, /* EXIF and XMP, in a file of any format. */
     HELPER_FORMAT_COUNT,
 };
 
@@ -49,7 +50,12 @@ enum helper_task {
      * give for that page. Then two more uint64_t: 0, and the count of all the file's pages, which
      * is 0 if damage after the listed ones hides it. */
     HELPER_LIST_PAGES,
+    /* From a file, to a struct helper_carried, its EXIF and its XMP for each order. */
+    HELPER_CARRY,
 };
+
+/* The most that is read of one block of EXIF or XMP. */
+#define HELPER_METADATA_READ_BYTES (8 * MIB)
 
 /* Every estimate of memory allows for this many threads. */
 enum { HELPER_MAX_THREADS = 4 };
@@ -73,6 +79,10 @@ struct helper_request {
     bool lossless, small;
     bool bilevel; /* The rows are packed, as codec/tiff/bilevel.h describes. */
     struct page_place page;
+
+    /* For carrying metadata. */
+    int order_count;
+    struct metadata_order orders[METADATA_MAX_RESULTS];
 };
 
 /* The structs below come from a worker, in which a hostile file may be running its own code. So
@@ -108,3 +118,16 @@ struct helper_description {
 
 /* The bits of `remarks`. */
 enum { HELPER_MORE_PICTURES = 1, HELPER_LOSSLESS = 2, HELPER_BROKEN_PROFILE = 4, HELPER_PAGED = 8 };
+
+struct helper_carried {
+    uint32_t exif_bytes, xmp_bytes, losses;
+    char refused[128]; /* The names of tags whose values were left out. */
+};
+
+/* The bits of `losses`. */
+enum {
+    HELPER_LOST_EXIF = 1,
+    HELPER_LOST_XMP = 2,
+    HELPER_PANORAMA_MOVED = 4,
+    HELPER_PANORAMA_UNFIT = 8,
+};

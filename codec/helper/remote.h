@@ -21,6 +21,7 @@ struct remote_reader {
     uint64_t place; /* Of the current one. */
 };
 
+bool helper_reads(enum helper_format format);
 bool remote_is_present(const struct codec *codec, bool for_writing);
 bool remote_open(struct reader *reader, struct error *error);
 bool remote_read(struct reader *reader, const struct image *frame, struct work *work,

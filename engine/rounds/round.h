@@ -18,6 +18,10 @@ struct round {
     bool (*run)(struct job *job);
 };
 
+bool metadata_round_is_due(const struct job *job);
+struct round_memory metadata_round_memory(struct job *job, unsigned threads);
+bool metadata_round_run(struct job *job);
+
 struct round_memory picture_round_memory(struct job *job, unsigned threads);
 bool picture_round_run(struct job *job);
 

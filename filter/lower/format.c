@@ -42,10 +42,27 @@ static const struct codec *format_auto(bool accepts_webp, struct needs needs)
     return accepts_webp && holds(webp, needs) ? webp : jpeg_or_png(needs);
 }
 
-bool format_choose(const struct lowering *lowering, const struct value *output,
-                   struct file_options *options)
+/* For a source with metadata to carry, in a format in which blurd writes none. */
+static bool replace_same(const struct lowering *lowering, struct needs needs,
+                         const struct codec **codec)
+{
+    const struct codec *source = lowering->sources->codec;
+    if (needs.animation)
+        return key_fail(lowering->error, "metadata",
+                        "cannot be carried: format same keeps this file as a %s, in which blurd "
+                        "writes none; name another format, or leave metadata out",
+                        (*codec)->title);
+    *codec = source->mostly_photographs ? jpeg_or_png(needs) : codec_named("png");
+    warnings_add(lowering->sources->warnings,
+                 "blurd writes no metadata in %s, so format same gave %s", source->title,
+                 (*codec)->title);
+    return true;
+}
+
+bool format_choose(const struct lowering *lowering, int index, struct file_options *options)
 {
     const struct plan_sources *sources = lowering->sources;
+    const struct value *output = lowering->spec->results[index].output;
     const struct shape result = lowering->planner.shape;
     const struct value *quality = &output[OUTPUT_QUALITY], *depth = &output[OUTPUT_DEPTH];
     const bool same = output_format_is(output, "same");
@@ -61,6 +78,9 @@ bool format_choose(const struct lowering *lowering, const struct value *output,
     const struct codec *codec = output_named_codec(output);
     if (!codec)
         codec = same ? format_same(sources, needs) : format_auto(sources->accepts_webp, needs);
+    if ((sources->with_metadata >> index & 1) && !codec->holds.metadata &&
+        !replace_same(lowering, needs, &codec))
+        return false;
     const int usual_quality = codec == codec_named("avif") ? USUAL_AVIF_QUALITY : USUAL_QUALITY;
     *options = (struct file_options){codec, quality->given ? quality->integer : usual_quality,
                                      lossless, .compression = output[OUTPUT_COMPRESSION].choice};

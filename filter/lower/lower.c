@@ -12,15 +12,22 @@
 struct branch {
     struct picture picture;
     struct colour_state colour;
+    struct shown_part part; /* Of the upright image. */
 };
 
-struct shrink spec_shrink(const struct spec *spec, const struct source_info *image)
+static struct shape upright_shape(const struct spec *spec, const struct source_info *image)
 {
     struct shape upright = image->shape;
     if (orientation_swaps_axes(output_orientation(spec->output, image))) {
         upright.width = image->shape.height;
         upright.height = image->shape.width;
     }
+    return upright;
+}
+
+struct shrink spec_shrink(const struct spec *spec, const struct source_info *image)
+{
+    const struct shape upright = upright_shape(spec, image);
     double least = image->shrinks ? IMAGE_MAX_SIDE : 1;
     for (int i = 0; i < spec->result_count; i++) {
         const struct result_spec *result = &spec->results[i];
@@ -93,8 +100,24 @@ static void warn_of_step(struct lowering *lowering, const struct step *step, con
     warnings_move(lowering->sources->warnings, &lowering->unplaced, place.text);
 }
 
+/* Also narrows `part` to what the step's result shows. */
+static bool lower_and_follow(struct lowering *lowering, const struct step *step,
+                             struct shown_part *part)
+{
+    const struct planner *planner = &lowering->planner;
+    const struct shape before = planner->shape;
+    if (step->op->shown_part)
+        *part = shown_part_within(*part, step->op->shown_part(step, planner));
+    if (!lower_step(lowering, step))
+        return false;
+    if (!step->op->shown_part &&
+        (planner->shape.width != before.width || planner->shape.height != before.height))
+        *part = (struct shown_part){0};
+    return true;
+}
+
 static bool lower_steps(struct lowering *lowering, struct step_list list, const char *owner,
-                        struct colour_state *colour)
+                        struct branch *branch)
 {
     struct planner *planner = &lowering->planner;
     const struct step_list shared = lowering->spec->shared;
@@ -104,8 +127,8 @@ static bool lower_steps(struct lowering *lowering, struct step_list list, const 
         const struct shape before = planner->shape;
         planner->shrunk =
             leads && i == 0 && lowering->sources->shrink > 1 ? lowering->extents : NULL;
-        if (!lower_step(lowering, &list.steps[i]) ||
-            !colour_follow_step(lowering, colour, before, first_pass))
+        if (!lower_and_follow(lowering, &list.steps[i], &branch->part) ||
+            !colour_follow_step(lowering, &branch->colour, before, first_pass))
             return lowering->spec->kind == SPEC_PROCESS &&
                    key_fail_within(lowering->error, steps_key.name, i);
         planner->shrunk = NULL;
@@ -118,9 +141,10 @@ static bool lower_shared(struct lowering *lowering, int depth, struct branch *sh
 {
     struct planner *planner = &lowering->planner;
     planner_return_to(planner, lowering->upright);
+    shared->part = SHOWN_WHOLE;
     if (!planner_set_depth(planner, depth, lowering->error) ||
         !colour_begin(lowering, &shared->colour) ||
-        !lower_steps(lowering, lowering->spec->shared, "", &shared->colour))
+        !lower_steps(lowering, lowering->spec->shared, "", shared))
         return false;
     shared->picture = planner_current(planner);
     return true;
@@ -143,12 +167,17 @@ static bool lower_result(struct lowering *lowering, int index, struct branch bra
     planner_return_to(planner, branch.picture);
     char owner[32];
     snprintf(owner, sizeof owner, "%s[%d].", outputs_key.name, index);
-    if (!lower_steps(lowering, result->own, owner, &branch.colour))
+    if (!lower_steps(lowering, result->own, owner, &branch))
         return false;
     *note = (struct result_note){.width = planner->shape.width, .height = planner->shape.height};
     note->max_bytes = (size_t)result->output[OUTPUT_MAX_BYTES].integer;
+    const struct shape upright = upright_shape(lowering->spec, lowering->sources->image);
+    note->metadata = (struct metadata_order){.groups = result->output[OUTPUT_METADATA].chosen,
+                                             .source_sides = {upright.width, upright.height},
+                                             .sides = {note->width, note->height},
+                                             .part = branch.part};
     memcpy(note->name, result->name, sizeof note->name);
-    if (!format_choose(lowering, result->output, &note->options) ||
+    if (!format_choose(lowering, index, &note->options) ||
         !lower_summary(note->options.codec, planner, lowering->error) ||
         !colour_end(lowering, &branch.colour, result->output, note))
         return false;

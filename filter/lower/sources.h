@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/colour/converter.h"
+#include "codec/metadata.h"
 #include "filter/plan/plan.h"
 #include "filter/spec/output_keys.h"
 #include "filter/spec/spec.h"
@@ -17,6 +18,7 @@ struct plan_sources {
     int shrink; /* If over 1, the image is decoded smaller by this factor of spec_shrink(). */
     const struct codec *codec; /* The image's. Only `format=same` and `frames=all` need it. */
     bool accepts_webp;         /* For `format=auto`. */
+    unsigned with_metadata;    /* A bit for each result that is known to have some to carry. */
 };
 
 /* What goes with a plan. It owns nothing, and points into the plan and the sources. */
@@ -29,6 +31,7 @@ struct plan_notes {
         struct file_options options;
         size_t max_bytes; /* 0 for no limit. */
         struct colour_info colour;
+        struct metadata_order metadata; /* Without what it says of the result's file. */
         int width, height; /* After its steps. A hash is made from a smaller picture. */
     } results[PLAN_MAX_RESULTS];
 };

@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "codec/metadata.h"
+
 /* What the keys say about formats comes from the codec table, and is filled in once. */
 static const char *format_names[CODECS_MAX + 3];
 static struct synonym format_synonyms[CODECS_MAX + 1];
 static struct phrase deep_formats; /* Those that hold 16 bits. */
-static struct phrase animated_formats;
+static struct phrase animated_formats, metadata_formats;
 static char depth_help[512], background_help[512], frames_help[512];
 
 static void list_formats(void)
@@ -28,6 +30,8 @@ static void list_formats(void)
             phrase_add_item(&opaque_formats, codec->name);
         if (codec->animation)
             phrase_add_item(&animated_formats, codec->name);
+        if (codec->holds.metadata)
+            phrase_add_item(&metadata_formats, codec->name);
     }
     format_names[names++] = "same";
     format_names[names] = "auto";
@@ -72,6 +76,10 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                       .choices = CHOICES("8", "16"), .help = depth_help},
     [OUTPUT_BACKGROUND] = {"background", .type = KEY_COLOUR, .preset = 0xffffff,
                            .help = background_help},
+    [OUTPUT_METADATA] = {"metadata", .type = KEY_CHOICES, .presence = KEY_OPTIONAL,
+                         .choices = metadata_group_names, .example = "[\"rights\"]",
+                         .help = "For JPEG, PNG and WebP: the groups of tags to carry from the "
+                                 "source's EXIF and XMP. Without it, none."},
     [OUTPUT_SHRINK_ON_LOAD] = {"shrink_on_load", .type = KEY_BOOLEAN,
                                .help = "When the first step shrinks a JPEG by 4 or more, lets the "
                                        "CPU's decoder do part of that. It is faster, and within "
@@ -129,6 +137,9 @@ bool output_check(const struct value *output, struct error *error)
     if (codec && !codec->animation && output[OUTPUT_FRAMES].choice == FRAMES_ALL)
         return key_fail(error, "frames", "all needs format %s; blurd writes %s as a still",
                         animated_formats.text, codec->name);
+    if (codec && !codec->holds.metadata && output[OUTPUT_METADATA].chosen)
+        return key_fail(error, "metadata", "needs format %s; blurd writes none in %s",
+                        metadata_formats.text, codec->name);
     return !codec || output_check_depth(output, codec, error);
 }
 

@@ -15,6 +15,7 @@ enum {
     OUTPUT_COMPRESSION,
     OUTPUT_DEPTH,
     OUTPUT_BACKGROUND,
+    OUTPUT_METADATA,
     OUTPUT_SHRINK_ON_LOAD,
     OUTPUT_ORIENT, /* This and the rest belong to the request, not to each of its results. */
     OUTPUT_FRAMES,
@@ -46,7 +47,7 @@ const struct codec *output_named_codec(const struct value *output);
 /* Fails with ERROR_BAD_SPEC if the format cannot hold the depth that was asked for. */
 bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error);
 
-/* Likewise for the depth and the frames, if the keys name a codec. */
+/* Likewise for the depth, the frames and the metadata, if the keys name a codec. */
 bool output_check(const struct value *output, struct error *error);
 
 /* The EXIF orientation to apply to this source: 1 if the keys say not to turn it. */

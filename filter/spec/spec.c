@@ -77,9 +77,14 @@ static bool allocate_results(struct spec *spec, int count, struct error *error)
 /* Gives the result the request's value of each output key that it lacks. */
 static bool settle_result(const struct spec *spec, struct result_spec *result, struct error *error)
 {
+    const bool has_own_metadata = result->output[OUTPUT_METADATA].given;
     for (int i = 0; i < OUTPUT_KEY_COUNT; i++)
         if (!result->output[i].given)
             result->output[i] = spec->output[i];
+    /* The request's metadata is meant for its pictures, and not for a hash beside them. */
+    const struct codec *codec = output_named_codec(result->output);
+    if (spec->has_outputs && !has_own_metadata && codec && !codec->sniff)
+        result->output[OUTPUT_METADATA].chosen = 0;
     return output_check(result->output, error);
 }
 
@@ -252,6 +257,14 @@ bool spec_wants_all_frames(const struct spec *spec)
 size_t spec_frame(const struct spec *spec)
 {
     return (size_t)spec->output[OUTPUT_FRAME].integer;
+}
+
+bool spec_wants_metadata(const struct spec *spec)
+{
+    for (int i = 0; i < spec->result_count; i++)
+        if (spec->results[i].output[OUTPUT_METADATA].chosen)
+            return true;
+    return false;
 }
 
 enum backend spec_backend(const struct spec *spec)

@@ -36,6 +36,7 @@ void spec_destroy(struct spec *spec); /* Accepts NULL. */
 bool spec_wants_all_frames(const struct spec *spec);
 /* If not, the one that it wants. */
 size_t spec_frame(const struct spec *spec);
+bool spec_wants_metadata(const struct spec *spec);
 enum backend spec_backend(const struct spec *spec);
 
 /* Whether the outcome depends on what the caller accepts. */

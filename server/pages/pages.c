@@ -79,6 +79,7 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
     cJSON *formats = cJSON_AddObjectToObject(info, "formats");
     add_list(formats, "input", engine->input_formats);
     add_list(formats, "output", engine->output_formats);
+    add_list(info, "metadata", engine->metadata_groups);
     add_limits(cJSON_AddObjectToObject(info, "limits"), service);
     char *json = cJSON_PrintUnformatted(info);
     cJSON_Delete(info);

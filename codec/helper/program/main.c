@@ -21,5 +21,8 @@ int main(void)
     formats[HELPER_PSD].read = psd_read;
     formats[HELPER_TGA] = (struct format){tga_read, tga_write};
 #endif
+#ifdef WITH_metadata
+    formats[HELPER_METADATA].read = metadata_answer;
+#endif
     return supervise(formats);
 }

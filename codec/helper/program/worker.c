@@ -13,7 +13,8 @@
 static unsigned most_seconds(const struct helper_request *request)
 {
     enum { HEADER_SECONDS = 2 };
-    const bool headers = request->task == HELPER_DESCRIBE || request->task == HELPER_LIST_PAGES;
+    const bool headers = request->task == HELPER_DESCRIBE || request->task == HELPER_LIST_PAGES ||
+                         request->task == HELPER_CARRY;
     return headers ? HEADER_SECONDS : 0;
 }
 
