@@ -102,12 +102,15 @@ struct phrase setting_flag(const char *name)
 
 void settings_write_help(FILE *out)
 {
-    fputs("Usage: blurd [--SETTING VALUE]...\n"
-          "Filters images over HTTP, on the GPU if there is one.\n\n"
-          "Each setting is a flag (--max-pixels 1000), a variable (BLURD_MAX_PIXELS) and a key of\n"
-          "the --config file (max_pixels), in that order of precedence. Sizes take K, M and G.\n\n"
-          "Settings:\n",
-          out);
+    fputs(
+        "Usage: blurd [--SETTING VALUE]...\n"
+        "       blurd OP|process [KEY=VALUE]... FILE|FOLDER|-... -o FILE|FOLDER|-\n"
+        "Filters images, on the GPU if there is one. The first form serves HTTP, and the second\n"
+        "works on files: blurd process --help lists the ops, and blurd OP --help an op's keys.\n\n"
+        "Each setting is a flag (--max-pixels 1000), a variable (BLURD_MAX_PIXELS) and a key of\n"
+        "the --config file (max_pixels), in that order of precedence. Sizes take K, M and G.\n\n"
+        "Settings:\n",
+        out);
     for (size_t i = 0; i < SETTING_TOTAL; i++) {
         const struct setting *setting = &setting_table[i];
         fprintf(out, "  %s %s  (default: %s)\n      %s\n", setting_flag(setting->name).text,

@@ -208,12 +208,19 @@ static bool apply_overrides(struct settings *settings, char *const *arguments,
 bool settings_load(struct settings *settings, char *const *arguments, char *const *environment,
                    struct error *error)
 {
+    return settings_load_over(settings, "{}", arguments, environment, error);
+}
+
+bool settings_load_over(struct settings *settings, const char *defaults, char *const *arguments,
+                        char *const *environment, struct error *error)
+{
     *settings = (struct settings){0};
     for (size_t i = 0; arguments[i]; i++)
         settings->action = MAX(settings->action, action_of(arguments[i]));
     if (settings->action == ACTION_HELP || settings->action == ACTION_VERSION)
         return true;
     if (!apply_defaults(settings, error) ||
+        !settings_apply_json(settings, text_of(defaults), error) ||
         !apply_overrides(settings, arguments, environment, error))
         return false;
     /* Flags and variables were applied to learn the file's name. They are applied again after the

@@ -8,6 +8,9 @@
 #include "core/error.h"
 #include "core/log.h"
 
+/* The exit status for a bad setting, command or spec. */
+enum { EXIT_BAD_SETTING = 2 };
+
 enum action { ACTION_SERVE, ACTION_HEALTH_CHECK, ACTION_HELP, ACTION_VERSION };
 
 /* config/setting_table.c describes each. Text is NULL when not set; a list has commas between its
@@ -42,6 +45,10 @@ struct settings {
 bool settings_load(struct settings *settings, char *const *arguments, char *const *environment,
                    struct error *error);
 void settings_free(struct settings *settings);
+
+/* settings_load(), with the settings in the JSON text `defaults` in place of the usual defaults. */
+bool settings_load_over(struct settings *settings, const char *defaults, char *const *arguments,
+                        char *const *environment, struct error *error);
 
 /* Applies the text of a settings file over what `settings` holds. */
 bool settings_apply_json(struct settings *settings, struct bytes json, struct error *error);

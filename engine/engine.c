@@ -22,7 +22,6 @@ struct engine {
     struct job_context shared;
     struct scheduler scheduler;
     struct engine_info info;
-    const char *input_formats[CODECS_MAX + 1], *output_formats[CODECS_MAX + 1];
 };
 
 void engine_prepare_process(void)
@@ -55,22 +54,6 @@ static bool choose_backend(struct engine *engine, struct error *error)
     return true;
 }
 
-static void describe_codecs(struct engine *engine)
-{
-    for (size_t i = 0, read = 0, written = 0; codecs[i]; i++) {
-        if (codec_reads(codecs[i]))
-            engine->input_formats[read++] = codecs[i]->name;
-        if (codec_writes(codecs[i]))
-            engine->output_formats[written++] = codecs[i]->name;
-    }
-    engine->info.input_formats = engine->input_formats;
-    engine->info.output_formats = engine->output_formats;
-    static const char *const none[] = {NULL};
-    engine->info.metadata_groups = metadata_is_present() ? metadata_group_names : none;
-    engine->info.max_jpeg_scans = CODEC_MAX_JPEG_SCANS;
-    engine->info.max_profile_bytes = CODEC_MAX_PROFILE_BYTES;
-}
-
 struct engine *engine_create(const struct engine_options *options, struct error *error)
 {
     struct engine *engine = calloc(1, sizeof *engine);
@@ -83,7 +66,6 @@ struct engine *engine_create(const struct engine_options *options, struct error 
         free(engine);
         return NULL;
     }
-    describe_codecs(engine);
     engine->shared.roster = (struct roster){.lock = PTHREAD_MUTEX_INITIALIZER,
                                             .limit = options->threads + options->queue};
     pthread_mutex_init(&engine->shared.forecast.lock, NULL);

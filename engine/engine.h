@@ -129,16 +129,12 @@ struct engine_status {
 /* Cheap, and never waits for pixel work. */
 struct engine_status engine_status(struct engine *engine);
 
-/* Fixed at start. The lists end with NULL. */
+/* Fixed at start. */
 struct engine_info {
     enum backend backend;     /* BACKEND_GPU or BACKEND_CPU. */
     const char *device;       /* The GPU's name, or the processor's SIMD level. */
     const char *jpeg_decoder; /* Where plain baseline files are decoded: "device" or "host". */
     size_t gpu_memory;        /* The device buffers' size; 0 on the CPU. */
-    const char *const *input_formats, *const *output_formats;
-    const char *const *metadata_groups; /* Empty if the helper cannot carry metadata. */
-    int max_jpeg_scans;
-    size_t max_profile_bytes;
 };
 
 const struct engine_info *engine_info(const struct engine *engine);

@@ -1,35 +1,11 @@
 #include "engine/job_open.h"
 
+#include "engine/input_spec.h"
 #include "engine/job_frames.h"
-
-/* Leaves the kernel's memory granted, whether or not it fails. */
-static bool decode_kernel_file(struct job *job, struct image *kernel)
-{
-    struct error *error = job->error;
-    struct reader reader;
-    struct source_info *info = &reader.info;
-    bool ok = reader_open_for(&reader, job->input->kernel_file, NULL, job->work, error) &&
-              spec_check_kernel_shape(info->shape, error);
-    /* A kernel is small, so its worst case costs little. */
-    info->scratch_bytes = MAX(info->scratch_bytes, info->worst_scratch_bytes);
-    ok = ok && work_take_memory(job->work, shape_bytes(info->shape) + info->scratch_bytes, error) &&
-         image_alloc(kernel, info->shape, error) && reader_read(&reader, kernel, job->work, error);
-    reader_close(&reader);
-    if (!ok && (error->code == ERROR_UNSUPPORTED_FORMAT || error->code == ERROR_CORRUPT_IMAGE))
-        fail_at(error, error->code, "kernel", "the kernel file: %s", error->detail);
-    return ok;
-}
 
 static bool parse_spec(struct job *job)
 {
-    const struct job_input *input = job->input;
-    struct image kernel = {0};
-    if (input->kernel_file.size == 0 || decode_kernel_file(job, &kernel))
-        job->spec = spec_parse(input->kind, input->keys, kernel.pixels ? &kernel : NULL,
-                               &job->pictures, input->kernels, job->work, job->error);
-    spec_keys_destroy(input->keys);
-    image_free(&kernel);
-    account_lower_grant(job->work->account, 0);
+    job->spec = input_parse_spec(job->input, &job->pictures, job->work, job->error);
     if (!job->spec)
         return false;
     job->result->format_is_auto = spec_has_auto_format(job->spec);

@@ -1,5 +1,6 @@
 #include "front/preset_file.h"
 
+#include <limits.h>
 #include <nettle/base16.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,13 +16,6 @@
 #include "filter/spec/step.h"
 #include "filter/spec/value.h"
 
-struct preset_picture {
-    struct preset_picture *next;
-    char name[BASE16_ENCODE_LENGTH(DIGEST_BYTES) + 1];
-    char *data;
-    size_t size;
-};
-
 /* The state while one preset is read. */
 struct reading {
     const char *path; /* Of the presets file. */
@@ -36,13 +30,13 @@ static const struct spec_terms preset_terms = {
     .picture_advice = "Give a file's path, such as ./logo.png, or a data: URL",
 };
 
-static bool read_picture(struct preset_picture *picture, const char *path, struct error *error)
+static bool read_picture(struct preset_picture *picture, struct error *error)
 {
     /* A pipe with no writer would block the thread that has to take SIGTERM. */
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (stat(picture->path, &status) == 0 && !S_ISREG(status.st_mode))
         return fail(error, ERROR_BAD_SPEC, "is not a regular file");
-    picture->data = small_file_read(path, &picture->size, error);
+    picture->data = small_file_read(picture->path, &picture->size, error);
     if (!picture->data)
         return false;
     const struct bytes file = {(const uint8_t *)picture->data, picture->size};
@@ -58,46 +52,31 @@ static bool read_picture(struct preset_picture *picture, const char *path, struc
     return true;
 }
 
-static void free_picture(struct preset_picture *picture)
-{
-    free(picture->data);
-    free(picture);
-}
-
-/* Takes `picture` over. Returns it, or an equal one that the set already had. */
-static const struct preset_picture *keep_picture(struct preset_set *set,
-                                                 struct preset_picture *picture)
-{
-    for (const struct preset_picture *known = set->pictures; known; known = known->next) {
-        if (strcmp(known->name, picture->name) == 0) {
-            free_picture(picture);
-            return known;
-        }
-    }
-    picture->next = set->pictures;
-    return set->pictures = picture;
-}
-
 /* A relative path starts from the presets file's folder. */
 static const struct preset_picture *load_picture(const struct reading *reading, const cJSON *key,
                                                  struct error *error)
 {
-    const char *given = key->valuestring, *slash = strrchr(reading->path, '/');
-    const int folder_size = *given == '/' || !slash ? 0 : (int)(slash + 1 - reading->path);
-    struct preset_picture *picture = calloc(1, sizeof *picture);
-    char *path;
-    if (!picture || asprintf(&path, "%.*s%s", folder_size, reading->path, given) < 0) {
-        free(picture);
+    const char *given = key->valuestring;
+    const int folder_size = *given == '/' ? 0 : (int)(basename(reading->path) - reading->path);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s", folder_size, reading->path, given);
+    struct preset_set *set = reading->set;
+    for (const struct preset_picture *known = set->pictures; known; known = known->next)
+        if (strcmp(known->path, path) == 0)
+            return known;
+
+    struct preset_picture *picture = calloc(1, sizeof *picture + strlen(path) + 1);
+    if (!picture) {
         fail_out_of_memory(error);
         return NULL;
     }
-    const bool read = read_picture(picture, path, error);
-    if (!read) {
-        key_fail(error, key->string, "%s %s", path, error->detail);
-        free_picture(picture);
-    }
-    free(path);
-    return read ? keep_picture(reading->set, picture) : NULL;
+    memcpy(picture->path, path, strlen(path) + 1);
+    picture->next = set->pictures;
+    set->pictures = picture;
+    if (read_picture(picture, error))
+        return picture;
+    key_fail(error, key->string, "%.200s %s", path, error->detail);
+    return NULL;
 }
 
 static bool resolve_picture(const struct reading *reading, cJSON *key, struct error *error)
@@ -234,7 +213,8 @@ void preset_set_destroy(struct preset_set *set)
 {
     for (struct preset_picture *picture = set->pictures, *next; picture; picture = next) {
         next = picture->next;
-        free_picture(picture);
+        free(picture->data);
+        free(picture);
     }
     for (size_t i = 0; i < set->count; i++)
         cJSON_free(set->presets[i].json);

@@ -7,6 +7,14 @@
 #include "filter/spec/spec_keys.h"
 #include "front/edition.h"
 
+struct preset_picture {
+    struct preset_picture *next;
+    char *data;
+    size_t size;
+    char name[2 * DIGEST_BYTES + 1]; /* Its digest, in hexadecimal. */
+    char path[];
+};
+
 struct preset {
     /* Its `string` is the preset's name. A picture's path has been replaced by a name that is made
      * from the picture's digest, so no message can show the path. */

@@ -1,6 +1,6 @@
 # Compiles and links. Every source file in a module's folder is part of the program.
 
-MODULES := core config filter codec cpu gpu engine source front server
+MODULES := core config filter codec cpu gpu engine source front cli server
 PACKAGES := libmicrohttpd libcjson libjpeg libdeflate zlib libwebp libwebpdemux lcms2 nettle
 
 CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
@@ -48,7 +48,7 @@ UNBUILDABLE += $(if $(filter aarch64%,$(MACHINE)),,%_neon.c)
 buildable = $(filter-out $(UNBUILDABLE),$1)
 
 SOURCES := $(wildcard $(MODULES:=/*.c) $(MODULES:=/*/*.c) gpu/*/*.cu)
-SOURCES := $(call buildable,$(filter-out server/main.c,$(SOURCES)))
+SOURCES := $(call buildable,$(SOURCES))
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
 LINK = $(CC) $(C_OPTIONS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES)
 
@@ -82,7 +82,7 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/nvcc-options
 $(BUILD)/libblurd.a: $(OBJECTS)
 	@rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/blurd: $(BUILD)/server/main.c.o $(BUILD)/libblurd.a
+$(BUILD)/blurd: $(BUILD)/main.c.o $(BUILD)/libblurd.a
 	@echo "  LINK  $@"
 	@$(LINK)
 

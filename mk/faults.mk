@@ -4,7 +4,7 @@
 $(BUILD)/blurd-fake_gpu: $(FAKE_BUILD)/tests/faults/fake_faults.c.o $(FAKE_GPU_OBJECTS)
 $(BUILD)/blurd-real_fault: $(BUILD)/tests/faults/real_fault.c.o
 
-$(BUILD)/blurd-fake_gpu $(BUILD)/blurd-real_fault: $(BUILD)/server/main.c.o $(BUILD)/libblurd.a
+$(BUILD)/blurd-fake_gpu $(BUILD)/blurd-real_fault: $(BUILD)/main.c.o $(BUILD)/libblurd.a
 	@echo "  LINK  $@"
 	@$(LINK) -Xlinker --wrap=gpu_primitive_of
 

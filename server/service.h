@@ -1,4 +1,4 @@
-/* What every request can see of the running server. main.c owns it all; any thread may read. */
+/* What every request can see of the running server. server.c owns it all; any thread may read. */
 #pragma once
 
 #include <stdatomic.h>

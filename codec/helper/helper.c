@@ -1,9 +1,14 @@
 #include "codec/helper/helper.h"
 
+#include <pthread.h>
+
 #include "codec/helper/process.h"
 #include "codec/helper/remote.h"
+#include "core/log.h"
 
-static struct helper_abilities abilities; /* Constant once other threads use codecs. */
+/* Constant once other threads use codecs, or after the first demand. */
+static struct helper_abilities abilities;
+static bool on_demand;
 
 bool helper_start(struct error *error)
 {
@@ -20,17 +25,39 @@ bool helper_start(struct error *error)
     return started;
 }
 
+void helper_start_or_warn(void)
+{
+    struct error error;
+    if (!helper_start(&error))
+        log_message(LOG_LEVEL_WARN, "going on without HEIC, AVIF, TIFF, JPEG XL, PSD and TGA: %s",
+                    error.detail);
+}
+
+void helper_start_on_demand(void)
+{
+    on_demand = true;
+}
+
 void helper_stop(void)
 {
     process_stop();
 }
 
+static const struct helper_abilities *demand_abilities(void)
+{
+    static pthread_once_t demanded = PTHREAD_ONCE_INIT;
+    if (on_demand)
+        pthread_once(&demanded, helper_start_or_warn);
+    return &abilities;
+}
+
 bool helper_reads(enum helper_format format)
 {
-    return abilities.reads >> format & 1;
+    return demand_abilities()->reads >> format & 1;
 }
 
 bool remote_is_present(const struct codec *codec, bool for_writing)
 {
-    return (for_writing ? abilities.writes : abilities.reads) >> codec->remote->id & 1;
+    const struct helper_abilities *able = demand_abilities();
+    return (for_writing ? able->writes : able->reads) >> codec->remote->id & 1;
 }

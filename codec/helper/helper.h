@@ -7,6 +7,10 @@
 /* Starts the blurd-helper that lies beside this program, and asks it for its formats. Call it once,
  * before any thread uses a codec. blurd can go on after a failure. */
 bool helper_start(struct error *error);
+void helper_start_or_warn(void); /* Logs a failure. */
+
+/* In place of that, for a short run: the helper starts when one of its formats is first needed. */
+void helper_start_on_demand(void);
 
 /* Call once no thread uses a codec. The helper also ends by itself if this process dies. */
 void helper_stop(void);

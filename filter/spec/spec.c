@@ -155,9 +155,10 @@ static bool read_steps(struct spec *spec, struct step_reader *reader, const cJSO
         return read_pipeline(spec, reader, object, error);
     spec->shared =
         (struct step_list){host_arena_alloc(&spec->arena, sizeof(struct step), error), 1};
-    return spec->shared.steps &&
-           step_read(reader, spec->kind == SPEC_BLUR ? &op_blur : &op_convolve, object,
-                     spec->shared.steps, spec->output, error);
+    static const struct op *const implied_ops[SPEC_STEP + 1] = {
+        [SPEC_BLUR] = &op_blur, [SPEC_CONVOLVE] = &op_convolve};
+    return spec->shared.steps && step_read(reader, implied_ops[spec->kind], object,
+                                           spec->shared.steps, spec->output, error);
 }
 
 static bool add_only_result(struct spec *spec, struct error *error)
@@ -171,7 +172,7 @@ static bool check_upload_used(const struct spec *spec, const struct step_reader 
 {
     if (!reader->upload || reader->upload_used)
         return true;
-    if (spec->kind == SPEC_CONVOLVE)
+    if (spec->kind != SPEC_PROCESS && spec->shared.steps->op == &op_convolve)
         return key_fail(error, "kernel", "is given twice: as a file and as a key");
     return key_fail(error, "kernel", "was uploaded, but no convolve step is left without one");
 }

@@ -10,8 +10,9 @@
 #include "filter/spec/kernel_library.h"
 #include "filter/spec/pictures.h"
 
-/* A spec is one blur step, one convolve step, or a pipeline: a list of any steps. */
-enum spec_kind { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS };
+/* A spec is one step of a given op; a pipeline, which is a list of any steps; or, as SPEC_STEP, one
+ * step that names its own op. */
+enum spec_kind { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS, SPEC_STEP };
 
 /* Whether `name`, in any letter case, is the name of an op. */
 bool spec_is_op(struct bytes name);

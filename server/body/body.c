@@ -1,8 +1,5 @@
 #include "server/body/body.h"
 
-#include <string.h>
-
-#include "core/json.h"
 #include "core/text.h"
 #include "server/body/json_body.h"
 #include "server/body/mistakes.h"
@@ -17,62 +14,6 @@ static const struct spec_terms http_terms = {
                       "name takes @ before it",
 };
 
-static bool looks_like_json(struct bytes text)
-{
-    text = text_trim(json_without_bom(text));
-    return text_skip(&text, "[") || text_skip(&text, "{");
-}
-
-static bool looks_like_markup(struct bytes text)
-{
-    text = text_trim(json_without_bom(text));
-    return text_skip(&text, "<");
-}
-
-static bool take_file(struct bytes *file, const char *field, struct bytes content,
-                      struct error *error)
-{
-    /* A browser sends an empty part where no file was chosen. */
-    if (content.size == 0)
-        return true;
-    if (file->size)
-        return fail_at(error, ERROR_BAD_REQUEST, field, "%s is given twice; send one", field);
-    *file = content;
-    return true;
-}
-
-/* Any key's text may come as a file too. A picture without a zero byte is rare, but a PGM can be
- * one, and an SVG logo should be refused as what it is. */
-static bool is_picture(struct multipart_part part)
-{
-    const bool binary = memchr(part.content.data, '\0', part.content.size) != NULL;
-    return part.is_file ? binary || codec_of_file(part.content) || looks_like_markup(part.content)
-                        : binary && codec_of_file(part.content);
-}
-
-static bool take_part(struct multipart_part part, struct job_input *input, struct error *error)
-{
-    if (text_is(part.name, "image") || text_is(part.name, "file")) {
-        if (part.content.size > 0)
-            input->image_name = part.file_name;
-        return take_file(&input->image, "image", part.content, error);
-    }
-    if (text_is(part.name, "spec") && looks_like_file_name(part.content))
-        return fail(error, ERROR_BAD_SPEC,
-                    "the spec is a file's name, not JSON; with curl, put @ before the name, as in "
-                    "-F spec=@spec.json");
-    if (text_is(part.name, "spec"))
-        return spec_keys_add_json(input->keys, part.content, error);
-    if (text_is(part.name, "kernel") && part.is_file && !looks_like_json(part.content))
-        return take_file(&input->kernel_file, "kernel", part.content, error);
-    /* Where no file was chosen, a browser sends no name either. */
-    if (text_is(part.name, "mask") && part.content.size == 0 && part.file_name.size > 0)
-        return fail_at(error, ERROR_BAD_REQUEST, "mask", "the mask's file is empty");
-    if (is_picture(part))
-        return spec_keys_add_file(input->keys, (struct named_file){part.name, part.content}, error);
-    return spec_keys_add_text(input->keys, part.name, part.content, error);
-}
-
 static bool read_form(struct bytes content_type, struct bytes body, struct job_input *input,
                       struct error *error)
 {
@@ -80,8 +21,8 @@ static bool read_form(struct bytes content_type, struct bytes body, struct job_i
     if (!multipart_open(&form, content_type, body, error))
         return false;
     while (!form.finished) {
-        struct multipart_part part;
-        if (!multipart_next(&form, &part, error) || !take_part(part, input, error))
+        struct part part;
+        if (!multipart_next(&form, &part, error) || !part_take(part, input, error))
             return false;
     }
     const struct named_file *files;

@@ -6,26 +6,9 @@
 #include "codec/codec.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "front/parts.h"
 
-enum { SEARCHED_BYTES = 4096, LONGEST_EXTENSION = 5 };
-
-bool looks_like_file_name(struct bytes text)
-{
-    text = text_trim(text);
-    if (text.size == 0 || text.size >= SEARCHED_BYTES)
-        return false;
-    size_t dot = text.size - 1;
-    while (dot > 0 && isalnum(text.data[dot]))
-        dot--;
-    const size_t extension = text.size - dot - 1;
-    if (text.data[dot] != '.' || extension == 0 || extension > LONGEST_EXTENSION ||
-        !isalpha(text.data[dot + 1]))
-        return false;
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] < ' ')
-            return false;
-    return true;
-}
+enum { SEARCHED_BYTES = 4096 };
 
 static bool starts_with(struct bytes text, const char *prefix)
 {

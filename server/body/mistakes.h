@@ -11,6 +11,3 @@ struct mistake {
 
 /* Looks only at the start of `content`, and never finds a mistake in a format that blurd reads. */
 struct mistake mistake_in_image(struct bytes content);
-
-/* Whether `text` is one short line that ends in an extension, as in "photo.jpg". */
-bool looks_like_file_name(struct bytes text);

@@ -97,7 +97,7 @@ bool multipart_open(struct multipart *form, struct bytes content_type, struct by
 }
 
 /* Moves part->content past the headers. False if they give no name. */
-static bool read_headers(struct multipart_part *part)
+static bool read_headers(struct part *part)
 {
     bool named = false;
     struct bytes line;
@@ -115,9 +115,9 @@ static bool read_headers(struct multipart_part *part)
     return named;
 }
 
-bool multipart_next(struct multipart *form, struct multipart_part *part, struct error *error)
+bool multipart_next(struct multipart *form, struct part *part, struct error *error)
 {
-    *part = (struct multipart_part){0};
+    *part = (struct part){0};
     if (++form->parts > MULTIPART_MOST_PARTS)
         return fail(error, ERROR_BAD_REQUEST, "the multipart body has over %d parts",
                     MULTIPART_MOST_PARTS);

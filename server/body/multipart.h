@@ -5,7 +5,7 @@
  * clients write, such as one with an unquoted name or a parameter after the boundary. */
 #pragma once
 
-#include "core/error.h"
+#include "front/parts.h"
 
 enum { MULTIPART_LONGEST_BOUNDARY = 200, MULTIPART_MOST_PARTS = 256 };
 
@@ -18,13 +18,7 @@ struct multipart {
     char delimiter[sizeof "\n--" + MULTIPART_LONGEST_BOUNDARY];
 };
 
-struct multipart_part {
-    struct bytes name, content;
-    bool is_file;
-    struct bytes file_name; /* As sent, with any path and escapes. It may be empty. */
-};
-
 /* Failures are ERROR_BAD_REQUEST. Call multipart_next() while the form is not finished. */
 bool multipart_open(struct multipart *form, struct bytes content_type, struct bytes body,
                     struct error *error);
-bool multipart_next(struct multipart *form, struct multipart_part *part, struct error *error);
+bool multipart_next(struct multipart *form, struct part *part, struct error *error);

@@ -3,6 +3,7 @@
 #include <cjson/cJSON.h>
 #include <stdlib.h>
 
+#include "codec/helper/metadata.h"
 #include "filter/planner/coverage.h"
 #include "server/http/access.h"
 #include "server/pages/metrics.h"
@@ -34,6 +35,14 @@ static void add_list(cJSON *object, const char *name, const char *const *items)
         cJSON_AddItemToArray(list, cJSON_CreateString(*items));
 }
 
+static void add_formats(cJSON *object, const char *name, bool (*can)(const struct codec *codec))
+{
+    cJSON *list = cJSON_AddArrayToObject(object, name);
+    for (const struct codec *const *codec = codecs; list && *codec; codec++)
+        if (can(*codec))
+            cJSON_AddItemToArray(list, cJSON_CreateString((*codec)->name));
+}
+
 static void add_limits(cJSON *limits, const struct service *service)
 {
     const struct settings *settings = service->settings;
@@ -51,8 +60,8 @@ static void add_limits(cJSON *limits, const struct service *service)
         {"max_corners", POLYGON_MAX_CORNERS},
         {"max_pictures", SPEC_MAX_PICTURES},
         {"max_outputs", PLAN_MAX_RESULTS},
-        {"max_jpeg_scans", engine->max_jpeg_scans},
-        {"max_profile_bytes", (double)engine->max_profile_bytes},
+        {"max_jpeg_scans", CODEC_MAX_JPEG_SCANS},
+        {"max_profile_bytes", CODEC_MAX_PROFILE_BYTES},
         {"deadline", settings->deadline},
         {"threads", (double)settings->threads},
         {"queue", (double)settings->queue},
@@ -77,9 +86,10 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
     cJSON_AddStringToObject(info, "jpeg_decoder", engine->jpeg_decoder);
     cJSON_AddBoolToObject(info, "needs_api_key", access_needs_key(service->access));
     cJSON *formats = cJSON_AddObjectToObject(info, "formats");
-    add_list(formats, "input", engine->input_formats);
-    add_list(formats, "output", engine->output_formats);
-    add_list(info, "metadata", engine->metadata_groups);
+    add_formats(formats, "input", codec_reads);
+    add_formats(formats, "output", codec_writes);
+    add_list(info, "metadata",
+             metadata_is_present() ? metadata_group_names : (const char *[]){NULL});
     add_limits(cJSON_AddObjectToObject(info, "limits"), service);
     char *json = cJSON_PrintUnformatted(info);
     cJSON_Delete(info);

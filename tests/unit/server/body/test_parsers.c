@@ -79,7 +79,7 @@ static void test_base64(void **state)
 static void split_form(const char *content_type, const char *body, char got[ROOM])
 {
     struct multipart form;
-    struct multipart_part part;
+    struct part part;
     struct error error;
     got[0] = '\0';
     bool ok = multipart_open(&form, text_of(content_type), text_of(body), &error);

@@ -1,4 +1,6 @@
 /* Starts the server, waits for a signal, and drains. */
+#include "server/server.h"
+
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
@@ -7,6 +9,7 @@
 
 #include "codec/helper/helper.h"
 #include "core/clock.h"
+#include "front/engine_options.h"
 #include "server/body/upload.h"
 #include "server/http/access.h"
 #include "server/http/daemon.h"
@@ -14,8 +17,6 @@
 #include "server/image/sources.h"
 #include "server/pages/metrics.h"
 #include "server/reload.h"
-
-enum { EXIT_BAD_SETTING = 2 };
 
 #define ABORT_SECONDS 2.0       /* How long aborted jobs have to finish. */
 #define LAST_REPLY_SECONDS 0.25 /* How long their 503 replies then have to go out. */
@@ -123,17 +124,9 @@ static void on_gpu_lost(void *lost)
 static struct engine *start_engine(const struct service *service, atomic_bool *gpu_lost,
                                    struct error *error)
 {
-    const struct settings *settings = service->settings;
-    const struct engine_options options = {
-        .backend = settings->backend,
-        .gpu_device = (int)settings->gpu_device,
-        .gpu_memory = settings->gpu_memory,
-        .threads = (unsigned)settings->threads,
-        .queue = (unsigned)settings->queue,
-        .deadline = settings->deadline,
-        .on_gpu_lost = on_gpu_lost,
-        .context = gpu_lost,
-    };
+    struct engine_options options = engine_options_of(service->settings);
+    options.on_gpu_lost = on_gpu_lost;
+    options.context = gpu_lost;
     return engine_create(&options, error);
 }
 
@@ -150,9 +143,7 @@ static int run(struct service *service)
     struct http *http = http_start(service, &error);
     if (!http)
         return report_failure(&error);
-    if (!helper_start(&error))
-        log_message(LOG_LEVEL_WARN, "going on without HEIC, AVIF, TIFF, JPEG XL, PSD and TGA: %s",
-                    error.detail);
+    helper_start_or_warn();
     atomic_bool gpu_lost = false;
     service->engine = start_engine(service, &gpu_lost, &error);
     if (!service->engine) {
@@ -246,13 +237,12 @@ static int act(const struct settings *settings)
     }
 }
 
-int main(int argc, char **argv)
+int server_main(char *const *arguments)
 {
-    engine_prepare_process();
     struct settings settings;
     struct error error;
     int status = EXIT_BAD_SETTING;
-    if (settings_load(&settings, argv + (argc > 0), environ, &error))
+    if (settings_load(&settings, arguments, environ, &error))
         status = act(&settings);
     else
         fprintf(stderr, "blurd: %s (see blurd --help)\n", error.detail);
