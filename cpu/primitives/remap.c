@@ -5,7 +5,7 @@
 
 /* A quarter turn reads down the source's columns. Its tiles are narrow, so that the cache lines
  * read for one target row are still cached for the next. */
-enum { ROW_TILE_HEIGHT = 32, TURN_TILE_WIDTH = 64, TURN_TILE_HEIGHT = 256 };
+enum { ROW_TILE_HEIGHT = 32, TURN_TILE_WIDTH = 128, TURN_TILE_HEIGHT = 512 };
 
 SPECIALISED void gather_row(uint8_t *restrict out, const uint8_t *restrict in, ptrdiff_t step,
                             int width, size_t pixel_bytes)
@@ -17,6 +17,22 @@ SPECIALISED void gather_row(uint8_t *restrict out, const uint8_t *restrict in, p
         memcpy(out + x * pixel_bytes, in + x * step, move_bytes);
     if (whole_moves < width)
         memcpy(out + whole_moves * pixel_bytes, in + whole_moves * step, pixel_bytes);
+}
+
+/* The hardware prefetcher follows neither side of a quarter turn. So each target row asks for one
+ * further down, and for the next cache lines of a share of the source's rows. */
+SPECIALISED void prefetch_turn(const struct cpu_pass *call, const uint8_t *out, const uint8_t *in,
+                               int y, int width, size_t pixel_bytes)
+{
+    enum { LINE_BYTES = 64, TARGET_ROWS_AHEAD = 4, SOURCE_BYTES_AHEAD = 2 * LINE_BYTES };
+    out += TARGET_ROWS_AHEAD * call->target.stride;
+    for (size_t at = 0; at < width * pixel_bytes + LINE_BYTES - 1; at += LINE_BYTES)
+        __builtin_prefetch(out + at, 1);
+    const int line_pixels = (int)(LINE_BYTES / pixel_bytes);
+    const ptrdiff_t step = call->pass->remap.step_y * (ptrdiff_t)call->source.stride;
+    in += (ptrdiff_t)call->pass->remap.step_x * SOURCE_BYTES_AHEAD;
+    for (int x = y % line_pixels; x < width; x += line_pixels)
+        __builtin_prefetch(in + x * step);
 }
 
 SPECIALISED void remap_pixels(const struct cpu_pass *call, struct rect tile, int channels,
@@ -31,13 +47,15 @@ SPECIALISED void remap_pixels(const struct cpu_pass *call, struct rect tile, int
             pixel_address(&call->source, pass->remap.origin_x + pass->remap.step_x * u,
                           pass->remap.origin_y + pass->remap.step_y * v);
         uint8_t *out = pixel_address(&call->target, tile.x, y);
-        if (transpose)
+        if (transpose) {
+            prefetch_turn(call, out, in, y, tile.width, pixel_bytes);
             gather_row(out, in, pass->remap.step_y * (ptrdiff_t)call->source.stride, tile.width,
                        pixel_bytes);
-        else if (pass->remap.step_x < 0)
+        } else if (pass->remap.step_x < 0) {
             gather_row(out, in, -(ptrdiff_t)pixel_bytes, tile.width, pixel_bytes);
-        else
+        } else {
             memcpy(out, in, tile.width * pixel_bytes);
+        }
     }
 }
 
