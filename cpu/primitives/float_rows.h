@@ -27,6 +27,13 @@ struct terms {
     ptrdiff_t weight_stride;
 };
 
+/* The same for SUM_ROWS rows, with inputs of 8-bit samples and a weight stride of `count`. */
+struct byte_terms {
+    const uint8_t *const *inputs;
+    int count;
+    const float *weights;
+};
+
 enum sum_mode {
     SUM_SET,      /* The sums become a new chain. */
     SUM_ADD,      /* A new chain is added, row by row, so several rows may be the same buffer. */
@@ -65,6 +72,8 @@ struct float_routines {
     /* One chain for each of `length` samples in each of `rows` rows. */
     void (*sum_terms)(float *const *sums, int rows, int length, const struct terms *terms,
                       enum sum_mode mode);
+    /* sum_terms() that sets SUM_ROWS rows. NULL where it would be no quicker than load() first. */
+    void (*sum_bytes)(float *const *sums, int length, const struct byte_terms *terms);
     /* sum_terms() that sets one row, where input t is input 0 moved on by t pixels. */
     void (*sum_along)(float *sums, int length, const struct terms *terms, int channels);
     /* sum_terms() for SUM_ROWS rows with the same weights, row r taking inputs from r on. It needs
@@ -96,8 +105,7 @@ const struct float_routines *source_routines(enum simd_level simd, const struct 
 extern const struct float_routines float_routines_neon, float_routines_sse2, float_routines_avx2,
     float_routines_avx512;
 
-/* The AVX-512 table shares these two. */
-void rows_to_band_avx2(float *band, float *const *rows, int length);
+/* The AVX-512 table shares this. */
 void band_to_rows_avx2(float *const *rows, const float *band, int length);
 
 /* Floats from one row of `length` to the next: an odd number of cache lines, which spreads a

@@ -17,13 +17,12 @@ struct block {
 static const struct matrix_runner *const runners[] = {
     [AXIS_X] = &resample_x, [AXIS_Y] = &resample_y};
 
-static size_t plane_bytes(struct rect area, int channels)
+size_t plane_size(struct rect area, int channels)
 {
     return (row_pitch(area.width * channels) * (size_t)area.height + ROW_GRAIN) * sizeof(float);
 }
 
-/* The area of a matrix's input that an area of its output reads. */
-static struct rect area_behind(const struct resample_matrix *matrix, struct rect area)
+struct rect area_behind(const struct resample_matrix *matrix, struct rect area)
 {
     int *start = matrix->axis == AXIS_X ? &area.x : &area.y;
     int *count = matrix->axis == AXIS_X ? &area.width : &area.height;
@@ -37,8 +36,7 @@ static struct rect area_behind(const struct resample_matrix *matrix, struct rect
     return area;
 }
 
-/* An area at least as large as area_behind(), wherever the outputs are. */
-static struct rect largest_area_behind(const struct resample_matrix *matrix, struct rect area)
+struct rect largest_area_behind(const struct resample_matrix *matrix, struct rect area)
 {
     int *count = matrix->axis == AXIS_X ? &area.width : &area.height;
     int64_t longest = 0;
@@ -59,7 +57,7 @@ static struct block measure_block(const struct pass *pass, struct rect target,
     block.planes[count].area = target;
     for (int i = count - 1; i >= 0; i--) {
         const struct rect area = behind(&pass->resample.matrices[i], block.planes[i + 1].area);
-        const size_t bytes = i > 0 ? plane_bytes(area, pass->source.channels) : 0;
+        const size_t bytes = i > 0 ? plane_size(area, pass->source.channels) : 0;
         block.planes[i].area = area;
         block.bytes = MAX(block.bytes, bytes + later_bytes);
         later_bytes = bytes;
@@ -90,7 +88,10 @@ static size_t thread_bytes(const struct pass *pass)
 
 static size_t scratch_bytes(const struct pass *pass, unsigned threads)
 {
-    return threads * thread_bytes(pass) + plane_budget(pass);
+    const size_t general = threads * thread_bytes(pass) + plane_budget(pass);
+    const size_t shrink =
+        resample_is_plain_shrink(pass) ? resample_shrink.scratch_bytes(pass, threads) : 0;
+    return MAX(general, shrink);
 }
 
 /* Applies the matrices to one block. Only two planes are live at a time, so they alternate between
@@ -103,8 +104,7 @@ static bool run_matrices(const struct cpu_pass *call, struct block *block, size_
     for (int i = 1; i < count; i++) {
         struct plane *plane = &block->planes[i];
         plane->pitch = row_pitch(plane->area.width * channels);
-        plane->values =
-            (float *)(i % 2 ? room : room + budget - plane_bytes(plane->area, channels));
+        plane->values = (float *)(i % 2 ? room : room + budget - plane_size(plane->area, channels));
     }
     for (int i = 0; i < count; i++) {
         struct matrix_job job = {&pass->resample.matrices[i], &block->planes[i],
@@ -154,6 +154,9 @@ static bool run(const struct cpu_pass *call, struct rect window)
 {
     enum { MOST_HALVINGS = 32 }; /* Sixteen on each axis leave one pixel. */
     const struct pass *pass = call->pass;
+    if (float_routines(call->simd)->sum_bytes && resample_is_plain_shrink(pass))
+        return resample_shrink.run(call, window);
+
     const size_t budget = plane_budget(pass);
     struct rect pending[MOST_HALVINGS + 1] = {window};
     for (int count = 1; count > 0;) {

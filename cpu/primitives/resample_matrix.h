@@ -24,6 +24,15 @@ static inline float *plane_at(const struct plane *plane, int column, int row, in
     return plane->values + (size_t)row * plane->pitch + (size_t)column * (size_t)channels;
 }
 
+/* In bytes. */
+size_t plane_size(struct rect area, int channels);
+
+/* The area of a matrix's input that an area of its output reads. */
+struct rect area_behind(const struct resample_matrix *matrix, struct rect area);
+
+/* An area at least as large as area_behind(), wherever the outputs are. */
+struct rect largest_area_behind(const struct resample_matrix *matrix, struct rect area);
+
 struct matrix_job {
     const struct resample_matrix *matrix;
     const struct plane *from, *to; /* The area of `from` holds the inputs of all of `to`. */
@@ -43,3 +52,7 @@ struct matrix_runner {
 };
 
 extern const struct matrix_runner resample_x, resample_y;
+
+/* A quicker way through a whole pass of this kind, at the SIMD levels that have sum_bytes(). */
+bool resample_is_plain_shrink(const struct pass *pass);
+extern const struct cpu_primitive resample_shrink;

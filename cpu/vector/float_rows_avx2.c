@@ -1,6 +1,7 @@
 #include "cpu/vector/vector_avx2.h"
 
 #include "cpu/vector/float_bilateral_template.h"
+#include "cpu/vector/float_bytes_template.h"
 #include "cpu/vector/float_levels_template.h"
 #include "cpu/vector/float_sums_template.h"
 
@@ -20,7 +21,7 @@ SPECIALISED void transpose(floats columns[4], const float *const rows[8])
     columns[3] = _mm256_shuffle_ps(high01, high23, _MM_SHUFFLE(3, 2, 3, 2));
 }
 
-void rows_to_band_avx2(float *band, float *const *rows, int length)
+static void rows_to_band(float *band, float *const *rows, int length)
 {
     for (int top = 0; top < BAND_ROWS; top += 8) {
         const float *starts[8];
@@ -58,7 +59,8 @@ const struct float_routines float_routines_avx2 = {
     .load = load,
     .store = store,
     SUMS_IN_BLOCKS,
-    .rows_to_band = rows_to_band_avx2,
+    .sum_bytes = sum_bytes,
+    .rows_to_band = rows_to_band,
     .band_to_rows = band_to_rows_avx2,
     .sum_bilateral = sum_bilateral,
 };

@@ -244,6 +244,8 @@ static const struct {
     {PRIMITIVE_RESAMPLE, {65535, 2, 4, 8}, "\"op\":\"blur\",\"sigma\":1000"},
     {PRIMITIVE_RESAMPLE, {1, 65535, 1, 8}, "\"op\":\"blur\",\"sigma\":200"},
     {PRIMITIVE_RESAMPLE, {500, 400, 4, 8}, "\"op\":\"resize\",\"width\":470"},
+    {PRIMITIVE_RESAMPLE, {1030, 170, 3, 8}, "\"op\":\"resize\",\"width\":301"},
+    {PRIMITIVE_RESAMPLE, {400, 460, 1, 8}, "\"op\":\"resize\",\"width\":19"},
     {PRIMITIVE_RESAMPLE, {65535, 3, 3, 16}, "\"op\":\"resize\",\"width\":2"},
     {PRIMITIVE_RESAMPLE, {3, 65535, 2, 8}, "\"op\":\"resize\",\"height\":1"},
     {PRIMITIVE_RESAMPLE, {5, 9000, 3, 8}, "\"op\":\"resize\",\"height\":150,\"fit\":\"stretch\""},
