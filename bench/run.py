@@ -10,6 +10,7 @@ import suite_device
 import suite_footprint
 import suite_formats
 import suite_heic
+import suite_metadata
 import suite_one_core
 import suite_outputs
 import suite_requests
@@ -30,6 +31,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "one_core": suite_one_core.one_core,
     "cpu_jobs": suite_cpu_jobs.cpu_jobs,
     "outputs": suite_outputs.outputs,
+    "metadata": suite_metadata.metadata,
     "formats": suite_formats.formats,
     "kernels": suite_device.kernels,
     "jpeg_decode": suite_device.jpeg_decode,

@@ -278,10 +278,13 @@ def test_a_missing_format_is_named(install, start_server, rng, helper, added):
         )
     reply = server.post_raw("/process", random_image(rng, 4, 4), format="avif")
     reply.problem(415, "unsupported_format", "without the AVIF encoder")
+    assert server.get("/info").json()["metadata"] == []
+    reply = server.post_raw("/process", random_image(rng, 4, 4), metadata="time")
+    reply.problem(415, "unsupported_format", "cannot carry metadata")
 
 
 def test_blurd_loads_none_of_the_helpers_libraries(server):
     mapped = Path(f"/proc/{server.process.pid}/maps").read_text()
     assert "libmicrohttpd" in mapped
-    for name in "heif", "de265", "x265", "avif", "tiff", "jbig", "jxl", "stb":
+    for name in "heif", "de265", "x265", "avif", "tiff", "jbig", "jxl", "stb", "exif", "expat":
         assert f"/lib{name}." not in mapped

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "codec/animation/encoder.h"
+#include "codec/helper/metadata.h"
+#include "codec/parse.h"
 #include "core/log.h"
 #include "core/text.h"
 #include "engine/engine.h"
@@ -85,6 +87,8 @@ WRAP(memory_free);
 WRAP(gpu_open);
 WRAP(reader_open_for);
 WRAP(reader_read);
+WRAP(metadata_is_present);
+WRAP(metadata_carry);
 
 void *wrapped_memory_alloc(size_t bytes)
 {
@@ -131,6 +135,25 @@ bool wrapped_reader_read(struct reader *reader, const struct image *frame, struc
     if (work_account(work)->granted < reader->info.scratch_bytes + shape_bytes(frame->shape))
         return fail(error, ERROR_INTERNAL, "the decoder's memory was not granted");
     return real_reader_read(reader, frame, work, error);
+}
+
+bool wrapped_metadata_is_present(void)
+{
+    return true;
+}
+
+/* Stands in for the helper. */
+bool wrapped_metadata_carry(const struct reader *source, const struct metadata_order *orders,
+                            int count, struct metadata_blocks *blocks, struct work *work,
+                            struct error *error)
+{
+    if (work_account(work)->granted < metadata_carry_bytes(source))
+        return fail(error, ERROR_INTERNAL, "the helper's memory was not granted");
+    bool ok = work_continue(work) || fail_stopped(error);
+    for (int i = 0; ok && i < count; i++)
+        ok = !orders[i].groups || (bytes_copy(text_of("some EXIF"), &blocks[i].exif, error) &&
+                                   bytes_copy(text_of("some XMP"), &blocks[i].xmp, error));
+    return ok;
 }
 
 struct request {
@@ -267,7 +290,7 @@ static struct buffer animation(void)
     "{\"shrink_on_load\": true, \"steps\": [{\"op\": \"resize\", \"width\": 20}, " \
     "{\"op\": \"fill\", \"mask\": \"m\"}]}"
 
-enum { REQUESTS = 6 };
+enum { REQUESTS = 7 };
 static struct request requests[REQUESTS];
 
 static int make_requests(void **state)
@@ -300,6 +323,8 @@ static int make_requests(void **state)
         (struct request){"{\"frames\": \"all\", \"format\": \"webp\", \"max_bytes\": 1800, "
                          "\"steps\": [{\"op\": \"crop\", \"width\": 32, \"height\": 32}]}",
                          animation(), .reads = {0, 0}};
+    requests[6] = (struct request){"{\"format\": \"same\", \"metadata\": [\"time\"]}",
+                                   file_of(picture(8, 3), "bmp"), .reads = {1, 1}};
     return 0;
 }
 

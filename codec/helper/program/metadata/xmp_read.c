@@ -62,6 +62,16 @@ static void add_text(struct parsing *parsing, const char *text, size_t size)
     }
 }
 
+/* GIMP, for one, writes a date with EXIF's colons, which strict readers of XMP refuse. */
+static void mend_date(char *date)
+{
+    if (strlen(date) >= sizeof "YYYY:MM:DD" - 1 && date[4] == ':' && date[7] == ':') {
+        date[4] = date[7] = '-';
+        if (date[10] == ' ')
+            date[10] = 'T';
+    }
+}
+
 static void end_item(struct parsing *parsing)
 {
     if (!is_reading(parsing) || parsing->length == 0)
@@ -72,6 +82,8 @@ static void end_item(struct parsing *parsing)
     item[parsing->length] = '\0';
     if (parsing->property->form == XMP_FIGURES && strspn(item, FIGURES "e") < parsing->length)
         parsing->value.state = VALUE_REFUSED;
+    if (parsing->property->group == METADATA_TIME)
+        mend_date(item);
     parsing->used += parsing->length + 1;
     parsing->length = 0;
     parsing->value.count++;
