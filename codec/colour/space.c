@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "codec/byte_order.h"
+
 /* Real matrices stay far below this. Primaries that lie on one line give infinities. */
 #define MAX_MATRIX_ENTRY 100.0
 
@@ -175,7 +177,7 @@ static size_t save(cmsHPROFILE profile, uint8_t out[SPACE_MAX_PROFILE_BYTES])
     const bool saved = cmsSaveProfileToMem(profile, out, &size);
     cmsCloseProfile(profile);
     memcpy(out + DATE_AT, date, sizeof date);
-    return saved ? size : 0;
+    return saved ? load_be32(out) : 0; /* lcms2 leaves `size` as it was. */
 }
 
 size_t space_write_profile(struct space *space, enum profile_form form,
