@@ -31,7 +31,8 @@ struct plan *plan_of_quoted_json(char *json, struct shape image, const struct sh
     struct spec *spec = spec_parse(SPEC_PROCESS, keys, NULL, &pictures, NULL, NULL, &error);
     const struct source_info infos[] = {{.shape = image, .orientation = 1},
                                         {.shape = picture ? *picture : image, .orientation = 1}};
-    const struct plan_sources sources = {&infos[0], &pictures, {&infos[1]}, .max_pixels = SIZE_MAX};
+    const struct plan_sources sources = {&infos[0], .pictures = &pictures,
+                                         .picture_infos = {&infos[1]}, .max_pixels = SIZE_MAX};
     struct plan_notes notes;
     struct plan *plan = spec ? spec_plan(spec, &sources, &notes, &error) : NULL;
     if (!plan)

@@ -14,7 +14,12 @@ from traffic import Connection, fetch
 
 PLAIN = "/process?format=jpeg"
 CARRYING = f"{PLAIN}&metadata=location,time,camera,rights,panorama"
-TAGS = {271: "Maker", 306: "2020:01:02 03:04:05", 33432: "Example", 34853: {1: "N", 2: (48, 51, 30)}}
+TAGS = {
+    271: "Maker",
+    306: "2020:01:02 03:04:05",
+    33432: "Example",
+    34853: {1: "N", 2: (48, 51, 30)},
+}
 TURNS = 4  # The two requests take turns, so that a busy moment counts against both.
 
 
@@ -46,5 +51,7 @@ def metadata(setup: Setup) -> list[Table]:
                 with closing(Connection(blurd.port, path, picture.file)) as connection:
                     times[path] += connection.times(setup.seconds / 2 / TURNS)
             plain, carrying = (1e3 * median(each) for each in times.values())
-            table.rows.append([picture.name, *(f"{ms:.1f}" for ms in (plain, carrying, carrying - plain))])
+            table.rows.append(
+                [picture.name, *(f"{ms:.1f}" for ms in (plain, carrying, carrying - plain))]
+            )
     return [table]

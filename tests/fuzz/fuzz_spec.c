@@ -67,8 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct source_info image = {
         .shape = source, .orientation = header->orientation % 8 + 1, .frames = 1};
     const struct source_info picture = {.shape = {31, 7, 4, 8}, .orientation = 6, .frames = 1};
-    struct plan_sources sources = {&image, &pictures, .max_pixels = 120000000, .codec = codecs[0],
-                                   .accepts_webp = true};
+    struct plan_sources sources = {&image, .pictures = &pictures, .max_pixels = 120000000,
+                                   .codec = codecs[0], .accepts_webp = true};
     for (int i = 0; i < pictures.count; i++)
         sources.picture_infos[i] = &picture;
     struct plan_notes notes;

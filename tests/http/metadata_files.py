@@ -126,7 +126,9 @@ def tags_of(*files):
         for name, file in zip(names, files):
             Path(folder, name).write_bytes(file)
         wanted = ["-EXIF:all", "-XMP:all", "-MakerNotes:all", "-validate", "-warning", "-error"]
-        found = json.loads(run_tool("exiftool", "-j", "-n", "-a", "-G1", *wanted, *names, folder=folder))
+        found = json.loads(
+            run_tool("exiftool", "-j", "-n", "-a", "-G1", *wanted, *names, folder=folder)
+        )
     unwanted = {"SourceFile", "ExifTool:Validate"}
     return [{name: tags[name] for name in tags.keys() - unwanted} for tags in found]
 

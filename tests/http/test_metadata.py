@@ -116,6 +116,14 @@ def test_orientation_sizes_and_density_are_the_results(server):
     assert (tags["IFD0:XResolution"], tags["IFD0:YResolution"]) == (150, 300)
 
 
+def test_a_result_with_a_made_profile_is_valid_and_not_called_srgb(server, rng):
+    source = write_png(
+        random_image(rng, 8, 8), [(b"cICP", bytes([12, 13, 0, 1])), (b"eXIf", exif_block(SOUND))]
+    )
+    (tags,) = tags_of(convert(server, source, format="jpeg", metadata="camera").body)
+    assert (carried(tags), tags["ExifIFD:ColorSpace"]) == ({"IFD0:Make": "Maker"}, 0xFFFF)
+
+
 def test_a_thumbnail_and_a_maker_note_stay_behind(server, tmp_path):
     thumbnail = saved("jpeg", quality=10)
     (tmp_path / "thumbnail").write_bytes(thumbnail)
@@ -206,7 +214,9 @@ def test_xmp_of_the_wrong_shape_or_place_is_left_out(server, properties, name):
 
 
 def test_the_largest_packet_fits_a_jpeg(server):
-    items = "".join(f'<rdf:li xml:lang="{"a" * 23}{n:x}">{"&lt;" * 125}</rdf:li>' for n in range(16))
+    items = "".join(
+        f'<rdf:li xml:lang="{"a" * 23}{n:x}">{"&lt;" * 125}</rdf:li>' for n in range(16)
+    )
     names = ["dc:creator", "dc:rights", "r:UsageTerms"]
     lists = "".join(f"<{name}><rdf:Alt>{items}</rdf:Alt></{name}>" for name in names)
     texts = [f'ps:{name}="{"&lt;" * 255}"' for name in ["City", "State", "Credit", "Source"]]
@@ -262,11 +272,16 @@ def test_a_jpeg_xl_with_compressed_boxes(server):
 
     def packed(kind, data):
         """Brotli's uncompressed block, and its empty last one."""
-        return box(b"brob", kind, ((len(data) - 1) << 4 | 1 << 20).to_bytes(3, "little"), data, b"\3")
+        return box(
+            b"brob", kind, ((len(data) - 1) << 4 | 1 << 20).to_bytes(3, "little"), data, b"\3"
+        )
 
     head = box(b"JXL ", b"\r\n\x87\n") + box(b"ftyp", b"jxl \0\0\0\0jxl ")
     boxes = packed(b"Exif", bytes(4) + exif_block(SOUND)) + packed(b"xml ", PACKET)
-    for source in head + boxes + box(b"jxlc", plain("jxl")), head + box(b"jxlc", plain("jxl")) + boxes:
+    for source in (
+        head + boxes + box(b"jxlc", plain("jxl")),
+        head + box(b"jxlc", plain("jxl")) + boxes,
+    ):
         reply = convert(server, source, metadata=ALL)
         assert (reply.warnings(), carried_by(reply)) == ([], BOTH)
 
@@ -306,7 +321,10 @@ def test_a_bomb_and_a_cut_file_are_reported(server, rng):
     reply = convert(server, write_png(random_image(rng, 8, 8), [bomb] * 20), metadata=ALL)
     assert reply.warnings() == [LOST.format("XMP")]
     cut = tagged("webp")[: tagged("webp").rindex(b"EXIF")]
-    assert convert(server, cut, metadata=ALL).warnings() == [LOST.format("EXIF"), LOST.format("XMP")]
+    assert convert(server, cut, metadata=ALL).warnings() == [
+        LOST.format("EXIF"),
+        LOST.format("XMP"),
+    ]
 
 
 GEOMETRY = [
@@ -412,10 +430,10 @@ def test_ways_to_write_the_list(server):
 
 
 def test_the_playground_has_a_box_for_each_group(page):
-    page.click("output.metadata:rights")
-    page.click("output.metadata")
+    page.set("output.metadata:rights", True)
+    page.set("output.metadata", True)
     assert page.spec()["metadata"] == ["location", "rights"]
     page.set_steps({"op": "edges"}, metadata=["time"])
     assert page["output.metadata:time"].is_selected()
-    page.click("output.metadata:time")
+    page.set("output.metadata:time", False)
     assert "metadata" not in page.spec()

@@ -23,7 +23,7 @@ static struct plan *make_plan(const char *json, const struct source_info *source
     struct spec *spec = spec_keys_add_json(keys, text_of(json), &error)
                             ? spec_parse(SPEC_PROCESS, keys, NULL, &pictures, library, NULL, &error)
                             : NULL;
-    struct plan_sources sources = {source, &pictures, .max_pixels = SIZE_MAX};
+    struct plan_sources sources = {source, .pictures = &pictures, .max_pixels = SIZE_MAX};
     for (int i = 0; i < pictures.count; i++)
         sources.picture_infos[i] = &by_use[pictures.items[i].use];
     struct plan_notes notes;

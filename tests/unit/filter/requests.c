@@ -30,7 +30,7 @@ struct plan *try_plan(enum spec_kind route, const char *json, struct shape sourc
         spec = spec_parse(route, keys, NULL, &pictures, built_in_kernels(), NULL, error);
     spec_keys_destroy(keys);
     const struct source_info info = {.shape = source, .orientation = 1};
-    struct plan_sources sources = {&info, &pictures, .max_pixels = max_pixels};
+    struct plan_sources sources = {&info, .pictures = &pictures, .max_pixels = max_pixels};
     for (int i = 0; i < pictures.count; i++)
         sources.picture_infos[i] = &info;
     struct plan_notes notes;

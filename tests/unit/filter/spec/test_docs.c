@@ -55,6 +55,7 @@ static void write_values(FILE *page, const cJSON *key)
         {"integer-pair", "pair of integers", ""},
         {"kernel", "see [Kernels](#kernels)", ""},
         {"element", "rows of 0 and 1", ""},
+        {"choices", "list of [groups](images.md#metadata)", ""},
         {"records", "list", ""},
         {"box", "four numbers", ""},
         {"points", "3 to 1024 corners, as `[[x, y], ...]` or flat", ""},
