@@ -11,6 +11,7 @@ static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_BOX] = &cpu_box,
     [PRIMITIVE_RESAMPLE] = &cpu_resample,
     [PRIMITIVE_BLOCK_MEAN] = &cpu_block_mean,
+    [PRIMITIVE_CELL_MEANS] = &cpu_cell_means,
     [PRIMITIVE_MEDIAN] = &cpu_median,
     [PRIMITIVE_EXTREME] = &cpu_extreme,
     [PRIMITIVE_BILATERAL] = &cpu_bilateral,
@@ -78,7 +79,7 @@ static bool run_passes(const struct plan *plan, void *const *blocks, void *scrat
             if (!primitives[pass->primitive]->run(&call, pass->windows[w]))
                 return false;
     }
-    return true;
+    return work_continue(work); /* A tile that was stopped part-way may have been the last. */
 }
 
 static bool allocate(struct cpu_buffers *buffers, const struct plan *plan, int buffer,

@@ -1,23 +1,8 @@
 /* Two pictures blended by a coverage. Each row of a tile is spread into a plane of floats for each
  * channel, so that the blends need not know the pictures' layouts. */
 #include "cpu/primitives/coverage.h"
-#include "filter/plan/arithmetic.h"
-
-struct planes {
-    _Alignas(32) float values[4][TILE_WIDTH];
-};
-
-SPECIALISED void spread_row(struct planes *restrict out, const uint8_t *restrict in, int width,
-                            float scale, float top, int channels, int depth)
-{
-    for (int x = 0; x < width; x++) {
-        for (int c = 0; c < 3; c++)
-            out->values[c][x] =
-                scale * (float)read_sample(in, x * channels + (channels < 3 ? 0 : c), depth);
-        out->values[3][x] =
-            channels % 2 ? top : scale * (float)read_sample(in, (x + 1) * channels - 1, depth);
-    }
-}
+#include "cpu/primitives/mosaic.h"
+#include "cpu/primitives/planes.h"
 
 SPECIALISED void load(struct planes *out, const struct image *image, int x, int y, int width,
                       struct shape target)
@@ -31,17 +16,6 @@ SPECIALISED void load_colour_planes(struct planes *out, struct rgba colour)
     for (int c = 0; c < 4; c++)
         for (int x = 0; x < TILE_WIDTH; x++)
             out->values[c][x] = colour.values[c];
-}
-
-SPECIALISED void store_planes(uint8_t *restrict out, const struct planes *restrict in, int width,
-                              int channels, int depth)
-{
-    for (int x = 0; x < width; x++) {
-        for (int c = 0; c < channels; c++) {
-            const float value = in->values[channels == 2 && c == 1 ? 3 : c][x];
-            write_sample(out, x * channels + c, quantise(value, (float)((1 << depth) - 1)), depth);
-        }
-    }
 }
 
 /* One row of a tile. */
@@ -83,6 +57,9 @@ SPECIALISED void blend_row(struct row *row, int width, enum blend blend, struct 
         BLEND_CASE(BLEND_AS_ALPHA)
         BLEND_CASE(BLEND_BASE_EXCESS)
         BLEND_CASE(BLEND_SOURCE_EXCESS)
+    case BLEND_MOSAIC: /* These have tasks of their own. */
+    case BLEND_CLEAR:
+        break;
     }
 #undef BLEND_CASE
 }
@@ -169,9 +146,50 @@ SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigne
 
 VECTORISED_TASK(mix_task, mix_tile)
 
+/* BLEND_CLEAR runs over whole pictures, so it takes each pixel as one integer. Alpha is its most
+ * significant part, since blurd runs only on little-endian processors. */
+SPECIALISED void clear_row(uint8_t *row, int width, int channels, int depth)
+{
+#define CLEAR_AS(type)                                           \
+    for (int x = 0; x < width; x++) {                            \
+        type pixel;                                              \
+        memcpy(&pixel, row + x * sizeof pixel, sizeof pixel);    \
+        pixel = pixel >> (8 * sizeof pixel - depth) ? pixel : 0; \
+        memcpy(row + x * sizeof pixel, &pixel, sizeof pixel);    \
+    }
+    if (channels * depth == 16)
+        CLEAR_AS(uint16_t)
+    else if (channels * depth == 32)
+        CLEAR_AS(uint32_t)
+    else
+        CLEAR_AS(uint64_t)
+#undef CLEAR_AS
+}
+
+SPECIALISED void clear_tile(const struct cpu_pass *call, struct rect tile, unsigned thread)
+{
+    (void)thread;
+    copy_base(call, tile);
+    for (int y = tile.y; y < tile.y + tile.height; y++) {
+        uint8_t *row = pixel_address(&call->target, tile.x, y);
+        if (call->target.shape.channels == 2)
+            WITH_DEPTH(call->target.shape, clear_row, row, tile.width, 2);
+        else
+            WITH_DEPTH(call->target.shape, clear_row, row, tile.width, 4);
+    }
+}
+
+VECTORISED_TASK(clear_task, clear_tile)
+
 static bool run(const struct cpu_pass *call, struct rect window)
 {
-    return cpu_for_each_tile(call, window, TILE_WIDTH, TILE_HEIGHT, mix_task(call->simd), NULL);
+    const enum blend blend = call->pass->mix.blend;
+    if (blend == BLEND_CLEAR)
+        return cpu_for_each_tile(call, window, window.width, TILE_HEIGHT, clear_task(call->simd),
+                                 NULL);
+    cpu_tile_task *task =
+        blend == BLEND_MOSAIC ? cpu_mosaic_task(call->simd) : mix_task(call->simd);
+    return cpu_for_each_tile(call, window, TILE_WIDTH, TILE_HEIGHT, task, NULL);
 }
 
 const struct cpu_primitive cpu_mix = {.run = run};

@@ -54,17 +54,17 @@ bool lower_step(struct lowering *lowering, const struct step *step)
     struct planner *planner = &lowering->planner;
     struct error *error = lowering->error;
     struct coverage_draft coverage;
-    const bool doubles_mask = (step->op->shared & WITH_SOFT) && !step->soft.flag;
+    const bool doubles_mask = step->op->hides && !step->soft.flag;
     if (!planner_continue(planner, error) || !check_mask_is_upright(lowering, step) ||
         !regions_place(step->regions, doubles_mask, planner, &coverage, error))
         return false;
-    if (coverage_is_flat(&coverage) && !coverage.coverage.invert)
-        return true;
     if (coverage.coverage.invert && coverage_has_whole_image(&coverage.coverage, planner->shape))
         warnings_add(planner->warnings,
                      "a region holds the whole image, so with invert nothing changed");
     if (step->op->lower_covered)
         return step->op->lower_covered(step, planner, &coverage, error);
+    if (coverage_is_flat(&coverage) && !coverage.coverage.invert)
+        return true;
     /* Even with the whole image covered, isolating keeps a zero border out of the blur. */
     if (coverage_is_flat(&coverage) && !step->isolate.flag)
         return step->op->lower(step, planner, error);

@@ -9,15 +9,14 @@ static const struct key keys[] = {
 static bool lower_covered(const struct step *step, struct planner *planner,
                           const struct coverage_draft *coverage, struct error *error)
 {
-    return mix_fill(planner, step->values[0].integer, coverage, error);
+    return regions_are_none(step->regions) ||
+           mix_fill(planner, step->values[0].integer, coverage, error);
 }
 
 static bool warn(const struct step *step, struct phrase *warning)
 {
-    const struct value *regions = step->regions;
     *warning = (struct phrase){"the list of regions is empty, so nothing was filled"};
-    return regions[REGIONS_LIST].given && regions[REGIONS_LIST].records.count == 0 &&
-           !regions[REGIONS_MASK].given && !regions[REGIONS_INVERT].flag;
+    return regions_are_none(step->regions);
 }
 
 const struct op op_fill = {
@@ -25,6 +24,7 @@ const struct op op_fill = {
     .summary = "Paints an opaque colour. Nothing that is wholly covered survives, in any channel.",
     .keys = KEY_LIST(keys),
     .shared = WITH_REGIONS | WITH_SOFT,
+    .hides = true,
     .alpha_name = "opaque",
     .warn = warn,
     .lower_covered = lower_covered,

@@ -25,7 +25,7 @@ enum {
     WITH_LINEAR = 1 << 1,
     WITH_REGIONS = 1 << 2, /* The planner confines the op's passes; the op need not know. */
     WITH_ISOLATE = 1 << 3, /* Only for a weighted mean that premultiplies. */
-    WITH_SOFT = 1 << 4,    /* For an op that hides: its mask's coverage is doubled unless `soft`. */
+    WITH_SOFT = 1 << 4,    /* Only for an op that `hides`. */
 };
 
 /* Item i holds the keys that bit i of those flags stands for. */
@@ -55,6 +55,7 @@ struct op {
     const char *example; /* A JSON object of keys that show what it does. */
     struct key_list keys;
     unsigned shared; /* WITH_ flags. */
+    bool hides;      /* Its mask's coverage is doubled, unless the step is `soft`. */
     enum alpha_rule alpha;
     bool alpha_varies;      /* One of its keys chooses the alpha rule, and `alpha` is unused. */
     const char *alpha_name; /* In place of `alpha`, for an op that follows none of the rules. */
@@ -68,7 +69,7 @@ struct op {
     bool (*warn)(const struct step *step, struct phrase *warning);
     /* Adds the passes for an image of planner->shape; none, if the step changes nothing. */
     bool (*lower)(const struct step *step, struct planner *planner, struct error *error);
-    /* In place of lower(), for an op that applies its coverage itself. */
+    /* In place of lower(), for an op that applies its coverage itself, even an empty one. */
     bool (*lower_covered)(const struct step *step, struct planner *planner,
                           const struct coverage_draft *coverage, struct error *error);
     /* For an op that reads planner->shrunk: the least factor by which the step shrinks either side
@@ -88,7 +89,7 @@ struct op {
 extern const struct op *const op_registry[];
 
 /* The ops that can be a whole spec by themselves: see enum spec_kind. */
-extern const struct op op_blur, op_convolve;
+extern const struct op op_blur, op_convolve, op_redact;
 
 /* Fails if a matrix of weights may not be this large. */
 bool kernel_check_sides(int width, int height, struct error *error);

@@ -19,6 +19,7 @@ const struct op op_pixelate = {
                "those at the far edges may be smaller.",
     .keys = KEY_LIST(keys),
     .shared = WITH_LINEAR | WITH_REGIONS | WITH_SOFT,
+    .hides = true,
     .alpha = ALPHA_PREMULTIPLY,
     .lower = lower,
     .example = "{\"block\": 12}",

@@ -14,6 +14,13 @@ static inline bool regions_given(const struct value *values)
     return values[REGIONS_LIST].given || values[REGIONS_MASK].given;
 }
 
+/* Whether the step has only an empty list of regions, and so covers nothing in any frame. */
+static inline bool regions_are_none(const struct value *values)
+{
+    return values[REGIONS_LIST].given && values[REGIONS_LIST].records.count == 0 &&
+           !values[REGIONS_MASK].given && !values[REGIONS_INVERT].flag;
+}
+
 /* Checks all that can be checked without the image. */
 bool regions_check(const struct value *values, struct error *error);
 

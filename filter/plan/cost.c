@@ -43,6 +43,14 @@ static double median_sample_cost(const struct pass *pass, enum backend backend)
     return (side < 32 ? 6 : 14) * side * pass->source.depth;
 }
 
+static double cell_means_sample_cost(const struct pass *pass)
+{
+    double pixels = 0;
+    for (int i = 0; i < pass->target.height; i++)
+        pixels += (double)pass->cell_means.boxes[i].width * pass->cell_means.boxes[i].height;
+    return TRAFFIC * pixels / (double)shape_pixels(pass->target);
+}
+
 static double sample_cost(const struct pass *pass, enum backend backend)
 {
     const double width = pass->footprint.width, height = pass->footprint.height;
@@ -63,8 +71,10 @@ static double sample_cost(const struct pass *pass, enum backend backend)
         return (pass->extreme.rectangle ? 3.0 : pass->extreme.run_count) * pass->source.depth;
     case PRIMITIVE_BILATERAL:
         return 6 * width * height;
+    case PRIMITIVE_CELL_MEANS:
+        return cell_means_sample_cost(pass);
     case PRIMITIVE_MIX:
-        return 16 + 8 * pass->mix.coverage.tests_per_pixel;
+        return pass->mix.blend == BLEND_CLEAR ? 0 : 16 + 8 * pass->mix.coverage.tests_per_pixel;
     case PRIMITIVE_BOX:
     case PRIMITIVE_GRADIENT:
     case PRIMITIVE_COLOUR_MAP:

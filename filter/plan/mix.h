@@ -68,6 +68,10 @@ struct coverage {
 enum blend {
     BLEND_REPLACE, /* The source where it is covered, and the base elsewhere; premultiplied. */
     BLEND_OVER,    /* Porter-Duff. The source is placed, and must lie under all that is covered. */
+    /* As BLEND_REPLACE, but the source is a picture of cell means, which mosaic.h paints over the
+     * regions. There is no mask or inversion, and all three pictures have the same layout. */
+    BLEND_MOSAIC,
+    BLEND_CLEAR,        /* The base, with no colour where it is wholly clear. It has alpha. */
     BLEND_WEIGH_COLOUR, /* The source, with its alpha times the coverage. */
     BLEND_WEIGH_ALPHA,  /* The source's alpha as grey, with the coverage as alpha. */
     BLEND_AS_ALPHA,     /* The base, with the source's grey as alpha. */
@@ -81,6 +85,12 @@ struct rgba {
     float values[4];
 };
 
+struct mosaic {
+    const struct rect *boxes;      /* Where each row of means was taken. */
+    const uint16_t *box_of_region; /* Whose means each region shows. */
+    bool smooth;
+};
+
 struct mix {
     enum blend blend;
     struct coverage coverage;
@@ -88,12 +98,13 @@ struct mix {
     int left, top; /* Where the source's first pixel lies in the target. */
     bool is_fill;  /* `colour` stands in for the source. It does for a missing base, too. */
     struct rgba colour;
+    struct mosaic mosaic; /* For BLEND_MOSAIC. */
 };
 
 /* Whether the target is the base wherever nothing is covered. */
 SHARED_INLINE bool blend_keeps_base(enum blend blend)
 {
-    return blend == BLEND_REPLACE || blend == BLEND_OVER;
+    return blend == BLEND_REPLACE || blend == BLEND_OVER || blend == BLEND_MOSAIC;
 }
 
 SHARED_INLINE int coverage_cell(const struct coverage *coverage, int x, int y)
@@ -212,6 +223,10 @@ SHARED_INLINE struct rgba blend_pixel(enum blend blend, struct rgba base, struct
         coverage *= source.values[3] / top;
         source.values[3] = top;
         return blend_replace(base, source, coverage, has_alpha);
+    case BLEND_CLEAR:
+        for (int c = 0; c < 3; c++)
+            base.values[c] = base.values[3] > 0 ? base.values[c] : 0;
+        return base;
     case BLEND_WEIGH_COLOUR:
         source.values[3] *= coverage;
         return source;

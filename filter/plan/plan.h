@@ -84,6 +84,8 @@ enum primitive {
     PRIMITIVE_RESAMPLE,
     /* As a box, over each `block` square counted from the top left. Uses levels. */
     PRIMITIVE_BLOCK_MEAN,
+    /* Row i of the target is the MOSAIC_CELLS pixels of cell_mean() for box i: see mosaic.h. */
+    PRIMITIVE_CELL_MEANS,
     /* Each channel's median over the footprint, a centred square of 3 to 63 a side. */
     PRIMITIVE_MEDIAN,
     /* Each channel's least or greatest sample over some runs of the footprint. */
@@ -199,6 +201,9 @@ struct pass {
         struct {
             int block;
         } block_mean;
+        struct {
+            const struct rect *boxes; /* Within the source, and largest first. */
+        } cell_means;
         struct {
             bool greatest;
             bool rectangle; /* The runs fill the footprint. */

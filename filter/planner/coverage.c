@@ -14,6 +14,8 @@ bool coverage_start(struct planner *planner, struct coverage_draft *draft, int r
                     struct error *error)
 {
     if (regions > 0)
+        draft->facts = planner_host_block(planner, (size_t)regions * sizeof *draft->facts, error);
+    if (regions > 0 && draft->facts)
         draft->regions = planner_table(planner, (size_t)regions, sizeof *draft->regions, error);
     if (corners > 0 && draft->regions)
         draft->edges = planner_table(planner, (size_t)corners, sizeof *draft->edges, error);
@@ -37,6 +39,30 @@ static void make_solid(struct region *region, int x, int y)
     region->kind = REGION_SOLID;
 }
 
+/* The bounds of the pixels within `margin` of a rectangle or an ellipse. An ellipse's margin is
+ * this wide on its shorter axis, and wider in proportion on the longer. */
+static struct rect pixels_within(double margin, const struct region *region, struct shape image)
+{
+    const double spread = margin / MIN(region->half_width, region->half_height);
+    const bool ellipse = region->kind == REGION_ELLIPSE;
+    const double reach_x = region->half_width + (ellipse ? spread * region->half_width : margin);
+    const double reach_y = region->half_height + (ellipse ? spread * region->half_height : margin);
+    const double x = region->centre_x, y = region->centre_y;
+    return pixels_between(x - reach_x, y - reach_y, x + reach_x, y + reach_y, image);
+}
+
+static struct rect box_of(const struct region *region, const struct outline *outline,
+                          struct shape image)
+{
+    if (region->kind == REGION_SOLID)
+        return region->bounds;
+    if (region->kind != REGION_POLYGON)
+        return pixels_within(region->grow, region, image);
+    const double grow = outline->grow, x = outline->x, y = outline->y;
+    return pixels_between(x - grow, y - grow, x + outline->width + grow, y + outline->height + grow,
+                          image);
+}
+
 /* A rectangle or an ellipse holds a pixel if it holds the one nearest to its centre. */
 static bool place_in_box(struct region *region, const struct outline *outline, struct shape image)
 {
@@ -50,15 +76,9 @@ static bool place_in_box(struct region *region, const struct outline *outline, s
     if (region_coverage(&unfeathered, nearest_x, nearest_y) == 0)
         return false;
 
-    /* An ellipse's margin is this wide on its shorter axis, and wider in proportion on the longer.
-     */
     const double margin = region->grow + region->feather;
-    const double spread = margin / MIN(region->half_width, region->half_height);
-    const bool ellipse = region->kind == REGION_ELLIPSE;
-    const double reach_x = region->half_width + (ellipse ? spread * region->half_width : margin);
-    const double reach_y = region->half_height + (ellipse ? spread * region->half_height : margin);
-    region->bounds = pixels_between(x - reach_x, y - reach_y, x + reach_x, y + reach_y, image);
-    if (!ellipse && margin == 0)
+    region->bounds = pixels_within(margin, region, image);
+    if (region->kind != REGION_ELLIPSE && margin == 0)
         make_solid(region, nearest_x, nearest_y);
     return true;
 }
@@ -74,6 +94,8 @@ bool coverage_add(struct coverage_draft *draft, const struct outline *outline, s
                                       : !place_in_box(&region, outline, image))
         return false;
     draft->edge_count += region.edge_count;
+    draft->facts[draft->coverage.region_count] =
+        (struct region_facts){box_of(&region, outline, image), outline->found, outline->confidence};
     draft->regions[draft->coverage.region_count++] = region;
     return true;
 }
@@ -178,6 +200,50 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
                        "limit of %.0f; send fewer corners, or less grow and feather",
                        coverage->tests_per_pixel, MAX_TESTS_PER_PIXEL);
     return make_cells(planner, coverage, image, error);
+}
+
+/* Readies `part` to take some of the draft's regions, whose edges it shares. */
+static bool start_part(struct planner *planner, const struct coverage_draft *draft,
+                       struct coverage_draft *part, struct error *error)
+{
+    part->coverage.region_count = 0;
+    part->edges = draft->edges;
+    return coverage_start(planner, part, draft->coverage.region_count, 0, error);
+}
+
+static struct region *copy_region(struct coverage_draft *to, const struct coverage_draft *from,
+                                  int index)
+{
+    const int place = to->coverage.region_count++;
+    to->facts[place] = from->facts[index];
+    to->regions[place] = from->regions[index];
+    return &to->regions[place];
+}
+
+bool coverage_split(struct planner *planner, const struct coverage_draft *draft, region_test *test,
+                    const void *context, struct coverage_draft *passed,
+                    struct coverage_draft *failed, struct error *error)
+{
+    *passed = *draft;
+    *failed = (struct coverage_draft){0};
+    if (!start_part(planner, draft, passed, error) || !start_part(planner, draft, failed, error))
+        return false;
+    for (int i = 0; i < draft->coverage.region_count; i++)
+        copy_region(test(&draft->facts[i], context) ? passed : failed, draft, i);
+    return coverage_index(planner, passed, planner->shape, error) &&
+           coverage_index(planner, failed, planner->shape, error);
+}
+
+/* The regions keep their bounds, and so the draft's index. */
+bool coverage_unfeathered(struct planner *planner, const struct coverage_draft *draft,
+                          struct coverage_draft *copy, struct error *error)
+{
+    *copy = *draft;
+    if (!start_part(planner, draft, copy, error))
+        return false;
+    for (int i = 0; i < draft->coverage.region_count; i++)
+        copy_region(copy, draft, i)->feather = 0;
+    return true;
 }
 
 bool coverage_has_whole_image(const struct coverage *coverage, struct shape image)

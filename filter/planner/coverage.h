@@ -7,11 +7,19 @@
 
 enum { COVERAGE_MAX_REGIONS = 4096 };
 
+/* What is known of a region beyond what the back ends need. */
+struct region_facts {
+    struct rect box; /* Its bounding box, grown and clipped, but without its feather. */
+    bool found;      /* These two are its outline's. */
+    float confidence;
+};
+
 /* A coverage while its tables may still be written. Zeroed, it covers nothing. */
 struct coverage_draft {
     struct coverage coverage;
     struct picture mask; /* If coverage.mask_rows is set. */
     struct region *regions;
+    struct region_facts *facts; /* For each region. */
     struct edge *edges;
     int edge_count;
     int wasted_tests; /* See polygon_place(). */
@@ -32,6 +40,18 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
  * whatever it half covers, after any inversion, is wholly covered. */
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
                        bool doubled, struct error *error);
+
+typedef bool region_test(const struct region_facts *region, const void *context);
+
+/* Makes two indexed coverages from one. The first has its mask and the regions that pass the test,
+ * and the second has the other regions. */
+bool coverage_split(struct planner *planner, const struct coverage_draft *draft, region_test *test,
+                    const void *context, struct coverage_draft *passed,
+                    struct coverage_draft *failed, struct error *error);
+
+/* Makes a copy with no feather on any region. */
+bool coverage_unfeathered(struct planner *planner, const struct coverage_draft *draft,
+                          struct coverage_draft *copy, struct error *error);
 
 /* Whether one of its rectangles or ellipses wholly covers the image, before any inversion. */
 bool coverage_has_whole_image(const struct coverage *coverage, struct shape image);

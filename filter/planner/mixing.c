@@ -65,7 +65,24 @@ bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *
     set_base(&pass, planner_current(planner));
     set_colour(&pass, colour);
     pass.mix.is_fill = true;
+    const bool changes_nothing = coverage_is_flat(coverage) && !coverage->coverage.invert &&
+                                 shape_equals(pass.target, pass.source);
+    return changes_nothing || add_confined(planner, &pass, planner->plan->pass_count, error);
+}
+
+bool mix_mosaic(struct planner *planner, struct picture base, struct mosaic mosaic,
+                const struct coverage_draft *coverage, struct error *error)
+{
+    struct pass pass = mix_pass(planner, BLEND_MOSAIC, coverage);
+    set_base(&pass, base);
+    pass.mix.mosaic = mosaic;
     return add_confined(planner, &pass, planner->plan->pass_count, error);
+}
+
+bool mix_clear(struct planner *planner, struct error *error)
+{
+    return !shape_has_alpha(planner->shape) ||
+           mix_combine(planner, BLEND_CLEAR, planner_current(planner), error);
 }
 
 /* Completes and adds `pass`: the source's first pixel goes at (x, y), and the coverage is the

@@ -16,8 +16,16 @@ static inline bool colour_is_grey(int colour)
 bool mix_replace(struct planner *planner, struct picture base, int first,
                  const struct coverage_draft *coverage, struct error *error);
 
+/* A colour that is not grey makes a grey picture RGB, even if nothing is covered. */
 bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *coverage,
               struct error *error);
+
+/* Paints the current picture, which is of cell means, over the regions of `base`. */
+bool mix_mosaic(struct planner *planner, struct picture base, struct mosaic mosaic,
+                const struct coverage_draft *coverage, struct error *error);
+
+/* Drops the colour under wholly clear pixels, if the picture has alpha. */
+bool mix_clear(struct planner *planner, struct error *error);
 
 /* Both lay the current picture over another, with its first pixel at (x, y). */
 bool mix_over(struct planner *planner, struct picture base, int x, int y, double opacity,

@@ -8,10 +8,12 @@ enum { POLYGON_MAX_CORNERS = 1024 };
 /* A region as a caller describes it, in pixels. */
 struct outline {
     enum region_kind kind;      /* Never REGION_SOLID. */
-    double x, y, width, height; /* Unless it is a polygon. */
-    const double (*corners)[2]; /* If it is. */
+    double x, y, width, height; /* For a polygon, the box that holds it. */
+    const double (*corners)[2]; /* A polygon's. */
     int corner_count;
     double grow, feather;
+    bool found;       /* By blurd, rather than given by the caller. */
+    float confidence; /* If found. */
 };
 
 /* Fills one of `edges` for each corner, and the region's bounds. Its grow and feather must be set.

@@ -62,7 +62,11 @@ static void add(struct windows *windows, struct rect added, struct halo halo)
     windows->rects[windows->count++] = added;
 }
 
-static void join_all_if_cheaper(struct windows *windows, struct halo halo)
+/* A mix passes quickly over pixels that it does not cover, and the device needs a launch for each
+ * window. So with more windows than this, one around them all is quicker. */
+enum { MIX_MOST_WINDOWS = 32 };
+
+static void join_all_if_cheaper(struct windows *windows, const struct pass *pass, struct halo halo)
 {
     struct rect all = windows->rects[0];
     double apart = 0;
@@ -70,7 +74,8 @@ static void join_all_if_cheaper(struct windows *windows, struct halo halo)
         all = rect_hull(all, windows->rects[i]);
         apart += window_cost(windows->rects[i], halo);
     }
-    if (window_cost(all, halo) <= apart) {
+    const bool only_covered = pass->primitive == PRIMITIVE_MIX && blend_keeps_base(pass->mix.blend);
+    if (window_cost(all, halo) <= apart || (only_covered && windows->count > MIX_MOST_WINDOWS)) {
         windows->rects[0] = all;
         windows->count = 1;
     }
@@ -104,7 +109,7 @@ void windows_cover(struct windows *windows, const struct pass *pass, const struc
     else
         for (int i = 0; i < region_count; i++)
             add(windows, regions[i].bounds, halo);
-    join_all_if_cheaper(windows, halo);
+    join_all_if_cheaper(windows, pass, halo);
 }
 
 struct span {
@@ -173,5 +178,5 @@ void windows_feed(struct windows *windows, const struct pass *pass, const struct
                                   y->last - y->first + 1},
                     halo);
     }
-    join_all_if_cheaper(windows, halo);
+    join_all_if_cheaper(windows, pass, halo);
 }

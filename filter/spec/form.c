@@ -222,6 +222,8 @@ static bool is_set(const struct field *field)
     /* A generated client may send every key, so a default counts as absent. */
     if (key->presence == KEY_DEFAULTED && (key->type == KEY_CHOICE || key->type == KEY_COLOUR))
         return field->value->choice != (int)key->preset;
+    if (key->type == KEY_BOOLEAN)
+        return field->value->flag != (key->preset != 0);
     return field->value->given;
 }
 

@@ -56,25 +56,33 @@ DEVICE_INLINE void cover_polygon(float (&cover)[ROWS], const region &region, con
                 nearest[j] == 0 ? 1 : fmaxf(cover[j], region_fade(&region, sqrt(nearest[j])));
 }
 
-DEVICE_INLINE void cover_by_regions(float (&cover)[ROWS], const coverage &coverage, rect patch)
+/* Raises `cover` to that of one region. A whole warp must call. */
+DEVICE_INLINE void cover_by_region(float (&cover)[ROWS], const coverage &coverage, int index,
+                                   rect patch)
 {
+    const region &region = coverage.regions[index];
+    if (region.kind == REGION_POLYGON)
+        return cover_polygon(cover, region, coverage.edges + region.first_edge, patch);
     const int x = patch.x + threadIdx.x;
-    const uint32_t *list = coverage.cell_starts + coverage_cell(&coverage, patch.x, patch.y);
-    const auto region_at = [&](int i) { return coverage.regions + coverage.cell_regions[i]; };
-    const auto meets = [&](int i) {
-        return !rect_is_empty(rect_overlap(region_at(i)->bounds, patch));
-    };
-    for_each_that_matters((int)list[0], (int)list[1], meets, [&](int i) {
-        const region &region = *region_at(i);
-        if (region.kind == REGION_POLYGON)
-            return cover_polygon(cover, region, coverage.edges + region.first_edge, patch);
 #pragma unroll
-        for (int j = 0; j < ROWS; j++)
-            if (cover[j] < 1 && rect_holds(region.bounds, x, patch.y + j))
-                cover[j] = region.kind == REGION_SOLID
-                               ? 1
-                               : fmaxf(cover[j], region_coverage(&region, x, patch.y + j));
-    });
+    for (int j = 0; j < ROWS; j++)
+        if (cover[j] < 1 && rect_holds(region.bounds, x, patch.y + j))
+            cover[j] = region.kind == REGION_SOLID
+                           ? 1
+                           : fmaxf(cover[j], region_coverage(&region, x, patch.y + j));
+}
+
+/* Calls use(index) for each region whose bounds meet the patch. A whole warp must call. */
+template <typename Use>
+DEVICE_INLINE void for_each_region(const coverage &coverage, rect patch, Use use)
+{
+    const uint32_t *list = coverage.cell_starts + coverage_cell(&coverage, patch.x, patch.y);
+    const auto meets = [&](int i) {
+        return !rect_is_empty(
+            rect_overlap(coverage.regions[coverage.cell_regions[i]].bounds, patch));
+    };
+    for_each_that_matters((int)list[0], (int)list[1], meets,
+                          [&](int i) { use(coverage.cell_regions[i]); });
 }
 
 /* `x` and `ys` are this lane's pixels, moved inside the target. */

@@ -1,6 +1,6 @@
 /* PRIMITIVE_MIX: two pictures blended by a coverage. There is a kernel for each layout of the
  * target. Those of the pictures that it reads are chosen at run time, alike by every thread. */
-#include "gpu/primitives/coverage.cuh"
+#include "gpu/primitives/mosaic.cuh"
 #include "gpu/primitives/primitive.h"
 
 namespace
@@ -77,7 +77,8 @@ DEVICE_INLINE bool find_cover(float (&cover)[ROWS], const mix_pass &pass, rect p
             cover_by_mask<uint16_t>(cover, coverage, pass.mask, x, ys);
     }
     if (coverage.region_count > 0)
-        cover_by_regions(cover, coverage, patch);
+        for_each_region(coverage, patch,
+                        [&](int index) { cover_by_region(cover, coverage, index, patch); });
     bool any = false;
 #pragma unroll
     for (int j = 0; j < ROWS; j++) {
@@ -108,13 +109,40 @@ DEVICE_INLINE void blend_column(column &pixels, const float (&cover)[ROWS], cons
         blend_by(pass.mix.blend);
 }
 
+/* The pixels that this warp takes. They may reach past the window. */
+DEVICE_INLINE rect patch_in(rect window)
+{
+    return {window.x + (int)blockIdx.x * WARP,
+            window.y + (int)(blockIdx.y * WARPS + threadIdx.y) * ROWS, WARP, ROWS};
+}
+
+DEVICE_INLINE bool all_equal(const float (&cover)[ROWS], float value)
+{
+    bool all = true;
+    for (const float each : cover)
+        all &= each == value;
+    return all;
+}
+
+template <typename Sample, int C>
+DEVICE_INLINE void store(const column &pixels, const mix_pass &pass, int x, int y)
+{
+#pragma unroll
+    for (int j = 0; j < ROWS; j++) {
+        pixel<Sample, C> written;
+#pragma unroll
+        for (int c = 0; c < C; c++)
+            written.samples[c] = as_sample<Sample>(pixels[j].values[C == 2 && c == 1 ? 3 : c]);
+        if (y + j < pass.window.y + pass.window.height)
+            reinterpret_cast<pixel<Sample, C> *>(row_at(pass.target, y + j))[x] = written;
+    }
+}
+
 template <typename Sample, int C>
 __global__ void __launch_bounds__(WARP *WARPS) mix_kernel(const __grid_constant__ mix_pass pass)
 {
     const struct mix &mix = pass.mix;
-    const rect window = pass.window;
-    const rect patch = {window.x + (int)blockIdx.x * WARP,
-                        window.y + (int)(blockIdx.y * WARPS + threadIdx.y) * ROWS, WARP, ROWS};
+    const rect window = pass.window, patch = patch_in(window);
     if (patch.y >= window.y + window.height)
         return;
     const int x = patch.x + threadIdx.x;
@@ -126,20 +154,35 @@ __global__ void __launch_bounds__(WARP *WARPS) mix_kernel(const __grid_constant_
     column pixels;
     load(pixels, pass.source, x - mix.left, patch.y - mix.top, pass.source_scale, TOP<Sample>,
          mix.colour);
-    bool replaced = mix.blend == BLEND_REPLACE;
-    for (const float each : cover)
-        replaced &= each == 1;
-    if (!replaced)
+    if (mix.blend != BLEND_REPLACE || !all_equal(cover, 1))
         blend_column<Sample, C>(pixels, cover, pass, x, patch.y);
+    store<Sample, C>(pixels, pass, x, patch.y);
+}
+
+/* BLEND_MOSAIC has its own kernel, so that the other blends do not pay for its registers. */
+template <typename Sample, int C>
+__global__ void __launch_bounds__(WARP *WARPS) mosaic_kernel(const __grid_constant__ mix_pass pass)
+{
+    const rect window = pass.window, patch = patch_in(window);
+    if (patch.y >= window.y + window.height)
+        return;
+    const int x = patch.x + threadIdx.x;
+    float cover[ROWS] = {};
+    int boxes[ROWS];
+    cover_by_boxes(cover, boxes, pass.mix, patch);
+    if (x >= window.x + window.width ||
+        (all_equal(cover, 0) && pass.target.pixels == pass.base.pixels))
+        return;
+
+    column pixels = {}, base;
+    paint_mosaic<Sample, C>(pixels, boxes, pass.source, pass.mix.mosaic, x, patch.y);
+    if (!all_equal(cover, 1)) {
+        load(base, pass.base, x, patch.y, 1, TOP<Sample>, {});
 #pragma unroll
-    for (int j = 0; j < ROWS; j++) {
-        pixel<Sample, C> written;
-#pragma unroll
-        for (int c = 0; c < C; c++)
-            written.samples[c] = as_sample<Sample>(pixels[j].values[C == 2 && c == 1 ? 3 : c]);
-        if (patch.y + j < window.y + window.height)
-            reinterpret_cast<pixel<Sample, C> *>(row_at(pass.target, patch.y + j))[x] = written;
+        for (int j = 0; j < ROWS; j++)
+            pixels[j] = blend_replace(base[j], pixels[j], cover[j], C % 2 == 0);
     }
+    store<Sample, C>(pixels, pass, x, patch.y);
 }
 
 template <typename Item> void move_to_device(const Item *&table, const gpu_pass *call)
@@ -166,12 +209,17 @@ cudaError_t launch_mix(const gpu_pass *call, rect window)
     move_to_device(coverage.cell_regions, call);
     move_to_device(coverage.mask_columns, call);
     move_to_device(coverage.mask_rows, call);
+    move_to_device(pass.mix.mosaic.boxes, call);
+    move_to_device(pass.mix.mosaic.box_of_region, call);
     const launch_shape shape = {
         {blocks_for(window.width, WARP), blocks_for(window.height, WARPS * ROWS)},
         {WARP, WARPS},
     };
     return with_layout(target, [&](auto sample, auto channels) {
-        return launch(mix_kernel<decltype(sample), channels()>, shape, call->stream, pass);
+        using Sample = decltype(sample);
+        return launch(mix.blend == BLEND_MOSAIC ? mosaic_kernel<Sample, channels()>
+                                                : mix_kernel<Sample, channels()>,
+                      shape, call->stream, pass);
     });
 }
 

@@ -10,6 +10,7 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
         [PRIMITIVE_BOX] = &gpu_box,
         [PRIMITIVE_RESAMPLE] = &gpu_resample,
         [PRIMITIVE_BLOCK_MEAN] = &gpu_block_mean,
+        [PRIMITIVE_CELL_MEANS] = &gpu_cell_means,
         [PRIMITIVE_MEDIAN] = &gpu_median,
         [PRIMITIVE_EXTREME] = &gpu_extreme,
         [PRIMITIVE_BILATERAL] = &gpu_bilateral,

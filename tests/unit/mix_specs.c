@@ -41,18 +41,24 @@ static void write_region(FILE *text, struct shape image, bool small)
     fputs("]}", text);
 }
 
-static void write_coverage(FILE *text, struct shape image)
+static void write_regions(FILE *text, struct shape image)
 {
-    const int kind = random_between(0, 3),
-              count = one_in(5) ? random_between(30, 400) : random_between(1, 4);
-    fprintf(text, ",\"invert\":%s", one_in(3) ? "true" : "false");
-    if (kind < 2)
-        fputs(",\"mask\":\"matte\"", text);
-    for (int i = 0; kind > 0 && i < count; i++) {
+    const int count = one_in(5) ? random_between(30, 400) : random_between(1, 4);
+    for (int i = 0; i < count; i++) {
         fputs(i ? "," : ",\"regions\":[", text);
         write_region(text, image, count > 4);
     }
-    fputs(kind > 0 ? "]" : "", text);
+    fputs("]", text);
+}
+
+static void write_coverage(FILE *text, struct shape image)
+{
+    const int kind = random_between(0, 3);
+    fprintf(text, ",\"invert\":%s", one_in(3) ? "true" : "false");
+    if (kind < 2)
+        fputs(",\"mask\":\"matte\"", text);
+    if (kind > 0)
+        write_regions(text, image);
 }
 
 static void write_covered_step(FILE *text, struct shape image)
@@ -76,6 +82,12 @@ static void write_covered_step(FILE *text, struct shape image)
                        "\"type\":\"motion\",\"length\":9,\"angle\":20"),
                 one_in(4) ? "false" : "true", one_in(5) ? "true" : "false", random_border_name());
     write_coverage(text, image);
+}
+
+static void write_mosaic_step(FILE *text, struct shape image)
+{
+    fprintf(text, "\"op\":\"redact\",\"style\":\"%s\"", ONE_OF("pixelate", "blur"));
+    write_regions(text, image);
 }
 
 static void write_placing_step(FILE *text, struct shape image)
@@ -106,7 +118,9 @@ void for_each_mix_plan(int count, int max_side,
         size_t size;
         FILE *text = open_memstream(&json, &size);
         fputs("{\"steps\":[{", text);
-        (one_in(4) ? write_placing_step : write_covered_step)(text, image);
+        (one_in(3)   ? write_mosaic_step
+         : one_in(4) ? write_placing_step
+                     : write_covered_step)(text, image);
         fputs("}]}", text);
         assert_int_equal(fclose(text), 0);
         struct plan *plan = plan_with_pictures(

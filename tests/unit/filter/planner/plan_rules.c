@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filter/plan/arithmetic.h"
+#include "filter/plan/mosaic.h"
 
 #define RULE(condition)        \
     do {                       \
@@ -150,6 +150,32 @@ static const char *mask_rule(const struct plan *plan, const struct mask_tap *tap
     return NULL;
 }
 
+static const char *cell_means_rule(const struct pass *pass)
+{
+    const struct rect *boxes = pass->cell_means.boxes;
+    RULE(pass->target.width == MOSAIC_CELLS);
+    int64_t last = INT64_MAX;
+    for (const struct rect *box = boxes; box < boxes + pass->target.height; box++) {
+        const int64_t pixels = (int64_t)box->width * box->height;
+        RULE(is_inside(*box, pass->source) && pixels >= MOSAIC_LEAST_PIXELS && pixels <= last);
+        last = pixels;
+    }
+    return NULL;
+}
+
+static const char *mosaic_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct coverage *coverage = &pass->mix.coverage;
+    const uint16_t *boxes = pass->mix.mosaic.box_of_region;
+    RULE(coverage->region_count > 0 && !coverage->invert && pass->mask == NO_BUFFER);
+    RULE(shape_equals(pass->second_source, pass->target));
+    RULE(is_table(plan, boxes, sizeof *boxes * coverage->region_count));
+    for (int i = 0; i < coverage->region_count; i++)
+        RULE(boxes[i] < pass->source.height &&
+             is_inside(coverage->regions[i].bounds, pass->target));
+    return NULL;
+}
+
 static const char *mix_rule(const struct plan *plan, const struct pass *pass)
 {
     const struct mix *mix = &pass->mix;
@@ -202,8 +228,10 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
     case PRIMITIVE_MEDIAN:
         RULE(width == height && width % 2 == 1 && width >= 3 && width <= 63);
         return NULL;
+    case PRIMITIVE_CELL_MEANS:
+        return cell_means_rule(pass);
     case PRIMITIVE_MIX:
-        return mix_rule(plan, pass);
+        return (pass->mix.blend == BLEND_MOSAIC ? mosaic_rule : mix_rule)(plan, pass);
     case PRIMITIVE_COLOUR_MAP:
         for (int c = 0; c < shape_colours(pass->source); c++)
             RULE(is_float_table(plan, pass->colour_map.curves[c], (size_t)1 << pass->source.depth));
