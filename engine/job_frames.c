@@ -2,11 +2,26 @@
 
 #include "engine/job_plan.h"
 
+/* Choosing a later frame counts them all. That is done on a second reader, since it may change how
+ * the first frame is read. */
+static bool count_frames(struct job *job)
+{
+    struct reader counter;
+    if (!reader_open_for(&counter, job->reader.file, NULL, job->work, job->error))
+        return false;
+    const bool counted = reader_choose_frame(&counter, 1, job->error);
+    job->reader.info.file_frames = counter.info.file_frames;
+    reader_close(&counter);
+    return counted;
+}
+
 bool job_choose_frames(struct job *job)
 {
     if (spec_wants_all_frames(job->spec))
         return reader_open_animation(&job->reader, job->error);
-    return reader_choose_frame(&job->reader, spec_frame(job->spec), job->error);
+    return reader_choose_frame(&job->reader, spec_frame(job->spec), job->error) &&
+           (job->reader.info.file_frames > 0 || !spec_names_later_frames(job->spec) ||
+            count_frames(job));
 }
 
 static bool has_overlays(const struct job *job)

@@ -21,8 +21,8 @@ groups:
 
       - alert: BlurdRefusingJobs
         expr: |
-          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/process", code="503"}[5m]))
-            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/process"}[5m]))
+          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process", code="503"}[5m]))
+            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process"}[5m]))
             > 0.05
         for: 5m
         labels: {severity: critical}
@@ -32,8 +32,8 @@ groups:
 
       - alert: BlurdMissingDeadlines
         expr: |
-          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/process", code="504"}[5m]))
-            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/process"}[5m]))
+          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process", code="504"}[5m]))
+            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process"}[5m]))
             > 0.01
         for: 10m
         labels: {severity: warning}

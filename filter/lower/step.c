@@ -49,14 +49,27 @@ static bool check_mask_is_upright(const struct lowering *lowering, const struct 
                     mask.width, mask.height, image->shape.height, image->shape.width);
 }
 
+static bool place_regions(struct lowering *lowering, const struct step *step,
+                          struct coverage_draft *coverage)
+{
+    const struct plan_sources *sources = lowering->sources;
+    struct frame_range frames = {sources->frame, lowering->notes->last_frame,
+                                 sources->image->file_frames};
+    const bool doubles_mask = step->op->hides && !step->soft.flag;
+    if (!regions_place(step->regions, doubles_mask, &frames, &lowering->planner, coverage,
+                       lowering->error))
+        return false;
+    lowering->notes->last_frame = frames.last;
+    return true;
+}
+
 bool lower_step(struct lowering *lowering, const struct step *step)
 {
     struct planner *planner = &lowering->planner;
     struct error *error = lowering->error;
     struct coverage_draft coverage;
-    const bool doubles_mask = step->op->hides && !step->soft.flag;
     if (!planner_continue(planner, error) || !check_mask_is_upright(lowering, step) ||
-        !regions_place(step->regions, doubles_mask, planner, &coverage, error))
+        !place_regions(lowering, step, &coverage))
         return false;
     if (coverage.coverage.invert && coverage_has_whole_image(&coverage.coverage, planner->shape))
         warnings_add(planner->warnings,

@@ -68,9 +68,7 @@ static bool lower_styles(const struct step *step, struct planner *planner,
 {
     const int count = coverage->coverage.region_count, colour = step->values[COLOUR].integer;
     const bool smooth = step->values[STYLE].choice != STYLE_PIXELATE;
-    int filled = 0;
-    for (int i = 0; i < count; i++)
-        filled += is_filled(&coverage->facts[i], step);
+    const int filled = coverage_count(coverage, is_filled, step);
     if (filled == count)
         return mix_fill(planner, colour, coverage, error);
     if (filled > 0 || coverage->coverage.mask_rows)

@@ -1,6 +1,6 @@
 #include "filter/ops/regions.h"
 
-enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, SHAPE, GROW, FEATHER, MEMBER_COUNT };
+enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, SHAPE, GROW, FEATHER, FRAMES, MEMBER_COUNT };
 enum { SHAPE_RECT, SHAPE_ELLIPSE };
 enum { UNITS_PIXELS, UNITS_FRACTION };
 
@@ -31,6 +31,10 @@ static const struct key members[MEMBER_COUNT] = {
     [FEATHER] = {"feather", .type = KEY_NUMBER, .max = 1000, .usual_max = 100, .example = "8",
                  .help = "How many pixels beyond that the effect takes to fade away, "
                          "whatever the units."},
+    [FRAMES] = {"frames", .type = KEY_INTEGER_PAIR, .presence = KEY_OPTIONAL, .max = 2e9,
+                .example = "[0, 0]",
+                .help = "The first and last of the frames or pages that the region applies to, "
+                        "counted from 0. Without it, all of them."},
 };
 
 static const struct key keys[REGIONS_KEY_COUNT] = {
@@ -123,6 +127,10 @@ static bool check_record(const struct value *record, bool fractions, struct erro
 {
     if (!check_spelling(record, error))
         return false;
+    const double *frames = record[FRAMES].pair;
+    if (frames[1] < frames[0])
+        return key_fail(error, "frames", "must be [first, last], in that order; got [%.0f, %.0f]",
+                        frames[0], frames[1]);
     const struct outline outline = outline_of(record);
     return fractions || outline.width >= 2 || outline.height >= 2 ||
            fail(error, ERROR_BAD_SPEC,
@@ -140,6 +148,39 @@ bool regions_check(const struct value *values, struct error *error)
     for (int i = 0; i < values[REGIONS_LIST].records.count; i++)
         if (!check_record(record_at(values, i), is_in_fractions(values), error))
             return key_fail_within(error, "regions", i);
+    return true;
+}
+
+bool regions_name_later_frames(const struct value *values)
+{
+    for (int i = 0; i < values[REGIONS_LIST].records.count; i++)
+        if (record_at(values, i)[FRAMES].pair[1] > 0)
+            return true;
+    return false;
+}
+
+static bool applies_to(const struct value *record, size_t frame)
+{
+    const struct value *frames = &record[FRAMES];
+    return !frames->given || ((size_t)frames->pair[0] <= frame && frame <= (size_t)frames->pair[1]);
+}
+
+/* Checks the region's frames against the file, and ends the plan where it starts or stops. */
+static bool follow_frames(const struct value *record, struct frame_range *range,
+                          struct error *error)
+{
+    if (!record[FRAMES].given)
+        return true;
+    const size_t first = (size_t)record[FRAMES].pair[0], last = (size_t)record[FRAMES].pair[1];
+    if (last > 0 && range->file_frames == 0)
+        return key_fail(error, "frames",
+                        "must be [0, 0]: blurd reads only the first of this file's pictures");
+    if (last > 0 && last >= range->file_frames)
+        return key_fail(error, "frames",
+                        "ends at %zu, but the file has %zu, and they are counted from 0", last,
+                        range->file_frames);
+    if (range->first <= last)
+        range->last = MIN(range->last, range->first < first ? first - 1 : last);
     return true;
 }
 
@@ -165,18 +206,27 @@ static bool place(const struct value *record, bool fractions, struct shape shape
                 outline.width, outline.height, outline.x, outline.y, shape.width, shape.height);
 }
 
-bool regions_place(const struct value *values, bool doubles_mask, struct planner *planner,
-                   struct coverage_draft *coverage, struct error *error)
+bool regions_place(const struct value *values, bool doubles_mask, struct frame_range *frames,
+                   struct planner *planner, struct coverage_draft *coverage, struct error *error)
 {
     *coverage = (struct coverage_draft){.coverage.invert =
                                             !regions_given(values) || values[REGIONS_INVERT].flag};
     const int count = values[REGIONS_LIST].records.count;
-    int corners = 0;
-    for (int i = 0; i < count; i++)
-        corners += record_at(values, i)[POINTS].points.count;
-    if (!coverage_start(planner, coverage, count, corners, error))
+    int placed = 0, corners = 0;
+    for (int i = 0; i < count; i++) {
+        const struct value *record = record_at(values, i);
+        if (!follow_frames(record, frames, error))
+            return key_fail_within(error, "regions", i);
+        if (applies_to(record, frames->first)) {
+            placed++;
+            corners += record[POINTS].points.count;
+        }
+    }
+    if (!coverage_start(planner, coverage, placed, corners, error))
         return false;
     for (int i = 0; i < count; i++) {
+        if (!applies_to(record_at(values, i), frames->first))
+            continue;
         if (record_at(values, i)[POINTS].given && !planner_continue(planner, error))
             return false;
         if (!place(record_at(values, i), is_in_fractions(values), planner->shape, coverage, error))

@@ -24,7 +24,17 @@ static inline bool regions_are_none(const struct value *values)
 /* Checks all that can be checked without the image. */
 bool regions_check(const struct value *values, struct error *error);
 
-/* Fills `coverage` for the planner's current picture. A step with neither `regions` nor `mask`
- * covers everything. Can also fail as the planner does. */
-bool regions_place(const struct value *values, bool doubles_mask, struct planner *planner,
-                   struct coverage_draft *coverage, struct error *error);
+/* Whether any region's `frames` go past the first, so that the file's must be counted. */
+bool regions_name_later_frames(const struct value *values);
+
+/* The frames or pages that a plan is right for. */
+struct frame_range {
+    size_t first, last;
+    size_t file_frames; /* 0 if the file has several that blurd cannot count. */
+};
+
+/* Fills `coverage` for the planner's current picture in the first of `frames`, and ends those
+ * before any that has other regions. A step with neither `regions` nor `mask` covers everything.
+ * Can also fail as the planner does. */
+bool regions_place(const struct value *values, bool doubles_mask, struct frame_range *frames,
+                   struct planner *planner, struct coverage_draft *coverage, struct error *error);

@@ -202,13 +202,21 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
     return make_cells(planner, coverage, image, error);
 }
 
+int coverage_count(const struct coverage_draft *draft, region_test *test, const void *context)
+{
+    int count = 0;
+    for (int i = 0; i < draft->coverage.region_count; i++)
+        count += test(&draft->facts[i], context);
+    return count;
+}
+
 /* Readies `part` to take some of the draft's regions, whose edges it shares. */
-static bool start_part(struct planner *planner, const struct coverage_draft *draft,
+static bool start_part(struct planner *planner, const struct coverage_draft *draft, int regions,
                        struct coverage_draft *part, struct error *error)
 {
     part->coverage.region_count = 0;
     part->edges = draft->edges;
-    return coverage_start(planner, part, draft->coverage.region_count, 0, error);
+    return coverage_start(planner, part, regions, 0, error);
 }
 
 static struct region *copy_region(struct coverage_draft *to, const struct coverage_draft *from,
@@ -226,9 +234,11 @@ bool coverage_split(struct planner *planner, const struct coverage_draft *draft,
 {
     *passed = *draft;
     *failed = (struct coverage_draft){0};
-    if (!start_part(planner, draft, passed, error) || !start_part(planner, draft, failed, error))
+    const int count = draft->coverage.region_count, passes = coverage_count(draft, test, context);
+    if (!start_part(planner, draft, passes, passed, error) ||
+        !start_part(planner, draft, count - passes, failed, error))
         return false;
-    for (int i = 0; i < draft->coverage.region_count; i++)
+    for (int i = 0; i < count; i++)
         copy_region(test(&draft->facts[i], context) ? passed : failed, draft, i);
     return coverage_index(planner, passed, planner->shape, error) &&
            coverage_index(planner, failed, planner->shape, error);
@@ -239,7 +249,7 @@ bool coverage_unfeathered(struct planner *planner, const struct coverage_draft *
                           struct coverage_draft *copy, struct error *error)
 {
     *copy = *draft;
-    if (!start_part(planner, draft, copy, error))
+    if (!start_part(planner, draft, draft->coverage.region_count, copy, error))
         return false;
     for (int i = 0; i < draft->coverage.region_count; i++)
         copy_region(copy, draft, i)->feather = 0;

@@ -43,6 +43,9 @@ bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, st
 
 typedef bool region_test(const struct region_facts *region, const void *context);
 
+/* How many of its regions pass the test. */
+int coverage_count(const struct coverage_draft *draft, region_test *test, const void *context);
+
 /* Makes two indexed coverages from one. The first has its mask and the regions that pass the test,
  * and the second has the other regions. */
 bool coverage_split(struct planner *planner, const struct coverage_draft *draft, region_test *test,

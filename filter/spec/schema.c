@@ -407,7 +407,7 @@ static cJSON *describe_op(struct schema_writer *writer, cJSON *schema, const str
 static void define_op(struct schema_writer *writer, cJSON *step, const struct op *op)
 {
     cJSON *schema = define_alternative(writer, step, op, NULL);
-    if (op != &op_blur && op != &op_convolve) /* Their routes imply it. */
+    if (op != &op_blur && op != &op_convolve && op != &op_redact) /* Their routes imply it. */
         put_text(writer, array_in(writer, schema, "required"), NULL, "op");
     char selectors[128];
     if (!op->types) {
@@ -480,6 +480,7 @@ cJSON *schema_definitions(const char *reference_prefix, const struct kernel_libr
     struct schema_writer writer = {cJSON_CreateObject(), reference_prefix, library, false};
     define_spec(&writer, "BlurSpec", &op_blur, "One blur step, and the output keys.");
     define_spec(&writer, "ConvolveSpec", &op_convolve, "One convolve step, and the output keys.");
+    define_spec(&writer, "RedactSpec", &op_redact, "One redact step, and the output keys.");
     define_spec(&writer, "ProcessSpec", NULL, "A list of steps, and the output keys.");
 
     define_step(&writer);

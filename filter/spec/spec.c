@@ -156,7 +156,7 @@ static bool read_steps(struct spec *spec, struct step_reader *reader, const cJSO
     spec->shared =
         (struct step_list){host_arena_alloc(&spec->arena, sizeof(struct step), error), 1};
     static const struct op *const implied_ops[SPEC_STEP + 1] = {
-        [SPEC_BLUR] = &op_blur, [SPEC_CONVOLVE] = &op_convolve};
+        [SPEC_BLUR] = &op_blur, [SPEC_CONVOLVE] = &op_convolve, [SPEC_REDACT] = &op_redact};
     return spec->shared.steps && step_read(reader, implied_ops[spec->kind], object,
                                            spec->shared.steps, spec->output, error);
 }
@@ -258,6 +258,22 @@ bool spec_wants_all_frames(const struct spec *spec)
 size_t spec_frame(const struct spec *spec)
 {
     return (size_t)spec->output[OUTPUT_FRAME].integer;
+}
+
+static bool names_later_frames(struct step_list list)
+{
+    for (int i = 0; i < list.count; i++)
+        if (regions_name_later_frames(list.steps[i].regions))
+            return true;
+    return false;
+}
+
+bool spec_names_later_frames(const struct spec *spec)
+{
+    for (int i = 0; i < spec->result_count; i++)
+        if (names_later_frames(spec->results[i].own))
+            return true;
+    return names_later_frames(spec->shared);
 }
 
 bool spec_wants_metadata(const struct spec *spec)

@@ -12,7 +12,7 @@
 
 /* A spec is one step of a given op; a pipeline, which is a list of any steps; or, as SPEC_STEP, one
  * step that names its own op. */
-enum spec_kind { SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS, SPEC_STEP };
+enum spec_kind { SPEC_BLUR, SPEC_CONVOLVE, SPEC_REDACT, SPEC_PROCESS, SPEC_STEP };
 
 /* Whether `name`, in any letter case, is the name of an op. */
 bool spec_is_op(struct bytes name);
@@ -38,6 +38,7 @@ bool spec_wants_all_frames(const struct spec *spec);
 /* If not, the one that it wants. */
 size_t spec_frame(const struct spec *spec);
 bool spec_wants_metadata(const struct spec *spec);
+bool spec_names_later_frames(const struct spec *spec); /* In any region. */
 enum backend spec_backend(const struct spec *spec);
 
 /* Whether the outcome depends on what the caller accepts. */

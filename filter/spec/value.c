@@ -167,8 +167,9 @@ static bool read_pair(const struct key *key, const cJSON *json, double pair[2], 
         return read_number(key, json->child, &pair[0], error) &&
                read_number(key, json->child->next, &pair[1], error);
     if (cJSON_IsArray(json) || key->type == KEY_INTEGER_PAIR)
-        return key_fail(error, key->name, "must be %sa pair [x, y]; got %s",
-                        key->type == KEY_INTEGER_PAIR ? "" : "a number or ",
+        return key_fail(error, key->name, "must be %s; got %s",
+                        key->type == KEY_INTEGER_PAIR ? "a pair of integers in brackets"
+                                                      : "a number or a pair [x, y]",
                         phrase_of_json(json).text);
     if (cJSON_IsString(json) && strchr(json->valuestring, ','))
         return key_fail(error, key->name,

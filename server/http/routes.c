@@ -9,6 +9,7 @@
 const struct route routes[] = {
     {"/blur", .job = SPEC_BLUR, .name = "blur", .summary = "Blur an image"},
     {"/convolve", .job = SPEC_CONVOLVE, .name = "convolve", .summary = "Apply a kernel"},
+    {"/redact", .job = SPEC_REDACT, .name = "redact", .summary = "Hide parts of an image"},
     {"/process", .job = SPEC_PROCESS, .name = "process",
      .summary = "Run a list of steps, with one decode and one encode"},
     {"/image", .job = SPEC_PROCESS, .fetches = true, .name = "image",

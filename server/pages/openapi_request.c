@@ -12,6 +12,7 @@ static const struct {
 } job_schemas[] = {
     [SPEC_BLUR] = {"BlurSpec", "BlurRequest"},
     [SPEC_CONVOLVE] = {"ConvolveSpec", "ConvolveRequest"},
+    [SPEC_REDACT] = {"RedactSpec", "RedactRequest"},
     [SPEC_PROCESS] = {"ProcessSpec", "ProcessRequest"},
 };
 
