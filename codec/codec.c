@@ -123,6 +123,7 @@ void reader_close(struct reader *reader)
 bool writer_open(struct writer *writer, const struct file_options *options, struct shape shape,
                  const struct colour_info *colour, struct error *error)
 {
+    shape = turn_shape(options->turn, shape);
     *writer = (struct writer){.options = *options, .shape = shape, .colour = colour};
     const struct codec *codec = options->codec;
     if (!codec_writes(codec))

@@ -5,6 +5,7 @@
  * work_continue() as they go, and so may fail with ERROR_STOPPED. */
 #pragma once
 
+#include "codec/turn.h"
 #include "core/image.h"
 #include "core/memory.h"
 #include "core/warnings.h"
@@ -76,6 +77,10 @@ struct source_info {
     /* If this is greater, scratch_bytes is only what such files usually need. After a read that
      * sets out_of_scratch, the caller may raise scratch_bytes as far as this, and read again. */
     size_t worst_scratch_bytes;
+    /* A JPEG's: the size of its coefficients. And NULL, or why no result can keep those: words that
+     * follow "which". */
+    size_t block_bytes;
+    const char *blocks_unfit;
     struct colour_info colour;
     struct {
         size_t pixels;
@@ -99,8 +104,12 @@ struct reader {
     struct warnings *warnings; /* Borrowed likewise; may be NULL. Opening and reading add to it. */
     struct work *opening_work; /* Only while it is being opened; may be NULL. */
     int shrink;                /* 1, unless the caller sets a factor because info.shrinks. */
-    bool out_of_scratch;       /* The last read failed, and may not with more scratch_bytes. */
-    void *state;               /* Owned. What the codec parsed when it opened the file. */
+    /* Set it for a writer's `keeps_blocks`. A read then holds info.block_bytes until the reader is
+     * closed. It repeats chroma and does not interpolate it, so that no pixel shows anything of
+     * another MCU, which may be one that is about to be hidden. */
+    bool keeps_blocks;
+    bool out_of_scratch; /* The last read failed, and may not with more scratch_bytes. */
+    void *state;         /* Owned. What the codec parsed when it opened the file. */
 };
 
 /* Tells the format from the first bytes, and reads the headers only. Fails with
@@ -158,6 +167,11 @@ struct file_options {
     int quality; /* 1 to 100. */
     bool lossless;
     enum compression compression;
+    /* From JPEG to JPEG: each MCU with no marked pixel keeps its coefficients, and the others are
+     * coded as the source's were. Frames come upright, and are written as they were before `turn`.
+     */
+    bool keeps_blocks;
+    struct turn turn;
     bool fax; /* A picture of only black and white is to have one bit a pixel. */
 };
 
@@ -170,10 +184,14 @@ struct page_place {
 /* A file being made. */
 struct writer {
     struct file_options options;
-    struct shape shape;               /* Of each frame. */
+    struct shape shape;               /* Of each frame, as the file stores it. */
     const struct colour_info *colour; /* Borrowed. Written where it fits the shape. */
     bool animated;                    /* Its frames go through codec/animation/encoder.h. */
     struct page_place page;           /* Zero unless it makes one page of a larger file. */
+    /* Borrowed, and set by the caller if options.keeps_blocks. The marks are 8-bit grey, of the
+     * frame's size, and needed only by writer_write(). */
+    const struct reader *source;
+    struct image marks;
     /* Complete after the last frame. It is then the caller's, and its block may be larger. */
     struct buffer file;
     /* Owned. A lossy WebP from the device's encoder, which writer_write() completes with libwebp's

@@ -132,3 +132,9 @@ struct image cpu_result(const struct cpu_buffers *buffers, const struct plan *pl
 {
     return image_at(buffers->blocks[plan->results[index].buffer], plan->results[index].shape);
 }
+
+struct image cpu_marks(const struct cpu_buffers *buffers, const struct plan *plan, int index)
+{
+    const struct plan_result *result = &plan->results[index];
+    return image_at(buffers->blocks[result->marks], marks_shape(result->shape));
+}

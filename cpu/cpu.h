@@ -30,3 +30,6 @@ bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_lev
 
 /* A view of a result, valid from a successful cpu_run() until the buffers are reused or freed. */
 struct image cpu_result(const struct cpu_buffers *buffers, const struct plan *plan, int index);
+
+/* Likewise of its marks, if it has any. */
+struct image cpu_marks(const struct cpu_buffers *buffers, const struct plan *plan, int index);

@@ -17,7 +17,8 @@ static size_t peak_bytes(struct job *job, const struct round *rounds, size_t cou
 /* The pictures that earlier rounds have left in the host's memory. */
 static size_t kept_bytes(const struct job *job)
 {
-    size_t bytes = 0;
+    const bool has_blocks = job->reader.keeps_blocks && job->inputs[0].pixels;
+    size_t bytes = has_blocks ? job->reader.info.block_bytes : 0;
     for (int i = 0; i < job->plan->buffer_count; i++)
         bytes += job->buffers.blocks[i] ? job->plan->buffer_bytes[i] : 0;
     return bytes;

@@ -38,6 +38,8 @@ static bool open_writers(struct job *job)
         if (!writer_open(writer, &note->options, job->plan->results[i].shape, &note->colour,
                          job->error))
             return spec_fail_within_result(note->name[0], i, job->error);
+        writer->source = &job->reader;
+        job->reader.keeps_blocks |= note->options.keeps_blocks;
         job->limits[i].max_bytes = note->max_bytes;
         if (job->limits[i].next_quality)
             writer->options.quality = job->limits[i].next_quality;

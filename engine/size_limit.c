@@ -22,6 +22,8 @@ static const struct curve {
 static const struct curve *curve_of(const struct writer *writer)
 {
     const struct file_options *options = &writer->options;
+    if (options->keeps_blocks)
+        return NULL;
     for (const struct curve *curve = curves; curve < curves + COUNT_OF(curves); curve++)
         if (strcmp(curve->format, options->codec->name) == 0)
             return curve->may_be_lossless && options->lossless ? NULL : curve;
@@ -110,6 +112,11 @@ bool size_limit_finish(struct size_limit *limit, struct writer *writer, struct e
         return fail_at(error, ERROR_IMAGE_TOO_LARGE, "max_bytes",
                        "max_bytes is %zu, and the %s has %zu bytes even at quality %d; resize it",
                        limit->max_bytes, title, limit->over.bytes, limit->over.quality);
+    if (!limit->file.data && writer->options.keeps_blocks)
+        return fail_at(error, ERROR_IMAGE_TOO_LARGE, "max_bytes",
+                       "max_bytes is %zu, and the %s has %zu bytes at its own quality; send "
+                       "recompress=all to let that be lowered",
+                       limit->max_bytes, title, limit->over.bytes);
     if (!limit->file.data)
         return fail_at(error, ERROR_IMAGE_TOO_LARGE, "max_bytes",
                        "max_bytes is %zu, and the %s has %zu bytes and no quality to lower; resize "

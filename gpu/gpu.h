@@ -52,7 +52,8 @@ struct gpu {
      * load each donated input again. */
     enum gpu_outcome (*run)(struct gpu_hold *hold, double *busy_seconds);
     /* Encodes a result into its writer's file. If only the host can do that, it downloads the
-     * result into `pixels` instead, which the caller frees with image_free(). */
+     * result into `pixels` instead, which the caller frees with image_free(). The writer's marks,
+     * if it has any, are then in the same block. */
     enum gpu_outcome (*fetch)(struct gpu_hold *hold, int result, struct image *pixels);
     /* An animation's frame is always downloaded, for the host to find the part that has changed.
      * If the first of these says so, the second can then encode that part into the still's file.

@@ -64,3 +64,21 @@ void jpeg_free_coefficients(struct jpeg_coefficients *coefficients)
     while (coefficients->count > 0)
         memory_free(coefficients->arrays[--coefficients->count]);
 }
+
+void jpeg_keep_blocks(struct jpeg_kept_blocks *kept, struct jpeg_coefficients *coefficients,
+                      const struct jpeg_decompress_struct *jpeg)
+{
+    *kept = (struct jpeg_kept_blocks){.layout.is_rgb = jpeg->jpeg_color_space == JCS_RGB,
+                                      .coefficients = *coefficients};
+    *coefficients = (struct jpeg_coefficients){0};
+
+    /* A grey file's MCU is one block, whatever its header says. */
+    const bool grey = jpeg->num_components == 1;
+    for (int c = 0; c < 3; c++) {
+        const jpeg_component_info *stored = &jpeg->comp_info[grey ? 0 : c];
+        struct jpeg_component_layout *component = &kept->layout.components[c];
+        component->columns = grey ? 1 : stored->h_samp_factor;
+        component->rows = grey ? 1 : stored->v_samp_factor;
+        memcpy(component->quantisers, stored->quant_table->quantval, sizeof component->quantisers);
+    }
+}

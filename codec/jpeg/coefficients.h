@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/jpeg/guard.h"
+#include "codec/jpeg/layout.h"
 
 /* Starts zeroed. */
 struct jpeg_coefficients {
@@ -19,3 +20,13 @@ JBLOCKROW jpeg_coefficient_row(const struct jpeg_coefficients *coefficients, int
                                size_t row);
 
 void jpeg_free_coefficients(struct jpeg_coefficients *coefficients);
+
+/* A JPEG reader's state: what its last read left for `keeps_blocks`. Starts zeroed. */
+struct jpeg_kept_blocks {
+    struct jpeg_layout layout;
+    struct jpeg_coefficients coefficients; /* In whole MCUs. */
+};
+
+/* Moves the coefficients of a grey or colour file, once it is decoded, into `kept`. */
+void jpeg_keep_blocks(struct jpeg_kept_blocks *kept, struct jpeg_coefficients *coefficients,
+                      const struct jpeg_decompress_struct *jpeg);

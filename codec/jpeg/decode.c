@@ -21,6 +21,7 @@ struct decoder {
     struct jpeg_coefficients coefficients;
     struct bytes file; /* Without any padding at its end. */
     int shrink;
+    bool keeps_blocks;
     bool libjpeg_alone; /* With neither codec/jpeg/entropy.h nor codec/jpeg/pixels.h. */
     bool many_scans;
     int scans_ended;
@@ -183,6 +184,8 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
     jpeg_read_header(jpeg, TRUE);
     jpeg->scale_num = 1;
     jpeg->scale_denom = (unsigned)decoder->shrink;
+    /* Both of these would mix neighbouring MCUs. */
+    jpeg->do_fancy_upsampling = jpeg->do_block_smoothing = !decoder->keeps_blocks;
     jpeg_calc_output_dimensions(jpeg);
 
     /* jpeg_open() sized the image. If libjpeg disagreed, it would write outside it. */
@@ -193,9 +196,13 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 
     hide_padding(decoder);
     decoder->many_scans = jpeg_has_multiple_scans(jpeg);
-    if (decoder->many_scans)
+    /* This makes libjpeg keep the coefficients of a single scan too. */
+    jpeg->buffered_image = decoder->keeps_blocks && !decoder->many_scans;
+    if (decoder->many_scans || jpeg->buffered_image)
         jpeg_lend_coefficients(&decoder->coefficients, jpeg);
     jpeg_start_decompress(jpeg); /* If there are many scans, this reads them all. */
+    if (jpeg->buffered_image)
+        jpeg_start_output(jpeg, 1);
     if (!has_enough_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
     const bool own_entropy = !decoder->libjpeg_alone && jpeg_replace_entropy_decoder(jpeg);
@@ -218,6 +225,7 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
 bool jpeg_read(struct reader *reader, const struct image *frame, struct work *work,
                struct error *error)
 {
+    jpeg_close(reader);
     /* If our own code meets anything irregular, libjpeg decodes the file again without it. */
     for (bool libjpeg_alone = false;; libjpeg_alone = true) {
         struct decoder decoder = {.progress.progress_monitor = on_progress,
@@ -225,13 +233,22 @@ bool jpeg_read(struct reader *reader, const struct image *frame, struct work *wo
                                   .colour = &reader->info.colour,
                                   .file = reader->file,
                                   .shrink = reader->shrink,
+                                  .keeps_blocks = reader->keeps_blocks,
                                   .libjpeg_alone = libjpeg_alone};
         decoder.jpeg.err = jpeg_guard_init(&decoder.guard, error);
         const bool decoded = decode(&decoder, frame, reader->warnings, error);
+        if (decoded && reader->keeps_blocks)
+            jpeg_keep_blocks(reader->state, &decoder.coefficients, &decoder.jpeg);
         jpeg_destroy_decompress(&decoder.jpeg);
         jpeg_free_coefficients(&decoder.coefficients);
         cmyk_close(&decoder.cmyk);
         if (!decoder.guard.doubted)
             return decoded;
     }
+}
+
+void jpeg_close(struct reader *reader)
+{
+    struct jpeg_kept_blocks *kept = reader->state;
+    jpeg_free_coefficients(&kept->coefficients);
 }

@@ -7,6 +7,7 @@
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
+#include "codec/jpeg/recompress.h"
 #include "codec/jpeg/segments.h"
 
 enum { HEADER_BYTES = 2048, HIGHEST_COARSE_QUALITY = 90 };
@@ -15,6 +16,7 @@ struct encoder {
     struct jpeg_compress_struct jpeg;
     struct jpeg_guard guard;
     struct jpeg_destination_mgr destination;
+    struct jpeg_recompressor recompressor;
 };
 
 bool jpeg_subsamples_chroma(struct shape shape, int quality)
@@ -42,7 +44,8 @@ static void write_metadata(uint8_t *out, const struct writer *writer)
 static size_t file_bound(const struct writer *writer)
 {
     const struct shape shape = writer->shape;
-    const bool coarse = writer->options.quality <= HIGHEST_COARSE_QUALITY;
+    const bool coarse =
+        writer->options.quality <= HIGHEST_COARSE_QUALITY && !writer->options.keeps_blocks;
     const size_t luma_bytes = coarse ? 96 : 160, chroma_bytes = coarse ? 96 / 4 : 112;
     const size_t blocks = 4 * div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
     return HEADER_BYTES + metadata_size(writer) +
@@ -53,7 +56,10 @@ size_t jpeg_write_bytes(const struct writer *writer, unsigned threads)
 {
     (void)threads;
     const size_t library_bytes = 128 * KIB + ((size_t)writer->shape.width + 128) * 32;
-    return library_bytes + file_bound(writer);
+    /* libjpeg's rows are up to 4 times as many with the source's sampling. */
+    return file_bound(writer) + (writer->options.keeps_blocks
+                                     ? 4 * library_bytes + jpeg_recompressor_bytes(writer)
+                                     : library_bytes);
 }
 
 /* The destination is set up beforehand, and needs no flushing. */
@@ -79,8 +85,29 @@ static void prepare(struct encoder *encoder, uint8_t *out, size_t capacity, stru
     encoder->jpeg.err = jpeg_guard_init(&encoder->guard, error);
 }
 
-/* Writes the segments that come before a profile. The caller has set the guard's escape. */
-static void start(struct encoder *encoder, struct shape shape, int quality)
+static void copy_layout(struct jpeg_compress_struct *jpeg, const struct jpeg_layout *layout)
+{
+    if (layout->is_rgb)
+        jpeg_set_colorspace(jpeg, JCS_RGB);
+    for (int c = 0, table = -1; c < jpeg->num_components; c++) {
+        const struct jpeg_component_layout *component = &layout->components[c];
+        if (c == 0 || memcmp(component->quantisers, component[-1].quantisers,
+                             sizeof component->quantisers) != 0) {
+            unsigned quantisers[DCTSIZE2];
+            for (int i = 0; i < DCTSIZE2; i++)
+                quantisers[i] = component->quantisers[i];
+            jpeg_add_quant_table(jpeg, ++table, quantisers, 100, FALSE);
+        }
+        jpeg->comp_info[c].quant_tbl_no = table;
+        jpeg->comp_info[c].h_samp_factor = component->columns;
+        jpeg->comp_info[c].v_samp_factor = component->rows;
+    }
+}
+
+/* Writes the segments that come before a profile. `kept`, unless it is NULL, overrides the quality.
+ * The caller has set the guard's escape. */
+static void start(struct encoder *encoder, struct shape shape, int quality,
+                  const struct jpeg_layout *kept)
 {
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
     jpeg_create_compress(jpeg);
@@ -91,7 +118,9 @@ static void start(struct encoder *encoder, struct shape shape, int quality)
     jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, quality, TRUE);
-    if (!jpeg_subsamples_chroma(shape, quality))
+    if (kept)
+        copy_layout(jpeg, kept);
+    else if (!jpeg_subsamples_chroma(shape, quality))
         jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
     jpeg_start_compress(jpeg, TRUE);
 }
@@ -100,14 +129,25 @@ static bool encode(struct encoder *encoder, const struct image *image, const str
                    struct work *work, struct error *error)
 {
     struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+    struct jpeg_recompressor *recompressor = &encoder->recompressor;
     if (setjmp(encoder->guard.escape))
         return false;
-    start(encoder, image->shape, writer->options.quality);
+    struct shape fed = image->shape;
+    const struct jpeg_layout *kept = NULL;
+    if (writer->options.keeps_blocks) {
+        if (!jpeg_recompressor_open(recompressor, writer, error))
+            return false;
+        fed = (struct shape){writer->shape.width, recompressor->fed_height, fed.channels, 8};
+        kept = &recompressor->source->layout;
+    }
+    start(encoder, fed, writer->options.quality, kept);
 
     write_metadata(jpeg->dest->next_output_byte, writer);
     jpeg->dest->next_output_byte += metadata_size(writer);
     jpeg->dest->free_in_buffer -= metadata_size(writer);
 
+    if (kept)
+        jpeg_recompressor_write(recompressor, jpeg, image, work);
     while (jpeg->next_scanline < jpeg->image_height) {
         if (!work_continue(work))
             return fail_stopped(error);
@@ -132,12 +172,15 @@ bool jpeg_write(struct writer *writer, const struct image *frame, struct work *w
     struct encoder encoder;
     prepare(&encoder, block, capacity, error);
     const bool encoded = encode(&encoder, frame, writer, work, error);
+    const bool has_jfif = encoder.jpeg.write_JFIF_header; /* It would declare RGB to be YCbCr. */
     jpeg_destroy_compress(&encoder.jpeg);
+    jpeg_recompressor_close(&encoder.recompressor);
     if (!encoded) {
         memory_free(block);
         return false;
     }
-    jpeg_write_density(block, writer->colour->density);
+    if (has_jfif)
+        jpeg_write_density(block, writer->colour->density);
     writer->file = (struct buffer){block, capacity - encoder.destination.free_in_buffer};
     return true;
 }
@@ -153,36 +196,39 @@ static void assign_codes(struct jpeg_symbol *symbols, const JHUFF_TBL *table)
 }
 
 static void copy_coding(struct jpeg_coding *coding, const struct jpeg_compress_struct *jpeg,
-                        int table)
+                        const jpeg_component_info *component)
 {
+    const JQUANT_TBL *table = jpeg->quant_tbl_ptrs[component->quant_tbl_no];
     *coding = (struct jpeg_coding){0};
     for (int i = 0; i < DCTSIZE2; i++)
-        coding->quantisers[i] = (uint8_t)jpeg->quant_tbl_ptrs[table]->quantval[i];
-    assign_codes(coding->dc, jpeg->dc_huff_tbl_ptrs[table]);
-    assign_codes(coding->ac, jpeg->ac_huff_tbl_ptrs[table]);
+        coding->quantisers[i] = (uint8_t)table->quantval[i];
+    assign_codes(coding->dc, jpeg->dc_huff_tbl_ptrs[component->dc_tbl_no]);
+    assign_codes(coding->ac, jpeg->ac_huff_tbl_ptrs[component->ac_tbl_no]);
 }
 
 static bool encode_head(struct encoder *encoder, struct jpeg_head *head,
-                        const struct writer *writer)
+                        const struct writer *writer, const struct jpeg_layout *kept)
 {
     if (setjmp(encoder->guard.escape))
         return false;
-    start(encoder, writer->shape, writer->options.quality);
+    start(encoder, writer->shape, writer->options.quality, kept);
     head->profile_offset = sizeof head->bytes - encoder->destination.free_in_buffer;
     /* libjpeg writes the other segments when it is first offered rows, even none. */
     jpeg_write_scanlines(&encoder->jpeg, (JSAMPROW[]){NULL}, 0);
     head->size = sizeof head->bytes - encoder->destination.free_in_buffer;
-    copy_coding(&head->luma, &encoder->jpeg, 0);
-    copy_coding(&head->chroma, &encoder->jpeg, 1);
+    for (int c = 0; c < 3; c++)
+        copy_coding(&head->components[c], &encoder->jpeg,
+                    &encoder->jpeg.comp_info[MIN(c, writer->shape.channels - 1)]);
     return true;
 }
 
-bool jpeg_make_head(struct jpeg_head *head, const struct writer *writer)
+bool jpeg_make_head(struct jpeg_head *head, const struct writer *writer,
+                    const struct jpeg_layout *kept)
 {
     struct encoder encoder;
     struct error error;
     prepare(&encoder, head->bytes, sizeof head->bytes, &error);
-    const bool encoded = encode_head(&encoder, head, writer);
+    const bool encoded = encode_head(&encoder, head, writer, kept);
     jpeg_destroy_compress(&encoder.jpeg);
     return encoded;
 }

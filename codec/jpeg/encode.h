@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/codec.h"
+#include "codec/jpeg/layout.h"
 
 C_API_BEGIN
 
@@ -11,14 +12,14 @@ struct jpeg_symbol {
     uint8_t length; /* In bits; 0 for a symbol that is never used. */
 };
 
-/* How one kind of component is coded. */
+/* How one component is coded. */
 struct jpeg_coding {
     uint8_t quantisers[64]; /* Row by row. */
     struct jpeg_symbol dc[16], ac[256];
 };
 
 struct jpeg_head {
-    struct jpeg_coding luma, chroma;
+    struct jpeg_coding components[3];
     uint8_t bytes[1024]; /* Every segment before the scan, except those of metadata. */
     size_t size, profile_offset;
 };
@@ -26,8 +27,10 @@ struct jpeg_head {
 /* True for 4:2:0; false for 4:4:4 and for grey. */
 bool jpeg_subsamples_chroma(struct shape shape, int quality);
 
-/* False only if memory runs out. */
-bool jpeg_make_head(struct jpeg_head *head, const struct writer *writer);
+/* `kept` is the source's layout if the writer keeps its blocks, and must have 8-bit quantisers;
+ * else NULL. False only if memory runs out. */
+bool jpeg_make_head(struct jpeg_head *head, const struct writer *writer,
+                    const struct jpeg_layout *kept);
 
 /* Allocates writer->file and fills all of it but the scan, whose place it returns. NULL, with no
  * file, if memory runs out or the file would be larger than writer_bytes() allows for. */

@@ -1,6 +1,6 @@
 /* A JPEG file's headers, up to its first scan. libjpeg is not used for these, since it would copy
  * every EXIF and ICC segment before the job has reserved any memory. It reads its own tables when
- * it decodes, so a JPEG reader keeps no state. */
+ * it decodes. */
 #include "codec/colour/cmyk.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/metadata.h"
@@ -9,6 +9,7 @@
 #include "codec/parse.h"
 
 enum { FRAME_HEAD_BYTES = 6, COMPONENT_BYTES = 3, MAX_SAMPLING = 4, BLOCK_SIDE = 8 };
+enum { MAX_MCU_BLOCKS = 10 }; /* In a scan of several components. */
 
 /* The low bits of a frame header's marker (SOFn) say how the picture is coded. */
 enum { PROCESS_BITS = 3, PROCESS_PROGRESSIVE = 2, PROCESS_LOSSLESS = 3 };
@@ -51,8 +52,9 @@ static void note_segment(struct headers *headers, struct jpeg_segment segment)
 }
 
 /* libjpeg keeps a few rows of blocks; or, if there are several scans, every coefficient. */
-static size_t scratch_bytes(const struct headers *headers, struct shape shape)
+static void note_blocks(const struct headers *headers, struct source_info *info)
 {
+    const struct shape shape = info->shape;
     const uint8_t *frame = headers->frame.payload.data;
     const size_t components = frame[5];
     size_t across = 1, down = 1, mcu_blocks = 0;
@@ -64,18 +66,24 @@ static size_t scratch_bytes(const struct headers *headers, struct shape shape)
         mcu_blocks += x * y;
     }
     const size_t row_bytes = ((size_t)shape.width + 128) * components;
-    size_t bytes = 192 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
-    bytes += 32 * KIB + row_bytes * (2 * BLOCK_SIDE + 2); /* For codec/jpeg/pixels.h. */
+    info->scratch_bytes = 192 * KIB + row_bytes * down * (BLOCK_SIDE + 4);
+    const size_t columns = div_up((size_t)shape.width, across * BLOCK_SIDE);
+    const size_t rows = div_up((size_t)shape.height, down * BLOCK_SIDE);
+    info->block_bytes =
+        rows * mcu_blocks * (columns * BLOCK_SIDE * BLOCK_SIDE * sizeof(int16_t) + sizeof(void *));
+    info->scratch_bytes +=
+        32 * KIB + row_bytes * (2 * BLOCK_SIDE + 2); /* For codec/jpeg/pixels.h. */
 
     const struct bytes scan = headers->scan.payload;
     if ((headers->frame.marker & PROCESS_BITS) == PROCESS_PROGRESSIVE || scan.size == 0 ||
-        scan.data[0] < components) {
-        const size_t columns = div_up((size_t)shape.width, across * BLOCK_SIDE);
-        const size_t rows = div_up((size_t)shape.height, down * BLOCK_SIDE);
-        bytes += rows * mcu_blocks *
-                 (columns * BLOCK_SIDE * BLOCK_SIDE * sizeof(int16_t) + sizeof(void *));
-    }
-    return bytes;
+        scan.data[0] < components)
+        info->scratch_bytes += info->block_bytes;
+
+    if (components == 4)
+        info->blocks_unfit = "is CMYK, and blurd writes only RGB and grey";
+    else if (components == 3 && mcu_blocks > MAX_MCU_BLOCKS)
+        info->blocks_unfit = "has over 10 blocks in an MCU, too many for the one scan that blurd "
+                             "writes";
 }
 
 static bool fail_kind(struct error *error, const char *kind)
@@ -117,7 +125,7 @@ static bool read_frame(const struct headers *headers, struct source_info *info, 
     info->shape = (struct shape){.channels = components == 1 ? 1 : 3, .depth = 8};
     if (!set_sides(&info->shape, "JPEG", (uint64_t)width, (uint64_t)height, error))
         return false;
-    info->scratch_bytes = scratch_bytes(headers, info->shape);
+    note_blocks(headers, info);
     /* A mean of inks is not the mean of their colours. And it takes all its pixels to tell whether
      * an arithmetic file was cut. */
     info->shrinks = components < 4 && !(frame.marker & ARITHMETIC);

@@ -1,5 +1,6 @@
 #include "codec/jpeg/jpeg.h"
 
+#include "codec/jpeg/coefficients.h"
 #include "codec/parse.h"
 
 static bool sniff(struct bytes file)
@@ -13,8 +14,10 @@ const struct codec jpeg_codec = {
     .title = "JPEG",
     .media_type = "image/jpeg",
     .sniff = sniff,
+    .state_bytes = sizeof(struct jpeg_kept_blocks),
     .open = jpeg_open,
     .read = jpeg_read,
+    .close = jpeg_close,
     .holds = {.max_side = JPEG_MAX_SIDE,
               .max_pixels = SIZE_MAX,
               .rgb_profile = true,

@@ -46,15 +46,32 @@ static uint8_t *write_app1(uint8_t *out, const char *name, size_t name_bytes, st
     return mempcpy(mempcpy(out + 4, name, name_bytes), block.data, block.size);
 }
 
+/* A big-endian TIFF block with one tag, a 16-bit orientation, whose low byte is at ORIENTATION_AT.
+ */
+static const uint8_t bare_exif[26] = {'M', 'M', 0, '*', 0, 0, 0, 8, 0, 1, 1, 18, 0, 3, 0, 0, 0, 1};
+enum { ORIENTATION_AT = 19 };
+
+/* A result's own EXIF holds its orientation. One with none gets the above, made in `room`. */
+static struct bytes exif_of(const struct colour_info *colour, uint8_t room[sizeof bare_exif])
+{
+    if (colour->exif.size > 0 || colour->orientation == 0)
+        return colour->exif;
+    memcpy(room, bare_exif, sizeof bare_exif);
+    room[ORIENTATION_AT] = (uint8_t)colour->orientation;
+    return (struct bytes){room, sizeof bare_exif};
+}
+
 size_t jpeg_app1_segments_size(const struct colour_info *colour)
 {
-    return app1_size(sizeof JPEG_EXIF_NAME, colour->exif) +
+    uint8_t room[sizeof bare_exif];
+    return app1_size(sizeof JPEG_EXIF_NAME, exif_of(colour, room)) +
            app1_size(sizeof JPEG_XMP_NAME, colour->xmp);
 }
 
 void jpeg_write_app1_segments(uint8_t *out, const struct colour_info *colour)
 {
-    out = write_app1(out, JPEG_EXIF_NAME, sizeof JPEG_EXIF_NAME, colour->exif);
+    uint8_t room[sizeof bare_exif];
+    out = write_app1(out, JPEG_EXIF_NAME, sizeof JPEG_EXIF_NAME, exif_of(colour, room));
     write_app1(out, JPEG_XMP_NAME, sizeof JPEG_XMP_NAME, colour->xmp);
 }
 

@@ -4,6 +4,7 @@
 
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/segments.h"
+#include "codec/jpeg/zigzag.h"
 #include "codec/parse.h"
 
 /* Bit positions must fit in 31 bits. */
@@ -81,6 +82,18 @@ bool jpeg_read_next_headers(struct jpeg_headers *headers)
     return true;
 }
 
+struct jpeg_frame jpeg_frame_of(struct shape shape, int luma_columns, int luma_rows)
+{
+    struct jpeg_frame frame = {.shape = shape,
+                               .luma_columns = shape.channels == 1 ? 1 : luma_columns,
+                               .luma_rows = shape.channels == 1 ? 1 : luma_rows};
+    frame.mcu_columns = (int)div_up((size_t)shape.width, 8 * (size_t)frame.luma_columns);
+    frame.mcu_rows = (int)div_up((size_t)shape.height, 8 * (size_t)frame.luma_rows);
+    frame.mcu_blocks = (uint32_t)(frame.luma_columns * frame.luma_rows + shape.channels - 1);
+    frame.total_blocks = (uint32_t)(frame.mcu_columns * frame.mcu_rows) * frame.mcu_blocks;
+    return frame;
+}
+
 static bool read_frame(struct jpeg_frame *frame, const struct jpeg_headers *headers,
                        struct shape shape)
 {
@@ -101,14 +114,7 @@ static bool read_frame(struct jpeg_frame *frame, const struct jpeg_headers *head
     const int columns = sof[7] >> 4, rows = sof[7] & 15;
     if (columns < 1 || columns > 2 || rows < 1 || rows > 2)
         return false;
-
-    frame->shape = shape;
-    frame->luma_columns = count == 1 ? 1 : columns; /* A grey file's MCU is one block. */
-    frame->luma_rows = count == 1 ? 1 : rows;
-    frame->mcu_columns = (int)div_up((size_t)shape.width, 8 * (size_t)frame->luma_columns);
-    frame->mcu_rows = (int)div_up((size_t)shape.height, 8 * (size_t)frame->luma_rows);
-    frame->mcu_blocks = (uint32_t)(frame->luma_columns * frame->luma_rows + count - 1);
-    frame->total_blocks = (uint32_t)(frame->mcu_columns * frame->mcu_rows) * frame->mcu_blocks;
+    *frame = jpeg_frame_of(shape, columns, rows);
     return true;
 }
 
@@ -130,6 +136,24 @@ bool jpeg_read_quantisers(struct jpeg_quantisers *quantisers, const struct jpeg_
             return false;
         for (int k = 0; k < 64; k++)
             quantisers->steps[c][k] = headers->quantisers[number][k];
+    }
+    return true;
+}
+
+bool jpeg_read_layout(struct jpeg_layout *layout, const struct jpeg_headers *headers,
+                      const struct jpeg_frame *frame)
+{
+    struct jpeg_quantisers quantisers;
+    if (!jpeg_read_quantisers(&quantisers, headers))
+        return false;
+    layout->is_rgb = false;
+    for (int c = 0; c < 3; c++) {
+        struct jpeg_component_layout *component = &layout->components[c];
+        const uint16_t *steps = quantisers.steps[MIN(c, frame->shape.channels - 1)];
+        component->columns = c == 0 ? frame->luma_columns : 1;
+        component->rows = c == 0 ? frame->luma_rows : 1;
+        for (int i = 0; i < 64; i++)
+            component->quantisers[i] = steps[zigzag_index(i / 8, i % 8)];
     }
     return true;
 }

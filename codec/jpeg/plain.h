@@ -8,6 +8,7 @@
  * An MCU (minimum coded unit) is all components' 8x8 blocks for one patch of pixels. */
 #pragma once
 
+#include "codec/jpeg/layout.h"
 #include "core/image.h"
 
 C_API_BEGIN
@@ -24,6 +25,9 @@ struct jpeg_frame {
     int mcu_columns, mcu_rows;
     uint32_t mcu_blocks, total_blocks;
 };
+
+/* A grey picture's MCU is one block, whatever the sampling. */
+struct jpeg_frame jpeg_frame_of(struct shape shape, int luma_columns, int luma_rows);
 
 /* How many samples of a component the picture has. Its MCUs may hold more. */
 SHARED_INLINE struct shape jpeg_component_shape(const struct jpeg_frame *frame, int component)
@@ -69,6 +73,10 @@ bool jpeg_read_plain_headers(struct jpeg_headers *headers, struct jpeg_frame *fr
 bool jpeg_read_next_headers(struct jpeg_headers *headers);
 
 bool jpeg_read_quantisers(struct jpeg_quantisers *quantisers, const struct jpeg_headers *headers);
+
+/* False if a table is missing. */
+bool jpeg_read_layout(struct jpeg_layout *layout, const struct jpeg_headers *headers,
+                      const struct jpeg_frame *frame);
 
 /* Appends coded data to `data`, dropping the zero that is stuffed after each 0xff. Stops after the
  * next marker and returns it, or returns -1 at the end of the file. It may write one byte more. */

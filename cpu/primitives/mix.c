@@ -52,6 +52,7 @@ SPECIALISED void blend_row(struct row *row, int width, enum blend blend, struct 
     switch (blend) {
         BLEND_CASE(BLEND_REPLACE)
         BLEND_CASE(BLEND_OVER)
+        BLEND_CASE(BLEND_MARK)
         BLEND_CASE(BLEND_WEIGH_COLOUR)
         BLEND_CASE(BLEND_WEIGH_ALPHA)
         BLEND_CASE(BLEND_AS_ALPHA)

@@ -18,6 +18,8 @@ struct round_memory decode_round_memory(struct job *job, unsigned threads)
         .lasting = info->colour.icc.size + converter_bytes(job->notes.conversions[0]),
         .passing = job->plan->buffer_bytes[0],
     };
+    if (job->reader.keeps_blocks)
+        memory.lasting += info->block_bytes;
     /* An animation's reader keeps its canvas from one frame to the next. */
     if (info->animated && info->first_frame + info->frames > 1)
         memory.lasting += info->scratch_bytes;

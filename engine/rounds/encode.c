@@ -10,8 +10,10 @@ struct round_memory encode_round_memory(struct job *job, unsigned threads)
         const struct writer *writer = &job->writers[i];
         const size_t encoder = writer->animated ? 0 : writer_bytes(writer, threads);
         lasting += writer->animated ? animation_encoder_bytes(writer, threads) : 0;
-        on_host += plan->buffer_bytes[plan->results[i].buffer] + encoder;
-        fetching += MAX(encoder, shape_bytes(writer->shape));
+        const struct plan_result *result = &plan->results[i];
+        const size_t marks = result->has_marks ? plan->buffer_bytes[result->marks] : 0;
+        on_host += plan->buffer_bytes[result->buffer] + marks + encoder;
+        fetching += MAX(encoder, shape_bytes(result->shape) + marks);
     }
     /* The frame, as pixels or as a file, is kept until the device has delivered. */
     fetching += MAX(plan->buffer_bytes[0], job->device.file_bytes);
@@ -69,7 +71,10 @@ bool encode_round_run(struct job *job)
     if (job_is_on_gpu(job))
         return encode_from_device(job);
     struct image results[PLAN_MAX_RESULTS] = {0};
-    for (int i = 0; i < job->plan->result_count; i++)
+    for (int i = 0; i < job->plan->result_count; i++) {
         results[i] = cpu_result(&job->buffers, job->plan, i);
+        if (job->plan->results[i].has_marks)
+            job->writers[i].marks = cpu_marks(&job->buffers, job->plan, i);
+    }
     return encode_on_host(job, results);
 }

@@ -72,6 +72,7 @@ enum blend {
      * regions. There is no mask or inversion, and all three pictures have the same layout. */
     BLEND_MOSAIC,
     BLEND_CLEAR,        /* The base, with no colour where it is wholly clear. It has alpha. */
+    BLEND_MARK,         /* A grey base, made white wherever BLEND_OVER would show the source. */
     BLEND_WEIGH_COLOUR, /* The source, with its alpha times the coverage. */
     BLEND_WEIGH_ALPHA,  /* The source's alpha as grey, with the coverage as alpha. */
     BLEND_AS_ALPHA,     /* The base, with the source's grey as alpha. */
@@ -104,7 +105,8 @@ struct mix {
 /* Whether the target is the base wherever nothing is covered. */
 SHARED_INLINE bool blend_keeps_base(enum blend blend)
 {
-    return blend == BLEND_REPLACE || blend == BLEND_OVER || blend == BLEND_MOSAIC;
+    return blend == BLEND_REPLACE || blend == BLEND_OVER || blend == BLEND_MOSAIC ||
+           blend == BLEND_MARK;
 }
 
 SHARED_INLINE int coverage_cell(const struct coverage *coverage, int x, int y)
@@ -226,6 +228,9 @@ SHARED_INLINE struct rgba blend_pixel(enum blend blend, struct rgba base, struct
     case BLEND_CLEAR:
         for (int c = 0; c < 3; c++)
             base.values[c] = base.values[3] > 0 ? base.values[c] : 0;
+        return base;
+    case BLEND_MARK:
+        base.values[0] = coverage * source.values[3] > 0 ? top : base.values[0];
         return base;
     case BLEND_WEIGH_COLOUR:
         source.values[3] *= coverage;

@@ -240,9 +240,9 @@ struct plan_table {
 
 enum { PLAN_MAX_INPUTS = 9, PLAN_MAX_RESULTS = 16 };
 
-/* Each input as stored and upright, each result, the shared steps' picture at both depths, and a
- * step's working pictures may all be in use at once. */
-enum { PLAN_MAX_BUFFERS = 2 * PLAN_MAX_INPUTS + PLAN_MAX_RESULTS + 2 + 6 };
+/* Each input as stored and upright, each result and its marks, the shared steps' picture at both
+ * depths, and a step's working pictures may all be in use at once. */
+enum { PLAN_MAX_BUFFERS = 2 * PLAN_MAX_INPUTS + 2 * PLAN_MAX_RESULTS + 2 + 6 };
 
 /* Input i starts in buffer i. It is read-only, so it serves for any number of runs, unless the
  * caller *donates* it: a plan may then reuse its buffer, which saves one picture's memory and lets
@@ -256,7 +256,17 @@ struct plan_input {
 struct plan_result {
     struct shape shape;
     int buffer;
+    /* If `has_marks`, that buffer holds a picture of marks_shape(): 0 where the result has the
+     * image's own pixel, and more where a step has covered that. */
+    bool has_marks;
+    int marks;
 };
+
+SHARED_INLINE struct shape marks_shape(struct shape result)
+{
+    const struct shape grey = {result.width, result.height, 1, 8};
+    return grey;
+}
 
 struct plan {
     struct plan_input inputs[PLAN_MAX_INPUTS];

@@ -12,11 +12,8 @@ struct tenant {
  * numbers have not yet been replaced by buffers. */
 static int last_read(const struct plan *plan, int picture, int first)
 {
-    if (picture < plan->input_count && !plan->inputs[picture].donated)
+    if (plan_keeps_buffer(plan, picture)) /* The results still name pictures. */
         return INT_MAX;
-    for (int i = 0; i < plan->result_count; i++)
-        if (plan->results[i].buffer == picture)
-            return INT_MAX;
     for (int i = plan->pass_count - 1; i >= first; i--)
         if (plan->passes[i].from == picture || plan->passes[i].second == picture ||
             plan->passes[i].mask == picture)
@@ -79,7 +76,11 @@ bool buffers_assign(struct plan *plan, struct pass *passes, struct error *error)
         const int picture = picture_of_pass(i);
         tenants[pass->to] = (struct tenant){picture, last_read(plan, picture, i + 1)};
     }
-    for (int i = 0; i < plan->result_count; i++)
-        plan->results[i].buffer = buffer_holding(tenants, plan->results[i].buffer);
+    for (int i = 0; i < plan->result_count; i++) {
+        struct plan_result *result = &plan->results[i];
+        result->buffer = buffer_holding(tenants, result->buffer);
+        if (result->has_marks)
+            result->marks = buffer_holding(tenants, result->marks);
+    }
     return true;
 }

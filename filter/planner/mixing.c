@@ -143,3 +143,26 @@ bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
     set_base(&pass, base);
     return planner_add(planner, &pass, error);
 }
+
+bool mix_start_marks(struct planner *planner, bool everywhere, struct error *error)
+{
+    struct pass pass = mix_pass(planner, BLEND_REPLACE, &(struct coverage_draft){0});
+    pass.target = marks_shape(pass.target);
+    set_colour(&pass, everywhere ? 0xffffff : 0);
+    pass.mix.is_fill = true;
+    return planner_add(planner, &pass, error);
+}
+
+bool mix_mark(struct planner *planner, const struct pass *covering, struct error *error)
+{
+    if (covering->mix.blend != BLEND_OVER) {
+        const struct coverage_draft draft = {.coverage = covering->mix.coverage,
+                                             .mask = {covering->mask, covering->mask_shape}};
+        return mix_fill(planner, 0xffffff, &draft, error);
+    }
+    struct pass pass = *covering;
+    pass.mix.blend = BLEND_MARK;
+    set_base(&pass, planner_current(planner));
+    planner_return_to(planner, (struct picture){covering->from, covering->source});
+    return add_confined(planner, &pass, planner->plan->pass_count, error);
+}

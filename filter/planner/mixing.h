@@ -41,3 +41,8 @@ bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_
 /* For the blends that take no coverage. The target has the base's shape. */
 bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
                  struct error *error);
+
+/* A result's marks (see struct plan_result). The first makes them, of the current picture's size.
+ * The second adds to them all that `covering`, an earlier mix that keeps its base, has covered. */
+bool mix_start_marks(struct planner *planner, bool everywhere, struct error *error);
+bool mix_mark(struct planner *planner, const struct pass *covering, struct error *error);

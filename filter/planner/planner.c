@@ -67,7 +67,15 @@ void planner_add_result(struct planner *planner)
 {
     struct plan *plan = planner->plan;
     assert(plan->result_count < PLAN_MAX_RESULTS);
-    plan->results[plan->result_count++] = (struct plan_result){planner->shape, planner->picture};
+    plan->results[plan->result_count++] =
+        (struct plan_result){.shape = planner->shape, .buffer = planner->picture};
+}
+
+void planner_add_marks(struct planner *planner)
+{
+    struct plan_result *result = &planner->plan->results[planner->plan->result_count - 1];
+    result->has_marks = true;
+    result->marks = planner->picture;
 }
 
 void plan_destroy(struct plan *plan)

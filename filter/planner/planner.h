@@ -43,6 +43,9 @@ void planner_add_input(struct planner *planner, struct plan_input input);
 /* Makes the current picture one of up to PLAN_MAX_RESULTS results. */
 void planner_add_result(struct planner *planner);
 
+/* Makes the current picture the latest result's marks. */
+void planner_add_marks(struct planner *planner);
+
 /* Save and restore the current picture, so that several series of passes can start from it. */
 struct picture planner_current(const struct planner *planner);
 void planner_return_to(struct planner *planner, struct picture picture);

@@ -64,6 +64,12 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
                           .help = "The largest file to give. For JPEG and lossy WebP and AVIF, "
                                   "quality is lowered to fit, as far as 20. A result that cannot "
                                   "fit is refused."},
+    [OUTPUT_RECOMPRESS] =
+        {"recompress", .type = KEY_CHOICE,
+         .choices = CHOICES([RECOMPRESS_ALL] = "all", [RECOMPRESS_CHANGED] = "changed"),
+         .help = "From JPEG to JPEG: with changed, the blocks that no step covers stay exactly as "
+                 "they were, and so do the file's quality and orientation. No step may then move "
+                 "pixels."},
     [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
                          .help = "For WebP and AVIF: keeps every pixel exactly. With format same "
                                  "and no quality, it follows the source unless it is given."},

@@ -11,6 +11,7 @@ enum {
     OUTPUT_FORMAT,
     OUTPUT_QUALITY,
     OUTPUT_MAX_BYTES,
+    OUTPUT_RECOMPRESS,
     OUTPUT_LOSSLESS,
     OUTPUT_COMPRESSION,
     OUTPUT_DEPTH,
@@ -27,6 +28,7 @@ enum {
 
 enum { USUAL_QUALITY = 85, USUAL_AVIF_QUALITY = 72 };
 enum { FRAMES_FIRST, FRAMES_ALL };
+enum { RECOMPRESS_ALL, RECOMPRESS_CHANGED };
 enum { PROFILE_KEEP, PROFILE_SRGB };
 
 /* The keys, in the order above. Each `output` below is an array of their values. */

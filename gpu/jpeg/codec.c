@@ -41,6 +41,8 @@ static struct gpu_file *unpack(const struct reader *reader, struct work *work)
         free(jpeg);
         return NULL;
     }
+    jpeg->file.kept_bytes = reader->keeps_blocks ? arena_size(reader->info.block_bytes) : 0;
+    jpeg->file.working_bytes += jpeg->file.kept_bytes;
     return &jpeg->file;
 }
 
@@ -61,11 +63,14 @@ static cudaError_t decode(const struct gpu_file *file, struct image target,
     const struct bytes block = baseline->block
                                    ? (struct bytes){baseline->block, baseline->size}
                                    : (struct bytes){progressive->block, progressive->size};
+    uint8_t *kept = file->kept_bytes ? working : NULL;
+    working += file->kept_bytes;
     RETURN_IF_FAILED(stream_upload(stream, working, block.data, block.size));
     const struct gpu_jpeg on_device = {
         .block = working,
         .scratch = working + arena_size(block.size),
         .target = target,
+        .kept = kept,
         .doubtful = &stream->report->doubtful,
         .stream = stream->id,
     };

@@ -29,7 +29,8 @@ __device__ bool read_block(coefficient_store &store, const jpeg_job &job, const 
     return greatest <= MAX_COEFFICIENT;
 }
 
-__global__ void __launch_bounds__(BLOCK_THREADS) blocks_kernel(planes out, jpeg_job job)
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    blocks_kernel(planes out, uint8_t *kept, jpeg_job job)
 {
     __shared__ __align__(16) jpeg_codes codes;
     __shared__ __align__(16) uint16_t steps[64];
@@ -40,9 +41,12 @@ __global__ void __launch_bounds__(BLOCK_THREADS) blocks_kernel(planes out, jpeg_
     copy_table(codes, job.tables->codes[task.component > 0][JPEG_AC]);
     copy_table(steps, job.tables->quantisers.steps[task.component]);
     __syncthreads();
-    if (task.exists &&
-        !(read_block(store, job, codes, steps, block) && transform_block(task, store)))
+    if (!task.exists)
+        return;
+    if (!read_block(store, job, codes, steps, block) || !transform_block(task, store))
         *job.doubtful = 1;
+    if (kept)
+        store.keep(kept, number);
 }
 
 /* The planes reuse the memory of the spans, which no kernel reads once planes are written. */
@@ -89,7 +93,7 @@ cudaError_t gpu_jpeg_launch(const gpu_jpeg *jpeg, const jpeg_scan *scan)
     RETURN_IF_FAILED(jpeg_launch_guess(job, jpeg->stream));
     RETURN_IF_FAILED(jpeg_launch_search(job, jpeg->stream));
     RETURN_IF_FAILED(jpeg_launch_index(job, jpeg->stream));
-    RETURN_IF_FAILED(
-        launch(blocks_kernel, {thread_blocks_for(all), BLOCK_THREADS}, jpeg->stream, all, job));
-    return jpeg_launch_colour(jpeg->target, all, job.frame, jpeg->stream);
+    RETURN_IF_FAILED(launch(blocks_kernel, {thread_blocks_for(all), BLOCK_THREADS}, jpeg->stream,
+                            all, jpeg->kept, job));
+    return jpeg_launch_colour(*jpeg, all, job.frame);
 }

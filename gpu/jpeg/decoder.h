@@ -15,6 +15,9 @@ struct gpu_jpeg {
     const uint8_t *block; /* A copy of the jpeg_scan's or jpeg_progressive's `block`. */
     uint8_t *scratch;     /* Of the size given below, and not cleared. */
     struct image target;
+    /* NULL; or, to decode as a reader with `keeps_blocks` does, room for each block's dequantised
+     * coefficients: 64 int16_t in zigzag order, at its jpeg_block_number(). */
+    uint8_t *kept;
     /* Set to 1 if the pixels cannot be trusted, else left alone. May be in mapped host memory. */
     uint32_t *doubtful;
     cudaStream_t stream;

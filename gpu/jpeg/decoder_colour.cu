@@ -69,12 +69,24 @@ __device__ __forceinline__ void upsample_half(int (&out)[RUN], chroma_rows rows,
     }
 }
 
+/* In place of either, for a decode that keeps its blocks: each sample is only repeated. */
 template <bool HALVED_WIDTH>
+__device__ __forceinline__ void repeat(int (&out)[RUN], const uint8_t *row, int x)
+{
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+        out[i] = row[(x >> HALVED_WIDTH) + (i >> HALVED_WIDTH)] - 128;
+}
+
+template <bool HALVED_WIDTH, bool SMOOTH>
 __device__ __forceinline__ void convert_run(int (&rgb)[RUN * 3], const planes &in, int x, int y,
                                             int width, bool halved_height)
 {
     int blue[RUN], red[RUN];
-    if constexpr (HALVED_WIDTH) {
+    if constexpr (!SMOOTH) {
+        repeat<HALVED_WIDTH>(blue, in.blue.row(y >> halved_height), x);
+        repeat<HALVED_WIDTH>(red, in.red.row(y >> halved_height), x);
+    } else if constexpr (HALVED_WIDTH) {
         upsample_half(blue, rows_for(in.blue, y, halved_height), x, width, halved_height);
         upsample_half(red, rows_for(in.red, y, halved_height), x, width, halved_height);
     } else {
@@ -93,7 +105,7 @@ __device__ __forceinline__ void convert_run(int (&rgb)[RUN * 3], const planes &i
 }
 
 /* A warp's runs pass through shared memory, so that its global stores coalesce. */
-template <bool HALVED_WIDTH>
+template <bool HALVED_WIDTH, bool SMOOTH>
 __global__ void __launch_bounds__(THREADS)
     colour_kernel(image target, planes in, bool halved_height)
 {
@@ -104,7 +116,7 @@ __global__ void __launch_bounds__(THREADS)
         return;
     if (x < width) {
         int rgb[RUN * 3];
-        convert_run<HALVED_WIDTH>(rgb, in, x, y, width, halved_height);
+        convert_run<HALVED_WIDTH, SMOOTH>(rgb, in, x, y, width, halved_height);
 #pragma unroll
         for (int i = 0; i < 3; i++)
             runs[threadIdx.y][lane * 3 + i] = pack_levels(rgb + i * 8);
@@ -153,14 +165,16 @@ planes jpeg_planes_at(uint8_t *memory, const jpeg_frame &frame, const image &tar
     return all;
 }
 
-cudaError_t jpeg_launch_colour(const image &target, const planes &all, const jpeg_frame &frame,
-                               cudaStream_t stream)
+cudaError_t jpeg_launch_colour(const gpu_jpeg &jpeg, const planes &all, const jpeg_frame &frame)
 {
     if (frame.shape.channels == 1)
         return cudaSuccess;
     const dim3 block(WARP, THREADS / WARP);
     const dim3 grid(blocks_for(frame.shape.width, WARP * RUN),
                     blocks_for(frame.shape.height, block.y));
-    return launch(frame.luma_columns == 2 ? colour_kernel<true> : colour_kernel<false>,
-                  {grid, block}, stream, target, all, frame.luma_rows == 2);
+    const bool halved_width = frame.luma_columns == 2;
+    const auto smooth = halved_width ? colour_kernel<true, true> : colour_kernel<false, true>;
+    const auto repeating = halved_width ? colour_kernel<true, false> : colour_kernel<false, false>;
+    return launch(jpeg.kept ? repeating : smooth, {grid, block}, jpeg.stream, jpeg.target, all,
+                  frame.luma_rows == 2);
 }

@@ -28,6 +28,15 @@ struct coefficient_store {
         for (int i = 0; i < 32; i++)
             pairs[i][threadIdx.x].both = 0;
     }
+    /* As gpu_jpeg's `kept` has them. */
+    __device__ void keep(uint8_t *kept, uint32_t block_number) const
+    {
+        uint4 *out = reinterpret_cast<uint4 *>(kept) + (size_t)block_number * 8;
+        const auto pair = [&](int i) { return pairs[i][threadIdx.x].both; };
+#pragma unroll
+        for (int i = 0; i < 32; i += 4)
+            out[i / 4] = make_uint4(pair(i), pair(i + 1), pair(i + 2), pair(i + 3));
+    }
 };
 
 /* The 8x8 block of this thread. Each component has a range of thread blocks, and the last of a

@@ -30,8 +30,7 @@ size_t jpeg_planes_bytes(const jpeg_frame &frame);
 planes jpeg_planes_at(uint8_t *memory, const jpeg_frame &frame, const image &target);
 
 /* Fills the target from its planes, unless it is grey. */
-cudaError_t jpeg_launch_colour(const image &target, const planes &all, const jpeg_frame &frame,
-                               cudaStream_t stream);
+cudaError_t jpeg_launch_colour(const gpu_jpeg &jpeg, const planes &all, const jpeg_frame &frame);
 
 /* Eight numbers with 16 fractional bits, as bytes: clamped, and rounded down. */
 __device__ __forceinline__ uint2 pack_levels(const int *values)

@@ -68,7 +68,7 @@ __device__ void read_refinement(block_state &block, bit_reader &reader, const jp
 
 /* `file.block` is the device's copy. */
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    progressive_kernel(planes out, uint32_t *doubtful, jpeg_progressive file)
+    progressive_kernel(planes out, uint8_t *kept, uint32_t *doubtful, jpeg_progressive file)
 {
     __shared__ coefficient_store store;
     const block_task task = find_block_task(out);
@@ -80,7 +80,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
 
     block_state block = {store, 0, true};
     store.clear();
-    store[0] = dc[jpeg_block_number(&file.frame, task.component, task.x, task.y)];
+    const uint32_t number = jpeg_block_number(&file.frame, task.component, task.x, task.y);
+    store[0] = dc[number];
     for (uint32_t i = 0; i < script.scan_counts[task.component]; i++) {
         const jpeg_ac_scan scan = script.scans[task.component][i];
         const auto &codes = *reinterpret_cast<const jpeg_codes *>(file.block + scan.codes_offset);
@@ -102,6 +103,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
     }
     if (!block.fits || greatest > MAX_COEFFICIENT || !transform_block(task, store))
         *doubtful = 1;
+    if (kept)
+        store.keep(kept, number);
 }
 
 } // namespace
@@ -117,6 +120,6 @@ cudaError_t gpu_jpeg_launch_progressive(const gpu_jpeg *jpeg, const jpeg_progres
     on_device.block = const_cast<uint8_t *>(jpeg->block);
     const planes all = jpeg_planes_at(jpeg->scratch, file->frame, jpeg->target);
     RETURN_IF_FAILED(launch(progressive_kernel, {thread_blocks_for(all), BLOCK_THREADS},
-                            jpeg->stream, all, jpeg->doubtful, on_device));
-    return jpeg_launch_colour(jpeg->target, all, file->frame, jpeg->stream);
+                            jpeg->stream, all, jpeg->kept, jpeg->doubtful, on_device));
+    return jpeg_launch_colour(*jpeg, all, file->frame);
 }

@@ -70,8 +70,24 @@ struct block_outline {
     uint64_t nonzero; /* The AC coefficients that survive quantising, from the highest bit down. */
 };
 
-/* Replaces the samples of this thread's block with its coefficients: 16 bits each, in zigzag order
- * and not yet quantised. */
+/* `zigzag` is a block's coefficients, not yet quantised. Stores them, in 16 bits each. */
+__device__ __forceinline__ block_outline store_block(block_words &blocks,
+                                                     const block_tables &tables,
+                                                     const int (&zigzag)[64])
+{
+    uint32_t zeros[2] = {};
+#pragma unroll
+    for (int i = 1; i < 64; i++) { /* Shifts in the sign of each difference. */
+        uint32_t &half = zeros[(i - 1) / 32];
+        half = __funnelshift_l(abs(zigzag[i]) - tables.half_steps[i], half, 1);
+    }
+#pragma unroll
+    for (int i = 0; i < 32; i++)
+        blocks[i][threadIdx.x] = __byte_perm(zigzag[2 * i], zigzag[2 * i + 1], 0x5410);
+    return {tables.quantise(0, zigzag[0]), (uint64_t)~zeros[0] << 32 | ~zeros[1] << 1};
+}
+
+/* Replaces the samples of this thread's block with its coefficients. */
 __device__ __forceinline__ block_outline transform_block(block_words &blocks,
                                                          const block_tables &tables)
 {
@@ -88,18 +104,8 @@ __device__ __forceinline__ block_outline transform_block(block_words &blocks,
 #pragma unroll
     for (int i = 0; i < 64; i++)
         zigzag[zigzag_index(i / 8, i % 8)] = v[i];
-
-    uint32_t zeros[2] = {};
-#pragma unroll
-    for (int i = 1; i < 64; i++) { /* Shifts in the sign of each difference. */
-        uint32_t &half = zeros[(i - 1) / 32];
-        half = __funnelshift_l(abs(zigzag[i]) - tables.half_steps[i], half, 1);
-    }
-#pragma unroll
-    for (int i = 0; i < 32; i++)
-        blocks[i][threadIdx.x] = __byte_perm(zigzag[2 * i], zigzag[2 * i + 1], 0x5410);
-    /* JPEG takes 128 off every sample, which changes only their sum. */
-    return {tables.quantise(0, zigzag[0] - 64 * 128), (uint64_t)~zeros[0] << 32 | ~zeros[1] << 1};
+    zigzag[0] -= 64 * 128; /* JPEG takes 128 off every sample, which changes only their sum. */
+    return store_block(blocks, tables, zigzag);
 }
 
 /* The longest DC entry has 22 bits, and the longest AC entry 26. */

@@ -6,9 +6,33 @@
 #include "gpu/jpeg/encoder.h"
 #include "gpu/runtime/check.h"
 
+/* How the writer's file is divided and, if it keeps its source's blocks, quantised. */
+struct file_plan {
+    struct jpeg_frame frame, source;
+    struct jpeg_layout kept;
+};
+
+/* False if only the host can write it. */
+static bool plan_file(struct file_plan *plan, const struct writer *writer)
+{
+    if (!writer->options.keeps_blocks) {
+        const int side = jpeg_subsamples_chroma(writer->shape, writer->options.quality) ? 2 : 1;
+        plan->frame = jpeg_frame_of(writer->shape, side, side);
+        return true;
+    }
+    const struct reader *reader = writer->source;
+    struct jpeg_headers headers;
+    if (!jpeg_read_plain_headers(&headers, &plan->source, reader->file, reader->info.shape))
+        return false;
+    plan->frame = jpeg_frame_of(writer->shape, plan->source.luma_columns, plan->source.luma_rows);
+    return jpeg_read_layout(&plan->kept, &headers, &plan->source) &&
+           jpeg_layout_can_be_encoded(&plan->kept);
+}
+
 static size_t working_bytes(const struct writer *writer)
 {
-    return gpu_jpeg_encoder_scratch_bytes(writer->shape, writer->options.quality);
+    struct file_plan plan;
+    return plan_file(&plan, writer) ? gpu_jpeg_encoder_scratch_bytes(&plan.frame) : 0;
 }
 
 /* The kernel writes straight into the stream's pinned memory, so most files cost one wait and no
@@ -25,12 +49,18 @@ static cudaError_t encode(const struct encoder_task *task)
 {
     struct writer *writer = task->writer;
     struct job_stream *stream = task->stream;
+    const bool keeps_blocks = writer->options.keeps_blocks;
+    struct file_plan plan = {0};
+    if (!plan_file(&plan, writer) || (keeps_blocks && !task->kept))
+        return cudaSuccess;
     struct jpeg_head head;
-    if (!jpeg_make_head(&head, writer))
+    if (!jpeg_make_head(&head, writer, keeps_blocks ? &plan.kept : NULL))
         return cudaErrorMemoryAllocation;
-    const struct gpu_jpeg_encoder encoder = {task->picture, writer->options.quality, task->working,
-                                             stream->id};
-    RETURN_IF_FAILED(gpu_jpeg_launch_tiles(&encoder, &head));
+    const struct gpu_jpeg_encoder encoder = {task->picture, plan.frame, task->working, stream->id};
+    const struct gpu_jpeg_source source = {task->kept, plan.source.mcu_blocks, task->marks,
+                                           writer->options.turn};
+    RETURN_IF_FAILED(keeps_blocks ? gpu_jpeg_launch_kept_tiles(&encoder, &head, &source)
+                                  : gpu_jpeg_launch_tiles(&encoder, &head));
     RETURN_IF_FAILED(fetch_part(&encoder, stream, 0));
 
     const size_t size = stream->report->file_size;

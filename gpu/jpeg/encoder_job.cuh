@@ -4,6 +4,7 @@
  * the same pixels. A tile is a run of MCUs in the scan's order, and one thread block's share.
  *
  *   encoder_tiles.cu  code_tiles  for each tile: from pixels to its Huffman-coded bits
+ *   encoder_kept.cu   keep_tiles  in its place, if the file keeps some of its source's blocks
  *   encoder_scan.cu   join_tiles  finds where each tile's bits belong, and writes them there
  *
  * A zero byte follows each 0xff in a scan. Which bits make a byte depends on the length of all that

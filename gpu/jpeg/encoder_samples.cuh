@@ -5,11 +5,11 @@
 #include "gpu/jpeg/dct.cuh"
 #include "gpu/jpeg/encoder_job.cuh"
 
-/* The shape of an MCU, which is SIDE x SIDE luma blocks and then one block for each other
+/* The shape of an MCU, which is COLUMNS x ROWS luma blocks and then one block for each other
  * component. */
-template <int CHANNEL_COUNT, int LUMA_SIDE> struct mcu_layout {
-    static constexpr int CHANNELS = CHANNEL_COUNT, SIDE = LUMA_SIDE;
-    static constexpr int LUMA_BLOCKS = SIDE * SIDE, BLOCKS = LUMA_BLOCKS + CHANNELS - 1;
+template <int CHANNEL_COUNT, int LUMA_COLUMNS, int LUMA_ROWS> struct mcu_layout {
+    static constexpr int CHANNELS = CHANNEL_COUNT, COLUMNS = LUMA_COLUMNS, ROWS = LUMA_ROWS;
+    static constexpr int LUMA_BLOCKS = COLUMNS * ROWS, BLOCKS = LUMA_BLOCKS + CHANNELS - 1;
 };
 
 /* Word i of the tile's block b is [i][b], so that a warp's blocks are in different banks. */
@@ -167,11 +167,11 @@ __device__ __forceinline__ void store_band(block_words &samples, int block, int 
 struct mcu_grid {
     int columns, count;
 
-    /* The first pixel of an MCU of `side` x `side` pixels. */
-    __device__ int2 corner(int mcu, int side) const
+    /* An MCU's first pixel. */
+    template <typename Layout> __device__ int2 corner(int mcu) const
     {
-        return make_int2((int)((unsigned)mcu % columns) * side,
-                         (int)((unsigned)mcu / columns) * side);
+        return make_int2((int)((unsigned)mcu % columns) * 8 * Layout::COLUMNS,
+                         (int)((unsigned)mcu / columns) * 8 * Layout::ROWS);
     }
 };
 
@@ -181,13 +181,14 @@ template <typename Layout>
 __device__ __forceinline__ void gather_samples(block_words &samples, const image &source,
                                                mcu_grid grid, int first_mcu)
 {
-    constexpr int SIDE = Layout::SIDE, RUNS = TILE_BLOCKS / Layout::BLOCKS * SIDE;
+    static_assert(Layout::COLUMNS == Layout::ROWS);
+    constexpr int SIDE = Layout::ROWS, RUNS = TILE_BLOCKS / Layout::BLOCKS * SIDE;
     constexpr int STEP = TILE_BLOCKS / RUNS, TURNS = (8 + STEP - 1) / STEP;
     const int run = threadIdx.x % RUNS, first_band = threadIdx.x / RUNS;
     const int mcu = first_mcu + run / SIDE, column = run % SIDE;
     if (mcu < 0 || mcu >= grid.count)
         return;
-    const int2 corner = grid.corner(mcu, 8 * SIDE);
+    const int2 corner = grid.corner<Layout>(mcu);
     const int last_row = source.shape.height - 1, last_band_row = last_row & -SIDE;
 
     pixel_run<Layout::CHANNELS> pixels[TURNS][SIDE];

@@ -12,6 +12,8 @@
 struct gpu_file {
     const struct device_decoder *decoder;
     size_t working_bytes;
+    /* So many at the start of those are for an encoder, and nothing else overwrites them. */
+    size_t kept_bytes;
 };
 
 struct device_decoder {
@@ -33,7 +35,9 @@ struct device_decoder {
 struct encoder_task {
     struct writer *writer;
     struct image picture;
-    struct rect place; /* The part to encode. All of it, unless the encoder `encodes_patches`. */
+    struct rect place;   /* The part to encode. All of it, unless the encoder `encodes_patches`. */
+    struct image marks;  /* If the writer keeps its source's blocks. */
+    const uint8_t *kept; /* What the device's decoder has left of the image; or NULL. */
     struct job_stream *stream;
     uint8_t *working;
     struct work *work;

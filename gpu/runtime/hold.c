@@ -22,13 +22,19 @@ static const struct device_encoder *encoder_for(const struct writer *writer)
     return NULL;
 }
 
-/* The decoders, the passes and the encoders never overlap, so they share one working area. */
+static size_t kept_bytes(const struct gpu_job *job)
+{
+    return job->files[0] ? job->files[0]->kept_bytes : 0;
+}
+
+/* The decoders, the passes and the encoders never overlap, so they share one working area. What the
+ * image's decoder keeps comes just before it. */
 static size_t working_bytes(const struct gpu_job *job, bool encodes)
 {
     size_t most = device_plan_scratch_bytes(job->plan);
     for (int i = 0; i < job->plan->input_count; i++)
         if (job->files[i])
-            most = MAX(most, job->files[i]->working_bytes);
+            most = MAX(most, job->files[i]->working_bytes - job->files[i]->kept_bytes);
     for (int i = 0; encodes && i < job->plan->result_count; i++) {
         const struct device_encoder *encoder = encoder_for(&job->writers[i]);
         const size_t bytes = encoder ? encoder->working_bytes(&job->writers[i]) : 0;
@@ -37,16 +43,17 @@ static size_t working_bytes(const struct gpu_job *job, bool encodes)
     return most;
 }
 
-/* A job's device memory holds its buffers, its tables and the working area, in that order. */
+/* A job's device memory holds its buffers, its tables, what is kept and the working area. */
 static size_t device_bytes(const struct gpu_job *job, bool encodes)
 {
-    size_t bytes = arena_size(job->plan->table_bytes) + arena_size(working_bytes(job, encodes));
+    size_t bytes = arena_size(job->plan->table_bytes) + kept_bytes(job) +
+                   arena_size(working_bytes(job, encodes));
     for (int i = 0; i < job->plan->buffer_count; i++)
         bytes += arena_size(job->plan->buffer_bytes[i]);
     return bytes;
 }
 
-static void lay_out(struct device_plan *on_device, uint8_t *memory)
+static void lay_out(struct device_plan *on_device, uint8_t *memory, size_t kept)
 {
     const struct plan *plan = on_device->plan;
     for (int i = 0; i < plan->buffer_count; i++) {
@@ -54,7 +61,7 @@ static void lay_out(struct device_plan *on_device, uint8_t *memory)
         memory += arena_size(plan->buffer_bytes[i]);
     }
     on_device->tables = memory;
-    on_device->scratch = memory + arena_size(plan->table_bytes);
+    on_device->scratch = memory + arena_size(plan->table_bytes) + kept;
 }
 
 static bool is_brief(const struct plan *plan, double seconds)
@@ -141,7 +148,7 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
     hold->unfinished = true;
     stream_start_job(&hold->stream);
     hold->on_device.plan = job->plan;
-    lay_out(&hold->on_device, pool_memory(&device->pool, place));
+    lay_out(&hold->on_device, pool_memory(&device->pool, place), kept_bytes(job));
     const enum gpu_outcome outcome = outcome_of(hold, upload_tables(hold));
     if (outcome == GPU_DONE)
         *taken = hold;
@@ -168,7 +175,8 @@ enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image 
     hold->unfinished = true;
     set_busy(hold, true);
     const cudaError_t status =
-        file ? file->decoder->decode(file, target, stream, hold->on_device.scratch)
+        file ? file->decoder->decode(file, target, stream,
+                                     hold->on_device.scratch - file->kept_bytes)
              : stream_upload(stream, target.pixels, pixels->pixels, shape_bytes(target.shape));
     if (status != cudaSuccess || hold->brief)
         return outcome_of(hold, status);
@@ -209,20 +217,46 @@ static struct image result_picture(const struct gpu_hold *hold, int result)
     return image_at(hold->on_device.buffers[where->buffer], where->shape);
 }
 
+/* It has no pixels if the result has no marks. */
+static struct image result_marks(const struct gpu_hold *hold, int result)
+{
+    const struct plan_result *where = &hold->job->plan->results[result];
+    return image_at(where->has_marks ? hold->on_device.buffers[where->marks] : NULL,
+                    marks_shape(where->shape));
+}
+
 /* Leaves the writer's file empty if the host has to encode it. */
 static cudaError_t encode(struct gpu_hold *hold, int result, struct rect place,
                           struct writer *writer)
 {
     const struct device_encoder *encoder = encoder_for(writer);
+    const size_t kept = kept_bytes(hold->job);
     const struct encoder_task task = {
         .writer = writer,
         .picture = result_picture(hold, result),
         .place = place,
+        .marks = result_marks(hold, result),
+        .kept = kept ? hold->on_device.scratch - kept : NULL,
         .stream = &hold->stream,
         .working = hold->on_device.scratch,
         .work = hold->job->work,
     };
     return encoder && hold->encodes ? encoder->encode(&task) : cudaSuccess;
+}
+
+static cudaError_t download(struct gpu_hold *hold, int result, struct image *pixels)
+{
+    const struct image picture = result_picture(hold, result), marks = result_marks(hold, result);
+    const size_t bytes = shape_bytes(picture.shape);
+    const size_t marks_bytes = marks.pixels ? shape_bytes(marks.shape) : 0;
+    *pixels = image_at(memory_alloc(bytes + marks_bytes), picture.shape);
+    if (!pixels->pixels)
+        return cudaErrorMemoryAllocation;
+    RETURN_IF_FAILED(stream_download(&hold->stream, pixels->pixels, picture.pixels, bytes));
+    if (!marks.pixels)
+        return cudaSuccess;
+    hold->job->writers[result].marks = image_at(pixels->pixels + bytes, marks.shape);
+    return stream_download(&hold->stream, pixels->pixels + bytes, marks.pixels, marks_bytes);
 }
 
 static cudaError_t fetch(struct gpu_hold *hold, int result, struct image *pixels)
@@ -235,11 +269,13 @@ static cudaError_t fetch(struct gpu_hold *hold, int result, struct image *pixels
         return cudaSuccess;
     if (!work_continue(hold->job->work))
         return cudaStreamSynchronize(hold->stream.id);
-    const size_t bytes = shape_bytes(picture.shape);
-    *pixels = image_at(memory_alloc(bytes), picture.shape);
-    if (!pixels->pixels)
-        return cudaErrorMemoryAllocation;
-    return stream_download(&hold->stream, pixels->pixels, picture.pixels, bytes);
+    if (writer->options.keeps_blocks && hold->job->files[0]) {
+        /* The host has the source's blocks only if it decodes the file itself. */
+        RETURN_IF_FAILED(cudaStreamSynchronize(hold->stream.id));
+        hold->stream.report->doubtful = 1;
+        return cudaSuccess;
+    }
+    return download(hold, result, pixels);
 }
 
 /* Only GPU_DONE leaves a file. */

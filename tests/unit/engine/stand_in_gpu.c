@@ -90,6 +90,10 @@ static enum gpu_outcome fetch(struct gpu_hold *hold, int result, struct image *p
         return outcome;
     if (writer->options.codec == codec_named("png") && !writer->animated)
         return writer_write(writer, &picture, NULL, job->error) ? GPU_DONE : GPU_FAILED;
+    if (writer->options.keeps_blocks) {
+        writer->marks = cpu_marks(&hold->buffers, job->plan, result);
+        return writer_write(writer, &picture, NULL, job->error) ? GPU_DONE : GPU_FAILED;
+    }
     if (!image_alloc(pixels, picture.shape, job->error))
         return GPU_FAILED;
     memcpy(pixels->pixels, picture.pixels, shape_bytes(picture.shape));

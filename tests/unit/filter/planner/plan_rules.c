@@ -181,7 +181,7 @@ static const char *mix_rule(const struct plan *plan, const struct pass *pass)
     const struct mix *mix = &pass->mix;
     const struct coverage *coverage = &mix->coverage;
     const struct rect source = {mix->left, mix->top, pass->source.width, pass->source.height};
-    RULE(mix->blend == BLEND_OVER ||
+    RULE(mix->blend == BLEND_OVER || mix->blend == BLEND_MARK ||
          (mix->left == 0 && mix->top == 0 && source.width == pass->target.width &&
           source.height == pass->target.height));
     RULE(coverage->region_count == 0 ||
