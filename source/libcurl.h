@@ -9,7 +9,6 @@
 #define LIBCURL_FUNCTIONS(EACH) \
     EACH(global_init)           \
     EACH(easy_init)             \
-    EACH(easy_duphandle)        \
     EACH(easy_setopt)           \
     EACH(easy_perform)          \
     EACH(easy_getinfo)          \

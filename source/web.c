@@ -20,24 +20,43 @@ enum {
 
 struct web {
     struct source source;
-    char *base_url;             /* Ends with a slash. */
-    CURL *model;                /* Has the options that all requests share, and makes none. */
-    struct curl_slist *headers; /* Handles borrow them. */
+    char *base_url;                    /* Ends with a slash. */
+    char *authorities;                 /* A file of certificates, or NULL for the system's. */
+    char *scope, *key_id, *secret_key; /* NULL unless requests are signed. */
+    struct curl_slist *headers;        /* Handles borrow them. */
 
-    pthread_mutex_t lock; /* Guards `model` and the rest. */
+    pthread_mutex_t lock; /* Guards the rest. */
     /* Each handle keeps its connection. The last is used first, as the likeliest to be open. */
     CURL *idle[MOST_IDLE_HANDLES];
     size_t idle_count;
 };
 
+#define SET(option, value) (libcurl.easy_setopt(handle, CURLOPT_##option, value) == CURLE_OK)
+
+/* Naming an encoding has libcurl undo any, such as that of a file which was stored compressed.
+ * Handles are not copied from a model, since libcurl 7.88 leaves AWS_SIGV4 out of a copy. */
+static CURL *make_handle(const struct web *web)
+{
+    CURL *handle = libcurl.easy_init();
+    if (handle && SET(NOSIGNAL, 1L) && SET(USERAGENT, "blurd/" BLURD_VERSION) &&
+        SET(ACCEPT_ENCODING, "identity") && SET(BUFFERSIZE, (long)(64 * KIB)) &&
+        SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS) && SET(LOW_SPEED_TIME, (long)SLOW_SECONDS) &&
+        SET(LOW_SPEED_LIMIT, (long)SLOW_RATE) && SET(TCP_KEEPALIVE, 1L) &&
+        SET(HTTPHEADER, web->headers) && (!web->authorities || SET(CAINFO, web->authorities)) &&
+        (!web->scope || (SET(AWS_SIGV4, web->scope) && SET(USERNAME, web->key_id) &&
+                         SET(PASSWORD, web->secret_key))))
+        return handle;
+    libcurl.easy_cleanup(handle);
+    return NULL;
+}
+
 /* NULL without memory. */
 static CURL *take_handle(struct web *web)
 {
     pthread_mutex_lock(&web->lock);
-    CURL *handle =
-        web->idle_count > 0 ? web->idle[--web->idle_count] : libcurl.easy_duphandle(web->model);
+    CURL *handle = web->idle_count > 0 ? web->idle[--web->idle_count] : NULL;
     pthread_mutex_unlock(&web->lock);
-    return handle;
+    return handle ? handle : make_handle(web);
 }
 
 static void give_handle_back(struct web *web, CURL *handle)
@@ -79,9 +98,12 @@ static void close_web(struct source *source)
     struct web *web = (struct web *)source;
     while (web->idle_count > 0)
         libcurl.easy_cleanup(web->idle[--web->idle_count]);
-    libcurl.easy_cleanup(web->model);
     libcurl.slist_free_all(web->headers);
     free(web->base_url);
+    free(web->authorities);
+    free(web->scope);
+    free(web->key_id);
+    free(web->secret_key);
     free(web);
 }
 
@@ -97,8 +119,6 @@ static bool set_base_url(struct web *web, const char *text, struct error *error)
     return web->base_url || fail_out_of_memory(error);
 }
 
-#define SET(option, value) (libcurl.easy_setopt(web->model, CURLOPT_##option, value) == CURLE_OK)
-
 static bool add_header(struct web *web, const char *name, const char *value)
 {
     char *line = text_format("%s: %s", name, value);
@@ -106,34 +126,37 @@ static bool add_header(struct web *web, const char *name, const char *value)
     free(line);
     if (headers)
         web->headers = headers;
-    return headers && SET(HTTPHEADER, headers);
+    return headers != NULL;
 }
 
 /* S3 requires the hash of a request's body, which older versions of libcurl do not send. */
 static bool set_signing(struct web *web, const struct web_options *options)
 {
-    char *scope = text_format("aws:amz:%s:s3", options->region);
-    const bool ok = scope && SET(AWS_SIGV4, scope) && SET(USERNAME, options->key_id) &&
-                    SET(PASSWORD, options->secret_key) &&
-                    add_header(web, "x-amz-content-sha256", SHA256_OF_NOTHING) &&
-                    (!options->session_token ||
-                     add_header(web, "x-amz-security-token", options->session_token));
-    free(scope);
-    return ok;
+    web->scope = text_format("aws:amz:%s:s3", options->region);
+    web->key_id = strdup(options->key_id);
+    web->secret_key = strdup(options->secret_key);
+    return web->scope && web->key_id && web->secret_key &&
+           add_header(web, "x-amz-content-sha256", SHA256_OF_NOTHING) &&
+           (!options->session_token ||
+            add_header(web, "x-amz-security-token", options->session_token));
 }
 
-/* Naming an encoding has libcurl undo any, such as that of a file which was stored compressed. */
+/* The first handle is made at once, to show that libcurl takes the options. */
 static bool set_options(struct web *web, const struct web_options *options, struct error *error)
 {
     const char *authorities = getenv("SSL_CERT_FILE");
-    web->model = libcurl.easy_init();
-    return (web->model && SET(NOSIGNAL, 1L) && SET(USERAGENT, "blurd/" BLURD_VERSION) &&
-            SET(ACCEPT_ENCODING, "identity") && SET(BUFFERSIZE, (long)(64 * KIB)) &&
-            SET(CONNECTTIMEOUT, (long)CONNECT_SECONDS) && SET(LOW_SPEED_TIME, (long)SLOW_SECONDS) &&
-            SET(LOW_SPEED_LIMIT, (long)SLOW_RATE) && SET(TCP_KEEPALIVE, 1L) &&
-            (!authorities || !*authorities || SET(CAINFO, authorities)) &&
-            (!options->key_id || set_signing(web, options))) ||
-           fail(error, ERROR_INTERNAL, "libcurl refuses an option; blurd needs 7.75 or newer");
+    if (authorities && *authorities) {
+        web->authorities = strdup(authorities);
+        if (!web->authorities)
+            return fail_out_of_memory(error);
+    }
+    if (options->key_id && !set_signing(web, options))
+        return fail_out_of_memory(error);
+    CURL *handle = make_handle(web);
+    if (!handle)
+        return fail(error, ERROR_BAD_SPEC, "libcurl refuses an option; blurd needs 7.75 or newer");
+    give_handle_back(web, handle);
+    return true;
 }
 
 struct source *web_open(const struct web_options *options, struct error *error)
