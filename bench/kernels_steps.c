@@ -12,7 +12,7 @@
 #include "filter/lower/lower.h"
 #include "gpu/runtime/device_plan.h"
 
-enum outlines { NO_REGIONS, WORD_BOXES, WORD_QUADS, BLOB };
+enum outlines { NO_REGIONS, WORD_BOXES, WORD_QUADS, BLOB, ELLIPSES, SHIFTED };
 
 static const struct step_case {
     const char *name, *keys;
@@ -29,13 +29,19 @@ static const struct step_case {
     {"sigma 10 in 4096 word boxes", "'op':'blur','sigma':10", WORD_BOXES, 0},
     {"fill 4096 slanted words", "'op':'fill'", WORD_QUADS, 0},
     {"fill a feathered polygon of 1024 corners", "'op':'fill'", BLOB, 0},
+    {"redact 4096 word boxes, pixelate", "'op':'redact','style':'pixelate'", WORD_BOXES, 0},
+    {"redact 4096 word boxes, blur", "'op':'redact','style':'blur'", WORD_BOXES, 0},
+    {"redact 4096 slanted words, blur", "'op':'redact','style':'blur'", WORD_QUADS, 0},
+    {"redact 4096 feathered ellipses, blur", "'op':'redact','style':'blur'", ELLIPSES, 0},
+    {"redact 4096 shifted copies of a face, blur", "'op':'redact','style':'blur'", SHIFTED, 0},
+    {"redact the whole image, blur", "'op':'redact','style':'blur','units':'fraction','regions':[{'box':[0,0,1,1]}]", NO_REGIONS, 0},
     {"overlay", "'op':'overlay','source':'m','opacity':0.5", NO_REGIONS, 4},
     {"contain over a blur",
      "'op':'resize','width':2160,'height':2160,'fit':'contain','background':'blur'", NO_REGIONS, 0},
     {"adjust", "'op':'adjust','contrast':1.2,'saturation':1.5", NO_REGIONS, 0},
 };
 
-/* A page of 64 lines of 64 words, or one wavy outline, in fractions of the image. */
+/* A page of 64 lines of 64 words, one box at that many offsets, or one wavy outline, in fractions of the image. */
 static void write_regions(FILE *json, enum outlines outlines)
 {
     fputs(outlines == BLOB ? ",'units':'fraction','regions':[{'feather':20,'points':["
@@ -52,6 +58,10 @@ static void write_regions(FILE *json, enum outlines outlines)
             fprintf(json, "%f,%f", 0.5 + radius * cos(angle), 0.5 + radius * sin(angle));
         else if (outlines == WORD_BOXES)
             fprintf(json, "{'box':[%f,%f,%f,%f]}", x, y, x + width, y + height);
+        else if (outlines == ELLIPSES)
+            fprintf(json, "{'box':[%f,%f,%f,%f],'shape':'ellipse','feather':8}", x, y, x + width, y + height);
+        else if (outlines == SHIFTED)
+            fprintf(json, "{'x':%f,'y':%f,'width':0.1,'height':0.2}", x / 50, y / 50);
         else
             fprintf(json, "{'points':[%f,%f,%f,%f,%f,%f,%f,%f]}", x, y, x + width, y + height / 5,
                     x + width, y + height, x, y + height * 4 / 5);

@@ -174,6 +174,14 @@ def bilateral_keys(rng, _image):
     return {"sigma": rng.uniform(0.5, 3)} | some_of(rng, range=rng.uniform(1, 255))
 
 
+def redact_keys(rng, image):
+    regions = [any_region(rng, *image.shape[:2]) for _ in range(whole(rng, 1, 12))]
+    style = pick(rng, "fill", "pixelate", "blur")
+    if style != "fill":
+        return {"style": style, "regions": regions}
+    return (any_regions(rng, image) or {"regions": regions}) | some_of(rng, color=any_colour(rng))
+
+
 # Each op or blur type: how to draw its own keys, and which shared ones it takes.
 ALL_SHARED = "border linear regions isolate"
 KINDS = {
@@ -187,6 +195,7 @@ KINDS = {
     "sharpen": (sharpen_keys, "border regions"),
     "edges": (lambda r, _: {}, "border regions"),
     **dict.fromkeys(reference.MORPHOLOGY, (morphology_keys, "border regions")),
+    "redact": (redact_keys, ""),
     "pixelate": (lambda r, _: {"block": whole(r, 1, 100)}, "linear regions"),
     "resize": (resize_keys, "linear"),
     "contain": (contain_keys, "linear"),

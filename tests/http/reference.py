@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage, signal
+from scipy import interpolate, ndimage, signal
 
 SCIPY_MODES = {
     "clamp": "nearest",
@@ -420,6 +420,98 @@ def mixed(source, filtered, share):
     return joined(over_alpha((1 - share) * old * old_alpha + share * new * new_alpha, alpha), alpha)
 
 
+def region_box(size, region, unit):
+    """Left, top, right and bottom of the pixels whose centres its grown bounding box holds."""
+    unit, grow = np.flip(unit), region.get("grow", 0)
+    if "x" in region:
+        corners = np.cumsum([[region["x"], region["y"]], [region["width"], region["height"]]], 0)
+    else:
+        corners = np.reshape(region.get("box") or region["points"], (-1, 2))
+    low, high = corners.min(0) * unit, corners.max(0) * unit
+    if region.get("shape") == "ellipse":
+        grow = grow * (high - low) / min(high - low)
+    first, end = np.ceil(low - grow - 0.501), np.floor(high + grow + 0.501)
+    return tuple(np.clip([first, end], 0, size[::-1]).astype(int).ravel().tolist())
+
+
+def area(box):
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+
+
+def shown_boxes(boxes):
+    """Those whose means are shown, in order of precedence, and which of them each box shows."""
+    shown, choices = [], {}
+    for box in sorted(boxes, key=area, reverse=True):
+        shared = [area([*np.maximum(box, b)[:2], *np.minimum(box, b)[2:]]) for b in shown]
+        choices[box] = next((i for i, s in enumerate(shared) if s > area(box) / 2), len(shown))
+        shown += [box] * (choices[box] == len(shown))
+    return shown, [choices[box] for box in boxes]
+
+
+def quarters(places, side):
+    return ((places + 0.5) * 4 // side).clip(0, 3).astype(int)
+
+
+def pooled(quarter, side, other_side):
+    """The first of the quarters that share a mean with this one."""
+    least = 4 if other_side == 1 else 2
+    count = 1 if side >= 4 * least else 2 if side >= 2 * least else 4
+    return quarter // count * count
+
+
+def cell_labels(box, rows=None, columns=None):
+    """Which mean each of the box's pixels counts toward; or each of these quarters shows."""
+    width, height = box[2] - box[0], box[3] - box[1]
+    rows = quarters(np.arange(height), height) if rows is None else rows
+    columns = quarters(np.arange(width), width) if columns is None else columns
+    return np.add.outer(4 * pooled(rows, height, width), pooled(columns, width, height))
+
+
+def cell_weights(length, first, end, smooth):
+    """For each pixel of an axis, how much it shows of each of the box's four cells."""
+    places = np.arange(length) - first
+    if not smooth:
+        return np.eye(4)[quarters(places, end - first)]
+    spline = interpolate.BSpline(np.arange(-3, 8), np.eye(4)[[0, 0, 0, 1, 2, 3, 3, 3]], 2)
+    return spline(((places + 0.5) * 4 / (end - first)).clip(0, 4))
+
+
+def mosaic(image, box, smooth, top):
+    """The box's means, rounded to levels up to `top`, spread over the whole image."""
+    labels, cells = cell_labels(box), cell_labels(box, np.arange(4), np.arange(4))
+    part = image[box[1] : box[3], box[0] : box[2]]
+    means = premultiplied(lambda plane: ndimage.mean(plane, labels, cells), part)
+    means = np.floor(means * top + 0.5 + 1e-9) / top
+    across, down = (cell_weights(image.shape[1 - i], box[i], box[i + 2], smooth) for i in (0, 1))
+    return premultiplied(lambda plane: down @ plane @ across.T, means)
+
+
+def redact_by_means(image, top, smooth, regions, units="pixels"):
+    size = image.shape[:2]
+    boxes = [region_box(size, r, np.array(size) if units == "fraction" else 1) for r in regions]
+    tiny = [region for region, box in zip(regions, boxes) if area(box) < 4]
+    rest = [(region, box) for region, box in zip(regions, boxes) if area(box) >= 4]
+    image = mixed(image, fill(image), coverage(size, tiny, units) == 1)
+    shown, choices = shown_boxes([box for _, box in rest])
+    painted, covered = image, np.zeros((*size, 1))
+    for index, box in enumerate(shown):
+        own = coverage(size, [r for (r, _), c in zip(rest, choices) if c == index], units)
+        painted = np.where(own > covered, mosaic(image, box, smooth, top), painted)
+        covered = np.maximum(own, covered)
+    image = mixed(image, painted, covered)
+    return mixed(image, fill(image), coverage(size, tiny, units))
+
+
+def redact(image, style="fill", **keys):
+    """It takes and gives levels, as apply() does."""
+    top = np.iinfo(image.dtype).max
+    if style == "fill":
+        result = apply(image, {"op": "fill", **keys})
+    else:
+        result = top * redact_by_means(image / top, top, style == "blur", **keys)
+    return result if result.shape[2] % 2 else result * (np.rint(result[..., -1:]) > 0)
+
+
 OPS = {
     "blur": blur,
     "convolve": convolve,
@@ -436,6 +528,7 @@ OPS = {
     "overlay": overlay,
     "rotate": lambda image, angle: np.rot90(image, -angle // 90),
     "flip": lambda image, direction: np.flip(image, ("vertical", "horizontal").index(direction)),
+    "redact": redact,
     "fill": fill,
     "pixelate": pixelate,
     "resize": resize,
@@ -455,6 +548,8 @@ def is_confined(step):
 def apply(image, step):
     keys, source = dict(step), as_fractions(image)
     op, share = keys.pop("op"), np.ones((1, 1, 1))
+    if op == "redact":
+        return redact(image, **keys)
     doubled = op in HIDING_OPS and not keys.pop("soft", False)
     if is_confined(step):
         where = {k: keys.pop(k) for k in ("regions", "units", "invert", "mask") if k in keys}
@@ -473,7 +568,7 @@ def apply(image, step):
 def tolerance(step, depth):
     """The error that docs/filters.md allows a step, in levels."""
     op, kind = step["op"], step.get("type")
-    if op in EXACT_OPS or kind == "median":
+    if op in EXACT_OPS or kind == "median" or (op, step.get("style", "fill")) == ("redact", "fill"):
         return int("mask" in step or any("feather" in each for each in step.get("regions", [])))
     if depth == 8:
         levels = 2 if step.get("linear") or step.get("isolate") else 1
