@@ -4,6 +4,13 @@
 #include "codec/byte_order.h"
 #include "codec/jpeg/codes.h"
 
+/* From zigzag order to row order. Indices past the block map to 0, which is harmless because the DC
+ * coefficient is stored last. */
+static const uint8_t jpeg_places[64 + 16 + JPEG_END_OF_BLOCK] = {
+    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
+    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
+    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
+
 /* At least 57 bits of data from `bit` on, at the top of the result. */
 static inline uint64_t bits_at(const uint8_t *data, uint32_t bit)
 {

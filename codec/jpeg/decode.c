@@ -8,6 +8,7 @@
 #include "codec/jpeg/guard.h"
 #include "codec/jpeg/jpeg.h"
 #include "codec/jpeg/pixels.h"
+#include "codec/jpeg/progressive_rows.h"
 #include "codec/jpeg/segments.h"
 #include "codec/parse.h"
 
@@ -19,10 +20,11 @@ struct decoder {
     const struct colour_info *colour;
     struct cmyk cmyk;
     struct jpeg_coefficients coefficients;
+    struct jpeg_progressive_rows rows;
     struct bytes file; /* Without any padding at its end. */
     int shrink;
     bool keeps_blocks;
-    bool libjpeg_alone; /* With neither codec/jpeg/entropy.h nor codec/jpeg/pixels.h. */
+    bool libjpeg_alone; /* With none of entropy.h, progressive_rows.h and pixels.h. */
     bool many_scans;
     int scans_ended;
     bool end_marker_follows; /* The scan that ended last. */
@@ -172,6 +174,22 @@ static void read_cmyk_rows(struct decoder *decoder, const struct image *image,
     }
 }
 
+/* If there are many scans, this reads them all, and is false if the file was cut. */
+static bool start_libjpegs_scans(struct decoder *decoder, struct warnings *warnings)
+{
+    struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    hide_padding(decoder);
+    decoder->many_scans = jpeg_has_multiple_scans(jpeg);
+    /* This makes libjpeg keep the coefficients of a single scan too. */
+    jpeg->buffered_image = decoder->keeps_blocks && !decoder->many_scans;
+    if (decoder->many_scans || jpeg->buffered_image)
+        jpeg_lend_coefficients(&decoder->coefficients, jpeg);
+    jpeg_start_decompress(jpeg);
+    if (jpeg->buffered_image)
+        jpeg_start_output(jpeg, 1);
+    return has_enough_scans(decoder, warnings);
+}
+
 static bool decode(struct decoder *decoder, const struct image *image, struct warnings *warnings,
                    struct error *error)
 {
@@ -194,25 +212,16 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
         MIN(jpeg->num_components, 3) != shape.channels)
         return fail_damaged(error, "JPEG", "its headers contradict each other");
 
-    hide_padding(decoder);
-    decoder->many_scans = jpeg_has_multiple_scans(jpeg);
-    /* This makes libjpeg keep the coefficients of a single scan too. */
-    jpeg->buffered_image = decoder->keeps_blocks && !decoder->many_scans;
-    if (decoder->many_scans || jpeg->buffered_image)
-        jpeg_lend_coefficients(&decoder->coefficients, jpeg);
-    jpeg_start_decompress(jpeg); /* If there are many scans, this reads them all. */
-    if (jpeg->buffered_image)
-        jpeg_start_output(jpeg, 1);
-    if (!has_enough_scans(decoder, warnings))
+    const bool own_rows = !decoder->libjpeg_alone && !decoder->keeps_blocks &&
+                          jpeg_start_progressive_rows(&decoder->rows, jpeg, decoder->file);
+    if (!own_rows && !start_libjpegs_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
-    const bool own_entropy = !decoder->libjpeg_alone && jpeg_replace_entropy_decoder(jpeg);
-    /* libjpeg smooths a picture that lacks its last scans. */
-    const bool all_stored =
-        !decoder->libjpeg_alone && decoder->many_scans && scans_cover_picture(jpeg, true);
+    const bool own_entropy =
+        own_rows || (!decoder->libjpeg_alone && jpeg_replace_entropy_decoder(jpeg));
     if (jpeg->out_color_space == JCS_CMYK)
         read_cmyk_rows(decoder, image, warnings);
-    else if ((own_entropy || all_stored) && jpeg_can_make_pixels(jpeg, simd_best()))
-        jpeg_make_pixels(jpeg, all_stored ? &decoder->coefficients : NULL, image, simd_best());
+    else if (own_entropy && jpeg_can_make_pixels(jpeg, simd_best()))
+        jpeg_make_pixels(jpeg, own_rows ? jpeg_progressive_row : NULL, image, simd_best());
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */
@@ -241,6 +250,7 @@ bool jpeg_read(struct reader *reader, const struct image *frame, struct work *wo
             jpeg_keep_blocks(reader->state, &decoder.coefficients, &decoder.jpeg);
         jpeg_destroy_decompress(&decoder.jpeg);
         jpeg_free_coefficients(&decoder.coefficients);
+        jpeg_free_progressive_rows(&decoder.rows);
         cmyk_close(&decoder.cmyk);
         if (!decoder.guard.doubted)
             return decoded;

@@ -55,13 +55,6 @@ struct entropy {
     uint8_t data[BUFFER_BYTES + MOST_MCU_BYTES + JPEG_DATA_PADDING];
 };
 
-/* From zigzag order to row order. Indices past the block map to 0, which is harmless because the DC
- * coefficient is stored last. */
-static const uint8_t places[DCTSIZE2 + 16 + JPEG_END_OF_BLOCK] = {
-    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
-    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
-    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63};
-
 /* Whether the first `known` bits hold the code, and the bit after it that gives the value's sign.
  */
 static bool is_settled(uint32_t code, uint32_t known)
@@ -136,14 +129,14 @@ static inline bool read_ac(struct cursor *at, const struct pairs *pairs, JCOEF *
         if (__builtin_expect(first >= LAST, 0)) {
             const uint32_t code = code_at(at, &pairs->singles);
             k += jpeg_code_advance(code);
-            block[places[k]] = (JCOEF)jpeg_code_value(code, whole_code_bits(at));
+            block[jpeg_places[k]] = (JCOEF)jpeg_code_value(code, whole_code_bits(at));
             skip(at, jpeg_code_length(code));
             continue;
         }
         const uint32_t length = pairs->length[window];
         k += pairs->advance[window];
-        block[places[first]] = pairs->first_value[window];
-        block[places[k]] = (JCOEF)((bits >> (64 - length)) + pairs->bias[window]);
+        block[jpeg_places[first]] = pairs->first_value[window];
+        block[jpeg_places[k]] = (JCOEF)((bits >> (64 - length)) + pairs->bias[window]);
         at->bit += length;
         at->next = bits << length;
     } while (k < LAST);

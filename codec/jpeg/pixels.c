@@ -87,14 +87,14 @@ static uint8_t *ring_row(const struct ring *ring, size_t y)
     return ring->samples + (y & (ring->rows - 1)) * ring->pitch;
 }
 
-static void find_run(struct run *run, const struct jpeg_decompress_struct *jpeg,
-                     const struct jpeg_coefficients *stored, size_t mcu_x, size_t mcu_y)
+static void find_run(struct run *run, struct jpeg_decompress_struct *jpeg,
+                     jpeg_block_source *source, size_t mcu_x, size_t mcu_y)
 {
     for (int c = 0; c < COMPONENTS; c++) {
         const size_t across = jpeg->comp_info[c].h_samp_factor;
         const size_t down = jpeg->comp_info[c].v_samp_factor;
         for (size_t y = 0; y < down; y++)
-            run->rows[c][y] = jpeg_coefficient_row(stored, c, mcu_y * down + y) + mcu_x * across;
+            run->rows[c][y] = source(jpeg, c, mcu_y * down + y) + mcu_x * across;
     }
 }
 
@@ -129,10 +129,10 @@ static void transform_run(const struct painter *painter, const struct run *run, 
         const jpeg_component_info *component = &painter->jpeg->comp_info[c];
         const struct ring *ring = &painter->rings[c];
         const size_t across = component->h_samp_factor, down = component->v_samp_factor;
+        const size_t count = MIN(run->mcus * across, component->width_in_blocks - mcu_x * across);
         for (size_t y = 0; y < down; y++) {
             uint8_t *to = ring_row(ring, (mcu_y * down + y) * DCTSIZE) + mcu_x * across * DCTSIZE;
-            if (!painter->routines->inverse_dct(to, ring->pitch, run->rows[c][y],
-                                                run->mcus * across,
+            if (!painter->routines->inverse_dct(to, ring->pitch, run->rows[c][y], count,
                                                 component->quant_table->quantval))
                 jpeg_guard_doubt((j_common_ptr)painter->jpeg);
         }
@@ -155,7 +155,7 @@ static void paint_row(const struct painter *painter, const struct image *image, 
     painter->routines->paint_row(image_row(image, y), &rows, (size_t)image->shape.width);
 }
 
-void jpeg_make_pixels(struct jpeg_decompress_struct *jpeg, const struct jpeg_coefficients *stored,
+void jpeg_make_pixels(struct jpeg_decompress_struct *jpeg, jpeg_block_source *source,
                       const struct image *image, enum simd_level simd)
 {
     const struct painter painter = make_painter(jpeg, simd);
@@ -166,8 +166,8 @@ void jpeg_make_pixels(struct jpeg_decompress_struct *jpeg, const struct jpeg_coe
         jpeg->progress->progress_monitor((j_common_ptr)jpeg);
         for (size_t mcu_x = 0; mcu_x < mcus_across; mcu_x += RUN_MCUS) {
             struct run run = {.mcus = MIN(RUN_MCUS, mcus_across - mcu_x)};
-            if (stored)
-                find_run(&run, jpeg, stored, mcu_x, (size_t)mcu_y);
+            if (source)
+                find_run(&run, jpeg, source, mcu_x, (size_t)mcu_y);
             else
                 read_run(&run, jpeg, room);
             transform_run(&painter, &run, mcu_x, (size_t)mcu_y);

@@ -3,7 +3,7 @@
  * upsamples and converts in separate passes. */
 #pragma once
 
-#include "codec/jpeg/coefficients.h"
+#include "codec/jpeg/guard.h"
 #include "core/image.h"
 #include "core/simd.h"
 
@@ -11,9 +11,13 @@
  * libjpeg's default settings. */
 bool jpeg_can_make_pixels(const struct jpeg_decompress_struct *jpeg, enum simd_level simd);
 
-/* Call after jpeg_start_decompress(). Either `stored` has every bit of every coefficient, or it is
- * NULL and jpeg_replace_entropy_decoder() has taken the scan. It calls the progress monitor as
+/* Row y of a component's blocks. The rows of one row of MCUs are asked for before any of the next.
+ */
+typedef JBLOCKROW jpeg_block_source(j_decompress_ptr jpeg, int component, size_t y);
+
+/* Call after jpeg_start_decompress(), with a `source`; or with NULL if
+ * jpeg_replace_entropy_decoder() has taken the scan. It calls the progress monitor as
  * libjpeg would, and takes a few rows of memory that the decompressor frees. Coefficients that
  * would overflow libjpeg's arithmetic are left to that, by jpeg_guard_doubt(). */
-void jpeg_make_pixels(struct jpeg_decompress_struct *jpeg, const struct jpeg_coefficients *stored,
+void jpeg_make_pixels(struct jpeg_decompress_struct *jpeg, jpeg_block_source *source,
                       const struct image *image, enum simd_level simd);

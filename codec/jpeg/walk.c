@@ -4,6 +4,10 @@
 
 #include "codec/jpeg/cursor.h"
 
+/* Marks a function that is compiled once for each value of `decodes`, which says whether the walk
+ * has `blocks` in place of `starts`. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 /* Steps over an end-of-block code, and returns how many more blocks it ends. */
 static inline uint32_t read_run(struct cursor *at, uint32_t code)
 {
@@ -61,20 +65,22 @@ static bool walk_dc_mcus(struct jpeg_walk *walk, uint32_t end)
 }
 
 /* A band's first scan. Each code makes one coefficient non-zero, unless it stands for 16 zeros. */
-static bool walk_first(struct jpeg_walk *walk, uint32_t end)
+SPECIALISED bool walk_first(struct jpeg_walk *walk, uint32_t end, bool decodes)
 {
     const struct jpeg_codes *codes = walk->codes[0];
     const uint32_t before = walk->scan.first - 1U, last = walk->scan.last;
     const uint32_t limit = *walk->interval_end;
     struct cursor at = cursor_at(walk->data, walk->bit);
-    uint32_t run = walk->run;
+    const uint32_t row_start = walk->unit - walk->unit % walk->mcu_row_units;
+    const int unit = 1 << walk->scan.shift;
+    uint32_t run = walk->run, sizes = 0;
     for (uint32_t block = walk->unit; block < end; block++) {
+        if (!decodes)
+            walk->starts[block] = run > 0 ? JPEG_IN_RUN : at.bit;
         if (run > 0) {
             run--;
-            walk->starts[block] = JPEG_IN_RUN;
             continue;
         }
-        walk->starts[block] = at.bit;
         uint64_t found = 0;
         for (uint32_t k = before; k < last;) {
             const uint32_t code = code_at(&at, codes);
@@ -86,6 +92,11 @@ static bool walk_first(struct jpeg_walk *walk, uint32_t end)
                 break;
             }
             found |= (uint64_t)(jpeg_code_size(code) != 0) << k;
+            if (decodes) {
+                walk->blocks[block - row_start][jpeg_places[k]] =
+                    (int16_t)(jpeg_code_value(code, whole_code_bits(&at)) * unit);
+                sizes = MAX(sizes, jpeg_code_size(code));
+            }
             skip(&at, jpeg_code_length(code));
         }
         walk->masks[block] |= found;
@@ -94,7 +105,7 @@ static bool walk_first(struct jpeg_walk *walk, uint32_t end)
     }
     walk->bit = at.bit;
     walk->run = run;
-    return true;
+    return sizes + walk->scan.shift < 16; /* Each value fitted. */
 }
 
 /* For each byte: the numbers of its set bits, one in each byte from the lowest; and their count. */
@@ -122,31 +133,68 @@ static inline uint32_t list_bits(uint8_t list[static 64], uint64_t mask)
     return count;
 }
 
+/* Appends the `count` bits of data from `bit` on, which may be none. */
+static inline uint64_t append_bits(uint64_t bits, const uint8_t *data, uint32_t bit, uint32_t count)
+{
+    if (__builtin_expect(count > 32, 0)) {
+        bits = bits << 32 | bits_at(data, bit) >> 32;
+        bit += 32;
+        count -= 32;
+    }
+    return bits << count | bits_at(data, bit) >> 1 >> (63 - count);
+}
+
+/* Each coefficient in `which` has a bit, the last one's lowest. A 1 adds `unit` to its magnitude.
+ */
+static inline void correct(int16_t *values, uint64_t which, uint64_t corrections, int unit)
+{
+    for (; corrections; corrections >>= 1) {
+        const int k = 63 - __builtin_clzll(which), change = -(int)(corrections & 1) & unit;
+        int16_t *value = &values[jpeg_places[k]];
+        const int sign = *value >> 15;
+        *value = (int16_t)(*value + ((change ^ sign) - sign));
+        which ^= UINT64_C(1) << k;
+    }
+}
+
 /* One block's part of a refinement. A code's advance counts only coefficients that are still zero.
  * Each other one that it passes has a correction bit, which comes after the code. */
-static inline bool refine_block(struct cursor *at, uint64_t *mask, uint32_t *run,
-                                const struct jpeg_codes *codes, uint32_t first, uint32_t last)
+SPECIALISED bool refine_block(struct cursor *at, uint64_t *mask, int16_t *values, uint32_t *run,
+                              const struct jpeg_codes *codes, struct jpeg_ac_scan scan,
+                              bool decodes)
 {
+    const uint32_t first = scan.first, last = scan.last;
     uint8_t zeros[64];
     const uint32_t zero_count = list_bits(zeros, ~*mask & jpeg_band_mask(first, last));
     uint32_t k = first, zeros_passed = 0, sizes = 0;
-    uint64_t found = 0;
+    uint64_t found = 0, corrections = 0;
     while (k <= last) {
         const uint32_t code = code_at(at, codes), advance = jpeg_code_advance(code);
         if (zeros_passed + advance > zero_count) {
             if (advance != JPEG_END_OF_BLOCK)
                 return false;
             *run = read_run(at, code);
-            skip(at, (last + 1 - k) - (zero_count - zeros_passed));
+            const uint32_t others = (last + 1 - k) - (zero_count - zeros_passed);
+            if (decodes)
+                corrections = append_bits(corrections, at->data, at->bit, others);
+            skip(at, others);
             break;
         }
         zeros_passed += advance;
         const uint32_t reached = zeros[zeros_passed - 1];
+        if (decodes) {
+            values[jpeg_places[reached]] =
+                (int16_t)(jpeg_code_value(code, whole_code_bits(at)) * (1 << scan.shift));
+            corrections = append_bits(corrections, at->data, at->bit + jpeg_code_length(code),
+                                      reached + 1 - k - advance);
+        }
         skip(at, reached + (jpeg_code_length(code) + 1 - k - advance));
         k = reached + 1;
         sizes |= jpeg_code_size(code);
         found |= (uint64_t)jpeg_code_size(code) << reached;
     }
+    if (decodes)
+        correct(values, *mask & jpeg_band_mask(first, last), corrections, 1 << scan.shift);
     *mask |= found;
     return sizes <= 1;
 }
@@ -159,25 +207,31 @@ static inline uint32_t count_bits(uint64_t mask)
     return (uint32_t)(((mask + (mask >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
-static bool walk_refinement(struct jpeg_walk *walk, uint32_t end)
+SPECIALISED bool walk_refinement(struct jpeg_walk *walk, uint32_t end, bool decodes)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_set_bits);
     const struct jpeg_codes *codes = walk->codes[0];
-    const uint32_t first = walk->scan.first, last = walk->scan.last, limit = *walk->interval_end;
+    const struct jpeg_ac_scan scan = walk->scan;
+    const uint32_t limit = *walk->interval_end;
+    const uint32_t row_start = walk->unit - walk->unit % walk->mcu_row_units;
     uint64_t *masks = walk->masks;
     uint32_t *starts = walk->starts;
     struct cursor at = cursor_at(walk->data, walk->bit);
     uint32_t run = walk->run;
     for (uint32_t block = walk->unit; block < end; block++) {
+        int16_t *values = decodes ? walk->blocks[block - row_start] : NULL;
+        if (!decodes)
+            starts[block] = at.bit | (run > 0 ? JPEG_IN_RUN : 0);
         if (run > 0) {
             run--;
-            starts[block] = at.bit | JPEG_IN_RUN;
-            skip(&at, count_bits(masks[block] & jpeg_band_mask(first, last)));
-        } else {
-            starts[block] = at.bit;
-            if (!refine_block(&at, &masks[block], &run, codes, first, last))
-                return false;
+            const uint64_t nonzero = masks[block] & jpeg_band_mask(scan.first, scan.last);
+            const uint32_t count = count_bits(nonzero);
+            if (decodes)
+                correct(values, nonzero, append_bits(0, at.data, at.bit, count), 1 << scan.shift);
+            skip(&at, count);
+        } else if (!refine_block(&at, &masks[block], values, &run, codes, scan, decodes)) {
+            return false;
         }
         if (at.bit > limit)
             return false;
@@ -191,7 +245,9 @@ static bool walk_units(struct jpeg_walk *walk, uint32_t end)
 {
     if (walk->scan.first == 0)
         return walk->component_count > 1 ? walk_dc_mcus(walk, end) : walk_dc_blocks(walk, end);
-    return walk->scan.refines ? walk_refinement(walk, end) : walk_first(walk, end);
+    if (walk->blocks)
+        return walk->scan.refines ? walk_refinement(walk, end, true) : walk_first(walk, end, true);
+    return walk->scan.refines ? walk_refinement(walk, end, false) : walk_first(walk, end, false);
 }
 
 /* Only the padding of its last byte may be left of a restart interval. */

@@ -1,5 +1,6 @@
-/* Steps through one scan of a progressive JPEG, some rows at a time, for codec/jpeg/progressive.h.
- * Scans may be walked at once on different threads, if not through the same blocks. */
+/* Steps through one scan of a progressive JPEG, some rows at a time, for
+ * codec/jpeg/progressive_scans.h. Scans may be walked at once on different threads, if not through
+ * the same blocks. */
 #pragma once
 
 #include "codec/jpeg/ac_scan.h"
@@ -18,8 +19,11 @@ struct jpeg_walk {
     const uint8_t *data;
     const uint32_t *interval_end; /* The bit where the current one ends. Later ones follow. */
     int16_t *dc;
-    uint64_t *masks;  /* For an AC scan: each block's coefficients that are not zero. */
-    uint32_t *starts; /* For an AC scan. */
+    uint64_t *masks; /* For an AC scan: each block's coefficients that are not zero. */
+    /* An AC scan has one of these. It notes where each block's part starts; or it decodes that part
+     * into the blocks of one row of MCUs, and is then walked a row at a time. */
+    uint32_t *starts;
+    int16_t (*blocks)[64];
 
     /* How far it has come. All but `bit` start at 0. */
     uint32_t unit, bit;

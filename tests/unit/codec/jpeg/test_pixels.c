@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/entropy.h"
 #include "codec/jpeg/pixel_routines.h"
 #include "codec/jpeg/pixels.h"
@@ -20,6 +21,11 @@ static void skip_without_avx2(void)
 static void ignore_progress(j_common_ptr jpeg)
 {
     (void)jpeg;
+}
+
+static JBLOCKROW stored_row(j_decompress_ptr jpeg, int component, size_t y)
+{
+    return jpeg_coefficient_row(jpeg->client_data, component, y);
 }
 
 /* False if it doubted the data. */
@@ -41,7 +47,7 @@ static bool read_with_own_pixels(struct bytes file, const struct image *image, e
         jpeg_start_decompress(&jpeg);
         assert_true(many_scans || jpeg_replace_entropy_decoder(&jpeg));
         assert_true(jpeg_can_make_pixels(&jpeg, simd));
-        jpeg_make_pixels(&jpeg, many_scans ? &stored : NULL, image, simd);
+        jpeg_make_pixels(&jpeg, many_scans ? stored_row : NULL, image, simd);
     } else {
         assert_true(guard.doubted);
     }
