@@ -10,6 +10,7 @@ import suite_device
 import suite_footprint
 import suite_formats
 import suite_heic
+import suite_ipx
 import suite_metadata
 import suite_one_core
 import suite_outputs
@@ -30,6 +31,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
     "cpu_jobs": suite_cpu_jobs.cpu_jobs,
+    "ipx": suite_ipx.ipx,
     "outputs": suite_outputs.outputs,
     "metadata": suite_metadata.metadata,
     "formats": suite_formats.formats,

@@ -83,13 +83,17 @@ def device_memory_mib() -> int:
     return sum(map(int, subprocess.check_output(query).split()))
 
 
+def unused_port() -> int:
+    with socket.create_server((HOST, 0)) as unused:
+        return int(unused.getsockname()[1])
+
+
 @contextmanager
 def running(
     program: Path, flags: Sequence[str], variables: Mapping[str, str] = {}
 ) -> Iterator[Service]:
     """Starts the program, and at the end requires that SIGTERM makes it exit with 0."""
-    with socket.create_server((HOST, 0)) as unused:
-        port = unused.getsockname()[1]
+    port = unused_port()
     command = [str(program.resolve()), "--host", HOST, "--port", str(port), *flags]
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **variables})
@@ -108,11 +112,13 @@ def running(
             raise
 
 
-def wait_until_ready(service: Service, process: "subprocess.Popen[bytes]") -> None:
+def wait_until_ready(
+    service: Service, process: "subprocess.Popen[bytes]", path: str = "/readyz"
+) -> None:
     deadline = time.monotonic() + 60
     while process.poll() is None and time.monotonic() < deadline:
         with suppress(OSError):
-            if service.get("/readyz")[0] == 200:
+            if service.get(path)[0] == 200:
                 return
         time.sleep(0.02)
-    raise RuntimeError("blurd did not become ready")
+    raise RuntimeError(f"{process.args!r} did not become ready")

@@ -2,15 +2,15 @@
 
 BENCH_PROGRAMS = $(if $(call cuda_has,npp.h),$(BUILD)/bench/kernels) \
 	$(if $(call cuda_has,nvjpeg.h),$(BUILD)/bench/gpu_jpeg)
-SHARP := $(BUILD)/bench/node_modules/sharp
+NODE_MODULES := $(BUILD)/bench/node_modules
 
-$(SHARP):
-	npm install --silent --no-save --prefix $(BUILD)/bench sharp@0.35
+$(NODE_MODULES)/ipx:
+	npm install --silent --no-save --prefix $(BUILD)/bench sharp@0.35 ipx@4
 
 .PHONY: bench
 bench:
 	@$(INSTALL_PACKAGES) bench
 	+@$(PARALLEL_MAKE) $(BUILD)/blurd $(BENCH_PROGRAMS)
-	+@$(MAKE) -s $(SHARP) || echo "skipped: sharp, which needs npm and Node.js 20"
-	NODE_PATH=$(abspath $(dir $(SHARP))) LD_LIBRARY_PATH=$(CUDA_EXTRAS:=/lib:)$$LD_LIBRARY_PATH \
+	+@$(MAKE) -s $(NODE_MODULES)/ipx || echo "skipped: sharp and ipx, which need npm and Node.js 20"
+	NODE_PATH=$(abspath $(NODE_MODULES)) LD_LIBRARY_PATH=$(CUDA_EXTRAS:=/lib:)$$LD_LIBRARY_PATH \
 		$(PYTHON) bench/run.py $(IMAGES) --program $(BUILD)/blurd --out $(BUILD)/results $(ARGS)
