@@ -90,7 +90,9 @@ def store(tmp_path_factory):
 def test_keys_of_any_spelling_under_any_prefix(start_server, store):
     for level, name in enumerate(NAMES):
         store.put(f"my shop+é/{name}", write_png(FLAT + level))
-    server = start_server(*public(shop="s3://pictures/my shop+é", all="s3://pictures"), env=store.env)
+    server = start_server(
+        *public(shop="s3://pictures/my shop+é", all="s3://pictures"), env=store.env
+    )
     for level, name in enumerate(NAMES):
         for path in f"shop/{name}", f"all/my shop+é/{name}":
             assert (server.get(f"/image/{quote(path)}?format=png").pixels() == FLAT + level).all()

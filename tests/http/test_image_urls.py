@@ -321,11 +321,15 @@ def test_it_answers_as_openapi_describes(locked, rng, folder):
     operation = document["paths"]["/image/{source}/{path}"]["get"]
     (folder / "b.png").write_bytes(write_png(random_image(rng, 9, 9))[:-30])
     first = locked.get(sign(URL))
-    others = [locked.get(f"/image/shop/{name}", KEY) for name in ("none", "b.png?format=png", "a.png?x=1")]
+    others = [
+        locked.get(f"/image/shop/{name}", KEY) for name in ("none", "b.png?format=png", "a.png?x=1")
+    ]
     for reply in first, locked.get(URL), *others:
         check_reply(document, operation, reply)
     described = set(operation["responses"]["304"]["headers"])
-    assert set(revalidate(locked, sign(URL), first).headers) | UNDESCRIBED == described | UNDESCRIBED
+    assert (
+        set(revalidate(locked, sign(URL), first).headers) | UNDESCRIBED == described | UNDESCRIBED
+    )
     keys = {each["name"]: each for each in operation["parameters"] if each.get("in") == "query"}
     assert {"width", "height", "fit", "gravity", "sigma", "steps", "preset", "exp"} < set(keys)
     assert list(keys)[-1] == "sig"
