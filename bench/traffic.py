@@ -23,10 +23,17 @@ def form_of(**parts: bytes) -> bytes:
 
 
 class Connection:
-    def __init__(self, port: int, path: str, body: bytes, content_type: str = "") -> None:
-        head = f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\nContent-Length: {len(body)}\r\n"
+    """With no body, the request is a GET. With `known_tag`, it must get 304."""
+
+    def __init__(
+        self, port: int, path: str, body: bytes | None, content_type: str = "", known_tag: str = ""
+    ) -> None:
+        head = f"{'GET' if body is None else 'POST'} {path} HTTP/1.1\r\nHost: {HOST}\r\n"
+        head += "" if body is None else f"Content-Length: {len(body)}\r\n"
         head += f"Content-Type: {content_type}\r\n" if content_type else ""
-        self._request = head.encode() + b"\r\n" + body
+        head += f"If-None-Match: {known_tag}\r\n" if known_tag else ""
+        self._request = head.encode() + b"\r\n" + (body or b"")
+        self._status = 304 if known_tag else 200
         self._socket = socket.create_connection((HOST, port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._body = bytearray()
@@ -36,15 +43,17 @@ class Connection:
         self._socket.close()
 
     def exchange(self) -> memoryview:
-        """The body of the reply, which must be a 200. It is valid until the next call."""
+        """The body of the reply, which must be a success. It is valid until the next call."""
         self._socket.sendall(self._request)
         start = b""
         while b"\r\n\r\n" not in start:
             start += self._socket.recv(4096) or b"closed\r\n\r\n"
         head, _, first = start.partition(b"\r\n\r\n")
         self.head = head.decode()
-        if not self.head.startswith("HTTP/1.1 200"):
+        if not self.head.startswith(f"HTTP/1.1 {self._status}"):
             raise RuntimeError(f"the reply was {start[:600]!r}")
+        if self._status == 304:
+            return memoryview(b"")
         size = int(re.findall(r"(?i)content-length: (\d+)", self.head)[0])
         if len(self._body) < size:
             self._body = bytearray(size)

@@ -17,6 +17,14 @@ x-replica: &replica
     - BLURD_TOKEN_AUDIENCE
     - BLURD_JOBS_PER_CALLER
     - BLURD_CORS_ORIGINS
+    - BLURD_SOURCES
+    - BLURD_PUBLIC_SOURCES
+    - BLURD_CACHE_SECONDS
+    - AWS_ACCESS_KEY_ID
+    - AWS_SECRET_ACCESS_KEY
+    - AWS_SESSION_TOKEN
+    - AWS_REGION
+    - AWS_ENDPOINT_URL
     # Docker gives HAProxy an address in one of these ranges, and only HAProxy is published.
     - BLURD_TRUSTED_PROXIES=10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
   restart: unless-stopped

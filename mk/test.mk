@@ -38,7 +38,7 @@ test:
 # What `make check` leaves to `make test`, besides the GPU: tests that need a browser or another
 # server, and those that wait for timeouts or make a load.
 SLOW_HTTP_TESTS := playground* docs_examples typescript balancer deployment monitoring \
-	build_choices gpu* load eviction spec_memory
+	build_choices gpu* load eviction spec_memory image_cache image_origins image_s3
 CHECK_OPTIONS = BUILD=$(BUILD)/check CUDA=0 FAKE_GPU=0 UNIT="$(filter-out gpu,$(UNIT))" \
 	PYTEST="$(PYTEST) -m 'not browser' $(SLOW_HTTP_TESTS:%=--ignore-glob='*/test_%.py')"
 

@@ -21,6 +21,7 @@ grep -q '^Depends:.*libheif1.*libheif-plugin-libde265' DEBIAN/control ||
     fail "it does not depend on an HEVC decoder"
 ! ldd usr/bin/blurd | grep -E 'lib(heif|x265|avif|tiff|jbig|jxl|stb)' ||
     fail "blurd itself links the helper's libraries"
+grep -q '^Depends:.*libcurl4' DEBIAN/control || fail "it does not depend on libcurl, which it may load"
 grep -qx /etc/blurd/blurd.json DEBIAN/conffiles || fail "the settings are not a conffile"
 
 manual=$(gzip -dc usr/share/man/man1/blurd.1.gz | sed 's/\\-/-/g')

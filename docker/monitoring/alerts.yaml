@@ -1,4 +1,4 @@
-# Prometheus alert rules for blurd. They work under any job name. The shares count only the three
+# Prometheus alert rules for blurd. They work under any job name. The shares count only the
 # routes that filter, since probes get 503 too, whenever a replica drains.
 groups:
   - name: blurd
@@ -21,8 +21,8 @@ groups:
 
       - alert: BlurdRefusingJobs
         expr: |
-          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process", code="503"}[5m]))
-            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process"}[5m]))
+          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process|/image", code="503"}[5m]))
+            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process|/image"}[5m]))
             > 0.05
         for: 5m
         labels: {severity: critical}
@@ -32,8 +32,8 @@ groups:
 
       - alert: BlurdMissingDeadlines
         expr: |
-          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process", code="504"}[5m]))
-            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process"}[5m]))
+          sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process|/image", code="504"}[5m]))
+            / sum by (job) (rate(blurd_requests_total{route=~"/blur|/convolve|/redact|/process|/image"}[5m]))
             > 0.01
         for: 10m
         labels: {severity: warning}
@@ -62,6 +62,17 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} answered 500."
           description: That is a fault in blurd. The request's log line has the detail.
+
+      - alert: BlurdSourceFailing
+        expr: |
+          sum by (job, source) (rate(blurd_fetches_total{outcome="failed"}[5m]))
+            / sum by (job, source) (rate(blurd_fetches_total[5m]))
+            > 0.05
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of fetches from {{ $labels.source }} get 502."
+          description: Its origin is down or slow, or refuses blurd's credentials. The log has the detail.
 
       - alert: BlurdMemoryNearlyFull
         expr: avg_over_time(blurd_memory_reserved_bytes[5m]) / blurd_memory_limit_bytes > 0.85

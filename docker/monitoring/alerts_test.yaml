@@ -19,6 +19,8 @@ tests:
       - {series: 'blurd_stage_duration_seconds_bucket{stage="queue", le="+Inf"}', values: 0+100x60}
       - {series: 'blurd_caller_requests_total{caller="shop", code="200"}', values: 0+91x60}
       - {series: 'blurd_caller_requests_total{caller="shop", code="429"}', values: 0+9x60}
+      - {series: 'blurd_fetches_total{source="shop", outcome="missing"}', values: 0+96x60}
+      - {series: 'blurd_fetches_total{source="shop", outcome="failed"}', values: 0+4x60}
       - {series: blurd_memory_reserved_bytes, values: 80x60}
       - {series: blurd_memory_limit_bytes, values: 100x60}
       - {series: blurd_gpu_fallbacks_total, values: 0x25 1x34}
@@ -41,6 +43,18 @@ tests:
         exp_samples:
           - {labels: '{alertname="BlurdAbsent"}', value: 1}
           - {labels: '{alertname="BlurdReplicaDown"}', value: 1}
+
+  - name: a source fails
+    interval: 1m
+    input_series:
+      - {series: 'blurd_build_info{job="j", instance="a"}', values: 1x30}
+      - {series: 'blurd_fetches_total{source="shop", outcome="read"}', values: 0+90x30}
+      - {series: 'blurd_fetches_total{source="shop", outcome="failed"}', values: 0+10x30}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="BlurdSourceFailing"}', value: 1}
 
   - name: overload
     interval: 1m

@@ -76,7 +76,8 @@ def test_each_alert_fires_when_it_should():
 
 def test_prometheus_answers_every_shipped_query_from_real_metrics(start_faulty, tmp_path, rng):
     (tmp_path / "keys").write_text("shop right\n")
-    replica = start_faulty("fake_gpu", "--api-keys-file", tmp_path / "keys")
+    flags = "--api-keys-file", tmp_path / "keys", "--sources", f"shop={tmp_path}"
+    replica = start_faulty("fake_gpu", *flags)
     image, key = random_image(rng, 9, 20), {"Authorization": "Bearer right"}
     panels = dashboard_queries(job="blurd", instance=".*", __rate_interval="1m")
     series, busy = adapter_queries()
