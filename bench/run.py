@@ -14,6 +14,7 @@ import suite_ipx
 import suite_metadata
 import suite_one_core
 import suite_outputs
+import suite_recompress
 import suite_requests
 import suite_webp
 from results import Table, chart, fill_page, load_tables
@@ -33,6 +34,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "cpu_jobs": suite_cpu_jobs.cpu_jobs,
     "ipx": suite_ipx.ipx,
     "outputs": suite_outputs.outputs,
+    "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
     "formats": suite_formats.formats,
     "kernels": suite_device.kernels,
