@@ -28,8 +28,7 @@ static bool prepare(struct session *session, const struct command *command,
 
 static int report_bad_command(const struct command *command, const struct error *error)
 {
-    console_fail(NULL, error);
-    console_say("see blurd %s --help", command->name ? command->name : "process");
+    console_refuse(command->name ? command->name : "process", error);
     return EXIT_BAD_SETTING;
 }
 

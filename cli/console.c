@@ -10,6 +10,7 @@
 
 #include "cli/command.h"
 #include "core/clock.h"
+#include "core/text.h"
 #include "core/utf8.h"
 
 #define REDRAW_SECONDS 0.1
@@ -67,12 +68,23 @@ static const char *shown_name(const char *path)
     return is_standard_stream(path) ? "standard input" : path;
 }
 
+/* The detail names a key, but not its place in a list of steps. */
+static struct phrase place_of(const struct error *error)
+{
+    struct phrase place = {""};
+    if (strpbrk(error->field, ".["))
+        snprintf(place.text, sizeof place.text, "%s: ", error->field);
+    return place;
+}
+
+void console_refuse(const char *command, const struct error *error)
+{
+    console_say("%s%s (see blurd %s --help)", place_of(error).text, error->detail, command);
+}
+
 void console_fail(const char *path, const struct error *error)
 {
-    /* The detail names a key, but not its place in a list of steps. */
-    const bool has_place = strpbrk(error->field, ".[") != NULL;
-    console_say("%s%s%s%s%s", path ? shown_name(path) : "", path ? ": " : "",
-                has_place ? error->field : "", has_place ? ": " : "", error->detail);
+    console_say("%s: %s%s", shown_name(path), place_of(error).text, error->detail);
 }
 
 void console_warn(const char *path, const char *warning)

@@ -6,7 +6,10 @@
 
 void console_say(const char *format, ...) PRINTF_LIKE(1);
 
-/* `path` is the file that it concerns, or NULL for the whole command. */
+/* For a bad command. `command` is the op whose help to point to. */
+void console_refuse(const char *command, const struct error *error);
+
+/* For one input. */
 void console_fail(const char *path, const struct error *error);
 void console_warn(const char *path, const char *warning);
 

@@ -54,23 +54,21 @@ static void write_value(const cJSON *value)
     fputs(cJSON_IsString(value) ? value->valuestring : json, stdout);
 }
 
-/* Its kind in capitals, the words that it may be, or both. */
+/* Its kind in capitals, the words that it may be, or both. A list of words has commas. */
 static void write_values(const cJSON *key)
 {
-    const cJSON *choices = member(key, "enum"), *alternatives = member(key, "anyOf"), *item;
-    const char *before = "";
-    if (!choices) {
-        for (const char *letter = text_in(key, "x-kind"); *letter; letter++)
-            putchar(toupper(*letter));
-        before = "|";
-        choices = member(member(key, "items"), "enum");
-    }
+    const cJSON *listed = member(member(key, "items"), "enum");
+    const cJSON *choices = listed ? listed : member(key, "enum");
+    const char *before = choices ? "" : "|";
+    for (const char *letter = text_in(key, "x-kind"); !choices && *letter; letter++)
+        putchar(toupper(*letter));
+    const cJSON *alternatives = member(key, "anyOf"), *item;
     cJSON_ArrayForEach (item, alternatives)
         choices = choices ? choices : member(item, "enum");
     cJSON_ArrayForEach (item, choices) {
         fputs(before, stdout);
         write_value(item);
-        before = "|";
+        before = listed ? "," : "|";
     }
 }
 

@@ -72,9 +72,10 @@ static bool add_keys(const struct recipe *recipe, struct job_input *input, struc
 {
     struct spec_keys *keys = input->keys;
     spec_keys_set_terms(keys, &command_terms);
-    for (size_t i = 0; i < recipe->part_count; i++)
-        if (!part_take(recipe->parts[i].part, input, error))
-            return false;
+    for (const struct recipe_part *own = recipe->parts; own < recipe->parts + recipe->part_count;
+         own++)
+        if (!part_take(own->part, input, error))
+            return own->path && fail(error, error->code, "%.200s: %s", own->path, error->detail);
     return (recipe->command->is_pipeline || add_op(recipe->command, keys, error)) &&
            (!recipe->format || add_default(keys, "format", recipe->format, error)) &&
            preset_apply(recipe->presets, input, error) &&

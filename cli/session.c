@@ -192,7 +192,7 @@ bool session_run(struct session *session, const struct settings *settings)
     const unsigned workers = (unsigned)MIN(files, WORKERS_FOR_EACH_CORE * settings->threads);
     struct error error;
     if (!engines_start(&session->engines, settings, session->recipe.backend, workers, &error)) {
-        console_fail(NULL, &error);
+        console_say("%s", error.detail);
         return false;
     }
     struct crew crew = {.session = session,

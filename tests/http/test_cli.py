@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 from client import environment, random_image, read_png
 from commands import FLIP, IMAGE, PNG, blurd, command, files_in, lay_out
 from PIL import Image
+from tools import run_code
 
 HEIC = client.ROOT / "tests/fuzz/seeds/heif_boxes/photo.heic"
 MASK = np.tri(30, 40, dtype=np.uint8) * 255
@@ -127,13 +129,14 @@ def test_errors_and_warnings_are_the_servers(server):
         ("blur sigma=1 . -o in.png", "must be a folder"),
         ("blur sigma=1 - -o out/", "has no name"),
         ("process spec=job.json in.png -o out", "put @ before"),
+        ("process spec=@bad.json in.png -o out", "bad.json: invalid JSON at line 2"),
         ("process spec=@blank.json in.png -o out", "the file is empty"),
         ('process steps=[{"op":"blur","sigma":-1}] . -o out', "steps[0].sigma: sigma must be"),
         ('process outputs=[{"name":"a"},{"name":"b"}] in.png -o -', "several outputs"),
     ],
 )
 def test_a_bad_command_changes_nothing(here, line, says):
-    lay_out(here, {"cut.png": PNG[:20], "blank.json": b"\r\n", "a=b.png": PNG})
+    lay_out(here, {"cut.png": PNG[:20], "blank.json": b"\r\n", "bad.json": b"{\n'", "a=b.png": PNG})
     before = sorted(here.iterdir())
     assert says in blurd(*line.split(), status=2).stderr
     assert sorted(here.iterdir()) == before
@@ -166,3 +169,18 @@ def test_a_terminal_gets_a_bar_and_nothing_that_a_name_controls(here):
     assert "\x1b" not in shown.replace("\r\x1b[K", "")
     assert "\x1b" not in blurd(*FLIP, "in", "-o", "out", status=1).stderr
     assert "not written to a terminal" in on_a_terminal(*FLIP, "in.png", "-o", "-")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_the_examples_in_the_manual(here, page):
+    sample = (client.ROOT / "server/playground/sample.jpg").read_bytes()
+    spec = b'{"steps": [{"op": "resize", "width": 30}], "format": "webp"}'
+    names = ["cat.jpg", "photos/trip/cat.jpg", "server/playground/sample.jpg"]
+    lay_out(here, dict.fromkeys(names, sample) | {"logo.png": MASK, "job.json": spec})
+    lines = re.findall(r"^(?:build/)?blurd (\w+ .*-o .*)", (client.ROOT / page).read_text(), re.M)
+    assert lines
+    for line in lines:
+        before = files_in(here)
+        run_code("sh", f"{shlex.join(client.PROGRAM)} {line}", here)
+        (made,) = (content for name, content in files_in(here).items() if name not in before)
+        assert not np.array_equal(Image.open(io.BytesIO(made)), Image.open("cat.jpg"))
