@@ -5,6 +5,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+import suite_command
 import suite_cpu_jobs
 import suite_device
 import suite_footprint
@@ -33,6 +34,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "one_core": suite_one_core.one_core,
     "cpu_jobs": suite_cpu_jobs.cpu_jobs,
     "ipx": suite_ipx.ipx,
+    "command_line": suite_command.command_line,
     "outputs": suite_outputs.outputs,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,

@@ -17,7 +17,8 @@ FILL_IN = sed 's|@PREFIX@|$(PREFIX)|g; s|@SYSCONFDIR@|$(SYSCONFDIR)|g; s|@VERSIO
 
 $(BUILD)/blurd.1: packaging/blurd.1.in packaging/options.awk $(BUILD)/blurd
 	@$(BUILD)/blurd --help | awk -f packaging/options.awk >$@.options
-	@sed -e '/^@OPTIONS@$$/{r $@.options' -e 'd}' $< >$@
+	@$(BUILD)/blurd process --help | sed '1,/^Ops:$$/d; /^$$/,$$d; s/^  \b/.TP\n.B /; s/^ \+/\\\&/' >$@.ops
+	@sed -e '/^@OPTIONS@$$/{r $@.options' -e 'd}' -e '/^@OPS@$$/{r $@.ops' -e 'd}' $< >$@
 
 .PHONY: install uninstall deb
 install: $(BUILD)/blurd $(BUILD)/blurd.1

@@ -29,6 +29,19 @@ for flag in $(usr/bin/blurd --help | grep -oE '^  --[a-z-]+'); do
     printf '%s' "$manual" | grep -qF "fB$flag\\" || fail "the manual lacks $flag"
 done
 
+for word in '--skip-existing' '.B blur' '.B resize'; do
+    printf '%s' "$manual" | grep -qF -e "$word" || fail "the manual lacks $word"
+done
+
+mkdir -p "$root/photos/trip"
+cp "$sample" "$root/photos/one.jpg"
+cp "$heic" "$root/photos/trip/two.heic"
+usr/bin/blurd blur sigma=3 "$root/photos" -o "$root/soft" || fail "it did not blur a folder"
+for name in one.jpg trip/two.heic.jpg; do
+    head -c 10 "$root/soft/$name" | grep -qa JFIF || fail "$name is not a JPEG"
+done
+! cmp -s "$sample" "$root/soft/one.jpg" || fail "one.jpg was only copied"
+
 # Run the unit's ExecStart line, without the leading slashes so that it names the unpacked files.
 command=$(sed -n 's| /| |; s|^ExecStart=/||p' lib/systemd/system/blurd.service)
 $command --port 0 --log-format text 2>"$root/log" &
