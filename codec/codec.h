@@ -186,10 +186,11 @@ struct writer {
     struct file_options options;
     struct shape shape;               /* Of each frame, as the file stores it. */
     const struct colour_info *colour; /* Borrowed. Written where it fits the shape. */
-    bool animated;                    /* Its frames go through codec/animation/encoder.h. */
-    struct page_place page;           /* Zero unless it makes one page of a larger file. */
-    /* Borrowed, and set by the caller if options.keeps_blocks. The marks are 8-bit grey, of the
-     * frame's size, and needed only by writer_write(). */
+    bool animated;          /* It is made by codec/animation/encoder.h, or is a part of that. */
+    struct page_place page; /* Zero unless it makes one page of a larger file. */
+    /* Borrowed, and set by the caller if options.keeps_blocks; the marks also where a format of few
+     * colours has any. They are 8-bit grey, of the frame's size, not 0 where a step may have
+     * changed it, and needed only while it is being written. */
     const struct reader *source;
     struct image marks;
     /* Complete after the last frame. It is then the caller's, and its block may be larger. */
@@ -259,7 +260,8 @@ struct codec {
         /* The colour descriptions that write() can store. `gamma` is PNG's sRGB, gAMA and cHRM.
          * A format that stores grey as RGB has no `grey_profile`. */
         bool rgb_profile, grey_profile, cicp, gamma;
-        bool metadata; /* EXIF and XMP. */
+        bool metadata;    /* EXIF and XMP. */
+        bool few_colours; /* So it wants marks, to keep the colours of the unmarked pixels. */
     } holds;
     int summary_side; /* If not 0, a larger result is shrunk to this before it is written. */
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);

@@ -120,6 +120,7 @@ bool animation_encoder_begin(struct animation_encoder *encoder, const struct ima
         .options = whole->options,
         .shape = {place.width, place.height, kept.shape.channels, kept.shape.depth},
         .colour = is_first ? whole->colour : &no_colour,
+        .animated = true,
     };
     encoder->begun = true;
     return true;

@@ -1,6 +1,7 @@
-/* GIF, which blurd only reads. As in browsers, any part of the screen that the frames leave bare is
+/* GIF, and its reader. As in browsers, any part of the screen that the frames leave bare is
  * transparent. */
 #include "codec/gif/decoder.h"
+#include "codec/gif/encode.h"
 #include "codec/parse.h"
 
 /* A GIF reader's state. */
@@ -123,4 +124,8 @@ const struct codec gif_codec = {
     .close = gif_close,
     .open_animation = gif_open_animation,
     .read_next = gif_read_next,
+    .holds = {IMAGE_MAX_SIDE, SIZE_MAX, .alpha = true, .few_colours = true},
+    .write_bytes = gif_write_bytes,
+    .write = gif_write,
+    .animation = &gif_container,
 };

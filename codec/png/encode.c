@@ -6,6 +6,7 @@
 #include "codec/png/container.h"
 #include "codec/png/encode_strip.h"
 #include "codec/png/filter.h"
+#include "codec/png/palette.h"
 #include "codec/png/png.h"
 
 struct layout {
@@ -31,6 +32,8 @@ struct record {
 struct encoder {
     struct layout layout;
     const struct image *image;
+    const struct colour_set *palette; /* If not NULL, the image is its indices, of so many bits. */
+    int bits;
     struct work *work;
     uint8_t *scratch, *zeros;
     struct record *records;
@@ -67,20 +70,43 @@ static struct layout lay_out(const struct png_compressor *compressor, struct sha
         .thread_bytes = round_up(compressor->scratch_bytes(rows * row_bytes), 64),
     };
     layout.threads = (unsigned)MIN(threads, layout.strips);
-    layout.file_bytes = png_head_bound(colour) + layout.strips * layout.slot_bytes +
-                        PNG_CLOSING_CHUNK_BYTES + PNG_TAIL_BYTES;
+    layout.file_bytes = png_head_bound(colour) + PNG_PALETTE_BYTES +
+                        layout.strips * layout.slot_bytes + PNG_CLOSING_CHUNK_BYTES +
+                        PNG_TAIL_BYTES;
     layout.temporary_bytes = layout.threads * layout.thread_bytes +
                              layout.strips * sizeof(struct record) + row_bytes + IMAGE_TAIL_BYTES;
     return layout;
+}
+
+/* An animation's frames would have to share one palette. A palette's colours are RGB, which a grey
+ * profile cannot describe. */
+static bool may_have_palette(const struct writer *writer)
+{
+    const struct shape shape = writer->shape;
+    return writer->options.compression == COMPRESSION_SMALL && shape.depth == 8 &&
+           !writer->animated &&
+           (shape_colours(shape) == 3 || colour_profile_for(writer->colour, shape).size == 0);
+}
+
+static size_t layout_bytes(struct layout layout)
+{
+    return layout.file_bytes + layout.temporary_bytes +
+           layout.threads * layout.compressor->library_bytes;
 }
 
 size_t png_write_bytes(const struct writer *writer, unsigned threads)
 {
     const struct png_compressor *compressor =
         compressor_for(writer->options.compression, simd_best());
-    const struct layout layout = lay_out(compressor, writer->shape, writer->colour, threads);
-    return layout.file_bytes + layout.temporary_bytes +
-           layout.threads * layout.compressor->library_bytes;
+    const size_t plain = layout_bytes(lay_out(compressor, writer->shape, writer->colour, threads));
+    if (!may_have_palette(writer))
+        return plain;
+    /* Indices at 8 bits are compressed while the file of those at 4 bits is kept. */
+    const struct shape bytes = png_indices_shape(writer->shape, 8);
+    const struct shape halves = png_indices_shape(writer->shape, 4);
+    return MAX(plain, shape_bytes(bytes) +
+                          layout_bytes(lay_out(compressor, bytes, writer->colour, threads)) +
+                          layout_bytes(lay_out(compressor, halves, writer->colour, threads)));
 }
 
 static void encode_strip(void *context, size_t index, unsigned thread)
@@ -90,6 +116,7 @@ static void encode_strip(void *context, size_t index, unsigned thread)
     const int top = (int)index * layout->strip_rows;
     const struct png_strip strip = {
         .image = encoder->image,
+        .indexed = encoder->palette != NULL,
         .top = top,
         .rows = MIN(layout->strip_rows, encoder->image->shape.height - top),
         .zeros = encoder->zeros,
@@ -139,13 +166,15 @@ static bool join_strips(struct encoder *encoder, struct error *error)
     return true;
 }
 
-static bool write_file(struct encoder *encoder, uint8_t *out, const struct colour_info *colour,
+static bool write_file(struct encoder *encoder, uint8_t *out, const struct writer *writer,
                        struct error *error)
 {
     const struct layout *layout = &encoder->layout;
-    const size_t head = png_write_head(out, encoder->image->shape, colour);
+    size_t head = png_write_head(out, writer->shape, writer->colour);
     if (!head)
         return fail_out_of_memory(error);
+    if (encoder->palette)
+        head = png_write_palette(out, head, encoder->palette, encoder->bits);
     encoder->slots = encoder->end = out + head;
 
     const size_t scratch_bytes = layout->threads * layout->thread_bytes;
@@ -158,27 +187,68 @@ static bool write_file(struct encoder *encoder, uint8_t *out, const struct colou
     return join_strips(encoder, error);
 }
 
-bool png_write_at(enum simd_level level, struct writer *writer, const struct image *frame,
-                  struct work *work, struct error *error)
+static bool compress_rows(struct encoder *encoder, const struct png_compressor *compressor,
+                          const struct writer *writer, struct buffer *file, struct error *error)
 {
-    const struct png_compressor *compressor = compressor_for(writer->options.compression, level);
-    const struct layout layout =
-        lay_out(compressor, frame->shape, writer->colour, work_threads(work));
-    uint8_t *out = memory_alloc_sparse(layout.file_bytes);
-    struct encoder encoder = {
-        .layout = layout,
-        .image = frame,
-        .work = work,
-        .scratch = memory_alloc(layout.temporary_bytes),
-    };
-    const bool done = out && encoder.scratch ? write_file(&encoder, out, writer->colour, error)
-                                             : fail_out_of_memory(error);
-    memory_free(encoder.scratch);
+    encoder->layout =
+        lay_out(compressor, encoder->image->shape, writer->colour, work_threads(encoder->work));
+    uint8_t *out = memory_alloc_sparse(encoder->layout.file_bytes);
+    encoder->scratch = memory_alloc(encoder->layout.temporary_bytes);
+    const bool done = out && encoder->scratch ? write_file(encoder, out, writer, error)
+                                              : fail_out_of_memory(error);
+    memory_free(encoder->scratch);
     if (done)
-        writer->file = (struct buffer){out, (size_t)(encoder.end - out)};
+        *file = (struct buffer){out, (size_t)(encoder->end - out)};
     else
         memory_free(out);
     return done;
+}
+
+static bool write_indices(const struct writer *writer, const struct image *frame,
+                          const struct colour_set *palette, int bits, struct buffer *file,
+                          struct work *work, struct error *error)
+{
+    struct image indices = {0};
+    struct encoder encoder = {.image = &indices, .palette = palette, .bits = bits, .work = work};
+    const bool done =
+        image_alloc(&indices, png_indices_shape(frame->shape, bits), error) &&
+        (png_pack_indices(frame, palette, bits, &indices, work) || fail_stopped(error)) &&
+        compress_rows(&encoder, &png_small, writer, file, error);
+    image_free(&indices);
+    return done;
+}
+
+/* Deflate finds repeats only in whole bytes, so text may be smaller at 8 bits than at 2 or 4. */
+static bool write_with_palette(struct writer *writer, const struct image *frame,
+                               const struct colour_set *palette, struct work *work,
+                               struct error *error)
+{
+    const int bits = png_palette_bits(palette);
+    struct buffer least = {0}, bytes = {0};
+    const bool done =
+        write_indices(writer, frame, palette, bits, &least, work, error) &&
+        (bits == 1 || bits == 8 || write_indices(writer, frame, palette, 8, &bytes, work, error));
+    struct buffer *best = bytes.data && bytes.size < least.size ? &bytes : &least;
+    if (done) {
+        writer->file = *best;
+        best->data = NULL;
+    }
+    memory_free(least.data);
+    memory_free(bytes.data);
+    return done;
+}
+
+bool png_write_at(enum simd_level level, struct writer *writer, const struct image *frame,
+                  struct work *work, struct error *error)
+{
+    /* Plain grey is a palette already, at 8 bits. */
+    struct colour_set palette;
+    if (may_have_palette(writer) && png_find_palette(frame, &palette, work) &&
+        (frame->shape.channels > 1 || png_palette_bits(&palette) < 8))
+        return write_with_palette(writer, frame, &palette, work, error);
+    struct encoder encoder = {.image = frame, .work = work};
+    return compress_rows(&encoder, compressor_for(writer->options.compression, level), writer,
+                         &writer->file, error);
 }
 
 bool png_write(struct writer *writer, const struct image *frame, struct work *work,

@@ -63,13 +63,20 @@ static size_t compress_strip(const struct png_strip *strip, uint8_t *out, uint32
     const size_t to_beat = png_fast.compress(strip, out, adler);
 
     const size_t row_bytes = png_filtered_row_bytes(strip->image->shape);
-    for (int i = 0; i < strip->rows; i++)
-        filter_row_adaptively(strip->scratch + (size_t)i * row_bytes, strip, strip->top + i);
+    /* Indices seldom gain from a filter. Where they do, `fast` has tried one. */
+    for (int i = 0; i < strip->rows; i++) {
+        uint8_t *row = strip->scratch + (size_t)i * row_bytes;
+        if (strip->indexed)
+            png_filter_row(row, strip, strip->top + i, PNG_NONE);
+        else
+            filter_row_adaptively(row, strip, strip->top + i);
+    }
     const struct bytes rows = {strip->scratch, (size_t)strip->rows * row_bytes};
     uint8_t *deflated = strip->scratch + rows.size;
 
     z_stream stream = {.next_out = deflated, .avail_out = (uInt)to_beat};
-    if (deflateInit2(&stream, LEVEL, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, Z_FILTERED) != Z_OK)
+    const int strategy = strip->indexed ? Z_DEFAULT_STRATEGY : Z_FILTERED;
+    if (deflateInit2(&stream, LEVEL, Z_DEFLATED, -MAX_WBITS, MAX_MEM_LEVEL, strategy) != Z_OK)
         return 0;
     const bool done = deflate_all(&stream, rows, strip->work);
     deflateEnd(&stream);

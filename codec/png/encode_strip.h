@@ -7,6 +7,7 @@
 
 struct png_strip {
     const struct image *image;
+    bool indexed; /* Its bytes hold a palette's indices. */
     int top, rows;
     const uint8_t *zeros; /* What lies above the first row, and IMAGE_TAIL_BYTES more. */
     uint8_t *scratch;     /* 64-byte aligned and not cleared. */

@@ -5,6 +5,7 @@
 
 #include "filter/lower/colour.h"
 #include "filter/lower/format.h"
+#include "filter/lower/marks.h"
 #include "filter/lower/recompress.h"
 #include "filter/lower/step.h"
 #include "filter/spec/step.h"
@@ -183,7 +184,9 @@ static bool lower_result(struct lowering *lowering, int index, struct branch bra
         !colour_end(lowering, &branch.colour, result->output, note))
         return false;
     planner_add_result(planner);
-    return recompress_lower(lowering, result->output, note);
+    return note->options.codec->holds.few_colours
+               ? marks_lower_if_covered(lowering)
+               : recompress_lower(lowering, result->output, note);
 }
 
 static bool check_orientation_is_agreed(const struct lowering *lowering, struct step_list list)

@@ -1,8 +1,4 @@
-/* `recompress=changed`: which pixels a result's steps may have changed.
- *
- * That is worked out from what the steps cover, never by comparing pixels. A white fill on white
- * paper changes no pixel, but the block under it may hold detail that was clipped to white. And
- * which blocks are kept must not depend on what was hidden. */
+/* `recompress=changed`: whether a result can keep its source's blocks. */
 #pragma once
 
 #include "filter/lower/lowering.h"

@@ -76,8 +76,8 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_COMPRESSION] = {"compression", .type = KEY_CHOICE,
                             .choices =
                                 CHOICES([COMPRESSION_FAST] = "fast", [COMPRESSION_SMALL] = "small"),
-                            .help =
-                                "For PNG, AVIF, TIFF and TGA: a quick reply, or a smaller file."},
+                            .help = "For PNG, AVIF, TIFF and TGA: a quick reply, or a smaller "
+                                    "file. A small PNG of up to 256 colours has a palette."},
     [OUTPUT_DEPTH] = {"depth", .type = KEY_INTEGER, .presence = KEY_OPTIONAL,
                       .choices = CHOICES("8", "16"), .help = depth_help},
     [OUTPUT_BACKGROUND] = {"background", .type = KEY_COLOUR, .preset = 0xffffff,

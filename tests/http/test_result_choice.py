@@ -32,8 +32,8 @@ def files(rng):
 @pytest.mark.parametrize(
     ("source", "frames", "expected"),
     [(kind, "all", kind) for kind in ("png", "jpeg", "webp", "bmp")]
-    + [("gif", "all", "png"), ("ppm", "first", "png"), ("apng", "all", "png")]
-    + [("animated gif", "all", "webp"), ("animated gif", "first", "png")],
+    + [("gif", "all", "gif"), ("ppm", "first", "png"), ("apng", "all", "png")]
+    + [("animated gif", "all", "gif"), ("animated gif", "first", "gif")],
 )
 def test_same_follows_the_source(server, files, source, frames, expected):
     same = server.post_raw("/process", files[source], format="same", frames=frames)

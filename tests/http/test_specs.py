@@ -96,7 +96,7 @@ def test_a_spec_file_from_windows(server):
         ("/blur?sigma=1&regions=1,2,3,4", "regions", "list of up to 4096 objects"),
         ("/blur?sigma=1&regions=[[1,2,3,4]]", "regions[0]", "JSON object"),
         ("/blur?spec=[]", None, "JSON object"),
-        ("/process?format=gif", "format", "png, jpeg, webp, bmp"),
+        ("/process?format=pdf", "format", "png, jpeg, webp, bmp"),
         ("/process?quality=0", "quality", "1 to 100"),
         ("/process?depth=12", "depth", "8, 16"),
         ("/process?depth=16&format=jpg", "depth", "png"),
