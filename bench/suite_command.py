@@ -119,7 +119,7 @@ def small_row(setup: Setup, folder: Path) -> list[str]:
         files.append(results_of(folder, 1))
         require_alike(files[0], files[-1], command[0])
     turns = [[seconds_for(command, folder) for command in commands] for _ in range(SMALL_RUNS)]
-    ours, *peers = map(median, zip(*turns))
+    ours, *peers = (median(turn[i] for turn in turns) for i in range(len(commands)))
     return row("One 768x512 file, sigma 3, ms", ours, peers, 1e-3)
 
 

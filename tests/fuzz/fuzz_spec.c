@@ -1,5 +1,6 @@
 /* Takes keys all the way to a plan, which must keep the rules of filter/plan/plan.h. The input is a
- * header, then name=value pairs between '&'s; the name `spec` brings JSON. */
+ * header, then name=value pairs between '&'s; the name `spec` brings JSON, `under` brings it as a
+ * preset does, and `then` brings more steps. */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,7 +44,12 @@ static struct spec *parse(const struct header *header, struct bytes text,
     while (ok && text.size) {
         struct bytes value = text_cut(&text, '&');
         const struct bytes name = text_cut(&value, '=');
-        ok = spec_keys_add_text(keys, name, value, error);
+        if (text_is(name, "under") && value.size && value.data[0] == '{')
+            ok = spec_keys_underlay(keys, value, error);
+        else if (text_is(name, "then"))
+            ok = spec_keys_append_steps(keys, value, error);
+        else
+            ok = spec_keys_add_text(keys, name, value, error);
     }
     struct spec *spec =
         ok ? spec_parse(header->route % 3, keys, header->upload == 'U' ? &upload : NULL, pictures,
