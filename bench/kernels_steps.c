@@ -34,14 +34,17 @@ static const struct step_case {
     {"redact 4096 slanted words, blur", "'op':'redact','style':'blur'", WORD_QUADS, 0},
     {"redact 4096 feathered ellipses, blur", "'op':'redact','style':'blur'", ELLIPSES, 0},
     {"redact 4096 shifted copies of a face, blur", "'op':'redact','style':'blur'", SHIFTED, 0},
-    {"redact the whole image, blur", "'op':'redact','style':'blur','units':'fraction','regions':[{'box':[0,0,1,1]}]", NO_REGIONS, 0},
+    {"redact the whole image, blur",
+     "'op':'redact','style':'blur','units':'fraction','regions':[{'box':[0,0,1,1]}]", NO_REGIONS,
+     0},
     {"overlay", "'op':'overlay','source':'m','opacity':0.5", NO_REGIONS, 4},
     {"contain over a blur",
      "'op':'resize','width':2160,'height':2160,'fit':'contain','background':'blur'", NO_REGIONS, 0},
     {"adjust", "'op':'adjust','contrast':1.2,'saturation':1.5", NO_REGIONS, 0},
 };
 
-/* A page of 64 lines of 64 words, one box at that many offsets, or one wavy outline, in fractions of the image. */
+/* A page of 64 lines of 64 words, one box at that many offsets, or one wavy outline, in fractions
+ * of the image. */
 static void write_regions(FILE *json, enum outlines outlines)
 {
     fputs(outlines == BLOB ? ",'units':'fraction','regions':[{'feather':20,'points':["
@@ -59,7 +62,8 @@ static void write_regions(FILE *json, enum outlines outlines)
         else if (outlines == WORD_BOXES)
             fprintf(json, "{'box':[%f,%f,%f,%f]}", x, y, x + width, y + height);
         else if (outlines == ELLIPSES)
-            fprintf(json, "{'box':[%f,%f,%f,%f],'shape':'ellipse','feather':8}", x, y, x + width, y + height);
+            fprintf(json, "{'box':[%f,%f,%f,%f],'shape':'ellipse','feather':8}", x, y, x + width,
+                    y + height);
         else if (outlines == SHIFTED)
             fprintf(json, "{'x':%f,'y':%f,'width':0.1,'height':0.2}", x / 50, y / 50);
         else

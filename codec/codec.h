@@ -172,7 +172,8 @@ struct file_options {
      */
     bool keeps_blocks;
     struct turn turn;
-    bool fax; /* A picture of only black and white is to have one bit a pixel. */
+    bool fax;                    /* A picture of only black and white is to have one bit a pixel. */
+    const struct record *record; /* Borrowed, for a codec that is_record. */
 };
 
 /* Where a page goes in a file of several. */
@@ -264,6 +265,7 @@ struct codec {
         bool few_colours; /* So it wants marks, to keep the colours of the unmarked pixels. */
     } holds;
     int summary_side; /* If not 0, a larger result is shrunk to this before it is written. */
+    bool is_record;   /* It writes no picture: see codec/record/record.h. */
     size_t (*write_bytes)(const struct writer *writer, unsigned threads);
     bool (*write)(struct writer *writer, const struct image *frame, struct work *work,
                   struct error *error);

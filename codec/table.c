@@ -10,7 +10,7 @@
 #define EACH_FORMAT(X) \
     X(png) X(jpeg) X(webp) X(bmp) X(gif) X(pnm) \
     X(heic) X(avif) X(tiff) X(jxl) X(psd) X(tga) \
-    X(thumbhash) X(blurhash)
+    X(thumbhash) X(blurhash) X(json)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct codec name##_codec;

@@ -131,7 +131,8 @@ bool format_check_frames(const struct lowering *lowering)
                         "frames=first to get that one",
                         sources->codec->title, image->animated ? "frames" : "pages or pictures");
     for (int i = 0; !asked && image->frames > 1 && i < spec->result_count; i++)
-        if (!output_format_is(spec->results[i].output, "same"))
+        if (!output_format_is(spec->results[i].output, "same") &&
+            !output_format_is(spec->results[i].output, "json"))
             return key_fail(lowering->error, "frames",
                             "is required here, as first or all: the image %s, and format "
                             "same would keep its frames but \"%s\" would not",

@@ -7,6 +7,7 @@
 #include "filter/lower/format.h"
 #include "filter/lower/marks.h"
 #include "filter/lower/recompress.h"
+#include "filter/lower/record.h"
 #include "filter/lower/step.h"
 #include "filter/spec/step.h"
 
@@ -15,6 +16,7 @@ struct branch {
     struct picture picture;
     struct colour_state colour;
     struct shown_part part; /* Of the upright image. */
+    struct step_history history;
 };
 
 static struct shape upright_shape(const struct spec *spec, const struct source_info *image)
@@ -102,15 +104,16 @@ static void warn_of_step(struct lowering *lowering, const struct step *step, con
     warnings_move(lowering->sources->warnings, &lowering->unplaced, place.text);
 }
 
-/* Also narrows `part` to what the step's result shows. */
+/* Also narrows the branch's `part` to what the step's result shows. */
 static bool lower_and_follow(struct lowering *lowering, const struct step *step,
-                             struct shown_part *part)
+                             struct branch *branch)
 {
+    struct shown_part *part = &branch->part;
     const struct planner *planner = &lowering->planner;
     const struct shape before = planner->shape;
     if (step->op->shown_part)
         *part = shown_part_within(*part, step->op->shown_part(step, planner));
-    if (!lower_step(lowering, step))
+    if (!lower_step(lowering, step, &branch->history))
         return false;
     if (!step->op->shown_part &&
         (planner->shape.width != before.width || planner->shape.height != before.height))
@@ -129,7 +132,7 @@ static bool lower_steps(struct lowering *lowering, struct step_list list, const 
         const struct shape before = planner->shape;
         planner->shrunk =
             leads && i == 0 && lowering->sources->shrink > 1 ? lowering->extents : NULL;
-        if (!lower_and_follow(lowering, &list.steps[i], &branch->part) ||
+        if (!lower_and_follow(lowering, &list.steps[i], branch) ||
             !colour_follow_step(lowering, &branch->colour, before, first_pass))
             return lowering->spec->kind == SPEC_PROCESS &&
                    key_fail_within(lowering->error, steps_key.name, i);
@@ -179,9 +182,13 @@ static bool lower_result(struct lowering *lowering, int index, struct branch bra
                                              .sides = {note->width, note->height},
                                              .part = branch.part};
     memcpy(note->name, result->name, sizeof note->name);
-    if (!format_choose(lowering, index, &note->options) ||
-        !lower_summary(note->options.codec, planner, lowering->error) ||
-        !colour_end(lowering, &branch.colour, result->output, note))
+    if (!format_choose(lowering, index, &note->options))
+        return false;
+    const bool ended = note->options.codec->is_record
+                           ? record_end(lowering, &branch.history, note)
+                           : lower_summary(note->options.codec, planner, lowering->error) &&
+                                 colour_end(lowering, &branch.colour, result->output, note);
+    if (!ended)
         return false;
     planner_add_result(planner);
     return note->options.codec->holds.few_colours
@@ -239,6 +246,7 @@ struct plan *spec_plan(const struct spec *spec, const struct plan_sources *sourc
     for (bool again = false; planner_start(planner, sources->max_pixels, sources->work, error);
          again = true) {
         planner->warnings = &lowering.unplaced;
+        planner->for_animation = sources->image->frames > 1 && !sources->image->paged;
         colour_start_plan(&lowering, again);
         const bool made =
             add_inputs(&lowering) && lower_results(&lowering) && planner_finish(planner, error);

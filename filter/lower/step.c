@@ -63,7 +63,7 @@ static bool place_regions(struct lowering *lowering, const struct step *step,
     return true;
 }
 
-bool lower_step(struct lowering *lowering, const struct step *step)
+bool lower_step(struct lowering *lowering, const struct step *step, struct step_history *history)
 {
     struct planner *planner = &lowering->planner;
     struct error *error = lowering->error;
@@ -71,6 +71,7 @@ bool lower_step(struct lowering *lowering, const struct step *step)
     if (!planner_continue(planner, error) || !check_mask_is_upright(lowering, step) ||
         !place_regions(lowering, step, &coverage))
         return false;
+    record_step(history, planner, &coverage);
     if (coverage.coverage.invert && coverage_has_whole_image(&coverage.coverage, planner->shape))
         warnings_add(planner->warnings,
                      "a region holds the whole image, so with invert nothing changed");

@@ -18,8 +18,9 @@ struct picture {
 struct planner {
     struct plan *plan; /* The caller destroys it, whether or not it is finished. */
     size_t max_pixels;
-    struct warnings *warnings;                  /* May be NULL. */
-    struct work *work;                          /* May be NULL. */
+    bool for_animation;        /* Its plans for other frames must give the same layout. */
+    struct warnings *warnings; /* May be NULL. */
+    struct work *work;         /* May be NULL. */
     const struct lowered_kernel *kernels;       /* For correlation.c. */
     int picture;                                /* The current picture's number... */
     struct shape shape;                         /* ...and its shape. */

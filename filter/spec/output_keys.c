@@ -28,7 +28,7 @@ static void list_formats(void)
             phrase_add_item(&deep_formats, codec->name);
         if (!codec->holds.alpha)
             phrase_add_item(&opaque_formats, codec->name);
-        if (codec->animation)
+        if (codec->animation && !codec->is_record)
             phrase_add_item(&animated_formats, codec->name);
         if (codec->holds.metadata)
             phrase_add_item(&metadata_formats, codec->name);
@@ -54,7 +54,8 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_FORMAT] = {"format", .type = KEY_CHOICE, .choices = format_names,
                        .synonyms = format_synonyms,
                        .help = "The result's file format. With same it follows the source's, and "
-                               "with auto what the caller accepts and the picture needs."},
+                               "with auto what the caller accepts and the picture needs. With "
+                               "json, the result is a record of what the steps covered."},
     [OUTPUT_QUALITY] = {"quality", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
                         .max = 100, .example = "85",
                         .help = "For JPEG, WebP and AVIF: higher is more faithful, and larger. "
@@ -129,7 +130,7 @@ const struct codec *output_named_codec(const struct value *output)
 
 bool output_check_depth(const struct value *output, const struct codec *codec, struct error *error)
 {
-    if (output[OUTPUT_DEPTH].integer != 16 || codec->holds.sixteen_bits)
+    if (output[OUTPUT_DEPTH].integer != 16 || codec->holds.sixteen_bits || codec->is_record)
         return true;
     return key_fail(error, "depth", "16 needs format %s; %s has 8 bits", deep_formats.text,
                     codec->name);

@@ -48,7 +48,9 @@ static void add_result_types(struct document *document, cJSON *operation, enum s
     for (const struct codec *const *codec = codecs; *codec; codec++)
         if (codec_writes(*codec))
             set_template(document, content, (*codec)->media_type,
-                         (*codec)->summary_side ? "hash result" : "result");
+                         (*codec)->is_record      ? "record result"
+                         : (*codec)->summary_side ? "hash result"
+                                                  : "result");
     if (job == SPEC_PROCESS) {
         set_template(document, content, "multipart/form-data", "results in a form");
         set_template(document, content, "application/zip", "results in a ZIP");
