@@ -135,11 +135,14 @@ static void serve_ticket(void *argument)
     ticket->client.serve(ticket, ticket->client.context);
 }
 
-bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error)
+static struct ticket *issue_ticket(struct engine *engine, const struct job_client *client,
+                                   struct error *error)
 {
     struct ticket *ticket = calloc(1, sizeof *ticket);
-    if (!ticket)
-        return fail_out_of_memory(error);
+    if (!ticket) {
+        fail_out_of_memory(error);
+        return NULL;
+    }
     ticket->engine = engine;
     ticket->client = *client;
     struct schedule *schedule = &ticket->entry.schedule;
@@ -153,14 +156,31 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
         schedule->arrival + engine->shared.options.deadline - client->spent_seconds;
     schedule->waiting = true;
 
-    if (roster_add(&engine->shared.roster, &ticket->entry, error)) {
-        if (threads_run(&engine->scheduler.threads, serve_ticket, ticket))
-            return true;
-        roster_remove(&engine->shared.roster, &ticket->entry);
-        fail(error, ERROR_OVERLOADED, "the server can start no more threads; try again shortly");
-    }
+    if (roster_add(&engine->shared.roster, &ticket->entry, error))
+        return ticket;
     free(ticket);
-    return false;
+    return NULL;
+}
+
+bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error)
+{
+    struct ticket *ticket = issue_ticket(engine, client, error);
+    if (!ticket)
+        return false;
+    if (threads_run(&engine->scheduler.threads, serve_ticket, ticket))
+        return true;
+    roster_remove(&engine->shared.roster, &ticket->entry);
+    free(ticket);
+    return fail(error, ERROR_OVERLOADED, "the server can start no more threads; try again shortly");
+}
+
+bool engine_run(struct engine *engine, const struct job_client *client, struct error *error)
+{
+    struct ticket *ticket = issue_ticket(engine, client, error);
+    if (!ticket)
+        return false;
+    serve_ticket(ticket);
+    return true;
 }
 
 struct engine_status engine_status(struct engine *engine)

@@ -100,6 +100,9 @@ struct job_client {
 /* Never waits. After false (ERROR_OVERLOADED or ERROR_DRAINING) no callback is made. */
 bool engine_submit(struct engine *engine, const struct job_client *client, struct error *error);
 
+/* The same, but the calling thread becomes the job's. engine_destroy() does not wait for it. */
+bool engine_run(struct engine *engine, const struct job_client *client, struct error *error);
+
 /* Waits for a core, and gives the work with which the front end gathers the job's input; or NULL if
  * the job is stopped first. `held_bytes` is what the front end has reserved for that input. */
 struct work *ticket_begin(struct ticket *ticket, size_t held_bytes, struct error *error);

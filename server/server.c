@@ -162,7 +162,7 @@ static int run(struct service *service)
     /* NVIDIA's libraries abort if they are torn down on a lost device. */
     if (gpu_lost)
         exit_at_once("exiting, since only a new process can use the GPU again");
-    /* A fetch's thread may still be returning from engine_submit(). */
+    /* First, since a fetch's thread runs its job too. */
     sources_destroy(service->sources);
     service->sources = NULL;
     engine_destroy(service->engine);

@@ -143,17 +143,19 @@ static void serve_job(struct ticket *ticket, void *context)
     finish_job(request);
 }
 
-static bool start_job(struct request *request)
+static struct job_client client_of(struct request *request)
 {
-    const struct job_client client = {serve_job, job_has_left, request,
-                                      request->image.fetch_seconds};
-    return engine_submit(request->connection->service->engine, &client, &request->result.error);
+    return (struct job_client){serve_job, job_has_left, request, request->image.fetch_seconds};
 }
 
-/* On the fetch's thread. */
-static void serve_fetch(void *request)
+/* On the fetch's thread, which goes on to be the job's. */
+static void serve_fetch(void *context)
 {
-    if (!fetch_run(request) || !start_job(request))
+    struct request *request = context;
+    const bool fetched = fetch_run(request);
+    const struct job_client client = client_of(request);
+    if (!fetched ||
+        !engine_run(request->connection->service->engine, &client, &request->result.error))
         finish_job(request);
 }
 
@@ -165,11 +167,12 @@ static void submit(struct request *request)
     request->presets = presets_borrow(service->presets);
     watch_job(request->connection->watch);
     suspend(request->connection);
+    const struct job_client client = client_of(request);
     struct error *refusal = &request->result.error;
     if (service->suspended > service->most_suspended)
         fail(refusal, ERROR_OVERLOADED, "the server's queue is full; try again shortly");
     else if (request->route->fetches ? fetch_start(request, serve_fetch, refusal)
-                                     : start_job(request))
+                                     : engine_submit(service->engine, &client, refusal))
         return;
     finish_job(request);
 }

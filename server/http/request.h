@@ -1,7 +1,7 @@
 /* What is known of a connection and of its current request. handler.c creates and frees both.
  *
  * The connection's HTTP thread owns them, except while the connection is suspended for a job: then
- * the fetch's thread does, if there is one, and next the job's, until it resumes the connection. */
+ * the thread of its fetch and its job does, until it resumes the connection. */
 #pragma once
 
 #include "server/callers/caller.h"
