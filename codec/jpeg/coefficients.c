@@ -14,11 +14,9 @@ struct jvirt_barray_control {
     JBLOCKROW rows[];
 };
 
-static jvirt_barray_ptr request(j_common_ptr jpeg, int pool, boolean cleared, JDIMENSION columns,
-                                JDIMENSION rows, JDIMENSION rows_at_once)
+jvirt_barray_ptr jpeg_add_coefficients(struct jpeg_coefficients *coefficients, j_common_ptr jpeg,
+                                       JDIMENSION columns, JDIMENSION rows)
 {
-    (void)pool, (void)cleared, (void)rows_at_once;
-    struct jpeg_coefficients *coefficients = jpeg->client_data;
     struct jvirt_barray_control *array;
     const size_t row_bytes = columns * sizeof(JBLOCK);
     const size_t head_bytes = round_up(sizeof *array + rows * sizeof(JBLOCKROW), 64);
@@ -32,6 +30,13 @@ static jvirt_barray_ptr request(j_common_ptr jpeg, int pool, boolean cleared, JD
     for (size_t y = 0; y < rows; y++)
         array->rows[y] = (JBLOCKROW)((uint8_t *)array + head_bytes + y * row_bytes);
     return array;
+}
+
+static jvirt_barray_ptr request(j_common_ptr jpeg, int pool, boolean cleared, JDIMENSION columns,
+                                JDIMENSION rows, JDIMENSION rows_at_once)
+{
+    (void)pool, (void)cleared, (void)rows_at_once;
+    return jpeg_add_coefficients(jpeg->client_data, jpeg, columns, rows);
 }
 
 static JBLOCKARRAY access_rows(j_common_ptr jpeg, jvirt_barray_ptr array, JDIMENSION first,

@@ -15,6 +15,11 @@ struct jpeg_coefficients {
 void jpeg_lend_coefficients(struct jpeg_coefficients *coefficients,
                             struct jpeg_decompress_struct *jpeg);
 
+/* In place of that, for a caller that fills them itself: adds the next component's blocks, not
+ * cleared. A failure leaves through the guard. */
+jvirt_barray_ptr jpeg_add_coefficients(struct jpeg_coefficients *coefficients, j_common_ptr jpeg,
+                                       JDIMENSION columns, JDIMENSION rows);
+
 /* A row of a component's blocks, once a scan has been through it. */
 JBLOCKROW jpeg_coefficient_row(const struct jpeg_coefficients *coefficients, int component,
                                size_t row);

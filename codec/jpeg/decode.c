@@ -190,6 +190,14 @@ static bool start_libjpegs_scans(struct decoder *decoder, struct warnings *warni
     return has_enough_scans(decoder, warnings);
 }
 
+/* A jpeg_block_source that has libjpeg read a single scan into the coefficients that it keeps. */
+static JBLOCKROW kept_row(j_decompress_ptr jpeg, int component, size_t y)
+{
+    if (jpeg->input_iMCU_row == y / (size_t)jpeg->comp_info[component].v_samp_factor)
+        jpeg_consume_input(jpeg);
+    return jpeg_coefficient_row(&((struct decoder *)jpeg)->coefficients, component, y);
+}
+
 static bool decode(struct decoder *decoder, const struct image *image, struct warnings *warnings,
                    struct error *error)
 {
@@ -212,16 +220,18 @@ static bool decode(struct decoder *decoder, const struct image *image, struct wa
         MIN(jpeg->num_components, 3) != shape.channels)
         return fail_damaged(error, "JPEG", "its headers contradict each other");
 
-    const bool own_rows = !decoder->libjpeg_alone && !decoder->keeps_blocks &&
-                          jpeg_start_progressive_rows(&decoder->rows, jpeg, decoder->file);
+    decoder->rows.kept = decoder->keeps_blocks ? &decoder->coefficients : NULL;
+    const bool own_rows =
+        !decoder->libjpeg_alone && jpeg_start_progressive_rows(&decoder->rows, jpeg, decoder->file);
     if (!own_rows && !start_libjpegs_scans(decoder, warnings))
         return fail_cut_short(error, "JPEG");
     const bool own_entropy =
         own_rows || (!decoder->libjpeg_alone && jpeg_replace_entropy_decoder(jpeg));
+    jpeg_block_source *one_scan = decoder->keeps_blocks ? kept_row : NULL;
     if (jpeg->out_color_space == JCS_CMYK)
         read_cmyk_rows(decoder, image, warnings);
     else if (own_entropy && jpeg_can_make_pixels(jpeg, simd_best()))
-        jpeg_make_pixels(jpeg, own_rows ? jpeg_progressive_row : NULL, image, simd_best());
+        jpeg_make_pixels(jpeg, own_rows ? jpeg_progressive_row : one_scan, image, simd_best());
     else
         read_rows(jpeg, image);
     /* There is no jpeg_finish_decompress(), which would also refuse a broken trailer. */

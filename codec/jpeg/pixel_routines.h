@@ -14,6 +14,7 @@ struct jpeg_sample_rows {
      * half the height. */
     const uint8_t *near[2], *far[2];
     bool half_width, half_height;
+    int reach; /* To the next nearest sample: 1; or 0 to repeat each one, and not interpolate. */
     int16_t *sums[2]; /* Scratch: a row of chroma each, which may also be written at index -1. */
 };
 

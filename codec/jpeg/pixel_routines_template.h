@@ -161,11 +161,11 @@ static void sum_columns(int16_t *sums, const uint8_t *near, const uint8_t *far, 
 }
 
 /* And this along the row. The rounding alternates, so that it has no bias. */
-INLINE struct split upsample(const int16_t *sums, bool half_height)
+INLINE struct split upsample(const int16_t *sums, int reach, bool half_height)
 {
     const vector nearest = OP(sub_epi16)(thrice(load(sums)), words(16 * CENTERJSAMPLE));
-    const vector even = OP(add_epi16)(load(sums - 1), words(half_height ? 8 : 4));
-    const vector odd = OP(add_epi16)(load(sums + 1), words(half_height ? 7 : 8));
+    const vector even = OP(add_epi16)(load(sums - reach), words(half_height ? 8 : 4));
+    const vector odd = OP(add_epi16)(load(sums + reach), words(half_height ? 7 : 8));
     return (struct split){OP(srai_epi16)(OP(add_epi16)(nearest, even), 4),
                           OP(srai_epi16)(OP(add_epi16)(nearest, odd), 4)};
 }
@@ -206,8 +206,9 @@ INLINE void paint(uint8_t *pixels, const struct jpeg_sample_rows *rows, size_t x
     const struct split luma = split_samples(rows->luma + x, 0);
     struct split chroma[2];
     UNROLLED_FOR (c, 2)
-        chroma[c] = rows->half_width ? upsample(rows->sums[c] + x / 2, rows->half_height)
-                                     : split_samples(rows->near[c] + x, CENTERJSAMPLE);
+        chroma[c] = rows->half_width
+                        ? upsample(rows->sums[c] + x / 2, rows->reach, rows->half_height)
+                        : split_samples(rows->near[c] + x, CENTERJSAMPLE);
     vector even[3], odd[3], thirds[3] = {0};
     to_rgb(even, luma.even, chroma[0].even, chroma[1].even);
     to_rgb(odd, luma.odd, chroma[0].odd, chroma[1].odd);

@@ -47,8 +47,7 @@ bool jpeg_can_make_pixels(const struct jpeg_decompress_struct *jpeg, enum simd_l
 {
     enum { LEAST_WIDTH = 5 }; /* libjpeg upsamples a narrower picture in another way. */
     if (!routines_for(simd) || jpeg->jpeg_color_space != JCS_YCbCr ||
-        jpeg->scale_num != jpeg->scale_denom || !jpeg->do_fancy_upsampling ||
-        jpeg->image_width < LEAST_WIDTH)
+        jpeg->scale_num != jpeg->scale_denom || jpeg->image_width < LEAST_WIDTH)
         return false;
     const jpeg_component_info *luma = jpeg->comp_info;
     for (const jpeg_component_info *chroma = luma + 1; chroma < luma + COMPONENTS; chroma++)
@@ -144,9 +143,11 @@ static void paint_row(const struct painter *painter, const struct image *image, 
     const struct jpeg_decompress_struct *jpeg = painter->jpeg;
     struct jpeg_sample_rows rows = {.luma = ring_row(&painter->rings[0], (size_t)y),
                                     .half_width = jpeg->max_h_samp_factor == 2,
-                                    .half_height = jpeg->max_v_samp_factor == 2};
+                                    .half_height = jpeg->max_v_samp_factor == 2,
+                                    .reach = jpeg->do_fancy_upsampling ? 1 : 0};
     const int last = (int)jpeg->comp_info[1].downsampled_height - 1, near = y >> rows.half_height;
-    const int far = rows.half_height ? CLAMP(near + (y % 2 ? 1 : -1), 0, last) : near;
+    const int far =
+        rows.half_height ? CLAMP(near + (y % 2 ? rows.reach : -rows.reach), 0, last) : near;
     for (int c = 0; c < 2; c++) {
         rows.near[c] = ring_row(&painter->rings[c + 1], (size_t)near);
         rows.far[c] = ring_row(&painter->rings[c + 1], (size_t)far);

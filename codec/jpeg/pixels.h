@@ -7,8 +7,8 @@
 #include "core/image.h"
 #include "core/simd.h"
 
-/* Whether it can: with AVX2 or better, for YCbCr at 4:4:4, 4:2:2 or 4:2:0, read at full size with
- * libjpeg's default settings. */
+/* Whether it can: with AVX2 or better, for YCbCr at 4:4:4, 4:2:2 or 4:2:0, read at full size.
+ * Of libjpeg's settings, it follows only do_fancy_upsampling. */
 bool jpeg_can_make_pixels(const struct jpeg_decompress_struct *jpeg, enum simd_level simd);
 
 /* Row y of a component's blocks. The rows of one row of MCUs are asked for before any of the next.

@@ -59,14 +59,22 @@ static void read_mcu_row(j_decompress_ptr jpeg)
             jpeg_guard_doubt((j_common_ptr)jpeg);
     for (int c = 0; c < jpeg->num_components; c++)
         copy_dc(rows, c, mcu_row);
+    for (int c = 0; rows->kept && c < jpeg->num_components; c++) {
+        const struct jpeg_block_rows *component = &rows->components[c];
+        for (size_t y = 0; y < component->count; y++)
+            memcpy(jpeg_coefficient_row(rows->kept, c, (size_t)mcu_row * component->count + y),
+                   component->rows[y], component->columns * sizeof(JBLOCK));
+    }
 }
 
 /* libjpeg asks for an array of blocks for each component in turn, and only ever hands it back. */
 static jvirt_barray_ptr lend_rows(j_common_ptr jpeg, int pool, boolean cleared, JDIMENSION columns,
                                   JDIMENSION row_count, JDIMENSION rows_at_once)
 {
-    (void)pool, (void)cleared, (void)columns, (void)row_count, (void)rows_at_once;
+    (void)pool, (void)cleared, (void)rows_at_once;
     struct jpeg_progressive_rows *rows = jpeg->client_data;
+    if (rows->kept)
+        jpeg_add_coefficients(rows->kept, jpeg, columns, row_count);
     return (jvirt_barray_ptr)&rows->components[rows->components_lent++];
 }
 

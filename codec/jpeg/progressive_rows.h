@@ -5,10 +5,10 @@
  * It never refuses a file. At any flaw in the data it calls jpeg_guard_doubt(). */
 #pragma once
 
-#include "codec/jpeg/guard.h"
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/progressive.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, but for `kept`. */
 struct jpeg_progressive_rows {
     struct jpeg_progressive file;
     struct jpeg_scans *scans;
@@ -18,6 +18,7 @@ struct jpeg_progressive_rows {
     } components[3];
     int components_lent;
     uint32_t mcu_rows_read;
+    struct jpeg_coefficients *kept; /* NULL; or an empty one, to be given a copy of every row. */
 };
 
 /* In place of jpeg_start_decompress(). Takes jpeg->client_data. False, with libjpeg untouched, if

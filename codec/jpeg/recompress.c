@@ -187,10 +187,21 @@ static boolean code_next_mcu(j_compress_ptr jpeg, JBLOCKROW *fresh)
 static inline void turn_back(const struct image *band, struct stored_view view, struct rect part,
                              size_t channels)
 {
+    /* If the picture was transposed, each x is in another row, which the processor cannot foresee.
+     */
+    const int ahead = part.x + 2 * MOST_MCU_SIDE;
+    for (int x = ahead; x < MIN(ahead + part.width, view.shape.width); x++) {
+        __builtin_prefetch(stored_pixel(&view, x, part.y));
+        __builtin_prefetch(stored_pixel(&view, x, part.y + part.height - 1));
+    }
+    /* Three bytes move as four, and the next pixel overwrites the excess. */
+    const size_t move_bytes = channels == 3 ? 4 : 1;
     for (int y = 0; y < part.height; y++) {
-        uint8_t *out = image_row(band, y);
-        for (int x = part.x; x < part.x + part.width; x++)
-            memcpy(out + (size_t)x * channels, stored_pixel(&view, x, part.y + y), channels);
+        uint8_t *out = image_row(band, y) + (size_t)part.x * channels;
+        const uint8_t *in = stored_pixel(&view, part.x, part.y + y);
+        for (int x = 1; x < part.width; x++, out += channels, in += view.x_step)
+            memcpy(out, in, move_bytes);
+        memcpy(out, in, channels);
     }
 }
 

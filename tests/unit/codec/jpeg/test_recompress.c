@@ -66,6 +66,23 @@ static bool has_mark(const struct image *marks, struct rect mcu)
     return false;
 }
 
+static void assert_chroma_was_repeated(struct buffer file, const struct image *got)
+{
+    struct jpeg_error_mgr errors;
+    struct jpeg_decompress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    struct image want = random_image(got->shape);
+    jpeg_create_decompress(&jpeg);
+    jpeg_mem_src(&jpeg, file.data, file.size);
+    jpeg_read_header(&jpeg, TRUE);
+    jpeg.do_fancy_upsampling = FALSE;
+    jpeg_start_decompress(&jpeg);
+    for (int y = 0; y < want.shape.height; y++)
+        jpeg_read_scanlines(&jpeg, &(JSAMPROW){image_row(&want, y)}, 1);
+    jpeg_destroy_decompress(&jpeg);
+    assert_images_match(got, &want, 0, "a read that keeps its blocks");
+    image_free(&want);
+}
+
 static struct buffer recompress(struct buffer source, const struct image *stored,
                                 const struct image *marks)
 {
@@ -73,21 +90,22 @@ static struct buffer recompress(struct buffer source, const struct image *stored
     const struct turn turn = {random_between(0, 1), random_between(0, 1), random_between(0, 1)};
     const struct file_options options = {
         .codec = codec_named("jpeg"), .quality = 85, .keeps_blocks = true, .turn = turn};
-    struct image unused = random_image(stored->shape), frame = turned(stored, turn);
+    struct image decoded = random_image(stored->shape), frame = turned(stored, turn);
     struct reader reader;
     struct writer writer;
     struct error error;
     assert_true(reader_open(&reader, bytes_of(source), NULL, &error));
     assert_null(reader.info.blocks_unfit);
     reader.keeps_blocks = true;
-    assert_true(reader_read(&reader, &unused, NULL, &error));
+    assert_true(reader_read(&reader, &decoded, NULL, &error));
+    assert_chroma_was_repeated(source, &decoded);
     assert_true(writer_open(&writer, &options, frame.shape, &colour, &error));
     writer.source = &reader;
     writer.marks = turned(marks, turn);
     assert_true(writer_write(&writer, &frame, NULL, &error));
     image_free(&writer.marks);
     image_free(&frame);
-    image_free(&unused);
+    image_free(&decoded);
     reader_close(&reader);
     return writer.file;
 }
@@ -138,13 +156,13 @@ static void each_mcu_is_the_sources_or_a_fresh_one(void **state)
     (void)state;
     static const int codings[] = {0, RESTARTS, PROGRESSIVE, ARITHMETIC, SCAN_EACH};
     for (int i = 0; i < 400; i++) {
-        const int side = i % 4 ? 70 : 200, across = random_between(1, 4);
+        const int side = i % 4 ? 70 : 500, across = random_between(1, i % 8 ? 4 : 2);
         const struct shape shape = {random_between(1, side), random_between(1, side), i % 5 ? 3 : 1,
                                     8};
         check(shape, (struct jpeg_recipe){
                          .quality = random_between(1, 100),
                          .across = across,
-                         .down = random_between(1, MIN(8 / across, 4)),
+                         .down = random_between(1, i % 8 ? MIN(8 / across, 4) : 2),
                          .coding = codings[random_between(0, shape.channels == 3 ? 4 : 3)],
                          .space = shape.channels == 3 && i % 7 == 0 ? JCS_RGB : JCS_UNKNOWN,
                      });

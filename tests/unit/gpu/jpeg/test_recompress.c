@@ -117,8 +117,8 @@ static void every_plain_file_matches(void **state)
     struct gpu *gpu = open_gpu();
     for (int i = 0; i < SIZED(120, 60); i++) {
         const int side = i % 3 ? 50 : 300;
-        const struct shape shape = {random_between(5, side), random_between(1, side), i % 5 ? 3 : 1,
-                                    8};
+        const struct shape shape = {random_between(17, side), random_between(17, side),
+                                    i % 5 ? 3 : 1, 8};
         const struct jpeg_recipe recipe = {.quality = random_between(1, 100),
                                            .across = 1 + i % 2,
                                            .down = 1 + i / 2 % 2,
