@@ -18,6 +18,8 @@ enum {
     LAST = DCTSIZE2 - 1,
     WINDOW_BITS = JPEG_LOOKUP_BITS,
     WINDOWS = 1 << WINDOW_BITS,
+    /* Two pairs and a window fit in one bits_at(). Only values that no picture has are longer. */
+    LONGEST_PAIR = (57 - WINDOW_BITS) / 2,
     MOST_MCU_BYTES = D_MAX_BLOCKS_IN_MCU * JPEG_MAX_BLOCK_BYTES,
     BUFFER_BYTES = 8192,
     LEAST_SCAN_BYTES = 4096, /* Less does not repay building the tables. */
@@ -28,7 +30,7 @@ enum {
  * coefficients where it can. The second's value may go on past the window. */
 struct pairs {
     uint8_t length[WINDOWS];        /* In bits, of both codes and both values. */
-    uint8_t first_advance[WINDOWS]; /* LAST if the window does not hold even one code. */
+    uint8_t first_advance[WINDOWS]; /* LAST if the next code must be read alone. */
     uint8_t advance[WINDOWS];       /* Of both. */
     JCOEF first_value[WINDOWS];
     uint16_t bias[WINDOWS]; /* All `length` bits as a number, plus this, are the second value. */
@@ -78,6 +80,10 @@ static void fill_pair(struct pairs *pairs, uint32_t window)
     /* If only one code fits, it is stored as the second of a pair whose first is a dummy. */
     const uint32_t length = used + (two ? jpeg_code_length(next) : 0);
     const int second_value = two ? jpeg_code_value(next, bits << used) : first_value;
+    if (length > LONGEST_PAIR) {
+        pairs->first_advance[window] = LAST;
+        return;
+    }
     pairs->length[window] = (uint8_t)length;
     pairs->first_advance[window] = (uint8_t)(two ? jpeg_code_advance(first) : 1);
     pairs->first_value[window] = (JCOEF)(two ? first_value : 0);
@@ -117,20 +123,33 @@ static bool build_tables(struct entropy *entropy, const struct jpeg_decompress_s
     return true;
 }
 
-/* `block` is zeroed. False if a code does not exist or overshoots the block. */
+/* skip() that leaves enough in at->next for a pair and the window after it. */
+static inline void skip_code(struct cursor *at, uint32_t code)
+{
+    skip(at, jpeg_code_length(code));
+    if (__builtin_expect(jpeg_code_length(code) > LONGEST_PAIR, 0))
+        at->next = bits_at(at->data, at->bit);
+}
+
+/* Call after skip_code(), with `block` zeroed. False if a code does not exist or overshoots the
+ * block. */
 static inline bool read_ac(struct cursor *at, const struct pairs *pairs, JCOEF *block)
 {
     size_t k = 0;
+    /* Loading the data takes longer than a look-up. So each window is cut from what was loaded two
+     * steps before, and `ahead` carries that through the step between. */
+    uint64_t ahead = at->next;
     do {
         const size_t window = at->next >> (64 - WINDOW_BITS),
                      first = k + pairs->first_advance[window];
         const uint64_t bits = bits_at(at->data, at->bit);
         /* If the first of a pair fills the block, what follows is no AC code at all. */
         if (__builtin_expect(first >= LAST, 0)) {
-            const uint32_t code = code_at(at, &pairs->singles);
+            const uint32_t code = jpeg_look_up(&pairs->singles, (uint32_t)(bits >> 32));
             k += jpeg_code_advance(code);
-            block[jpeg_places[k]] = (JCOEF)jpeg_code_value(code, whole_code_bits(at));
-            skip(at, jpeg_code_length(code));
+            block[jpeg_places[k]] = (JCOEF)jpeg_code_value(code, (uint32_t)(bits >> 32));
+            skip_code(at, code);
+            ahead = at->next;
             continue;
         }
         const uint32_t length = pairs->length[window];
@@ -138,8 +157,10 @@ static inline bool read_ac(struct cursor *at, const struct pairs *pairs, JCOEF *
         block[jpeg_places[first]] = pairs->first_value[window];
         block[jpeg_places[k]] = (JCOEF)((bits >> (64 - length)) + pairs->bias[window]);
         at->bit += length;
-        at->next = bits << length;
+        at->next = ahead << length;
+        ahead = bits << length;
     } while (k < LAST);
+    at->next = ahead;
     return k == LAST || k >= JPEG_END_OF_BLOCK;
 }
 
@@ -147,7 +168,7 @@ static inline bool read_block(struct cursor *at, const struct block_coding *codi
 {
     const uint32_t code = code_at(at, coding->dc);
     const int dc = *coding->prediction += jpeg_code_value(code, whole_code_bits(at));
-    skip(at, jpeg_code_length(code));
+    skip_code(at, code);
     const bool sound = read_ac(at, coding->ac, block);
     block[0] = (JCOEF)dc;
     return sound && jpeg_code_advance(code) == 1 && block[0] == dc;
