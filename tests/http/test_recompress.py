@@ -159,6 +159,26 @@ def test_any_step_counts_by_what_it_covers(server, rng):
     assert_changes_only(source, recompressed(server, write_blocks(source)), touched & False)
 
 
+@each("style", ["fill", "pixelate", "blur"])
+def test_redact_keeps_the_rest_and_can_give_its_record(server, rng, style):
+    source = colour_blocks(rng)
+    outputs = [{"name": "picture"}, {"name": "record", "format": "json"}]
+    step = {"op": "redact", "style": style, **BOX}
+    parts = send(server, write_blocks(source), step, outputs=outputs).parts()
+    assert_changes_only(source, parts["picture"].body, covered(BOX) > 0)
+    assert [region["box"] for region in parts["record"].json()["regions"]] == [[37, 21, 131, 100]]
+
+
+@each("groups", [["rights"], ["location"]])
+def test_carried_metadata_has_the_kept_orientation(server, rng, groups):
+    tags = Image.Exif()
+    tags.update({274: 8, 33432: "Example Rights"})
+    result = recompressed(server, photo(rng, exif=tags), FILL, metadata=groups)
+    assert result.count(b"Exif\0\0") == 1
+    kept = Image.open(io.BytesIO(result)).getexif()
+    assert (kept[274], 33432 in kept) == (8, groups == ["rights"])
+
+
 @each("subsampling", [0, 1, 2])
 def test_the_sources_entropy_coding_makes_no_difference(server, rng, subsampling):
     image = random_image(rng, HEIGHT, WIDTH)

@@ -290,7 +290,7 @@ static struct buffer animation(void)
     "{\"shrink_on_load\": true, \"steps\": [{\"op\": \"resize\", \"width\": 20}, " \
     "{\"op\": \"fill\", \"mask\": \"m\"}]}"
 
-enum { REQUESTS = 7 };
+enum { REQUESTS = 8 };
 static struct request requests[REQUESTS];
 
 static int make_requests(void **state)
@@ -325,6 +325,10 @@ static int make_requests(void **state)
                          animation(), .reads = {0, 0}};
     requests[6] = (struct request){"{\"format\": \"same\", \"metadata\": [\"time\"]}",
                                    file_of(picture(8, 3), "bmp"), .reads = {1, 1}};
+    requests[7] = (struct request){"{\"format\": \"same\", \"recompress\": \"changed\", "
+                                   "\"steps\": [{\"op\": \"fill\", \"mask\": \"m\"}]}",
+                                   file_of(picture(40, 3), "jpeg"), file_of(picture(8, 1), "png"),
+                                   .reads = {2, 1}};
     return 0;
 }
 

@@ -78,7 +78,7 @@ static bool check(struct gpu *gpu, struct image image, struct jpeg_recipe recipe
         "\"height\": 2, \"shape\": \"ellipse\", \"grow\": %d}]}]}",
         random_between(0, 1) ? "c03020" : "505050", random_between(0, 3) ? "false" : "true",
         random_between(0, upright.width - 1), random_between(0, upright.height - 1),
-        random_between(0, upright.width / 3));
+        random_between(0, 100));
     trial.plan = plan_for_source(json, &trial.reader.info);
     const struct file_options options = {
         .codec = codec_named("jpeg"), .quality = 85, .keeps_blocks = true, .turn = turn};
@@ -115,10 +115,12 @@ static void every_plain_file_matches(void **state)
     (void)state;
     static const int codings[] = {0, RESTARTS, PROGRESSIVE};
     struct gpu *gpu = open_gpu();
-    for (int i = 0; i < SIZED(120, 60); i++) {
-        const int side = i % 3 ? 50 : 300;
-        const struct shape shape = {random_between(17, side), random_between(17, side),
-                                    i % 5 ? 3 : 1, 8};
+    for (int i = 0; i < SIZED(120, 20); i++) {
+        /* The device decodes from 65,536 pixels. */
+        const int side = i % 3 ? random_between(200, 300) : random_between(5, 20);
+        const int other = 65536 / side + random_between(1, 16);
+        const bool wide = random_between(0, 1);
+        const struct shape shape = {wide ? other : side, wide ? side : other, i % 5 ? 3 : 1, 8};
         const struct jpeg_recipe recipe = {.quality = random_between(1, 100),
                                            .across = 1 + i % 2,
                                            .down = 1 + i / 2 % 2,
