@@ -28,7 +28,7 @@ $(BUILD)/fuzz_heif_boxes $(BUILD)/fuzz_hevc_headers $(BUILD)/fuzz_tiff $(BUILD)/
 $(BUILD)/fuzz_heif_boxes: $(call in_helper,boxes items extract tracks heif/layout avif/lossless)
 $(BUILD)/fuzz_hevc_headers: $(call in_helper,boxes items heif/units heif/headers heif/sequence)
 $(BUILD)/fuzz_tga_psd: $(call in_helper,stb/stb stb/tga stb/psd stb/psd_header)
-$(BUILD)/fuzz_tiff: $(call in_helper,tiff/file tiff/page tiff/read tiff/rows)
+$(BUILD)/fuzz_tiff: $(call in_helper,tiff/directory tiff/file tiff/page tiff/read tiff/rows)
 $(BUILD)/fuzz_tiff: LIBRARIES += -ltiff
 $(BUILD)/fuzz_metadata: $(BUILD)/tests/fuzz/helper/channel.c.o $(call in_helper,task boxes items \
 	$(patsubst codec/helper/program/%.c,%,$(wildcard codec/helper/program/metadata/*.c)))

@@ -120,6 +120,8 @@ const struct codec jxl_codec = {
     .remote = &(const struct remote_format){HELPER_JXL, .file_copies = 1},
     .sniff = sniff_jxl,
     READ_BY_HELPER,
+    .open_animation = remote_open_animation,
+    .read_next = remote_read_next,
     .mostly_photographs = true,
 };
 

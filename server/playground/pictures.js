@@ -139,6 +139,7 @@ function keep({ role, request: { parts, spec } }, loaded) {
   state.source = {
     file: parts[0][1],
     orient: spec.orient !== false,
+    frame: spec.frame,
     size: loaded.pictures[0].size ?? [],
     // The server says so when it leaves out an animation's later frames.
     animated: animated || loaded.warnings.some((warning) => warning.includes("is animated")),

@@ -71,3 +71,10 @@ def animated_webp(patches, size, plays=0):
 def frames_of(data, mode="RGB"):
     frames = ImageSequence.Iterator(Image.open(io.BytesIO(data)))
     return np.array([np.asarray(frame.convert(mode)) for frame in frames])
+
+
+def timing_of(data):
+    """Each frame's delay, and the file's own count of loops or None."""
+    image = Image.open(io.BytesIO(data))
+    loops = image.info.get("loop")
+    return [frame.copy().info["duration"] for frame in ImageSequence.Iterator(image)], loops

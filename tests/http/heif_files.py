@@ -18,7 +18,9 @@ def run_tool(command, *images, chunks=()):
     with tempfile.TemporaryDirectory() as folder:
         names = [f"{index}.png" for index in range(len(images))]
         for name, image in zip(names, images):
-            Path(folder, name).write_bytes(write_png(image, chunks))
+            Path(folder, name).write_bytes(
+                image if isinstance(image, bytes) else write_png(image, chunks)
+            )
         at = words.index("IN")
         words[at : at + 1] = names
         subprocess.run(words, cwd=folder, check=True, capture_output=True, timeout=PATIENCE)

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from animation_files import CLEAR, Patch, animated_webp, apng, frames_of, gif_animation
+from animation_files import CLEAR, Patch, animated_webp, apng, frames_of, gif_animation, timing_of
 from client import random_image, write_png
-from heif_files import avif
+from heif_files import avif, jxl
 from image_files import saved
 from numpy.testing import assert_array_equal
 from tools import require_format
@@ -52,6 +52,17 @@ def test_a_frame_of_an_avif(server, patches):
     # avifenc does not code a sequence quite exactly.
     assert (frames != composed(patches)).mean((1, 2, 3)).max() < 0.03
     check_frames(server, file, frames)
+
+
+def test_the_frames_of_a_jpeg_xl(server, patches):
+    require_format(server, "jxl")
+    patches[1].delay_ms = 120
+    file = jxl(apng(patches))
+    check_frames(server, file, composed(patches))
+    whole = server.post_raw("/process", file, format="same").file("image/webp")
+    assert_array_equal(frames_of(whole), composed(patches))
+    assert timing_of(whole) == ([50, 120, 50], 0)
+    server.post_raw("/process", file[:-20], frames="all").problem(422, "corrupt_image")
 
 
 def test_the_gpu_does_not_decode_the_first_frame_instead(gpu_server, rng):

@@ -152,6 +152,17 @@ def test_only_the_page_on_show_is_saved(page, server, image, tmp_path):
     assert Image.open(io.BytesIO(page.download(tmp_path / "saved"))).n_frames == 1
 
 
+def test_the_chosen_page_is_shown_on_both_sides(page, server, image):
+    require_format(server, "tiff")
+    other = image[::-1, :150].copy()
+    file = saved(image, "TIFF", save_all=True, append_images=[Image.fromarray(other)])
+    page.hand_over("drop", "scan.tif", file)
+    page.set_steps(frame=1)
+    assert np.array_equal(page.picture("before"), other)
+    assert np.array_equal(page.picture(), other)
+    assert not page.choices("output.frames")["all"]
+
+
 def test_a_reload_asks_for_the_upload_and_never_shows_the_sample_for_it(
     page, chromium, tmp_path, image
 ):

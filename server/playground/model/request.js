@@ -100,9 +100,9 @@ export function wholeRequest(state) {
  * @type {(state: State) => Values}
  */
 function readingKeys(state) {
-  const { frames } = outputSettings(state);
+  const { frames, frame } = outputSettings(state);
   const animates = frames === "all" && sourceOf(state)?.animated;
-  return { ...orientKey(state), ...(animates && { frames }) };
+  return { ...orientKey(state), ...(animates && { frames }), ...(frame !== undefined && { frame }) };
 }
 
 /** @type {(state: State) => boolean} Whether some of the work waits while regions are drawn. */

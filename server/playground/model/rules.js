@@ -11,8 +11,8 @@ import { settingsOf, sourceOf } from "./state.js";
  * @typedef {string | false | undefined} Reason
  */
 
-const DEEP_FORMATS = ["png", "tiff", "same", "auto"];
-const ANIMATED_FORMATS = ["png", "webp", "same", "auto"];
+const DEEP_FORMATS = ["png", "tiff", "json", "same", "auto"];
+const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "same", "auto"];
 
 // These are always sent if they are there, or the step would spread beyond them.
 const CONFINING_KEYS = ["regions", "mask"];
@@ -66,7 +66,9 @@ export function whyNotInOutput({ work, catalogue }, output, name, choice) {
   if (name === "depth")
     return choice === 16 && !isAmong(DEEP_FORMATS, output) && "PNG or TIFF only";
   if (name !== "frames" || choice !== "all") return false;
-  return !outputsOf(work).every((each) => isAmong(ANIMATED_FORMATS, each)) && "PNG or WebP only";
+  if (work.output.frame !== undefined) return "one frame is chosen";
+  const holdsAll = outputsOf(work).every((each) => isAmong(ANIMATED_FORMATS, each));
+  return !holdsAll && "PNG, WebP, GIF or TIFF only";
 }
 
 /**

@@ -34,6 +34,7 @@ import { plain } from "./numbers.js";
  * @typedef {object} Source What the server found in a file.
  * @property {File} file
  * @property {boolean} orient Whether it was asked to turn the picture upright.
+ * @property {number} [frame] The one that it was asked for. A TIFF's pages may differ in size.
  * @property {number[]} size
  * @property {boolean} animated
  *
@@ -126,7 +127,10 @@ export function shownChain(state) {
 
 /** @type {(state: State) => Source | undefined} Undefined until the server has read the file. */
 export const sourceOf = ({ source, work }) =>
-  !work.awaitsFile && source?.file === work.file && source.orient === (work.output.orient ?? true)
+  !work.awaitsFile &&
+  source?.file === work.file &&
+  source.orient === (work.output.orient ?? true) &&
+  source.frame === work.output.frame
     ? source
     : undefined;
 

@@ -5,10 +5,16 @@
 #include "codec/helper/program/channel.h"
 #include "codec/parse.h"
 
-enum { MOST_PIXELS = 1 << 16 };
+enum { MOST_PIXELS = 1 << 16, MOST_PAGES = 3 };
 
 static struct bytes input;
-static struct helper_description output_start;
+static union {
+    struct helper_description description;
+    struct {
+        uint64_t place;
+        struct helper_description description;
+    } page;
+} output_start;
 static size_t output_bytes;
 
 size_t channel_read(uint64_t offset, void *out, size_t size)
@@ -46,20 +52,40 @@ static bool run(format_task *read, const struct helper_request *request)
     return done;
 }
 
+static void check_decoding(format_task *read, const struct helper_description *told, uint64_t place)
+{
+    const struct shape shape = {(int)told->width, (int)told->height, (int)told->channels,
+                                (int)told->depth};
+    if (shape_pixels(shape) > MOST_PIXELS || told->worst_bytes > 64 * MIB)
+        return;
+    const struct helper_request request = {
+        .task = HELPER_DECODE, .input_bytes = input.size, .shape = shape, .place = place};
+    require(!run(read, &request) ||
+            output_bytes == sizeof(uint32_t) + shape_row_bytes(shape) * told->height);
+}
+
+static void check_page(format_task *read, size_t number)
+{
+    const struct helper_request request = {
+        .task = HELPER_LIST_PAGES, .input_bytes = input.size, .frames = 1, .first_page = number};
+    if (!run(read, &request))
+        return;
+    const uint64_t place = output_start.page.place;
+    const struct helper_description told = output_start.page.description;
+    const size_t page_bytes = place ? sizeof output_start.page + told.profile_bytes : 0;
+    require(output_bytes == page_bytes + 2 * sizeof(uint64_t));
+    if (place)
+        check_decoding(read, &told, place);
+}
+
 void check_helper_reader(format_task *read, struct bytes file)
 {
     input = file;
-    struct helper_request request = {.task = HELPER_DESCRIBE, .input_bytes = file.size};
-    if (!run(read, &request))
+    if (!run(read, &(struct helper_request){.task = HELPER_DESCRIBE, .input_bytes = file.size}))
         return;
-    const struct helper_description told = output_start;
+    const struct helper_description told = output_start.description;
     require(output_bytes == sizeof told + told.profile_bytes);
-    const struct shape shape = {(int)told.width, (int)told.height, (int)told.channels,
-                                (int)told.depth};
-    if (shape_pixels(shape) > MOST_PIXELS || told.worst_bytes > 64 * MIB)
-        return;
-    request.task = HELPER_DECODE;
-    request.shape = shape;
-    require(!run(read, &request) ||
-            output_bytes == sizeof(uint32_t) + shape_row_bytes(shape) * told.height);
+    check_decoding(read, &told, 0);
+    for (size_t number = 0; (told.remarks & HELPER_PAGED) && number < MOST_PAGES; number++)
+        check_page(read, number);
 }

@@ -3,5 +3,6 @@
 
 #include "codec/helper/program/supervisor.h"
 
-/* Describes the file, and decodes it if it is small. Aborts if the reader breaks its contract. */
+/* Describes the file, and decodes it and any first few pages if they are small.
+ * Aborts if the reader breaks its contract. */
 void check_helper_reader(format_task *read, struct bytes file);

@@ -5,18 +5,20 @@
 #include "tests/unit/codec/codec_check.h"
 #include "tests/unit/png_check.h"
 
-extern const struct codec png_codec, jpeg_codec, webp_codec, bmp_codec;
+extern const struct codec png_codec, jpeg_codec, webp_codec, bmp_codec, gif_codec;
 
 static const struct file_options outputs[] = {
     {.codec = &png_codec},
+    {.codec = &png_codec, .compression = COMPRESSION_SMALL},
     {.codec = &bmp_codec},
     {.codec = &webp_codec, .lossless = true},
     {.codec = &webp_codec, .quality = 90},
     {.codec = &webp_codec, .quality = 100},
     {.codec = &jpeg_codec, .quality = 90},
     {.codec = &jpeg_codec, .quality = 100},
+    {.codec = &gif_codec},
 };
-enum { LOSSLESS_OUTPUTS = 3 };
+enum { LOSSLESS_OUTPUTS = 4 };
 
 /* Two pixels square, in the order red, green, blue, white. */
 static const uint8_t gif[] = "GIF89a\2\0\2\0\x81\0\0"

@@ -1,4 +1,4 @@
-/* The first frame of a JPEG XL file, by libjxl. */
+/* The frames of a JPEG XL file, by libjxl. */
 #include <jxl/decode.h>
 #include <jxl/thread_parallel_runner.h>
 #include <jxl/version.h>
@@ -82,8 +82,8 @@ static bool read_headers(struct jxl *jxl, struct error *error)
     JxlDecoder *decoder = jxl->decoder;
     if (jxl->runner)
         JxlDecoderSetParallelRunner(decoder, JxlThreadParallelRunner, jxl->runner);
-    JxlDecoderSubscribeEvents(decoder,
-                              JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FULL_IMAGE);
+    JxlDecoderSubscribeEvents(decoder, JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FRAME |
+                                           JXL_DEC_FULL_IMAGE);
     JxlDecoderSetInput(decoder, jxl->file.data, jxl->file.size);
     const JxlBasicInfo *info = &jxl->info;
     if (!advance_to(jxl, JXL_DEC_BASIC_INFO, error))
@@ -139,6 +139,24 @@ static struct density read_density(const struct jxl *jxl)
     return box_exif_density(exif);
 }
 
+/* A decoder of its own skips the pixels. A frame that is cut off or damaged counts, and fails when
+ * it is asked for. */
+static uint32_t count_frames(const struct jxl *jxl)
+{
+    JxlDecoder *decoder = JxlDecoderCreate(NULL);
+    if (!decoder)
+        return UINT32_MAX;
+    JxlDecoderSubscribeEvents(decoder, JXL_DEC_FRAME);
+    JxlDecoderSetInput(decoder, jxl->file.data, jxl->file.size);
+    uint32_t count = 1;
+    JxlFrameHeader frame;
+    while (JxlDecoderProcessInput(decoder) == JXL_DEC_FRAME &&
+           JxlDecoderGetFrameHeader(decoder, &frame) == JXL_DEC_SUCCESS && !frame.is_last)
+        count++;
+    JxlDecoderDestroy(decoder);
+    return count;
+}
+
 /* libjxl keeps each sample that it holds in 32 bits. */
 static void estimate_memory(const struct jxl *jxl, struct helper_description *description)
 {
@@ -150,15 +168,16 @@ static void estimate_memory(const struct jxl *jxl, struct helper_description *de
     const size_t decoding = is_lossless(jxl) ? copy : 4 + 16 * extra;
     const size_t converting = shape_pixel_bytes(jxl->shape) == 3 ? 0 : copy;
     description->usual_bytes = fixed + pixels * (decoding + converting);
-    /* Layers, patches and a squeezed lossless frame each take further copies, and the first headers
-     * do not say which of those there are. */
-    description->worst_bytes = fixed + pixels * 4 * copy;
+    /* Layers, patches, an animation's saved frames and a squeezed lossless frame each take further
+     * copies, and the first headers do not say which of those there are. */
+    description->worst_bytes = fixed + pixels * (jxl->info.have_animation ? 6 : 4) * copy;
 }
 
 static bool describe(const struct jxl *jxl, struct error *error)
 {
     struct helper_description description = {
-        .frames = jxl->info.have_animation ? 2 : 0,
+        .frames = jxl->info.have_animation ? count_frames(jxl) : 0,
+        .plays = jxl->info.animation.num_loops,
         .remarks = is_lossless(jxl) ? HELPER_LOSSLESS : 0,
         .density = read_density(jxl),
     };
@@ -177,8 +196,25 @@ static bool describe(const struct jxl *jxl, struct error *error)
     return true;
 }
 
-static bool decode(const struct jxl *jxl, const struct helper_request *request, struct error *error)
+/* Of the frame whose header has been read. */
+static uint32_t delay_ms(const struct jxl *jxl)
 {
+    const JxlAnimationHeader *ticks = &jxl->info.animation;
+    JxlFrameHeader frame;
+    if (!jxl->info.have_animation ||
+        JxlDecoderGetFrameHeader(jxl->decoder, &frame) != JXL_DEC_SUCCESS)
+        return 0;
+    const double ms =
+        1000.0 * frame.duration * ticks->tps_denominator / MAX(ticks->tps_numerator, 1);
+    return (uint32_t)MIN(ms + 0.5, INT32_MAX);
+}
+
+static bool send_frame(const struct jxl *jxl, const struct helper_request *request,
+                       struct error *error)
+{
+    if (!advance_to(jxl, JXL_DEC_FRAME, error))
+        return false;
+    const uint32_t delay = delay_ms(jxl);
     const struct shape shape = jxl->shape;
     const JxlPixelFormat layout = {(uint32_t)shape.channels,
                                    shape.depth == 8 ? JXL_TYPE_UINT8 : JXL_TYPE_UINT16,
@@ -189,11 +225,22 @@ static bool decode(const struct jxl *jxl, const struct helper_request *request, 
         pixels && advance_to(jxl, JXL_DEC_NEED_IMAGE_OUT_BUFFER, error) &&
         (JxlDecoderSetImageOutBuffer(jxl->decoder, &layout, pixels, size) == JXL_DEC_SUCCESS ||
          fail_damaged(error, "JPEG XL", "its frame does not match its header")) &&
-        advance_to(jxl, JXL_DEC_FULL_IMAGE, error) && task_begin_frame(request, shape, 0, error);
+        advance_to(jxl, JXL_DEC_FULL_IMAGE, error) &&
+        task_begin_frame(request, shape, delay, error);
     const struct picture picture = {pixels, size / jxl->info.ysize, shape.channels, false};
     const bool sent = decoded && picture_send(&picture, jxl->view, shape, error);
     free(pixels);
     return sent;
+}
+
+static bool decode(const struct jxl *jxl, const struct helper_request *request, struct error *error)
+{
+    for (size_t i = 0; i < request->frames; i++) {
+        channel_flush(); /* The last frame is filtered before the next is decoded. */
+        if (!send_frame(jxl, request, error))
+            return false;
+    }
+    return true;
 }
 
 bool jxl_read(const struct helper_request *request, struct error *error)

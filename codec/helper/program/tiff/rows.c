@@ -143,6 +143,14 @@ static inline void copy_run(struct run run, void *out, int bits)
     }
 }
 
+/* A scan's pixels, eight at a time. The row has room for the spare bits of the last byte. */
+static void unpack_bits(const uint8_t *in, size_t count, uint8_t *out)
+{
+    const uint64_t low_bits = 0x0101010101010101, spread = 0x8040201008040201;
+    for (size_t i = 0; i < div_up(count, 8); i++)
+        store_le64(out + 8 * i, (in[i] * spread >> 7 & low_bits) * UINT8_MAX);
+}
+
 /* Fills `count` pixels of rows->row from `x` on. `in` is a row of their block in the first plane.
  */
 static void unpack(const struct rows *rows, const uint8_t *in, size_t x, size_t count)
@@ -152,6 +160,10 @@ static void unpack(const struct rows *rows, const uint8_t *in, size_t x, size_t 
     if (full_range && (page->planar ? 1 : (size_t)page->samples) == rows->kept) {
         const size_t pixel_bytes = rows->kept * (size_t)page->bits / 8;
         memcpy((uint8_t *)rows->row + x * pixel_bytes, in, count * pixel_bytes);
+        return;
+    }
+    if (page->bits == 1 && page->samples == 1 && page->photometric != PHOTOMETRIC_PALETTE) {
+        unpack_bits(in, count, (uint8_t *)rows->row + x);
         return;
     }
     for (size_t i = 0; i < rows->kept; i++) {
@@ -244,7 +256,7 @@ static bool open_rows(struct rows *rows, struct bytes profile, struct error *err
     const struct page *page = rows->page;
     const uint32_t values = 1U << page->bits;
     rows->band = task_alloc(band_bytes(page), error);
-    rows->row = task_alloc((size_t)page->shape.width * rows->kept * sizeof(uint16_t), error);
+    rows->row = task_alloc((size_t)page->shape.width * rows->kept * sizeof(uint16_t) + 8, error);
     rows->levels = task_alloc(values * sizeof *rows->levels, error);
     if (!rows->band || !rows->row || !rows->levels)
         return false;
