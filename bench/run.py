@@ -10,6 +10,7 @@ import suite_cpu_jobs
 import suite_device
 import suite_footprint
 import suite_formats
+import suite_frames
 import suite_heic
 import suite_ipx
 import suite_metadata
@@ -39,6 +40,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
     "formats": suite_formats.formats,
+    "frames": suite_frames.frames,
     "kernels": suite_device.kernels,
     "jpeg_decode": suite_device.jpeg_decode,
     "png_sizes": suite_footprint.png_sizes,

@@ -10,17 +10,20 @@ async function main() {
   const task = JSON.parse(fs.readFileSync(0, "utf8"));
   const file = Buffer.from(task.file, "base64");
   const side = Math.sqrt(task.kernel?.length ?? 0);
+  const animated = ["WEBP", "GIF", "FAX"].includes(task.output);
   sharp.cache(false);
   sharp.concurrency(1);
 
   const run = () => {
-    const image = sharp(file, { animated: task.output === "WEBP" }).autoOrient().keepIccProfile();
+    const image = sharp(file, { animated }).autoOrient().keepIccProfile();
     if (task.width) image.resize(task.width);
     else if (side) image.convolve({ width: side, height: side, kernel: task.kernel });
-    else image.blur(task.sigma);
+    else if (task.sigma) image.blur(task.sigma);
     if (task.output === "PNG") image.png({ compressionLevel: 1 });
     else if (task.output === "AVIF") image.avif({ quality: task.quality, effort: 0, chromaSubsampling: "4:2:0" });
     else if (task.output === "TIFF") image.tiff({ compression: "deflate" });
+    else if (task.output === "FAX") image.toColourspace("b-w").tiff({ compression: "ccittfax4", bitdepth: 1 });
+    else if (task.output === "GIF") image.gif({ effort: 1 });
     else if (task.output === "WEBP") image.webp({ quality: task.quality, effort: 2 });
     else image.jpeg({ quality: task.quality, optimiseCoding: false });
     return image.toBuffer();
