@@ -5,6 +5,8 @@
 /* Rough speeds of one core. */
 #define MULTIPLY_ADDS_PER_SECOND 2e10
 #define CODEC_BYTES_PER_SECOND 5e8
+/* Each page is read and written by a process of its own. That is most of the cost of small ones. */
+#define SECONDS_PER_PAGE 0.001
 
 /* A stage that is nominally shorter than this is mostly fixed costs, and says nothing of speed. */
 #define LEAST_TELLING_SECONDS 0.001
@@ -46,24 +48,30 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
     double result_bytes = 0;
     const struct writer *largest = writers;
     bool mixed_results = false;
+    int paged_results = 0;
     for (const struct writer *writer = writers; writer < writers + plan->result_count; writer++) {
         result_bytes += (double)shape_bytes(writer->shape);
+        paged_results += writer->animated && writer->options.codec->remote;
         mixed_results |=
             encoding_pace(forecast, writer, on_gpu) != encoding_pace(forecast, writers, on_gpu);
         largest = shape_bytes(writer->shape) > shape_bytes(largest->shape) ? writer : largest;
     }
     const double decoded = source_frames_worth(&reader->info);
     const double frames = reader->info.frames > 1 ? decoded : 1;
+    const double paging =
+        reader->info.frames > 1 ? (double)reader->info.frames * SECONDS_PER_PAGE : 0;
     /* About half of decoding is reading the codes, which shrinking does not save. */
     const double image_bytes =
         (double)shape_bytes(reader->info.shape) / (reader->shrink > 1 ? 2 : 1);
     return (struct workload){
         .nominal_seconds =
             {
-                [STAGE_DECODE] = (decoded * image_bytes + picture_bytes) / CODEC_BYTES_PER_SECOND,
+                [STAGE_DECODE] = (decoded * image_bytes + picture_bytes) / CODEC_BYTES_PER_SECOND +
+                                 reader->info.paged * paging,
                 [STAGE_FILTER] = frames * plan_cost(plan, backend) /
                                  (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
-                [STAGE_ENCODE] = frames * result_bytes / CODEC_BYTES_PER_SECOND,
+                [STAGE_ENCODE] =
+                    frames * result_bytes / CODEC_BYTES_PER_SECOND + paged_results * paging,
             },
         .paces =
             {
