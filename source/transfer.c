@@ -107,10 +107,21 @@ static bool fail_transfer(CURLcode code, struct error *error)
         return fail_source_too_slow(error);
     case CURLE_PARTIAL_FILE:
         return fail(error, ERROR_SOURCE_UNAVAILABLE, "the source sent only part of the file");
+    case CURLE_UNSUPPORTED_PROTOCOL:
+        return fail(error, ERROR_SOURCE_UNAVAILABLE, "the source's answer is not HTTP");
     default:
         return fail(error, ERROR_SOURCE_UNAVAILABLE, "the source failed: %s",
                     libcurl.easy_strerror(code));
     }
+}
+
+/* An origin that sent more than it announced has left the rest on the connection, where it reads as
+ * an answer that is not HTTP. libcurl then closes that connection, so a second try has a new one. */
+static CURLcode perform(struct transfer *transfer)
+{
+    const CURLcode code = libcurl.easy_perform(transfer->handle);
+    const bool is_garbled = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY;
+    return is_garbled && status_of(transfer) == 0 ? libcurl.easy_perform(transfer->handle) : code;
 }
 
 #define SET(option, value) libcurl.easy_setopt(handle, CURLOPT_##option, value)
@@ -131,7 +142,7 @@ bool transfer_run(CURL *handle, enum transfer_method method, const char *url,
     SET(XFERINFOFUNCTION, should_stop);
     SET(XFERINFODATA, &transfer);
     SET(NOPROGRESS, 0L);
-    const CURLcode code = libcurl.easy_perform(handle);
+    const CURLcode code = perform(&transfer);
     const long status = status_of(&transfer);
     /* Closing the handle's connection later must not call back into this stack frame. */
     SET(NOPROGRESS, 1L);

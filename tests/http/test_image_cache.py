@@ -59,7 +59,7 @@ def start_cache(start_server, tmp_path_factory):
         cache = Cache(free_port(), start_server(*flags, env={"no_proxy": "*"}))
         settings = (ROOT / "docker/varnish.vcl").read_text().replace('"haproxy"', '"127.0.0.1"')
         (folder / "test.vcl").write_text(settings.replace('"8080"', f'"{cache.blurd.port}"'))
-        options = "-j none -F -T none -s malloc,32m -p thread_pool_min=20 -p vsl_space=1M".split()
+        options = ["-jnone", "-F", "-Tnone", "-smalloc,32m", "-pthread_pool_min=20"]
         places = ["-n", folder, "-f", folder / "test.vcl", "-a", f"127.0.0.1:{cache.port}"]
         process = subprocess.Popen([program, *options, *places], stdout=subprocess.DEVNULL)
         processes.append(process)

@@ -126,7 +126,7 @@ def test_an_origin_that_misbehaves_gets_a_clear_error(start, origin):
         "page": ([answer_head(Content_Type="text/html; charset=utf-8"), PAGE], 502, "HTML"),
         "empty": ([answer_head(Content_Length=0)], 422, "empty"),
         "silent": ([], 502, "failed"),
-        "babble": ([b"SSH-2.0\r\n"], 502, "failed"),
+        "babble": ([b"SSH-2.0\r\n"], 502, "not HTTP"),
         "broken": (endless(answer_head(500, Transfer_Encoding="chunked"))(), 502, "500"),
         "partial": ([answer_head(206, Content_Length=size), FLAT_PNG], 502, "206"),
         "denied": ([answer_head(403, Content_Length=0)], 502, "403"),
@@ -148,6 +148,21 @@ def test_an_origin_that_misbehaves_gets_a_clear_error(start, origin):
     for secret in "hush", "/base", origin.url[7:]:
         assert secret not in server.log_text()
     wait_until_empty(server)
+
+
+def test_bytes_past_one_files_length_do_not_fail_the_next_request(start, origin):
+    def too_much():
+        yield answer_head(Content_Length=len(FLAT_PNG)) + FLAT_PNG
+        origin.ending.wait(PATIENCE)
+        yield b"and then some more\r\n"
+
+    origin.files["/base/long"] = too_much
+    server = start()
+    assert server.get("/image/web/long").status == 200
+    with ask_later(server, URL) as sock:
+        wait_for_fetches(server, 1)
+        origin.ending.set()
+        assert (Reply.receive(sock).pixels() == FLAT).all()
 
 
 def test_an_origin_that_is_down(start_server):
