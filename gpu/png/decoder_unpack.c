@@ -104,7 +104,7 @@ static struct gpu_file *unpack(const struct reader *reader, struct work *work)
         }
         add_segments(unpacked, idat, png_next_idat(&rest));
     }
-    unpacked->file.working_bytes = gpu_png_working_bytes(&unpacked->outline);
+    unpacked->file = (struct gpu_file){.working_bytes = gpu_png_working_bytes(&unpacked->outline)};
     return &unpacked->file;
 }
 
