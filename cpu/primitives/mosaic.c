@@ -74,6 +74,23 @@ SPECIALISED bool is_all_covered(const float *covers, int width)
     return all == bits_of_float(1);
 }
 
+/* Loops over planes run on to a whole number of vectors, since a small region's rows would
+ * otherwise be mostly scalar remainder. */
+SPECIALISED int in_whole_vectors(int width)
+{
+    return (width + 31) & ~31;
+}
+
+SPECIALISED void weigh_columns(struct planes *restrict weights, int first, int width, int side,
+                               bool smooth)
+{
+    for (int x = 0; x < in_whole_vectors(width); x++) {
+        const struct cell_weights own = cell_weights_at(first + x, side, smooth);
+        for (int i = 0; i < MOSAIC_SIDE; i++)
+            weights->values[i][x] = own.of[i];
+    }
+}
+
 /* Blends each row of the box's means across the columns of `part`. */
 SPECIALISED void blend_across(struct planes *restrict rows, const struct cpu_pass *call,
                               struct rect part, int box, int channels, int depth)
@@ -85,47 +102,71 @@ SPECIALISED void blend_across(struct planes *restrict rows, const struct cpu_pas
     for (int c = 0; channels % 2 == 0 && c < 3; c++)
         for (int cell = 0; cell < MOSAIC_CELLS; cell++)
             means.values[c][cell] *= means.values[3][cell];
-    const bool smooth = mosaic->smooth;
-    for (int x = 0; x < part.width; x++) {
-        const struct cell_weights own = cell_weights_at(first + x, side, smooth);
-        for (int i = 0; i < MOSAIC_SIDE; i++)
-            weights.values[i][x] = own.of[i];
-    }
+    if (mosaic->smooth)
+        weigh_columns(&weights, first, part.width, side, true);
+    else
+        weigh_columns(&weights, first, part.width, side, false);
     for (int j = 0; j < MOSAIC_SIDE; j++) {
-        for (int c = 0; c < 4; c++) {
-            const float *row = &means.values[c][j * MOSAIC_SIDE];
-            for (int x = 0; x < part.width; x++) {
+        for (int c = 0; c < channels; c++) {
+            const int plane = plane_of(c, channels);
+            const float *row = means.values[plane] + (ptrdiff_t)j * MOSAIC_SIDE;
+            for (int x = 0; x < in_whole_vectors(part.width); x++) {
                 const struct cell_weights own = {{weights.values[0][x], weights.values[1][x],
                                                   weights.values[2][x], weights.values[3][x]}};
-                rows[j].values[c][x] = cells_blended(own, row[0], row[1], row[2], row[3]);
+                rows[j].values[plane][x] = cells_blended(own, row[0], row[1], row[2], row[3]);
             }
         }
     }
 }
 
-/* Paints one row. With no `covers` it is wholly covered, and its pixels are not even read. */
+/* Column x of the rows, blended downwards. */
+SPECIALISED struct rgba pixel_at_column(const struct planes *rows, struct cell_weights down, int x,
+                                        int channels, int depth)
+{
+    struct rgba pixel;
+    for (int c = 0; c < 4; c++) {
+        const bool is_used = c == 3 ? channels % 2 == 0 : c == 0 || channels >= 3;
+        pixel.values[c] = is_used ? cells_blended(down, rows[0].values[c][x], rows[1].values[c][x],
+                                                  rows[2].values[c][x], rows[3].values[c][x])
+                                  : 0;
+    }
+    return mosaic_pixel(pixel, channels % 2 == 0, (float)((1 << depth) - 1));
+}
+
+/* It does not even read the pixels that it replaces. */
+SPECIALISED void paint_whole_row(uint8_t *restrict pixels, const struct planes *restrict rows,
+                                 struct cell_weights down, int width, int channels, int depth)
+{
+    _Alignas(32) uint16_t row[TILE_WIDTH * 4]; /* Enough for any layout. */
+    for (int x = 0; x < in_whole_vectors(width); x++) {
+        const struct rgba pixel = pixel_at_column(rows, down, x, channels, depth);
+        for (int c = 0; c < channels; c++)
+            write_sample(row, x * channels + c, (int)pixel.values[plane_of(c, channels)], depth);
+    }
+    memcpy(pixels, row, (size_t)width * channels * depth / 8);
+}
+
 SPECIALISED void paint_row(uint8_t *restrict pixels, const struct planes *restrict rows,
                            struct cell_weights down, const float *restrict covers, int width,
                            int channels, int depth)
 {
-    const float top = (float)((1 << depth) - 1);
+    const size_t pixel_bytes = (size_t)channels * depth / 8;
+    _Alignas(32) uint16_t copy[TILE_WIDTH * 4];
+    memset(copy, 0, in_whole_vectors(width) * pixel_bytes);
+    memcpy(copy, pixels, width * pixel_bytes);
     struct planes row;
-    if (covers)
-        spread_row(&row, pixels, width, 1, top, channels, depth);
-    for (int x = 0; x < width; x++) {
-        struct rgba pixel, base;
-        for (int c = 0; c < 4; c++)
-            pixel.values[c] = cells_blended(down, rows[0].values[c][x], rows[1].values[c][x],
-                                            rows[2].values[c][x], rows[3].values[c][x]);
-        pixel = mosaic_pixel(pixel, channels % 2 == 0, top);
-        for (int c = 0; covers && c < 4; c++)
-            base.values[c] = row.values[c][x];
-        if (covers)
-            pixel = blend_replace(base, pixel, covers[x], channels % 2 == 0);
+    spread_row(&row, (uint8_t *)copy, in_whole_vectors(width), 1, (float)((1 << depth) - 1),
+               channels, depth);
+    for (int x = 0; x < in_whole_vectors(width); x++) {
+        const struct rgba base = {
+            {row.values[0][x], row.values[1][x], row.values[2][x], row.values[3][x]}};
+        const struct rgba pixel = blend_replace(
+            base, pixel_at_column(rows, down, x, channels, depth), covers[x], channels % 2 == 0);
         for (int c = 0; c < channels; c++)
             row.values[plane_of(c, channels)][x] = pixel.values[plane_of(c, channels)];
     }
-    store_planes(pixels, &row, width, channels, depth);
+    store_planes((uint8_t *)copy, &row, in_whole_vectors(width), channels, depth);
+    memcpy(pixels, copy, width * pixel_bytes);
 }
 
 /* Paints the pixels of `part` that the box has; or with no `owners`, all of them. */
@@ -135,7 +176,7 @@ SPECIALISED void paint_part(const struct cpu_pass *call, struct owners *owners, 
     const struct mosaic *mosaic = &call->pass->mix.mosaic;
     const struct rect place = mosaic->boxes[box];
     struct planes rows[MOSAIC_SIDE];
-    float covers[TILE_WIDTH];
+    float covers[TILE_WIDTH] = {0};
     bool blended = false;
     const uint8_t *whole_row = NULL; /* The last one, which pixelation mostly repeats. */
     struct cell_weights its_weights = {0};
@@ -157,7 +198,7 @@ SPECIALISED void paint_part(const struct cpu_pass *call, struct owners *owners, 
         if (repeats)
             memcpy(pixels, whole_row, (size_t)part.width * channels * depth / 8);
         else
-            paint_row(pixels, rows, down, NULL, part.width, channels, depth);
+            paint_whole_row(pixels, rows, down, part.width, channels, depth);
         whole_row = pixels;
         its_weights = down;
     }
