@@ -34,7 +34,7 @@ VAN = [
 ]
 SHOWPIECE: list[Step] = [
     {"op": "blur", "type": "disk", "radius": 12, "linear": True, "regions": VAN, "invert": True},
-    {"op": "fill", "regions": [PLATE]},
+    {"op": "redact", "regions": [PLATE]},
 ]
 
 SIGN = [[936, 398], [1124, 398], [1124, 490], [936, 490]]
@@ -55,11 +55,14 @@ DETAIL: list[Step] = [
     {"op": "resize", "width": 330},
 ]
 DETAIL_PLATE = {"x": 54, "y": 146, "width": 82, "height": 26, "feather": 2}
+WINDSCREEN = {"x": 20, "y": 50, "width": 152, "height": 72}
 STAR = [[265, 8], [298, 112], [210, 46], [320, 46], [232, 112]]
 BACKGROUND_BLUR: Step = {"op": "blur", "sigma": 10, "mask": "matte", "invert": True}
 LETTERBOX: Step = {"op": "resize", "width": 220, "height": 220, "fit": "contain"}
 EXTRAS: dict[str, Step] = {
-    "regions": {"op": "fill", "regions": [DETAIL_PLATE]},
+    "regions": {"op": "redact", "regions": [DETAIL_PLATE]},
+    "cells": {"op": "redact", "style": "pixelate", "regions": [WINDSCREEN]},
+    "blended": {"op": "redact", "style": "blur", "regions": [WINDSCREEN | {"feather": 4}]},
     "polygon": {"op": "fill", "color": "ffc94d", "regions": [{"points": STAR, "feather": 2}]},
     "letterbox": LETTERBOX | {"background": "blur"},
     "mask": BACKGROUND_BLUR,
@@ -167,7 +170,7 @@ def make_gallery(url: str) -> None:
 
 def make_screenshot(url: str) -> None:
     """Of the playground, opened by a link."""
-    steps = [{"op": "fill", "regions": [PLATE, {"points": SIGN}]}]
+    steps = [{"op": "redact", "regions": [PLATE, {"points": SIGN}]}]
     link = f"{url}/#{urllib.parse.quote(json.dumps({'steps': steps}))}"
     with tempfile.TemporaryDirectory() as folder:
         shot = Path(folder, "shot.png")

@@ -18,7 +18,7 @@ import { show, state } from "./store.js";
  * @property {string} fileUrl
  * @property {string} [url] What an <img> shows: the file, or a PNG of it. A hash has none.
  * @property {number[]} [size]
- * @property {string} [text] A hash's.
+ * @property {string} [text] A hash's, or a record's.
  *
  * @typedef {import("./api.js").Reply & {request: Request, pictures: Picture[]}} Loaded
  * @typedef {{role: "source" | "result", request: Request, key: string}} Errand
@@ -96,7 +96,7 @@ async function load({ request, key }, signal) {
   const reply = await send(request, key, signal);
   /** @param {File} file */
   const lookAt = async (file) => {
-    if (file.type.startsWith("text/")) return { text: await file.text() };
+    if (/^text\/|^application\/json/.test(file.type)) return { text: await file.text() };
     // The server makes a PNG of a result that browsers do not show, such as a TIFF.
     const converted = async () => (await send(conversion(file), key, signal)).files[0];
     const decoded = (await decode(file)) ?? (await decode(await converted()));

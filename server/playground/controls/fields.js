@@ -50,7 +50,8 @@ function number(slot, names = {}) {
 /** @type {MakeControls} */
 function pair(slot) {
   const both = [0, 1].map((index) => slot.value?.[index]);
-  return ["x", "y"].map((axis, index) => {
+  const halves = slot.key.title === "frames" ? ["first", "last"] : ["x", "y"];
+  return halves.map((axis, index) => {
     /** @type {Slot["set"]} */
     const set = (value, group) => {
       const sides = both.map((side, i) => (i === index ? value : side) ?? readNumber(""));

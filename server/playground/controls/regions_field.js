@@ -6,6 +6,7 @@ import { setValue } from "../model/edits.js";
 import { chooseMask } from "../model/measure.js";
 import { readNumber } from "../model/numbers.js";
 import * as regions from "../model/regions.js";
+import { sourceOf } from "../model/state.js";
 import { edit, show, state } from "../store.js";
 import { closePolygon, finishDrawing } from "../viewer/region_editor.js";
 import { field, slotOf } from "./field.js";
@@ -35,6 +36,7 @@ function regionFields({ path: stepPath }, step, members, index) {
   };
   const owner = { path, values: region, fallbacks: defaultsOf(members), store };
   const leftOut = region.points ? [...regions.SIDES, "shape", "box"] : ["points", "box"];
+  if (!region.frames && !sourceOf(state)?.animated) leftOut.push("frames");
   const keys = members.filter(({ title }) => !leftOut.includes(title));
   const name = `Region ${index + 1}`;
   const remove = button(
@@ -49,7 +51,7 @@ function regionFields({ path: stepPath }, step, members, index) {
     "div",
     { class: "region-fields", "data-path": path, role: "group", "aria-label": name },
     h("h3", {}, name, remove),
-    ...keys.map((key) => simpleField(slotOf(owner, { ...key, isRequired: true }))),
+    ...keys.map((key) => simpleField(slotOf(owner, { ...key, isRequired: key.title !== "frames" }))),
   );
 }
 

@@ -2,7 +2,7 @@
 // Its value is kept, but is not sent.
 
 import { defaultsOf, valuesFor } from "./catalogue.js";
-import { settingsOf, sourceOf } from "./state.js";
+import { fallbacksOf, settingsOf, sourceOf } from "./state.js";
 
 /**
  * @typedef {import("./catalogue.js").Values} Values
@@ -12,7 +12,7 @@ import { settingsOf, sourceOf } from "./state.js";
  */
 
 const DEEP_FORMATS = ["png", "tiff", "json", "same", "auto"];
-const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "same", "auto"];
+const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "json", "same", "auto"];
 
 // These are always sent if they are there, or the step would spread beyond them.
 const CONFINING_KEYS = ["regions", "mask"];
@@ -23,6 +23,10 @@ function isMet({ needs, excludes, among }, settings) {
   return needs ? settings[needs] !== undefined : !settings[excludes];
 }
 
+/** @type {(step: Step, name: string) => boolean} Whether the key has other than its default. */
+const isSet = (step, name) =>
+  Boolean(step.values[name]) && step.values[name] !== fallbacksOf(step)[name];
+
 /** @type {(step: Step) => Record<string, Reason>} Why each key has no use at present. */
 export function idleKeys(step) {
   const settings = settingsOf(step);
@@ -32,6 +36,8 @@ export function idleKeys(step) {
     const confines = CONFINING_KEYS.includes(rule.key) && settings[rule.key];
     if (!rule.when && !confines && !isMet(rule, settings))
       idle[rule.key] = `${rule.key} ${rule.complaint}.`;
+    if (rule.excludes && rule.when?.includes(settings[rule.key]) && !isSet(step, rule.excludes))
+      idle[rule.excludes] = `${rule.excludes} ${rule.complaint}.`;
   }
   return idle;
 }
@@ -41,7 +47,10 @@ export function whyNotInStep(step, name, choice) {
   const settings = { ...settingsOf(step), [name]: choice };
   for (const rule of step.filter.rules) {
     if (isMet(rule, settings)) continue;
-    if (rule.key === name && rule.when?.includes(choice)) return `needs ${rule.needs}`;
+    if (rule.key === name && rule.when?.includes(choice)) {
+      if (rule.needs) return `needs ${rule.needs}`;
+      if (isSet(step, rule.excludes)) return `not with ${rule.excludes}`;
+    }
     if (rule.needs === name && CONFINING_KEYS.includes(rule.key) && settings[rule.key])
       return `not with ${rule.key}`;
   }
