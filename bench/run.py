@@ -17,6 +17,7 @@ import suite_metadata
 import suite_one_core
 import suite_outputs
 import suite_recompress
+import suite_redact
 import suite_requests
 import suite_webp
 from results import Table, chart, fill_page, load_tables
@@ -37,6 +38,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "ipx": suite_ipx.ipx,
     "command_line": suite_command.command_line,
     "outputs": suite_outputs.outputs,
+    "redact": suite_redact.redact,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
     "formats": suite_formats.formats,

@@ -13,7 +13,7 @@ from tools import require
 from traffic import ENDLESS, FLAT_PNG, NO_TIMEOUTS, head, wait_for_jobs
 
 VALIDATOR = ROOT / "tests/node_modules/.bin/validate-api"
-JOBS = {"/blur": "Blur", "/convolve": "Convolve", "/process": "Process"}
+JOBS = {"/blur": "Blur", "/convolve": "Convolve", "/redact": "Redact", "/process": "Process"}
 RELEASED_SCHEMAS = """
     Problem Info BlurSpec ConvolveSpec ProcessSpec Step Blur BlurGaussian BlurBox BlurDisk
     BlurMotion BlurMedian BlurBilateral Convolve Sharpen Edges Erode Dilate Open Close Tophat
@@ -267,12 +267,15 @@ def test_each_published_rule_is_one_that_the_server_enforces(server, rng):
     plain |= {"convolve": {"kernel": [[1]], "size": "full"}, "resize": {"width": 9}}
     values = {"gravity": "north", "background": "blur", "units": "fraction", "shape": "disk"}
     values |= {"radius": 1, "regions": [], "mask": plain["overlay"]["source"], "fit": "cover"}
+    plain |= {"redact": {"regions": []}}
+    values |= {"style": "blur", "invert": True, "color": "ff0000"}
     rules = [(each["title"], rule) for each in schemas.values() for rule in each.get("x-rules", [])]
     assert {op for op, _ in rules} >= {"resize", "overlay", "convolve", "erode"}
     for op, rule in rules:
         step = {"op": op, **plain.get(op, {"kernel": [[1]]}), rule["key"]: values[rule["key"]]}
+        other = rule.get("needs") or rule["excludes"]
         if "when" in rule:
-            step = {**step, "height": 9, rule["needs"]: None}
+            step |= {"height": 9, other: None} if "needs" in rule else {other: values[other]}
         reply = server.post_json("/process", image, steps=[step])
         problem = reply.problem(400, "bad_spec", rule["complaint"])
-        assert problem["field"] == f"steps[0].{rule['needs' if 'when' in rule else 'key']}"
+        assert problem["field"] == f"steps[0].{other if 'when' in rule else rule['key']}"

@@ -85,6 +85,9 @@ def test_every_filter_has_its_controls_and_starts_with_values_that_work(page, se
         if name == "overlay":
             assert page.error() == ("steps[0].source", "Choose a picture.")
             continue
+        if name == "redact":
+            assert page.error()[0] == "steps[0].regions"
+            continue
         spec = page.spec()
         step = spec["steps"][0] if "steps" in spec else {"op": schema["examples"][0]["op"]} | spec
         expected = server.pixels("/process", image, steps=[step])
@@ -105,6 +108,8 @@ def test_every_format_is_offered_and_shown(page, server, image):
                 == server.post_raw("/blur", image, sigma=3, format=name).body.decode()
             )
             assert page["download"].get_property("download") == "photo-blurd.txt"
+        elif name == "json":
+            assert page["hash"].text == '{"width":300,"height":200,"regions":[]}'
         else:
             assert page.picture().shape == (200, 300, 3), name
 
@@ -140,6 +145,24 @@ def test_a_drawn_region_is_filled_and_grown(page, image):
     expected = image.copy()
     expected[39:101, 59:151] = (16, 32, 48)
     assert np.array_equal(page.picture(), expected)
+
+
+def test_redact_offers_only_what_goes_with_its_style(page, server, image):
+    page.choose("steps[0]:filter", "redact")
+    page.draw_region(0, (0.2, 0.2), (0.5, 0.5))
+    page.choose("steps[0].style", "blur")
+    step = {"op": "redact", "regions": [{"x": 60, "y": 40, "width": 90, "height": 60}]}
+    assert page.shows(server, image, step | {"style": "blur"})
+    assert not page["steps[0].color"].is_enabled()
+    assert not page["steps[0].invert"].is_enabled()
+    page.choose("steps[0].style", "fill")
+    page.click("steps[0].invert")
+    assert page.shows(server, image, step | {"invert": True})
+    options = page["steps[0].style"].find_elements("tag name", "option")
+    assert [each.text for each in options if not each.is_enabled()] == [
+        "pixelate (not with invert)",
+        "blur (not with invert)",
+    ]
 
 
 def test_isolate_comes_and_goes_with_the_regions(page, server, image):

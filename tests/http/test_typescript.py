@@ -64,9 +64,9 @@ def test_bad_calls_do_not_compile_and_good_ones_give_what_plain_requests_do(fold
         {"box": [10, 20, 90, 80], "feather": 3},
         {"points": [5, 5, 60, 9, 30, 50], "grow": 2},
     ]
-    fill = {"op": "fill", "regions": regions}
+    redact = {"op": "redact", "regions": regions}
     assert {name: base64.b64decode(file) for name, file in found.pop("pictures").items()} == {
-        "manual": plain(fill, {"op": "resize", "width": 600}, format="jpeg"),
+        "manual": plain(redact, {"op": "resize", "width": 600}, format="jpeg"),
         "json": plain({"op": "blur", "sigma": [2, 3]}),
         "form": plain({"op": "blur", "sigma": [2, 3]}),
         "query": plain({"op": "blur", "sigma": 2.5, "linear": True}),
