@@ -8,14 +8,16 @@ import base64
 import io
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import zipfile
 
 import numpy as np
 import pytest
-from client import PATIENCE, ROOT, environment, random_image, read_png, write_png
-from PIL import Image, ImageCms, ImageOps
+from animation_files import frames_of
+from client import PATIENCE, PROGRAM, ROOT, environment, random_image, read_png, write_png
+from PIL import Image, ImageCms, ImageOps, ImageSequence
 from scipy import ndimage
 from tools import INTERPRETERS, run_code, web_server
 
@@ -43,6 +45,23 @@ def ink():
     return (rows % 40 > 20) & (columns % 16 < 5)
 
 
+def contract_pages():
+    return [Image.fromarray(~page) for page in (ink(), ink().T, ink())]
+
+
+def screen_frames():
+    """More of the text shows in each."""
+    typed = [ink() & (np.arange(300) < 30 * count) for count in range(1, 11)]
+    return [np.where(text[..., None], (20, 40, 90), 240).astype(np.uint8) for text in typed]
+
+
+def save_sequences(folder):
+    first, *rest = contract_pages()
+    first.save(folder / "contract.tif", save_all=True, append_images=rest, compression="group4")
+    first, *rest = map(Image.fromarray, screen_frames())
+    first.save(folder / "demo.gif", save_all=True, append_images=rest, duration=120)
+
+
 @pytest.fixture
 def folder(tmp_path, rng):
     """Holds the files that the examples read."""
@@ -62,6 +81,7 @@ def folder(tmp_path, rng):
     (tmp_path / "frame.png").write_bytes(write_png(random_image(rng, 80, 90, 1, np.uint16)))
     (tmp_path / "psf.png").write_bytes(write_png(psf))
     np.savetxt(tmp_path / "psf.csv", psf / 1000, delimiter=",")
+    save_sequences(tmp_path)
     return tmp_path
 
 
@@ -83,6 +103,27 @@ def check_fill(path, _printed):
     near = np.zeros(source.shape[:2], bool)
     near[622:654, 619:762] = near[406:431, 942:1057] = True
     assert np.abs(result - source)[~near].max() <= 4
+
+
+def check_contract(path, _printed):
+    pages = ImageSequence.Iterator(Image.open(path))
+    for number, (page, source) in enumerate(zip(pages, contract_pages(), strict=True)):
+        expected = np.array(source)
+        expected[: source.height // 10] = False
+        if number == 2:
+            expected[160:180, 150:270] = False
+        assert page.info["compression"] == "group4"
+        assert np.array_equal(page, expected)
+
+
+def check_recording(path, _printed):
+    with zipfile.ZipFile(path) as archive:
+        gif, record = archive.read("demo.gif"), json.loads(archive.read("record.json"))
+    expected = np.array(screen_frames())
+    expected[3:8, 60:80, 40:200] = 0
+    assert np.array_equal(frames_of(gif), expected)
+    assert Image.open(io.BytesIO(gif)).info["duration"] == 120
+    assert [entry["frame"] for entry in record["regions"]] == [3, 4, 5, 6, 7]
 
 
 def gaussian(image, sigma):
@@ -190,6 +231,8 @@ def check_convolution(path, _printed):
 CHECKS = {
     "redacted.png": check_redaction,
     "filled.png": check_fill,
+    "released.tif": check_contract,
+    "recording.zip": check_recording,
     "portrait.png": check_portrait,
     "letterbox.jpg": check_letterbox,
     "marked.png": check_watermark,
@@ -270,6 +313,27 @@ def test_the_folder_recipe_keeps_only_the_reply_to_its_last_try(folder):
     with web_server(lambda *_: next(replies)) as url:
         run_code("sh", code.replace(ADDRESS, url), folder)
     assert (folder / "soft/one.jpg.webp").read_bytes() == b"picture"
+
+
+def test_the_street_recipe_keeps_place_and_date(tmp_path):
+    (code,) = re.findall(
+        r"^build/blurd (redact .*?)^```", (ROOT / PAGES[1]).read_text(), re.S | re.M
+    )
+    tags = Image.Exif()
+    tags.update({271: "Maker", 306: "2020:01:02 03:04:05", 34853: {1: "N", 2: (48.0, 51.0, 30.0)}})
+    names = ["one.jpg", "north/two.jpg"]
+    (tmp_path / "street/north").mkdir(parents=True)
+    for name in names:
+        Image.open(ROOT / SAMPLE).save(tmp_path / "street" / name, exif=tags)
+    run_code("sh", f"{shlex.join(PROGRAM)} {code}", tmp_path)
+    for name in names:
+        source, result = (pixels(tmp_path / side / name) for side in ("street", "public"))
+        assert np.abs(np.diff(result[420:540, 548:830], axis=1)).max() < 16
+        result[415:545, 527:849] = source[415:545, 527:849]
+        assert np.array_equal(result, source)
+        kept = Image.open(tmp_path / "public" / name).getexif()
+        assert (kept[306], kept.get_ifd(34853)[2]) == (tags[306], (48, 51, 30))
+        assert 271 not in kept
 
 
 def test_the_gallery_shows_every_filters_example(server):
