@@ -116,7 +116,7 @@ static bool fail_transfer(CURLcode code, struct error *error)
 }
 
 /* An origin that sent more than it announced has left the rest on the connection, where it reads as
- * an answer that is not HTTP. libcurl then closes that connection, so a second try has a new one. */
+ * an answer that is not HTTP. libcurl then closes that connection, so a retry has a new one. */
 static CURLcode perform(struct transfer *transfer)
 {
     const CURLcode code = libcurl.easy_perform(transfer->handle);

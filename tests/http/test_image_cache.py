@@ -153,13 +153,13 @@ def test_chromium_loads_the_srcset_recipe_through_the_cache(start_cache, flags, 
                 chromium.execute_cdp_cmd("Network.clearBrowserCache", {})
                 screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
                 chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-                chromium.get("about:blank")
                 chromium.get(site)
                 image = chromium.find_element("tag name", "img")
                 assert image.get_property("currentSrc").endswith(f"?width={chosen}")
                 shown = Image.open(io.BytesIO(image.screenshot_as_png)).convert("RGB")
                 assert np.abs(shown.resize((90, 60), Image.LANCZOS) - shrunk_sample(90)).mean() < 5
                 asked |= {url for url in chromium.execute_script(loaded) if "/image/" in url}
+                chromium.get("about:blank")  # Or the next change of size would load another width.
         finally:
             chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     (url,) = (url for url in asked if "sigma" in url)
