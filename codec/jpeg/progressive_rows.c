@@ -10,8 +10,11 @@ static size_t mcu_row_bytes(const struct jpeg_frame *frame)
     return (size_t)frame->mcu_columns * frame->mcu_blocks * sizeof(JBLOCK);
 }
 
-static bool open_scans(struct jpeg_progressive_rows *rows, struct bytes file, struct shape shape)
+static bool open_scans(struct jpeg_progressive_rows *rows,
+                       const struct jpeg_decompress_struct *jpeg, struct bytes file)
 {
+    const struct shape shape = {(int)jpeg->image_width, (int)jpeg->image_height,
+                                jpeg->num_components, 8};
     const struct jpeg_frame *frame = &rows->file.frame;
     struct jpeg_headers headers;
     if (!jpeg_scans_lay_out(&rows->file, &headers, file, shape) ||
@@ -24,8 +27,8 @@ static bool open_scans(struct jpeg_progressive_rows *rows, struct bytes file, st
         return false;
     for (int c = 0; c < shape.channels; c++) {
         struct jpeg_block_rows *component = &rows->components[c];
-        component->count = c == 0 ? (uint32_t)frame->luma_rows : 1;
-        component->columns = (uint32_t)div_up(jpeg_component_shape(frame, c).width, DCTSIZE);
+        component->count = (uint32_t)jpeg->comp_info[c].v_samp_factor;
+        component->columns = jpeg->comp_info[c].width_in_blocks;
         for (uint32_t y = 0; y < component->count; y++, blocks += component->columns)
             component->rows[y] = blocks;
     }
@@ -99,11 +102,9 @@ JBLOCKROW jpeg_progressive_row(j_decompress_ptr jpeg, int component, size_t y)
 bool jpeg_start_progressive_rows(struct jpeg_progressive_rows *rows,
                                  struct jpeg_decompress_struct *jpeg, struct bytes file)
 {
-    const struct shape shape = {(int)jpeg->image_width, (int)jpeg->image_height,
-                                jpeg->num_components, 8};
     /* libjpeg would ask for a grey file's rows in twos if its header says so, unlike its scans. */
-    if (!jpeg->progressive_mode || (shape.channels == 1 && jpeg->max_v_samp_factor > 1) ||
-        !open_scans(rows, file, shape)) {
+    if (!jpeg->progressive_mode || (jpeg->num_components == 1 && jpeg->max_v_samp_factor > 1) ||
+        !open_scans(rows, jpeg, file)) {
         jpeg_free_progressive_rows(rows);
         return false;
     }
@@ -116,7 +117,7 @@ bool jpeg_start_progressive_rows(struct jpeg_progressive_rows *rows,
     jpeg->do_block_smoothing = FALSE;
     jpeg_start_decompress(jpeg);
     jpeg->input_iMCU_row = jpeg->total_iMCU_rows;
-    for (int c = 0; c < shape.channels; c++)
+    for (int c = 0; c < jpeg->num_components; c++)
         jpeg->comp_info[c].quant_table = jpeg->quant_tbl_ptrs[jpeg->comp_info[c].quant_tbl_no];
     jpeg_start_output(jpeg, 1);
     return true;
