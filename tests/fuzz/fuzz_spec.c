@@ -39,6 +39,7 @@ static struct spec *parse(const struct header *header, struct bytes text,
 {
     static _Alignas(IMAGE_ROW_ALIGNMENT) uint8_t pixels[128] = {1, 2, 3};
     const struct image upload = image_at(pixels, (struct shape){3, 2, 1, 8});
+    static const enum spec_kind kinds[] = {SPEC_BLUR, SPEC_CONVOLVE, SPEC_PROCESS, SPEC_REDACT};
     struct spec_keys *keys = spec_keys_create(NULL);
     bool ok = true;
     while (ok && text.size) {
@@ -52,8 +53,8 @@ static struct spec *parse(const struct header *header, struct bytes text,
             ok = spec_keys_add_text(keys, name, value, error);
     }
     struct spec *spec =
-        ok ? spec_parse(header->route % 3, keys, header->upload == 'U' ? &upload : NULL, pictures,
-                        library(), NULL, error)
+        ok ? spec_parse(kinds[header->route % COUNT_OF(kinds)], keys,
+                        header->upload == 'U' ? &upload : NULL, pictures, library(), NULL, error)
            : NULL;
     spec_keys_destroy(keys);
     return spec;
