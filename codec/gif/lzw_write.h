@@ -1,4 +1,5 @@
-/* Compresses a GIF frame's pixels. giflib takes several times as long. Any thread. */
+/* Compresses a GIF frame's pixels. giflib takes half as long again, and ties the width of its codes
+ * to the size of the palette. Any thread. */
 #pragma once
 
 #include "codec/gif/patch.h"

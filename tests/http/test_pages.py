@@ -55,9 +55,9 @@ def mixed(rng):
     images = [
         rng.random((31, 45)) < 0.5,
         random_image(rng, 300, 400),
-        random_image(rng, 20, 11, 1, np.uint16)[..., 0],
+        random_image(rng, 20, 19, 1, np.uint16)[..., 0],
         random_image(rng, 17, 23, 4),
-        random_image(rng, 40, 13, 1)[..., 0],
+        random_image(rng, 40, 15, 1)[..., 0],
     ]
     return images, joined(
         fax(images[0], dpi=(204, 98)),
@@ -93,6 +93,17 @@ def test_each_page_keeps_its_size_depth_colour_and_density(server, mixed, keys):
 def test_pages_on_the_gpu(gpu_server, mixed):
     images, file = mixed
     check_mixed(kept(gpu_server, file, steps=FILL, backend="gpu"), images)
+
+
+def test_the_cpu_goes_on_from_a_page_that_the_gpu_fails(start_faulty, rng):
+    server = start_faulty("fake_gpu")
+    width_that_fails = 11
+    images = [random_image(rng, 9, width) for width in (30, width_that_fails, 40)]
+    file = joined(*(saved(image, "TIFF") for image in images))
+    for (pixels, _), image in zip(pages_of(kept(server, file, steps=FILL)), images, strict=True):
+        image[3:7, 2:9] = 0
+        assert_array_equal(pixels, image)
+    assert server.metric("blurd_gpu_fallbacks_total") == 1
 
 
 def test_libtiff_reads_the_result_without_complaint(server, mixed, tmp_path):

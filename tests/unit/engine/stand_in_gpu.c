@@ -102,7 +102,8 @@ static enum gpu_outcome fetch(struct gpu_hold *hold, int result, struct image *p
 
 static bool encodes_patches(const struct gpu_hold *hold, int result)
 {
-    return hold->job->writers[result].animated;
+    const struct writer *writer = &hold->job->writers[result];
+    return writer->animated && writer->options.codec != codec_named("gif");
 }
 
 static enum gpu_outcome fetch_patch(struct gpu_hold *hold, int result, struct rect place,

@@ -290,7 +290,7 @@ static struct buffer animation(void)
     "{\"shrink_on_load\": true, \"steps\": [{\"op\": \"resize\", \"width\": 20}, " \
     "{\"op\": \"fill\", \"mask\": \"m\"}]}"
 
-enum { REQUESTS = 8 };
+enum { REQUESTS = 9 };
 static struct request requests[REQUESTS];
 
 static int make_requests(void **state)
@@ -329,6 +329,12 @@ static int make_requests(void **state)
                                    "\"steps\": [{\"op\": \"fill\", \"mask\": \"m\"}]}",
                                    file_of(picture(40, 3), "jpeg"), file_of(picture(8, 1), "png"),
                                    .reads = {2, 1}};
+    /* It is planned again for each frame, while the next one is being decoded. */
+    requests[8] = (struct request){
+        "{\"frames\": \"all\", \"format\": \"gif\", \"steps\": [{\"op\": \"crop\", \"width\": 9, "
+        "\"height\": 8}, {\"op\": \"fill\", \"regions\": [{\"box\": [1, 1, 4, 4], \"frames\": [1, "
+        "1]}]}]}",
+        animation(), .reads = {0, 0}};
     return 0;
 }
 

@@ -1,4 +1,6 @@
 #include <limits.h>
+#include <png.h>
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -41,10 +43,31 @@ static void check_fast(const struct image *image)
     memory_free(file.data);
 }
 
+static void assert_palette_png_holds(struct buffer file, const struct image *image)
+{
+    const struct shape shape = image->shape;
+    png_image png = {.version = PNG_IMAGE_VERSION};
+    assert_true(png_image_begin_read_from_memory(&png, file.data, file.size));
+    png.format = PNG_FORMAT_RGBA;
+    uint8_t *pixels = malloc(4 * shape_pixels(shape));
+    assert_true(png_image_finish_read(&png, NULL, pixels, 0, NULL));
+    const uint8_t *got = pixels;
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++, got += 4)
+            for (int c = 0; c < shape.channels; c++)
+                assert_int_equal(got[c == shape_colours(shape) ? 3 : c],
+                                 sample_at(image, x * shape.channels + c, y));
+    free(pixels);
+}
+
 static void check_small(const struct image *image)
 {
     const struct buffer file = encode(image, COMPRESSION_SMALL, simd_best(), &NO_COLOUR, NULL);
-    assert_png_holds(view(file), image);
+    enum { COLOUR_TYPE_AT = 25 };
+    if (file.data[COLOUR_TYPE_AT] == PNG_COLOR_TYPE_PALETTE)
+        assert_palette_png_holds(file, image);
+    else
+        assert_png_holds(view(file), image);
     memory_free(file.data);
 }
 
