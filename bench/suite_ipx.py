@@ -4,22 +4,25 @@ import io
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import geometric_mean, mean
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 from results import Table
-from saturate import saturate_with_gets
+from saturate import Saturation, saturate_with_gets
 from service import HOST, Service, cores, running, unused_port, wait_until_ready
 from sharp_peer import sharp_version
 from suite import Setup
 from tasks import QUALITY, Picture, Pixels
 
-WIDTH, TURNS = 1200, 3
+WIDTH = 1200
+LONGER = 4  # Than other suites' figures, so that the replies cut off at the end count for little.
 LEAST_DECIBELS = 25  # Any less is another picture, not a worse copy.
 
 
@@ -70,11 +73,17 @@ def as_shown(file: bytes) -> Image.Image:
     return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb) or image
 
 
-def decibels(file: bytes, original: Image.Image) -> float:
-    """PSNR over red, green and blue, against Pillow's Lanczos resize of every pixel."""
+@cache
+def reference(original: bytes, size: tuple[int, int]) -> Pixels:
+    """Pillow's Lanczos resize of every pixel."""
+    return np.asarray(as_shown(original).resize(size, Image.Resampling.LANCZOS), np.float32)
+
+
+def decibels(file: bytes, original: bytes) -> float:
+    """PSNR over red, green and blue."""
     got = as_shown(file)
-    want: Pixels = np.asarray(original.resize(got.size, Image.Resampling.LANCZOS), np.float32)
-    return float(10 * np.log10(255**2 / np.square(np.asarray(got) - want).mean(dtype=np.float64)))
+    errors = np.asarray(got) - reference(original, got.size)
+    return float(10 * np.log10(255**2 / np.square(errors).mean(dtype=np.float64)))
 
 
 def judge(server: Server, kind: str, photos: dict[str, Picture]) -> tuple[float, float]:
@@ -86,28 +95,38 @@ def judge(server: Server, kind: str, photos: dict[str, Picture]) -> tuple[float,
         if not result or (result.format, result.width) != (kind.upper(), WIDTH):
             raise SystemExit(f"{server.path(name, kind)} gave {status} for {photo.name}")
         sizes.append(len(file) / 1e3)
-        fidelities.append(decibels(file, as_shown(photo.file)))
+        fidelities.append(decibels(file, photo.file))
         if fidelities[-1] < LEAST_DECIBELS:
             raise SystemExit(f"{server.path(name, kind)} is not {photo.name}")
     return geometric_mean(sizes), mean(fidelities)
 
 
+def load(server: Server, kind: str, photos: dict[str, Picture], seconds: float) -> Saturation:
+    paths = [server.path(name, kind) for name in photos]
+    found = saturate_with_gets(server.service, paths, LONGER * seconds)
+    time.sleep(0.5)  # It finishes the requests that were cut off.
+    return found
+
+
 def compare(
     servers: list[Server], kind: str, photos: dict[str, Picture], seconds: float
 ) -> list[str]:
-    """The servers take turns, and each one's quickest counts."""
     (our_size, our_fidelity), (size, fidelity) = (judge(each, kind, photos) for each in servers)
-    turns = [
-        [saturate_with_gets(each.service, [each.path(name, kind) for name in photos], seconds)
-         for each in servers]
-        for _ in range(TURNS)
-    ]  # fmt: skip
-    ours, theirs = (max(each) for each in zip(*turns, strict=True))
+    ours, theirs = (load(each, kind, photos, seconds) for each in servers)
     return [
-        {"jpeg": "JPEG", "webp": "WebP"}[kind], f"{ours.rate:.1f}", f"{theirs.rate:.1f}",
-        f"{ours.rate / theirs.rate:.2f}x", f"{ours.cpu_ms:.0f} / {theirs.cpu_ms:.0f}",
-        f"{our_size:.0f} / {size:.0f}", f"{our_fidelity:.2f} / {fidelity:.2f}",
+        f"{ours.rate:.1f}", f"{theirs.rate:.1f}", f"{ours.rate / theirs.rate:.1f}x",
+        f"{ours.cpu_ms:.0f} / {theirs.cpu_ms:.0f}", f"{our_size:.0f} / {size:.0f}",
+        f"{our_fidelity:.1f} / {fidelity:.1f}",
     ]  # fmt: skip
+
+
+def by_coding(photos: dict[str, Picture]) -> dict[str, dict[str, Picture]]:
+    """Cameras save baseline files, and editors often progressive ones, which take longer."""
+    groups: dict[str, dict[str, Picture]] = {}
+    for name, photo in photos.items():
+        progressive = Image.open(io.BytesIO(photo.file)).info.get("progressive")
+        groups.setdefault("progressive" if progressive else "baseline", {})[name] = photo
+    return groups
 
 
 def ipx(setup: Setup) -> list[Table]:
@@ -131,6 +150,8 @@ def ipx(setup: Setup) -> list[Table]:
         for name, photo in photos.items():
             Path(folder, name).write_bytes(photo.file)
         with running_blurd(setup.program, folder) as blurd, running_ipx(program, folder) as peer:
-            for kind in "jpeg", "webp":
-                table.rows.append(compare([blurd, peer], kind, photos, setup.seconds))
+            for coding, group in sorted(by_coding(photos).items()):
+                for kind in "JPEG", "WebP":
+                    cells = compare([blurd, peer], kind.lower(), group, setup.seconds)
+                    table.rows.append([f"{len(group)} {coding}, to {kind}", *cells])
     return [table]
