@@ -37,7 +37,8 @@ GROUPS = {
         GPS:GPSTimeStamp=06:04:05; GPS:GPSDateStamp=2020:01:02;
         XMP-xmp:CreateDate=2020:01:02 03:04:06-03:00; XMP-xmp:ModifyDate=2021:02:03 04:05:06Z;
         XMP-photoshop:DateCreated=2020:01:02; XMP-exif:DateTimeOriginal=2020:01:02 03:04:05.22;
-        XMP-exif:DateTimeDigitized=2020:01:02 03:04:06; XMP-exif:GPSDateTime=2020:01:02 06:04:05Z""",
+        XMP-exif:DateTimeDigitized=2020:01:02 03:04:06;
+        XMP-exif:GPSDateTime=2020:01:02 06:04:05Z""",
     "camera": """
         IFD0:Make=Maker; IFD0:Model=Model 7; ExifIFD:ExposureTime=0.004; ExifIFD:FNumber=2.8;
         ExifIFD:ExposureProgram=2; ExifIFD:ISO=400; ExifIFD:ExposureCompensation=-0.5;
@@ -50,7 +51,8 @@ GROUPS = {
         XMP-exifEX:PhotographicSensitivity=400; XMP-exifEX:LensMake=Glass;
         XMP-exifEX:LensModel=Wide; XMP-aux:Lens=Wide""",
     "rights": """
-        IFD0:Artist=An artist; IFD0:Copyright=© 2020 Example; XMP-dc:Creator=One; XMP-dc:Creator=Two;
+        IFD0:Artist=An artist; IFD0:Copyright=© 2020 Example;
+        XMP-dc:Creator=One; XMP-dc:Creator=Two;
         XMP-dc:Rights=<A> & "B" ]]>; XMP-dc:Rights-de=Alle Rechte; XMP-xmpRights:Marked=True;
         XMP-xmpRights:UsageTerms=Ask first; XMP-xmpRights:WebStatement=https://example.com/?a&b;
         XMP-photoshop:Credit=An agency; XMP-photoshop:Source=An archive""",

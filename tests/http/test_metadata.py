@@ -92,6 +92,17 @@ def test_animations_carry_it_once(server):
         assert file.count(b"An artist") == 1
 
 
+def test_a_palette_png_and_a_redaction_with_its_record(server):
+    source = with_all_tags(saved("png", "P"))
+    (file,) = check_all_groups(server, source, ["png"], compression="small")
+    assert Image.open(io.BytesIO(file)).mode == "P"
+    steps = [{"op": "redact", "regions": [{"box": [0, 0, 20, 20]}]}]
+    check_all_groups(server, tagged("jpeg"), ["jpeg"], steps=steps, recompress="changed")
+    outputs = [{"name": "picture"}, {"name": "record", "format": "json"}]
+    parts = convert(server, source, steps=steps, metadata="rights", outputs=outputs).parts()
+    assert [b"An artist" in part.body for part in parts.values()] == [True, False]
+
+
 def test_a_lossless_webp_keeps_its_alpha(server):
     source = with_all_tags(saved("png", "RGBA"))
     (file,) = check_all_groups(server, source, ["webp"], lossless=True)
@@ -342,7 +353,8 @@ def geometries(reply):
 
 def test_a_panorama_follows_resizes_and_crops(server):
     cases = [
-        ([{"op": "blur", "sigma": 30}, {"op": "rotate", "angle": 360}], [256, 128, 512, 256, 100, 60]),
+        ([{"op": "blur", "sigma": 30}, {"op": "rotate", "angle": 360}],
+         [256, 128, 512, 256, 100, 60]),
         ([HALF], [128, 64, 256, 128, 50, 30]),
         ([CROP], [50, 30, 512, 256, 110, 80]),
         ([HALF, CROP], [50, 30, 256, 128, 60, 50]),
