@@ -93,6 +93,7 @@ def centres(image):
 @pytest.fixture(scope="module")
 def as_chromium_shows(chromium):
     def shown(data):
+        chromium.get("about:blank")  # The playground, if it is still open, forbids data: URLs.
         script = "const i = new Image(); i.src = arguments[0]; return document.body.appendChild(i)"
         url = "data:image/png;base64," + base64.b64encode(data).decode()
         return pixels_of(chromium, chromium.execute_script(script, url))
