@@ -19,6 +19,7 @@ import suite_outputs
 import suite_recompress
 import suite_redact
 import suite_requests
+import suite_urls
 import suite_webp
 from results import Table, chart, fill_page, load_tables
 from suite import Setup
@@ -41,6 +42,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "redact": suite_redact.redact,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
+    "urls": suite_urls.urls,
     "formats": suite_formats.formats,
     "frames": suite_frames.frames,
     "kernels": suite_device.kernels,
