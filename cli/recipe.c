@@ -68,6 +68,13 @@ static bool add_op(const struct command *command, struct spec_keys *keys, struct
                     command_terms.pipeline);
 }
 
+/* scan.tif -o safe.tif should not lose all pages but the first. */
+static const char *implied_format(const struct recipe *recipe, struct bytes image)
+{
+    const struct codec *codec = codec_named(recipe->format);
+    return codec->animation && codec == codec_of_file(image) ? "same" : recipe->format;
+}
+
 static bool add_keys(const struct recipe *recipe, struct job_input *input, struct error *error)
 {
     struct spec_keys *keys = input->keys;
@@ -77,17 +84,19 @@ static bool add_keys(const struct recipe *recipe, struct job_input *input, struc
         if (!part_take(own->part, input, error))
             return own->path && fail(error, error->code, "%.200s: %s", own->path, error->detail);
     return (recipe->command->is_pipeline || add_op(recipe->command, keys, error)) &&
-           (!recipe->format || add_default(keys, "format", recipe->format, error)) &&
+           (!recipe->format ||
+            add_default(keys, "format", implied_format(recipe, input->image), error)) &&
            preset_apply(recipe->presets, input, error) &&
            add_default(keys, "format", "same", error);
 }
 
-bool recipe_make_input(const struct recipe *recipe, struct work *work, struct job_input *input,
-                       struct error *error)
+bool recipe_make_input(const struct recipe *recipe, struct bytes image, struct work *work,
+                       struct job_input *input, struct error *error)
 {
     *input = (struct job_input){
         .kind = recipe->command->is_pipeline ? SPEC_PROCESS : SPEC_STEP,
         .keys = spec_keys_create(work),
+        .image = image,
         .max_pixels = recipe->settings->max_pixels,
         .kernels = recipe->kernels->library,
     };
@@ -112,7 +121,7 @@ static bool explain(const struct recipe *recipe, struct error *error)
 static bool check_spec(struct recipe *recipe, struct error *error)
 {
     struct job_input input;
-    if (!recipe_make_input(recipe, NULL, &input, error))
+    if (!recipe_make_input(recipe, (struct bytes){0}, NULL, &input, error))
         return false;
     struct spec_pictures pictures = {0};
     struct spec *spec = input_parse_spec(&input, &pictures, NULL, error);

@@ -39,6 +39,6 @@ bool recipe_load(struct recipe *recipe, const struct command *command,
                  const struct settings *settings, const char *format, struct error *error);
 void recipe_free(struct recipe *recipe);
 
-/* Fills all of `input` but its image. After a failure it has no keys to destroy. */
-bool recipe_make_input(const struct recipe *recipe, struct work *work, struct job_input *input,
-                       struct error *error);
+/* `image` may be empty, to check the spec. After a failure it has no keys to destroy. */
+bool recipe_make_input(const struct recipe *recipe, struct bytes image, struct work *work,
+                       struct job_input *input, struct error *error);

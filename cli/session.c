@@ -34,10 +34,9 @@ static void serve(struct ticket *ticket, void *context)
     struct job_result *result = &errand->result;
     struct job_input input;
     struct work *work = ticket_begin(ticket, errand->image.reserved, &result->error);
-    if (work && recipe_make_input(errand->recipe, work, &input, &result->error)) {
-        input.image = errand->image.bytes;
+    if (work &&
+        recipe_make_input(errand->recipe, errand->image.bytes, work, &input, &result->error))
         ticket_run(ticket, &input, result);
-    }
     ticket_end(ticket, result);
     sem_post(&errand->ended);
 }

@@ -184,3 +184,12 @@ def test_the_examples_in_the_manual(here, page):
         run_code("sh", f"{shlex.join(client.PROGRAM)} {line}", here)
         (made,) = (content for name, content in files_in(here).items() if name not in before)
         assert not np.array_equal(Image.open(io.BytesIO(made)), Image.open("cat.jpg"))
+
+
+def test_an_animation_stays_whole_under_its_own_extension():
+    first, second = Image.new("L", (4, 3), 10), Image.new("L", (4, 3), 200)
+    first.save("in.gif", save_all=True, append_images=[second])
+    for keys, name, frames in ((), "a.gif", 2), (("frame=1",), "b.gif", 1), ((), "c.png", 1):
+        blurd(*FLIP, *keys, "in.gif", "-o", name)
+        with Image.open(name) as result:
+            assert result.n_frames == frames
