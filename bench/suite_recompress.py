@@ -81,5 +81,7 @@ def recompress(setup: Setup) -> list[Table]:
                 ]
                 usual, kept = (min(times) for times in zip(*turns))
                 where = "One core" if one_core else "GPU"
-                table.rows.append([name, where, f"{usual:.1f}", f"{kept:.1f}", f"{kept / usual:.2f}"])
+                table.rows.append(
+                    [name, where, f"{usual:.1f}", f"{kept:.1f}", f"{kept / usual:.2f}"]
+                )
     return [table]

@@ -143,7 +143,7 @@ bool jpeg_read_quantisers(struct jpeg_quantisers *quantisers, const struct jpeg_
 bool jpeg_read_layout(struct jpeg_layout *layout, const struct jpeg_headers *headers,
                       const struct jpeg_frame *frame)
 {
-    struct jpeg_quantisers quantisers;
+    struct jpeg_quantisers quantisers = {0};
     if (!jpeg_read_quantisers(&quantisers, headers))
         return false;
     layout->is_rgb = false;
