@@ -200,7 +200,7 @@ static void write_callers(FILE *out, struct metrics *metrics)
     pthread_mutex_unlock(&metrics->callers_lock);
 }
 
-static void write_durations(FILE *out, const struct metrics *metrics)
+static void write_durations(FILE *out, const struct metrics *metrics, bool has_sources)
 {
     const char *name = "blurd_request_duration_seconds";
     write_heading(out, name, "histogram", "Time from a request's first line to its reply's start.");
@@ -211,7 +211,8 @@ static void write_durations(FILE *out, const struct metrics *metrics)
     name = "blurd_stage_duration_seconds";
     write_heading(out, name, "histogram",
                   "Time in every fetch, and in each stage of the jobs that succeeded.");
-    write_histogram(out, name, "stage", "fetch", &metrics->fetches);
+    if (has_sources)
+        write_histogram(out, name, "stage", "fetch", &metrics->fetches);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         write_histogram(out, name, "stage", stage_name(stage), &metrics->stages[stage]);
 }
@@ -283,7 +284,7 @@ void metrics_write(struct metrics *metrics, const struct engine_status *engine,
 {
     write_requests(out, metrics);
     write_callers(out, metrics);
-    write_durations(out, metrics);
+    write_durations(out, metrics, sources->count > 0);
     write_sources(out, sources);
     write_values(out, metrics, engine);
 }

@@ -91,6 +91,7 @@ def test_prometheus_answers_every_shipped_query_from_real_metrics(start_faulty, 
         def work_shows():
             assert replica.post_raw("/convolve", image, key, kernel="[[1]]", offset=1).status == 200
             replica.post_raw("/blur", image, key, sigma=-1).problem(400, "bad_spec")
+            replica.get("/image/shop/none.png", key).problem(404, "not_found")
             return samples('count_over_time(blurd_caller_requests_total{code="400"}[1m]) > 3')
 
         wait_for(work_shows, "a few scrapes")
