@@ -84,7 +84,11 @@ def frames(setup: Setup) -> list[Table]:
                 output = "FAX" if case.output == "tiff" else "GIF"
                 times, theirs = run_sharp(case.file, setup.seconds, output=output)
                 seconds = median(times)
-                peer = [f"{1e3 * seconds:.0f}", f"{seconds / ours:.1f}x", f"{len(theirs) / 1e3:.0f}"]
+                peer = [
+                    f"{1e3 * seconds:.0f}",
+                    f"{seconds / ours:.1f}x",
+                    f"{len(theirs) / 1e3:.0f}",
+                ]
             sizes = [f"{len(each) / 1e3:.0f}" for each in (case.file, file)]
             table.rows.append([case.label, f"{1e3 * ours:.0f}", *peer[:2], *sizes, peer[2]])
     return [table]

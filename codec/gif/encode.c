@@ -200,11 +200,10 @@ bool gif_write(struct writer *writer, const struct image *frame, struct work *wo
     const struct rect whole = shape_rect(frame->shape);
     struct gif_writer *gif = create_state(frame->shape, false);
     struct buffer file = {memory_alloc_sparse(patch_bound(whole)), 0};
+    const bool allocated = gif && file.data;
     const bool written =
-        ((gif && file.data) || fail_out_of_memory(error)) &&
-        ((gif_screen_take(&gif->screen, frame, whole, &writer->marks, work) &&
-          gif_screen_plan(&gif->screen, NULL, whole, work) && put_patch(gif, 0, &file, work)) ||
-         fail_stopped(error));
+        allocated && gif_screen_take(&gif->screen, frame, whole, &writer->marks, work) &&
+        gif_screen_plan(&gif->screen, NULL, whole, work) && put_patch(gif, 0, &file, work);
     if (written) {
         finish(gif, frame->shape, 1, &file);
         writer->file = file;
@@ -212,7 +211,7 @@ bool gif_write(struct writer *writer, const struct image *frame, struct work *wo
         memory_free(file.data);
     }
     memory_free(gif);
-    return written;
+    return written || (allocated ? fail_stopped(error) : fail_out_of_memory(error));
 }
 
 /* In hundredths of a second. Rounding errors are passed on, so that they do not add up. */
