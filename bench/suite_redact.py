@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 import cv2
+import numpy as np
 import opencv_peer
 from cpu_jobs import Job
 from results import Table
@@ -17,13 +18,13 @@ Box = tuple[int, int, int, int]
 
 
 def blocks(means: Pixels, size: tuple[int, int]) -> Pixels:
-    return cv2.resize(means, size, interpolation=cv2.INTER_NEAREST)
+    return np.asarray(cv2.resize(means, size, interpolation=cv2.INTER_NEAREST))
 
 
 def blend(means: Pixels, size: tuple[int, int]) -> Pixels:
     """A box over a linear enlargement makes a quadratic B-spline."""
     smooth = cv2.blur(cv2.resize(means, (68, 68)), (17, 17), borderType=cv2.BORDER_REPLICATE)
-    return cv2.resize(smooth, size)
+    return np.asarray(cv2.resize(smooth, size))
 
 
 def with_opencv(

@@ -331,3 +331,15 @@ def test_the_record_beside_an_animation(server, rng):
     assert parts["log"].json()["regions"] == want
     one = server.post_json("/process", file, steps=steps, format="json", frame=2)
     assert one.json()["regions"] == [entry(0, box, 2)]
+
+
+def test_an_animation_that_is_encoded_again_to_fit_keeps_its_regions_and_record(server, rng):
+    file = apng([Patch(random_image(rng, *SIZE)) for _ in range(3)])
+    steps = [{"op": "redact", "regions": [{"box": [0, 0, 64, 48], "frames": [1, 1]}]}]
+    keys = {"steps": steps, "frames": "all", "format": "webp"}
+    limit = len(server.post_json("/process", file, **keys).file("image/webp")) * 2 // 3
+    outputs = [{"name": "file", "max_bytes": limit}, {"name": "log", "format": "json"}]
+    parts = server.post_json("/process", file, outputs=outputs, **keys).parts()
+    dark = frames_of(parts["file"].body)[:, :, :48].max((1, 2, 3)) < 16
+    assert dark.tolist() == [False, True, False]
+    assert parts["log"].json()["regions"] == [entry(0, [0, 0, 64, 48], 1)]
