@@ -1,6 +1,6 @@
 # Compiles and links. Every source file in a module's folder is part of the program.
 
-MODULES := core config filter codec cpu gpu engine source front cli server
+MODULES := core config filter codec find cpu gpu engine source front cli server
 PACKAGES := libmicrohttpd libcjson libjpeg libdeflate zlib libwebp libwebpdemux lcms2 nettle
 
 CFLAGS ?= -O3 -g -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2

@@ -1,0 +1,33 @@
+/* Lists the convolutions of a TensorFlow Lite file that has float16 weights.
+ *
+ * It checks nothing, so give it only a file whose checksum is known. */
+#pragma once
+
+#include "core/base.h"
+
+/* Points into the file. */
+struct halves {
+    const uint8_t *data;
+    int count;
+};
+
+struct convolution {
+    /* By output, row, column and input. A depthwise one has a single "output". */
+    struct halves weights;
+    struct halves biases;
+    int size, inputs; /* The kernel's side, and its channels. */
+    int stride;       /* Read only for a depthwise one. */
+};
+
+struct tflite {
+    const uint8_t *model, *graph;
+    int next_operator;
+};
+
+/* Borrows the file. */
+struct tflite tflite_open(const uint8_t *file);
+
+/* The next plain, depthwise or transposed convolution, in the file's order. There must be one. */
+struct convolution tflite_next_convolution(struct tflite *file);
+
+float half_at(struct halves halves, int index);
