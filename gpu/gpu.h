@@ -8,6 +8,7 @@
 
 #include "codec/codec.h"
 #include "filter/plan/plan.h"
+#include "find/findings.h"
 
 struct gpu_file; /* A file that the host has taken apart, for the device to decode. */
 struct gpu_hold;
@@ -17,6 +18,9 @@ struct gpu_job {
     const struct plan *plan;
     const struct gpu_file *files[PLAN_MAX_INPUTS]; /* NULL for an input that comes as pixels. */
     struct writer *writers;                        /* One for each result. */
+    /* If it searches: the largest search_bytes(), and the sum of search_multiply_adds(). */
+    size_t search_bytes;
+    double search_multiply_adds;
     struct work *work;
     struct error *error; /* Filled for the last three outcomes. */
 };
@@ -43,11 +47,21 @@ struct gpu {
     struct gpu_file *(*unpack)(const struct reader *reader, struct work *work);
     void (*discard)(struct gpu_file *file); /* Accepts NULL. */
 
+    /* Uploads a network's weights, until close(). Once for each, before any hold searches with it.
+     */
+    bool (*add_network)(struct gpu *gpu, const struct network *network, struct error *error);
+    /* The device memory that a search works in. */
+    size_t (*search_bytes)(const struct search *search);
+
     /* Waits its turn, and uploads the plan's tables. Only GPU_DONE leaves a hold to release. */
     enum gpu_outcome (*hold)(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **hold);
     /* Decodes the job's file for this input, or if it has none uploads `pixels`. It may not wait
      * for that, and then it is fetch() that gives GPU_DOUBTFUL_FILE. */
     enum gpu_outcome (*load)(struct gpu_hold *hold, int input, const struct image *pixels);
+    /* Searches the picture in one of the plan's buffers, and waits. It fills started findings, for
+     * the caller to finish, and changes no buffer. */
+    enum gpu_outcome (*search)(struct gpu_hold *hold, const struct search *search, int buffer,
+                               struct findings *findings);
     /* Runs every pass, and says for roughly how long that kept the device busy. To run again, first
      * load each donated input again. */
     enum gpu_outcome (*run)(struct gpu_hold *hold, double *busy_seconds);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/find/search.h"
 #include "gpu/runtime/check.h"
 #include "gpu/runtime/codec.h"
 #include "gpu/runtime/hold.h"
@@ -43,6 +44,24 @@ static void discard(struct gpu_file *file)
         file->decoder->discard(file);
 }
 
+static cudaError_t upload_weights(struct device *device, const struct network *network)
+{
+    float **weights = &device->weights[network->target];
+    const size_t bytes = network->weight_count * sizeof(float);
+    RETURN_IF_FAILED(cudaSetDevice(device->number));
+    RETURN_IF_FAILED(cudaMalloc((void **)weights, bytes));
+    RETURN_IF_FAILED(cudaMemcpy(*weights, network->weights, bytes, cudaMemcpyHostToDevice));
+    /* That copy may still be in flight, and the jobs' streams would not wait for it. */
+    return cudaDeviceSynchronize();
+}
+
+static bool add_network(struct gpu *gpu, const struct network *network, struct error *error)
+{
+    const cudaError_t status = upload_weights((struct device *)gpu, network);
+    return status == cudaSuccess ||
+           fail(error, ERROR_GPU_UNAVAILABLE, "%s", cudaGetErrorString(status));
+}
+
 static void count_mask_slots(uint64_t *hits, uint64_t *misses)
 {
     const struct mask_slot_counts counts = mask_slot_counts();
@@ -65,6 +84,8 @@ static void close_device(struct gpu *gpu)
             (*decoder)->close();
     for (int i = 0; i < POOL_PLACES; i++)
         stream_destroy(&device->holds[i].stream);
+    for (int i = 0; i < FIND_TARGET_COUNT; i++)
+        cudaFree(device->weights[i]);
     cudaFree(device->memory);
     free(device);
 }
@@ -162,8 +183,11 @@ struct gpu *gpu_open(int number, size_t memory, struct error *error)
         .unpack_bytes = unpack_bytes,
         .unpack = unpack,
         .discard = discard,
+        .add_network = add_network,
+        .search_bytes = device_search_bytes,
         .hold = hold_take,
         .load = hold_load,
+        .search = hold_search,
         .run = hold_run,
         .fetch = hold_fetch,
         .encodes_patches = hold_encodes_patches,

@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "gpu/find/search.h"
 #include "gpu/runtime/check.h"
 #include "gpu/runtime/codec.h"
 
 #define LONG_JOB_SECONDS 0.002
+#define SEARCH_SLOWNESS 3 /* A multiply-add of a network takes so many of a filter's. */
 #define BRIEF_JOB_SECONDS 0.0002
 #define BRIEF_JOB_BYTES (3 * MIB) /* Of input pixels. */
 
@@ -27,11 +29,12 @@ static size_t kept_bytes(const struct gpu_job *job)
     return job->files[0] ? job->files[0]->kept_bytes : 0;
 }
 
-/* The decoders, the passes and the encoders never overlap, so they share one working area. What the
+/* Decoders, searches, passes and encoders never overlap, so they share one working area. What the
  * image's decoder keeps comes just before it. */
 static size_t working_bytes(const struct gpu_job *job, bool encodes)
 {
     size_t most = device_plan_scratch_bytes(job->plan);
+    most = MAX(most, job->search_bytes);
     for (int i = 0; i < job->plan->input_count; i++)
         if (job->files[i])
             most = MAX(most, job->files[i]->working_bytes - job->files[i]->kept_bytes);
@@ -129,7 +132,9 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
              limit / MIB);
         return GPU_TOO_LARGE;
     }
-    const double seconds = expected_seconds(gpu, job->plan);
+    const double pass_seconds = expected_seconds(gpu, job->plan);
+    const double seconds =
+        pass_seconds + SEARCH_SLOWNESS * job->search_multiply_adds / gpu->multiply_adds_per_second;
     const enum pool_kind kind =
         seconds > LONG_JOB_SECONDS || bytes > limit / 8 ? POOL_LONG : POOL_SHORT;
     const struct pool_request request = {
@@ -143,7 +148,7 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
 
     struct gpu_hold *hold = &device->holds[place];
     hold->job = job;
-    hold->brief = is_brief(job->plan, seconds);
+    hold->brief = is_brief(job->plan, pass_seconds);
     hold->encodes = encodes;
     hold->unfinished = true;
     stream_start_job(&hold->stream);
@@ -182,6 +187,22 @@ enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image 
         return outcome_of(hold, status);
     /* It waits here, so that the worker's stream never has to. */
     return outcome_after_wait(hold, cudaStreamSynchronize(stream->id));
+}
+
+enum gpu_outcome hold_search(struct gpu_hold *hold, const struct search *search, int buffer,
+                             struct findings *findings)
+{
+    const struct search_task task = {
+        .search = search,
+        .weights = hold->device->weights[search->network->target],
+        .picture = image_at(hold->on_device.buffers[buffer], search->shape),
+        .stream = &hold->stream,
+        .working = hold->on_device.scratch,
+        .work = hold->job->work,
+    };
+    set_busy(hold, true);
+    const enum gpu_outcome outcome = outcome_after_wait(hold, device_search(&task, findings));
+    return outcome == GPU_DONE && !work_continue(task.work) ? GPU_STOPPED : outcome;
 }
 
 static cudaError_t launch_own_passes(struct gpu_hold *hold)

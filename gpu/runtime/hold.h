@@ -29,6 +29,7 @@ struct device {
     int number;
     char name[256];
     uint8_t *memory;
+    float *weights[FIND_TARGET_COUNT]; /* Of the networks that were added. */
     struct pool pool;
     struct gpu_hold holds[POOL_PLACES]; /* One for each of the pool's places. */
     struct worker worker;
@@ -37,6 +38,8 @@ struct device {
 
 enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gpu_hold **taken);
 enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels);
+enum gpu_outcome hold_search(struct gpu_hold *hold, const struct search *search, int buffer,
+                             struct findings *findings);
 enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds);
 enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels);
 bool hold_encodes_patches(const struct gpu_hold *hold, int result);
