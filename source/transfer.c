@@ -15,6 +15,7 @@ struct transfer {
     struct source_read *read;
     size_t received;
     struct error refusal; /* Why a callback ended it. */
+    char error_page[256]; /* Its start, as a string. */
 };
 
 static long status_of(const struct transfer *transfer)
@@ -59,6 +60,13 @@ static bool begin_file(struct transfer *transfer, struct bytes start)
     return size < 0 || transfer->read->expect(transfer->read, (size_t)size, &transfer->refusal);
 }
 
+static bool skip_error_page(struct transfer *transfer, const char *data, size_t size)
+{
+    const size_t kept = strlen(transfer->error_page);
+    memcpy(transfer->error_page + kept, data, MIN(size, sizeof transfer->error_page - 1 - kept));
+    return transfer->received <= LONGEST_ERROR_PAGE;
+}
+
 /* Returning 0 ends the transfer. */
 static size_t take_piece(char *data, size_t one, size_t size, void *context)
 {
@@ -67,7 +75,7 @@ static size_t take_piece(char *data, size_t one, size_t size, void *context)
     const bool is_first = transfer->received == 0;
     transfer->received += size;
     if (status_of(transfer) != 200)
-        return transfer->received <= LONGEST_ERROR_PAGE ? size : 0;
+        return skip_error_page(transfer, data, size) ? size : 0;
     if (size == 0 || (is_first && !begin_file(transfer, (struct bytes){(uint8_t *)data, size})))
         return 0;
     uint8_t *place = transfer->read->extend(transfer->read, size, &transfer->refusal);
@@ -84,17 +92,38 @@ static int should_stop(void *context, curl_off_t to_get, curl_off_t got, curl_of
     return !work_continue(((struct transfer *)context)->read->work);
 }
 
-static bool fail_status(long status, struct error *error)
+/* The operator's usual mistakes, which S3 tells apart only by the <Code> in its error page. The
+ * rest of that page names the bucket and the key, so none of it is quoted. */
+static const char *s3_mistake(const char *page)
 {
-    if (status == 404 || status == 410)
+    static const struct {
+        const char *code, *meaning;
+    } mistakes[] = {
+        {"<Code>NoSuchBucket<", "the bucket does not exist"},
+        {"<Code>PermanentRedirect<", "AWS_REGION is not the bucket's region"},
+        {"<Code>AuthorizationHeaderMalformed<", "AWS_REGION is not the bucket's region"},
+        {"<Code>InvalidAccessKeyId<", "AWS_ACCESS_KEY_ID is unknown, or needs AWS_SESSION_TOKEN"},
+        {"<Code>SignatureDoesNotMatch<", "AWS_SECRET_ACCESS_KEY is wrong"},
+        {"<Code>ExpiredToken<", "AWS_SESSION_TOKEN has expired; start blurd with a new one"},
+        {"<Code>RequestTimeTooSkewed<", "this machine's clock is wrong"},
+    };
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        if (strstr(page, mistakes[i].code))
+            return mistakes[i].meaning;
+    return NULL;
+}
+
+static bool fail_status(long status, const char *page, struct error *error)
+{
+    const char *cause = s3_mistake(page);
+    if (!cause && (status == 404 || status == 410))
         return fail_no_such_file(error);
-    const char *advice = "";
-    if (status / 100 == 3)
-        advice = ", a redirect, which blurd does not follow";
-    if (status == 403)
-        advice = ": blurd may not read the file, or it is missing and blurd may not list files";
-    return fail(error, ERROR_SOURCE_UNAVAILABLE, "the source answered with status %ld%s", status,
-                advice);
+    if (!cause && status / 100 == 3)
+        cause = "blurd follows no redirect";
+    if (!cause && status == 403)
+        cause = "blurd may not read the file, or it is missing and blurd may not list files";
+    return fail(error, ERROR_SOURCE_UNAVAILABLE, "the source answered with status %ld%s%s", status,
+                cause ? ": " : "", cause ? cause : "");
 }
 
 /* libcurl's fuller messages name the host, so only its fixed texts are used. */
@@ -157,5 +186,5 @@ bool transfer_run(CURL *handle, enum transfer_method method, const char *url,
         return true;
     /* Some origins refuse HEAD, so only the answer to a GET counts as a failure. */
     read->version = (struct file_version){""};
-    return method == TRANSFER_HEAD || fail_status(status, error);
+    return method == TRANSFER_HEAD || fail_status(status, transfer.error_page, error);
 }

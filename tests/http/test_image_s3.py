@@ -124,17 +124,19 @@ def test_temporary_credentials(start_server, store):
 
 
 @pytest.mark.parametrize(
-    "env",
+    ("bucket", "env", "cause"),
     [
-        {"AWS_SECRET_ACCESS_KEY": "hush, but wrong"},
-        {"AWS_REGION": "us-west-2"},
-        {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""},
+        ("pictures", {"AWS_SECRET_ACCESS_KEY": "hush, but wrong"}, "AWS_SECRET_ACCESS_KEY"),
+        ("pictures", {"AWS_ACCESS_KEY_ID": "hush"}, "AWS_ACCESS_KEY_ID"),
+        ("pictures", {"AWS_REGION": "us-west-2"}, "AWS_REGION"),
+        ("pictures", {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "may not read"),
+        ("hush", {}, "bucket does not exist"),
     ],
 )
-def test_a_refusal_shows_no_place_or_credential(start_server, store, env):
-    server = start_server(*public(shop="s3://pictures"), env=store.env | env)
+def test_a_refusal_names_its_cause_but_no_place_or_key(start_server, store, bucket, env, cause):
+    server = start_server(*public(shop=f"s3://{bucket}"), env=store.env | env)
     reply = server.get("/image/shop/a.png")
-    reply.problem(502, "source_unavailable", "status 40")
+    reply.problem(502, "source_unavailable", cause)
     server.stop()
     for secret in "hush", USER, "pictures", store.host:
         assert secret not in reply.body.decode() + server.log_text()
