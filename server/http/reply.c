@@ -121,6 +121,11 @@ static struct MHD_Response *respond_unchanged(struct request *request)
     parcel_free(request->parcel);
     request->parcel = NULL;
     struct MHD_Response *response = respond(request, NULL, text_of(""), NULL, NULL);
+    /* Older versions always add Content-Length: 0, which caches must ignore (RFC 9111, 3.2). */
+#if MHD_VERSION >= 0x00097701
+    if (response)
+        MHD_set_response_options(response, MHD_RF_HEAD_ONLY_RESPONSE, MHD_RO_END);
+#endif
     add_timing(response, request);
     add_image_headers(response, request);
     return response;

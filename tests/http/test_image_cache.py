@@ -105,6 +105,8 @@ def test_a_stale_copy_is_renewed_by_a_304_but_not_past_exp(start_cache, flags):
     cache = start_cache(*flags, "--cache-seconds", 1)
     first = cache.get(URL)
     wait_for(lambda: cache.get(URL).body == first.body and cache.passed_on(code=304), "a renewal")
+    renewed = cache.get(URL)
+    assert (renewed.body, renewed.headers["Content-Length"]) == (first.body, str(len(first.body)))
     assert cache.passed_on(code=200) == 1
 
     expiry = time.time() + 2.5
