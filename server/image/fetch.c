@@ -70,6 +70,10 @@ static uint8_t *extend(struct source_read *read, size_t size, struct error *erro
     struct upload *body = &request->body;
     if (!check_size(body, body->bytes.size + size, error) || !check_share(request, size, error))
         return NULL;
+    /* A compressed file outgrows its stated size, and its block must not then grow piece by piece.
+     */
+    if (body->bytes.size + size > body->announced)
+        body->announced = 0;
     uint8_t *place = upload_extend(body, size, error);
     request->result.lacked_memory = !place;
     request->image.source->held_bytes += place ? size : 0;
