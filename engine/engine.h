@@ -43,6 +43,7 @@ struct job_input {
     struct bytes kernel_file; /* Empty unless one was uploaded. */
     struct bytes image_name;  /* As the caller gave it, or empty. Only the front end uses it. */
     bool accepts_webp;
+    bool keeps_animation; /* See spec_prefer_all_frames(). It leaves a TIFF's pages alone. */
     size_t max_pixels;
     const struct kernel_library *kernels;
 };

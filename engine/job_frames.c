@@ -17,11 +17,13 @@ static bool count_frames(struct job *job)
 
 bool job_choose_frames(struct job *job)
 {
+    const struct source_info *image = &job->reader.info;
+    if (job->input->keeps_animation && image->animated && !image->more_pictures)
+        spec_prefer_all_frames(job->spec);
     if (spec_wants_all_frames(job->spec))
         return reader_open_animation(&job->reader, job->error);
     return reader_choose_frame(&job->reader, spec_frame(job->spec), job->error) &&
-           (job->reader.info.file_frames > 0 || !spec_names_later_frames(job->spec) ||
-            count_frames(job));
+           (image->file_frames > 0 || !spec_names_later_frames(job->spec) || count_frames(job));
 }
 
 static bool has_overlays(const struct job *job)

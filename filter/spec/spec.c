@@ -247,6 +247,20 @@ static bool has_format(const struct spec *spec, const char *name)
     return false;
 }
 
+void spec_prefer_all_frames(struct spec *spec)
+{
+    struct value *frames = &spec->output[OUTPUT_FRAMES];
+    if (frames->given || spec->output[OUTPUT_FRAME].given)
+        return;
+    for (int i = 0; i < spec->result_count; i++) {
+        const struct codec *codec = output_named_codec(spec->results[i].output);
+        if (codec && !codec->animation)
+            return;
+    }
+    frames->given = true;
+    frames->choice = FRAMES_ALL;
+}
+
 bool spec_wants_all_frames(const struct spec *spec)
 {
     const struct value *frames = &spec->output[OUTPUT_FRAMES];

@@ -34,6 +34,9 @@ struct spec *spec_parse(enum spec_kind kind, const struct spec_keys *keys,
                         struct error *error);
 void spec_destroy(struct spec *spec); /* Accepts NULL. */
 
+/* Makes it frames=all, unless the spec chooses its frames or names a format that holds only one. */
+void spec_prefer_all_frames(struct spec *spec);
+
 bool spec_wants_all_frames(const struct spec *spec);
 /* If not, the one that it wants. */
 size_t spec_frame(const struct spec *spec);

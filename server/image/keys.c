@@ -94,6 +94,7 @@ bool image_keys_read(struct bytes query, const struct preset_set *presets, struc
                      int *listed_steps, struct error *error)
 {
     *listed_steps = SPEC_MAX_STEPS;
+    input->keeps_animation = true; /* An <img> shows no warning that it got only one frame. */
     return add_query(input->keys, query, error) && preset_apply(presets, input, error) &&
            add_short_steps(input->keys, listed_steps, error) &&
            spec_keys_underlay(input->keys, text_of("{\"format\": \"auto\"}"), error);

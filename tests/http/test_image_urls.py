@@ -12,7 +12,9 @@ from urllib.parse import quote, urlencode
 
 import numpy as np
 import pytest
+from animation_files import frames_of
 from client import PATIENCE, Reply, random_image, run_blurd, wait_for, write_png
+from PIL import Image
 from sources import WEBP, decoded, public, revalidate, sign
 from test_openapi import UNDESCRIBED, check_reply
 from tokens import OTHER_SECRET, SECRET, bearer, token
@@ -60,6 +62,27 @@ def test_it_enlarges_only_if_asked_and_gives_what_is_accepted(shop):
     assert plain.file("image/jpeg") != modern.file("image/webp")
     assert modern.headers["Content-Disposition"] == 'inline; filename="a.webp"'
     assert modern.headers["Server-Timing"].startswith("fetch;dur=")
+
+
+def test_an_animation_stays_whole_where_its_format_allows(shop, folder):
+    levels = [0, 120, 240]
+    first, *rest = (Image.new("RGB", (40, 20), (level,) * 3) for level in levels)
+    for name in "b.gif", "b.png", "b.webp", "scan.tif":
+        first.save(folder / name, save_all=True, append_images=rest, duration=50)
+    for url, headers, kind, expected in (
+        ("b.gif?", WEBP, "webp", levels),
+        ("b.gif?", {}, "png", levels),
+        ("b.gif?max_bytes=9000", WEBP, "webp", levels),
+        ("b.png?format=gif", WEBP, "gif", levels),
+        ("b.webp?format=webp", {}, "webp", levels),
+        ("b.gif?format=jpeg", WEBP, "jpeg", [0]),
+        ("b.gif?frames=first", {}, "jpeg", [0]),
+        ("b.gif?frame=1", WEBP, "webp", [120]),
+        ("scan.tif?", WEBP, "webp", [0]),
+    ):
+        frames = frames_of(shop.get(f"/image/shop/{url}&width=20", headers).file(f"image/{kind}"))
+        assert frames.shape == (len(expected), 10, 20, 3), url
+        assert frames.mean((1, 2, 3)) == pytest.approx(expected, abs=3), url
 
 
 @pytest.mark.parametrize(
