@@ -111,6 +111,8 @@ SPECIALISED size_t cover_region(struct tile_cover *cover, struct rect part,
         cover_shape(cover, part, *region, REGION_SOLID);
     else if (region->kind == REGION_RECT)
         cover_shape(cover, part, *region, REGION_RECT);
+    else if (region->kind == REGION_RAMP)
+        cover_shape(cover, part, *region, REGION_RAMP);
     else
         cover_shape(cover, part, *region, REGION_ELLIPSE);
     return pixels;

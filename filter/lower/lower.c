@@ -99,6 +99,9 @@ static void warn_of_step(struct lowering *lowering, const struct step *step, con
     struct phrase warning, place = {""};
     if (step->op->warn && step->op->warn(step, &warning))
         warnings_add(&lowering->unplaced, "%s", warning.text);
+    if (step->op->hides && !step->soft.flag && regions_first_ramp(step->regions) >= 0)
+        warnings_add(&lowering->unplaced, "from and to make a fade, which leaves the picture "
+                                          "readable; use box to hide, or set soft for a fade");
     if (lowering->spec->kind == SPEC_PROCESS)
         snprintf(place.text, sizeof place.text, "%s%s[%d]", owner, steps_key.name, index);
     warnings_move(lowering->sources->warnings, &lowering->unplaced, place.text);

@@ -18,6 +18,7 @@ enum key_type {
     KEY_COLOUR,          /* integer, as 0xrrggbb; or -1 - i for the key's choice i */
     KEY_NUMBER_OR_PAIR,  /* pair; one number stands for both */
     KEY_INTEGER_OR_PAIR, /* pair, likewise */
+    KEY_NUMBER_PAIR,     /* pair */
     KEY_INTEGER_PAIR,    /* pair */
     KEY_WEIGHTS,         /* kernel, one row of numbers */
     KEY_KERNEL,          /* kernel, in any of its spellings */
@@ -107,7 +108,8 @@ struct value {
 /* For a key that takes numbers: whether they must be whole. */
 static inline bool key_is_whole(const struct key *key)
 {
-    return key->type != KEY_NUMBER && key->type != KEY_NUMBER_OR_PAIR;
+    return key->type != KEY_NUMBER && key->type != KEY_NUMBER_OR_PAIR &&
+           key->type != KEY_NUMBER_PAIR;
 }
 
 /* Whether `name` is the key's name or its alias, in any letter case. */

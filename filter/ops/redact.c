@@ -28,6 +28,13 @@ static const struct rule rules[] = {
 
 static bool prepare(struct step *step, struct error *error)
 {
+    const int ramp = regions_first_ramp(step->regions);
+    if (ramp >= 0) {
+        key_fail(error, "from",
+                 "makes a ramp, which would leave the picture readable; to hide the "
+                 "rectangle between two corners, use box");
+        return key_fail_within(error, "regions", ramp);
+    }
     return regions_given(step->regions) ||
            key_fail(error, "regions",
                     "is required, unless mask is given: say what to hide, as in %s",

@@ -1,6 +1,6 @@
 #include "filter/ops/regions.h"
 
-enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, SHAPE, GROW, FEATHER, FRAMES, MEMBER_COUNT };
+enum { X, Y, WIDTH, HEIGHT, BOX, POINTS, FROM, TO, SHAPE, GROW, FEATHER, FRAMES, MEMBER_COUNT };
 enum { SHAPE_RECT, SHAPE_ELLIPSE };
 enum { UNITS_PIXELS, UNITS_FRACTION };
 
@@ -21,6 +21,12 @@ static const struct key members[MEMBER_COUNT] = {
                 .help =
                     "The corners of a polygon, in place of those. If it crosses itself, inside "
                     "is wherever it winds round; but four such corners give their convex hull."},
+    [FROM] = {"from", .type = KEY_NUMBER_PAIR, .presence = KEY_OPTIONAL, .way = 4,
+              .min = -KEY_FARTHEST, .max = KEY_FARTHEST, .example = "[0, 20]",
+              .help = "In place of those, the point where a ramp starts, with no coverage."},
+    [TO] = {"to", .type = KEY_NUMBER_PAIR, .presence = KEY_OPTIONAL, .way = 4, .min = -KEY_FARTHEST,
+            .max = KEY_FARTHEST, .example = "[0, 80]",
+            .help = "The point where the ramp reaches full coverage, which it keeps beyond."},
     [SHAPE] = {"shape", .type = KEY_CHOICE,
                .choices = CHOICES([SHAPE_RECT] = "rect", [SHAPE_ELLIPSE] = "ellipse"),
                .synonyms = (const struct synonym[]){{"rectangle", "rect"}, {0}},
@@ -54,6 +60,10 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                           "Confines the step to where a picture is white, or opaque if it is a "
                           "cut-out: the name of a multipart file part, or a data: URL. It "
                           "is stretched over the image. With regions, the greater cover counts."},
+    [REGIONS_FOCUS] = {"focus", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .max = 1,
+                       .example = "0.8",
+                       .help = "Reads the mask as a depth map, in which this share of white is in "
+                               "focus: a level d covers |d - focus| / max(focus, 1 - focus)."},
 };
 const struct key_list regions_keys = KEY_LIST(keys);
 
@@ -67,14 +77,44 @@ static bool is_in_fractions(const struct value *values)
     return values[REGIONS_UNITS].choice == UNITS_FRACTION;
 }
 
-/* A region is placed by x, y, width and height, by a box, or by points. */
+static bool is_ramp(const struct value *record)
+{
+    return record[FROM].given || record[TO].given;
+}
+
+static bool check_ramp(const struct value *record, bool fractions, struct error *error)
+{
+    if (record[FROM].given != record[TO].given)
+        return key_fail(error, record[FROM].given ? "to" : "from", "is required with %s",
+                        record[FROM].given ? "from" : "to");
+    for (int i = X; i <= POINTS; i++)
+        if (record[i].given)
+            return key_fail(error, members[i].name, "is not used with from and to");
+    for (int i = GROW; i <= FEATHER; i++)
+        if (record[i].number > 0)
+            return key_fail(error, members[i].name, "is not used with from and to");
+    if (record[SHAPE].choice == SHAPE_ELLIPSE)
+        return key_fail(error, "shape", "is not used with from and to");
+    const double *from = record[FROM].pair, *to = record[TO].pair;
+    const double length = hypot(to[0] - from[0], to[1] - from[1]);
+    if (length < 1e-6)
+        return key_fail(error, "to", "must be a different point than from");
+    return fractions || length >= 2 || hypot(from[0], from[1]) >= 2 ||
+           fail(error, ERROR_BAD_SPEC,
+                "the ramp is only %g pixels long; for fractions of the image, set units to "
+                "\"fraction\"",
+                length);
+}
+
+/* Any other region is placed by x, y, width and height, by a box, or by points. */
 static bool check_spelling(const struct value *record, struct error *error)
 {
     const int whole = record[POINTS].given ? POINTS : record[BOX].given ? BOX : -1;
     for (int i = X; i <= BOX; i++) {
         if (whole < 0 && i != BOX && !record[i].given)
             return key_fail(error, members[i].name,
-                            "is required, unless box or points is given. %s", members[i].help);
+                            "is required, unless box, points or from is given. %s",
+                            members[i].help);
         if (whole >= 0 && i != whole && record[i].given)
             return key_fail(error, members[i].name, "is not used with %s", members[whole].name);
     }
@@ -92,6 +132,10 @@ static bool check_spelling(const struct value *record, struct error *error)
 /* In the record's own units. A polygon gets the box that holds it, too. */
 static struct outline outline_of(const struct value *record)
 {
+    const double *from = record[FROM].pair, *to = record[TO].pair;
+    if (is_ramp(record))
+        return (struct outline){REGION_RAMP, from[0], from[1], .width = to[0] - from[0],
+                                .height = to[1] - from[1]};
     struct outline outline = {
         record[SHAPE].choice == SHAPE_ELLIPSE ? REGION_ELLIPSE : REGION_RECT,
         record[X].number,
@@ -125,12 +169,14 @@ static struct outline outline_of(const struct value *record)
 
 static bool check_record(const struct value *record, bool fractions, struct error *error)
 {
-    if (!check_spelling(record, error))
-        return false;
     const double *frames = record[FRAMES].pair;
     if (frames[1] < frames[0])
         return key_fail(error, "frames", "must be [first, last], in that order; got [%.0f, %.0f]",
                         frames[0], frames[1]);
+    if (is_ramp(record))
+        return check_ramp(record, fractions, error);
+    if (!check_spelling(record, error))
+        return false;
     const struct outline outline = outline_of(record);
     return fractions || outline.width >= 2 || outline.height >= 2 ||
            fail(error, ERROR_BAD_SPEC,
@@ -145,10 +191,20 @@ bool regions_check(const struct value *values, struct error *error)
         return key_fail(error, "units", "needs regions");
     if (!regions_given(values) && values[REGIONS_INVERT].flag)
         return key_fail(error, "invert", "needs regions or mask");
+    if (values[REGIONS_FOCUS].given && !values[REGIONS_MASK].given)
+        return key_fail(error, "focus", "needs a depth map as mask");
     for (int i = 0; i < values[REGIONS_LIST].records.count; i++)
         if (!check_record(record_at(values, i), is_in_fractions(values), error))
             return key_fail_within(error, "regions", i);
     return true;
+}
+
+int regions_first_ramp(const struct value *values)
+{
+    for (int i = 0; i < values[REGIONS_LIST].records.count; i++)
+        if (is_ramp(record_at(values, i)))
+            return i;
+    return -1;
 }
 
 bool regions_name_later_frames(const struct value *values)
@@ -200,8 +256,14 @@ static bool place(const struct value *record, bool fractions, struct shape shape
     }
     polygon_uncross(corners, outline.corner_count);
     outline.corners = (const double(*)[2])corners;
-    return coverage_add(coverage, &outline, shape) ||
-           fail(error, ERROR_BAD_SPEC,
+    if (coverage_add(coverage, &outline, shape))
+        return true;
+    if (outline.kind == REGION_RAMP)
+        return fail(error, ERROR_BAD_SPEC,
+                    "the ramp starts at (%g, %g) and rises away from the %dx%d image, so it covers "
+                    "no pixel",
+                    outline.x, outline.y, shape.width, shape.height);
+    return fail(error, ERROR_BAD_SPEC,
                 "the region of %g by %g pixels at (%g, %g) holds no pixel of the %dx%d image",
                 outline.width, outline.height, outline.x, outline.y, shape.width, shape.height);
 }
@@ -233,7 +295,10 @@ bool regions_place(const struct value *values, bool doubles_mask, struct frame_r
             return key_fail_within(error, "regions", i);
     }
     const struct value *mask = &values[REGIONS_MASK];
-    return coverage_index(planner, coverage, planner->shape, error) &&
-           (!mask->given || coverage_set_mask(planner, coverage, planner->extras[mask->picture],
-                                              doubles_mask, error));
+    if (mask->given &&
+        !coverage_set_mask(planner, coverage, planner->extras[mask->picture], doubles_mask, error))
+        return false;
+    if (values[REGIONS_FOCUS].given)
+        coverage_set_focus(coverage, values[REGIONS_FOCUS].number);
+    return coverage_index(planner, coverage, planner->shape, error);
 }

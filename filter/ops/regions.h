@@ -4,7 +4,14 @@
 #include "filter/ops/key.h"
 #include "filter/planner/coverage.h"
 
-enum { REGIONS_LIST, REGIONS_UNITS, REGIONS_INVERT, REGIONS_MASK, REGIONS_KEY_COUNT };
+enum {
+    REGIONS_LIST,
+    REGIONS_UNITS,
+    REGIONS_INVERT,
+    REGIONS_MASK,
+    REGIONS_FOCUS,
+    REGIONS_KEY_COUNT
+};
 
 /* The functions take the values of these keys, in this order. */
 extern const struct key_list regions_keys;
@@ -23,6 +30,9 @@ static inline bool regions_are_none(const struct value *values)
 
 /* Checks all that can be checked without the image. */
 bool regions_check(const struct value *values, struct error *error);
+
+/* The index of the first region that is a ramp, or -1. */
+int regions_first_ramp(const struct value *values);
 
 /* Whether any region's `frames` go past the first, so that the file's must be counted. */
 bool regions_name_later_frames(const struct value *values);

@@ -13,6 +13,7 @@ enum region_kind {
     REGION_RECT,
     REGION_ELLIPSE,
     REGION_POLYGON,
+    REGION_RAMP, /* Its cover rises from 0 at its centre, by its slope for each pixel. */
 };
 
 /* Positions are doubles, because floats misplace the outline of a large shape. */
@@ -22,6 +23,7 @@ struct region {
     int first_edge, edge_count; /* A polygon's. */
     double centre_x, centre_y, half_width, half_height;
     double grow, feather;
+    double slope_x, slope_y; /* A ramp's. */
 };
 
 /* One side of a polygon, from (x, y) to (x + dx, y + dy). */
@@ -39,9 +41,9 @@ struct mask_tap {
     float share;
 };
 
-/* A mask's level covers a pixel by level * gain - bias, clamped to the range from 0 to 1. */
+/* A mask's level covers a pixel by |level - focus| * gain - bias, clamped to 0..1. */
 struct mask_curve {
-    float gain, bias;
+    float gain, bias, focus;
 };
 
 /* The largest tile that may use the list of one cell. */
@@ -123,9 +125,14 @@ SHARED_INLINE float region_fade(const struct region *region, double distance)
     return distance < region->feather ? (float)(1 - distance / region->feather) : 0;
 }
 
-/* A rectangle's or an ellipse's cover of pixel (x, y). */
+/* The cover of pixel (x, y) by a region that is no polygon. */
 SHARED_INLINE float region_coverage(const struct region *region, int x, int y)
 {
+    if (region->kind == REGION_RAMP) {
+        const float rise = (float)((x + 0.5 - region->centre_x) * region->slope_x +
+                                   (y + 0.5 - region->centre_y) * region->slope_y);
+        return CLAMP(rise, 0.0F, 1.0F);
+    }
     double dx = fabs(x + 0.5 - region->centre_x), dy = fabs(y + 0.5 - region->centre_y);
     if (region->kind == REGION_ELLIPSE) {
         dx /= region->half_width;
@@ -138,8 +145,8 @@ SHARED_INLINE float region_coverage(const struct region *region, int x, int y)
     return region_fade(region, sqrt(dx * dx + dy * dy));
 }
 
-/* Whether a region that is no polygon wholly covers every pixel of `area`. Rectangles and ellipses
- * are convex, so its corners tell. */
+/* Whether a region that is no polygon wholly covers every pixel of `area`. Such regions are
+ * convex, so its corners tell. */
 SHARED_INLINE bool region_covers_corners(const struct region *region, struct rect area)
 {
     const int right = area.x + area.width - 1, bottom = area.y + area.height - 1;
@@ -190,7 +197,7 @@ SHARED_INLINE float mask_between(float first, float next, float share)
 
 SHARED_INLINE float mask_cover(float level, struct mask_curve curve)
 {
-    const float cover = level * curve.gain - curve.bias;
+    const float cover = fabsf(level - curve.focus) * curve.gain - curve.bias;
     const float at_least_0 = cover > 0 ? cover : 0;
     return at_least_0 < 1 ? at_least_0 : 1;
 }

@@ -54,7 +54,7 @@ static struct rect pixels_within(double margin, const struct region *region, str
 static struct rect box_of(const struct region *region, const struct outline *outline,
                           struct shape image)
 {
-    if (region->kind == REGION_SOLID)
+    if (region->kind == REGION_SOLID || region->kind == REGION_RAMP)
         return region->bounds;
     if (region->kind != REGION_POLYGON)
         return pixels_within(region->grow, region, image);
@@ -83,15 +83,40 @@ static bool place_in_box(struct region *region, const struct outline *outline, s
     return true;
 }
 
+/* A ramp is highest at a corner of the image. Its bounds reach from there to where it falls to 0
+ * along the image's two sides. */
+static bool place_ramp(struct region *region, const struct outline *outline, struct shape image)
+{
+    const double square = outline->width * outline->width + outline->height * outline->height;
+    region->centre_x = outline->x;
+    region->centre_y = outline->y;
+    region->slope_x = outline->width / square;
+    region->slope_y = outline->height / square;
+    const int x = region->slope_x > 0 ? image.width - 1 : 0;
+    const int y = region->slope_y > 0 ? image.height - 1 : 0;
+    const double rise =
+        (x + 0.5 - outline->x) * region->slope_x + (y + 0.5 - outline->y) * region->slope_y;
+    if (region_coverage(region, x, y) == 0)
+        return false;
+    const double reach_x = region->slope_x == 0 ? image.width : rise / fabs(region->slope_x);
+    const double reach_y = region->slope_y == 0 ? image.height : rise / fabs(region->slope_y);
+    region->bounds = pixels_between(x + 0.5 - reach_x, y + 0.5 - reach_y, x + 0.5 + reach_x,
+                                    y + 0.5 + reach_y, image);
+    return true;
+}
+
 bool coverage_add(struct coverage_draft *draft, const struct outline *outline, struct shape image)
 {
     struct region region = {.kind = outline->kind,
                             .first_edge = draft->edge_count,
                             .grow = outline->grow,
                             .feather = outline->feather};
-    if (region.kind == REGION_POLYGON ? !polygon_place(&region, draft->edges + draft->edge_count,
-                                                       outline, image, &draft->wasted_tests)
-                                      : !place_in_box(&region, outline, image))
+    const bool placed =
+        region.kind == REGION_POLYGON
+            ? polygon_place(&region, draft->edges + draft->edge_count, outline, image,
+                            &draft->wasted_tests)
+            : (region.kind == REGION_RAMP ? place_ramp : place_in_box)(&region, outline, image);
+    if (!placed)
         return false;
     draft->edge_count += region.edge_count;
     draft->facts[draft->coverage.region_count] =
@@ -284,8 +309,8 @@ static struct mask_curve curve_of(struct shape mask, bool doubled, bool inverted
 {
     const float top = (float)shape_top(mask);
     if (!doubled)
-        return (struct mask_curve){1.000001F / top, 0};
-    return (struct mask_curve){2.000004F / top, inverted ? 1.000003F : 0};
+        return (struct mask_curve){.gain = 1.000001F / top};
+    return (struct mask_curve){.gain = 2.000004F / top, .bias = inverted ? 1.000003F : 0};
 }
 
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
@@ -298,4 +323,11 @@ bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, st
     if (coverage->mask_columns)
         coverage->mask_rows = stretch(planner, mask.shape.height, planner->shape.height, error);
     return coverage->mask_rows != NULL;
+}
+
+void coverage_set_focus(struct coverage_draft *draft, double focus)
+{
+    struct mask_curve *curve = &draft->coverage.mask_curve;
+    curve->focus = (float)(focus * shape_top(draft->mask.shape));
+    curve->gain = (float)(curve->gain / MAX(focus, 1 - focus));
 }

@@ -29,7 +29,8 @@ struct coverage_draft {
 bool coverage_start(struct planner *planner, struct coverage_draft *draft, int regions, int corners,
                     struct error *error);
 
-/* False, adding nothing, if the region would not wholly cover any pixel of the image. */
+/* False, adding nothing, if the region would not wholly cover any pixel of the image; or, for a
+ * ramp, not cover any at all. */
 bool coverage_add(struct coverage_draft *draft, const struct outline *outline, struct shape image);
 
 /* After the last region. Also fails with ERROR_IMAGE_TOO_LARGE if they would take too long. */
@@ -40,6 +41,9 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
  * whatever it half covers, after any inversion, is wholly covered. */
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,
                        bool doubled, struct error *error);
+
+/* Reads the mask as a depth map, which covers a pixel the more, the further it is from `focus`. */
+void coverage_set_focus(struct coverage_draft *draft, double focus);
 
 typedef bool region_test(const struct region_facts *region, const void *context);
 
@@ -56,7 +60,7 @@ bool coverage_split(struct planner *planner, const struct coverage_draft *draft,
 bool coverage_unfeathered(struct planner *planner, const struct coverage_draft *draft,
                           struct coverage_draft *copy, struct error *error);
 
-/* Whether one of its rectangles or ellipses wholly covers the image, before any inversion. */
+/* Whether a region that is no polygon wholly covers the image, before any inversion. */
 bool coverage_has_whole_image(const struct coverage *coverage, struct shape image);
 
 /* Whether it is the same everywhere: 1 if it is inverted, and otherwise 0. */

@@ -7,8 +7,9 @@ enum { POLYGON_MAX_CORNERS = 1024 };
 
 /* A region as a caller describes it, in pixels. */
 struct outline {
-    enum region_kind kind;      /* Never REGION_SOLID. */
-    double x, y, width, height; /* For a polygon, the box that holds it. */
+    enum region_kind kind; /* Never REGION_SOLID. */
+    /* For a polygon, the box that holds it. A ramp runs from (x, y) to (x + width, y + height). */
+    double x, y, width, height;
     const double (*corners)[2]; /* A polygon's. */
     int corner_count;
     double grow, feather;

@@ -197,6 +197,7 @@ static void describe_values(struct schema_writer *writer, cJSON *schema, const s
         describe_number(writer, put_alternative(writer, schema), key);
         describe_pair(writer, put_alternative(writer, schema), key);
         break;
+    case KEY_NUMBER_PAIR:
     case KEY_INTEGER_PAIR:
         describe_pair(writer, schema, key);
         break;
@@ -293,6 +294,7 @@ static void put_keys(struct schema_writer *writer, cJSON *object, struct key_lis
         [KEY_COLOUR] = "colour",
         [KEY_NUMBER_OR_PAIR] = "number-or-pair",
         [KEY_INTEGER_OR_PAIR] = "integer-or-pair",
+        [KEY_NUMBER_PAIR] = "number-pair",
         [KEY_INTEGER_PAIR] = "integer-pair",
         [KEY_WEIGHTS] = "weights",
         [KEY_KERNEL] = "kernel",

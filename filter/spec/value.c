@@ -166,10 +166,11 @@ static bool read_pair(const struct key *key, const cJSON *json, double pair[2], 
     if (cJSON_GetArraySize(json) == 2 && cJSON_IsArray(json))
         return read_number(key, json->child, &pair[0], error) &&
                read_number(key, json->child->next, &pair[1], error);
-    if (cJSON_IsArray(json) || key->type == KEY_INTEGER_PAIR)
+    if (cJSON_IsArray(json) || key->type == KEY_INTEGER_PAIR || key->type == KEY_NUMBER_PAIR)
         return key_fail(error, key->name, "must be %s; got %s",
-                        key->type == KEY_INTEGER_PAIR ? "a pair of integers in brackets"
-                                                      : "a number or a pair [x, y]",
+                        key->type == KEY_INTEGER_PAIR  ? "a pair of integers in brackets"
+                        : key->type == KEY_NUMBER_PAIR ? "a pair [x, y]"
+                                                       : "a number or a pair [x, y]",
                         phrase_of_json(json).text);
     if (cJSON_IsString(json) && strchr(json->valuestring, ','))
         return key_fail(error, key->name,
@@ -187,6 +188,7 @@ static bool spells_list(const struct key *key, const char *text)
 {
     switch (key->type) {
     case KEY_NUMBER_OR_PAIR:
+    case KEY_NUMBER_PAIR:
     case KEY_RECORDS:
         return opens_json(text);
     case KEY_INTEGER_OR_PAIR:
@@ -283,6 +285,7 @@ bool value_read_simple(const struct key *key, const cJSON *json, struct value *v
         return read_colour(key, json, &value->integer, error);
     case KEY_NUMBER_OR_PAIR:
     case KEY_INTEGER_OR_PAIR:
+    case KEY_NUMBER_PAIR:
     case KEY_INTEGER_PAIR:
         return read_pair(key, json, value->pair, error);
     case KEY_NAME:

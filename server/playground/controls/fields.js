@@ -173,6 +173,7 @@ const BY_KIND = {
   integer: number,
   "number-or-pair": numberOrPair,
   "integer-or-pair": numberOrPair,
+  "number-pair": pair,
   "integer-pair": pair,
   boolean,
   choices: ticks,

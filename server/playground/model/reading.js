@@ -42,6 +42,7 @@ function rows(json) {
 const BY_KIND = {
   number,
   integer: number,
+  "number-pair": pair,
   "integer-pair": pair,
   "number-or-pair": (json, key) => number(json) ?? pair(json, key),
   "integer-or-pair": (json, key) => number(json) ?? pair(json, key),

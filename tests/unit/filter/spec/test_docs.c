@@ -52,6 +52,7 @@ static void write_values(FILE *page, const cJSON *key)
         {"colour", "`rrggbb`, `#` optional", ""},
         {"number-or-pair", "number", ", or a pair"},
         {"integer-or-pair", "integer", ", or a pair"},
+        {"number-pair", "pair of numbers", ""},
         {"integer-pair", "pair of integers", ""},
         {"kernel", "see [Kernels](#kernels)", ""},
         {"element", "rows of 0 and 1", ""},
