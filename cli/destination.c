@@ -110,13 +110,14 @@ static bool find_path(char path[static PATH_MAX], const struct destination *dest
     return realpath(named, path) || fail_unwritable(named, errno, error);
 }
 
-/* An input is no result, even if it has the result's name. */
+/* An input is no result, even if it has the result's name. Nor is an empty file, which is what a
+ * power cut leaves of one that was just written. */
 static bool is_result(const struct destination *destination, const char *path,
                       const struct input *input)
 {
     struct stat status;
     struct error ignored;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
            guard_check(&destination->guard, path, input, &ignored);
 }
 

@@ -68,11 +68,20 @@ static bool add_op(const struct command *command, struct spec_keys *keys, struct
                     command_terms.pipeline);
 }
 
-/* scan.tif -o safe.tif should not lose all pages but the first. */
-static const char *implied_format(const struct recipe *recipe, struct bytes image)
+static bool add_format_of_extension(const struct recipe *recipe, struct job_input *input,
+                                    struct error *error)
 {
+    if (!recipe->format || member_named(spec_keys_object(input->keys), "format"))
+        return true;
     const struct codec *codec = codec_named(recipe->format);
-    return codec->animation && codec == codec_of_file(image) ? "same" : recipe->format;
+    if (!codec->write)
+        return fail(error, ERROR_BAD_SPEC,
+                    "-o's extension is for %s, which blurd reads but does not write; use another, "
+                    "such as .jpg or .png",
+                    codec->title);
+    /* scan.tif -o safe.tif should not lose all pages but the first. */
+    const bool stays_whole = codec->animation && codec == codec_of_file(input->image);
+    return add_default(input->keys, "format", stays_whole ? "same" : recipe->format, error);
 }
 
 static bool add_keys(const struct recipe *recipe, struct job_input *input, struct error *error)
@@ -84,8 +93,7 @@ static bool add_keys(const struct recipe *recipe, struct job_input *input, struc
         if (!part_take(own->part, input, error))
             return own->path && fail(error, error->code, "%.200s: %s", own->path, error->detail);
     return (recipe->command->is_pipeline || add_op(recipe->command, keys, error)) &&
-           (!recipe->format ||
-            add_default(keys, "format", implied_format(recipe, input->image), error)) &&
+           add_format_of_extension(recipe, input, error) &&
            preset_apply(recipe->presets, input, error) &&
            add_default(keys, "format", "same", error);
 }

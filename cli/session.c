@@ -135,8 +135,11 @@ static enum outcome handle(struct crew *crew, const struct input *input, struct 
     case INPUT_UNREADABLE:
         fail_unreadable(input->failure, error);
         return FAILED;
-    case INPUT_IGNORED:
-        console_warn(input->path, "passed over, since it is a link to a folder, or is no file");
+    case INPUT_FOLDER_LINK:
+        console_warn(input->path, "passed over, since it is a link to a folder");
+        return SKIPPED;
+    case INPUT_SPECIAL:
+        console_warn(input->path, "passed over, since it is a pipe, a socket or a device");
         return SKIPPED;
     default:
         return filter_patiently(crew, input, error);

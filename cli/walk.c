@@ -69,8 +69,12 @@ static bool take_entry(struct walk *walk, struct input *input)
     if (input->is_link && stat(input->path, &status) != 0)
         return unreadable(input, errno);
     input->id = file_id_of(&status);
-    input->kind = S_ISREG(status.st_mode) ? INPUT_FILE : INPUT_IGNORED;
-    return !S_ISDIR(status.st_mode) || input->is_link || enter_folder(walk, input);
+    if (S_ISDIR(status.st_mode)) {
+        input->kind = INPUT_FOLDER_LINK;
+        return input->is_link || enter_folder(walk, input);
+    }
+    input->kind = S_ISREG(status.st_mode) ? INPUT_FILE : INPUT_SPECIAL;
+    return true;
 }
 
 bool walk_next(struct walk *walk, struct input *input)

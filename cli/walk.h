@@ -10,7 +10,9 @@ enum input_kind {
     INPUT_FILE,
     INPUT_STREAM,     /* Standard input, or a pipe that the command names: it can be read once. */
     INPUT_UNREADABLE, /* See `failure`. */
-    INPUT_IGNORED,    /* Within a folder: a link to another folder, a pipe or a device. */
+    /* These two are found only within a folder, and are not read. */
+    INPUT_FOLDER_LINK,
+    INPUT_SPECIAL, /* A pipe, a socket or a device. */
 };
 
 struct input {

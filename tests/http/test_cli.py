@@ -123,7 +123,7 @@ def test_errors_and_warnings_are_the_servers(server):
         ("blur sigma=1 mask=@none.png in.png -o out", "mask=@none.png: cannot be read"),
         ("blur sigma=1 mask=@cut.png in.png -o out/", "the mask: "),
         ("blur sigma=1 a=b.png in.png -o out", "write ./a=b.png"),
-        ("blur sigma=1 in.png -o out.heic", "format must be one of"),
+        ("blur sigma=1 in.png -o out.heic", "extension is for HEIC, which blurd reads but"),
         ("blur sigma=1 in.png mask.png -o out.png", "must be a folder"),
         ("blur sigma=1 . -o -", "must be a folder"),
         ("blur sigma=1 . -o in.png", "must be a folder"),

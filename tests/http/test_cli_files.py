@@ -44,7 +44,8 @@ def test_a_folder_keeps_its_shape_and_bad_files_are_named(here):
     assert files_in(here / "new/out").keys() == {*good, "link.png"}
     assert all(is_flipped(here / "new/out" / name) for name in good)
     *lines, summary = [line.split(": ") for line in done.stderr.splitlines()]
-    assert {line[1] for line in lines if line[2] == "warning"} == {"in/loop", "in/pipe.png"}
+    warned = {line[1]: line[3].split()[6] for line in lines if line[2] == "warning"}
+    assert warned == {"in/loop": "link", "in/pipe.png": "pipe,"}
     failed = {line[1] for line in lines if line[2] != "warning"}
     assert failed == {"none.png", "in/broken.png", *(f"in/{name}" for name in bad)}
     assert summary[1] == "5 of 11 files failed"
@@ -81,6 +82,12 @@ def test_names_and_resuming(here, keys, names):
     blurd("process", *keys, "in", "-o", "out")
     assert files_in(here / "out") == made
     assert (here / "out" / lost).stat().st_mode & 0o777 == 0o600
+
+
+def test_resuming_makes_an_empty_result_again(here):
+    lay_out(here, {"in/a.png": PNG, "out/a.png": b""})
+    blurd(*FLIP, "in", "-o", "out", "--skip-existing")
+    assert is_flipped(here / "out/a.png")
 
 
 def test_outputs_of_one_file(here):
