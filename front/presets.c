@@ -89,6 +89,19 @@ static bool add_pictures(const struct preset *preset, struct spec_keys *keys, st
     return true;
 }
 
+/* `frame` and `frames` answer one question, so either of a request's replaces both of a preset's.
+ */
+static bool lay_under(const struct preset *preset, struct spec_keys *keys, struct error *error)
+{
+    const bool has_frame = member_named(spec_keys_object(keys), "frame") != NULL;
+    const bool has_frames = member_named(spec_keys_object(keys), "frames") != NULL;
+    if (!spec_keys_underlay(keys, text_of(preset->json), error))
+        return false;
+    if (has_frame != has_frames)
+        spec_keys_take(keys, has_frame ? "frames" : "frame");
+    return true;
+}
+
 bool preset_apply(const struct preset_set *set, struct job_input *input, struct error *error)
 {
     struct spec_keys *keys = input->keys;
@@ -101,6 +114,5 @@ bool preset_apply(const struct preset_set *set, struct job_input *input, struct 
     if (!value_read_simple(&preset_key, name, &checked, error))
         return false;
     const struct preset *preset = preset_find(set, text_of(name->valuestring), error);
-    return preset && spec_keys_underlay(keys, text_of(preset->json), error) &&
-           add_pictures(preset, keys, error);
+    return preset && lay_under(preset, keys, error) && add_pictures(preset, keys, error);
 }

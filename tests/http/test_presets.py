@@ -5,6 +5,7 @@ import signal
 
 import numpy as np
 import pytest
+from animation_files import Patch, apng, frames_of
 from client import random_image, run_blurd, wait_for, write_png
 from tokens import SECRET, token
 
@@ -15,6 +16,8 @@ PRESETS = {
     "_about": "A comment.",
     "marked": {"steps": [MARK], "format": "jpeg"},
     "hidden": {"steps": [{"op": "fill", "mask": "face", "color": "0000ff"}]},
+    "whole": {"frames": "all"},
+    "second": {"frame": 1},
     "two": {"outputs": [{"name": "plain"}, {"name": "marked", "steps": [MARK]}]},
 }
 
@@ -52,6 +55,18 @@ def test_a_request_overrides_output_keys_and_adds_steps(start_server, file):
     assert list(
         server.post_raw("/process", IMAGE, preset="two", outputs=[{"name": "a"}]).parts()
     ) == ["a"]
+
+
+def test_frame_and_frames_override_each_other(start_server, file):
+    server, frames = start_server("--presets", file), [IMAGE, marked()]
+    animation = apng([Patch(frame) for frame in frames])
+    for keys, expected in (
+        ({"preset": "whole", "frame": 1}, frames[1:]),
+        ({"preset": "second", "frames": "first"}, frames[:1]),
+        ({"preset": "second", "frames": "all"}, frames),
+    ):
+        reply = server.post_raw("/process", animation, **keys)
+        assert np.array_equal(frames_of(reply.file("image/png")), expected)
 
 
 def test_mistakes_in_a_request(start_server, server, file):
