@@ -16,7 +16,8 @@ const struct short_step short_steps[] = {
 };
 
 static const struct spec_terms url_terms = {
-    .pipeline = "an image's URL, besides width, height, fit, gravity, enlarge, sigma and exp,",
+    .pipeline =
+        "an image's URL, besides width, height, fit, gravity, enlarge, sigma, preset and exp,",
     .kernel_advice = "GET /kernels lists the names, and weights take commas between them",
     .picture_advice = "Give a data: URL, or use a preset, which may name a file",
 };
@@ -74,6 +75,15 @@ static int count_steps(const struct spec_keys *keys)
     return cJSON_GetArraySize(member_named(spec_keys_object(keys), steps_key.name));
 }
 
+/* The steps of `outputs` would follow the resize, and their regions would miss their targets. */
+static bool check_no_outputs(const struct spec_keys *keys, const cJSON *list, struct error *error)
+{
+    return cJSON_GetArraySize(list) == 0 ||
+           !member_named(spec_keys_object(keys), outputs_key.name) ||
+           key_fail(error, outputs_key.name,
+                    "cannot go with width, height or sigma; give each item its own steps");
+}
+
 static bool add_short_steps(struct spec_keys *keys, int *listed_steps, struct error *error)
 {
     cJSON *list = cJSON_CreateArray();
@@ -81,8 +91,9 @@ static bool add_short_steps(struct spec_keys *keys, int *listed_steps, struct er
     for (size_t i = 0; i < SHORT_STEP_COUNT; i++)
         move_step(&short_steps[i], keys, list, &failed);
     char *json = failed ? NULL : cJSON_PrintUnformatted(list);
-    const bool ok =
-        json ? spec_keys_append_steps(keys, text_of(json), error) : fail_out_of_memory(error);
+    const bool ok = json ? check_no_outputs(keys, list, error) &&
+                               spec_keys_append_steps(keys, text_of(json), error)
+                         : fail_out_of_memory(error);
     if (ok)
         *listed_steps = count_steps(keys) - cJSON_GetArraySize(list);
     cJSON_free(json);

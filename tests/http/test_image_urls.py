@@ -94,6 +94,7 @@ def test_an_animation_stays_whole_where_its_format_allows(shop, folder):
         ("width=5&width=6", "width", "twice"),
         ("widht=5", "widht", "width, height"),
         ("fit=cover&width=5", "height", "required"),
+        ('outputs=[{"name":"a"}]&width=9', "outputs", "its own steps"),
         ("preset=none", "preset", "unknown"),
         ("exp=soon", "exp", "seconds"),
         ("exp=1900000000000", "exp", "milliseconds"),
