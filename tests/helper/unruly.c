@@ -177,8 +177,24 @@ static bool unruly_write(const struct helper_request *request, struct error *err
     return true;
 }
 
+static bool unruly_carry(const struct helper_request *request, struct error *error)
+{
+    (void)request, (void)error;
+    char command[WIDTH] = "";
+    channel_read(4, command, sizeof command - 1);
+    struct helper_carried carried = {
+        .exif_bytes = after(command, "carry exif") ? CODEC_MAX_METADATA_BYTES + 1 : 0,
+        .xmp_bytes = after(command, "carry xmp")     ? UINT32_MAX
+                     : after(command, "carry short") ? 8
+                                                     : 0,
+    };
+    memset(carried.refused, '\n', sizeof carried.refused);
+    channel_write(&carried, sizeof carried);
+    return true;
+}
+
 int main(void)
 {
-    return supervise(
-        (struct format[HELPER_FORMAT_COUNT]){[HELPER_TIFF] = {unruly_read, unruly_write}});
+    return supervise((struct format[HELPER_FORMAT_COUNT]){
+        [HELPER_TIFF] = {unruly_read, unruly_write}, [HELPER_METADATA] = {unruly_carry}});
 }

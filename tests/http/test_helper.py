@@ -191,6 +191,17 @@ def test_nothing_that_a_worker_says_is_trusted(start_unruly, rng):
     assert_all_given_back(server)
 
 
+def test_a_false_reply_about_metadata_is_not_trusted(start_unruly):
+    server = start_unruly()
+    for what, words in ("exif", "no sense"), ("xmp", "no sense"), ("short", "crashed"):
+        reply = server.post_raw("/process", tiff(f"carry {what}"), metadata="time")
+        reply.problem(422, "corrupt_image", words)
+    # Its list of names has no terminator, and would end the header.
+    (warning,) = server.post_raw("/process", tiff("carry names"), metadata="time").warnings()
+    assert warning.rpartition(": ")[2] == "?" * 128
+    assert_all_given_back(server)
+
+
 def test_a_worker_dies_when_its_client_leaves(start_unruly):
     server = start_unruly("--deadline", 600)
     sock, worker = start_spinning(server)
@@ -278,6 +289,11 @@ def test_a_missing_format_is_named(install, start_server, rng, helper, added):
         )
     reply = server.post_raw("/process", random_image(rng, 4, 4), format="avif")
     reply.problem(415, "unsupported_format", "without the AVIF encoder")
+
+
+def test_missing_libraries_for_metadata_are_named(install, start_server, rng):
+    install(None)
+    server = start_server()
     assert server.get("/info").json()["metadata"] == []
     reply = server.post_raw("/process", random_image(rng, 4, 4), metadata="time")
     reply.problem(415, "unsupported_format", "cannot carry metadata")
