@@ -34,12 +34,16 @@ size_t metadata_carry_bytes(const struct reader *source)
 
 static void add_warnings(struct warnings *warnings, const struct helper_carried *carried)
 {
-    if (carried->losses & HELPER_LOST_EXIF)
-        warnings_add(warnings, "the source's EXIF is damaged or too large, so some metadata may "
-                               "not have been carried");
-    if (carried->losses & HELPER_LOST_XMP)
-        warnings_add(warnings, "the source's XMP is damaged or too large, so some metadata may "
-                               "not have been carried");
+    static const struct {
+        uint32_t loss;
+        const char *name;
+    } blocks[] = {{HELPER_LOST_EXIF, "EXIF"}, {HELPER_LOST_XMP, "XMP"}, {HELPER_LOST_IIM, "IPTC"}};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        if (carried->losses & blocks[i].loss)
+            warnings_add(warnings,
+                         "the source's %s is damaged or too large, so some metadata may not have "
+                         "been carried",
+                         blocks[i].name);
     if (carried->losses & HELPER_PANORAMA_MOVED)
         warnings_add(warnings, "the panorama metadata was not carried, since it can follow only a "
                                "resize or a crop, and not a turn, a mirror or padding");

@@ -338,6 +338,64 @@ def test_a_bomb_and_a_cut_file_are_reported(server, rng):
     ]
 
 
+CREDITS = {
+    "By-line": ("XMP-dc:Creator", "Ñuñez & <Co>"),
+    "CopyrightNotice": ("XMP-dc:Rights", "© An agency"),
+    "Credit": ("XMP-photoshop:Credit", "A credit"),
+    "Source": ("XMP-photoshop:Source", "A source"),
+    "City": ("XMP-photoshop:City", "Köln"),
+    "Province-State": ("XMP-photoshop:State", "A state"),
+    "Country-PrimaryLocationName": ("XMP-photoshop:Country", "A country"),
+    "Country-PrimaryLocationCode": ("XMP-iptcCore:CountryCode", "DEU"),
+    "Sub-location": ("XMP-iptcCore:Location", "A square"),
+}
+
+
+@pytest.mark.parametrize("source", ["jpeg", "png", "tiff"])
+@pytest.mark.parametrize("character_set", [[], ["-IPTC:CodedCharacterSet=UTF8"]])
+def test_iptc_records_are_carried_as_xmp(server, source, character_set):
+    require_format(server, source)
+    records = [f"-IPTC:{name}={text}" for name, (_, text) in CREDITS.items()]
+    records += ["-IPTC:DateCreated=2020:01:02", "-IPTC:TimeCreated=03:04:05+01:00"]
+    file = with_tags(saved(source), *character_set, *records, "-IPTC:Caption-Abstract=PRIVATE")
+    reply = convert(server, file, metadata=ALL)
+    date = {"XMP-photoshop:DateCreated": "2020:01:02 03:04:05+01:00"}
+    assert (reply.warnings(), carried_by(reply)) == ([], dict(CREDITS.values()) | date)
+    assert b"PRIVATE" not in reply.body
+
+
+def test_xmp_outranks_iptc_and_what_is_lost_of_that_is_reported(server):
+    names = ["-IPTC:By-line=One", "-IPTC:By-line=Two", "-IPTC:Source=Abcdef"]
+    source = with_tags(saved("jpeg"), *names, "-IPTC:Credit=Old", "-XMP-photoshop:Credit=New")
+    kept = {"XMP-dc:Creator": ["One", "Two"], "XMP-photoshop:Credit": "New"}
+    for record, warning in [
+        (b"\0\6Abc\x93ef", "metadata of the wrong type or length was not carried: Source"),
+        (b"\1\6Abcdef", LOST.format("IPTC")),
+    ]:
+        reply = convert(server, source.replace(b"\0\6Abcdef", record), metadata="rights")
+        assert (reply.warnings(), carried_by(reply)) == ([warning], kept)
+
+
+def test_a_jpegs_extended_xmp(server):
+    packet = xmp_packet(f"<o:depth>{'PRIVATE' * 20000}</o:depth><ps:Credit>An agency</ps:Credit>")
+    name, digest = b"http://ns.adobe.com/xmp/extension/\0", b"0123456789ABCDEF" * 2
+    pieces = [
+        name + digest + struct.pack(">II", len(packet), at) + packet[at : at + 60000]
+        for at in range(0, len(packet), 60000)
+    ]
+    segments = [b"\xff\xe1" + struct.pack(">H", len(piece) + 2) + piece for piece in pieces]
+    for named, given, expected in [
+        (digest, segments[::-1], ([], {"XMP-photoshop:Credit": "An agency"})),
+        (digest, segments[::2], ([LOST.format("XMP")], {})),
+        (digest[::-1], segments, ([], {})),
+    ]:
+        note = f'xmlns:n="http://ns.adobe.com/xmp/note/" n:HasExtendedXMP="{named.decode()}"'
+        main = jpeg_with(xmp=xmp_packet(attributes=note))
+        reply = convert(server, main[:2] + b"".join(given) + main[2:], metadata=ALL)
+        assert (reply.warnings(), carried_by(reply)) == expected
+        assert b"PRIVATE" not in reply.body
+
+
 GEOMETRY = [
     "CroppedAreaImageWidthPixels", "CroppedAreaImageHeightPixels", "FullPanoWidthPixels",
     "FullPanoHeightPixels", "CroppedAreaLeftPixels", "CroppedAreaTopPixels",

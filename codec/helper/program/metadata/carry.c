@@ -12,13 +12,13 @@ static void add_refused(struct helper_carried *carried, const char *name)
              name);
 }
 
-/* Leaves out the losses that cannot matter to this order: EXIF has nothing of a panorama. */
+/* Leaves out the losses that cannot matter to this order: only XMP describes a panorama. */
 static void report_losses(const struct findings *findings, const struct metadata_order *order,
                           struct helper_carried *carried)
 {
     carried->losses |= findings->losses & (order->groups ? HELPER_LOST_XMP : 0);
     if (order->groups & ~(1U << METADATA_PANORAMA))
-        carried->losses |= findings->losses & HELPER_LOST_EXIF;
+        carried->losses |= findings->losses & (HELPER_LOST_EXIF | HELPER_LOST_IIM);
     for (int i = 0; i < EXIF_TAG_COUNT; i++)
         if (findings->exif[i].state == VALUE_REFUSED && is_ordered(order, exif_tags[i].group))
             add_refused(carried, exif_tags[i].name);

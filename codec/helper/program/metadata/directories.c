@@ -1,4 +1,4 @@
-/* Walks a TIFF block's main, Exif and GPS directories, for what libexif leaves out. It stops at
+/* Walks a TIFF block's main, Exif and GPS directories, for what libexif cannot do. It stops at
  * 64 KiB, so it cannot read a TIFF file; it knows neither BigTIFF nor EXIF 3's UTF-8; and it skips
  * a damaged entry without reporting that. */
 
@@ -13,7 +13,27 @@ struct walk {
     ExifByteOrder order;
     size_t word; /* The bytes of an offset: 4, or 8 in BigTIFF. */
     uint64_t exif_at, gps_at;
+    bool follows_libexif;
+    size_t room; /* What may still be read of other kinds of block, which entries could share. */
 };
+
+/* Tags of the main directory that hold another kind of block. */
+static const struct inner_block {
+    unsigned number;
+    void (*read)(struct findings *findings, struct bytes block);
+    uint32_t loss;
+} inner_blocks[] = {
+    {EXIF_TAG_XML_PACKET, xmp_read, HELPER_LOST_XMP},
+    {EXIF_TAG_IPTC_NAA, iim_read, HELPER_LOST_IIM},
+};
+
+static const struct inner_block *inner_block_numbered(unsigned number)
+{
+    for (size_t i = 0; i < COUNT_OF(inner_blocks); i++)
+        if (inner_blocks[i].number == number)
+            return &inner_blocks[i];
+    return NULL;
+}
 
 static uint64_t load(const struct walk *walk, const uint8_t *at, size_t bytes)
 {
@@ -28,7 +48,6 @@ static void read_entry(struct walk *walk, ExifIfd directory, const uint8_t *at)
 {
     const unsigned number = (unsigned)load(walk, at, 2), format = (unsigned)load(walk, at + 2, 2);
     const uint8_t *field = at + 4 + walk->word;
-    const bool is_main = directory == EXIF_IFD_0;
     if (directory != EXIF_IFD_GPS &&
         (number == EXIF_TAG_EXIF_IFD_POINTER || number == EXIF_TAG_GPS_INFO_IFD_POINTER)) {
         const bool is_wide = format == FORMAT_LONG8 || format == FORMAT_IFD8;
@@ -36,8 +55,8 @@ static void read_entry(struct walk *walk, ExifIfd directory, const uint8_t *at)
             load(walk, field, is_wide ? walk->word : 4);
         return;
     }
-    const bool is_xmp = is_main && number == EXIF_TAG_XML_PACKET;
-    if (!is_xmp && !exif_tag_numbered(directory, number))
+    const struct inner_block *inner = directory == EXIF_IFD_0 ? inner_block_numbered(number) : NULL;
+    if (!inner && !exif_tag_numbered(directory, number))
         return;
     struct stored_entry entry = {directory,
                                  number,
@@ -49,15 +68,19 @@ static void read_entry(struct walk *walk, ExifIfd directory, const uint8_t *at)
     if (size > walk->word) {
         const struct bytes rest = bytes_from(walk->tiff, load(walk, field, walk->word));
         if (size > rest.size) {
-            walk->findings->losses |= is_xmp ? HELPER_LOST_XMP : HELPER_LOST_EXIF;
+            walk->findings->losses |= inner ? inner->loss : HELPER_LOST_EXIF;
             return;
         }
         entry.data = rest.data;
     }
-    if (is_xmp)
-        xmp_read(walk->findings, (struct bytes){entry.data, size});
-    else
+    if (inner && size > walk->room) {
+        walk->findings->losses |= inner->loss;
+    } else if (inner) {
+        walk->room -= size;
+        inner->read(walk->findings, (struct bytes){entry.data, size});
+    } else if (!walk->follows_libexif || format == FORMAT_UTF8) {
         exif_keep(walk->findings, &entry);
+    }
 }
 
 static void read_directory(struct walk *walk, ExifIfd directory, uint64_t offset)
@@ -72,7 +95,8 @@ static void read_directory(struct walk *walk, ExifIfd directory, uint64_t offset
         walk->findings->losses |= HELPER_LOST_EXIF;
 }
 
-void directories_read(struct findings *findings, struct bytes tiff, uint64_t place)
+static void walk_block(struct findings *findings, struct bytes tiff, uint64_t place,
+                       bool follows_libexif)
 {
     const bool is_big = HAS_AT(tiff, 0, "II+\0") || HAS_AT(tiff, 0, "MM\0+");
     struct walk walk = {
@@ -80,6 +104,8 @@ void directories_read(struct findings *findings, struct bytes tiff, uint64_t pla
         .tiff = tiff,
         .order = HAS_AT(tiff, 0, "II") ? EXIF_BYTE_ORDER_INTEL : EXIF_BYTE_ORDER_MOTOROLA,
         .word = is_big ? 8 : 4,
+        .follows_libexif = follows_libexif,
+        .room = tiff.size,
     };
     if (tiff.size < 2 * walk.word ||
         !(is_big || HAS_AT(tiff, 0, "II*\0") || HAS_AT(tiff, 0, "MM\0*"))) {
@@ -92,4 +118,14 @@ void directories_read(struct findings *findings, struct bytes tiff, uint64_t pla
         read_directory(&walk, EXIF_IFD_EXIF, walk.exif_at);
     if (walk.gps_at)
         read_directory(&walk, EXIF_IFD_GPS, walk.gps_at);
+}
+
+void directories_read(struct findings *findings, struct bytes tiff, uint64_t place)
+{
+    walk_block(findings, tiff, place, false);
+}
+
+void directories_check(struct findings *findings, struct bytes tiff)
+{
+    walk_block(findings, tiff, 0, true);
 }

@@ -18,11 +18,12 @@ static void keep_entries(struct findings *findings, ExifData *data, ExifIfd dire
     }
 }
 
-static void read_with_libexif(struct findings *findings, struct bytes block)
+/* False if it found nothing, as in a BigTIFF block or after a damaged start. */
+static bool read_with_libexif(struct findings *findings, struct bytes block)
 {
     ExifData *data = exif_data_new();
     if (!data)
-        return;
+        return false;
     uint8_t named[sizeof JPEG_EXIF_NAME + LIBEXIF_MOST_BYTES];
     memcpy(mempcpy(named, JPEG_EXIF_NAME, sizeof JPEG_EXIF_NAME), block.data, block.size);
     /* These would make up some tags, and drop those that are in the wrong directory. */
@@ -32,7 +33,9 @@ static void read_with_libexif(struct findings *findings, struct bytes block)
     keep_entries(findings, data, EXIF_IFD_0);
     keep_entries(findings, data, EXIF_IFD_EXIF);
     keep_entries(findings, data, EXIF_IFD_GPS);
+    const bool found = data->ifd[EXIF_IFD_0]->count > 0;
     exif_data_unref(data);
+    return found;
 }
 
 void exif_read(struct findings *findings, struct bytes block)
@@ -41,7 +44,8 @@ void exif_read(struct findings *findings, struct bytes block)
         block = bytes_from(block, sizeof JPEG_EXIF_NAME);
     if (block.size == 0)
         return;
-    if (block.size <= LIBEXIF_MOST_BYTES)
-        read_with_libexif(findings, block);
-    directories_read(findings, block, 0);
+    if (block.size <= LIBEXIF_MOST_BYTES && read_with_libexif(findings, block))
+        directories_check(findings, block);
+    else
+        directories_read(findings, block, 0);
 }

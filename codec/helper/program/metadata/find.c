@@ -1,23 +1,11 @@
-/* Where each format keeps its EXIF and XMP. */
+/* Where each format keeps its EXIF, XMP and IIM records. */
 #include <stdlib.h>
 
 #include "codec/helper/program/items.h"
 #include "codec/helper/program/jxl/boxes.h"
 #include "codec/helper/program/metadata/findings.h"
 #include "codec/helper/program/task.h"
-#include "codec/jpeg/segments.h"
 #include "codec/webp/frame.h"
-
-static void find_in_jpeg(struct findings *findings, struct bytes file)
-{
-    for (struct jpeg_segment segment;
-         jpeg_next_segment(&file, &segment) && segment.marker != MARKER_SOS;) {
-        if (segment.marker == MARKER_APP1 && HAS_AT(segment.payload, 0, JPEG_EXIF_NAME))
-            exif_read(findings, segment.payload);
-        if (segment.marker == MARKER_APP1 && HAS_AT(segment.payload, 0, JPEG_XMP_NAME))
-            xmp_read(findings, bytes_from(segment.payload, sizeof JPEG_XMP_NAME));
-    }
-}
 
 static void find_in_webp(struct findings *findings, struct bytes file)
 {
@@ -89,21 +77,34 @@ static void find_in_jxl(struct findings *findings, struct bytes file)
 }
 #endif
 
-/* Among the image resources, which follow the header and the colour table. */
-static void find_in_psd(struct findings *findings, struct bytes file)
+void photoshop_resources_read(struct findings *findings, struct bytes rest)
 {
-    enum { HEADER_BYTES = 26, EXIF_RESOURCE = 1058, XMP_RESOURCE = 1060 };
-    bytes_take(&file, HEADER_BYTES);
-    bytes_take(&file, take_number(&file, 4));
-    for (struct bytes rest = bytes_take(&file, take_number(&file, 4)); rest.size > 0;) {
+    enum { IIM_RESOURCE = 1028, EXIF_RESOURCE = 1058, XMP_RESOURCE = 1060 };
+    while (rest.size > 0) {
         bytes_take(&rest, 4);
         const uint64_t id = take_number(&rest, 2);
         bytes_take(&rest, take_number(&rest, 1) | 1); /* A name, padded to be even. */
-        const struct bytes data = bytes_take(&rest, take_number(&rest, 4));
+        const uint64_t size = take_number(&rest, 4);
+        const struct bytes data = bytes_take(&rest, size);
         bytes_take(&rest, data.size % 2);
-        if (id == EXIF_RESOURCE || id == XMP_RESOURCE)
-            (id == EXIF_RESOURCE ? exif_read : xmp_read)(findings, data);
+        if (id == IIM_RESOURCE && data.size < size)
+            findings->losses |= HELPER_LOST_IIM;
+        if (id == IIM_RESOURCE)
+            iim_read(findings, data);
+        else if (id == EXIF_RESOURCE)
+            exif_read(findings, data);
+        else if (id == XMP_RESOURCE)
+            xmp_read(findings, data);
     }
+}
+
+/* Its resources follow the header and the colour table. */
+static void find_in_psd(struct findings *findings, struct bytes file)
+{
+    enum { HEADER_BYTES = 26 };
+    bytes_take(&file, HEADER_BYTES);
+    bytes_take(&file, take_number(&file, 4));
+    photoshop_resources_read(findings, bytes_take(&file, take_number(&file, 4)));
 }
 
 /* The packet lies unbroken after this application extension's header. */
@@ -135,4 +136,5 @@ void find_in_file(struct findings *findings, struct bytes file, uint64_t place)
     else if (HAS_AT(file, 4, "JXL "))
         find_in_jxl(findings, file);
 #endif
+    iim_fill_gaps(findings);
 }

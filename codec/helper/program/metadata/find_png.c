@@ -1,4 +1,4 @@
-/* Finds EXIF and XMP in a PNG: in the standard chunks, and in the text chunks of hexadecimal digits
+/* Finds metadata in a PNG: in the standard chunks, and in the text chunks of hexadecimal digits
  * that ImageMagick, GIMP and darktable write. */
 #include <ctype.h>
 #include <stdlib.h>
@@ -9,14 +9,24 @@
 #include "codec/png/chunks.h"
 #include "codec/png/container.h"
 
+/* Some programs wrap the records in a Photoshop resource. */
+static void read_raw_iim(struct findings *findings, struct bytes block)
+{
+    (HAS_AT(block, 0, "8BIM") ? photoshop_resources_read : iim_read)(findings, block);
+}
+
 static const struct keyword {
     const char *name;
-    bool is_xmp, is_hexadecimal;
+    void (*read)(struct findings *findings, struct bytes block);
+    uint32_t loss;
+    bool is_hexadecimal;
 } keywords[] = {
-    {PNG_XMP_KEYWORD, .is_xmp = true},
-    {"Raw profile type xmp", .is_xmp = true, .is_hexadecimal = true},
-    {"Raw profile type exif", .is_hexadecimal = true},
-    {"Raw profile type APP1", .is_hexadecimal = true},
+    {PNG_XMP_KEYWORD, xmp_read, HELPER_LOST_XMP, .is_hexadecimal = false},
+    {"Raw profile type xmp", xmp_read, HELPER_LOST_XMP, .is_hexadecimal = true},
+    {"Raw profile type exif", exif_read, HELPER_LOST_EXIF, .is_hexadecimal = true},
+    {"Raw profile type APP1", exif_read, HELPER_LOST_EXIF, .is_hexadecimal = true},
+    {"Raw profile type iptc", read_raw_iim, HELPER_LOST_IIM, .is_hexadecimal = true},
+    {"Raw profile type 8bim", read_raw_iim, HELPER_LOST_IIM, .is_hexadecimal = true},
 };
 
 static void skip_past(struct bytes *rest, int terminator)
@@ -81,9 +91,9 @@ static void read_text(struct findings *findings, struct png_chunk chunk,
         whole = text.size > 0;
     }
     if (whole)
-        (keyword->is_xmp ? xmp_read : exif_read)(findings, text);
+        keyword->read(findings, text);
     else
-        findings->losses |= keyword->is_xmp ? HELPER_LOST_XMP : HELPER_LOST_EXIF;
+        findings->losses |= keyword->loss;
     free(unpacked.data);
 }
 

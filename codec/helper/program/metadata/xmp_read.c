@@ -188,11 +188,11 @@ static void on_doctype(void *context, const char *name, const char *system, cons
     XML_StopParser(((struct parsing *)context)->parser, XML_FALSE);
 }
 
-void xmp_read(struct findings *findings, struct bytes packet)
+bool xmp_parse(struct findings *findings, struct bytes packet, const char *encoding)
 {
     if (trailing_run(packet, 0) == packet.size)
-        return;
-    struct parsing parsing = {XML_ParserCreateNS(NULL, ' '), .findings = findings};
+        return true;
+    struct parsing parsing = {XML_ParserCreateNS(encoding, ' '), .findings = findings};
     if (parsing.parser) {
         XML_SetUserData(parsing.parser, &parsing);
         XML_SetElementHandler(parsing.parser, on_start, on_end);
@@ -203,6 +203,11 @@ void xmp_read(struct findings *findings, struct bytes packet)
             parsing.ended = true;
         XML_ParserFree(parsing.parser);
     }
-    if (!parsing.ended)
+    return parsing.ended;
+}
+
+void xmp_read(struct findings *findings, struct bytes packet)
+{
+    if (!xmp_parse(findings, packet, NULL))
         findings->losses |= HELPER_LOST_XMP;
 }

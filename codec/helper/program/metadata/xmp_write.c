@@ -1,4 +1,4 @@
-/* Writes an XMP packet. Its text is UTF-8 that expat has accepted, so it needs only escaping. */
+/* Writes an XMP packet. Its text has been checked already, so it needs only escaping. */
 #include <string.h>
 
 #include "codec/helper/program/metadata/findings.h"
