@@ -19,7 +19,7 @@ import { pictureField, simpleField } from "./fields.js";
  * @typedef {import("./field.js").Owner} Owner
  */
 
-export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units"];
+export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units", "vary", "focus"];
 
 const REGIONS_HELP = "Filters only the parts that you mark.";
 const MASK_HELP = "Filters only where this picture is white, or opaque if it is a cut-out.";
@@ -32,10 +32,12 @@ function regionFields({ path: stepPath }, step, members, index) {
   const store = (name, value) => {
     const isSide = regions.SIDES.includes(name);
     setValue(region, name, value ?? (isSide ? readNumber("") : undefined));
-    if (isSide || name === "points") delete region.target;
+    if (isSide || ["points", ...regions.ENDS].includes(name)) delete region.target;
   };
   const owner = { path, values: region, fallbacks: defaultsOf(members), store };
-  const leftOut = region.points ? [...regions.SIDES, "shape", "box"] : ["points", "box"];
+  const leftOut = regions.isRamp(region)
+    ? [...regions.SIDES, "shape", "box", "points", "grow", "feather"]
+    : [...(region.points ? [...regions.SIDES, "shape"] : ["points"]), "box", ...regions.ENDS];
   if (!region.frames && !sourceOf(state)?.animated) leftOut.push("frames");
   const keys = members.filter(({ title }) => !leftOut.includes(title));
   const name = `Region ${index + 1}`;
@@ -83,7 +85,9 @@ function unitsField(owner, step, key, size) {
  * @returns {Child}
  */
 export function coverFields(owner, step, size) {
-  const [key, mask, invert, isolate, units] = COVER_KEYS.map((name) => keyNamed(step.filter, name));
+  const [key, mask, invert, isolate, units, vary, focus] = COVER_KEYS.map((name) =>
+    keyNamed(step.filter, name),
+  );
   if (!key || !mask || !invert || !units) return undefined;
   const slot = slotOf(owner, { ...key, description: REGIONS_HELP });
   const properties = {
@@ -102,6 +106,8 @@ export function coverFields(owner, step, size) {
     h("div", { class: "fields", hidden: list.length === 0 }, ...list),
     list.length > 0 && unitsField(owner, step, units, size),
     pictureField(maskSlot, (file) => chooseMask(step, file)),
+    Boolean(step.values.mask) && focus && simpleField(slotOf(owner, focus)),
+    covers && vary && simpleField(slotOf(owner, vary)),
     covers && simpleField(slotOf(owner, invert)),
     covers && isolate && simpleField(slotOf(owner, isolate)),
   );

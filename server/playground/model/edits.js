@@ -30,7 +30,7 @@ export function settle(state) {
     // The server refuses these where they have nothing to act on.
     if (!values.regions && keyNamed(filter, "regions")) delete values.units;
     if (!values.regions && !values.mask)
-      for (const name of ["invert", "isolate"]) delete values[name];
+      for (const name of ["invert", "isolate", "vary"]) delete values[name];
     const axes = axesAfter(state, before);
     if (!axes) continue;
     if (step.suggested) Object.assign(values, suggestionFor(filter, sizeOf(axes)));

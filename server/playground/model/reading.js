@@ -65,7 +65,7 @@ export const wordsOf = (key) =>
 
 /** @type {(region: any) => any} The page shows a `box` as its x, y, width and height. */
 function withSides(region) {
-  if (!isObject(region) || region.points) return region;
+  if (!isObject(region) || region.points || region.from || region.to) return region;
   const { box, ...others } = region;
   if (!Array.isArray(box)) return { x: "", y: "", width: "", height: "", ...region };
   const [x, y, right, bottom] = box.map(Number);

@@ -9,7 +9,7 @@ import { plain } from "./numbers.js";
  * @typedef {import("./state.js").Step} Step
  * @typedef {import("./state.js").Work} Work
  *
- * @typedef {number[][]} Corners A polygon's; or a box's top left and bottom right.
+ * @typedef {number[][]} Corners A polygon's; a box's top left and bottom right; or a ramp's ends.
  *
  * @typedef {import("./catalogue.js").Values & {target?: Corners}} Region `target` is its exact
  *   place in the source, and is never sent. Each move starts from there, so that rounding does not
@@ -17,6 +17,10 @@ import { plain } from "./numbers.js";
  */
 
 export const SIDES = ["x", "y", "width", "height"];
+export const ENDS = ["from", "to"];
+
+/** @type {(region: Region) => boolean} */
+export const isRamp = (region) => ENDS.some((end) => end in region);
 
 const FRACTION_STEPS = 1e6; // Far finer than a pixel of the largest image.
 const CORNER_STEPS = 100; // A polygon's corner need not be on a whole pixel.
@@ -33,10 +37,11 @@ const unitOf = (step, size) => (step.values.units === "fraction" ? size : [1, 1]
  * @type {(step: Step, region: Region, size: number[]) => Corners | undefined}
  */
 export function cornersOf(step, region, size) {
-  const { x, y, width, height, points } = plain(region);
+  const { x, y, width, height, points, from = [NaN], to = [NaN] } = plain(region);
   const first = [x, y];
+  const two = isRamp(region) ? [from, to] : [first, [x + width, y + height]];
   /** @type {Corners} */
-  const corners = Array.isArray(points) ? points : [first, [x + width, y + height]];
+  const corners = Array.isArray(points) ? points : two;
   if (!corners.flat().every(Number.isFinite)) return undefined;
   const unit = unitOf(step, size);
   return corners.map((corner) => corner.map((length, axis) => length * unit[axis]));
@@ -56,6 +61,10 @@ export function setCorners(step, region, corners, size) {
   /** @type {(length: number, axis: number) => number} */
   const inUnits = (length, axis) => Math.round((length / unit[axis]) * steps) / steps + 0;
   delete region.target;
+  if (isRamp(region)) {
+    const [from, to] = corners.map((corner) => corner.map(inUnits));
+    return Object.assign(region, { from, to });
+  }
   if (corners.length > 2) {
     return Object.assign(region, { points: corners.map((corner) => corner.map(inUnits)) });
   }

@@ -2,6 +2,7 @@
 // Its value is kept, but is not sent.
 
 import { defaultsOf, valuesFor } from "./catalogue.js";
+import { isRamp } from "./regions.js";
 import { fallbacksOf, settingsOf, sourceOf } from "./state.js";
 
 /**
@@ -31,7 +32,10 @@ const isSet = (step, name) =>
 export function idleKeys(step) {
   const settings = settingsOf(step);
   /** @type {Record<string, Reason>} */
-  const idle = { soft: !settings.mask && "Needs a mask." };
+  const idle = {
+    soft: !settings.mask && !settings.regions?.some(isRamp) && "Needs a mask or a ramp.",
+    focus: !settings.mask && "Needs a depth map as the mask.",
+  };
   for (const rule of step.filter.rules) {
     const confines = CONFINING_KEYS.includes(rule.key) && settings[rule.key];
     if (!rule.when && !confines && !isMet(rule, settings))

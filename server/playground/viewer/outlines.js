@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { textOf } from "../model/numbers.js";
-import { SIDES } from "../model/regions.js";
+import { isRamp, SIDES } from "../model/regions.js";
 
 /**
  * @typedef {import("../dom.js").Child} Child
@@ -15,9 +15,10 @@ const MOST_HANDLES = 32; // On a freehand outline, they would hide it.
 const handle = ([cx, cy], corner) =>
   h("circle", { class: "corner", cx, cy, r: 6, "data-corner": corner });
 
-/** @type {(shape: string | undefined, corners: Corners) => Child} */
-function shapeOf(shape, corners) {
-  if (corners.length > 2) return h("polygon", { points: corners.join(" ") });
+/** @type {(region: import("../model/regions.js").Region, corners: Corners) => Child} */
+function shapeOf(region, corners) {
+  const { shape } = region;
+  if (corners.length > 2 || isRamp(region)) return h("polygon", { points: corners.join(" ") });
   const [[x, y], [right, bottom]] = corners;
   const [width, height] = [Math.max(0, right - x), Math.max(0, bottom - y)];
   return h("rect", { x, y, width, height, ...(shape === "ellipse" && { rx: width, ry: height }) });
@@ -28,7 +29,8 @@ function shapeOf(shape, corners) {
  */
 export function outline(region, index, corners) {
   const [x, y, width, height] = SIDES.map((side) => textOf(region[side]));
-  const place = region.points ? `${corners.length} corners` : `${width} by ${height} at ${x}, ${y}`;
+  const area = region.points ? `${corners.length} corners` : `${width} by ${height} at ${x}, ${y}`;
+  const place = isRamp(region) ? `a ramp from ${textOf(region.from)} to ${textOf(region.to)}` : area;
   const properties = {
     id: `region:${index}`,
     class: "region",
@@ -39,7 +41,7 @@ export function outline(region, index, corners) {
     "aria-describedby": "region-help",
   };
   const handles = corners.length <= MOST_HANDLES ? corners.map(handle) : [];
-  return h("g", properties, shapeOf(region.shape, corners), ...handles);
+  return h("g", properties, shapeOf(region, corners), ...handles);
 }
 
 /** @type {(corners: Corners) => Child} An unfinished polygon. */

@@ -17,7 +17,7 @@ import { draftOutline, outline } from "./outlines.js";
  * @typedef {import("./gestures.js").Gesture} Gesture
  */
 
-const TOOLS = { rect: "Box", ellipse: "Ellipse", polygon: "Polygon" };
+const TOOLS = { rect: "Box", ellipse: "Ellipse", polygon: "Polygon", ramp: "Ramp" };
 const SMALLEST_SIDE = 2; // Pixels. The server refuses less, as it looks like a fraction.
 const MOST_CORNERS = 1024;
 const CORNER_GAP = 10; // CSS pixels. A tap this near a polygon's first or last corner closes it.
@@ -46,18 +46,22 @@ function moved(corners, by, size) {
   return corners.map((corner) => corner.map((at, axis) => at + shift[axis]));
 }
 
-/** @type {(corners: Corners, index: number, by: number[], size: number[]) => Corners} */
-function reshaped(corners, index, by, size) {
+/**
+ * @type {(corners: Corners, index: number, by: number[], size: number[], ramp: boolean) => Corners}
+ */
+function reshaped(corners, index, by, size, ramp) {
   const [corner] = moved([corners[index]], by, size);
   const changed = corners.map((each, i) => (i === index ? corner : each));
-  if (changed.length > 2) return changed;
+  if (changed.length > 2 || ramp) return changed;
   const [least, most] = regions.boundsOf(changed);
   return [least, most.map((edge, axis) => Math.max(edge, least[axis] + SMALLEST_SIDE))];
 }
 
 /** @type {(canvas: Canvas, corners: Corners, group?: string) => void} */
 function add({ step, size }, corners, group = undefined) {
-  const shape = state.tool === "ellipse" ? { shape: "ellipse" } : {};
+  /** @type {Record<string, object | undefined>} */
+  const byTool = { ellipse: { shape: "ellipse" }, ramp: { from: [], to: [] } };
+  const shape = byTool[state.tool] ?? {};
   edit(() => regions.addRegion(step, shape, corners, size), group);
 }
 
@@ -112,6 +116,7 @@ export function beginDrawing(event, start) {
   const old =
     held === undefined ? undefined : regions.cornersOf(step, step.values.regions[held], size);
   const corner = old ? dataOf(event, "corner") : 1;
+  const ramp = old ? regions.isRamp(step.values.regions[index]) : state.tool === "ramp";
   const exists = () => index < regions.regionsOf(step).length;
   return {
     move(point) {
@@ -121,7 +126,7 @@ export function beginDrawing(event, start) {
       const by = pixelAt(point, now).map((at, axis) => at - from[axis]);
       const first = old ?? [from, from];
       const corners =
-        corner === undefined ? moved(first, by, size) : reshaped(first, corner, by, size);
+        corner === undefined ? moved(first, by, size) : reshaped(first, corner, by, size, ramp);
       if (exists()) put(now, index, corners, "drag");
       else add(now, corners, "drag");
     },
@@ -178,7 +183,10 @@ function pressOnRegion(event) {
       (sign, i) => sign * Math.max(1, Math.round((NUDGE * size[i] * fit) / scale)),
     );
     const last = corners.length - 1;
-    const changed = event.shiftKey ? reshaped(corners, last, by, size) : moved(corners, by, size);
+    const ramp = regions.isRamp(step.values.regions[index]);
+    const changed = event.shiftKey
+      ? reshaped(corners, last, by, size, ramp)
+      : moved(corners, by, size);
     put(canvas, index, changed, "nudge");
   } else if (event.key === "Delete" || event.key === "Backspace") {
     edit(() => regions.removeRegion(step, index));
@@ -211,7 +219,9 @@ function toolbar(canvas) {
   const how =
     state.tool === "polygon"
       ? "Tap each corner and then the first, or drag a loop."
-      : "Drag on the picture to mark a region.";
+      : state.tool === "ramp"
+        ? "Drag from where the effect starts to where it is full."
+        : "Drag on the picture to mark a region.";
   const keys = h("span", { class: "key-hint" }, " Arrows move it; with Shift, they reshape it.");
   const addButton = {
     id: "add-region",
