@@ -113,6 +113,8 @@ static bool job_has_left(void *context)
 static void finish_job(struct request *request)
 {
     struct job_result *result = &request->result;
+    if (request->route->fetches)
+        fetch_end_turn(request);
     kernel_set_give_back(request->kernels);
     preset_set_give_back(request->presets);
     if (result->file_count > 0)

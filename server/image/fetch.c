@@ -145,8 +145,9 @@ static bool read_in_turn(struct fetch *fetch, struct error *error)
     struct named_source *source = fetch->request->image.source;
     if (!source_take_turn(source, &fetch->work, fetch->read.deadline))
         return fail_stopped(error);
+    fetch->request->image.has_turn = true;
     const bool read = read_if_changed(fetch, error);
-    source_end_turn(source);
+    source_end_fetch(source);
     return read;
 }
 
@@ -199,13 +200,19 @@ bool fetch_start(struct request *request, void (*run)(void *request), struct err
     const struct service *service = request->connection->service;
     struct named_source *source = request->image.source;
     request->image.fetch_began = clock_now();
-    if (++source->fetches <= MOST_FETCHES + service->settings->queue &&
+    if (++source->fetches <= MOST_FETCHES + WAITING_PER_QUEUE * service->settings->queue &&
         threads_run(&service->sources->threads, run, request))
         return true;
     source->fetches--;
     source->outcomes[FETCH_REFUSED]++;
     return fail(error, ERROR_OVERLOADED,
                 "too many requests are waiting for this source; try again shortly");
+}
+
+void fetch_end_turn(struct request *request)
+{
+    if (request->image.has_turn)
+        source_end_turn(request->image.source);
 }
 
 void fetch_finish(struct request *request)

@@ -17,3 +17,6 @@ bool fetch_run(struct request *request);
 
 /* After the job: gives its result a tag, or its error the URL's name for the key at fault. */
 void fetch_finish(struct request *request);
+
+/* Lets the source's next request in. Call it once, after the job if there is one. */
+void fetch_end_turn(struct request *request);

@@ -13,6 +13,7 @@ struct image_request {
     bool is_private; /* An API key let it in. */
 
     /* From the fetch. */
+    bool has_turn; /* Of its source. */
     double fetch_began, fetch_seconds;
     struct tag_basis basis;
     bool is_unchanged; /* The caller has the result, so there is no job. */

@@ -8,8 +8,11 @@
 static void dispatch(struct queue *line)
 {
     struct named_source *source = CONTAINER_OF(line, struct named_source, line);
-    for (; line->first && source->running < MOST_FETCHES; source->running++)
+    while (line->first && source->fetching < MOST_FETCHES && source->turns < source->most_turns) {
+        source->fetching++;
+        source->turns++;
         queue_serve(line, line->first);
+    }
 }
 
 bool source_take_turn(struct named_source *source, struct work *work, double deadline)
@@ -21,10 +24,17 @@ bool source_take_turn(struct named_source *source, struct work *work, double dea
     return served;
 }
 
+void source_end_fetch(struct named_source *source)
+{
+    queue_lock(&source->line);
+    source->fetching--;
+    queue_unlock(&source->line);
+}
+
 void source_end_turn(struct named_source *source)
 {
     queue_lock(&source->line);
-    source->running--;
+    source->turns--;
     queue_unlock(&source->line);
 }
 
@@ -122,8 +132,12 @@ struct sources *sources_create(const struct settings *settings, bool has_credent
     threads_init(&sources->threads);
     if (add_each(sources, settings->sources, add_source, error) &&
         add_each(sources, settings->public_sources, make_public, error) &&
-        (has_credentials || check_all_public(sources, error)))
+        (has_credentials || check_all_public(sources, error))) {
+        for (size_t i = 0; i < sources->count; i++)
+            sources->items[i].most_turns =
+                (unsigned)MAX(settings->threads + settings->queue / 2, MOST_FETCHES);
         return sources;
+    }
     sources_destroy(sources);
     return NULL;
 }

@@ -13,7 +13,10 @@
 
 enum {
     LONGEST_SOURCE_NAME = 63,
-    MOST_FETCHES = 32, /* From one source at once. Up to `queue` more may wait. */
+    MOST_FETCHES = 32, /* From one source at once. */
+    /* So many times `queue` may wait for one. A page asks for all its pictures at once, and a
+     * browser does not retry one that is refused. */
+    WAITING_PER_QUEUE = 4,
 };
 
 enum fetch_outcome {
@@ -26,8 +29,10 @@ enum fetch_outcome {
 };
 
 struct named_source {
-    struct queue line; /* Fetches that wait for one of MOST_FETCHES to end. */
-    unsigned running;  /* The line's lock guards it. */
+    struct queue line;   /* Requests that wait for a turn. Its lock guards the next two. */
+    unsigned fetching;   /* Up to MOST_FETCHES. */
+    unsigned turns;      /* Those, and the jobs that have followed. */
+    unsigned most_turns; /* Few enough to leave the engine's queue half empty. */
 
     char name[LONGEST_SOURCE_NAME + 1]; /* Of KEY_NAME_CHARACTERS, so safe as a metric label. */
     bool is_public;
@@ -58,7 +63,8 @@ struct named_source *sources_find(struct sources *sources, struct bytes name);
 /* The most descriptors that all fetches can have open. */
 size_t sources_descriptors(const struct sources *sources);
 
-/* Waits in order of arrival to be one of the source's MOST_FETCHES. False if `work` is stopped or
- * the deadline comes first. */
+/* Waits in order of arrival for a turn, which lasts for a fetch and then its job. False if `work`
+ * is stopped or the deadline comes first. After true, call the other two in order. */
 bool source_take_turn(struct named_source *source, struct work *work, double deadline);
+void source_end_fetch(struct named_source *source);
 void source_end_turn(struct named_source *source);

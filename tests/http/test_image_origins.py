@@ -203,9 +203,9 @@ def test_stalled_fetches_are_bounded_and_cost_others_nothing(start, origin):
     origin.files["/base/mute"] = stall(origin)
     server = start("--threads", 1, "--queue", 2, "--deadline", 10 * PATIENCE)
     with ExitStack() as stack:
-        for _ in range(MOST_FETCHES + 2):
+        for _ in range(MOST_FETCHES + 8):
             stack.enter_context(ask_later(server, "/image/web/mute"))
-        wait_for_fetches(server, MOST_FETCHES + 2)
+        wait_for_fetches(server, MOST_FETCHES + 8)
         wait_for(lambda: len(origin.asked) == MOST_FETCHES, "the fetches")
         server.get(URL).problem(503, "overloaded", "source")
         assert len(origin.asked) == MOST_FETCHES
@@ -213,17 +213,17 @@ def test_stalled_fetches_are_bounded_and_cost_others_nothing(start, origin):
         assert (server.post_raw("/blur", FLAT, sigma=1).pixels() == FLAT).all()
         assert (server.get(URL.replace("web", "twin")).pixels() == FLAT).all()
     wait_for_fetches(server, 0)
-    wait_for(lambda: server.metric("blurd_requests_total", code=499) == MOST_FETCHES + 2, "499s")
+    wait_for(lambda: server.metric("blurd_requests_total", code=499) == MOST_FETCHES + 8, "499s")
     assert (server.get(URL).pixels() == FLAT).all()
 
 
-def test_more_requests_than_fetches_wait_their_turn(start, origin):
+def test_a_page_with_more_pictures_than_the_queue_holds_gets_them_all(start, origin):
     origin.files["/base/a.png"] = lambda: [
         answer_head(Content_Length=len(FLAT_PNG), Connection="close"),
         FLAT_PNG if origin.ending.wait(PATIENCE) else b"",
     ]
-    server = start()
-    socks = [ask_later(server, URL) for _ in range(MOST_FETCHES + 10)]
+    server = start("--threads", 1)
+    socks = [ask_later(server, URL) for _ in range(200)]
     wait_for_fetches(server, len(socks))
     origin.ending.set()
     for sock in socks:
