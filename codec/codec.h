@@ -14,6 +14,7 @@
 #define CODEC_MAX_PROFILE_BYTES (4 * MIB)
 #define CODEC_MAX_METADATA_BYTES (60 * KIB) /* It fits in one JPEG segment. */
 enum { CODEC_MAX_JPEG_SCANS = 100, CODEC_MAX_PAGES = 10000 };
+enum { CODEC_BEST_SUBSAMPLED_QUALITY = 90 }; /* Above it, lossy results keep all their chroma. */
 
 /* Pixels in a metre, along each axis. Both are 0 if the file does not say. */
 struct density {
@@ -73,6 +74,7 @@ struct source_info {
     uint32_t plays;             /* How often an animation is shown; 0 for ever. */
     bool more_pictures;         /* It has pages or pictures that cannot be read as frames. */
     bool lossless;              /* Its format can be lossy too, but this file is not. */
+    bool is_jpeg_page;          /* It is a TIFF's page that is compressed as JPEG. */
     size_t scratch_bytes;       /* The most that reader_read() allocates, its libraries included. */
     /* If this is greater, scratch_bytes is only what such files usually need. After a read that
      * sets out_of_scratch, the caller may raise scratch_bytes as far as this, and read again. */
@@ -173,6 +175,7 @@ struct file_options {
     bool keeps_blocks;
     struct turn turn;
     bool fax;                    /* A picture of only black and white is to have one bit a pixel. */
+    bool jpeg_page;              /* Any other that JPEG can hold is to be compressed as that. */
     const struct record *record; /* Borrowed, for a codec that is_record. */
 };
 

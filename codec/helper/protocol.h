@@ -78,6 +78,7 @@ struct helper_request {
     int quality;
     bool lossless, small;
     bool bilevel; /* The rows are packed, as codec/tiff/bilevel.h describes. */
+    bool jpeg_page;
     struct page_place page;
 
     /* For carrying metadata. */
@@ -117,7 +118,13 @@ struct helper_description {
 };
 
 /* The bits of `remarks`. */
-enum { HELPER_MORE_PICTURES = 1, HELPER_LOSSLESS = 2, HELPER_BROKEN_PROFILE = 4, HELPER_PAGED = 8 };
+enum {
+    HELPER_MORE_PICTURES = 1,
+    HELPER_LOSSLESS = 2,
+    HELPER_BROKEN_PROFILE = 4,
+    HELPER_PAGED = 8,
+    HELPER_JPEG_PAGE = 16,
+};
 
 struct helper_carried {
     uint32_t exif_bytes, xmp_bytes, losses;

@@ -42,6 +42,7 @@ bool remote_accept_description(struct reader *reader, const struct helper_descri
     info->more_pictures = (description->remarks & HELPER_MORE_PICTURES) ||
                           (info->animated && !reader->codec->open_animation);
     info->lossless = description->remarks & HELPER_LOSSLESS;
+    info->is_jpeg_page = description->remarks & HELPER_JPEG_PAGE;
     info->scratch_bytes = call_bytes(MIN(description->usual_bytes, description->worst_bytes));
     info->worst_scratch_bytes = call_bytes(description->worst_bytes);
     info->colour.density = density_of(description->density.x, description->density.y, 1);

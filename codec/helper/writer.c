@@ -16,11 +16,20 @@ static struct shape padded(struct shape shape, int pixels)
     return shape;
 }
 
+static bool may_be_jpeg_page(const struct writer *writer)
+{
+    const struct shape shape = writer->shape;
+    return writer->options.jpeg_page && shape.depth == 8 && !shape_has_alpha(shape) &&
+           shape.width <= codec_named("jpeg")->holds.max_side;
+}
+
 static size_t most_file_bytes(const struct writer *writer)
 {
     const double picture = (double)shape_bytes(padded(writer->shape, BLOCK_SIDE));
-    return (size_t)(writer->options.codec->remote->file_pictures * picture) +
-           writer->colour->icc.size + 64 * KIB;
+    /* Noise at quality 100 takes up to 160 bytes for a JPEG's block of 64. */
+    const double pictures =
+        may_be_jpeg_page(writer) ? 2.5 : writer->options.codec->remote->file_pictures;
+    return (size_t)(pictures * picture) + writer->colour->icc.size + 64 * KIB;
 }
 
 static size_t worker_bytes(const struct writer *writer)
@@ -92,6 +101,7 @@ static bool write_rows(struct writer *writer, const struct image *rows, bool bil
         .lossless = writer->options.lossless,
         .small = writer->options.compression == COMPRESSION_SMALL,
         .bilevel = bilevel,
+        .jpeg_page = !bilevel && may_be_jpeg_page(writer),
         .page = writer->page,
     };
     struct call call;

@@ -10,7 +10,7 @@
 #include "codec/jpeg/recompress.h"
 #include "codec/jpeg/segments.h"
 
-enum { HEADER_BYTES = 2048, HIGHEST_COARSE_QUALITY = 90 };
+enum { HEADER_BYTES = 2048 };
 
 struct encoder {
     struct jpeg_compress_struct jpeg;
@@ -21,7 +21,7 @@ struct encoder {
 
 bool jpeg_subsamples_chroma(struct shape shape, int quality)
 {
-    return shape.channels == 3 && quality <= HIGHEST_COARSE_QUALITY;
+    return shape.channels == 3 && quality <= CODEC_BEST_SUBSAMPLED_QUALITY;
 }
 
 /* The segments that follow JFIF's: EXIF, XMP and the profile. */
@@ -45,7 +45,7 @@ static size_t file_bound(const struct writer *writer)
 {
     const struct shape shape = writer->shape;
     const bool coarse =
-        writer->options.quality <= HIGHEST_COARSE_QUALITY && !writer->options.keeps_blocks;
+        writer->options.quality <= CODEC_BEST_SUBSAMPLED_QUALITY && !writer->options.keeps_blocks;
     const size_t luma_bytes = coarse ? 96 : 160, chroma_bytes = coarse ? 96 / 4 : 112;
     const size_t blocks = 4 * div_up((size_t)shape.width, 16) * div_up((size_t)shape.height, 16);
     return HEADER_BYTES + metadata_size(writer) +

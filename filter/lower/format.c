@@ -84,9 +84,11 @@ bool format_choose(const struct lowering *lowering, int index, struct file_optio
     const int usual_quality = codec == codec_named("avif") ? USUAL_AVIF_QUALITY : USUAL_QUALITY;
     *options = (struct file_options){codec, quality->given ? quality->integer : usual_quality,
                                      lossless, .compression = output[OUTPUT_COMPRESSION].choice};
-    options->fax =
-        codec == codec_named("tiff") && !depth->given &&
-        (same || output[OUTPUT_FRAMES].choice == FRAMES_ALL || output[OUTPUT_FRAME].given);
+    if (codec == codec_named("tiff") && !depth->given) {
+        options->fax = sources->codec == codec || output[OUTPUT_FRAMES].choice == FRAMES_ALL ||
+                       output[OUTPUT_FRAME].given;
+        options->jpeg_page = same && !lossless && sources->image->is_jpeg_page;
+    }
     if (needs.animation && sources->image->paged && !codec->animation->holds_pages)
         return key_fail(lowering->error, "frames",
                         "cannot all be kept: only format tiff holds a TIFF's pages; send that, or "

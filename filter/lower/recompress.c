@@ -23,14 +23,15 @@ bool recompress_lower(struct lowering *lowering, const struct value *output,
         return true;
     if (image->blocks_unfit)
         return key_fail(lowering->error, "recompress",
-                        "cannot be changed for this JPEG, which %s; send all", image->blocks_unfit);
+                        "cannot keep the blocks of this JPEG, which %s; send recompress=all",
+                        image->blocks_unfit);
     /* The decoder shrinks only for a resize. */
     const enum effect effect =
         lowering->sources->shrink > 1 ? MOVES : marks_greatest_effect(lowering);
     if (effect == MOVES)
         return key_fail(lowering->error, "recompress",
-                        "cannot be changed with a step that moves pixels, such as resize, crop, "
-                        "rotate or flip; send all");
+                        "cannot keep any block after a step that moves pixels, such as resize, "
+                        "crop, rotate or flip; send recompress=all");
     if (effect == CHANGES_ALL)
         warnings_add(warnings, "recompress=changed kept no block, since a step with no regions or "
                                "a colour conversion covers the whole image");

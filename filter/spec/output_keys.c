@@ -71,9 +71,10 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
          .help = "From JPEG to JPEG: with changed, the blocks that no step covers stay exactly as "
                  "they were, and so do the file's quality and orientation. No step may then move "
                  "pixels."},
-    [OUTPUT_LOSSLESS] = {"lossless", .type = KEY_BOOLEAN,
-                         .help = "For WebP and AVIF: keeps every pixel exactly. With format same "
-                                 "and no quality, it follows the source unless it is given."},
+    [OUTPUT_LOSSLESS] =
+        {"lossless", .type = KEY_BOOLEAN,
+         .help = "For WebP, AVIF and a TIFF of JPEGs: keeps every pixel exactly. With format same "
+                 "and no quality, it follows the source unless it is given."},
     [OUTPUT_COMPRESSION] = {"compression", .type = KEY_CHOICE,
                             .choices =
                                 CHOICES([COMPRESSION_FAST] = "fast", [COMPRESSION_SMALL] = "small"),
@@ -86,7 +87,7 @@ static const struct key keys[OUTPUT_KEY_COUNT] = {
     [OUTPUT_METADATA] = {"metadata", .type = KEY_CHOICES, .presence = KEY_OPTIONAL,
                          .choices = metadata_group_names, .example = "[\"rights\"]",
                          .help = "For JPEG, PNG and WebP: the groups of tags to carry from the "
-                                 "source's EXIF and XMP. Without it, none."},
+                                 "source's EXIF, XMP and IPTC. Without it, none."},
     [OUTPUT_SHRINK_ON_LOAD] = {"shrink_on_load", .type = KEY_BOOLEAN,
                                .help = "When the first step shrinks a JPEG by 4 or more, lets the "
                                        "CPU's decoder do part of that. It is faster, and within "

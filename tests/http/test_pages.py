@@ -157,6 +157,43 @@ def test_only_black_and_white_becomes_a_fax(server, rng, width, channels):
     assert_array_equal(opened(kept(server, image, format="tiff", frames="all")), image)
 
 
+def test_a_black_and_white_page_stays_a_fax_when_the_format_is_named(server, rng):
+    bits = rng.random((9, 13)) < 0.5
+    ((pixels, tags),) = pages_of(kept(server, fax(bits), format="tiff"))
+    assert tags[259] == 4
+    assert_array_equal(pixels, bits)
+
+
+def test_same_keeps_jpeg_pages_small(server, rng, tmp_path):
+    smooth = np.array(Image.fromarray(random_image(rng, 20, 25)).resize((501, 403), Image.BICUBIC))
+    jpegs = [saved(page, "TIFF", compression="jpeg") for page in (smooth, smooth[..., 0].copy())]
+    file = joined(*jpegs, saved(smooth[:9, :9].copy(), "TIFF"))
+    result, exact = (kept(server, file, steps=FILL, **keys) for keys in ({}, {"lossless": True}))
+    assert [tags[259] for _, tags in pages_of(result)] == [7, 7, 8]
+    assert len(kept(server, file, quality=30)) < len(result) < 1.5 * len(file)
+    for (pixels, _), (wanted, tags) in zip(pages_of(result), pages_of(exact), strict=True):
+        assert tags[259] == 8
+        assert np.abs(pixels - wanted.astype(int)).mean() < 3
+    (tmp_path / "out.tif").write_bytes(result)
+    assert run_tool("sh", "-c", "tiffinfo -D out.tif 2>&1 >/dev/null", folder=tmp_path) == b""
+    clear = [
+        {"op": "resize", "width": 50, "height": 9, "fit": "contain", "background": "transparent"}
+    ]
+    for keys in {"format": "tiff"}, {"depth": 8}, {"steps": clear}:
+        assert pages_of(kept(server, jpegs[0], **keys))[0][1][259] == 8
+
+
+@pytest.mark.parametrize("shape", [(900, 1100, 3), (900, 1100), (1, 1, 3), (65535, 1), (8, 65500)])
+def test_a_jpeg_page_of_noise_fits_at_any_size(server, rng, shape):
+    noise = (rng.random(shape) < 0.5) * np.uint8(250)
+    file = saved(
+        noise, "TIFF", compression="jpeg", quality=100, strip_size=max(shape[1] * 48, 4096)
+    )
+    ((pixels, tags),) = pages_of(kept(server, file, quality=100))
+    assert tags[259] == 7
+    assert np.abs(pixels - noise.astype(int)).max() <= 8
+
+
 def test_a_checkerboard_fits_as_a_fax(server):
     bits = np.indices((700, 900)).sum(0) % 2 == 0
     bits[::2] = True

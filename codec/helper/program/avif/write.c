@@ -6,7 +6,7 @@
 #include "codec/helper/program/formats.h"
 #include "codec/helper/program/task.h"
 
-enum { FAST_SPEED = 9, SMALL_SPEED = 6, BEST_SUBSAMPLED_QUALITY = 90, BLOCK_SIDE = 8 };
+enum { FAST_SPEED = 9, SMALL_SPEED = 6, BLOCK_SIDE = 8 };
 
 /* At their quickest settings, the other AV1 encoders take several times as long as libaom. */
 bool avif_can_write(void)
@@ -18,7 +18,7 @@ static avifPixelFormat layout_for(const struct helper_request *request)
 {
     if (shape_colours(request->shape) == 1)
         return AVIF_PIXEL_FORMAT_YUV400;
-    return request->lossless || request->quality > BEST_SUBSAMPLED_QUALITY
+    return request->lossless || request->quality > CODEC_BEST_SUBSAMPLED_QUALITY
                ? AVIF_PIXEL_FORMAT_YUV444
                : AVIF_PIXEL_FORMAT_YUV420;
 }

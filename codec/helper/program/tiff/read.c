@@ -49,7 +49,10 @@ static bool describe(const struct tiff_file *file, const struct page *page, uint
     const struct bytes profile = profile_of(tiff);
     const size_t blocks = page->tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
     const size_t tables = TASK_BASE_BYTES / 2 + blocks * 4 * sizeof(uint64_t);
-    uint16_t orientation = 0;
+    uint16_t orientation = 0, compression = 0;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    if (compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG)
+        remarks |= HELPER_JPEG_PAGE;
     TIFFGetField(tiff, TIFFTAG_ORIENTATION, &orientation);
     const struct helper_description description = {
         .orientation = orientation <= 8 ? orientation : 0,

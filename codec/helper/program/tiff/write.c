@@ -1,4 +1,4 @@
-/* A TIFF of one page, in deflated strips or as a Group 4 fax, by libtiff. */
+/* A TIFF of one page, in deflated or JPEG strips or as a Group 4 fax, by libtiff. */
 #include <stdlib.h>
 
 #include "codec/helper/program/formats.h"
@@ -7,7 +7,7 @@
 #include "codec/tiff/bilevel.h"
 
 #define STRIP_BYTES (256 * KIB)
-enum { FAST_LEVEL = 1, SMALL_LEVEL = 6 };
+enum { FAST_LEVEL = 1, SMALL_LEVEL = 6, JPEG_MCU_ROWS = 16 };
 
 static bool set_layout(TIFF *tiff, const struct helper_request *request, size_t strip_rows)
 {
@@ -43,6 +43,36 @@ static bool set_deflated(TIFF *tiff, const struct helper_request *request)
             TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, (uint16_t[]){EXTRASAMPLE_UNASSALPHA}));
 }
 
+static bool set_jpeg(TIFF *tiff, const struct helper_request *request)
+{
+    const bool grey = request->shape.channels == 1;
+    const int sampling = request->quality > CODEC_BEST_SUBSAMPLED_QUALITY ? 1 : 2;
+    return TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, request->shape.channels) &&
+           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC,
+                        grey ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_YCBCR) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_JPEG) &&
+           TIFFSetField(tiff, TIFFTAG_JPEGQUALITY, request->quality) &&
+           (grey || (TIFFSetField(tiff, TIFFTAG_YCBCRSUBSAMPLING, sampling, sampling) &&
+                     TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB)));
+}
+
+static bool set_coding(TIFF *tiff, const struct helper_request *request)
+{
+    if (request->bilevel)
+        return set_fax(tiff);
+    return request->jpeg_page ? set_jpeg(tiff, request) : set_deflated(tiff, request);
+}
+
+static size_t rows_in_strip(const struct helper_request *request, size_t row_bytes)
+{
+    /* Fax programs, and those that copy the data into a PDF, want a page in one strip. */
+    const size_t height = (size_t)request->shape.height;
+    const size_t rows = request->bilevel ? height : MAX(STRIP_BYTES / row_bytes, 1);
+    /* A strip is a JPEG of its own, which has a limit on its height too. */
+    return MIN(request->jpeg_page ? round_up(MIN(rows, INT16_MAX), JPEG_MCU_ROWS) : rows, height);
+}
+
 /* Converts to dots per inch, which every program reads. 300 dpi is held as 11811 per metre, and
  * would come back as 299.9994, so a whole number is preferred if it converts to the same value. */
 static double per_inch(uint32_t per_metre)
@@ -76,19 +106,16 @@ static bool write_strips(TIFF *tiff, const struct helper_request *request, uint8
 bool tiff_write(const struct helper_request *request, struct error *error)
 {
     const struct shape shape = request->bilevel ? bilevel_shape(request->shape) : request->shape;
-    const size_t row_bytes = shape_row_bytes(shape), height = (size_t)shape.height;
-    /* Fax programs, and those that copy the data into a PDF, want a page in one strip. */
-    const size_t rows = request->bilevel ? height : CLAMP(STRIP_BYTES / row_bytes, 1, height);
+    const size_t row_bytes = shape_row_bytes(shape), rows = rows_in_strip(request, row_bytes);
     uint8_t *room = task_alloc(MAX(rows * row_bytes, request->profile_bytes), error);
     struct tiff_file file = {.made = task_alloc(request->most_file_bytes, error),
                              .capacity = request->most_file_bytes,
                              .gap = request->page.bytes_before};
-    const bool written =
-        room && file.made && tiff_file_open(&file, "wl") && set_layout(file.tiff, request, rows) &&
-        (request->bilevel ? set_fax(file.tiff) : set_deflated(file.tiff, request)) &&
-        set_metadata(file.tiff, request, room) &&
-        write_strips(file.tiff, request, room, rows * row_bytes) &&
-        task_send_file((struct bytes){file.made, file.size});
+    const bool written = room && file.made && tiff_file_open(&file, "wl") &&
+                         set_layout(file.tiff, request, rows) && set_coding(file.tiff, request) &&
+                         set_metadata(file.tiff, request, room) &&
+                         write_strips(file.tiff, request, room, rows * row_bytes) &&
+                         task_send_file((struct bytes){file.made, file.size});
     if (file.tiff)
         TIFFClose(file.tiff);
     free(file.made);
