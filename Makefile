@@ -2,6 +2,7 @@
 # make test        the same, then run the unit and HTTP tests
 # make check       build without CUDA and run the quick tests; `make test` installs their packages
 # make             only build
+# make models      fetch the models that find faces and people, as run and test do; it needs npm
 # make install, make uninstall, make deb         see mk/package.mk
 # make lint, make format, make fuzz              see mk/lint.mk and mk/fuzz.mk
 #

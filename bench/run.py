@@ -14,6 +14,7 @@ import suite_frames
 import suite_heic
 import suite_ipx
 import suite_metadata
+import suite_networks
 import suite_one_core
 import suite_outputs
 import suite_recompress
@@ -40,6 +41,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "command_line": suite_command.command_line,
     "outputs": suite_outputs.outputs,
     "redact": suite_redact.redact,
+    "networks": suite_networks.networks,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
     "urls": suite_urls.urls,

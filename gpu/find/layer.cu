@@ -12,7 +12,12 @@
 namespace
 {
 
-constexpr int MOST_THREADS = 256;
+/* These come within a twentieth of the best choice for each layer by itself. */
+constexpr int THREADS = 128, MOST_THREADS = 192; /* The second is for a launch of few blocks. */
+constexpr int LEAST_TILE_SHIFT = 4, MOST_TILE_SHIFT = 8; /* Of its pixels. */
+constexpr size_t MOST_TILE_BYTES = 32 * KIB;
+constexpr unsigned ENOUGH_BLOCKS = 512;
+
 constexpr int STRIP = 4; /* A thread convolves so many pixels of a column at once. */
 
 /* How a layer is cut up. A tile's sides are powers of two, and at least STRIP. */
@@ -124,7 +129,7 @@ __device__ __forceinline__ void multiply(float4 (&sums)[PIXELS], const float4 *v
 #pragma unroll
     for (int p = 0; p < PIXELS; p++)
         sums[p] = quad_at(weights);
-    constexpr int TURNS_IN_FLIGHT = PIXELS <= 2 ? 4 : PIXELS == 4 ? 2 : 1;
+    constexpr int TURNS_IN_FLIGHT = 8 / PIXELS;
 #pragma unroll TURNS_IN_FLIGHT
     for (int quad = 0; quad < matrix.terms / 4; quad++) {
         float4 rows[4];
@@ -152,7 +157,7 @@ __device__ __forceinline__ float4 addend_quad(reading how, const tensor_view &vi
 }
 
 template <int SIZE, int PIXELS>
-__global__ void __launch_bounds__(MOST_THREADS, 2)
+__global__ void __launch_bounds__(MOST_THREADS, SIZE == 5 ? 2 : 4)
     layer_kernel(const __grid_constant__ layer layer, const float *__restrict__ weights,
                  const __grid_constant__ patch_batch batch, const __grid_constant__ tiling tiling)
 {
@@ -222,12 +227,15 @@ size_t shared_bytes(const tiling &tiling)
     return tiling.pitch * sizeof(float4) << (tiling.width_shift + tiling.height_shift);
 }
 
-template <int SIZE> auto kernel_for(int pixels)
+/* The largest tile that still leaves enough blocks. */
+tiling choose_tiling(const layer &layer, const patch_batch &batch)
 {
-    return pixels == 8   ? layer_kernel<SIZE, 8>
-           : pixels == 4 ? layer_kernel<SIZE, 4>
-           : pixels == 2 ? layer_kernel<SIZE, 2>
-                         : layer_kernel<SIZE, 1>;
+    for (int shift = MOST_TILE_SHIFT;; shift--) {
+        const tiling tiling = tiling_of(layer, batch, shift);
+        if (shift == LEAST_TILE_SHIFT ||
+            (shared_bytes(tiling) <= MOST_TILE_BYTES && tiling.shares.total() >= ENOUGH_BLOCKS))
+            return tiling;
+    }
 }
 
 } // namespace
@@ -237,17 +245,14 @@ cudaError_t launch_layer(const layer *layer, const float *weights, const patch_b
 {
     if (layer->source.reading == READ_MEAN)
         return launch_mean(layer, batch, stream);
-    int shift = 7;
-    while (shift > 4 && (shared_bytes(tiling_of(*layer, *batch, shift)) > 32 * KIB ||
-                         tiling_of(*layer, *batch, shift).shares.total() < 256))
-        shift--;
-    int pixels = 4, threads = MOST_THREADS;
-    while (pixels > 1 && (layer->target.channels / 4 << shift) / pixels < 128)
-        pixels /= 2;
-    const tiling tiling = tiling_of(*layer, *batch, shift);
-    const auto kernel = layer->source.size == 5   ? layer_kernel<5, 1>
-                        : layer->source.size == 3 ? kernel_for<3>(pixels)
-                                                  : kernel_for<0>(pixels);
-    return launch(kernel, {tiling.shares.total(), (unsigned)threads, shared_bytes(tiling)}, stream,
-                  *layer, weights, *batch, tiling);
+    const tiling tiling = choose_tiling(*layer, *batch);
+    const int quads = layer->target.channels / 4 << (tiling.width_shift + tiling.height_shift);
+    const bool by_fours = quads >= 4 * THREADS;
+    const auto kernel = layer->source.size == 5 ? layer_kernel<5, 2>
+                        : layer->source.size == 3
+                            ? (by_fours ? layer_kernel<3, 4> : layer_kernel<3, 2>)
+                            : (by_fours ? layer_kernel<0, 4> : layer_kernel<0, 2>);
+    const unsigned threads = tiling.shares.total() >= ENOUGH_BLOCKS ? THREADS : MOST_THREADS;
+    return launch(kernel, {tiling.shares.total(), threads, shared_bytes(tiling)}, stream, *layer,
+                  weights, *batch, tiling);
 }
