@@ -65,6 +65,8 @@ static void report_success(const struct input *input, const struct job_result *r
 {
     for (int i = 0; i < result->warnings.count; i++)
         console_warn(input->path, result->warnings.lines[i]);
+    if (result->sought_faces && result->faces_found == 0)
+        console_warn(input->path, "no face was found");
     const struct log_field fields[] = {
         {"file", .text = input->path},
         {"backend", .text = result->backend == BACKEND_GPU ? "gpu" : "cpu"},

@@ -61,6 +61,8 @@ const struct setting setting_table[] = {
      .help = "A JSON file of more named kernels, shaped like /kernels"},
     {FIELD(presets), SETTING_TEXT, "FILE", .unset = "none",
      .help = "A JSON file of named /process specs, for the key preset"},
+    {FIELD(models), SETTING_TEXT, "FOLDER", .unset = "those installed with the program",
+     .help = "The folder of the models that find faces and people"},
     {FIELD(sources), SETTING_LIST, "NAME=PLACE,...", .unset = "none",
      .help = "Folders, HTTP(S) URLs or s3://BUCKET/PREFIX that GET /image/NAME/PATH reads"},
     {FIELD(public_sources), SETTING_LIST, "NAME,...", .unset = "none",

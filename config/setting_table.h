@@ -27,7 +27,7 @@ struct setting {
     const char *const *choices; /* Ends with NULL. */
 };
 
-enum { SETTING_TOTAL = 32 };
+enum { SETTING_TOTAL = 33 };
 extern const struct setting setting_table[SETTING_TOTAL];
 
 /* By name in any letter case, with '-' for '_'; NULL if there is none. */

@@ -32,7 +32,7 @@ struct settings {
     size_t jobs_per_caller; /* 0 for no limit. */
     char *trusted_proxies;
     char *cors_origins;
-    char *kernels, *presets;
+    char *kernels, *presets, *models;
     char *sources, *public_sources;
     size_t cache_seconds;
     enum log_format log_format;

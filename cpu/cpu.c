@@ -21,6 +21,8 @@ static const struct cpu_primitive *const primitives[PRIMITIVE_COUNT] = {
     [PRIMITIVE_DEPTH] = &cpu_depth,
     [PRIMITIVE_FLATTEN] = &cpu_flatten,
     [PRIMITIVE_COLOUR_MAP] = &cpu_colour_map,
+    [PRIMITIVE_MATTE_FIT] = &cpu_matte_fit,
+    [PRIMITIVE_MATTE] = &cpu_matte,
 };
 
 static size_t pass_scratch_bytes(const struct pass *pass, unsigned threads)
@@ -85,21 +87,39 @@ static bool run_passes(const struct plan *plan, void *const *blocks, void *scrat
 static bool allocate(struct cpu_buffers *buffers, const struct plan *plan, int buffer,
                      struct error *error)
 {
-    if (!buffers->blocks[buffer])
-        buffers->blocks[buffer] = memory_alloc(plan->buffer_bytes[buffer]);
-    return buffers->blocks[buffer] || fail_out_of_memory(error);
+    const size_t bytes = plan->buffer_bytes[buffer];
+    void *block = buffers->blocks[buffer];
+    if (block && bytes <= buffers->bytes[buffer])
+        return true;
+    block = block ? memory_grow(block, bytes) : memory_alloc(bytes);
+    if (!block)
+        return fail_out_of_memory(error);
+    buffers->blocks[buffer] = block;
+    buffers->bytes[buffer] = bytes;
+    return true;
 }
 
 void cpu_buffer_free(struct cpu_buffers *buffers, int buffer)
 {
     memory_free(buffers->blocks[buffer]);
     buffers->blocks[buffer] = NULL;
+    buffers->bytes[buffer] = 0;
 }
 
 void cpu_buffers_free(struct cpu_buffers *buffers)
 {
     for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
         cpu_buffer_free(buffers, i);
+}
+
+void cpu_buffers_trim(struct cpu_buffers *buffers, const struct plan *plan)
+{
+    for (int i = 0; i < plan->buffer_count; i++) {
+        if (buffers->bytes[i] > plan->buffer_bytes[i]) {
+            buffers->bytes[i] = plan->buffer_bytes[i];
+            memory_shrink(buffers->blocks[i], buffers->bytes[i]);
+        }
+    }
 }
 
 bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, struct image *input,
@@ -111,21 +131,28 @@ bool cpu_input(struct cpu_buffers *buffers, const struct plan *plan, int index, 
     return true;
 }
 
-bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_level simd,
-             struct work *work, struct error *error)
+bool cpu_run_part(const struct plan *plan, struct cpu_buffers *buffers, enum simd_level simd,
+                  struct work *work, struct error *error)
 {
-    for (int i = plan->input_count; i < plan->buffer_count; i++)
-        if (!allocate(buffers, plan, i, error))
+    for (int i = 0; i < plan->pass_count; i++)
+        if (!allocate(buffers, plan, plan->passes[i].to, error))
             return false;
     void *scratch = memory_alloc(plan_scratch_bytes(plan, work_threads(work)));
     if (!scratch)
         return fail_out_of_memory(error);
     const bool done = run_passes(plan, buffers->blocks, scratch, simd, work);
     memory_free(scratch);
+    return done || fail_stopped(error);
+}
+
+bool cpu_run(const struct plan *plan, struct cpu_buffers *buffers, enum simd_level simd,
+             struct work *work, struct error *error)
+{
+    const bool done = cpu_run_part(plan, buffers, simd, work, error);
     for (int i = 0; i < plan->buffer_count; i++)
         if (!plan_keeps_buffer(plan, i))
             cpu_buffer_free(buffers, i);
-    return done || fail_stopped(error);
+    return done;
 }
 
 struct image cpu_result(const struct cpu_buffers *buffers, const struct plan *plan, int index)

@@ -20,7 +20,7 @@ static size_t kept_bytes(const struct job *job)
     const bool has_blocks = job->reader.keeps_blocks && job->inputs[0].pixels;
     size_t bytes = has_blocks ? job->reader.info.block_bytes : 0;
     for (int i = 0; i < job->plan->buffer_count; i++)
-        bytes += job->buffers.blocks[i] ? job->plan->buffer_bytes[i] : 0;
+        bytes += job->buffers.bytes[i];
     return bytes;
 }
 
@@ -48,8 +48,9 @@ static bool take_place(struct job *job)
 static unsigned useful_threads(const struct job *job)
 {
     const double seconds_for_a_thread = 0.0005, *nominal = job->workload.nominal_seconds;
-    const double seconds =
-        nominal[STAGE_DECODE] + forecast_filter_seconds(job->plan) + nominal[STAGE_ENCODE];
+    const double seconds = nominal[STAGE_DECODE] +
+                           forecast_filter_seconds(job->plan, job->searches.needs.multiply_adds) +
+                           nominal[STAGE_ENCODE];
     return (unsigned)CLAMP(seconds / seconds_for_a_thread, 1, job->context->options.threads);
 }
 
@@ -92,7 +93,10 @@ bool job_admit(struct job *job, const struct round *rounds, size_t count)
     if (job->admitted) {
         const size_t needed = peak_bytes(job, rounds, count, job->work->threads);
         account_lower_grant(job->work->account, needed);
-        if (needed <= job->work->account->granted)
+        /* Waiting would cost a job its hold, and all that it has done there. */
+        if (needed <= job->work->account->granted ||
+            (job->device.has_frame &&
+             account_try_grant(job->work->account, needed, job->schedule->rank)))
             return true;
     }
     job->admitted = wait_for_turn(job, rounds, count);

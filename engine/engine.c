@@ -71,7 +71,10 @@ struct engine *engine_create(const struct engine_options *options, struct error 
     pthread_mutex_init(&engine->shared.forecast.lock, NULL);
     cores_init(&engine->scheduler.cores, options->threads);
     threads_init(&engine->scheduler.threads);
-    return engine;
+    if (networks_open(&engine->shared.networks, options->models, engine->shared.gpu, error))
+        return engine;
+    engine_destroy(engine);
+    return NULL;
 }
 
 void engine_abort(struct engine *engine)
@@ -86,6 +89,7 @@ void engine_destroy(struct engine *engine)
     threads_destroy(&engine->scheduler.threads);
     if (engine->shared.gpu)
         engine->shared.gpu->close(engine->shared.gpu);
+    networks_close(&engine->shared.networks);
     free(engine);
 }
 
@@ -207,4 +211,9 @@ struct engine_status engine_status(struct engine *engine)
 const struct engine_info *engine_info(const struct engine *engine)
 {
     return &engine->info;
+}
+
+bool engine_finds(struct engine *engine, enum find_target target)
+{
+    return networks_get(&engine->shared.networks, target, &(struct error){0}) != NULL;
 }

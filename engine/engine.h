@@ -14,8 +14,9 @@ struct engine_options {
     int gpu_device;
     size_t gpu_memory; /* 0 for a share of what is free. */
     unsigned threads;
-    unsigned queue;  /* Jobs admitted beyond those that can run. */
-    double deadline; /* Seconds from engine_submit(). */
+    unsigned queue;     /* Jobs admitted beyond those that can run. */
+    double deadline;    /* Seconds from engine_submit(). */
+    const char *models; /* Their folder, which must outlive the engine; or NULL for the usual. */
     /* Called once, on a job's thread, when the GPU is lost for good. Jobs still finish on the CPU,
      * but the process should drain and exit with a failure. */
     void (*on_gpu_lost)(void *context);
@@ -71,6 +72,8 @@ struct job_result {
     struct job_file files[PLAN_MAX_RESULTS];
     int file_count;
     struct warnings warnings;
+    bool sought_faces;
+    size_t faces_found; /* In all steps and frames. */
 };
 
 /* Whether it succeeded for a spec with `outputs`, even of one. */
@@ -142,3 +145,6 @@ struct engine_info {
 };
 
 const struct engine_info *engine_info(const struct engine *engine);
+
+/* Whether it has the model for this. The first call may take some milliseconds to load it. */
+bool engine_finds(struct engine *engine, enum find_target target);

@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "gpu/gpu.h"
+
 /* Rough speeds of one core. */
 #define MULTIPLY_ADDS_PER_SECOND 2e10
+#define CPU_SEARCH_SLOWNESS 0.5 /* A multiply-add of a network, against a filter's. */
 #define CODEC_BYTES_PER_SECOND 5e8
 /* Each page is read and written by a process of its own. That is most of the cost of small ones. */
 #define SECONDS_PER_PAGE 0.001
@@ -39,8 +42,8 @@ static struct pace *encoding_pace(struct forecast *forecast, const struct writer
 }
 
 struct workload forecast_workload(struct forecast *forecast, const struct reader *reader,
-                                  const struct plan *plan, const struct writer *writers,
-                                  double device_speed)
+                                  const struct plan *plan, double search_multiply_adds,
+                                  const struct writer *writers, double device_speed)
 {
     const bool on_gpu = device_speed > 0;
     const enum backend backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
@@ -63,12 +66,15 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
     /* About half of decoding is reading the codes, which shrinking does not save. */
     const double image_bytes =
         (double)shape_bytes(reader->info.shape) / (reader->shrink > 1 ? 2 : 1);
+    const double passes = plan_cost(plan, backend);
+    const double searches =
+        search_multiply_adds * (on_gpu ? GPU_SEARCH_SLOWNESS : CPU_SEARCH_SLOWNESS);
     return (struct workload){
         .nominal_seconds =
             {
                 [STAGE_DECODE] = (decoded * image_bytes + picture_bytes) / CODEC_BYTES_PER_SECOND +
                                  reader->info.paged * paging,
-                [STAGE_FILTER] = frames * plan_cost(plan, backend) /
+                [STAGE_FILTER] = frames * (passes + searches) /
                                  (on_gpu ? device_speed : MULTIPLY_ADDS_PER_SECOND),
                 [STAGE_ENCODE] =
                     frames * result_bytes / CODEC_BYTES_PER_SECOND + paged_results * paging,
@@ -76,16 +82,20 @@ struct workload forecast_workload(struct forecast *forecast, const struct reader
         .paces =
             {
                 [STAGE_DECODE] = &forecast->decoding[on_gpu][index_of(reader->codec)],
-                [STAGE_FILTER] = &forecast->filtering[on_gpu][costliest_primitive(plan, backend)],
+                [STAGE_FILTER] =
+                    searches > passes
+                        ? &forecast->finding[on_gpu]
+                        : &forecast->filtering[on_gpu][costliest_primitive(plan, backend)],
                 [STAGE_ENCODE] = encoding_pace(forecast, largest, on_gpu),
             },
         .mixed = {[STAGE_DECODE] = plan->input_count > 1, [STAGE_ENCODE] = mixed_results},
     };
 }
 
-double forecast_filter_seconds(const struct plan *plan)
+double forecast_filter_seconds(const struct plan *plan, double search_multiply_adds)
 {
-    return plan_cost(plan, BACKEND_CPU) / MULTIPLY_ADDS_PER_SECOND;
+    return (plan_cost(plan, BACKEND_CPU) + search_multiply_adds * CPU_SEARCH_SLOWNESS) /
+           MULTIPLY_ADDS_PER_SECOND;
 }
 
 /* Expects the lock. */

@@ -22,6 +22,7 @@ struct forecast {
     pthread_mutex_t lock;
     struct pace decoding[2][CODECS_MAX];
     struct pace filtering[2][PRIMITIVE_COUNT]; /* By the plan's costliest primitive. */
+    struct pace finding[2];                    /* In its place, if searches cost the more. */
     struct pace encoding[2][CODECS_MAX][2];    /* The last: lossless or small. */
 };
 
@@ -37,11 +38,11 @@ struct workload {
 /* There is a writer for each result. `device_speed` is in multiply-adds a second, or 0 for a job on
  * the CPU. */
 struct workload forecast_workload(struct forecast *forecast, const struct reader *reader,
-                                  const struct plan *plan, const struct writer *writers,
-                                  double device_speed);
+                                  const struct plan *plan, double search_multiply_adds,
+                                  const struct writer *writers, double device_speed);
 
-/* The nominal length of one run of the plan on one core. */
-double forecast_filter_seconds(const struct plan *plan);
+/* The nominal length of one run of the plan, with its searches, on one core. */
+double forecast_filter_seconds(const struct plan *plan, double search_multiply_adds);
 
 /* Fills `seconds`, by stage. */
 void forecast_predict(struct forecast *forecast, const struct workload *workload,

@@ -24,6 +24,7 @@
 #include "engine/job_frames.h"
 #include "engine/job_open.h"
 #include "engine/job_plan.h"
+#include "engine/job_searches.h"
 
 static bool has_pictures_to_decode(const struct job *job)
 {
@@ -46,8 +47,8 @@ static bool has_files_to_fit(const struct job *job)
 }
 
 /* For each kind: whether it is due, how much memory it needs, and how it runs. The first that is
- * due runs next, again and again for as long as it stays due. In an animation, decoding, filtering
- * and encoding take turns for each frame. */
+ * due runs next, again and again for as long as it stays due. In an animation, decoding, finding,
+ * filtering and encoding take turns for each frame. */
 static const struct round rounds[] = {
     /* Has the helper make the results' EXIF and XMP, if the spec asks for any. */
     {metadata_round_is_due, metadata_round_memory, metadata_round_run},
@@ -56,6 +57,8 @@ static const struct round rounds[] = {
     /* Decodes a frame on the host, or takes its file apart for the device's decoder. In an
      * animation, an idle core then starts on the next frame. */
     {has_frame_to_decode, decode_round_memory, decode_round_run},
+    /* Finds the faces or the person that one step seeks in that frame, and revises the plan. */
+    {find_round_is_due, find_round_memory, find_round_run},
     /* Runs the plan on that frame, on the CPU or the GPU. The results stay where they were made. */
     {has_frame_to_filter, filter_round_memory, filter_round_run},
     /* Encodes the results into their files. The frame is done when this round says so. */
@@ -73,12 +76,13 @@ static const struct round *next_round(const struct job *job)
 }
 
 /* Planning does nothing if the job still has its plan. Admission waits for a core and for all the
- * memory that the rounds will need, so it too seldom has more to do after the first round. */
+ * memory that the rounds will need, so it too seldom has more to do after the first round. Both
+ * can change which round is due. */
 static bool run_rounds(struct job *job)
 {
-    for (const struct round *round = next_round(job); round; round = next_round(job))
-        if (!job_plan(job) || !job_admit(job, rounds, COUNT_OF(rounds)) || !round->run(job) ||
-            !job_follow_frames(job))
+    while (next_round(job))
+        if (!job_plan(job) || !job_admit(job, rounds, COUNT_OF(rounds)) ||
+            !next_round(job)->run(job) || !job_follow_frames(job))
             return false;
     return true;
 }
@@ -115,6 +119,7 @@ static void clean_up(struct job *job)
     for (int i = 0; i < PLAN_MAX_RESULTS; i++)
         memory_free(job->limits[i].file.data);
     job_discard_metadata(job);
+    job_discard_findings(job);
     cpu_buffers_free(&job->buffers);
     job_close(job);
 }

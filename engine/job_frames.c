@@ -1,6 +1,7 @@
 #include "engine/job_frames.h"
 
 #include "engine/job_plan.h"
+#include "engine/job_searches.h"
 
 /* Choosing a later frame counts them all. That is done on a second reader, since it may change how
  * the first frame is read. */
@@ -61,5 +62,6 @@ bool job_follow_frames(struct job *job)
     if (!job->plan || !job_has_frames_left(job) || job_frame(job) <= job->notes.last_frame)
         return true;
     job_drop_plan(job);
+    job_discard_findings(job);
     return !job->reader.info.paged || turn_page(job);
 }

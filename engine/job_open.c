@@ -2,6 +2,7 @@
 
 #include "engine/input_spec.h"
 #include "engine/job_frames.h"
+#include "engine/job_searches.h"
 
 static bool parse_spec(struct job *job)
 {
@@ -51,13 +52,15 @@ static bool open_pictures(struct job *job)
 
 bool job_open(struct job *job)
 {
-    return parse_spec(job) && open_image(job) && open_pictures(job);
+    return parse_spec(job) && job_get_networks(job) && open_image(job) && open_pictures(job);
 }
 
 bool job_reopen_image(struct job *job)
 {
     job_discard_frame(job);
     job_discard_animations(job);
+    job_discard_findings(job);
+    job->result->faces_found = 0;
     reader_close(&job->reader);
     return open_image(job);
 }

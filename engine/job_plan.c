@@ -1,5 +1,6 @@
 #include "engine/job_plan.h"
 
+#include "engine/job_searches.h"
 #include "engine/rounds/device.h"
 
 static bool make_plan(struct job *job)
@@ -12,6 +13,8 @@ static bool make_plan(struct job *job)
         .accepts_webp = job->input->accepts_webp,
         .with_metadata = job->metadata.found,
         .shrink = job->reader.shrink,
+        .findings = job->searches.findings,
+        .findings_count = job->searches.done,
         .pictures = &job->pictures,
         .max_pixels = job_frame_pixel_limit(job, source),
         .work = job->work,
@@ -23,7 +26,12 @@ static bool make_plan(struct job *job)
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
         fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu %s, %s",
                 source->frames, source->paged ? "pages" : "frames", job->error->detail);
-    return job->plan != NULL;
+    if (!job->plan)
+        return false;
+    job_size_searches(job);
+    cpu_buffers_trim(&job->buffers, job->plan);
+    job->filtering.threads = 0;
+    return true;
 }
 
 static bool open_writers(struct job *job)
@@ -72,12 +80,25 @@ bool job_plan(struct job *job)
     return job->plan || (make_plan(job) && open_writers(job) && choose_backend(job));
 }
 
+bool job_revise_plan(struct job *job)
+{
+    struct plan *old = job->plan;
+    const bool ok = make_plan(job) && open_writers(job) &&
+                    (plans_start_alike(old, job->plan, job->passes_done) ||
+                     fail(job->error, ERROR_INTERNAL, "the findings changed an earlier pass"));
+    if (job->plan)
+        plan_destroy(old);
+    else
+        job->plan = old;
+    return ok;
+}
+
 void job_drop_plan(struct job *job)
 {
     if (!job->plan)
         return;
-    /* Filtering may have written over the frame. */
-    if (job->filtered || !job->inputs[0].pixels)
+    /* Any pass may have written over the frame. */
+    if (job->filtered || job->passes_done > 0 || !job->inputs[0].pixels)
         job_discard_frame(job);
     device_leave(job);
     job_discard_files(job);
@@ -88,7 +109,7 @@ void job_drop_plan(struct job *job)
     plan_destroy(job->plan);
     job->plan = NULL;
     job->filtered = false;
+    job->passes_done = 0;
     /* Part way through its frames, a job keeps its rank, and its grant if that is enough. */
     job->admitted &= job->frames_done > 0 && job_has_frames_left(job);
-    job->filtering.threads = 0;
 }

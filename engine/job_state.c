@@ -18,8 +18,9 @@ struct duration job_rank(struct job *job)
 {
     struct forecast *forecast = &job->context->forecast;
     const bool on_gpu = job_is_on_gpu(job);
-    job->workload = forecast_workload(forecast, &job->reader, job->plan, job->writers,
-                                      on_gpu ? job->context->gpu->multiply_adds_per_second : 0);
+    job->workload =
+        forecast_workload(forecast, &job->reader, job->plan, job->searches.needs.multiply_adds,
+                          job->writers, on_gpu ? job->context->gpu->multiply_adds_per_second : 0);
     const double *nominal = job->workload.nominal_seconds;
     double seconds[STAGE_COUNT];
     forecast_predict(forecast, &job->workload, seconds);

@@ -7,6 +7,7 @@
 #include "codec/helper/metadata.h"
 #include "cpu/cpu.h"
 #include "engine/forecast.h"
+#include "engine/networks.h"
 #include "engine/parallel.h"
 #include "engine/roster.h"
 #include "engine/size_limit.h"
@@ -18,6 +19,7 @@ struct job_context {
     struct gpu *gpu; /* NULL on the CPU back end. */
     struct roster roster;
     struct forecast forecast;
+    struct networks networks;
     _Atomic bool gpu_lost;
     _Atomic uint64_t pixels, gpu_fallbacks;
 };
@@ -29,6 +31,7 @@ struct job_device {
     struct gpu_file *file; /* The image, taken apart for the device's decoder; or NULL. */
     struct gpu_job request;
     struct gpu_hold *hold; /* Or NULL. */
+    bool has_frame;        /* The frame in hand is loaded, and not yet filtered. */
     struct error why;      /* The device's reason for a failure. */
 };
 
@@ -50,6 +53,17 @@ struct job_metadata {
     bool made;
     unsigned found; /* A bit for each result that has some. */
     struct metadata_blocks blocks[PLAN_MAX_RESULTS];
+};
+
+/* See engine/job_searches.h. */
+struct job_searches {
+    const struct network *networks[FIND_TARGET_COUNT]; /* Those that the spec needs. */
+    struct search_needs {
+        double multiply_adds;            /* Of all the plan's searches. */
+        size_t host_bytes, device_bytes; /* The most that one works in. */
+    } needs;
+    struct findings findings[PLAN_MAX_SEARCHES]; /* In the frame in hand. They outlive a plan. */
+    int done;
 };
 
 struct job {
@@ -86,13 +100,14 @@ struct job {
     struct cpu_buffers buffers;
     /* Views of the decoded ones among those: the frame in hand, then the masks and overlays. */
     struct image inputs[PLAN_MAX_INPUTS];
-    size_t frame_buffer_bytes;  /* Of the frame in hand. An earlier plan may have sized it. */
     struct converter converter; /* The image's. */
     struct job_decoding next;   /* The frame after the one in hand. */
     struct job_device device;
+    struct job_searches searches;
     int pictures_decoded;
-    int delay_ms;  /* Of the frame in hand. */
-    bool filtered; /* Its results are in the buffers, or in the device's hold. */
+    int delay_ms;    /* Of the frame in hand. */
+    int passes_done; /* On that frame, before a search. */
+    bool filtered;   /* Its results are in the buffers, or in the device's hold. */
     size_t frames_done;
     struct size_limit limits[PLAN_MAX_RESULTS];
     bool fitted; /* The writers have their final files. */

@@ -6,8 +6,7 @@
 
 #include "core/error.h"
 #include "filter/plan/arithmetic.h"
-
-enum find_target { FIND_FACES, FIND_PERSON, FIND_TARGET_COUNT };
+#include "find/target.h"
 
 enum {
     NETWORK_MAX_LAYERS = 80,

@@ -9,5 +9,6 @@ struct engine_options engine_options_of(const struct settings *settings)
         .threads = (unsigned)settings->threads,
         .queue = (unsigned)settings->queue,
         .deadline = settings->deadline,
+        .models = settings->models,
     };
 }

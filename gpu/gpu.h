@@ -10,6 +10,8 @@
 #include "filter/plan/plan.h"
 #include "find/findings.h"
 
+#define GPU_SEARCH_SLOWNESS 3 /* A multiply-add of a network takes so many of a filter's. */
+
 struct gpu_file; /* A file that the host has taken apart, for the device to decode. */
 struct gpu_hold;
 
@@ -62,9 +64,13 @@ struct gpu {
      * the caller to finish, and changes no buffer. */
     enum gpu_outcome (*search)(struct gpu_hold *hold, const struct search *search, int buffer,
                                struct findings *findings);
-    /* Runs every pass, and says for roughly how long that kept the device busy. To run again, first
-     * load each donated input again. */
-    enum gpu_outcome (*run)(struct gpu_hold *hold, double *busy_seconds);
+    /* Straight after a search, the job may be given a new plan, whose inputs are the same. This
+     * uploads its tables and leaves the buffers as they are. GPU_TOO_LARGE if the hold lacks room.
+     */
+    enum gpu_outcome (*replan)(struct gpu_hold *hold);
+    /* Runs the job's plan or a plan_part() of it, and says for roughly how long that kept the
+     * device busy. To run from the start again, first load each donated input again. */
+    enum gpu_outcome (*run)(struct gpu_hold *hold, const struct plan *part, double *busy_seconds);
     /* Encodes a result into its writer's file. If only the host can do that, it downloads the
      * result into `pixels` instead, which the caller frees with image_free(). The writer's marks,
      * if it has any, are then in the same block. */

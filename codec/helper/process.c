@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "codec/helper/protocol.h"
+#include "core/program.h"
 #include "core/text.h"
 
 static struct {
@@ -19,16 +20,6 @@ static struct {
     pid_t pid;            /* 0 if it is not running. */
     int socket;
 } supervisor = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static bool find_program(char path[static PATH_MAX])
-{
-    static const char name[] = "blurd-helper";
-    const ssize_t size = readlink("/proc/self/exe", path, PATH_MAX - sizeof name);
-    char *slash = size > 0 ? memrchr(path, '/', (size_t)size) : NULL;
-    if (slash)
-        memcpy(slash + 1, name, sizeof name);
-    return slash != NULL;
-}
 
 /* The helper gets only these of blurd's variables, since others may hold keys. */
 static bool locates_libraries(const char *variable)
@@ -68,7 +59,8 @@ static bool start(struct error *error)
     char path[PATH_MAX];
     int ends[2];
     int failure = 0;
-    if (!find_program(path) || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+    if (!path_beside_program(path, "blurd-helper") ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
         failure = errno;
     } else {
         setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);

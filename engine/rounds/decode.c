@@ -92,7 +92,7 @@ static bool decode_on_host(struct job *job)
     const bool done = next->done;
     job->inputs[0] = next->frame;
     job->buffers.blocks[0] = next->frame.pixels;
-    job->frame_buffer_bytes = next->buffer_bytes;
+    job->buffers.bytes[0] = next->buffer_bytes;
     job->delay_ms = next->delay_ms;
     *job->error = next->error;
     prepare_next(job);

@@ -4,18 +4,25 @@
 
 #include "core/log.h"
 
+static void describe_job(struct job *job)
+{
+    job->device.request = (struct gpu_job){
+        .plan = job->plan,
+        .files = {job->device.file},
+        .writers = job->writers,
+        .search_bytes = job->searches.needs.device_bytes,
+        .search_multiply_adds = job->searches.needs.multiply_adds,
+        .work = job->work,
+        .error = &job->device.why,
+    };
+}
+
 /* One hold serves every frame, so the plan's tables, masks and overlays are uploaded once. */
 static enum gpu_outcome take_hold(struct job *job)
 {
     struct gpu *gpu = job->context->gpu;
     struct job_device *device = &job->device;
-    device->request = (struct gpu_job){
-        .plan = job->plan,
-        .files = {device->file},
-        .writers = job->writers,
-        .work = job->work,
-        .error = &device->why,
-    };
+    describe_job(job);
     job_lap(job, STAGE_DECODE);
     enum gpu_outcome outcome = gpu->hold(gpu, &device->request, &device->hold);
     job_lap(job, STAGE_QUEUE);
@@ -26,23 +33,70 @@ static enum gpu_outcome take_hold(struct job *job)
     return outcome;
 }
 
-enum gpu_outcome device_filter(struct job *job)
+static enum gpu_outcome load_frame(struct job *job)
 {
-    struct gpu *gpu = job->context->gpu;
-    schedule_pause(job->schedule);
-    enum gpu_outcome outcome = job->device.hold ? GPU_DONE : take_hold(job);
+    struct job_device *device = &job->device;
+    enum gpu_outcome outcome = device->hold ? GPU_DONE : take_hold(job);
     if (outcome == GPU_DONE)
-        outcome = gpu->load(job->device.hold, 0, &job->inputs[0]);
+        outcome = job->context->gpu->load(device->hold, 0, &job->inputs[0]);
+    device->has_frame = outcome == GPU_DONE;
     job_lap(job, STAGE_DECODE);
+    return outcome;
+}
+
+static void count_busy_time(struct job *job, double seconds)
+{
+    job->cost[STAGE_FILTER] += seconds;
+    job->schedule->expected_device_seconds =
+        MAX(job->schedule->expected_device_seconds - seconds, 0);
+    job_lap(job, STAGE_FILTER);
+}
+
+static enum gpu_outcome run_up_to(struct job *job, int end)
+{
+    schedule_pause(job->schedule);
+    enum gpu_outcome outcome = job->device.has_frame ? GPU_DONE : load_frame(job);
     if (outcome != GPU_DONE)
         return outcome;
+    const struct plan part = plan_part(job->plan, job->passes_done, end);
     double busy_seconds = 0;
-    outcome = gpu->run(job->device.hold, &busy_seconds);
-    job->cost[STAGE_FILTER] += busy_seconds;
-    job->schedule->expected_device_seconds =
-        MAX(job->schedule->expected_device_seconds - busy_seconds, 0);
-    job_lap(job, STAGE_FILTER);
+    outcome = job->context->gpu->run(job->device.hold, &part, &busy_seconds);
+    job->passes_done = end;
+    count_busy_time(job, busy_seconds);
     return outcome;
+}
+
+enum gpu_outcome device_filter(struct job *job)
+{
+    const enum gpu_outcome outcome = run_up_to(job, job->plan->pass_count);
+    job->device.has_frame = false;
+    job->passes_done = 0;
+    return outcome;
+}
+
+enum gpu_outcome device_find(struct job *job, const struct search_note *note,
+                             const struct search *search, struct findings *findings)
+{
+    struct gpu *gpu = job->context->gpu;
+    enum gpu_outcome outcome = run_up_to(job, note->passes_before);
+    if (outcome != GPU_DONE)
+        return outcome;
+    outcome = gpu->search(job->device.hold, search, note->buffer, findings);
+    /* It shares the device with other jobs' streams, so the clock would say too much. */
+    count_busy_time(job, GPU_SEARCH_SLOWNESS * search_multiply_adds(search) /
+                             gpu->multiply_adds_per_second);
+    return outcome;
+}
+
+enum gpu_outcome device_take_new_plan(struct job *job)
+{
+    describe_job(job);
+    schedule_pause(job->schedule);
+    const enum gpu_outcome outcome = job->context->gpu->replan(job->device.hold);
+    if (outcome != GPU_TOO_LARGE)
+        return outcome;
+    device_leave(job);
+    return GPU_DONE;
 }
 
 /* The host finds the part of the frame that has changed, and the device encodes that. If this is
@@ -84,10 +138,12 @@ void device_leave(struct job *job)
     if (device->hold) {
         job->context->gpu->release(device->hold);
         job->filtered = false;
+        job->passes_done = 0;
     }
     if (device->file)
         job->context->gpu->discard(device->file);
     device->hold = NULL;
+    device->has_frame = false;
     device->file = NULL;
 }
 

@@ -4,9 +4,17 @@
 
 #include "engine/job_state.h"
 
-/* Loads the frame in hand and runs the plan. The first call waits for a hold on the device, which
- * the job keeps, with the results in it, until device_leave(). */
+/* Loads the frame in hand, unless a search has, and runs the rest of the plan. The first call waits
+ * for a hold on the device, which the job keeps, with the results in it, until device_leave(). */
 enum gpu_outcome device_filter(struct job *job);
+
+/* The same, but it runs only the passes before this search, and then the search. */
+enum gpu_outcome device_find(struct job *job, const struct search_note *note,
+                             const struct search *search, struct findings *findings);
+
+/* After job_revise_plan(). If the hold has no room for the new plan, the job leaves the device, and
+ * its next round starts the frame again. */
+enum gpu_outcome device_take_new_plan(struct job *job);
 
 /* Encodes each result, as often as its `max_bytes` asks. One that only the host can encode goes in
  * `pixels`. The caller frees those, whatever the outcome. */

@@ -30,6 +30,10 @@ bool decode_round_run(struct job *job);
 /* The round may leave the next frame being decoded. Call this before the job's reader is closed. */
 void decode_round_abandon(struct job *job);
 
+bool find_round_is_due(const struct job *job);
+struct round_memory find_round_memory(struct job *job, unsigned threads);
+bool find_round_run(struct job *job);
+
 struct round_memory filter_round_memory(struct job *job, unsigned threads);
 bool filter_round_run(struct job *job);
 

@@ -1,5 +1,6 @@
 #include "filter/lower/colour.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "codec/colour/space.h"
@@ -12,6 +13,7 @@ enum remedy {
     DESCRIBE_GREY,  /* The samples stay, under an equivalent profile. */
     DESCRIBE_RGB,   /* Likewise. */
     KEEP_PRIMARIES, /* The samples get sRGB's curve, and a profile tells their primaries. */
+    CONVERT_IF_FAR, /* To sRGB, but only from a curve that is far from sRGB's. */
     CONVERT_BACK,   /* An sRGB overlay is converted to the described space. */
 };
 
@@ -106,6 +108,14 @@ static bool write_profile(struct colour_info *colour, struct space *space, enum 
     return colour->icc.size || fail_out_of_memory(error);
 }
 
+/* Judged at a dark level, where curves differ most. */
+static bool is_far_from_srgb(const struct space *space)
+{
+    const double level = 0.25, light = space_light(space, 0, level);
+    return space->description.tone_mapped_light ||
+           fabs(log2(light / transfer_light(&srgb_transfer, level))) > 1;
+}
+
 static bool apply_to_matrix(enum remedy remedy, struct colour_info *colour, struct space *space,
                             struct planner *planner, struct error *error)
 {
@@ -118,6 +128,8 @@ static bool apply_to_matrix(enum remedy remedy, struct colour_info *colour, stru
         return write_profile(colour, space, FORM_RGB_WITH_SRGB_CURVE, planner, error) &&
                (description_has_srgb_transfer(&space->description) ||
                 lower_map(planner, space, true, error));
+    case CONVERT_IF_FAR:
+        return !is_far_from_srgb(space) || lower_map(planner, space, false, error);
     case CONVERT_BACK:
         return lower_map_back(planner, space, error);
     default:
@@ -230,6 +242,14 @@ bool colour_follow_step(struct lowering *lowering, struct colour_state *colour, 
         return true;
     drop_description(&colour->written);
     return apply(DESCRIBE_RGB, &grey, colour, planner, lowering->error);
+}
+
+bool colour_for_networks(struct lowering *lowering, const struct colour_state *colour)
+{
+    const struct description description =
+        description_of(&colour->written, lowering->planner.shape);
+    return apply(CONVERT_IF_FAR, &description, &(struct colour_state){0}, &lowering->planner,
+                 lowering->error);
 }
 
 static bool is_held(const struct description *description, const struct codec *codec, bool grey,

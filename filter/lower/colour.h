@@ -30,6 +30,10 @@ bool colour_begin(struct lowering *lowering, struct colour_state *colour);
 bool colour_follow_step(struct lowering *lowering, struct colour_state *colour, struct shape before,
                         int first_pass);
 
+/* The networks know only sRGB. This converts the current picture if its curve is far from that, as
+ * HDR's and linear light's are. */
+bool colour_for_networks(struct lowering *lowering, const struct colour_state *colour);
+
 /* After the last step. Brings the picture to the colours, depth and channels that note->options can
  * hold, and sets note->colour. `output` holds the result's output keys. */
 bool colour_end(struct lowering *lowering, struct colour_state *colour, const struct value *output,

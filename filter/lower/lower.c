@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "filter/lower/colour.h"
+#include "filter/lower/find.h"
 #include "filter/lower/format.h"
 #include "filter/lower/marks.h"
 #include "filter/lower/recompress.h"
@@ -114,6 +115,8 @@ static bool lower_and_follow(struct lowering *lowering, const struct step *step,
     struct shown_part *part = &branch->part;
     const struct planner *planner = &lowering->planner;
     const struct shape before = planner->shape;
+    if (!find_lower(lowering, step, &branch->colour))
+        return false;
     if (step->op->shown_part)
         *part = shown_part_within(*part, step->op->shown_part(step, planner));
     if (!lower_step(lowering, step, &branch->history))
@@ -206,7 +209,7 @@ static bool check_orientation_is_agreed(const struct lowering *lowering, struct 
         lowering->spec->output[OUTPUT_ORIENT].given)
         return true;
     for (int i = 0; i < list.count; i++)
-        if (regions_given(list.steps[i].regions))
+        if (regions_are_drawn(list.steps[i].regions))
             return key_fail(lowering->error, "orient",
                             "is required with regions or a mask on this file, whose EXIF "
                             "orientation browsers ignore and other programs apply: send false if "
@@ -228,8 +231,10 @@ static bool lower_results(struct lowering *lowering)
         const int depth =
             MAX(spec->results[i].output[OUTPUT_DEPTH].integer, lowering->upright.shape.depth);
         struct branch *shared = &at_depth[depth == 16];
+        lowering->repeats_steps = i > 0;
         if (shared->picture.shape.width == 0 && !lower_shared(lowering, depth, shared))
             return false;
+        lowering->repeats_steps = false;
         if (!lower_result(lowering, i, *shared))
             return spec_fail_within_result(spec->has_outputs, i, lowering->error);
     }
@@ -249,12 +254,15 @@ struct plan *spec_plan(const struct spec *spec, const struct plan_sources *sourc
     for (bool again = false; planner_start(planner, sources->max_pixels, sources->work, error);
          again = true) {
         planner->warnings = &lowering.unplaced;
-        planner->for_animation = sources->image->frames > 1 && !sources->image->paged;
+        notes->search_count = 0;
+        planner->fixes_layout = sources->image->frames > 1 && !sources->image->paged;
         colour_start_plan(&lowering, again);
         const bool made =
             add_inputs(&lowering) && lower_results(&lowering) && planner_finish(planner, error);
-        if (made && !colour_needs_new_plan(&lowering))
+        if (made && !colour_needs_new_plan(&lowering)) {
+            find_note_buffers(&lowering);
             return planner->plan;
+        }
         plan_destroy(planner->plan);
         if (!made)
             break;

@@ -17,4 +17,11 @@ struct lowering {
     struct extent extents[2]; /* Of that, if the decoder shrinks it. */
     bool to_srgb;             /* The image is converted before any step. colour.c decides. */
     struct warnings unplaced; /* The planner's, until it is known which step they are about. */
+    bool repeats_steps;       /* It is lowering the shared steps for a second depth. */
+    /* One for each of the notes' searches. */
+    struct lowered_search {
+        struct picture input; /* The step's. */
+        int searched;         /* That picture, or one made from it for the network. */
+        struct found found;
+    } searches[PLAN_MAX_SEARCHES];
 };

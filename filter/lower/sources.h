@@ -3,9 +3,11 @@
 
 #include "codec/colour/converter.h"
 #include "codec/metadata.h"
-#include "filter/plan/plan.h"
+#include "filter/planner/found.h"
 #include "filter/spec/output_keys.h"
 #include "filter/spec/spec.h"
+
+enum { PLAN_MAX_SEARCHES = 32 };
 
 struct plan_sources {
     const struct source_info *image;
@@ -19,6 +21,18 @@ struct plan_sources {
     const struct codec *codec; /* The image's. Only `format=same` and `frames=all` need it. */
     bool accepts_webp;         /* For `format=auto`. */
     unsigned with_metadata;    /* A bit for each result that is known to have some to carry. */
+    /* For the first so many of the searches that the notes list. */
+    const struct findings *findings;
+    int findings_count;
+};
+
+/* A picture that has to be searched before the rest of a plan can be made: see find.h. */
+struct search_note {
+    struct sought sought;
+    struct shape shape;
+    int passes_before; /* After so many, the picture is in `buffer`. */
+    int buffer;
+    bool is_repeat; /* Of an earlier search, at another depth. */
 };
 
 /* What goes with a plan. It owns nothing, and points into the plan and the sources. */
@@ -26,6 +40,8 @@ struct plan_notes {
     size_t last_frame; /* The plan is right from the frame that it was made for up to this one. */
     struct conversion conversions[PLAN_MAX_INPUTS]; /* For the host to apply to each input. */
     bool broken_colour; /* A description that had to be applied was taken as sRGB. */
+    struct search_note searches[PLAN_MAX_SEARCHES];
+    int search_count;
     struct result_note {
         char name[SPEC_MAX_NAME + 1]; /* Empty unless the spec has `outputs`. */
         struct file_options options;

@@ -79,8 +79,9 @@ bool lower_step(struct lowering *lowering, const struct step *step, struct step_
         return step->op->lower_covered(step, planner, &coverage, error);
     if (coverage_is_flat(&coverage) && !coverage.coverage.invert)
         return true;
-    /* Even with the whole image covered, isolating keeps a zero border out of the blur. */
-    if (coverage_is_flat(&coverage) && !step->isolate.flag)
+    /* Even with the whole image covered, isolating keeps a zero border out of the blur. A step
+     * that finds nothing keeps its mix, so that what it marks does not depend on that. */
+    if (coverage_is_flat(&coverage) && !step->isolate.flag && !step->regions[REGIONS_FIND].given)
         return step->op->lower(step, planner, error);
     const struct picture base = planner_current(planner);
     const int first = planner->plan->pass_count;

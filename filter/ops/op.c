@@ -15,7 +15,7 @@ static const struct key linear_key = {
 static const struct key isolate_key = {
     "isolate", .type = KEY_BOOLEAN,
     .help = "Lets only covered pixels feed the blur, so that a sharp subject leaves no halo. Needs "
-            "regions or mask."};
+            "regions, mask or find."};
 
 static const struct key soft_key = {
     "soft", .type = KEY_BOOLEAN,
@@ -26,6 +26,17 @@ static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&lin
                              isolate_keys = {&isolate_key, 1}, soft_keys = {&soft_key, 1};
 const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys,
                                                    &isolate_keys, &soft_keys};
+
+bool step_seeks(const struct step *step, struct sought *sought)
+{
+    const struct value *regions = step->regions;
+    if (!regions[REGIONS_FIND].given)
+        return step->op->seeks && step->op->seeks(step, sought);
+    *sought =
+        (struct sought){regions[REGIONS_FIND].choice, (float)regions[REGIONS_CONFIDENCE].number,
+                        (float)regions[REGIONS_MIN_FACE].number};
+    return true;
+}
 
 bool step_levels(const struct step *step, struct planner *planner, struct levels *levels,
                  struct error *error)

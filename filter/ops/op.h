@@ -75,6 +75,8 @@ struct op {
     /* For an op that reads planner->shrunk: the least factor by which the step shrinks either side
      * of such an image, or 1 if a decoder may not do part of that. */
     double (*shrink_ratio)(const struct step *step, struct shape shape);
+    /* For an op with no `find` that may read planner->found: whether it does, and what for. */
+    bool (*seeks)(const struct step *step, struct sought *sought);
     /* For an op that may move pixels: the part of the current picture that its result will show. */
     struct shown_part (*shown_part)(const struct step *step, const struct planner *planner);
 
@@ -93,6 +95,9 @@ extern const struct op op_blur, op_convolve, op_redact;
 
 /* Fails if a matrix of weights may not be this large. */
 bool kernel_check_sides(int width, int height, struct error *error);
+
+/* Whether the step looks for something in its input, and if so what. */
+bool step_seeks(const struct step *step, struct sought *sought);
 
 /* Fills `levels`, which tell a pass how to treat alpha and whether to work in linear light, from
  * the op's alpha rule and the step's `linear`. */

@@ -12,7 +12,7 @@ static const struct key keys[] = {
              CHOICES([STYLE_FILL] = "fill", [STYLE_PIXELATE] = "pixelate", [STYLE_BLUR] = "blur"),
          .help = "With fill, nothing is kept: it is the only style for text. With pixelate "
                  "and blur, the mean colours of 4 x 4 cells are kept, as blocks or blended. "
-                 "Without it, fill."},
+                 "Without it, blur for found faces, and fill for all else."},
     [COLOUR] = {"color", .alias = "colour", .type = KEY_COLOUR, .example = "\"203040\"",
                 .help = "The colour that fill paints, in the image's own levels."},
 };
@@ -35,9 +35,13 @@ static bool prepare(struct step *step, struct error *error)
                  "rectangle between two corners, use box");
         return key_fail_within(error, "regions", ramp);
     }
+    if (regions_find(step->regions, FIND_PERSON))
+        return key_fail(error, "find",
+                        "cannot be person here: that matte is made for effects, and may "
+                        "leave parts of people out. Send faces, or regions");
     return regions_given(step->regions) ||
            key_fail(error, "regions",
-                    "is required, unless mask is given: say what to hide, as in %s",
+                    "is required, unless find or mask is given: say what to hide, as in %s",
                     step->op->example);
 }
 

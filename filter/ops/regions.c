@@ -64,6 +64,20 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                        .example = "0.8",
                        .help = "Reads the mask as a depth map, in which this share of white is in "
                                "focus: a level d covers |d - focus| / max(focus, 1 - focus)."},
+    [REGIONS_FIND] = {"find", .type = KEY_CHOICE, .presence = KEY_OPTIONAL,
+                      .choices = CHOICES([FIND_FACES] = "faces", [FIND_PERSON] = "person"),
+                      .help =
+                          "With faces, each face in the step's input is one more region, grown "
+                          "to cover hair and chin. Faces can be missed. With person, the "
+                          "people in front are the mask, which is for effects and not for hiding."},
+    [REGIONS_CONFIDENCE] = {"confidence", .type = KEY_NUMBER, .max = 1, .preset = 0.25,
+                            .help = "The least score of a face. A lower one misses fewer faces, "
+                                    "and covers more that are none."},
+    [REGIONS_MIN_FACE] = {"min_face", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = 4,
+                          .max = IMAGE_MAX_SIDE, .usual_max = 200, .example = "40",
+                          .help = "The width of the smallest face to look for, in pixels. Half as "
+                                  "much takes four times as long. Without it, a 128th of the "
+                                  "longer side, and at least 12."},
 };
 const struct key_list regions_keys = KEY_LIST(keys);
 
@@ -185,18 +199,29 @@ static bool check_record(const struct value *record, bool fractions, struct erro
                 outline.width, outline.height);
 }
 
+static bool check_find(const struct value *values, struct error *error)
+{
+    if (regions_find(values, FIND_PERSON) && values[REGIONS_MASK].given)
+        return key_fail(error, "mask", "is not used with find=person, which makes the mask");
+    for (int i = REGIONS_CONFIDENCE; i <= REGIONS_MIN_FACE; i++)
+        if (values[i].given && values[i].number != keys[i].preset &&
+            !regions_find(values, FIND_FACES))
+            return key_fail(error, keys[i].name, "needs find to be faces");
+    return true;
+}
+
 bool regions_check(const struct value *values, struct error *error)
 {
     if (!values[REGIONS_LIST].given && is_in_fractions(values))
         return key_fail(error, "units", "needs regions");
     if (!regions_given(values) && values[REGIONS_INVERT].flag)
-        return key_fail(error, "invert", "needs regions or mask");
+        return key_fail(error, "invert", "needs regions, mask or find");
     if (values[REGIONS_FOCUS].given && !values[REGIONS_MASK].given)
         return key_fail(error, "focus", "needs a depth map as mask");
     for (int i = 0; i < values[REGIONS_LIST].records.count; i++)
         if (!check_record(record_at(values, i), is_in_fractions(values), error))
             return key_fail_within(error, "regions", i);
-    return true;
+    return check_find(values, error);
 }
 
 int regions_first_ramp(const struct value *values)
@@ -268,13 +293,30 @@ static bool place(const struct value *record, bool fractions, struct shape shape
                 outline.width, outline.height, outline.x, outline.y, shape.width, shape.height);
 }
 
+static void place_heads(const struct found *found, struct shape shape,
+                        struct coverage_draft *coverage)
+{
+    for (int i = 0; i < found->head_count; i++) {
+        const struct rect box = found->heads[i].box;
+        const struct outline outline = {REGION_RECT,
+                                        box.x,
+                                        box.y,
+                                        box.width,
+                                        box.height,
+                                        .found = true,
+                                        .confidence = found->heads[i].confidence};
+        coverage_add(coverage, &outline, shape);
+    }
+}
+
 bool regions_place(const struct value *values, bool doubles_mask, struct frame_range *frames,
                    struct planner *planner, struct coverage_draft *coverage, struct error *error)
 {
     *coverage = (struct coverage_draft){.coverage.invert =
                                             !regions_given(values) || values[REGIONS_INVERT].flag};
     const int count = values[REGIONS_LIST].records.count;
-    int placed = 0, corners = 0;
+    const struct found *found = values[REGIONS_FIND].given ? planner->found : &(struct found){0};
+    int placed = found->head_count, corners = 0;
     for (int i = 0; i < count; i++) {
         const struct value *record = record_at(values, i);
         if (!follow_frames(record, frames, error))
@@ -294,6 +336,10 @@ bool regions_place(const struct value *values, bool doubles_mask, struct frame_r
         if (!place(record_at(values, i), is_in_fractions(values), planner->shape, coverage, error))
             return key_fail_within(error, "regions", i);
     }
+    place_heads(found, planner->shape, coverage);
+    if (regions_find(values, FIND_PERSON) &&
+        !coverage_set_mask(planner, coverage, found->matte, doubles_mask, error))
+        return false;
     const struct value *mask = &values[REGIONS_MASK];
     if (mask->given &&
         !coverage_set_mask(planner, coverage, planner->extras[mask->picture], doubles_mask, error))

@@ -3,6 +3,7 @@
 
 #include "filter/ops/key.h"
 #include "filter/planner/coverage.h"
+#include "filter/planner/found.h"
 
 enum {
     REGIONS_LIST,
@@ -10,22 +11,37 @@ enum {
     REGIONS_INVERT,
     REGIONS_MASK,
     REGIONS_FOCUS,
+    REGIONS_FIND,
+    REGIONS_CONFIDENCE,
+    REGIONS_MIN_FACE,
     REGIONS_KEY_COUNT
 };
 
 /* The functions take the values of these keys, in this order. */
 extern const struct key_list regions_keys;
 
-static inline bool regions_given(const struct value *values)
+/* Whether the caller has said where, in pixels or by a picture. */
+static inline bool regions_are_drawn(const struct value *values)
 {
     return values[REGIONS_LIST].given || values[REGIONS_MASK].given;
+}
+
+static inline bool regions_given(const struct value *values)
+{
+    return regions_are_drawn(values) || values[REGIONS_FIND].given;
+}
+
+static inline bool regions_find(const struct value *values, enum find_target target)
+{
+    return values[REGIONS_FIND].given && values[REGIONS_FIND].choice == (int)target;
 }
 
 /* Whether the step has only an empty list of regions, and so covers nothing in any frame. */
 static inline bool regions_are_none(const struct value *values)
 {
     return values[REGIONS_LIST].given && values[REGIONS_LIST].records.count == 0 &&
-           !values[REGIONS_MASK].given && !values[REGIONS_INVERT].flag;
+           !values[REGIONS_MASK].given && !values[REGIONS_FIND].given &&
+           !values[REGIONS_INVERT].flag;
 }
 
 /* Checks all that can be checked without the image. */
@@ -44,7 +60,7 @@ struct frame_range {
 };
 
 /* Fills `coverage` for the planner's current picture in the first of `frames`, and ends those
- * before any that has other regions. A step with neither `regions` nor `mask` covers everything.
- * Can also fail as the planner does. */
+ * before any that has other regions. It adds planner->found. A step with no `regions`, `mask` or
+ * `find` covers everything. Can also fail as the planner does. */
 bool regions_place(const struct value *values, bool doubles_mask, struct frame_range *frames,
                    struct planner *planner, struct coverage_draft *coverage, struct error *error);

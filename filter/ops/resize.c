@@ -13,6 +13,9 @@ enum { BACKGROUND_BLUR = COLOUR_TRANSPARENT - 1 };
 /* A box to fit inside may be far larger than any image. */
 #define LONGEST_SIDE 1e9
 
+/* Higher than for hiding: here a false face does harm, by pulling the crop away. */
+#define FACE_CONFIDENCE 0.6F
+
 static const struct key keys[] = {
     [WIDTH] = {"width", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .way = 1, .min = 1,
                .max = LONGEST_SIDE, .usual_max = 4096, .example = "320",
@@ -27,7 +30,9 @@ static const struct key keys[] = {
                      "need both sides. With stretch, each side is scaled by itself and an absent "
                      "one stays."},
     [ENLARGE] = {"enlarge", .type = KEY_BOOLEAN, .preset = true, .help = "Allows a scale above 1."},
-    [GRAVITY] = GRAVITY_KEY("Where contain puts the image, and which part of it cover keeps."),
+    [GRAVITY] = GRAVITY_KEY("Where contain puts the image, and which part of it cover keeps. With "
+                            "faces, cover keeps as many as fit; if there are none, it is center.",
+                            GRAVITY_SIDES, "faces"),
     [BACKGROUND] = {"background", .type = KEY_COLOUR, .choices = CHOICES("transparent", "blur"),
                     .help = "What contain lays the image over: a colour, nothing, or the result "
                             "of cover under a Gaussian whose sigma is a thirtieth of the longer "
@@ -48,6 +53,12 @@ static bool prepare(struct step *step, struct error *error)
 {
     return step->values[WIDTH].given || step->values[HEIGHT].given ||
            key_fail(error, "width", "or height is required");
+}
+
+static bool seeks(const struct step *step, struct sought *sought)
+{
+    *sought = (struct sought){FIND_FACES, .confidence = FACE_CONFIDENCE};
+    return step->values[FIT].choice == COVER && step->values[GRAVITY].choice == GRAVITY_FACES;
 }
 
 /* The axis whose side sets the scale of both, when proportions are kept. */
@@ -79,11 +90,21 @@ static struct resizing resizing_to_fit(const struct step *step, enum fit fit, bo
     return resizing;
 }
 
+static struct resizing resizing_of_current(const struct step *step, enum fit fit, bool enlarges,
+                                           const struct planner *planner)
+{
+    const int sizes[] = {resize_extent(planner, AXIS_X).size, resize_extent(planner, AXIS_Y).size};
+    struct resizing resizing = resizing_to_fit(step, fit, enlarges, sizes);
+    for (enum axis axis = AXIS_X; planner->found && axis <= AXIS_Y; axis++)
+        resizing.offset[axis] =
+            gravity_offset_for_faces(planner, axis, resizing.scaled[axis], resizing.kept[axis]);
+    return resizing;
+}
+
 static bool lower_fit(const struct step *step, enum fit fit, bool enlarges, struct planner *planner,
                       struct error *error)
 {
-    const int sizes[] = {resize_extent(planner, AXIS_X).size, resize_extent(planner, AXIS_Y).size};
-    const struct resizing resizing = resizing_to_fit(step, fit, enlarges, sizes);
+    const struct resizing resizing = resizing_of_current(step, fit, enlarges, planner);
     return resize_lower(planner, &resizing, error);
 }
 
@@ -141,9 +162,8 @@ static struct shown_part shown_part(const struct step *step, const struct planne
 {
     const struct value *values = step->values;
     const enum fit fit = values[FIT].choice;
-    const int sizes[] = {resize_extent(planner, AXIS_X).size, resize_extent(planner, AXIS_Y).size};
     const struct resizing resizing =
-        resizing_to_fit(step, fit == CONTAIN ? INSIDE : fit, values[ENLARGE].flag, sizes);
+        resizing_of_current(step, fit == CONTAIN ? INSIDE : fit, values[ENLARGE].flag, planner);
     struct shown_part part;
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         if (fit == CONTAIN && resizing.kept[axis] != values[axis].integer)
@@ -165,6 +185,7 @@ const struct op op_resize = {
     .prepare = prepare,
     .lower = lower,
     .shrink_ratio = shrink_ratio,
+    .seeks = seeks,
     .shown_part = shown_part,
     .example = "{\"width\": 160}",
 };

@@ -75,6 +75,9 @@ static double sample_cost(const struct pass *pass, enum backend backend)
         return cell_means_sample_cost(pass);
     case PRIMITIVE_MIX:
         return pass->mix.blend == BLEND_CLEAR ? 0 : 16 + 8 * pass->mix.coverage.tests_per_pixel;
+    case PRIMITIVE_MATTE_FIT:
+        return 200;
+    case PRIMITIVE_MATTE:
     case PRIMITIVE_BOX:
     case PRIMITIVE_GRADIENT:
     case PRIMITIVE_COLOUR_MAP:

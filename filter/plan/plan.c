@@ -16,3 +16,13 @@ size_t plan_picture_bytes(const struct plan *plan)
         bytes += plan->buffer_bytes[i];
     return bytes;
 }
+
+bool plans_start_alike(const struct plan *a, const struct plan *b, int count)
+{
+    bool alike = count <= MIN(a->pass_count, b->pass_count);
+    for (int i = 0; alike && i < count; i++)
+        alike = a->passes[i].primitive == b->passes[i].primitive &&
+                a->passes[i].to == b->passes[i].to &&
+                shape_equals(a->passes[i].target, b->passes[i].target);
+    return alike;
+}

@@ -108,6 +108,10 @@ enum primitive {
     /* A curve for each colour channel, a matrix, and a curve: colour_map_sum(), then store_pixel().
      * Uses levels. */
     PRIMITIVE_COLOUR_MAP,
+    /* matte_fit_pixel() of the source, which is a small copy of a picture: see matte.h. */
+    PRIMITIVE_MATTE_FIT,
+    /* matte_level() of each of the source's pixels, by the fits in the second source. */
+    PRIMITIVE_MATTE,
     PRIMITIVE_COUNT,
 };
 
@@ -227,6 +231,12 @@ struct pass {
             uint8_t background[3];
         } flatten;
         struct colour_map colour_map;
+        struct {
+            const uint8_t *levels; /* One for each pixel of the source, in reading order. */
+        } matte_fit;
+        struct {
+            const struct mask_tap *columns, *rows; /* Where each lies among the fits. */
+        } matte;
     };
 };
 
@@ -280,6 +290,18 @@ struct plan {
     int table_count;
     size_t table_bytes;
 };
+
+/* A view of a plan that has only its passes from `first` up to `end`. */
+SHARED_INLINE struct plan plan_part(const struct plan *plan, int first, int end)
+{
+    struct plan part = *plan;
+    part.passes = first < end ? plan->passes + first : NULL;
+    part.pass_count = end - first;
+    return part;
+}
+
+/* Whether the first `count` passes of both make the same kinds of picture in the same buffers. */
+bool plans_start_alike(const struct plan *a, const struct plan *b, int count);
 
 /* Roughly what one target pixel of a pass costs, and what a whole plan does, in the time of
  * one of that back end's floating-point multiply-adds. For scheduling only. */

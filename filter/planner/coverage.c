@@ -303,6 +303,14 @@ static const struct mask_tap *stretch(struct planner *planner, int from, int to,
     return taps;
 }
 
+bool mask_stretch(struct planner *planner, struct shape mask, const struct mask_tap **columns,
+                  const struct mask_tap **rows, struct error *error)
+{
+    *columns = stretch(planner, mask.width, planner->shape.width, error);
+    *rows = *columns ? stretch(planner, mask.height, planner->shape.height, error) : NULL;
+    return *rows != NULL;
+}
+
 /* Each gain is a little high, so that rounding cannot leave a hidden pixel faintly visible. The
  * back ends invert last, so an inverted mask c is doubled as 1 - (2c - 1). */
 static struct mask_curve curve_of(struct shape mask, bool doubled, bool inverted)
@@ -319,10 +327,7 @@ bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, st
     struct coverage *coverage = &draft->coverage;
     draft->mask = mask;
     coverage->mask_curve = curve_of(mask.shape, doubled, coverage->invert);
-    coverage->mask_columns = stretch(planner, mask.shape.width, planner->shape.width, error);
-    if (coverage->mask_columns)
-        coverage->mask_rows = stretch(planner, mask.shape.height, planner->shape.height, error);
-    return coverage->mask_rows != NULL;
+    return mask_stretch(planner, mask.shape, &coverage->mask_columns, &coverage->mask_rows, error);
 }
 
 void coverage_set_focus(struct coverage_draft *draft, double focus)

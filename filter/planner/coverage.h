@@ -37,6 +37,10 @@ bool coverage_add(struct coverage_draft *draft, const struct outline *outline, s
 bool coverage_index(struct planner *planner, struct coverage_draft *draft, struct shape image,
                     struct error *error);
 
+/* Where each column and each row of the current picture lies in one that is stretched over it. */
+bool mask_stretch(struct planner *planner, struct shape mask, const struct mask_tap **columns,
+                  const struct mask_tap **rows, struct error *error);
+
 /* Stretches a picture of one channel over the planner's current picture. If it is `doubled`,
  * whatever it half covers, after any inversion, is wholly covered. */
 bool coverage_set_mask(struct planner *planner, struct coverage_draft *draft, struct picture mask,

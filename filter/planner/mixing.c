@@ -65,9 +65,8 @@ bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *
     set_base(&pass, planner_current(planner));
     set_colour(&pass, colour);
     pass.mix.is_fill = true;
-    const bool changes_nothing =
-        coverage_is_flat(coverage) && !coverage->coverage.invert &&
-        (!planner->for_animation || shape_equals(pass.target, pass.source));
+    const bool changes_nothing = coverage_is_flat(coverage) && !coverage->coverage.invert &&
+                                 (!planner->fixes_layout || shape_equals(pass.target, pass.source));
     return changes_nothing || add_confined(planner, &pass, planner->plan->pass_count, error);
 }
 

@@ -16,8 +16,8 @@ static inline bool colour_is_grey(int colour)
 bool mix_replace(struct planner *planner, struct picture base, int first,
                  const struct coverage_draft *coverage, struct error *error);
 
-/* A colour that is not grey makes a grey picture RGB: in an animation, even where nothing is
- * covered in this frame. */
+/* A colour that is not grey makes a grey picture RGB: if the planner fixes_layout, even where
+ * nothing is covered in this frame. */
 bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *coverage,
               struct error *error);
 

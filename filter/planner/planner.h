@@ -18,9 +18,9 @@ struct picture {
 struct planner {
     struct plan *plan; /* The caller destroys it, whether or not it is finished. */
     size_t max_pixels;
-    bool for_animation;        /* Its plans for other frames must give the same layout. */
-    struct warnings *warnings; /* May be NULL. */
-    struct work *work;         /* May be NULL. */
+    bool fixes_layout; /* Plans for other frames, or other findings, must give the same one. */
+    struct warnings *warnings;                  /* May be NULL. */
+    struct work *work;                          /* May be NULL. */
     const struct lowered_kernel *kernels;       /* For correlation.c. */
     int picture;                                /* The current picture's number... */
     struct shape shape;                         /* ...and its shape. */
@@ -28,6 +28,7 @@ struct planner {
     /* For each axis, while lowering a resize that the decoder began and left at least a factor of 2
      * of. Otherwise NULL. */
     const struct extent *shrunk;
+    const struct found *found; /* In the input of the step being lowered, if that seeks anything. */
 };
 
 /* The plan's tables are charged to the work's account until the plan is destroyed. */

@@ -290,6 +290,23 @@ bool spec_names_later_frames(const struct spec *spec)
     return names_later_frames(spec->shared);
 }
 
+static bool list_seeks(struct step_list list, enum find_target target)
+{
+    struct sought sought;
+    for (int i = 0; i < list.count; i++)
+        if (step_seeks(&list.steps[i], &sought) && sought.target == target)
+            return true;
+    return false;
+}
+
+bool spec_seeks(const struct spec *spec, enum find_target target)
+{
+    for (int i = 0; i < spec->result_count; i++)
+        if (list_seeks(spec->results[i].own, target))
+            return true;
+    return list_seeks(spec->shared, target);
+}
+
 bool spec_wants_metadata(const struct spec *spec)
 {
     for (int i = 0; i < spec->result_count; i++)

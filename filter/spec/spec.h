@@ -9,6 +9,7 @@
 #include "core/image.h"
 #include "filter/spec/kernel_library.h"
 #include "filter/spec/pictures.h"
+#include "find/target.h"
 
 /* A spec is one step of a given op; a pipeline, which is a list of any steps; or, as SPEC_STEP, one
  * step that names its own op. */
@@ -41,7 +42,8 @@ bool spec_wants_all_frames(const struct spec *spec);
 /* If not, the one that it wants. */
 size_t spec_frame(const struct spec *spec);
 bool spec_wants_metadata(const struct spec *spec);
-bool spec_names_later_frames(const struct spec *spec); /* In any region. */
+bool spec_names_later_frames(const struct spec *spec);             /* In any region. */
+bool spec_seeks(const struct spec *spec, enum find_target target); /* In any step. */
 enum backend spec_backend(const struct spec *spec);
 
 /* Whether the outcome depends on what the caller accepts. */

@@ -233,10 +233,10 @@ static bool check_coverage(const struct step_reader *reader, const struct step *
     const struct value *regions = step->regions;
     const bool invert = regions[REGIONS_INVERT].flag;
     if (regions[REGIONS_MASK].given && !regions[REGIONS_FOCUS].given &&
-        (invert || regions[REGIONS_LIST].records.count == 0))
+        (invert || (regions[REGIONS_LIST].records.count == 0 && !regions[REGIONS_FIND].given)))
         reader->pictures->items[regions[REGIONS_MASK].picture].relied_on[invert] = true;
     if (step->isolate.flag && !regions_given(regions))
-        return key_fail(error, "isolate", "needs regions or mask");
+        return key_fail(error, "isolate", "needs regions, mask or find");
     return regions_check(regions, error);
 }
 

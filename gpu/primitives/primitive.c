@@ -20,6 +20,8 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
         [PRIMITIVE_DEPTH] = &gpu_depth,
         [PRIMITIVE_FLATTEN] = &gpu_flatten,
         [PRIMITIVE_COLOUR_MAP] = &gpu_colour_map,
+        [PRIMITIVE_MATTE_FIT] = &gpu_matte_fit,
+        [PRIMITIVE_MATTE] = &gpu_matte,
     };
     return primitives[pass->primitive];
 }

@@ -188,6 +188,7 @@ struct gpu *gpu_open(int number, size_t memory, struct error *error)
         .hold = hold_take,
         .load = hold_load,
         .search = hold_search,
+        .replan = hold_replan,
         .run = hold_run,
         .fetch = hold_fetch,
         .encodes_patches = hold_encodes_patches,

@@ -8,9 +8,11 @@
 #include "gpu/runtime/codec.h"
 
 #define LONG_JOB_SECONDS 0.002
-#define SEARCH_SLOWNESS 3 /* A multiply-add of a network takes so many of a filter's. */
 #define BRIEF_JOB_SECONDS 0.0002
 #define BRIEF_JOB_BYTES (3 * MIB) /* Of input pixels. */
+/* What MAX_FACES add to a plan: their regions, and a picture of their means. */
+#define FOUND_TABLE_BYTES (2 * MIB)
+#define FOUND_BUFFER_BYTES (MIB / 2)
 
 /* NULL if only the host can encode this result. */
 static const struct device_encoder *encoder_for(const struct writer *writer)
@@ -46,25 +48,52 @@ static size_t working_bytes(const struct gpu_job *job, bool encodes)
     return most;
 }
 
-/* A job's device memory holds its buffers, its tables, what is kept and the working area. */
-static size_t device_bytes(const struct gpu_job *job, bool encodes)
+static struct hold_room room_needed(const struct gpu_job *job, bool encodes)
 {
-    size_t bytes = arena_size(job->plan->table_bytes) + kept_bytes(job) +
-                   arena_size(working_bytes(job, encodes));
+    struct hold_room room = {.tables = arena_size(job->plan->table_bytes),
+                             .kept = kept_bytes(job),
+                             .working = arena_size(working_bytes(job, encodes))};
     for (int i = 0; i < job->plan->buffer_count; i++)
-        bytes += arena_size(job->plan->buffer_bytes[i]);
+        room.buffers[i] = arena_size(job->plan->buffer_bytes[i]);
+    return room;
+}
+
+/* A job that searches gets enough more for a plan with the most faces. */
+static struct hold_room room_to_take(const struct gpu_job *job, bool encodes)
+{
+    struct hold_room room = room_needed(job, encodes);
+    if (job->search_bytes == 0)
+        return room;
+    room.tables += FOUND_TABLE_BYTES;
+    for (int i = 0; i < job->plan->buffer_count; i++)
+        room.buffers[i] = MAX(room.buffers[i], FOUND_BUFFER_BYTES);
+    return room;
+}
+
+static size_t room_bytes(struct hold_room room)
+{
+    size_t bytes = room.tables + room.kept + room.working;
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
+        bytes += room.buffers[i];
     return bytes;
 }
 
-static void lay_out(struct device_plan *on_device, uint8_t *memory, size_t kept)
+static bool room_holds(const struct hold_room *room, struct hold_room needed)
 {
-    const struct plan *plan = on_device->plan;
-    for (int i = 0; i < plan->buffer_count; i++) {
+    bool holds = needed.tables <= room->tables && needed.working <= room->working;
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++)
+        holds &= needed.buffers[i] <= room->buffers[i];
+    return holds;
+}
+
+static void lay_out(struct device_plan *on_device, uint8_t *memory, const struct hold_room *room)
+{
+    for (int i = 0; i < PLAN_MAX_BUFFERS; i++) {
         on_device->buffers[i] = memory;
-        memory += arena_size(plan->buffer_bytes[i]);
+        memory += room->buffers[i];
     }
     on_device->tables = memory;
-    on_device->scratch = memory + arena_size(plan->table_bytes) + kept;
+    on_device->scratch = memory + room->tables + room->kept;
 }
 
 static bool is_brief(const struct plan *plan, double seconds)
@@ -124,8 +153,9 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
 {
     struct device *device = (struct device *)gpu;
     const size_t limit = pool_job_limit(&device->pool);
-    const bool encodes = device_bytes(job, true) <= limit;
-    const size_t bytes = device_bytes(job, encodes);
+    const bool encodes = room_bytes(room_to_take(job, true)) <= limit;
+    const struct hold_room room = room_to_take(job, encodes);
+    const size_t bytes = room_bytes(room);
     if (bytes > limit) {
         fail(job->error, ERROR_GPU_UNAVAILABLE,
              "it needs %zu MiB of device memory, and a job may have %zu", div_up(bytes, MIB),
@@ -133,8 +163,8 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
         return GPU_TOO_LARGE;
     }
     const double pass_seconds = expected_seconds(gpu, job->plan);
-    const double seconds =
-        pass_seconds + SEARCH_SLOWNESS * job->search_multiply_adds / gpu->multiply_adds_per_second;
+    const double seconds = pass_seconds + GPU_SEARCH_SLOWNESS * job->search_multiply_adds /
+                                              gpu->multiply_adds_per_second;
     const enum pool_kind kind =
         seconds > LONG_JOB_SECONDS || bytes > limit / 8 ? POOL_LONG : POOL_SHORT;
     const struct pool_request request = {
@@ -152,8 +182,8 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
     hold->encodes = encodes;
     hold->unfinished = true;
     stream_start_job(&hold->stream);
-    hold->on_device.plan = job->plan;
-    lay_out(&hold->on_device, pool_memory(&device->pool, place), kept_bytes(job));
+    hold->room = room;
+    lay_out(&hold->on_device, pool_memory(&device->pool, place), &room);
     const enum gpu_outcome outcome = outcome_of(hold, upload_tables(hold));
     if (outcome == GPU_DONE)
         *taken = hold;
@@ -171,6 +201,14 @@ static enum gpu_outcome outcome_after_wait(struct gpu_hold *hold, cudaError_t st
     return outcome == GPU_DONE && hold->stream.report->doubtful ? GPU_DOUBTFUL_FILE : outcome;
 }
 
+/* Unless the job is brief, this waits, so that the worker's stream never has to. */
+static enum gpu_outcome outcome_of_upload(struct gpu_hold *hold, cudaError_t status)
+{
+    if (status != cudaSuccess || hold->brief)
+        return outcome_of(hold, status);
+    return outcome_after_wait(hold, cudaStreamSynchronize(hold->stream.id));
+}
+
 enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels)
 {
     const struct gpu_file *file = hold->job->files[input];
@@ -183,10 +221,7 @@ enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image 
         file ? file->decoder->decode(file, target, stream,
                                      hold->on_device.scratch - file->kept_bytes)
              : stream_upload(stream, target.pixels, pixels->pixels, shape_bytes(target.shape));
-    if (status != cudaSuccess || hold->brief)
-        return outcome_of(hold, status);
-    /* It waits here, so that the worker's stream never has to. */
-    return outcome_after_wait(hold, cudaStreamSynchronize(stream->id));
+    return outcome_of_upload(hold, status);
 }
 
 enum gpu_outcome hold_search(struct gpu_hold *hold, const struct search *search, int buffer,
@@ -205,9 +240,20 @@ enum gpu_outcome hold_search(struct gpu_hold *hold, const struct search *search,
     return outcome == GPU_DONE && !work_continue(task.work) ? GPU_STOPPED : outcome;
 }
 
-static cudaError_t launch_own_passes(struct gpu_hold *hold)
+enum gpu_outcome hold_replan(struct gpu_hold *hold)
 {
     const struct plan *plan = hold->job->plan;
+    if (!room_holds(&hold->room, room_needed(hold->job, hold->encodes)))
+        return GPU_TOO_LARGE;
+    hold->brief = is_brief(plan, expected_seconds(&hold->device->gpu, plan));
+    hold->unfinished = true;
+    stream_start_job(&hold->stream);
+    return outcome_of_upload(hold, upload_tables(hold));
+}
+
+static cudaError_t launch_own_passes(struct gpu_hold *hold)
+{
+    const struct plan *plan = hold->on_device.plan;
     hold->unfinished = true;
     for (int i = 0; i < plan->pass_count; i++) {
         const struct pass *pass = &plan->passes[i];
@@ -218,11 +264,12 @@ static cudaError_t launch_own_passes(struct gpu_hold *hold)
     return cudaSuccess;
 }
 
-enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds)
+enum gpu_outcome hold_run(struct gpu_hold *hold, const struct plan *part, double *busy_seconds)
 {
     struct device *device = hold->device;
     struct work *work = hold->job->work;
-    *busy_seconds = expected_seconds(&device->gpu, hold->job->plan);
+    hold->on_device.plan = part;
+    *busy_seconds = expected_seconds(&device->gpu, part);
     set_busy(hold, true);
     const cudaError_t status = hold->brief ? launch_own_passes(hold)
                                            : worker_run(&device->worker, &hold->on_device,

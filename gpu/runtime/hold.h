@@ -11,11 +11,17 @@
 #include "gpu/runtime/stream.h"
 #include "gpu/runtime/worker.h"
 
+/* A job's device memory, in this order. */
+struct hold_room {
+    size_t buffers[PLAN_MAX_BUFFERS], tables, kept, working;
+};
+
 struct gpu_hold {
     struct device *device;
     struct job_stream stream;
     /* The rest is set for each job. */
     const struct gpu_job *job;
+    struct hold_room room;
     struct device_plan on_device;
     bool brief;
     bool encodes;    /* False if the device has no room for its encoders. */
@@ -40,7 +46,8 @@ enum gpu_outcome hold_take(struct gpu *gpu, const struct gpu_job *job, struct gp
 enum gpu_outcome hold_load(struct gpu_hold *hold, int input, const struct image *pixels);
 enum gpu_outcome hold_search(struct gpu_hold *hold, const struct search *search, int buffer,
                              struct findings *findings);
-enum gpu_outcome hold_run(struct gpu_hold *hold, double *busy_seconds);
+enum gpu_outcome hold_replan(struct gpu_hold *hold);
+enum gpu_outcome hold_run(struct gpu_hold *hold, const struct plan *part, double *busy_seconds);
 enum gpu_outcome hold_fetch(struct gpu_hold *hold, int result, struct image *pixels);
 bool hold_encodes_patches(const struct gpu_hold *hold, int result);
 enum gpu_outcome hold_fetch_patch(struct gpu_hold *hold, int result, struct rect place,

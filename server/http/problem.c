@@ -30,6 +30,8 @@ static const struct problem_kind kinds[ERROR_CODE_COUNT] = {
     [ERROR_TOO_MANY_REQUESTS] = {429, "Too Many Requests", "too_many_requests",
                                  "This caller already has as many jobs in hand as it may."},
     [ERROR_INTERNAL] = {500, "Internal Server Error", "internal", "A fault in blurd."},
+    [ERROR_MODEL_MISSING] = {501, "Not Implemented", "model_missing",
+                             "The server lacks the model for what the request would find."},
     [ERROR_SOURCE_UNAVAILABLE] = {502, "Bad Gateway", "source_unavailable",
                                   "The source failed, was too slow, or answered with a web page."},
     [ERROR_OVERLOADED] = {503, "Service Unavailable", "overloaded",

@@ -10,7 +10,7 @@
 
 #define EXPOSED_HEADERS                                                                     \
     "Blurd-Width, Blurd-Height, Blurd-Backend, Blurd-Warning, Server-Timing, Retry-After, " \
-    "Blurd-Quality, X-Request-Id, Content-Disposition, ETag"
+    "Blurd-Quality, Blurd-Found, X-Request-Id, Content-Disposition, ETag"
 
 #define BLOCK_BYTES (64 * KIB)
 
@@ -147,6 +147,8 @@ static struct MHD_Response *respond_with_parcel(struct request *request)
     add_number(response, "Blurd-Height", result->files[0].height);
     if (result->files[0].quality)
         add_number(response, "Blurd-Quality", result->files[0].quality);
+    if (result->sought_faces)
+        add_number(response, "Blurd-Found", (int)result->faces_found);
     add_header(response, "Blurd-Backend", backend_name(result->backend));
     if (request->upload_name.text[0] && parcel->extension)
         add_header(response, "Content-Disposition",

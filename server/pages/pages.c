@@ -5,6 +5,7 @@
 
 #include "codec/helper/metadata.h"
 #include "filter/planner/coverage.h"
+#include "find/models.h"
 #include "server/http/access.h"
 #include "server/pages/metrics.h"
 #include "server/pages/openapi.h"
@@ -41,6 +42,14 @@ static void add_formats(cJSON *object, const char *name, bool (*can)(const struc
     for (const struct codec *const *codec = codecs; list && *codec; codec++)
         if (can(*codec))
             cJSON_AddItemToArray(list, cJSON_CreateString((*codec)->name));
+}
+
+static void add_find_targets(cJSON *object, struct engine *engine)
+{
+    cJSON *list = cJSON_AddArrayToObject(object, "find");
+    for (enum find_target target = 0; list && target < FIND_TARGET_COUNT; target++)
+        if (engine_finds(engine, target))
+            cJSON_AddItemToArray(list, cJSON_CreateString(find_target_name(target)));
 }
 
 static void add_limits(cJSON *limits, const struct service *service)
@@ -90,6 +99,7 @@ bool page_info(const struct service *service, FILE *out, struct error *error)
     add_formats(formats, "output", codec_writes);
     add_list(info, "metadata",
              metadata_is_present() ? metadata_group_names : (const char *[]){NULL});
+    add_find_targets(info, service->engine);
     add_limits(cJSON_AddObjectToObject(info, "limits"), service);
     char *json = cJSON_PrintUnformatted(info);
     cJSON_Delete(info);

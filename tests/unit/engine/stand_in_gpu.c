@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
+#include "cpu/find/search.h"
 
 struct gpu_file {
     struct reader reader;
@@ -71,11 +72,31 @@ static enum gpu_outcome load(struct gpu_hold *hold, int input, const struct imag
                                                                   : GPU_DOUBTFUL_FILE;
 }
 
-static enum gpu_outcome run(struct gpu_hold *hold, double *busy_seconds)
+static bool add_network(struct gpu *gpu, const struct network *network, struct error *error)
+{
+    (void)gpu, (void)network, (void)error;
+    return true;
+}
+
+static enum gpu_outcome search(struct gpu_hold *hold, const struct search *search, int buffer,
+                               struct findings *findings)
+{
+    const struct image picture = image_at(hold->buffers.blocks[buffer], search->shape);
+    return cpu_search(search, &picture, findings, simd_best(), NULL, hold->job->error)
+               ? verdict_for(hold->job)
+               : GPU_FAILED;
+}
+
+static enum gpu_outcome replan(struct gpu_hold *hold)
+{
+    return verdict_for(hold->job);
+}
+
+static enum gpu_outcome run(struct gpu_hold *hold, const struct plan *part, double *busy_seconds)
 {
     const struct gpu_job *job = hold->job;
     *busy_seconds = 0;
-    return cpu_run(job->plan, &hold->buffers, simd_best(), NULL, job->error) ? verdict_for(job)
+    return cpu_run_part(part, &hold->buffers, simd_best(), NULL, job->error) ? verdict_for(job)
                                                                              : GPU_FAILED;
 }
 
@@ -148,6 +169,10 @@ struct gpu *stand_in_gpu(enum gpu_outcome (*verdict)(bool is_decoding))
         .discard = discard,
         .hold = take_hold,
         .load = load,
+        .add_network = add_network,
+        .search_bytes = cpu_search_bytes,
+        .search = search,
+        .replan = replan,
         .run = run,
         .fetch = fetch,
         .encodes_patches = encodes_patches,

@@ -14,7 +14,7 @@ static struct workload workload_of(struct forecast *forecast, bool masked, const
         {.options.codec = reader.codec, .shape = photograph},
         {.options.codec = also ? codec_named(also) : NULL, .shape = photograph},
     };
-    return forecast_workload(forecast, &reader, &plan, writers, 0);
+    return forecast_workload(forecast, &reader, &plan, 0, writers, 0);
 }
 
 /* Whether a minute in `stage` makes that of a plain job seem any longer. */

@@ -36,7 +36,7 @@ static enum gpu_outcome search_on(struct gpu *gpu, const struct search *search,
     const enum gpu_outcome outcome = gpu->search(hold, search, 0, findings);
     if (outcome == GPU_DONE) {
         struct image after;
-        assert_int_equal(gpu->run(hold, &(double){0}), GPU_DONE);
+        assert_int_equal(gpu->run(hold, plan, &(double){0}), GPU_DONE);
         assert_int_equal(gpu->fetch(hold, 0, &after), GPU_DONE);
         assert_images_match(&after, picture, 0, "the picture after a search");
         image_free(&after);

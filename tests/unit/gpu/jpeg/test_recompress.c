@@ -44,12 +44,12 @@ static struct buffer on_device(struct gpu *gpu, const struct trial *trial)
     test_work_init(&work, 1, LONG_MAX);
     struct gpu_file *file = gpu->unpack(&trial->reader, &work.work);
     assert_non_null(file);
-    const struct gpu_job job = {trial->plan, {file}, &writer, &work.work, &error};
+    const struct gpu_job job = {trial->plan, {file}, &writer, .work = &work.work, .error = &error};
     struct gpu_hold *hold;
     struct image pixels;
     assert_int_equal(gpu->hold(gpu, &job, &hold), GPU_DONE);
     assert_int_equal(gpu->load(hold, 0, NULL), GPU_DONE);
-    assert_int_equal(gpu->run(hold, &(double){0}), GPU_DONE);
+    assert_int_equal(gpu->run(hold, trial->plan, &(double){0}), GPU_DONE);
     const enum gpu_outcome outcome = gpu->fetch(hold, 0, &pixels);
     assert_int_equal(outcome, writer.file.data ? GPU_DONE : GPU_DOUBTFUL_FILE);
     assert_null(pixels.pixels);

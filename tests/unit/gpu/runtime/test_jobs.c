@@ -57,7 +57,7 @@ static void *run(void *argument)
         return NULL;
     job->outcome = gpu->load(hold, 0, &job->source);
     if (job->outcome == GPU_DONE)
-        job->outcome = gpu->run(hold, &(double){0});
+        job->outcome = gpu->run(hold, job->plan, &(double){0});
     if (job->outcome == GPU_DONE)
         job->outcome = gpu->fetch(hold, 0, &job->result);
     gpu->release(hold);
@@ -177,7 +177,7 @@ static void one_hold_runs_a_plan_of_several_pictures_twice(void **state)
     for (int round = 0; round < 2; round++) {
         assert_int_equal(gpu->load(hold, BRANCHING_DONATED, &branching.inputs[BRANCHING_DONATED]),
                          GPU_DONE);
-        assert_int_equal(gpu->run(hold, &(double){0}), GPU_DONE);
+        assert_int_equal(gpu->run(hold, branching.plan, &(double){0}), GPU_DONE);
         for (int i = 0; i < BRANCHING_RESULTS; i++) {
             struct image result;
             assert_int_equal(gpu->fetch(hold, i, &result), GPU_DONE);
