@@ -26,6 +26,9 @@ static bool make_plan(struct job *job)
     if (!job->plan && source->frames > 1 && job->error->code == ERROR_IMAGE_TOO_LARGE)
         fail_at(job->error, ERROR_IMAGE_TOO_LARGE, job->error->field, "for each of %zu %s, %s",
                 source->frames, source->paged ? "pages" : "frames", job->error->detail);
+    else if (!job->plan && source->paged && job->frames_done > 0)
+        fail_at(job->error, job->error->code, job->error->field, "on page %zu (counted from 0), %s",
+                job_frame(job), job->error->detail);
     if (!job->plan)
         return false;
     job_size_searches(job);
@@ -49,6 +52,7 @@ static bool open_writers(struct job *job)
         writer->source = &job->reader;
         job->reader.keeps_blocks |= note->options.keeps_blocks;
         job->limits[i].max_bytes = note->max_bytes;
+        job->limits[i].has_jpeg_pages |= note->options.jpeg_page;
         if (job->limits[i].next_quality)
             writer->options.quality = job->limits[i].next_quality;
         writer->animated = job_is_animated(job);

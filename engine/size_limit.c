@@ -19,13 +19,14 @@ static const struct curve {
 };
 
 /* NULL if quality makes no difference to this file. */
-static const struct curve *curve_of(const struct writer *writer)
+static const struct curve *curve_of(const struct size_limit *limit, const struct writer *writer)
 {
     const struct file_options *options = &writer->options;
     if (options->keeps_blocks)
         return NULL;
+    const char *format = limit->has_jpeg_pages ? "jpeg" : options->codec->name;
     for (const struct curve *curve = curves; curve < curves + COUNT_OF(curves); curve++)
-        if (strcmp(curve->format, options->codec->name) == 0)
+        if (strcmp(curve->format, format) == 0)
             return curve->may_be_lossless && options->lossless ? NULL : curve;
     return NULL;
 }
@@ -93,7 +94,7 @@ bool size_limit_try(struct size_limit *limit, struct writer *writer)
     /* A job that starts again encodes every result, even one whose search is over. */
     if (!limit->settled) {
         record(limit, writer);
-        const int quality = choose_quality(limit, curve_of(writer));
+        const int quality = choose_quality(limit, curve_of(limit, writer));
         limit->settled = quality == 0;
         if (!limit->settled)
             limit->next_quality = writer->options.quality = quality;
@@ -108,7 +109,7 @@ bool size_limit_finish(struct size_limit *limit, struct writer *writer, struct e
     if (limit->max_bytes == 0)
         return true;
     const char *title = writer->options.codec->title;
-    if (!limit->file.data && curve_of(writer))
+    if (!limit->file.data && curve_of(limit, writer))
         return fail_at(error, ERROR_IMAGE_TOO_LARGE, "max_bytes",
                        "max_bytes is %zu, and the %s has %zu bytes even at quality %d; resize it",
                        limit->max_bytes, title, limit->over.bytes, limit->over.quality);
@@ -130,5 +131,5 @@ bool size_limit_finish(struct size_limit *limit, struct writer *writer, struct e
 
 int size_limit_quality(const struct size_limit *limit, const struct writer *writer)
 {
-    return curve_of(writer) ? limit->fitting.quality : 0;
+    return curve_of(limit, writer) ? limit->fitting.quality : 0;
 }

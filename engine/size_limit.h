@@ -13,6 +13,7 @@ struct size_trial {
 /* Starts zeroed, but for `max_bytes`. With none, these functions do nothing. */
 struct size_limit {
     size_t max_bytes;
+    bool has_jpeg_pages; /* Set by the caller, since a TIFF's writer describes only one page. */
     int tries;
     int next_quality; /* To encode with; 0 before the first try. */
     bool settled;

@@ -194,6 +194,21 @@ def test_a_jpeg_page_of_noise_fits_at_any_size(server, rng, shape):
     assert np.abs(pixels - noise.astype(int)).max() <= 8
 
 
+def test_max_bytes_lowers_the_quality_of_jpeg_pages(server, rng):
+    photograph = saved(random_image(rng, 80, 90), "TIFF", compression="jpeg")
+    file = joined(photograph, photograph, fax(np.ones((9, 9), bool)))
+    limit = len(kept(server, file, quality=50))
+    reply = server.post_raw("/process", file, format="same", max_bytes=limit)
+    assert 0.9 * limit < len(reply.body) <= limit
+    assert reply.body == kept(server, file, quality=int(reply.headers["Blurd-Quality"]))
+
+
+def test_a_region_that_misses_a_page_names_it(server, rng):
+    file = joined(*(saved(random_image(rng, 9, width), "TIFF") for width in (30, 30, 10)))
+    reply = server.post_raw("/redact", file, format="same", regions=[{"box": [20, 0, 30, 9]}])
+    assert reply.problem(400, "bad_spec", "on page 2")["field"] == "regions[0]"
+
+
 def test_a_checkerboard_fits_as_a_fax(server):
     bits = np.indices((700, 900)).sum(0) % 2 == 0
     bits[::2] = True
