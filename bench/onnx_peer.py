@@ -59,7 +59,8 @@ def translate(file: bytes, width: int, height: int) -> bytes:
     codes = [code.number(0, "b") for code in model.tables(1)]
     graph, buffers = model.tables(2)[0], model.tables(4)
     tensors = graph.tables(0)
-    nodes, constants, weights, heads = [], [], {}, []
+    constants: list[Any] = []
+    nodes, weights, heads = [], {}, []
 
     def stored(tensor: int, kind: str) -> Any:
         data = buffers[tensors[tensor].number(2)].array(0, "u1")

@@ -7,6 +7,7 @@ struct cpu_layer {
     const struct layer *layer;
     const float *weights; /* The network's. */
     struct tensor_view source, gate, addend, target;
+    bool prefetches; /* The tensors are too large to be in the caches. */
 };
 
 typedef void layer_row(const struct cpu_layer *call, int y);

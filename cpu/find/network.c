@@ -6,6 +6,9 @@
  * value takes as long as STORE_COST of them. */
 enum { BAND_COST = 1 << 20, THREAD_COST = 5 << 20, STORE_COST = 16 };
 
+/* In a larger workspace, prefetching nearly halves the time. In a smaller one it costs a tenth. */
+#define CACHED_BYTES (6 * MIB)
+
 static layer_row *const rows_by_level[] = {
     [SIMD_NONE] = layer_row_plain,
 #if defined __x86_64__
@@ -35,6 +38,7 @@ static void run_band(void *context, size_t index, unsigned thread)
 bool cpu_run_network(const struct network *network, struct workspace workspace,
                      struct input_place place, enum simd_level simd, struct work *work)
 {
+    const size_t bytes = workspace_bytes(network, (size_t)place.width * place.height);
     for (int i = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         const struct tensor_view target = view_of(layer->target, workspace, place);
@@ -46,7 +50,8 @@ bool cpu_run_network(const struct network *network, struct workspace workspace,
                      .source = view_of(layer->source.tensor, workspace, place),
                      .gate = view_of(layer->source.gate, workspace, place),
                      .addend = view_of(layer->addend.tensor, workspace, place),
-                     .target = target},
+                     .target = target,
+                     .prefetches = bytes > CACHED_BYTES},
             .make_row = rows_by_level[simd],
             .height = (int)div_up(BAND_COST, row_cost),
         };

@@ -6,6 +6,8 @@
 
 enum {
     RUN_FLOATS = PIXEL_GROUP * TENSOR_MAX_CHANNELS,
+    /* A processor has only so many misses in flight, so prefetches must come a few at a time. */
+    PREFETCHED_RUN_FLOATS = 512,
     MOST_VECTORS = 3, /* Of channels, that are multiplied at once. */
 };
 
@@ -59,15 +61,15 @@ static void multiply_run(struct run_buffer to, struct run_buffer from, const str
 /* The compiler vectorises this. It goes down the run, since the last layer has only 4 channels. */
 static void apply_sigmoid(struct run_buffer sums, int count, int channels)
 {
-    float packed[RUN_FLOATS];
-    for (int c = 0; c < channels; c += 4)
-        for (int i = 0; i < count; i++)
-            memcpy(packed + i * channels + c, sums.values + i * sums.pitch + c, 4 * sizeof(float));
-    for (int k = 0; k < count * channels; k++)
-        packed[k] = sigmoid(packed[k]);
-    for (int c = 0; c < channels; c += 4)
-        for (int i = 0; i < count; i++)
-            memcpy(sums.values + i * sums.pitch + c, packed + i * channels + c, 4 * sizeof(float));
+    for (int c = 0; c < channels; c += 4) {
+        float packed[4 * RUN_FLOATS / LANES];
+        for (int k = 0; k < 4 * count; k += 4)
+            memcpy(packed + k, sums.values + k / 4 * sums.pitch + c, 4 * sizeof(float));
+        for (int k = 0; k < 4 * count; k++)
+            packed[k] = sigmoid(packed[k]);
+        for (int k = 0; k < 4 * count; k += 4)
+            memcpy(sums.values + k / 4 * sums.pitch + c, packed + k, 4 * sizeof(float));
+    }
 }
 
 SPECIALISED void store_run(const struct cpu_layer *call, struct run_buffer sums,
@@ -106,19 +108,52 @@ static void finish_run(const struct cpu_layer *call, struct run_buffer sums, str
     }
 }
 
+/* The pixels may be past the tensor's end. Inlining is forced, since GCC deletes a call to a
+ * function that only prefetches. */
+SPECIALISED void prefetch_pixels(struct tensor_view view, int x, int y, int count)
+{
+    enum { LINE_FLOATS = 16 };
+    const float *from = view_pixel(view, x, y);
+    for (int i = 0; i < count * view.channels; i += LINE_FLOATS)
+        __builtin_prefetch(from + i);
+}
+
+/* What this run reads or writes that the row above did not. */
+SPECIALISED void prefetch_run(const struct cpu_layer *call, struct pixel_run run)
+{
+    const struct layer *layer = call->layer;
+    const enum reading reading = layer->source.reading, adding = layer->addend.reading;
+    const int x = run.x, y = run.y, count = run.count;
+    prefetch_pixels(call->target, x, y, count);
+    if (call->source.width == call->target.width)
+        prefetch_pixels(call->source, x, y + (reading == READ_DEPTHWISE), count);
+    for (int j = 1; call->source.width > call->target.width && j <= 2; j++)
+        prefetch_pixels(call->source, 2 * x, 2 * y + j, 2 * count);
+    if (adding == READ_PLAIN && call->addend.values != call->target.values)
+        prefetch_pixels(call->addend, x, y, count);
+    for (int j = 0; adding == READ_POOLED && j < 2; j++)
+        prefetch_pixels(call->addend, 2 * x, 2 * y + j, 2 * count);
+    if (adding == READ_DOUBLED && y % 2)
+        prefetch_pixels(call->addend, x / 2, y / 2 + 1, count / 2);
+}
+
 static void make_row(const struct cpu_layer *call, int y)
 {
     _Alignas(WEIGHT_ALIGNMENT) float source_floats[RUN_FLOATS], sum_floats[RUN_FLOATS];
     const struct layer *layer = call->layer;
     const struct run_buffer source = {source_floats, round_up(layer->source.channels, LANES)};
     const struct run_buffer sums = {sum_floats, round_up(call->target.channels, LANES)};
-    const int most = RUN_FLOATS / PIXEL_GROUP / (int)MAX(source.pitch, sums.pitch) * PIXEL_GROUP;
+    const int floats_in_run = call->prefetches ? PREFETCHED_RUN_FLOATS : RUN_FLOATS;
+    const int groups = floats_in_run / PIXEL_GROUP / (int)MAX(source.pitch, sums.pitch);
+    const int most = MAX(groups, 1) * PIXEL_GROUP;
     for (int x = 0; x < call->target.width; x += most) {
         const struct pixel_run run = {x, y, MIN(most, call->target.width - x)};
         /* What is left on the stack might be denormal, and so slow to multiply. */
         memset(source.values + run.count * source.pitch, 0,
                (round_up(run.count, PIXEL_GROUP) - run.count) * source.pitch * sizeof(float));
         read_source(source, call, run);
+        if (call->prefetches)
+            prefetch_run(call, (struct pixel_run){x + 2 * most, y, run.count});
         if (layer->pointwise.terms)
             multiply_run(sums, source, call, run.count);
         finish_run(call, layer->pointwise.terms ? sums : source, run);
