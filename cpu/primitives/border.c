@@ -21,7 +21,7 @@ static inline void copy_pixels(uint8_t *to, const uint8_t *from, struct stretch 
         memcpy(to + i * bytes, from + (stretch.index + i * stretch.step) * bytes, (size_t)bytes);
 }
 
-/* Each case has a constant pixel size, so that its memcpy() compiles to a move or two. */
+/* Each usual case has a constant pixel size, so that its memcpy() compiles to a move or two. */
 static void copy_stretch(uint8_t *to, const uint8_t *row, struct stretch stretch, size_t bytes)
 {
     if (stretch.index < 0)
@@ -38,8 +38,10 @@ static void copy_stretch(uint8_t *to, const uint8_t *row, struct stretch stretch
         copy_pixels(to, row, stretch, 4);
     else if (bytes == 6)
         copy_pixels(to, row, stretch, 6);
-    else
+    else if (bytes == 8)
         copy_pixels(to, row, stretch, 8);
+    else
+        copy_pixels(to, row, stretch, (int)bytes);
 }
 
 const uint8_t *bordered_pixels(const struct image *image, int x, int y, int count,

@@ -43,7 +43,7 @@ SPECIALISED void store_pixels(uint8_t *restrict pixels, const float *sums, const
 static void store(uint8_t *pixels, const float *sums, const uint8_t *originals, int count,
                   const struct pass *pass)
 {
-    const struct shape shape = pass->source;
+    const struct shape shape = pass->target;
     if (levels_are_plain(&pass->levels))
         WITH_DEPTH(shape, store_pixels, pixels, sums, NULL, count * shape.channels, plain_levels,
                    1);

@@ -55,6 +55,7 @@ SPECIALISED void blend_row(struct row *row, int width, enum blend blend, struct 
         BLEND_CASE(BLEND_MARK)
         BLEND_CASE(BLEND_WEIGH_COLOUR)
         BLEND_CASE(BLEND_WEIGH_ALPHA)
+        BLEND_CASE(BLEND_STRENGTH)
         BLEND_CASE(BLEND_AS_ALPHA)
         BLEND_CASE(BLEND_BASE_EXCESS)
         BLEND_CASE(BLEND_SOURCE_EXCESS)
@@ -71,9 +72,10 @@ SPECIALISED void load_coverage(float *restrict out, const struct tile_cover *cov
     const float *in = &cover->values[y - cover->tile.y][x - cover->tile.x];
     const bool invert = mix->coverage.invert, varies = cover->extent == COVER_PART;
     const float flat = cover->extent == COVER_WHOLE, opacity = mix->opacity;
+    const float boost = mix->coverage.boost;
     for (int i = 0; i < width; i++) {
         const float own = varies ? in[i] : flat;
-        out[i] = (invert ? 1 - own : own) * opacity;
+        out[i] = final_coverage(own, invert, boost) * opacity;
     }
 }
 

@@ -132,7 +132,7 @@ SPECIALISED void store_at_depth(uint8_t *pixels, const float *sums, const uint8_
 static void store(uint8_t *pixels, const float *sums, const uint8_t *originals, int count,
                   const struct pass *pass)
 {
-    if (pass->source.depth == 8)
+    if (pass->target.depth == 8)
         store_at_depth(pixels, sums, originals, count, pass, 8);
     else
         store_at_depth(pixels, sums, originals, count, pass, 16);

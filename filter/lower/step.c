@@ -18,11 +18,37 @@ static bool lower_isolated(const struct step *step, struct planner *planner,
         return true;
     const struct picture colour = planner_current(planner);
     struct step of_alpha = *step;
-    of_alpha.linear.flag = false;
+    of_alpha.of_alpha = true;
     planner_return_to(planner, source);
     return mix_weigh(planner, BLEND_WEIGH_ALPHA, coverage, error) &&
            step->op->lower(&of_alpha, planner, error) &&
            mix_combine(planner, BLEND_AS_ALPHA, colour, error);
+}
+
+static bool lower_effect(const struct step *step, struct planner *planner,
+                         const struct coverage_draft *coverage, struct error *error)
+{
+    return step->isolate.flag ? lower_isolated(step, planner, coverage, error)
+                              : step->op->lower(step, planner, error);
+}
+
+/* The coverage sets the size of the blur. So the mix takes the blur whole wherever that is at least
+ * the least one. */
+static bool lower_varying(const struct step *step, struct planner *planner,
+                          struct coverage_draft coverage, struct error *error)
+{
+    const double times_least = step->op->times_least(step);
+    if (times_least < 1)
+        return true;
+    const struct picture base = planner_current(planner);
+    const int first = planner->plan->pass_count;
+    struct picture strength;
+    planner->strength = &strength;
+    const bool ok = mix_strength(planner, &coverage, &strength, error) &&
+                    lower_effect(step, planner, &coverage, error);
+    planner->strength = NULL;
+    coverage.coverage.boost = (float)(times_least - 1);
+    return ok && mix_replace(planner, base, first, &coverage, error);
 }
 
 /* Whether the ratios of width to height differ by under a tenth. */
@@ -83,9 +109,10 @@ bool lower_step(struct lowering *lowering, const struct step *step, struct step_
      * that finds nothing keeps its mix, so that what it marks does not depend on that. */
     if (coverage_is_flat(&coverage) && !step->isolate.flag && !step->regions[REGIONS_FIND].given)
         return step->op->lower(step, planner, error);
+    if (step->vary.flag)
+        return lower_varying(step, planner, coverage, error);
     const struct picture base = planner_current(planner);
     const int first = planner->plan->pass_count;
-    return (step->isolate.flag ? lower_isolated(step, planner, &coverage, error)
-                               : step->op->lower(step, planner, error)) &&
+    return lower_effect(step, planner, &coverage, error) &&
            mix_replace(planner, base, first, &coverage, error);
 }

@@ -2,18 +2,26 @@
 #include <math.h>
 
 #include "filter/ops/op.h"
+#include "filter/plan/varying.h"
+#include "filter/planner/aperture.h"
 #include "filter/planner/correlation.h"
 #include "filter/planner/gaussian.h"
+#include "filter/planner/varying_gaussian.h"
 
 static const struct key gaussian_keys[] = {
     {"sigma", .type = KEY_NUMBER_OR_PAIR, .presence = KEY_REQUIRED, .max = 1000, .usual_max = 50,
      .example = "4", .help = "The standard deviation in pixels; 0 changes nothing."},
 };
 
+static double greater_sigma(const struct step *step)
+{
+    return MAX(step->values[0].pair[AXIS_X], step->values[0].pair[AXIS_Y]);
+}
+
 /* Such a sigma was most likely meant as a fraction, like the regions beside it. */
 static bool prepare_gaussian(struct step *step, struct error *error)
 {
-    const double sigma = MAX(step->values[0].pair[AXIS_X], step->values[0].pair[AXIS_Y]);
+    const double sigma = greater_sigma(step);
     return !step->regions[REGIONS_LIST].given || sigma == 0 || sigma >= 0.25 ||
            key_fail(error, "sigma",
                     "of %g would leave the regions unchanged; it is in pixels whatever the units, "
@@ -25,7 +33,13 @@ static bool lower_gaussian(const struct step *step, struct planner *planner, str
 {
     struct levels levels;
     return step_levels(step, planner, &levels, error) &&
-           gaussian_lower(planner, step->values[0].pair, step->border.choice, &levels, error);
+           (planner->strength ? varying_gaussian_lower : gaussian_lower)(
+               planner, step->values[0].pair, step->border.choice, &levels, error);
+}
+
+static double gaussian_times_least(const struct step *step)
+{
+    return greater_sigma(step) / GAUSSIAN_LEAST_SIGMA;
 }
 
 static const struct op gaussian = {
@@ -33,10 +47,11 @@ static const struct op gaussian = {
     .implied_by = "sigma",
     .summary = "A smooth blur. Weights are exp(-d²/2σ²) at whole-pixel offsets, normalised.",
     .keys = KEY_LIST(gaussian_keys),
-    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE | WITH_VARY,
     .alpha = ALPHA_PREMULTIPLY,
     .prepare = prepare_gaussian,
     .lower = lower_gaussian,
+    .times_least = gaussian_times_least,
     .example = "{\"sigma\": 4}",
 };
 
@@ -92,30 +107,63 @@ static bool lower_weighted_mean(const struct step *step, struct planner *planner
     return ok;
 }
 
+enum { DISK_RADIUS, DISK_BLADES, DISK_ANGLE, DISK_HIGHLIGHTS };
+
 static const struct key disk_keys[] = {
-    {"radius", .type = KEY_INTEGER, .presence = KEY_REQUIRED, .max = 63, .example = "8",
-     .help = "The disk's radius in pixels."},
+    [DISK_RADIUS] = {"radius", .type = KEY_INTEGER, .presence = KEY_REQUIRED,
+                     .max = DISK_MAX_RADIUS, .example = "8",
+                     .help = "The disk's radius in pixels."},
+    [DISK_BLADES] = {"blades", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 3,
+                     .max = APERTURE_MAX_BLADES, .example = "6",
+                     .help = "Makes the disk a regular polygon of so many sides, with its corners "
+                             "on the circle."},
+    [DISK_ANGLE] = {"angle", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = -KEY_ANY_NUMBER,
+                    .max = KEY_ANY_NUMBER, .usual_max = 120, .example = "15",
+                    .help = "Where a light's polygon has a corner, in degrees anticlockwise from "
+                            "the right. Without it, 0."},
+    [DISK_HIGHLIGHTS] = {"highlights", .type = KEY_NUMBER, .max = 10, .example = "4",
+                         .help = "Brightens what is nearly white before the blur, so that lights "
+                                 "become bright shapes."},
 };
+
+static const struct rule disk_rules[] = {{"angle", "blades", .complaint = "needs blades"}, {0}};
+
+/* How many times its own value white gains, for each unit of `highlights`. */
+enum { HIGHLIGHT_GAIN = 3 };
 
 static double disk_weight(const void *shape, int dx, int dy)
 {
-    const int radius = *(const int *)shape;
-    return dx * dx + dy * dy <= radius * radius;
+    return aperture_holds(shape, dx, dy);
 }
 
 static bool lower_disk(const struct step *step, struct planner *planner, struct error *error)
 {
-    const int radius = step->values[0].integer;
-    return lower_weighted_mean(step, planner, radius, disk_weight, &radius, error);
+    const struct value *values = step->values;
+    const int radius = values[DISK_RADIUS].integer;
+    const struct aperture aperture =
+        aperture_of(radius, values[DISK_BLADES].integer, values[DISK_ANGLE].number);
+    const double highlights = step->of_alpha ? 0 : HIGHLIGHT_GAIN * values[DISK_HIGHLIGHTS].number;
+    if (radius == 0 || (!planner->strength && highlights == 0))
+        return lower_weighted_mean(step, planner, radius, disk_weight, &aperture, error);
+    struct levels levels;
+    return step_levels(step, planner, &levels, error) &&
+           aperture_lower(planner, aperture, highlights, step->border.choice, &levels, error);
+}
+
+static double disk_times_least(const struct step *step)
+{
+    return step->values[DISK_RADIUS].integer;
 }
 
 static const struct op disk = {
     .name = "disk",
     .summary = "A lens out of focus: the mean over dx² + dy² ≤ radius².",
     .keys = KEY_LIST(disk_keys),
-    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
+    .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE | WITH_VARY,
     .alpha = ALPHA_PREMULTIPLY,
+    .rules = disk_rules,
     .lower = lower_disk,
+    .times_least = disk_times_least,
     .example = "{\"radius\": 8}",
 };
 

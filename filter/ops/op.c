@@ -22,10 +22,17 @@ static const struct key soft_key = {
     .help = "Cross-fades by the mask's level, which leaves the picture readable under any level "
             "but the top one. Without it, whatever the mask half covers is wholly hidden."};
 
+static const struct key vary_key = {
+    "vary", .type = KEY_BOOLEAN,
+    .help =
+        "Lets the coverage scale the blur, as a lens does, instead of fading one blur in. Needs "
+        "regions, mask or find."};
+
 static const struct key_list border_keys = {&border_key, 1}, linear_keys = {&linear_key, 1},
-                             isolate_keys = {&isolate_key, 1}, soft_keys = {&soft_key, 1};
-const struct key_list *const shared_key_lists[] = {&border_keys, &linear_keys, &regions_keys,
-                                                   &isolate_keys, &soft_keys};
+                             isolate_keys = {&isolate_key, 1}, soft_keys = {&soft_key, 1},
+                             vary_keys = {&vary_key, 1};
+const struct key_list *const shared_key_lists[] = {&border_keys,  &linear_keys, &regions_keys,
+                                                   &isolate_keys, &soft_keys,   &vary_keys};
 
 bool step_seeks(const struct step *step, struct sought *sought)
 {
@@ -41,7 +48,8 @@ bool step_seeks(const struct step *step, struct sought *sought)
 bool step_levels(const struct step *step, struct planner *planner, struct levels *levels,
                  struct error *error)
 {
-    return planner_levels(planner, step->op->alpha, step->linear.flag, levels, error);
+    return planner_levels(planner, step->op->alpha, step->linear.flag && !step->of_alpha, levels,
+                          error);
 }
 
 struct footprint step_footprint(const struct step *step, int radius_x, int radius_y)

@@ -26,17 +26,19 @@ enum {
     WITH_REGIONS = 1 << 2, /* The planner confines the op's passes; the op need not know. */
     WITH_ISOLATE = 1 << 3, /* Only for a weighted mean that premultiplies. */
     WITH_SOFT = 1 << 4,    /* Only for an op that `hides`. */
+    WITH_VARY = 1 << 5,    /* Only for an op that has `times_least`. */
 };
 
 /* Item i holds the keys that bit i of those flags stands for. */
-enum { SHARED_KEYS_COUNT = 5 };
+enum { SHARED_KEYS_COUNT = 6 };
 extern const struct key_list *const shared_key_lists[SHARED_KEYS_COUNT];
 
 /* One checked step. The spec's arena owns its arrays. */
 struct step {
     const struct op *op;              /* If the op has types, the chosen type. */
     struct value values[OP_MAX_KEYS]; /* In the order of op->keys. */
-    struct value border, linear, regions[REGIONS_KEY_COUNT], isolate, soft;
+    struct value border, linear, regions[REGIONS_KEY_COUNT], isolate, soft, vary;
+    bool of_alpha; /* For lower(): the picture's grey stands for alpha, and is no light. */
 };
 
 /* A rule between two of a step's keys. It applies if `key` is set to other than its default, and to
@@ -72,6 +74,9 @@ struct op {
     /* In place of lower(), for an op that applies its coverage itself, even an empty one. */
     bool (*lower_covered)(const struct step *step, struct planner *planner,
                           const struct coverage_draft *coverage, struct error *error);
+    /* For an op that reads planner->strength: the step's blur, as a multiple of the least that it
+     * can make. A pixel that needs less is faded towards the source. */
+    double (*times_least)(const struct step *step);
     /* For an op that reads planner->shrunk: the least factor by which the step shrinks either side
      * of such an image, or 1 if a decoder may not do part of that. */
     double (*shrink_ratio)(const struct step *step, struct shape shape);

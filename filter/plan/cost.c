@@ -51,6 +51,15 @@ static double cell_means_sample_cost(const struct pass *pass)
     return TRAFFIC * pixels / (double)shape_pixels(pass->target);
 }
 
+/* A pass over the image skips the pixels that it does not take. Coverages are taken to be even. */
+static double varying_gaussian_sample_cost(const struct pass *pass)
+{
+    const struct varying_gaussian *gaussian = &pass->varying_gaussian;
+    if (pass->mask == NO_BUFFER)
+        return 200;
+    return 400 * (coverage_of_strength(gaussian->most) - coverage_of_strength(gaussian->least - 1));
+}
+
 static double sample_cost(const struct pass *pass, enum backend backend)
 {
     const double width = pass->footprint.width, height = pass->footprint.height;
@@ -65,6 +74,10 @@ static double sample_cost(const struct pass *pass, enum backend backend)
         return sparse_sample_cost(pass);
     case PRIMITIVE_RESAMPLE:
         return resample_sample_cost(pass);
+    case PRIMITIVE_VARYING_GAUSSIAN:
+        return varying_gaussian_sample_cost(pass);
+    case PRIMITIVE_VARYING_DISK:
+        return 100 + 12 * height;
     case PRIMITIVE_MEDIAN:
         return median_sample_cost(pass, backend);
     case PRIMITIVE_EXTREME:

@@ -63,6 +63,7 @@ struct coverage {
     const struct mask_tap *mask_columns, *mask_rows; /* NULL with no mask, which has one channel. */
     struct mask_curve mask_curve;
     bool invert;
+    float boost;            /* Last, so many times the coverage is added to it, up to a sum of 1. */
     double tests_per_pixel; /* Of regions and edges, on average. For scheduling only. */
 };
 
@@ -77,6 +78,7 @@ enum blend {
     BLEND_MARK,         /* A grey base, made white wherever BLEND_OVER would show the source. */
     BLEND_WEIGH_COLOUR, /* The source, with its alpha times the coverage. */
     BLEND_WEIGH_ALPHA,  /* The source's alpha as grey, with the coverage as alpha. */
+    BLEND_STRENGTH,     /* strength_of_coverage(), as grey. */
     BLEND_AS_ALPHA,     /* The base, with the source's grey as alpha. */
     BLEND_BASE_EXCESS,  /* The base's colour less the source's, with the base's alpha. */
     BLEND_SOURCE_EXCESS,
@@ -202,6 +204,29 @@ SHARED_INLINE float mask_cover(float level, struct mask_curve curve)
     return at_least_0 < 1 ? at_least_0 : 1;
 }
 
+/* The coverage of a pixel that its regions and its mask cover by `own`. */
+SHARED_INLINE float final_coverage(float own, bool invert, float boost)
+{
+    const float cover = invert ? 1 - own : own, boosted = cover + boost * cover;
+    return boosted < 1 ? boosted : 1;
+}
+
+enum { FULL_STRENGTH = 65535 };
+
+/* A coverage as a 16-bit level, before quantise(). The square root keeps small ones precise, since
+ * a sigma of 1000 may multiply them. Only a coverage of 0 gives 0. */
+SHARED_INLINE float strength_of_coverage(float coverage)
+{
+    const float strength = sqrtf(coverage) * (float)FULL_STRENGTH, least = coverage > 0 ? 1.0F : 0;
+    return strength > least ? strength : least;
+}
+
+SHARED_INLINE float coverage_of_strength(int strength)
+{
+    const float root = (float)strength / (float)FULL_STRENGTH;
+    return root * root;
+}
+
 /* What brings a picture's samples to the target's scale. */
 SHARED_INLINE float mix_scale(struct shape picture, struct shape target)
 {
@@ -245,6 +270,9 @@ SHARED_INLINE struct rgba blend_pixel(enum blend blend, struct rgba base, struct
     case BLEND_WEIGH_ALPHA:
         source.values[0] = source.values[3];
         source.values[3] = coverage * top;
+        return source;
+    case BLEND_STRENGTH:
+        source.values[0] = strength_of_coverage(coverage);
         return source;
     case BLEND_AS_ALPHA:
         base.values[3] = source.values[0];

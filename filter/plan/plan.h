@@ -82,6 +82,13 @@ enum primitive {
     /* The matrices in order, with no rounding between. Uses levels; ALPHA_KEEP copies the alpha at
      * (x, y), and comes only when the size is kept. */
     PRIMITIVE_RESAMPLE,
+    /* A Gaussian with a sigma for each pixel, which may also change the size: see varying.h. The
+     * target may be the second source's own buffer, and then keeps the pixels that the pass does
+     * not take. Uses levels and the footprint's border. */
+    PRIMITIVE_VARYING_GAUSSIAN,
+    /* The mean over a convex shape with a radius for each pixel: see varying.h. Uses footprint and
+     * levels. */
+    PRIMITIVE_VARYING_DISK,
     /* As a box, over each `block` square counted from the top left. Uses levels. */
     PRIMITIVE_BLOCK_MEAN,
     /* Row i of the target is the MOSAIC_CELLS pixels of cell_mean() for box i: see mosaic.h. */
@@ -161,12 +168,38 @@ struct colour_map {
     float matrix[3][3];     /* By target channel, then source channel. */
 };
 
+struct varying_axis {
+    int64_t origin, step; /* Target pixel i lies at (origin + i * step) / 2^32 in the source. */
+    /* In source pixels, sigma squared is coverage squared times the first, plus the second. */
+    float variance_gain, variance_base;
+};
+
+struct varying_gaussian {
+    struct varying_axis x, y;
+    int least, most; /* The strengths that the pass takes. With no mask, each pixel's is 0. */
+};
+
+/* One row of a shape: the offsets along x from `left` up to `right`. */
+struct __attribute__((aligned(2))) chord {
+    int8_t left, right;
+};
+
+struct varying_disk {
+    int radius; /* At full strength, which each pixel has if there is no mask. */
+    /* For each whole radius from 0: its shape's rows, and 1 over its number of pixels. */
+    const struct chord *chords;
+    const float *inverse_areas;
+    float highlights;              /* White is brightened by this many times its own value. */
+    float colour_unit, alpha_unit; /* Powers of two: see disk_unit(). */
+};
+
 enum { NO_BUFFER = -1 };
 
 struct pass {
     enum primitive primitive;
     /* Which of the plan's buffers hold the source, the second source, the mask and the target. The
-     * middle two may be NO_BUFFER. The target's is its own, except that a mix may work in place. */
+     * middle two may be NO_BUFFER. The target's is its own, except that a mix or a varying Gaussian
+     * may work in place. */
     int from, second, mask, to;
     struct shape source, second_source, mask_shape, target;
     /* The parts of the target to compute: one, the whole of it, unless the step has regions. They
@@ -202,6 +235,8 @@ struct pass {
             struct resample_matrix matrices[RESAMPLE_MAX_MATRICES];
             int matrix_count;
         } resample;
+        struct varying_gaussian varying_gaussian;
+        struct varying_disk varying_disk;
         struct {
             int block;
         } block_mean;

@@ -64,7 +64,9 @@ bool buffers_assign(struct plan *plan, struct pass *passes, struct error *error)
             pass->second = buffer_holding(tenants, pass->second);
         if (pass->mask != NO_BUFFER)
             pass->mask = buffer_holding(tenants, pass->mask);
-        const bool in_place = pass->primitive == PRIMITIVE_MIX && pass->second != NO_BUFFER &&
+        const bool may_share =
+            pass->primitive == PRIMITIVE_MIX || pass->primitive == PRIMITIVE_VARYING_GAUSSIAN;
+        const bool in_place = may_share && pass->second != NO_BUFFER &&
                               tenants[pass->second].last_read == i &&
                               shape_equals(pass->second_source, pass->target);
         pass->to = in_place ? pass->second : free_buffer(plan, tenants, i, bytes);

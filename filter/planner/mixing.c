@@ -135,6 +135,20 @@ bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_
     return planner_add(planner, &pass, error);
 }
 
+bool mix_strength(struct planner *planner, const struct coverage_draft *coverage,
+                  struct picture *strength, struct error *error)
+{
+    const struct picture source = planner_current(planner);
+    struct pass pass = mix_pass(planner, BLEND_STRENGTH, coverage);
+    pass.target.channels = 1;
+    pass.target.depth = 16;
+    pass.mix.is_fill = true;
+    const bool ok = planner_add(planner, &pass, error);
+    *strength = planner_current(planner);
+    planner_return_to(planner, source);
+    return ok;
+}
+
 bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
                  struct error *error)
 {

@@ -39,6 +39,10 @@ bool mix_over_colour(struct planner *planner, int colour, int width, int height,
 bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_draft *coverage,
                struct error *error);
 
+/* Makes the picture of strengths that a varying blur reads. The current picture stays. */
+bool mix_strength(struct planner *planner, const struct coverage_draft *coverage,
+                  struct picture *strength, struct error *error);
+
 /* For the blends that take no coverage. The target has the base's shape. */
 bool mix_combine(struct planner *planner, enum blend blend, struct picture base,
                  struct error *error);

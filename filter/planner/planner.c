@@ -266,8 +266,9 @@ bool planner_confine(struct planner *planner, int first, struct error *error)
     for (int i = last - 1; ok && i >= first; i--) {
         windows.count = 0;
         for (const struct pass *reader = &passes[i + 1]; reader <= &passes[last]; reader++)
-            if (reader->from == picture_of_pass(i) || reader->second == picture_of_pass(i))
-                windows_feed(&windows, &passes[i], reader);
+            if (reader->from == picture_of_pass(i) || reader->second == picture_of_pass(i) ||
+                reader->mask == picture_of_pass(i))
+                windows_feed(&windows, &passes[i], reader, reader->from == picture_of_pass(i));
         ok = set_windows(store, &passes[i], windows.rects, windows.count, error);
     }
     return ok;

@@ -28,6 +28,7 @@ struct planner {
     /* For each axis, while lowering a resize that the decoder began and left at least a factor of 2
      * of. Otherwise NULL. */
     const struct extent *shrunk;
+    const struct picture *strength; /* While lowering a blur that varies: see varying.h. */
     const struct found *found; /* In the input of the step being lowered, if that seeks anything. */
 };
 
@@ -100,7 +101,7 @@ static inline double planner_level(const struct planner *planner, double level)
 
 /* Call it after adding a mix that changes nothing outside its regions. It limits that mix's windows
  * to the regions, and those of the passes from number `first` on to the pixels that the mix depends
- * on. Those passes must keep the size. */
+ * on. */
 bool planner_confine(struct planner *planner, int first, struct error *error);
 
 static inline struct footprint footprint_centred(int radius_x, int radius_y, enum border border)

@@ -1,6 +1,6 @@
 #include "filter/planner/windows.h"
 
-#include "filter/plan/arithmetic.h"
+#include "filter/plan/varying.h"
 
 /* What it costs to start on a window at all, in pixels. */
 enum { WINDOW_OVERHEAD = 64 * 64 };
@@ -30,6 +30,7 @@ static struct halo halo_of(const struct pass *pass)
         return (struct halo){pass->block_mean.block - 1, pass->block_mean.block - 1};
     case PRIMITIVE_SEPARABLE:
     case PRIMITIVE_SPARSE:
+    case PRIMITIVE_VARYING_DISK:
     case PRIMITIVE_BOX:
     case PRIMITIVE_EXTREME:
         return (struct halo){pass->footprint.width - 1, pass->footprint.height - 1};
@@ -139,8 +140,16 @@ static int spans_read(struct span reach, int size, enum border border, struct sp
 }
 
 /* The indices along an axis that `reader` reads to make `made`, before the border rule. */
-static struct span reach_of(const struct pass *reader, enum axis axis, struct span made)
+static struct span reach_of(const struct pass *reader, bool as_source, enum axis axis,
+                            struct span made)
 {
+    if (reader->primitive == PRIMITIVE_VARYING_GAUSSIAN) {
+        const struct varying_gaussian *gaussian = &reader->varying_gaussian;
+        const struct varying_axis *along = axis == AXIS_X ? &gaussian->x : &gaussian->y;
+        return as_source ? (struct span){gaussian_nearest(along, made.first) - GAUSSIAN_RADIUS,
+                                         gaussian_nearest(along, made.last) + GAUSSIAN_RADIUS}
+                         : made;
+    }
     if (reader->primitive != PRIMITIVE_RESAMPLE) {
         const struct footprint *footprint = &reader->footprint;
         const int start = axis == AXIS_X ? footprint->left : footprint->top;
@@ -158,19 +167,20 @@ static struct span reach_of(const struct pass *reader, enum axis axis, struct sp
     return made;
 }
 
-void windows_feed(struct windows *windows, const struct pass *pass, const struct pass *reader)
+void windows_feed(struct windows *windows, const struct pass *pass, const struct pass *reader,
+                  bool as_source)
 {
     const struct halo halo = halo_of(pass);
     const struct footprint *footprint = &reader->footprint;
     for (int w = 0; w < reader->window_count; w++) {
         const struct rect window = reader->windows[w];
-        const struct span across =
-            reach_of(reader, AXIS_X, (struct span){window.x, window.x + window.width - 1});
-        const struct span down =
-            reach_of(reader, AXIS_Y, (struct span){window.y, window.y + window.height - 1});
+        const struct span across = reach_of(reader, as_source, AXIS_X,
+                                            (struct span){window.x, window.x + window.width - 1});
+        const struct span down = reach_of(reader, as_source, AXIS_Y,
+                                          (struct span){window.y, window.y + window.height - 1});
         struct span xs[2], ys[2];
-        const int x_count = spans_read(across, reader->source.width, footprint->border, xs);
-        const int y_count = spans_read(down, reader->source.height, footprint->border, ys);
+        const int x_count = spans_read(across, pass->target.width, footprint->border, xs);
+        const int y_count = spans_read(down, pass->target.height, footprint->border, ys);
         for (const struct span *y = ys; y < ys + y_count; y++)
             for (const struct span *x = xs; x < xs + x_count; x++)
                 add(windows,

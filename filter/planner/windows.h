@@ -15,5 +15,7 @@ struct windows {
 void windows_cover(struct windows *windows, const struct pass *pass, const struct region *regions,
                    int region_count);
 
-/* Adds windows for `pass` that cover all that `reader` reads of it, in its own windows. */
-void windows_feed(struct windows *windows, const struct pass *pass, const struct pass *reader);
+/* Adds windows for `pass` that cover all that `reader` reads of it, in its own windows: as its
+ * source, or else as its second source or its mask. */
+void windows_feed(struct windows *windows, const struct pass *pass, const struct pass *reader,
+                  bool as_source);

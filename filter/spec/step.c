@@ -104,8 +104,8 @@ static void add_step_keys(struct form *form, struct step *step)
     const struct op *op = step->op;
     assert(op->keys.count <= OP_MAX_KEYS);
     form_add(form, op->keys, step->values);
-    struct value *const values[SHARED_KEYS_COUNT] = {&step->border, &step->linear, step->regions,
-                                                     &step->isolate, &step->soft};
+    struct value *const values[SHARED_KEYS_COUNT] = {&step->border,  &step->linear, step->regions,
+                                                     &step->isolate, &step->soft,   &step->vary};
     for (size_t i = 0; i < SHARED_KEYS_COUNT; i++) {
         if (op->shared & (1U << i))
             form_add(form, *shared_key_lists[i], values[i]);
@@ -235,8 +235,8 @@ static bool check_coverage(const struct step_reader *reader, const struct step *
     if (regions[REGIONS_MASK].given && !regions[REGIONS_FOCUS].given &&
         (invert || (regions[REGIONS_LIST].records.count == 0 && !regions[REGIONS_FIND].given)))
         reader->pictures->items[regions[REGIONS_MASK].picture].relied_on[invert] = true;
-    if (step->isolate.flag && !regions_given(regions))
-        return key_fail(error, "isolate", "needs regions, mask or find");
+    if ((step->isolate.flag || step->vary.flag) && !regions_given(regions))
+        return key_fail(error, step->vary.flag ? "vary" : "isolate", "needs regions, mask or find");
     return regions_check(regions, error);
 }
 

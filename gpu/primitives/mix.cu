@@ -82,7 +82,7 @@ DEVICE_INLINE bool find_cover(float (&cover)[ROWS], const mix_pass &pass, rect p
     bool any = false;
 #pragma unroll
     for (int j = 0; j < ROWS; j++) {
-        cover[j] = (coverage.invert ? 1 - cover[j] : cover[j]) * pass.mix.opacity;
+        cover[j] = final_coverage(cover[j], coverage.invert, coverage.boost) * pass.mix.opacity;
         any |= cover[j] > 0;
     }
     return any;

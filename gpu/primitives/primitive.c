@@ -9,6 +9,8 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
         [PRIMITIVE_SPARSE] = &gpu_sparse,
         [PRIMITIVE_BOX] = &gpu_box,
         [PRIMITIVE_RESAMPLE] = &gpu_resample,
+        [PRIMITIVE_VARYING_GAUSSIAN] = &gpu_varying_gaussian,
+        [PRIMITIVE_VARYING_DISK] = &gpu_varying_disk,
         [PRIMITIVE_BLOCK_MEAN] = &gpu_block_mean,
         [PRIMITIVE_CELL_MEANS] = &gpu_cell_means,
         [PRIMITIVE_MEDIAN] = &gpu_median,

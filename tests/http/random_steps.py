@@ -61,23 +61,35 @@ def any_region(rng, height, width):
     return outline | some_of(rng, grow=rng.uniform(0, 6), feather=rng.uniform(0, 12))
 
 
+def any_ramp(rng, height, width):
+    """It ends at the centre of a pixel, and may be level along an axis."""
+    end, angle = (
+        rng.integers(0, (width, height)) + 0.5,
+        pick(rng, 0, 90, 270, *rng.uniform(0, 360, 3)),
+    )
+    way = rng.uniform(2, 90) * np.array([np.cos(np.radians(angle)), np.sin(np.radians(angle))])
+    return {"from": (end - way).round(6).tolist(), "to": end.tolist()}
+
+
 def in_fractions(region, height, width):
     units = {"x": width, "y": height, "width": width, "height": height}
     scaled = {key: region[key] / unit for key, unit in units.items() if key in region}
-    for key in {"box", "points"} & region.keys():
+    for key in {"box", "points", "from", "to"} & region.keys():
         pairs = np.reshape(region[key], (-1, 2)) / (width, height)
         scaled[key] = pairs.reshape(np.shape(region[key])).tolist()
     return region | scaled
 
 
-def any_regions(rng, image):
+def any_regions(rng, image, ramps=True):
     """No keys; or regions, a mask or both."""
     if rng.random() < 0.5:
         return {}
     size = image.shape[:2]
     regions = [any_region(rng, *size) for _ in range(whole(rng, 0, 6))]
+    regions += [any_ramp(rng, *size) for _ in range(ramps * pick(rng, 0, 0, 1, 2))]
     fractions = {"regions": [in_fractions(each, *size) for each in regions], "units": "fraction"}
     listed, mask = pick(rng, {"regions": regions}, fractions), {"mask": any_mask(rng, image)}
+    mask |= some_of(rng, focus=pick(rng, 0, 1, *rng.random(3)))
     return pick(rng, listed, listed, mask, listed | mask) | some_of(rng, invert=True)
 
 
@@ -174,12 +186,19 @@ def bilateral_keys(rng, _image):
     return {"sigma": rng.uniform(0.5, 3)} | some_of(rng, range=rng.uniform(1, 255))
 
 
+def disk_keys(rng, _image):
+    blades = {"blades": whole(rng, 3, 12)} | some_of(rng, angle=rng.normal(0, 300))
+    lights = some_of(rng, highlights=rng.uniform(0, 10))
+    return {"radius": whole(rng, 0, 16)} | pick(rng, {}, blades) | lights
+
+
 def redact_keys(rng, image):
     regions = [any_region(rng, *image.shape[:2]) for _ in range(whole(rng, 1, 12))]
     style = pick(rng, "fill", "pixelate", "blur")
     if style != "fill":
         return {"style": style, "regions": regions}
-    return (any_regions(rng, image) or {"regions": regions}) | some_of(rng, color=any_colour(rng))
+    where = any_regions(rng, image, ramps=False)
+    return (where or {"regions": regions}) | some_of(rng, color=any_colour(rng))
 
 
 # Each op or blur type: how to draw its own keys, and which shared ones it takes.
@@ -187,7 +206,7 @@ ALL_SHARED = "border linear regions isolate"
 KINDS = {
     "gaussian": (lambda r, _: {"sigma": one_or_two(r, lambda: 2000 ** r.random() / 2)}, ALL_SHARED),
     "box": (lambda r, _: {"radius": one_or_two(r, lambda: whole(r, 0, 1000))}, ALL_SHARED),
-    "disk": (lambda r, _: {"radius": whole(r, 0, 16)}, ALL_SHARED),
+    "disk": (disk_keys, ALL_SHARED),
     "motion": (lambda r, _: {"length": r.uniform(1, 30), "angle": r.normal(0, 300)}, ALL_SHARED),
     "median": (lambda r, _: {"radius": whole(r, 0, 7)}, "border regions"),
     "bilateral": (bilateral_keys, "border regions"),
@@ -222,6 +241,8 @@ def any_step(rng, kind, image):
         step |= any_regions(rng, image)
     if "isolate" in shared and reference.is_confined(step) and rng.random() < 0.6:
         step["isolate"] = True
+    if kind in {"gaussian", "disk"} and reference.is_confined(step) and rng.random() < 0.5:
+        step["vary"] = True
     if kind in reference.HIDING_OPS and "mask" in step:
         step |= some_of(rng, soft=True)
     return step

@@ -86,9 +86,9 @@ def over_alpha(colour, alpha):
     return np.divide(colour, alpha, out=np.zeros_like(colour), where=alpha > 1e-11)
 
 
-def premultiplied(function, image, linear=False, finish=lambda colour: colour):
+def premultiplied(function, image, linear=False, finish=lambda colour: colour, gain=1):
     colour, alpha = split(image)
-    colour = to_light(colour) if linear else colour
+    colour = gain * (to_light(colour) if linear else colour)
     colour = by_planes(function, colour if alpha is None else colour * alpha)
     if alpha is not None:
         alpha = by_planes(function, alpha)
@@ -118,9 +118,53 @@ def box(plane, radius, border):
     return ndimage.uniform_filter(plane, 2 * y_and_x(radius) + 1, mode=SCIPY_MODES[border])
 
 
-def disk(plane, radius, border):
-    inside = np.hypot(*offsets(radius)) <= radius
+def aperture(radius, blades=None, angle=0):
+    """What a point of light becomes."""
+    dy, dx = offsets(radius)
+    if blades and radius:
+        corners = radius * np.exp(-1j * np.radians(angle + 360 * np.arange(blades) / blades))
+        return distance_to_polygon(dx + 1j * dy, corners) == 0
+    return np.hypot(dy, dx) <= radius
+
+
+def disk(plane, radius, border, **shape):
+    inside = np.flip(aperture(radius, **shape))
     return correlated(plane, inside / inside.sum(), border)
+
+
+def gaussian_rows(length, places, sigmas, border):
+    """For each of `places` on an axis, the weight of every pixel, with the border folded in."""
+    reach = math.ceil(6 * sigmas.max())
+    distances = np.arange(-reach, reach + 1)
+    weights = np.exp(-((distances / sigmas.clip(1e-9)[:, None]) ** 2) / 2)
+    weights /= weights.sum(1, keepdims=True)
+    # Numbered from 1, so that a zero border reads a column that is then dropped.
+    pixels = padded(np.arange(1.0, length + 1)[None], 0, reach, border)[0].astype(int)
+    cells = pixels[places[:, None] + distances + reach] + np.c_[: len(places)] * (length + 1)
+    sums = np.bincount(cells.ravel(), weights.ravel(), len(places) * (length + 1))
+    return sums.reshape(-1, length + 1)[:, 1:]
+
+
+def varying_gaussian(size, share, sigma, border):
+    """The function that blurs a plane exactly, each pixel by its own share of sigma."""
+    down, across = (
+        gaussian_rows(length, places.ravel(), each * share.ravel(), border)
+        for length, places, each in zip(size, np.indices(size), y_and_x(sigma))
+    )
+    return lambda plane: (down @ plane * across).sum(1).reshape(size)
+
+
+def varying_disk(plane, share, radius, **keys):
+    """Under a radius of 1, apply() fades towards the source."""
+    radii = (radius * share[..., 0]).clip(1)
+    shares = [(1 - abs(radii - whole)).clip(0) for whole in range(radius + 1)]
+    return sum(each * disk(plane, whole, **keys) for whole, each in enumerate(shares) if each.any())
+
+
+def highlight_gains(image, amount):
+    colour = split(image)[0]
+    luminance = (colour * (0.213, 0.715, 0.072)).sum(2, keepdims=True)
+    return 1 + 3 * amount * (5 * luminance - 4).clip(0, 1) ** 2
 
 
 def motion(plane, length, border, angle=0):
@@ -154,21 +198,29 @@ def bilateral(image, sigma, border, **keys):
     return joined((weights * around).sum((3, 4)) / weights.sum((3, 4)), alpha)
 
 
-def blur(image, border="clamp", linear=False, **keys):
+def blur(image, border="clamp", linear=False, highlights=0, vary=None, **keys):
+    """`vary` is the coverage, for a blur that follows it."""
     kind = keys.pop("type", "gaussian" if "sigma" in keys else "box")
     if kind in {"median", "bilateral"}:
         return (median if kind == "median" else bilateral)(image, border=border, **keys)
+    if kind == "gaussian" and vary is not None:
+        function = varying_gaussian(image.shape[:2], vary, border=border, **keys)
+        return premultiplied(function, image, linear)
+    if kind == "disk" and keys["radius"]:
+        function = disk if vary is None else partial(varying_disk, share=vary)
+        gain = highlight_gains(image, highlights * (1 if vary is None else vary))
+        return premultiplied(partial(function, border=border, **keys), image, linear, gain=gain)
     function = {"gaussian": gaussian, "box": box, "disk": disk, "motion": motion}[kind]
     return premultiplied(partial(function, border=border, **keys), image, linear)
 
 
-def isolated_blur(image, share, linear=False, **keys):
-    def mean(values, weights, in_light):
-        return blur(joined(values, weights), linear=in_light, **keys)[..., :-1]
+def isolated_blur(image, share, linear=False, highlights=0, **keys):
+    def mean(values, weights, **light):
+        return blur(joined(values, weights), **light, **keys)[..., :-1]
 
     colour, alpha = split(image)
-    colour = mean(colour, share * alpha_of(image), linear)
-    return joined(colour, None if alpha is None else mean(alpha, share, False))
+    colour = mean(colour, share * alpha_of(image), linear=linear, highlights=highlights)
+    return joined(colour, None if alpha is None else mean(alpha, share))
 
 
 def divided_weights(kernel, divisor=None, **_):
@@ -397,13 +449,23 @@ def mask_coverage(size, mask):
     return ndimage.zoom(plane.max(2), scales, order=1, mode="nearest", grid_mode=True)
 
 
-def coverage(size, regions=(), units="pixels", invert=False, mask=None, doubled=False):
+def ramp_coverage(size, ramp, unit):
+    start, end = (np.flip(ramp[key]) * unit for key in ("from", "to"))
+    centres = np.moveaxis(np.indices(size), 0, 2) + 0.5
+    return ((centres - start) @ (end - start) / ((end - start) @ (end - start))).clip(0, 1)
+
+
+def coverage(size, regions=(), units="pixels", invert=False, mask=None, doubled=False, focus=0):
     """`size` is (height, width). The result has one channel."""
     unit = np.array(size) if units == "fraction" else 1
-    covered = np.zeros(size) if mask is None else mask_coverage(size, mask).round(12)
+    covered = np.zeros(size) if mask is None else mask_coverage(size, mask)
+    covered = (abs(covered - focus) / max(focus, 1 - focus)).round(12)
     if doubled and mask is not None:
         covered = 1 - (2 * (1 - covered)).clip(0, 1) if invert else (2 * covered).clip(0, 1)
     for region in regions:
+        if "from" in region:
+            covered = np.maximum(covered, ramp_coverage(size, region, unit))
+            continue
         distance = distance_to_region(size, region, unit) - region.get("grow", 0)
         covered = np.maximum(
             covered, np.interp(distance, [0, region.get("feather") or 1e-300], [1, 0])
@@ -552,12 +614,18 @@ def apply(image, step):
         return redact(image, **keys)
     doubled = op in HIDING_OPS and not keys.pop("soft", False)
     if is_confined(step):
-        where = {k: keys.pop(k) for k in ("regions", "units", "invert", "mask") if k in keys}
+        where = {
+            k: keys.pop(k) for k in ("regions", "units", "invert", "mask", "focus") if k in keys
+        }
         if where.get("regions") == [] and not where.get("invert") and "mask" not in where:
             return image.astype(float)
         share = coverage(image.shape[:2], **where, doubled=doubled)
+    weights = share
+    if keys.pop("vary", False):
+        keys["vary"] = share
+        share = (share * keys.get("radius", 1e12)).clip(0, 1)
     if keys.pop("isolate", False):
-        result = isolated_blur(source, share, **keys).clip(0, 1)
+        result = isolated_blur(source, weights, **keys).clip(0, 1)
     else:
         result = OPS[op](source, **keys).clip(0, 1)
     if is_confined(step) or op == "fill":
@@ -569,7 +637,12 @@ def tolerance(step, depth):
     """The error that docs/filters.md allows a step, in levels."""
     op, kind = step["op"], step.get("type")
     if op in EXACT_OPS or kind == "median" or (op, step.get("style", "fill")) == ("redact", "fill"):
-        return int("mask" in step or any("feather" in each for each in step.get("regions", [])))
+        return int(
+            "mask" in step
+            or any({"feather", "from"} & set(each) for each in step.get("regions", []))
+        )
+    if step.get("vary") and "sigma" in step:
+        return 3 if depth == 8 else 3 * 257
     if depth == 8:
         levels = 2 if step.get("linear") or step.get("isolate") else 1
     else:

@@ -51,14 +51,27 @@ static void write_regions(FILE *text, struct shape image)
     fputs("]", text);
 }
 
+/* Half are level along an axis. Each ends at a pixel's centre, and so covers that. */
+static void write_ramp(FILE *text, struct shape image)
+{
+    const double x = random_between(0, image.width - 1) + 0.5,
+                 y = random_between(0, image.height - 1) + 0.5;
+    const double length = random_magnitude(3, 2 * MAX(image.width, image.height) + 3);
+    const double angle = one_in(2) ? M_PI / 2 * random_between(0, 3) : 2 * M_PI * random_fraction();
+    fprintf(text, ",\"regions\":[{\"from\":[%f,%f],\"to\":[%f,%f]}]", x + length * cos(angle),
+            y + length * sin(angle), x, y);
+}
+
 static void write_coverage(FILE *text, struct shape image)
 {
     const int kind = random_between(0, 3);
     fprintf(text, ",\"invert\":%s", one_in(3) ? "true" : "false");
     if (kind < 2)
         fputs(",\"mask\":\"matte\"", text);
+    if (kind < 2 && one_in(3))
+        fprintf(text, ",\"focus\":%f", random_fraction());
     if (kind > 0)
-        write_regions(text, image);
+        (one_in(3) ? write_ramp : write_regions)(text, image);
 }
 
 static void write_covered_step(FILE *text, struct shape image)
@@ -81,6 +94,22 @@ static void write_covered_step(FILE *text, struct shape image)
                        "\"type\":\"disk\",\"radius\":8",
                        "\"type\":\"motion\",\"length\":9,\"angle\":20"),
                 one_in(4) ? "false" : "true", one_in(5) ? "true" : "false", random_border_name());
+    write_coverage(text, image);
+}
+
+static void write_varying_step(FILE *text, struct shape image)
+{
+    const bool is_disk = one_in(2), varies = !is_disk || !one_in(4);
+    const double sigma = random_magnitude(0.25, one_in(4) ? 1000 : 30);
+    if (is_disk)
+        fprintf(text, "\"type\":\"disk\",\"radius\":%d,\"highlights\":%f%s",
+                (int)random_magnitude(1, 64), varies && one_in(2) ? 0 : 10 * random_fraction(),
+                ONE_OF("", ",\"blades\":3,\"angle\":77", ",\"blades\":6"));
+    else
+        fprintf(text, "\"sigma\":[%f,%f]", sigma, one_in(3) ? random_margin() : sigma);
+    fprintf(text, ",\"op\":\"blur\",\"vary\":%s,\"isolate\":%s,\"linear\":%s,\"border\":\"%s\"",
+            varies ? "true" : "false", one_in(3) ? "true" : "false", one_in(3) ? "true" : "false",
+            random_border_name());
     write_coverage(text, image);
 }
 
@@ -109,8 +138,15 @@ static void write_placing_step(FILE *text, struct shape image)
     fprintf(text, ",\"gravity\":\"%s\"", gravity);
 }
 
-void for_each_mix_plan(int count, int max_side,
-                       void (*check)(const struct plan *plan, const char *json))
+static void write_any_step(FILE *text, struct shape image)
+{
+    (one_in(3)   ? write_mosaic_step
+     : one_in(4) ? write_placing_step
+                 : write_covered_step)(text, image);
+}
+
+static void for_each_plan(void (*write_step)(FILE *text, struct shape image), int count,
+                          int max_side, void (*check)(const struct plan *plan, const char *json))
 {
     for (int i = 0; i < count; i++) {
         const struct shape image = random_shape(max_side);
@@ -118,9 +154,7 @@ void for_each_mix_plan(int count, int max_side,
         size_t size;
         FILE *text = open_memstream(&json, &size);
         fputs("{\"steps\":[{", text);
-        (one_in(3)   ? write_mosaic_step
-         : one_in(4) ? write_placing_step
-                     : write_covered_step)(text, image);
+        write_step(text, image);
         fputs("}]}", text);
         assert_int_equal(fclose(text), 0);
         struct plan *plan = plan_with_pictures(
@@ -129,4 +163,16 @@ void for_each_mix_plan(int count, int max_side,
         plan_destroy(plan);
         free(json);
     }
+}
+
+void for_each_mix_plan(int count, int max_side,
+                       void (*check)(const struct plan *plan, const char *json))
+{
+    for_each_plan(write_any_step, count, max_side, check);
+}
+
+void for_each_varying_plan(int count, int max_side,
+                           void (*check)(const struct plan *plan, const char *json))
+{
+    for_each_plan(write_varying_step, count, max_side, check);
 }

@@ -1,4 +1,5 @@
-/* The mix on the CPU. tests/http/test_jobs.py holds its results to their definitions. */
+/* The mix on the CPU, and the blurs that vary by its coverage. tests/http/test_jobs.py holds its
+ * results to their definitions. */
 #include <stdlib.h>
 
 #include "tests/unit/filter/planner/plan_rules.h"
@@ -8,12 +9,13 @@ static void same_at_every_level(void **state)
 {
     (void)state;
     for_each_mix_plan(60, 200, assert_simd_runs_as_plain_c);
+    for_each_varying_plan(40, 300, assert_simd_runs_as_plain_c);
 }
 
 /* Runs the plan again with every pass computed whole, and every region listed in one cell. */
 static void assert_needs_no_short_cut(const struct plan *plan, const char *json)
 {
-    enum { MOST_PASSES = 8, MOST_REGIONS = 400 };
+    enum { MOST_PASSES = 64, MOST_REGIONS = 400 };
     const char *broken = plan_broken_rule(plan);
     if (broken)
         fail_msg("%.300s breaks %s", json, broken);
@@ -53,6 +55,7 @@ static void windows_and_cells_change_no_pixel(void **state)
 {
     (void)state;
     for_each_mix_plan(200, 600, assert_needs_no_short_cut);
+    for_each_varying_plan(100, 400, assert_needs_no_short_cut);
 }
 
 int main(void)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "filter/plan/mosaic.h"
+#include "filter/plan/varying.h"
 
 #define RULE(condition)        \
     do {                       \
@@ -55,7 +56,7 @@ static const char *levels_rule(const struct plan *plan, const struct pass *pass)
     RULE(shape_has_alpha(pass->source) || levels->alpha == ALPHA_STRAIGHT);
     RULE(!levels->to_linear == (!levels->from_linear || pass->primitive == PRIMITIVE_COLOUR_MAP));
     RULE(!levels->sharpen || (!levels->to_linear && shape_equals(pass->source, pass->target)));
-    if (levels->to_linear)
+    if (levels->to_linear && pass->source.depth != VALUE_DEPTH)
         RULE(is_table(plan, levels->to_linear, sizeof(float) << pass->source.depth));
     if (levels->from_linear)
         RULE(is_float_table(plan, levels->from_linear, FROM_LINEAR_STEPS + 2));
@@ -128,6 +129,34 @@ static const char *sparse_rule(const struct plan *plan, const struct pass *pass)
     }
     RULE(taps > 0 && taps == pass->sparse.tap_count);
     return NULL;
+}
+
+static const char *strength_rule(const struct pass *pass)
+{
+    const struct shape strengths = {pass->target.width, pass->target.height, 1, 16};
+    RULE(pass->mask == NO_BUFFER || shape_equals(pass->mask_shape, strengths));
+    return NULL;
+}
+
+static const char *varying_gaussian_rule(const struct pass *pass)
+{
+    const struct varying_gaussian *gaussian = &pass->varying_gaussian;
+    const bool shrinks = pass->target.depth == VALUE_DEPTH;
+    RULE(shrinks == (pass->mask == NO_BUFFER));
+    RULE(pass->second == NO_BUFFER || pass->second == pass->to);
+    /* The device's shared memory holds a tile's source pixels. */
+    RULE(MAX(gaussian->x.step, gaussian->y.step) <= (shrinks ? 2 : 1) * POSITION_UNIT);
+    return strength_rule(pass);
+}
+
+static const char *varying_disk_rule(const struct plan *plan, const struct pass *pass)
+{
+    const struct varying_disk *disk = &pass->varying_disk;
+    const size_t shapes = (size_t)disk->radius + 1;
+    RULE(disk->radius >= 1 && disk->radius <= DISK_MAX_RADIUS);
+    RULE(is_table(plan, disk->chords, shapes * shapes * sizeof *disk->chords));
+    RULE(is_float_table(plan, disk->inverse_areas, shapes));
+    return strength_rule(pass);
 }
 
 static const char *remap_rule(const struct pass *pass)
@@ -238,6 +267,10 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
         return NULL;
     case PRIMITIVE_RESAMPLE:
         return resample_rule(plan, pass);
+    case PRIMITIVE_VARYING_GAUSSIAN:
+        return varying_gaussian_rule(pass);
+    case PRIMITIVE_VARYING_DISK:
+        return varying_disk_rule(plan, pass);
     case PRIMITIVE_EXTREME:
         return extreme_rule(plan, pass);
     case PRIMITIVE_REMAP:
@@ -268,7 +301,8 @@ static const char *buffers_rule(const struct plan *plan, const struct pass *pass
     RULE(pass->to >= plan->input_count || plan->inputs[pass->to].donated);
     RULE(shape_equals(pass->source, held[pass->from]));
     RULE((pass->second == NO_BUFFER && pass->mask == NO_BUFFER) ||
-         pass->primitive == PRIMITIVE_MIX);
+         pass->primitive == PRIMITIVE_VARYING_GAUSSIAN ||
+         pass->primitive == PRIMITIVE_VARYING_DISK || pass->primitive == PRIMITIVE_MIX);
     RULE(pass->second != pass->to || shape_equals(pass->second_source, pass->target));
     RULE(pass->mask == NO_BUFFER ||
          (pass->mask != pass->to && shape_equals(pass->mask_shape, held[pass->mask])));
