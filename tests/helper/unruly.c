@@ -196,5 +196,5 @@ static bool unruly_carry(const struct helper_request *request, struct error *err
 int main(void)
 {
     return supervise((struct format[HELPER_FORMAT_COUNT]){
-        [HELPER_TIFF] = {unruly_read, unruly_write}, [HELPER_METADATA] = {unruly_carry}});
+        [HELPER_TIFF] = {unruly_read, unruly_write}, [HELPER_METADATA] = {.read = unruly_carry}});
 }

@@ -158,6 +158,7 @@ def test_a_thumbnail_and_a_maker_note_stay_behind(server, tmp_path):
         ((F_NUMBER, ASCII, 8, b"PRIVATE\0"), "FNumber"),
         ((F_NUMBER, DOUBLE, 1, struct.pack(">d", float("nan"))), "FNumber"),
         ((ISO, LONG, 1, b"PRIV"), "ISOSpeedRatings"),
+        ((ISO, 99, 1, b"PRIV"), "ISOSpeedRatings"),
     ],
 )
 def test_an_exif_value_of_the_wrong_kind_is_left_out_and_named(server, entry, name):

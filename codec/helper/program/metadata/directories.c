@@ -78,7 +78,7 @@ static void read_entry(struct walk *walk, ExifIfd directory, const uint8_t *at)
     } else if (inner) {
         walk->room -= size;
         inner->read(walk->findings, (struct bytes){entry.data, size});
-    } else if (!walk->follows_libexif || format == FORMAT_UTF8) {
+    } else if (!walk->follows_libexif || exif_format_get_size((ExifFormat)format) == 0) {
         exif_keep(walk->findings, &entry);
     }
 }

@@ -49,7 +49,7 @@ void find_in_jpeg(struct findings *findings, struct bytes file);
 void find_in_png(struct findings *findings, struct bytes file);
 
 /* From a list of Photoshop's image resources, as a PSD or a JPEG holds it. */
-void photoshop_resources_read(struct findings *findings, struct bytes resources);
+void photoshop_resources_read(struct findings *findings, struct bytes rest);
 
 /* From a TIFF block, with or without the prefix that it has in a JPEG. */
 void exif_read(struct findings *findings, struct bytes block);
@@ -84,7 +84,7 @@ bool xmp_parse(struct findings *findings, struct bytes packet, const char *encod
 
 /* The first reads a file's first IIM records. The second, once all its XMP has been read, gives
  * their values to the properties that are still missing. */
-void iim_read(struct findings *findings, struct bytes records);
+void iim_read(struct findings *findings, struct bytes rest);
 void iim_fill_gaps(struct findings *findings);
 
 /* Makes the geometry at the start of `values` the result's. Returns 0, or the loss that keeps the

@@ -90,7 +90,8 @@ void iim_read(struct findings *findings, struct bytes rest)
             if (dataset == texts[i].dataset)
                 add_item(iim, texts[i].property, data);
     }
-    add_date(iim, date, time);
+    if (date.size > 0)
+        add_date(iim, date, time);
     if (!whole || trailing_run(rest, 0) < rest.size)
         findings->losses |= HELPER_LOST_IIM;
 }
