@@ -25,7 +25,7 @@ static bool is_text(struct bytes text, bool is_utf8)
 {
     for (size_t i = 0; i < text.size; i++)
         if ((is_utf8 ? text.data[i] : text.data[i] & 0x7f) < ' ' &&
-            !memchr("\t\n\r", text.data[i], 3))
+            (text.data[i] == 0 || !strchr("\t\n\r", text.data[i])))
             return false;
     return true;
 }
