@@ -10,10 +10,10 @@ ARG RUN_BASE=ubuntu:24.04
 FROM ${BUILD_BASE} AS build
 WORKDIR /src
 COPY scripts/install-packages.sh scripts/packages.txt scripts/
-RUN scripts/install-packages.sh build helper avif tiff jxl stb metadata cuda deb
+RUN scripts/install-packages.sh build helper avif tiff jxl stb metadata cuda deb npm
 COPY . .
 ARG MAKE_ARGS=
-# The CUDA runtime is linked in.
+# The CUDA runtime is linked in, and npm fetches the models that find faces and people.
 RUN make deb ${MAKE_ARGS} && mkdir /out && cp build/*.deb /out/
 
 FROM ${RUN_BASE}

@@ -8,6 +8,7 @@ from pathlib import Path
 import suite_command
 import suite_cpu_jobs
 import suite_device
+import suite_faces
 import suite_footprint
 import suite_formats
 import suite_frames
@@ -41,6 +42,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "command_line": suite_command.command_line,
     "outputs": suite_outputs.outputs,
     "redact": suite_redact.redact,
+    "faces": suite_faces.faces,
     "networks": suite_networks.networks,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,

@@ -9,6 +9,7 @@ fail() {
 
 sample=$(realpath "$(dirname "$0")/../server/playground/sample.jpg")
 heic=$(realpath "$(dirname "$0")/fuzz/seeds/heif_boxes/photo.heic")
+portrait=/usr/lib/python3/dist-packages/skimage/data/astronaut.png
 root=$(mktemp -d)
 server=
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$root"' EXIT
@@ -41,6 +42,15 @@ for name in one.jpg trip/two.heic.jpg; do
     head -c 10 "$root/soft/$name" | grep -qa JFIF || fail "$name is not a JPEG"
 done
 ! cmp -s "$sample" "$root/soft/one.jpg" || fail "one.jpg was only copied"
+
+grep -q 'Apache License' usr/share/blurd/models/LICENSE || fail "the models lack their licence"
+grep -q MediaPipe usr/share/blurd/models/NOTICE || fail "the models lack their credit"
+cp "$portrait" "$root/photos/trip/her.png" || fail "this test needs python3-skimage"
+(cd "$root" && files/usr/bin/blurd redact find=faces photos/ -o safe/) || fail "it did not redact"
+# Her eyes are among the portrait's darkest pixels, until they are hidden.
+/usr/bin/python3 -c 'import sys; from PIL import Image
+before, after = (Image.open(p).convert("L").crop((190, 90, 260, 112)).getextrema()[0] for p in sys.argv[1:])
+sys.exit(before > 30 or after < 90)' "$portrait" "$root/safe/trip/her.png" || fail "a face was left"
 
 # Run the unit's ExecStart line, without the leading slashes so that it names the unpacked files.
 command=$(sed -n 's| /| |; s|^ExecStart=/||p' lib/systemd/system/blurd.service)

@@ -70,7 +70,7 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                           "With faces, each face in the step's input is one more region, grown "
                           "to cover hair and chin. Faces can be missed. With person, the "
                           "people in front are the mask, which is for effects and not for hiding."},
-    [REGIONS_CONFIDENCE] = {"confidence", .type = KEY_NUMBER, .max = 1, .preset = 0.25,
+    [REGIONS_CONFIDENCE] = {"confidence", .type = KEY_NUMBER, .max = 1, .preset = 0.3,
                             .help = "The least score of a face. A lower one misses fewer faces, "
                                     "and covers more that are none."},
     [REGIONS_MIN_FACE] = {"min_face", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = 4,

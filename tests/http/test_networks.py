@@ -9,23 +9,20 @@ import numpy as np
 import pytest
 from client import PROGRAM
 from PIL import Image
+from portrait import FACE, require_portrait
 from tools import require
 
 sys.path.append(str(Path(__file__).parents[2] / "bench"))
 from network_runs import Network, onnxruntime_version
 
 BUILD = Path(PROGRAM[-1]).parent
-# NASA's portrait of Eileen Collins, in the public domain, and a model-labelled square on her face.
-PORTRAIT = Path("/usr/lib/python3/dist-packages/skimage/data/astronaut.png")
-FACE, FACE_SIDE = (175, 75, 275, 175), 100
+FACE_SIDE = FACE[2] - FACE[0]
 
 
 @pytest.fixture
 def portrait():
     require((BUILD / "bench/networks").exists(), "the program bench/networks")
-    require(all(Network(BUILD, name).file.exists() for name in ("faces", "person")), "make models")
-    require(PORTRAIT.exists(), "python3-skimage")
-    return Image.open(PORTRAIT).convert("RGB")
+    return require_portrait()
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ import { pictureField, simpleField } from "./fields.js";
  * @typedef {import("./field.js").Owner} Owner
  */
 
-export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units", "vary", "focus"];
+const FIND_KEYS = ["find", "confidence", "min_face"];
+export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units", "vary", "focus", ...FIND_KEYS];
 
 const REGIONS_HELP = "Filters only the parts that you mark.";
 const MASK_HELP = "Filters only where this picture is white, or opaque if it is a cut-out.";
@@ -97,7 +98,10 @@ export function coverFields(owner, step, size) {
   };
   const draw = button("Draw regions", properties, () => toggleDrawing(step, owner.path));
   const list = regions.regionsOf(step).map((_, i) => regionFields(owner, step, key.members, i));
-  const covers = Boolean(step.values.regions || step.values.mask);
+  const covers = Boolean(step.values.regions || step.values.mask || step.values.find);
+  const finding = FIND_KEYS.slice(0, step.values.find === "faces" ? undefined : 1).flatMap(
+    (name) => keyNamed(step.filter, name) ?? [],
+  );
   const maskSlot = slotOf(owner, { ...mask, description: MASK_HELP });
   return h(
     "div",
@@ -105,6 +109,7 @@ export function coverFields(owner, step, size) {
     field(slot, draw),
     h("div", { class: "fields", hidden: list.length === 0 }, ...list),
     list.length > 0 && unitsField(owner, step, units, size),
+    ...finding.map((each) => simpleField(slotOf(owner, each))),
     pictureField(maskSlot, (file) => chooseMask(step, file)),
     Boolean(step.values.mask) && focus && simpleField(slotOf(owner, focus)),
     covers && vary && simpleField(slotOf(owner, vary)),

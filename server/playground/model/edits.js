@@ -29,7 +29,8 @@ export function settle(state) {
     const { values, filter } = step;
     // The server refuses these where they have nothing to act on.
     if (!values.regions && keyNamed(filter, "regions")) delete values.units;
-    if (!values.regions && !values.mask)
+    if (values.find !== "faces") for (const name of ["confidence", "min_face"]) delete values[name];
+    if (!values.regions && !values.mask && !values.find)
       for (const name of ["invert", "isolate", "vary"]) delete values[name];
     const axes = axesAfter(state, before);
     if (!axes) continue;

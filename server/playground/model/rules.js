@@ -16,7 +16,7 @@ const DEEP_FORMATS = ["png", "tiff", "json", "same", "auto"];
 const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "json", "same", "auto"];
 
 // These are always sent if they are there, or the step would spread beyond them.
-const CONFINING_KEYS = ["regions", "mask"];
+const CONFINING_KEYS = ["regions", "mask", "find"];
 
 /** @type {(rule: Values, settings: Values) => boolean} Whether its other key is as it demands. */
 function isMet({ needs, excludes, among }, settings) {
@@ -31,9 +31,10 @@ const isSet = (step, name) =>
 /** @type {(step: Step) => Record<string, Reason>} Why each key has no use at present. */
 export function idleKeys(step) {
   const settings = settingsOf(step);
+  const hasMask = settings.mask || settings.find === "person";
   /** @type {Record<string, Reason>} */
   const idle = {
-    soft: !settings.mask && !settings.regions?.some(isRamp) && "Needs a mask or a ramp.",
+    soft: !hasMask && !settings.regions?.some(isRamp) && "Needs a mask or a ramp.",
     focus: !settings.mask && "Needs a depth map as the mask.",
   };
   for (const rule of step.filter.rules) {

@@ -11,8 +11,10 @@
 #include "codec/parse.h"
 #include "core/log.h"
 #include "core/text.h"
+#include "cpu/find/search.h"
 #include "engine/engine.h"
 #include "engine/schedule.h"
+#include "find/models.h"
 #include "tests/unit/codec/codec_check.h"
 #include "tests/unit/engine/stand_in_gpu.h"
 
@@ -89,6 +91,9 @@ WRAP(reader_open_for);
 WRAP(reader_read);
 WRAP(metadata_is_present);
 WRAP(metadata_carry);
+WRAP(network_load);
+WRAP(network_free);
+WRAP(cpu_search);
 
 void *wrapped_memory_alloc(size_t bytes)
 {
@@ -154,6 +159,36 @@ bool wrapped_metadata_carry(const struct reader *source, const struct metadata_o
         ok = !orders[i].groups || (bytes_copy(text_of("some EXIF"), &blocks[i].exif, error) &&
                                    bytes_copy(text_of("some XMP"), &blocks[i].xmp, error));
     return ok;
+}
+
+/* These three stand in for the networks, whose thousands of stopping points have their own tests. */
+struct network *wrapped_network_load(enum find_target target, const char *folder, struct error *error)
+{
+    (void)folder, (void)error;
+    static struct network networks[] = {{FIND_FACES, .floats_per_unit = 8}, {FIND_PERSON, .floats_per_unit = 8}};
+    return &networks[target];
+}
+
+void wrapped_network_free(struct network *network)
+{
+    (void)network;
+}
+
+/* What it finds depends on the pixels, so a search of the wrong picture would change the result. */
+bool wrapped_cpu_search(const struct search *search, const struct image *picture, struct findings *findings,
+                        enum simd_level simd, struct work *work, struct error *error)
+{
+    (void)simd;
+    if (work && work_account(work)->granted < cpu_search_bytes(search) + findings_bytes(search) + shape_bytes(picture->shape))
+        return fail(error, ERROR_INTERNAL, "the search's memory was not granted");
+    const uint8_t *row = image_row(picture, picture->shape.height / 2);
+    for (int y = 0; y < findings->matte.shape.height; y++)
+        memset(image_row(&findings->matte, y), row[y / 64], MATTE_SIDE);
+    for (int i = 0; findings->faces && i < row[0] % 3; i++) {
+        const float left = (float)(8 * i + row[1] % 4);
+        findings->faces[findings->face_count++] = (struct face){left, 4, left + 4, 8, 0.9F};
+    }
+    return work_continue(work) || fail_stopped(error);
 }
 
 struct request {
@@ -238,6 +273,7 @@ static void check_outcome(const struct attempt *run, const struct attempt *calm,
     const struct job_result *got = &run->result, *want = &calm->result;
     if (got->error.code != ERROR_NONE && got->error.code != allowed)
         fail_msg("mishap %d in %s: %s", trial.mishap, run->request->spec, got->error.detail);
+    assert_true(got->error.code != ERROR_NONE || got->faces_found == want->faces_found);
     assert_int_equal(got->file_count, got->error.code == ERROR_NONE ? want->file_count : 0);
     for (int i = 0; i < got->file_count; i++)
         assert_true(bytes_equal(bytes_of(got->files[i].bytes), bytes_of(want->files[i].bytes)));
@@ -290,7 +326,7 @@ static struct buffer animation(void)
     "{\"shrink_on_load\": true, \"steps\": [{\"op\": \"resize\", \"width\": 20}, " \
     "{\"op\": \"fill\", \"mask\": \"m\"}]}"
 
-enum { REQUESTS = 9 };
+enum { REQUESTS = 12 };
 static struct request requests[REQUESTS];
 
 static int make_requests(void **state)
@@ -335,6 +371,18 @@ static int make_requests(void **state)
         "\"height\": 8}, {\"op\": \"fill\", \"regions\": [{\"box\": [1, 1, 4, 4], \"frames\": [1, "
         "1]}]}]}",
         animation(), .reads = {0, 0}};
+    /* Each search comes after passes that have written over the frame. */
+    requests[9] = (struct request){
+        "{\"steps\": [{\"op\": \"edges\"}, {\"op\": \"flip\"}, {\"op\": \"redact\", \"find\": \"faces\"}], "
+        "\"outputs\": [{\"name\": \"a\", \"format\": \"json\"}, {\"name\": \"b\", \"steps\": [{\"op\": \"resize\", "
+        "\"width\": 90, \"height\": 60, \"fit\": \"cover\", \"gravity\": \"faces\"}]}]}",
+        file_of(picture(30, 3), "jpeg"), .reads = {1, 0}};
+    requests[10] = (struct request){
+        "{\"frames\": \"all\", \"steps\": [{\"op\": \"crop\", \"width\": 20, \"height\": 16}, {\"op\": \"flip\"}, "
+        "{\"op\": \"blur\", \"sigma\": 2, \"find\": \"faces\"}]}",
+        animation(), .reads = {0, 0}};
+    requests[11] = (struct request){"{\"steps\": [{\"op\": \"fill\", \"find\": \"person\"}]}",
+                                    file_of(picture(16, 1), "png"), .reads = {1, 1}};
     return 0;
 }
 
