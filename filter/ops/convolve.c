@@ -127,6 +127,7 @@ static bool place_anchor(struct value *anchor, const struct kernel *kernel, stru
 
 static const struct rule rules[] = {
     {"regions", "size", "need size to be same", .among = CHOICES("same")},
+    {"find", "size", "needs size to be same", .among = CHOICES("same")},
     {"mask", "size", "needs size to be same", .among = CHOICES("same")},
     {0},
 };

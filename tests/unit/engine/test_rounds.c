@@ -373,12 +373,12 @@ static int make_requests(void **state)
         animation(), .reads = {0, 0}};
     /* Each search comes after passes that have written over the frame. */
     requests[9] = (struct request){
-        "{\"steps\": [{\"op\": \"edges\"}, {\"op\": \"flip\"}, {\"op\": \"redact\", \"find\": \"faces\"}], "
+        "{\"steps\": [{\"op\": \"edges\"}, {\"op\": \"rotate\", \"angle\": 180}, {\"op\": \"redact\", \"find\": \"faces\"}], "
         "\"outputs\": [{\"name\": \"a\", \"format\": \"json\"}, {\"name\": \"b\", \"steps\": [{\"op\": \"resize\", "
         "\"width\": 90, \"height\": 60, \"fit\": \"cover\", \"gravity\": \"faces\"}]}]}",
         file_of(picture(30, 3), "jpeg"), .reads = {1, 0}};
     requests[10] = (struct request){
-        "{\"frames\": \"all\", \"steps\": [{\"op\": \"crop\", \"width\": 20, \"height\": 16}, {\"op\": \"flip\"}, "
+        "{\"frames\": \"all\", \"steps\": [{\"op\": \"crop\", \"width\": 20, \"height\": 16}, {\"op\": \"rotate\", \"angle\": 180}, "
         "{\"op\": \"blur\", \"sigma\": 2, \"find\": \"faces\"}]}",
         animation(), .reads = {0, 0}};
     requests[11] = (struct request){"{\"steps\": [{\"op\": \"fill\", \"find\": \"person\"}]}",
