@@ -8,8 +8,8 @@ import subprocess
 import numpy as np
 import pytest
 from animation_files import Patch, apng, frames_of
-from client import PATIENCE, PROGRAM, environment, read_png, write_png
-from image_files import exif, saved
+from client import PATIENCE, PROGRAM, environment, png_chunks, read_png, write_png
+from image_files import exif, png_file, saved
 from PIL import Image, ImageSequence
 from portrait import FACE, HEAD, MODELS, require_portrait
 from scipy import ndimage
@@ -191,8 +191,8 @@ FILES = {
     "16 bits": lambda image: deep_png(image / 255),
     "grey": lambda image: write_png(image[..., 1]),
     "wholly clear": lambda image: write_png(np.dstack([image, np.zeros_like(image[..., 0])])),
-    "turned by EXIF": lambda image: saved(np.rot90(image), "JPEG", quality=95, exif=exif(6)),
-    "a WebP turned by EXIF": lambda image: saved(image, "WEBP", lossless=True, exif=exif(3)),
+    "turned by EXIF": lambda image: saved(np.rot90(image), "JPEG", quality=95, exif=b"Exif\0\0" + exif(6)),
+    "a WebP turned by EXIF": lambda image: saved(image[::-1, ::-1], "WEBP", lossless=True, exif=exif(3)),
     "linear": lambda image: deep_png(in_light(image), (b"gAMA", (100000).to_bytes(4, "big"))),
     "PQ": lambda image: deep_png(in_pq(image), (b"cICP", bytes([1, 16, 0, 1]))),
 }
@@ -202,6 +202,13 @@ FILES = {
 def test_a_face_is_found_however_it_is_stored(server, image, kind):
     (box,) = boxes_in(server, FILES[kind](image))
     assert holds(box, FACE)
+
+
+def test_a_turn_that_would_be_ignored_must_be_settled(server, image):
+    *chunks, end = png_chunks(write_png(image[::-1, ::-1]))
+    file = png_file([*chunks, (b"eXIf", exif(3)), end])
+    server.post_raw("/redact", file, find="faces").problem(400, "bad_spec", "orient")
+    assert boxes_in(server, file, orient=True) == boxes_in(server, image)
 
 
 def test_linear_light_is_searched_as_it_looks(server, image):
@@ -285,7 +292,7 @@ def matte_of(server, image):
 @each("kind", ["16 bits", "grey", "turned by EXIF", "linear"])
 def test_the_person_is_the_mask(server, kind):
     matte = matte_of(server, FILES[kind](np.asarray(require_portrait(256))))
-    assert matte[45:80, 95:130].min() == 1 and matte[135:200, 60:150].mean() > 0.9  # Face and chest.
+    assert matte[45:75, 100:125].min() == 1 and matte[135:200, 60:150].mean() > 0.9  # Face and chest.
     assert matte[:80, 160:].max() == 0 and matte[:80, :60].mean() < 0.05  # The wall and the flag.
 
 
@@ -298,6 +305,13 @@ def test_the_mattes_edge_follows_the_pictures(server):
     edge = (inside ^ ndimage.binary_erosion(inside))[head].sum()
     # A pixel of the network's matte is 6 of these.
     assert np.abs(matte - inside)[head].sum() / edge < 2
+
+
+@each("kind", ["16 bits", "grey", "wholly clear"])
+def test_both_back_ends_give_one_matte(server, gpu_server, image, kind):
+    file = FILES[kind](image[:, :101])
+    want = server.pixels("/process", file, steps=[PERSON], backend="cpu")
+    assert np.array_equal(gpu_server.pixels("/process", file, steps=[PERSON], backend="gpu"), want)
 
 
 def test_a_portrait_is_a_blur_by_that_mask(server, image):

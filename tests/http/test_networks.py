@@ -10,6 +10,7 @@ import pytest
 from client import PROGRAM
 from PIL import Image
 from portrait import FACE, require_portrait
+from scipy import ndimage
 from tools import require
 
 sys.path.append(str(Path(__file__).parents[2] / "bench"))
@@ -78,3 +79,32 @@ def test_faces_where_patches_meet_are_found_once(portrait, tmp_path):
     assert len(boxes) == len(corners)
     for box, (left, top) in zip(boxes, corners):
         assert_on_face(box, 0.18, left - 25 * 0.18, top)
+
+
+def guided_filter(picture, guide, matte):
+    """He and Sun's fast guided filter, with the constants of filter/plan/matte.h."""
+
+    def mean(values):
+        window = (7, 7) + (1,) * (values.ndim - 2)
+        sums, counts = (ndimage.uniform_filter(each, window, mode="constant") for each in (values, np.ones_like(values)))
+        return sums / counts
+
+    colour, level = mean(guide), mean(matte)
+    spread = mean(guide[..., None] * guide[..., None, :]) - colour[..., None] * colour[..., None, :]
+    shared = mean(guide * matte) - colour * level
+    slopes = np.linalg.solve(spread + 0.001 * np.eye(3), shared[..., None])[..., 0]
+    fits = np.dstack([slopes, level[..., 0] - (slopes * colour).sum(2)])
+    fits = ndimage.gaussian_filter(fits, (1.4, 1.4, 0), mode="nearest")
+    zoom = (*np.divide(picture.shape[:2], 256), 1)
+    fits = ndimage.zoom(fits, zoom, order=1, mode="nearest", grid_mode=True)
+    return (((fits[..., :3] * picture).sum(2) + fits[..., 3] - 0.5) * 1.75 + 0.5).clip(0, 1)
+
+
+def test_a_persons_mask_is_the_matte_under_a_guided_filter(server, portrait):
+    picture, network = np.asarray(portrait)[:470], Network(BUILD, "person")
+    stretch = {"op": "resize", "width": 256, "height": 256, "fit": "stretch"}
+    guide = server.pixels("/process", picture, steps=[stretch])
+    matte = network.in_blurd(network.input_of(guide)).output.astype(float)
+    cover = guided_filter(picture / 255, guide / 255, matte)[..., None]
+    got = server.pixels("/process", picture, steps=[{"op": "fill", "find": "person", "soft": True}])
+    assert np.abs(got - picture * (1 - cover)).max() < 3
