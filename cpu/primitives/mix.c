@@ -133,7 +133,7 @@ SPECIALISED void mix_tile(const struct cpu_pass *call, struct rect tile, unsigne
         return;
     const bool varies = cover.extent == COVER_PART;
     const bool whole = !varies && (cover.extent == COVER_WHOLE) != mix->coverage.invert;
-    if (whole && mix->blend == BLEND_REPLACE) {
+    if (whole && mix->blend == BLEND_REPLACE && mix->opacity >= 1) {
         copy_part(call, mix->is_fill ? &(struct image){0} : &call->source, tile);
         return;
     }

@@ -30,8 +30,8 @@ struct cpu_primitive {
 
 extern const struct cpu_primitive cpu_separable, cpu_dense, cpu_whole_dense, cpu_sparse, cpu_box,
     cpu_resample, cpu_varying_gaussian, cpu_varying_disk, cpu_block_mean, cpu_cell_means,
-    cpu_median, cpu_extreme, cpu_bilateral, cpu_gradient, cpu_mix, cpu_remap, cpu_depth,
-    cpu_flatten, cpu_colour_map, cpu_matte_fit, cpu_matte;
+    cpu_median, cpu_extreme, cpu_bilateral, cpu_gradient, cpu_mix, cpu_remap, cpu_rotate, cpu_sweep,
+    cpu_depth, cpu_flatten, cpu_colour_map, cpu_matte_fit, cpu_matte;
 
 /* Cuts `window` into tiles of at most this size, and computes them on up to call->threads threads.
  * Tasks that run at the same time get different `thread` numbers, from 0, and share `context`.

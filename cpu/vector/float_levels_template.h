@@ -119,7 +119,7 @@ SPECIALISED void store_at_depth(uint8_t *pixels, const float *sums, const uint8_
                                 int count, const struct pass *pass, int depth)
 {
     const struct levels *levels = &pass->levels, premultiplied = {.alpha = ALPHA_PREMULTIPLY};
-    const int channels = pass->source.channels;
+    const int channels = pass->target.channels;
     if (levels_are_plain(levels))
         store_samples(pixels, sums, NULL, count, channels, depth, *levels, true);
     else if (levels->alpha == ALPHA_PREMULTIPLY && !levels->from_linear && !levels->absolute &&

@@ -12,8 +12,8 @@ static enum effect effect_of(const struct pass *pass)
     if (pass->primitive == PRIMITIVE_MIX && blend_keeps_base(pass->mix.blend) &&
         pass->second != NO_BUFFER)
         return CHANGES_COVERED;
-    if (pass->primitive == PRIMITIVE_REMAP || pass->source.width != pass->target.width ||
-        pass->source.height != pass->target.height)
+    if (pass->primitive == PRIMITIVE_REMAP || pass->primitive == PRIMITIVE_ROTATE ||
+        pass->source.width != pass->target.width || pass->source.height != pass->target.height)
         return MOVES;
     return pass->primitive == PRIMITIVE_DEPTH || pass->primitive == PRIMITIVE_FLATTEN
                ? CHANGES_NOTHING

@@ -273,9 +273,13 @@ static const struct op bilateral = {
     .example = "{\"sigma\": 3}",
 };
 
+/* In sweeps.c. */
+extern const struct op blur_zoom, blur_spin;
+
 const struct op op_blur = {
     .name = "blur",
     .summary = "Softens the image, in one of several ways.",
-    .types = (const struct op *const[]){&gaussian, &box, &disk, &motion, &median, &bilateral, NULL},
+    .types = (const struct op *const[]){&gaussian, &box, &disk, &motion, &blur_zoom, &blur_spin,
+                                        &median, &bilateral, NULL},
     .type_help = "The kind of blur. Without it, gaussian; or box, when only radius is given.",
 };

@@ -70,8 +70,7 @@ struct key {
      * optional keys of each way share a number, from 1 up. Only the schema reads this. */
     int way;
     double min, max;
-    bool above_min;  /* `min` itself is refused. */
-    int multiple_of; /* For an integer, if it is not 0. */
+    bool above_min; /* `min` itself is refused. */
     double preset;
     const char *const *choices;     /* Ends with NULL. For an integer, its allowed values. */
     const struct synonym *synonyms; /* Other words for choices, up to a NULL word; or NULL. */

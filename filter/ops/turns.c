@@ -1,28 +1,47 @@
-/* Rotate and flip. Each is one of EXIF's orientations. */
+/* Rotate and flip. */
+#include <math.h>
+
 #include "filter/ops/op.h"
+#include "filter/planner/mixing.h"
+#include "filter/planner/rotation.h"
+
+enum { ANGLE, CROP, BACKGROUND };
 
 static const struct key rotate_keys[] = {
-    {"angle", .type = KEY_INTEGER, .presence = KEY_REQUIRED, .min = -36000, .max = 36000,
-     .multiple_of = 90, .usual_max = 270, .example = "90", .help = "In degrees, clockwise."},
+    [ANGLE] = {"angle", .type = KEY_NUMBER, .presence = KEY_REQUIRED, .min = -36000, .max = 36000,
+               .usual_max = 360, .example = "90", .help = "In degrees, clockwise."},
+    [CROP] = {"crop", .type = KEY_BOOLEAN,
+              .help = "Keeps the largest upright rectangle of the image's proportions inside it. "
+                      "Without it, the canvas grows to hold the whole image."},
+    [BACKGROUND] = {"background", .type = KEY_COLOUR, .choices = CHOICES("transparent"),
+                    .preset = COLOUR_TRANSPARENT, .help = "What the turned image is laid over."},
 };
 
 static bool lower_rotate(const struct step *step, struct planner *planner, struct error *error)
 {
-    static const int orientations[] = {1, 6, 3, 8};
-    return planner_orient(planner, orientations[(step->values[0].integer / 90 % 4 + 4) % 4], error);
+    const struct value *values = step->values;
+    const struct turning turning = {values[ANGLE].number, values[CROP].flag, step->linear.flag};
+    const int background = values[BACKGROUND].integer;
+    const bool had_alpha = shape_has_alpha(planner->shape);
+    if (!rotation_lower(planner, turning, error))
+        return false;
+    return background == COLOUR_TRANSPARENT || !shape_has_alpha(planner->shape) ||
+           mix_onto_colour(planner, background, had_alpha, error);
 }
 
 static struct shown_part shown_by_rotate(const struct step *step, const struct planner *planner)
 {
     (void)planner;
-    return step->values[0].integer % 360 == 0 ? SHOWN_WHOLE : (struct shown_part){0};
+    return fmod(step->values[ANGLE].number, 360) == 0 ? SHOWN_WHOLE : (struct shown_part){0};
 }
 
 const struct op op_rotate = {
     .name = "rotate",
-    .summary = "Turns the image by right angles.",
+    .summary = "Turns the image. Right angles move whole pixels; any other is bicubic, by "
+               "Catmull-Rom's spline, with smooth edges.",
     .keys = KEY_LIST(rotate_keys),
-    .alpha = ALPHA_STRAIGHT,
+    .shared = WITH_LINEAR,
+    .alpha = ALPHA_PREMULTIPLY,
     .lower = lower_rotate,
     .shown_part = shown_by_rotate,
     .example = "{\"angle\": 90}",

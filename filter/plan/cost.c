@@ -90,6 +90,10 @@ static double sample_cost(const struct pass *pass, enum backend backend)
         return pass->mix.blend == BLEND_CLEAR ? 0 : 16 + 8 * pass->mix.coverage.tests_per_pixel;
     case PRIMITIVE_MATTE_FIT:
         return 200;
+    case PRIMITIVE_ROTATE:
+        return 40;
+    case PRIMITIVE_SWEEP:
+        return 100 + 50 * (double)pass->sweep.all_sums / (double)shape_pixels(pass->target);
     case PRIMITIVE_MATTE:
     case PRIMITIVE_BOX:
     case PRIMITIVE_GRADIENT:

@@ -107,6 +107,12 @@ enum primitive {
     PRIMITIVE_MIX,
     /* Copies pixels from elsewhere: a crop, or an EXIF orientation. */
     PRIMITIVE_REMAP,
+    /* A turn by any angle: cubic_sum() with the border clamped, then rotation_fade(), which may
+     * give the target alpha. See rotation.h. Uses levels. */
+    PRIMITIVE_ROTATE,
+    /* The mean along a ray or an arc through each pixel: see sweep.h. Uses levels, and the border
+     * of a footprint that holds the whole picture. */
+    PRIMITIVE_SWEEP,
     /* depth_convert() of each sample, from the source's depth to the target's. */
     PRIMITIVE_DEPTH,
     /* flatten_level(): 8-bit colour and alpha onto a background. The target has 3 channels, or 1
@@ -193,6 +199,29 @@ struct varying_disk {
     float colour_unit, alpha_unit; /* Powers of two: see disk_unit(). */
 };
 
+/* On each axis, target (x, y) lies at origin + x * per_x + y * per_y in the source, in units of
+ * 2^-32 pixels. */
+struct rotated_grid {
+    int64_t origin[2], per_x[2], per_y[2];
+};
+
+enum { SWEEP_TAPS = 4 };
+
+struct sweep {
+    bool spins; /* Otherwise it zooms. */
+    float centre_x, centre_y;
+    /* A streak runs from p * keep - half_arc to p + half_arc, for a pixel's radius or angle p. */
+    float keep, half_arc;
+    float short_radius; /* Nearer than this, a streak is the mean of the taps. */
+    struct {
+        float outward, sideways; /* From the pixel, for each pixel of its radius. */
+    } taps[SWEEP_TAPS];
+    float per_band; /* Turns a pixel's angle, or its radius in a spin, into its band. */
+    int band_count;
+    const struct sweep_patch *patches; /* QUADRANTS for each band. */
+    size_t most_sums, all_sums;        /* In one patch, and in all. */
+};
+
 enum { NO_BUFFER = -1 };
 
 struct pass {
@@ -266,6 +295,8 @@ struct pass {
             uint8_t background[3];
         } flatten;
         struct colour_map colour_map;
+        struct rotated_grid rotation;
+        struct sweep sweep;
         struct {
             const uint8_t *levels; /* One for each pixel of the source, in reading order. */
         } matte_fit;

@@ -61,10 +61,17 @@ bool mix_replace(struct planner *planner, struct picture base, int first,
 bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *coverage,
               struct error *error)
 {
+    return mix_tint(planner, colour, 1, coverage, error);
+}
+
+bool mix_tint(struct planner *planner, int colour, double opacity,
+              const struct coverage_draft *coverage, struct error *error)
+{
     struct pass pass = mix_pass(planner, BLEND_REPLACE, coverage);
     set_base(&pass, planner_current(planner));
     set_colour(&pass, colour);
     pass.mix.is_fill = true;
+    pass.mix.opacity = table_weight(opacity);
     const bool changes_nothing = coverage_is_flat(coverage) && !coverage->coverage.invert &&
                                  (!planner->fixes_layout || shape_equals(pass.target, pass.source));
     return changes_nothing || add_confined(planner, &pass, planner->plan->pass_count, error);
@@ -124,6 +131,14 @@ bool mix_over_colour(struct planner *planner, int colour, int width, int height,
     set_colour(&pass, colour);
     return planner_set_size(planner, &pass, width, height, error) &&
            add_placed(planner, &pass, x, y, error);
+}
+
+bool mix_onto_colour(struct planner *planner, int colour, bool keeps_alpha, struct error *error)
+{
+    struct pass pass = mix_pass(planner, BLEND_OVER, &(struct coverage_draft){0});
+    pass.target.channels = shape_colours(pass.source) + keeps_alpha;
+    set_colour(&pass, colour);
+    return add_placed(planner, &pass, 0, 0, error);
 }
 
 bool mix_weigh(struct planner *planner, enum blend blend, const struct coverage_draft *coverage,

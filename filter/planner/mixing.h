@@ -21,6 +21,10 @@ bool mix_replace(struct planner *planner, struct picture base, int first,
 bool mix_fill(struct planner *planner, int colour, const struct coverage_draft *coverage,
               struct error *error);
 
+/* The same, with the coverage times `opacity`. */
+bool mix_tint(struct planner *planner, int colour, double opacity,
+              const struct coverage_draft *coverage, struct error *error);
+
 /* Paints the current picture, which is of cell means, over the regions of `base`. */
 bool mix_mosaic(struct planner *planner, struct picture base, struct mosaic mosaic,
                 const struct coverage_draft *coverage, struct error *error);
@@ -33,6 +37,9 @@ bool mix_over(struct planner *planner, struct picture base, int x, int y, double
               struct error *error);
 bool mix_over_colour(struct planner *planner, int colour, int width, int height, int x, int y,
                      struct error *error);
+
+/* Lays the current picture over an opaque colour of the same size. */
+bool mix_onto_colour(struct planner *planner, int colour, bool keeps_alpha, struct error *error);
 
 /* For BLEND_WEIGH_COLOUR and BLEND_WEIGH_ALPHA. The target has 16 bits, so that faint coverage is
  * not rounded to 0. */

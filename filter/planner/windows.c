@@ -33,6 +33,7 @@ static struct halo halo_of(const struct pass *pass)
     case PRIMITIVE_VARYING_DISK:
     case PRIMITIVE_BOX:
     case PRIMITIVE_EXTREME:
+    case PRIMITIVE_SWEEP:
         return (struct halo){pass->footprint.width - 1, pass->footprint.height - 1};
     default: /* The others do their work for each target pixel. */
         return (struct halo){0, 0};

@@ -91,8 +91,6 @@ static void describe_range(struct schema_writer *writer, cJSON *schema, const st
 static void describe_number(struct schema_writer *writer, cJSON *schema, const struct key *key)
 {
     put_text(writer, schema, "type", key_is_whole(key) ? "integer" : "number");
-    if (key->multiple_of)
-        put_number(writer, schema, "multipleOf", key->multiple_of);
     if (!key->choices)
         describe_range(writer, schema, key);
     for (const char *const *choice = key->choices; choice && *choice; choice++)
@@ -245,7 +243,11 @@ static cJSON *default_of(const struct key *key)
         return cJSON_CreateBool(key->preset != 0);
     case KEY_CHOICE:
         return cJSON_CreateString(key->choices[(int)key->preset]);
+    case KEY_NUMBER_PAIR:
+        return cJSON_CreateDoubleArray((const double[]){key->preset, key->preset}, 2);
     case KEY_COLOUR:
+        if (key->preset < 0)
+            return cJSON_CreateString(key->choices[-1 - (int)key->preset]);
         snprintf(colour, sizeof colour, "%06x", (unsigned)key->preset);
         return cJSON_CreateString(colour);
     default:

@@ -95,9 +95,7 @@ static bool read_integer(const struct key *key, const cJSON *json, int *integer,
         return false;
     }
     *integer = (int)number;
-    return !key->multiple_of || *integer % key->multiple_of == 0 ||
-           key_fail(error, key->name, "must be a multiple of %d; got %d", key->multiple_of,
-                    *integer);
+    return true;
 }
 
 static bool read_boolean(const struct key *key, const cJSON *json, bool *flag, struct error *error)

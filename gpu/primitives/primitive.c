@@ -19,6 +19,8 @@ const struct gpu_primitive *gpu_primitive_of(const struct pass *pass)
         [PRIMITIVE_GRADIENT] = &gpu_gradient,
         [PRIMITIVE_MIX] = &gpu_mix,
         [PRIMITIVE_REMAP] = &gpu_remap,
+        [PRIMITIVE_ROTATE] = &gpu_rotate,
+        [PRIMITIVE_SWEEP] = &gpu_sweep,
         [PRIMITIVE_DEPTH] = &gpu_depth,
         [PRIMITIVE_FLATTEN] = &gpu_flatten,
         [PRIMITIVE_COLOUR_MAP] = &gpu_colour_map,

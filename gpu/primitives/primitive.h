@@ -36,8 +36,8 @@ struct gpu_primitive {
 
 extern const struct gpu_primitive gpu_separable, gpu_dense, gpu_whole_dense, gpu_sparse, gpu_box,
     gpu_resample, gpu_varying_gaussian, gpu_varying_disk, gpu_block_mean, gpu_cell_means,
-    gpu_median, gpu_extreme, gpu_bilateral, gpu_gradient, gpu_mix, gpu_remap, gpu_depth,
-    gpu_flatten, gpu_colour_map, gpu_matte_fit, gpu_matte;
+    gpu_median, gpu_extreme, gpu_bilateral, gpu_gradient, gpu_mix, gpu_remap, gpu_rotate, gpu_sweep,
+    gpu_depth, gpu_flatten, gpu_colour_map, gpu_matte_fit, gpu_matte;
 
 const struct gpu_primitive *gpu_primitive_of(const struct pass *pass);
 

@@ -192,6 +192,29 @@ def disk_keys(rng, _image):
     return {"radius": whole(rng, 0, 16)} | pick(rng, {}, blades) | lights
 
 
+def centred(rng, **keys):
+    return keys | some_of(rng, center=[pick(rng, 0, 1, *rng.random(4)) for _ in "xy"])
+
+
+def zoom_keys(rng, _image):
+    return centred(rng, amount=pick(rng, 0, 1, *rng.random(5) ** 2))
+
+
+def spin_keys(rng, _image):
+    return centred(rng, angle=360 * pick(rng, 0, 1, *rng.random(9) ** 4))
+
+
+def rotate_keys(rng, _image):
+    angle = pick(rng, 90 * int(rng.integers(-5, 6)), rng.normal(0, 3), rng.normal(0, 300))
+    background = pick(rng, "transparent", any_colour(rng))
+    return {"angle": angle} | some_of(rng, crop=True, background=background)
+
+
+def fill_keys(rng, _image):
+    opacity = pick(rng, 0, *rng.random(3))
+    return pick(rng, {}, *[{"color": any_colour(rng)}] * 3) | some_of(rng, opacity=opacity)
+
+
 def redact_keys(rng, image):
     regions = [any_region(rng, *image.shape[:2]) for _ in range(whole(rng, 1, 12))]
     style = pick(rng, "fill", "pixelate", "blur")
@@ -208,6 +231,8 @@ KINDS = {
     "box": (lambda r, _: {"radius": one_or_two(r, lambda: whole(r, 0, 1000))}, ALL_SHARED),
     "disk": (disk_keys, ALL_SHARED),
     "motion": (lambda r, _: {"length": r.uniform(1, 30), "angle": r.normal(0, 300)}, ALL_SHARED),
+    "zoom": (zoom_keys, "linear regions isolate"),
+    "spin": (spin_keys, ALL_SHARED),
     "median": (lambda r, _: {"radius": whole(r, 0, 7)}, "border regions"),
     "bilateral": (bilateral_keys, "border regions"),
     "convolve": (convolve_keys, "border"),
@@ -219,11 +244,11 @@ KINDS = {
     "resize": (resize_keys, "linear"),
     "contain": (contain_keys, "linear"),
     "crop": (crop_keys, ""),
-    "fill": (lambda r, _: pick(r, {}, *[{"color": any_colour(r)}] * 3), "regions"),
+    "fill": (fill_keys, "regions"),
     "adjust": (adjust_keys, "regions"),
     "threshold": (threshold_keys, "regions"),
     "overlay": (overlay_keys, ""),
-    "rotate": (lambda r, _: {"angle": 90 * int(r.integers(-5, 6))}, ""),
+    "rotate": (rotate_keys, "linear"),
     "flip": (lambda r, _: {"direction": pick(r, "horizontal", "vertical")}, ""),
 }
 

@@ -174,6 +174,33 @@ def motion(plane, length, border, angle=0):
     return correlated(plane, weights / weights.sum(), border)
 
 
+def swept(plane, factors, center, border):
+    """The mean at these multiples of each pixel's complex offset from the centre."""
+    y, x = np.indices(plane.shape)
+    middle = (np.multiply(center, plane.shape[::-1]) - 0.5) @ (1, 1j)
+    places = middle + np.multiply.outer(factors, x + 1j * y - middle)
+    margin = math.ceil(math.hypot(*plane.shape)) + 2
+    around = padded(plane, margin, margin, border)
+    at = places.imag + margin, places.real + margin
+    return ndimage.map_coordinates(around, at, order=1).mean(0)
+
+
+def shares_of(length):
+    """From 0 to 1, for points under a pixel apart along that length."""
+    count = math.ceil(length) + 16
+    return (np.arange(count) + 0.5) / count
+
+
+def zoom(plane, amount, border, center=(0.5, 0.5)):
+    return swept(plane, 1 - amount * shares_of(amount * math.hypot(*plane.shape)), center, border)
+
+
+def spin(plane, angle, border, center=(0.5, 0.5)):
+    arc = math.radians(angle)
+    shares = shares_of(arc * math.hypot(*plane.shape))
+    return swept(plane, np.exp(1j * arc * (shares - 0.5)), center, border)
+
+
 def ranked(rank_filter, plane, element, anchor, border):
     """One of ndimage's rank filters over source(x + d), for the offsets d of `element`."""
     result = rank_filter(footprints(plane, element.shape, anchor, border), footprint=element)
@@ -210,7 +237,7 @@ def blur(image, border="clamp", linear=False, highlights=0, vary=None, **keys):
         function = disk if vary is None else partial(varying_disk, share=vary)
         gain = highlight_gains(image, highlights * (1 if vary is None else vary))
         return premultiplied(partial(function, border=border, **keys), image, linear, gain=gain)
-    function = {"gaussian": gaussian, "box": box, "disk": disk, "motion": motion}[kind]
+    function = {f.__name__: f for f in (gaussian, box, disk, motion, zoom, spin)}[kind]
     return premultiplied(partial(function, border=border, **keys), image, linear)
 
 
@@ -416,6 +443,42 @@ def crop(image, width, height, x=0, y=0):
     return image[y:, x:][:height, :width]
 
 
+def catmull_rom(plane, x, y):
+    """Hermite's cubic with central differences as its slopes, and the edge repeated."""
+    spline = interpolate.CubicHermiteSpline(
+        [0, 1], np.eye(4)[1:3], (np.eye(4, k=2) - np.eye(4))[:2] / 2
+    )
+    columns, rows = (np.floor(at).astype(int)[..., None] + np.arange(-1, 3) for at in (x, y))
+    rows, columns = rows.clip(0, plane.shape[0] - 1), columns.clip(0, plane.shape[1] - 1)
+    around = plane[rows[..., :, None], columns[..., None, :]]
+    return np.einsum("...ji,...j,...i", around, spline(y % 1), spline(x % 1))
+
+
+def turned(image, angle, crops, linear):
+    sides, turn = np.array(image.shape[1::-1]), np.exp(1j * math.radians(angle % 360))
+    room = sides * abs(turn.real) + sides[::-1] * abs(turn.imag)
+    made = np.floor(sides * min(sides / room) + 1e-6) if crops else np.ceil(room - 1e-6)
+    made = made.clip(1).astype(int)
+    if angle % 90 == 0:
+        image = np.rot90(image, -int(angle) // 90)
+        return crop(image, *made, *(image.shape[1::-1] - made) // 2)
+    y, x = np.indices(made[::-1])
+    at = (x + 1j * y - (made - 1) @ (0.5, 0.5j)) / turn + (sides - 1) @ (0.5, 0.5j)
+    result = premultiplied(lambda plane: catmull_rom(plane, at.real, at.imag), image, linear)
+    if crops and image.shape[2] % 2:
+        return result
+    whole = np.ones(image.shape[:2])
+    cover = ndimage.map_coordinates(whole, (at.imag, at.real), order=1, mode="grid-constant")
+    return joined(split(result)[0], alpha_of(result) * cover[..., None])
+
+
+def rotate(image, angle, background="transparent", linear=False, **keys):
+    result = turned(image, angle, keys.get("crop"), linear).clip(0, 1)
+    if background == "transparent" or result.shape[2] % 2:
+        return result
+    return over(flat(result.shape[:2], background, opaque_alpha=image.shape[2] % 2 == 0), result)
+
+
 def distance_to_polygon(centres, corners):
     """Points are complex. Seen from inside, the sides' angles add up to whole turns."""
     turned, nearest = 0, np.inf
@@ -588,7 +651,7 @@ OPS = {
     "adjust": adjust,
     "threshold": threshold,
     "overlay": overlay,
-    "rotate": lambda image, angle: np.rot90(image, -angle // 90),
+    "rotate": rotate,
     "flip": lambda image, direction: np.flip(image, ("vertical", "horizontal").index(direction)),
     "redact": redact,
     "fill": fill,
@@ -599,6 +662,7 @@ OPS = {
 
 
 MORPHOLOGY = ["erode", "dilate", "open", "close", "tophat", "blackhat"]
+SWEEPS = ["zoom", "spin"]
 HIDING_OPS = ["fill", "pixelate"]
 EXACT_OPS = [*MORPHOLOGY, "fill", "threshold", "crop", "rotate", "flip"]
 
@@ -612,6 +676,7 @@ def apply(image, step):
     op, share = keys.pop("op"), np.ones((1, 1, 1))
     if op == "redact":
         return redact(image, **keys)
+    opacity = keys.pop("opacity", 1) if op == "fill" else 1
     doubled = op in HIDING_OPS and not keys.pop("soft", False)
     if is_confined(step):
         where = {
@@ -629,14 +694,23 @@ def apply(image, step):
     else:
         result = OPS[op](source, **keys).clip(0, 1)
     if is_confined(step) or op == "fill":
-        result = mixed(source, result, share)
+        result = mixed(source, result, share * opacity)
     return result * np.iinfo(image.dtype).max
 
 
 def tolerance(step, depth):
     """The error that docs/filters.md allows a step, in levels."""
     op, kind = step["op"], step.get("type")
-    if op in EXACT_OPS or kind == "median" or (op, step.get("style", "fill")) == ("redact", "fill"):
+    if kind in SWEEPS:
+        # The error grows with the finest detail, so this allows for noise and hard edges.
+        # test_warps.py holds smooth pictures close.
+        return 2**depth * (0.4 if step.get("linear") else 0.2)
+    blends = "opacity" in step or "background" in step or step.get("angle", 0) % 90
+    if (
+        (op in EXACT_OPS and not blends)
+        or kind == "median"
+        or (op, step.get("style", "fill")) == ("redact", "fill")
+    ):
         return int(
             "mask" in step
             or any({"feather", "from"} & set(each) for each in step.get("regions", []))

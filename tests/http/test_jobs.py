@@ -220,7 +220,7 @@ def fill_of(**region):
         ({"op": "resize", "width": 5, "gravity": "north"}, "gravity"),
         ({"op": "resize", "width": 5, "background": "blur"}, "background"),
         ({"op": "crop", "x": 12, "width": 5, "height": 5}, "x"),
-        ({"op": "rotate", "angle": 45}, "angle"),
+        ({"op": "rotate", "angle": 36001}, "angle"),
         ({"op": "flip"}, "direction"),
         ({"op": "adjust", "contrast": 10.5}, "contrast"),
         ({"op": "threshold", "level": 256}, "level"),

@@ -116,7 +116,10 @@ def test_every_format_is_offered_and_shown(page, server, image):
 
 def test_a_turn_offers_only_values_that_work(page):
     page.choose("steps[0]:filter", "rotate")
-    assert list(page.choices("steps[0].angle")) == ["0", "90", "180", "270"]
+    page.set("steps[0].angle", 30)
+    assert page.picture().shape == (324, 360, 4)
+    page.set("steps[0].background", "colour")
+    assert page.spec()["steps"] == [{"op": "rotate", "angle": 30, "background": "ffffff"}]
     page.choose("steps[0]:filter", "flip")
     assert list(page.choices("steps[0].direction")) == ["horizontal", "vertical"]
 

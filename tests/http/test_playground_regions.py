@@ -26,7 +26,7 @@ def regions_of(page, step):
     return page.spec()["steps"][step].get("regions")
 
 
-def assert_on_target(page, server, image):
+def assert_on_target(page, server, image, slack=1):
     """The last step's region must be where the server's earlier steps leave the target."""
     *earlier, last = page.spec()["steps"]
     image = server.pixels("/process", image, steps=earlier)
@@ -37,7 +37,7 @@ def assert_on_target(page, server, image):
     unit = image.shape[1::-1] if last.get("units") == "fraction" else 1
     x, y, width, height = (region[side] for side in TARGET)
     margins = [start - np.multiply([x, y], unit), np.multiply([x + width, y + height], unit) - end]
-    assert np.isin(np.round(margins, 1), [0, 1]).all(), (earlier, region, start, end)
+    assert np.isin(np.round(margins, 1), range(slack + 1)).all(), (earlier, region, start, end)
 
 
 def test_a_new_picture_has_no_regions(page, image, tmp_path):
@@ -131,6 +131,33 @@ def test_a_region_follows_turns_and_flips(page, server, image):
     for _ in range(3):
         page.click("steps[0]:remove")
     assert regions_of(page, 0) == [TARGET | {"feather": 1}]
+
+
+def test_a_region_follows_any_angle(page, server, image):
+    page.set_steps({"op": "rotate", "angle": 0}, {"op": "rotate", "angle": 0}, PIXELATE)
+    page.draw_region(2, *TARGET_CORNERS)
+    for key, value in (
+        ("[0].angle", 30),
+        ("[1].angle", -100.5),
+        ("[0].crop", True),
+        ("[0].angle", 90),
+    ):
+        page.set(f"steps{key}", value)
+        assert_on_target(page, server, image, slack=3)
+    for _ in range(2):
+        page.click("steps[0]:remove")
+    assert regions_of(page, 0) == [TARGET]
+
+
+def test_an_ellipse_keeps_its_tips_covered_when_it_is_turned(page, server):
+    thin = {"x": 30, "y": 90, "width": 240, "height": 20, "shape": "ellipse"}
+    page.set_steps({"op": "rotate", "angle": 0}, {"op": "fill", "regions": [thin]})
+    page.set("steps[0].angle", 40)
+    turn, fill = page.spec()["steps"]
+    steps = [{"op": "fill", "color": "ffffff", "regions": [thin]}, turn, fill]
+    assert (
+        server.pixels("/process", np.zeros((200, 300, 1), np.uint8), steps=steps)[..., 0].max() < 64
+    )
 
 
 def test_a_turn_does_not_hide_a_side_that_is_missing(page):
@@ -274,8 +301,9 @@ def test_polygons_are_tapped_or_drawn_freehand_and_follow_a_turn(page, image):
             {"op": "flip", "direction": "vertical"},
             {"op": "resize", "width": 300, "height": 240, "fit": "cover"},
         ],
+        [{"op": "rotate", "angle": 20, "crop": True}],
     ],
-    ids=["crop", "turn"],
+    ids=["crop", "turn", "slant"],
 )
 def test_before_and_after_line_up(page, steps):
     def target_on_screen():

@@ -124,18 +124,6 @@ function ticks(slot) {
 }
 
 /**
- * For a number that must be a multiple of another, such as a right angle: the usual ones.
- * @type {MakeControls}
- */
-function multiple(slot) {
-  const { key } = slot;
-  const value = plain(slot.value);
-  const length = (key["x-usual-maximum"] ?? key.maximum) / key.multipleOf + 1;
-  const usual = Array.from({ length }, (_, index) => index * key.multipleOf);
-  return choice({ ...slot, value, key: { ...key, enum: [...new Set([...usual, value])] } });
-}
-
-/**
  * A picker; after a menu, if the key also takes words such as "transparent".
  * @type {MakeControls}
  */
@@ -143,17 +131,20 @@ function colour(slot) {
   const { id, key, fallback, value = fallback, set } = slot;
   const words = wordsOf(key);
   const isWord = words.includes(value);
+  const start = words.includes(fallback) ? "ffffff" : fallback;
   const picker = h("input", {
     ...controlOf(slot),
     type: "color",
     id: words.length ? `${id}:colour` : id,
-    value: `#${isWord ? fallback : value}`,
+    value: `#${isWord ? start : value}`,
     hidden: isWord,
     "aria-label": nameOf(key),
     oninput: (/** @type {any} */ event) => set(event.target.value.slice(1), id),
   });
   const options = ["colour", ...words].map((word) => ({ value: word }));
-  const kinds = menu(controlOf(slot), options, isWord ? value : "colour", (i) => set(words[i - 1]));
+  /** @param {number} index */
+  const choose = (index) => set(words[index - 1] ?? (start === fallback ? undefined : start));
+  const kinds = menu(controlOf(slot), options, isWord ? value : "colour", choose);
   return [words.length > 0 && kinds, picker];
 }
 
@@ -184,7 +175,7 @@ const BY_KIND = {
 /** @param {Slot} slot */
 export function simpleField(slot) {
   const { key } = slot;
-  const make = key.enum ? choice : key.multipleOf ? multiple : (BY_KIND[key["x-kind"]] ?? text);
+  const make = key.enum ? choice : (BY_KIND[key["x-kind"]] ?? text);
   return field(slot, ...make(slot));
 }
 

@@ -8,9 +8,10 @@ import { settingsOf, sourceOf } from "./state.js";
  * @typedef {import("./state.js").Place} Place
  * @typedef {import("./state.js").State} State
  *
- * @typedef {object} Axis Position p in one picture is at p * scale + offset in a later one.
+ * @typedef {object} Axis A point in one picture is at p * scale + q * skew + offset in a later one.
  * @property {number} from The axis of the earlier picture that p is on: 0 for x, and 1 for y.
  * @property {number} scale Negative if the axis is mirrored.
+ * @property {number} [skew] Only after a turn that is no right angle. q is on the other axis.
  * @property {number} offset
  * @property {number} size The later picture's, in pixels.
  *
@@ -39,12 +40,36 @@ function flip({ direction }, sizes) {
   return direction === "horizontal" ? [mirrored(x), y] : [x, mirrored(y)];
 }
 
-/** @type {Move} */
-function rotate({ angle }, sizes) {
+/** @type {(angle: number, sizes: number[]) => Axis[]} */
+function quarterTurns(angle, sizes) {
   let [x, y] = stay({}, sizes);
   const clockwise = ((angle % 360) + 360) % 360;
   for (let turned = 0; turned < clockwise; turned += 90) [x, y] = [mirrored(y), x];
   return [x, y];
+}
+
+const NEARLY = 1e-6; // A side within this of a whole number counts as that number.
+
+/** @type {Move} */
+function rotate({ angle, crop: crops }, sizes) {
+  const radians = ((angle % 360) * Math.PI) / 180;
+  const [cosine, sine] = [Math.cos(radians), Math.sin(radians)];
+  const room = sizes.map((size, i) => size * Math.abs(cosine) + sizes[1 - i] * Math.abs(sine));
+  const share = Math.min(...sizes.map((size, i) => size / room[i]));
+  const made = sizes.map((size, i) =>
+    Math.max(1, crops ? Math.floor(size * share + NEARLY) : Math.ceil(room[i] - NEARLY)),
+  );
+  if (angle % 90 === 0) {
+    return quarterTurns(angle, sizes).map((axis, i) => {
+      const cut = Math.floor((axis.size - made[i]) / 2);
+      return { ...axis, offset: axis.offset - cut, size: made[i] };
+    });
+  }
+  // The two centres meet.
+  return [-sine, sine].map((skew, from) => {
+    const offset = (made[from] - sizes[from] * cosine - sizes[1 - from] * skew) / 2;
+    return { from, scale: cosine, skew, offset, size: made[from] };
+  });
 }
 
 /**
@@ -97,8 +122,27 @@ const MOVES = { crop, flip, rotate, resize, convolve };
 export const sizeOf = (axes) => axes.map(({ size }) => size);
 
 /** @type {(axis: Axis) => boolean} */
-export const isSound = ({ from, scale, offset, size }) =>
-  [0, 1].includes(from) && [scale, 1 / scale, offset, size].every(Number.isFinite) && size >= 1;
+export const isSound = ({ from, scale, skew = 0, offset, size }) =>
+  [0, 1].includes(from) &&
+  [scale, skew, 1 / Math.hypot(scale, skew), offset, size].every(Number.isFinite) &&
+  size >= 1;
+
+/** @type {(axis: Axis) => number[]} What multiplies the earlier picture's x, and its y. */
+export const factorsOf = ({ from, scale, skew = 0 }) => (from ? [skew, scale] : [scale, skew]);
+
+/** @type {(axes: Axis[], next: Axis) => Axis} One axis of a move, after those of earlier ones. */
+function followedBy(axes, { from, scale, skew = 0, offset, size }) {
+  const [own, other] = [axes[from], axes[1 - from]];
+  const sideways = skew * (other.skew ?? 0);
+  const slant = scale * (own.skew ?? 0) + skew * other.scale;
+  return {
+    from: own.from,
+    scale: scale * own.scale + sideways,
+    skew: slant || undefined,
+    offset: scale * own.offset + skew * other.offset + offset,
+    size,
+  };
+}
 
 /**
  * How the picture after these steps relates to the source, for x and for y.
@@ -114,12 +158,7 @@ export function axesAfter(state, chain) {
   for (const { step } of chain) {
     const move = MOVES[step.filter.op];
     if (!move) continue;
-    axes = move(settingsOf(step), sizeOf(axes)).map(({ from, scale, offset, size }) => ({
-      from: axes[from].from,
-      scale: axes[from].scale * scale,
-      offset: axes[from].offset * scale + offset,
-      size,
-    }));
+    axes = move(settingsOf(step), sizeOf(axes)).map((next) => followedBy(axes, next));
     if (!axes.every(isSound)) return undefined;
   }
   return axes;
@@ -133,10 +172,11 @@ export function inputSize(state, { before }) {
 
 /** @type {(point: number[], axes: Axis[]) => number[]} */
 export const fromSource = (point, axes) =>
-  axes.map(({ from, scale, offset }) => point[from] * scale + offset);
+  axes.map((axis) => factorsOf(axis).reduce((sum, by, i) => sum + by * point[i], 0) + axis.offset);
 
 /** @type {(point: number[], axes: Axis[]) => number[]} */
 export function toSource(point, axes) {
-  const moved = axes.map(({ scale, offset }, axis) => (point[axis] - offset) / scale);
-  return axes[0].from === 0 ? moved : moved.reverse();
+  const [[a, b], [c, d]] = axes.map(factorsOf);
+  const [x, y] = point.map((at, axis) => at - axes[axis].offset);
+  return [d * x - b * y, a * y - c * x].map((at) => at / (a * d - b * c));
 }

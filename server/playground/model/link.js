@@ -58,7 +58,7 @@ function readMeasure({ name, fingerprint, orient, axes }) {
     name: String(name),
     fingerprint: String(fingerprint),
     orient: orient !== false,
-    axes: axes.map(({ from, scale, offset, size }) => ({ from, scale, offset, size })),
+    axes: axes.map(({ from, scale, skew, offset, size }) => ({ from, scale, skew, offset, size })),
   };
 }
 

@@ -32,8 +32,11 @@ export const isOfFile = (measure, file) => measure.fingerprint === file.fingerpr
 export const isOfSource = (measure, { file, output }) =>
   isOfFile(measure, file) && measure.orient === (output.orient ?? true);
 
-/** @type {(axes: Axis[]) => number[]} Which part of the source a picture shows, and which way. */
-const viewOf = (axes) => [axes[0].from, ...toSource([0, 0], axes), ...toSource(sizeOf(axes), axes)];
+/** @type {(axes: Axis[]) => number[]} Where three corners of a picture lie in the source. */
+function viewOf(axes) {
+  const [width, height] = sizeOf(axes);
+  return [[0, 0], [width, 0], [0, height]].flatMap((corner) => toSource(corner, axes));
+}
 
 /**
  * The server stretches a mask over the step's input, so it follows a change of scale but no other.

@@ -97,6 +97,34 @@ export function reattachRegions(step) {
   for (const region of regionsOf(step)) delete region.target;
 }
 
+/** @type {(region: Region) => boolean} An ellipse, too, is given as one. */
+const isBox = (region) => !isRamp(region) && !Array.isArray(region.points);
+
+/** @type {(box: Corners) => Corners} Clockwise from the top left. */
+const allCorners = ([[left, top], [right, bottom]]) => [
+  [left, top],
+  [right, top],
+  [right, bottom],
+  [left, bottom],
+];
+
+/**
+ * The upright box for a region whose own box now has these corners, and may be slanted. An ellipse
+ * in the corners' bounds could miss the tips of a slanted one, so its box is worked out to hold them.
+ * @type {(region: Region, corners: Corners) => Corners}
+ */
+function uprightBox(region, corners) {
+  if (region.shape !== "ellipse") return boundsOf(corners);
+  const [first, second, third] = corners;
+  const [x, y] = [0, 1].map((i) => [second[i] - first[i], third[i] - second[i]]);
+  const sides = [Math.hypot(...x), Math.hypot(...y)];
+  const correlation = Math.abs(x[0] * y[0] + x[1] * y[1]) / (sides[0] * sides[1]) || 0;
+  const widening = Math.sqrt(1 + correlation);
+  return [-1, 1].map((sign) =>
+    sides.map((side, i) => (first[i] + third[i] + sign * side * widening) / 2),
+  );
+}
+
 /**
  * Rewrites the regions if the step's input has been scaled, shifted, turned or mirrored.
  * @param {Work} work
@@ -110,9 +138,11 @@ export function followTargets(work, step, axes) {
   if (JSON.stringify(old) === JSON.stringify(axes)) return;
   for (const region of regionsOf(step)) {
     const corners = cornersOf(step, region, sizeOf(old)) ?? [];
-    const target = region.target ?? corners.map((corner) => toSource(corner, old));
+    const outline = isBox(region) ? allCorners(corners) : corners;
+    const target = region.target ?? outline.map((corner) => toSource(corner, old));
     const moved = target.map((corner) => fromSource(corner, axes));
-    setCorners(step, region, moved, sizeOf(axes)).target = target;
+    const placed = isBox(region) ? uprightBox(region, moved) : moved;
+    setCorners(step, region, placed, sizeOf(axes)).target = target;
   }
 }
 

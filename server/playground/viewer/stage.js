@@ -1,6 +1,7 @@
 // The source and the result on either side of a divider, and the ways to zoom and pan them.
 
 import { byId, h, icon, patch } from "../dom.js";
+import { factorsOf } from "../model/geometry.js";
 import { clamp } from "../model/numbers.js";
 import { show, state } from "../store.js";
 import { layoutOf, moveCamera, zoomToFit, zoomToFullSize } from "./camera.js";
@@ -25,11 +26,9 @@ const stage = byId("stage");
  * @type {(layout: Layout) => string}
  */
 function beforeStyle({ axes, scale }) {
-  const columns = [0, 1].flatMap((from) =>
-    axes.map((axis) => (axis.from === from ? axis.scale : 0)),
-  );
+  const columns = [0, 1].flatMap((from) => axes.map((axis) => factorsOf(axis)[from]));
   const matrix = [...columns, ...axes.map(({ offset }) => offset)].map((each) => each * scale);
-  const blocky = Math.abs(axes[0].scale) * scale >= BLOCKY_SCALE;
+  const blocky = Math.hypot(...factorsOf(axes[0])) * scale >= BLOCKY_SCALE;
   return `transform: matrix(${matrix}); image-rendering: ${blocky ? "pixelated" : "auto"}`;
 }
 

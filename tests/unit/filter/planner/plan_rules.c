@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "filter/plan/mosaic.h"
+#include "filter/plan/sweep.h"
 #include "filter/plan/varying.h"
 
 #define RULE(condition)        \
@@ -273,6 +274,10 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
         return varying_disk_rule(plan, pass);
     case PRIMITIVE_EXTREME:
         return extreme_rule(plan, pass);
+    case PRIMITIVE_SWEEP:
+        RULE(is_table(plan, pass->sweep.patches,
+                      sizeof(struct sweep_patch) * QUADRANTS * pass->sweep.band_count));
+        return NULL;
     case PRIMITIVE_REMAP:
         return remap_rule(pass);
     default:
@@ -302,7 +307,8 @@ static const char *buffers_rule(const struct plan *plan, const struct pass *pass
     RULE(shape_equals(pass->source, held[pass->from]));
     RULE((pass->second == NO_BUFFER && pass->mask == NO_BUFFER) ||
          pass->primitive == PRIMITIVE_VARYING_GAUSSIAN ||
-         pass->primitive == PRIMITIVE_VARYING_DISK || pass->primitive == PRIMITIVE_MIX);
+         pass->primitive == PRIMITIVE_VARYING_DISK || pass->primitive == PRIMITIVE_MATTE ||
+         pass->primitive == PRIMITIVE_MIX);
     RULE(pass->second != pass->to || shape_equals(pass->second_source, pass->target));
     RULE(pass->mask == NO_BUFFER ||
          (pass->mask != pass->to && shape_equals(pass->mask_shape, held[pass->mask])));

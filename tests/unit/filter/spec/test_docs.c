@@ -74,8 +74,6 @@ static void write_values(FILE *page, const cJSON *key)
             fputs(words[i][2], page);
         }
     }
-    if (at(key, "multipleOf"))
-        fprintf(page, ", a multiple of %d", at(key, "multipleOf")->valueint);
     const bool is_colour = strcmp(text_at(key, "x-kind"), "colour") == 0;
     const cJSON *other_words =
         is_colour ? at(cJSON_GetArrayItem(at(key, "anyOf"), 1), "enum") : NULL;
