@@ -14,6 +14,12 @@
 
 enum outlines { NO_REGIONS, WORD_BOXES, WORD_QUADS, BLOB, ELLIPSES, SHIFTED };
 
+#define VARY "'op':'blur','vary':true,"
+#define VARY_DISK VARY "'type':'disk',"
+#define DOWN ",'units':'fraction','regions':[{'from':[0,0],'to':[0,1]}]"
+#define SLANTED ",'units':'fraction','regions':[{'from':[0,0],'to':[1,1]}]"
+#define DEPTH_MAP ",'mask':'m','focus':0"
+
 static const struct step_case {
     const char *name, *keys;
     enum outlines outlines;
@@ -25,6 +31,21 @@ static const struct step_case {
     {"isolated masked sigma 50", "'op':'blur','sigma':50,'mask':'m','isolate':true", NO_REGIONS, 4},
     {"isolated sigma 10, full-size mask", "'op':'blur','sigma':10,'mask':'m','isolate':true",
      NO_REGIONS, 1},
+    {"varying sigma 2, depth map", VARY "'sigma':2" DEPTH_MAP, NO_REGIONS, 4},
+    {"varying sigma 40, top to bottom", VARY "'sigma':40" DOWN, NO_REGIONS, 0},
+    {"varying sigma 40, slanted", VARY "'sigma':40" SLANTED, NO_REGIONS, 0},
+    {"varying sigma 40, depth map", VARY "'sigma':40" DEPTH_MAP, NO_REGIONS, 4},
+    {"varying sigma 40, depth map, isolated", VARY "'sigma':40,'isolate':true" DEPTH_MAP,
+     NO_REGIONS, 4},
+    {"varying sigma 400, depth map", VARY "'sigma':400" DEPTH_MAP, NO_REGIONS, 4},
+    {"varying disk radius 10, depth map", VARY_DISK "'radius':10" DEPTH_MAP, NO_REGIONS, 4},
+    {"varying disk radius 40, top to bottom", VARY_DISK "'radius':40" DOWN, NO_REGIONS, 0},
+    {"varying disk radius 40, depth map", VARY_DISK "'radius':40" DEPTH_MAP, NO_REGIONS, 4},
+    {"varying disk radius 40, depth map, isolated, linear",
+     VARY_DISK "'radius':40,'isolate':true,'linear':true" DEPTH_MAP, NO_REGIONS, 4},
+    {"hexagons of radius 40 with highlights, linear",
+     "'op':'blur','type':'disk','radius':40,'blades':6,'highlights':4,'linear':true", NO_REGIONS,
+     0},
     {"fill 4096 word boxes", "'op':'fill'", WORD_BOXES, 0},
     {"sigma 10 in 4096 word boxes", "'op':'blur','sigma':10", WORD_BOXES, 0},
     {"fill 4096 slanted words", "'op':'fill'", WORD_QUADS, 0},
@@ -91,8 +112,9 @@ static struct plan *plan_step(const struct step_case *step, struct shape image)
     return plan;
 }
 
-/* Like a portrait's matte: white around a black ellipse with a soft edge. */
-static void draw_matte(const struct image *image)
+/* Like a portrait's matte: white around a black ellipse with a soft edge. In a depth map, that
+ * edge is as wide as the picture. */
+static void draw_matte(const struct image *image, bool as_depth_map)
 {
     const struct shape shape = image->shape;
     for (int y = 0; y < shape.height; y++) {
@@ -100,7 +122,8 @@ static void draw_matte(const struct image *image)
             const double distance =
                 hypot((x * 2.0 / shape.width - 1) * 2.5, y * 1.3 / shape.height - 1);
             memset(image_row(image, y) + (ptrdiff_t)x * shape.channels,
-                   (int)CLAMP((distance - 0.8) * 5000, 0, 255), (size_t)shape.channels);
+                   (int)CLAMP((distance - 0.8) * (as_depth_map ? 150 : 5000), 0, 255),
+                   (size_t)shape.channels);
         }
     }
 }
@@ -148,7 +171,7 @@ static double time_step(const struct step_case *step, const struct image *rgb)
         if (i == 0)
             memcpy(input.pixels, rgb->pixels, shape_bytes(rgb->shape));
         else
-            draw_matte(&input);
+            draw_matte(&input, strstr(step->keys, DEPTH_MAP));
     }
     struct copies copies = {0};
     for (int i = 0; i < COPIES; i++)

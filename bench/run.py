@@ -22,6 +22,7 @@ import suite_recompress
 import suite_redact
 import suite_requests
 import suite_urls
+import suite_vary
 import suite_webp
 from results import Table, chart, fill_page, load_tables
 from suite import Setup
@@ -44,6 +45,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "redact": suite_redact.redact,
     "faces": suite_faces.faces,
     "networks": suite_networks.networks,
+    "vary": suite_vary.vary,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
     "urls": suite_urls.urls,
