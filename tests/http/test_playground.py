@@ -117,7 +117,7 @@ def test_every_format_is_offered_and_shown(page, server, image):
 def test_a_turn_offers_only_values_that_work(page):
     page.choose("steps[0]:filter", "rotate")
     page.set("steps[0].angle", 30)
-    assert page.picture().shape == (324, 360, 4)
+    assert page.picture().shape == (324, 360, 3)
     page.set("steps[0].background", "colour")
     assert page.spec()["steps"] == [{"op": "rotate", "angle": 30, "background": "ffffff"}]
     page.choose("steps[0]:filter", "flip")

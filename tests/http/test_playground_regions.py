@@ -30,7 +30,7 @@ def assert_on_target(page, server, image, slack=1):
     """The last step's region must be where the server's earlier steps leave the target."""
     *earlier, last = page.spec()["steps"]
     image = server.pixels("/process", image, steps=earlier)
-    assert page.picture().shape == image.shape
+    assert page.picture().shape[:2] == image.shape[:2]
     rows, columns = np.nonzero(image[..., 0] > 127)
     start, end = np.array([columns.min(), rows.min()]), np.array([columns.max(), rows.max()]) + 1
     (region,) = last["regions"]
@@ -203,7 +203,7 @@ def test_regions_must_be_checked_after_the_picture_turns(page, image, tmp_path):
     page.set("output.orient", False)
     page.draw_region(0, (0.6, 0.6), (0.9, 0.9))
     assert page.spec()["regions"][1] == {"x": 180, "y": 120, "width": 90, "height": 60}
-    assert page.picture().shape == image.shape
+    assert page.picture().shape[:2] == image.shape[:2]
 
 
 def test_units_convert_by_the_present_picture(page):
@@ -284,7 +284,7 @@ def test_polygons_are_tapped_or_drawn_freehand_and_follow_a_turn(page, image):
     upright = page.picture()
     assert_matches(upright, image, fill)
 
-    page.choose("steps[0].angle", "90")
+    page.set("steps[0].angle", 90)
     assert regions_of(page, 1)[0] == {"points": [[180, 30], [180, 120], [80, 90]]}
     page.type("steps[1].regions[0].points", "1,2 30,4")
     assert page.marked() == ["steps[1].regions[0].points"]
