@@ -61,6 +61,17 @@ static const struct step_case {
     {"overlay", "'op':'overlay','source':'m','opacity':0.5", NO_REGIONS, 4},
     {"contain over a blur",
      "'op':'resize','width':2160,'height':2160,'fit':'contain','background':'blur'", NO_REGIONS, 0},
+    {"zoom 0.05", "'op':'blur','type':'zoom','amount':0.05", NO_REGIONS, 0},
+    {"zoom 1", "'op':'blur','type':'zoom','amount':1", NO_REGIONS, 0},
+    {"spin 0.1", "'op':'blur','type':'spin','angle':0.1", NO_REGIONS, 0},
+    {"spin 10", "'op':'blur','type':'spin','angle':10", NO_REGIONS, 0},
+    {"spin 360", "'op':'blur','type':'spin','angle':360", NO_REGIONS, 0},
+    {"spin 90 about a corner", "'op':'blur','type':'spin','angle':90,'center':[0,0]", NO_REGIONS,
+     0},
+    {"rotate 3, cropped", "'op':'rotate','angle':3,'crop':true", NO_REGIONS, 0},
+    {"rotate 30", "'op':'rotate','angle':30", NO_REGIONS, 0},
+    {"rotate 80", "'op':'rotate','angle':80", NO_REGIONS, 0},
+    {"rotate 30 onto white", "'op':'rotate','angle':30,'background':'ffffff'", NO_REGIONS, 0},
     {"adjust", "'op':'adjust','contrast':1.2,'saturation':1.5", NO_REGIONS, 0},
 };
 

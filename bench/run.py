@@ -23,6 +23,7 @@ import suite_redact
 import suite_requests
 import suite_urls
 import suite_vary
+import suite_warps
 import suite_webp
 from results import Table, chart, fill_page, load_tables
 from suite import Setup
@@ -39,6 +40,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "fairness": suite_requests.fairness,
     "one_core": suite_one_core.one_core,
     "cpu_jobs": suite_cpu_jobs.cpu_jobs,
+    "warps": suite_warps.warps,
     "ipx": suite_ipx.ipx,
     "command_line": suite_command.command_line,
     "outputs": suite_outputs.outputs,
