@@ -1,12 +1,13 @@
 """Remakes docs/before-after.jpg, docs/gallery.md and docs/pictures/: make pictures.
 
-blurd makes every picture from the sample. Pillow only sets two side by side, and draws the matte
-and the logo that the gallery and the recipes send with it.
+blurd makes every result. Pillow only sets two side by side, and draws what the gallery and the
+recipes send besides the sample: a matte, a depth map, a logo and a night scene.
 """
 
 import base64
 import io
 import json
+import math
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import tempfile
 import urllib.error
 import urllib.parse
 import urllib.request
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ Step = dict[str, Any]
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
 SAMPLE = ROOT / "server/playground/sample.jpg"
+NIGHT = DOCS / "pictures/night.png"
 COLUMNS = 3
 GAP = 12
 
@@ -69,6 +72,18 @@ EXTRAS: dict[str, Step] = {
     "isolate": BACKGROUND_BLUR | {"isolate": True},
 }
 
+# These are the recipes' steps, on whole pictures.
+VARY: Step = {"op": "blur", "vary": True, "units": "fraction"}
+DISK: Step = {"op": "blur", "type": "disk", "linear": True}
+TWO_RAMPS = [{"from": [0, 0.55], "to": [0, 0]}, {"from": [0, 0.8], "to": [0, 1.2]}]
+LENS: dict[str, Step] = {
+    "progressive": VARY | {"sigma": 24, "regions": [{"from": [0, 0.5], "to": [0, 1]}]},
+    "miniature": VARY | {"sigma": 10, "regions": TWO_RAMPS},
+    "focus": DISK | {"radius": 14, "mask": "depth", "focus": 0.8, "vary": True, "isolate": True},
+    "hexagons": DISK | {"radius": 28, "blades": 6, "highlights": 5},
+}
+HORIZON = 470
+
 # The van, as boxes with round corners: left, top, right, bottom and radius.
 VAN_PARTS = [
     (590, 372, 712, 420, 7),
@@ -94,6 +109,32 @@ def draw_matte() -> None:
     matte.reduce(OVERSAMPLING).save(DOCS / "pictures/matte.png", optimize=True)
 
 
+def draw_depth() -> None:
+    """Near is light. What stands on the ground is as near as its foot."""
+    matte = Image.open(DOCS / "pictures/matte.png")
+    depth = Image.new("L", matte.size)
+    ground = Image.linear_gradient("L").resize((matte.width, matte.height - HORIZON))
+    depth.paste(ground, (0, HORIZON))
+    pen = ImageDraw.Draw(depth)
+    for part in (930, 392, 1130, 496), (961, 496, 969, 668), (1091, 496, 1099, 668):
+        pen.rounded_rectangle(part, 4, 153)
+    depth.paste(204, mask=matte)
+    depth.save(DOCS / "pictures/depth.png", optimize=True)
+
+
+def draw_night() -> None:
+    """Strings of lamps, which the sample lacks."""
+    night = Image.new("RGB", (960, 640), (10, 12, 30))
+    pen = ImageDraw.Draw(night)
+    colours = [(255, 225, 160), (255, 205, 205), (190, 230, 255), (205, 245, 190), (255, 170, 70)]
+    for lamp in range(64):
+        x, string = 15 * lamp + 8, lamp % 4
+        y = 90 + 125 * string + 90 * math.sin(x / 260 + 1.9 * string)
+        radius = 2 + lamp % 3
+        pen.ellipse((x - radius, y - radius, x + radius, y + radius), colours[lamp % 5])
+    night.save(NIGHT, optimize=True)
+
+
 def draw_logo() -> None:
     logo = Image.new("LA", (640, 640), (255, 0))
     pen = ImageDraw.Draw(logo)
@@ -115,6 +156,8 @@ def process(url: str, steps: list[Step], source: Path = SAMPLE, **output: Any) -
 
 def with_pictures(url: str, step: Step) -> Step:
     """A caption names a picture as a form's part would. The request carries it in the spec."""
+    if step.get("mask") == "depth":
+        return step | {"mask": data_url((DOCS / "pictures/depth.png").read_bytes())}
     if "mask" in step:
         return step | {"mask": data_url(process(url, DETAIL, DOCS / "pictures/matte.png"))}
     if "source" in step:
@@ -143,16 +186,26 @@ def make_cell(url: str, name: str, step: Step | None) -> tuple[str, str]:
     """Writes the picture, and returns Markdown for it and for its caption."""
     path = f"pictures/{name}.webp"
     steps = [*DETAIL, with_pictures(url, step)] if step else DETAIL
-    (DOCS / path).write_bytes(process(url, steps, format="webp", quality=88))
+    if name in LENS:
+        steps = [steps[-1], {"op": "resize", "width": 480}]
+    source = NIGHT if name == "hexagons" else SAMPLE
+    (DOCS / path).write_bytes(process(url, steps, source, format="webp", quality=88))
     keys = dict(sorted((step or {}).items(), key=lambda item: item[0] not in {"op", "type"}))
     return f"![{name}]({path})", f"**{name}**" + (f"<br>`{json.dumps(keys)}`" if step else "")
+
+
+def table_of(url: str, steps: Mapping[str, Step | None], columns: int) -> list[str]:
+    cells = [make_cell(url, name, step) for name, step in steps.items()]
+    lines = ["| " * columns + "|", "|---" * columns + "|"]
+    for start in range(0, len(cells), columns):
+        lines += [f"| {' | '.join(row)} |" for row in zip(*cells[start : start + columns])]
+    return lines
 
 
 def make_gallery(url: str) -> None:
     examples = example_steps(url)
     examples["overlay"]["source"] = "logo"
     steps: dict[str, Step | None] = {"source": None, **examples, **EXTRAS}
-    cells = [make_cell(url, name, step) for name, step in steps.items()]
     lines = [
         "# Gallery",
         "",
@@ -160,11 +213,15 @@ def make_gallery(url: str) -> None:
         "the keys. `logo` is [a file](pictures/logo.png) sent with the image, and `matte` is the",
         "matching part of [another](pictures/matte.png). `make pictures` remakes this page.",
         "",
-        "| " * COLUMNS + "|",
-        "|---" * COLUMNS + "|",
+        *table_of(url, steps, COLUMNS),
+        "",
+        "## Like a lens",
+        "",
+        "[These recipes](recipes.md#blur-like-a-lens) ran on the whole sample or, for the last, on",
+        "[strings of lamps](pictures/night.png). `depth` is [a depth map](pictures/depth.png).",
+        "",
+        *table_of(url, LENS, 2),
     ]
-    for start in range(0, len(cells), COLUMNS):
-        lines += [f"| {' | '.join(row)} |" for row in zip(*cells[start : start + COLUMNS])]
     (DOCS / "gallery.md").write_text("\n".join(lines) + "\n")
 
 
@@ -184,6 +241,8 @@ def make_screenshot(url: str) -> None:
 
 if __name__ == "__main__":
     draw_matte()
+    draw_depth()
+    draw_night()
     draw_logo()
     try:
         make_before_after(sys.argv[1])

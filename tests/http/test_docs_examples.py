@@ -15,6 +15,7 @@ import zipfile
 
 import numpy as np
 import pytest
+import reference
 from animation_files import frames_of
 from client import PATIENCE, PROGRAM, ROOT, environment, random_image, read_png, write_png
 from PIL import Image, ImageCms, ImageOps, ImageSequence
@@ -24,6 +25,7 @@ from tools import INTERPRETERS, run_code, web_server
 ADDRESS = "localhost:8080"
 SAMPLE = "server/playground/sample.jpg"
 MATTE, LOGO = "docs/pictures/matte.png", "docs/pictures/logo.png"
+DEPTH, NIGHT = "docs/pictures/depth.png", "docs/pictures/night.png"
 JPEGS = ["one.jpg", "trip/it's a #1 [x].JPEG"]
 PHOTOS = sorted([*JPEGS, "one.bmp", "one.ppm"])
 PAGES = ["README.md", "docs/recipes.md"]
@@ -65,7 +67,7 @@ def save_sequences(folder):
 @pytest.fixture
 def folder(tmp_path, rng):
     """Holds the files that the examples read."""
-    copies = {name: name for name in (SAMPLE, MATTE, LOGO)}
+    copies = {name: name for name in (SAMPLE, MATTE, DEPTH, NIGHT, LOGO)}
     for name, original in (copies | {f"photos/{name}": SAMPLE for name in JPEGS}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / original, tmp_path / name)
@@ -134,6 +136,29 @@ def check_portrait(path, _printed):
     source, cover = pixels(ROOT / SAMPLE), 1 - pixels(ROOT / MATTE) / 255
     background = gaussian(source * cover, 14) / gaussian(cover, 14).clip(1e-9)
     assert np.abs(pixels(path) - (source + cover * (background - source))).max() <= 4
+
+
+def check_rows(path, sigmas):
+    """Each of these rows has the Gaussian of its own sigma."""
+    result, source = pixels(path), pixels(ROOT / SAMPLE)
+    for row, sigma in sigmas.items():
+        assert np.abs(result[row] - gaussian(source, sigma)[row]).max() <= 4
+
+
+def check_lens(path, _printed):
+    result, source = pixels(path), pixels(ROOT / SAMPLE)
+    assert np.abs(result - source)[pixels(ROOT / MATTE) == 255].max() <= 4
+    part, step = np.s_[330:400, 560:820], {"op": "blur", "type": "disk", "radius": 14}
+    step |= {"mask": np.uint8(pixels(ROOT / DEPTH)[part]), "focus": 0.8, "linear": True}
+    expected = reference.apply(np.uint8(source[part]), step | {"isolate": True, "vary": True})
+    assert np.abs(result[part] - expected)[14:-14, 14:-14].max() <= 4
+
+
+def check_bokeh(path, _printed):
+    lamps, step = np.s_[:200, :100], {"op": "blur", "type": "disk", "radius": 28, "blades": 6}
+    source = np.uint8(pixels(ROOT / NIGHT)[lamps])
+    expected = reference.apply(source, step | {"highlights": 5, "linear": True})
+    assert np.abs(pixels(path)[lamps] - expected)[:-28, :-28].max() <= 2
 
 
 def check_letterbox(path, _printed):
@@ -234,6 +259,10 @@ CHECKS = {
     "released.tif": check_contract,
     "recording.zip": check_recording,
     "portrait.png": check_portrait,
+    "caption.png": lambda path, _: check_rows(path, {399: 0, 450: 3.03, 700: 18.03}),
+    "miniature.png": lambda path, _: check_rows(path, {230: 4.76, 500: 0, 740: 3.14}),
+    "lens.png": check_lens,
+    "bokeh.png": check_bokeh,
     "letterbox.jpg": check_letterbox,
     "marked.png": check_watermark,
     "frosted.png": check_frosted_glass,
