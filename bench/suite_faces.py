@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
@@ -19,8 +20,7 @@ from suite_outputs import twelve_megapixels
 from tasks import Picture, decode, saved
 from traffic import Connection
 
-# NASA's portrait of Eileen Collins, from python3-skimage, and where in it her face is.
-PORTRAIT = Path("/usr/lib/python3/dist-packages/skimage/data/astronaut.png")
+# Where the face is in NASA's portrait of Eileen Collins, which python3-skimage has.
 FACE = np.array([0.34, 0.15, 0.54, 0.34])
 # The left, top and side of each copy of it.
 COPIES = [(100, 100, 2400), (2600, 100, 1200), (2600, 1400, 600), (3300, 1400, 300)]
@@ -33,8 +33,8 @@ class Case:
     path: str
 
 
-def with_portraits(picture: Picture) -> Picture:
-    photo, portrait = Image.open(io.BytesIO(picture.file)).convert("RGB"), Image.open(PORTRAIT)
+def with_portraits(picture: Picture, file: Path) -> Picture:
+    photo, portrait = Image.open(io.BytesIO(picture.file)).convert("RGB"), Image.open(file)
     for left, top, side in COPIES:
         photo.paste(portrait.resize((side, side), Image.LANCZOS), (left, top))
     return saved(picture.name, photo, "JPEG", quality=92)
@@ -71,10 +71,11 @@ def peer_seconds(network: Network, level: Floats, threads: int, seconds: float) 
 
 def faces(setup: Setup) -> list[Table]:
     network, version = Network(setup.program.parent, "faces"), onnxruntime_version()
-    if not network.file.exists() or not PORTRAIT.exists():
+    skimage = find_spec("skimage")
+    if not network.file.exists() or not skimage or not skimage.origin:
         print("skipped: faces, which needs the models and python3-skimage")
         return []
-    picture = with_portraits(twelve_megapixels(setup))
+    picture = with_portraits(twelve_megapixels(setup), Path(skimage.origin).parent / "data/astronaut.png")
     hide, portrait = "/redact?find=faces", "/blur?sigma=30&find=person&invert=true&isolate=true"
     cases = [
         Case("`redact`, `find=faces`", picture, f"{hide}&format=jpeg"),

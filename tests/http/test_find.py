@@ -149,7 +149,7 @@ def test_every_frame_is_searched(server, gpu_server, image):
     file, step = apng([Patch(frame) for frame in frames]), {"op": "redact"} | FIND
     steps = [FLIP, step]
     assert [each["frame"] for each in record_of(server, file, step, frames="all")] == [0, 2, 2]
-    want = [server.pixels("/process", frame, steps=steps) for frame in frames]
+    want = [server.pixels("/process", frame, steps=steps, backend="cpu") for frame in frames]
     for blurd in (server, gpu_server):
         reply = blurd.post_form("/process", image=file, steps=steps, frames="all")
         assert np.array_equal(frames_of(reply.file("image/png")), want)
