@@ -22,7 +22,9 @@ static double greater_sigma(const struct step *step)
 static bool prepare_gaussian(struct step *step, struct error *error)
 {
     const double sigma = greater_sigma(step);
-    return !step->regions[REGIONS_LIST].given || sigma == 0 || sigma >= 0.25 ||
+    const bool has_regions =
+        step->regions[REGIONS_LIST].given || regions_find(step->regions, FIND_FACES);
+    return !has_regions || sigma == 0 || sigma >= 0.25 ||
            key_fail(error, "sigma",
                     "of %g would leave the regions unchanged; it is in pixels whatever the units, "
                     "and with regions must be 0.25 or more",

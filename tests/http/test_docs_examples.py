@@ -19,8 +19,9 @@ import reference
 from animation_files import frames_of
 from client import PATIENCE, PROGRAM, ROOT, environment, random_image, read_png, write_png
 from PIL import Image, ImageCms, ImageOps, ImageSequence
+from portrait import FACE, require_portrait
 from scipy import ndimage
-from tools import INTERPRETERS, run_code, web_server
+from tools import INTERPRETERS, from_the_manual, run_code, web_server
 
 ADDRESS = "localhost:8080"
 SAMPLE = "server/playground/sample.jpg"
@@ -253,7 +254,27 @@ def check_convolution(path, _printed):
 
 
 # By the name of what an example writes.
+def detail(path, box):
+    left, top, right, bottom = box
+    return np.abs(np.diff(pixels(path)[top:bottom, left:right], axis=1)).mean()
+
+
+def check_faces(path, _printed):
+    with zipfile.ZipFile(path) as archive:
+        safe, record = archive.read("safe.jpg"), json.loads(archive.read("record.json"))
+    assert detail(io.BytesIO(safe), FACE) < detail(path.with_name("people.jpg"), FACE) / 4
+    assert record["regions"][0]["confidence"] > 0.7
+
+
+def check_behind(path, _printed):
+    source, face, flag = path.with_name("people.jpg"), (200, 90, 250, 150), (10, 10, 80, 120)
+    assert detail(path, face) == pytest.approx(detail(source, face), 0.02)
+    assert detail(path, flag) < detail(source, flag) / 2
+
+
 CHECKS = {
+    "faces.zip": check_faces,
+    "behind.png": check_behind,
     "redacted.png": check_redaction,
     "filled.png": check_fill,
     "released.tif": check_contract,
@@ -277,12 +298,19 @@ CHECKS = {
 }
 
 
+def add_portrait(folder, code):
+    """Only where it is needed, since a test is skipped without it."""
+    if "people.jpg" in code:
+        require_portrait().save(folder / "people.jpg", quality=95)
+
+
 def files_in(folder):
     return {path for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(("language", "code"), list(examples()))
 def test_an_example_works(server, folder, language, code, request):
+    add_portrait(folder, code)
     given = files_in(folder)
     if "xargs" in code:
         code = f"{code.rstrip()} && exit 1 || test $? = 123"  # The folder has a broken file.
@@ -302,6 +330,7 @@ def test_an_example_works(server, folder, language, code, request):
 
 @pytest.mark.parametrize(("language", "code"), list(examples()))
 def test_a_refused_example_shows_the_reason(start_server, folder, language, code, request):
+    add_portrait(folder, code)
     given, locked = files_in(folder), start_server("--api-keys", "secret")
     code = code.replace(ADDRESS, f"127.0.0.1:{locked.port}")
     # Without -e, as in a terminal.
@@ -374,3 +403,15 @@ def test_the_gallery_shows_every_filters_example(server):
             example |= {"source": "logo"} if "source" in example else {}
             assert shown.get(schema["title"]) == example, "run make pictures"
             assert (ROOT / f"docs/pictures/{schema['title']}.webp").exists()
+
+
+def test_the_commands_that_find_work(tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in ("photos/her.jpg", "me.jpg", "team.jpg"):
+        require_portrait().save(tmp_path / name, quality=95)
+    code = re.sub("^blurd", shlex.join(PROGRAM), from_the_manual("faces.md", "sh")[0], flags=re.M)
+    run_code("sh", code, tmp_path)
+    sharp = detail(tmp_path / "me.jpg", FACE)
+    assert detail(tmp_path / "safe/her.jpg", FACE) < sharp / 4
+    assert detail(tmp_path / "portrait.jpg", FACE) > sharp * 0.8
+    assert Image.open(tmp_path / "tile.jpg").size == (400, 400)

@@ -18,3 +18,9 @@ def test_find_brings_its_keys_and_those_of_a_mask(open_page, server):
     page.click("steps[0].invert")
     page.click("steps[0].isolate")
     assert page.shows(server, portrait, step | {"find": "person", "invert": True, "isolate": True})
+
+
+def test_regions_may_not_follow_a_crop_around_faces(page):
+    crop = {"op": "resize", "width": 90, "height": 90, "fit": "cover", "gravity": "faces"}
+    page.set_steps(crop, {"op": "fill", "regions": [{"x": 1, "y": 1, "width": 9, "height": 9}]})
+    assert page.error()[0] == "steps[1].regions" and "download" not in page.offers()

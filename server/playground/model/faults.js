@@ -55,6 +55,15 @@ function maskFault(state, { step, path, before }) {
   return { message: `${cause}, or choose a mask that fits.`, path: `${path}.mask` };
 }
 
+/** @type {(place: Place) => Fault | undefined} */
+function cropFault({ step, path, before }) {
+  const key = ["regions", "mask"].find((name) => step.values[name]);
+  const crops = before.map((each) => stepValues(each.step));
+  if (!key || !crops.some(({ fit, gravity }) => fit === "cover" && gravity === "faces")) return;
+  const message = "This page cannot follow a crop around faces. Move this step before that resize.";
+  return { message, path: `${path}.${key}` };
+}
+
 /** @type {(state: State, place: Place) => Fault | undefined} */
 function stepFault(state, place) {
   const [{ work }, { step, path }] = [state, place];
@@ -70,7 +79,7 @@ function stepFault(state, place) {
     const message = value ? `A link holds no files. Choose “${value}” again.` : "Choose a picture.";
     return { message, path: `${path}.${title}` };
   }
-  return maskFault(state, place) ?? mistakeIn(stepValues(step), path);
+  return cropFault(place) ?? maskFault(state, place) ?? mistakeIn(stepValues(step), path);
 }
 
 /**

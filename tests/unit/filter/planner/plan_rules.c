@@ -266,6 +266,12 @@ static const char *primitive_rule(const struct plan *plan, const struct pass *pa
         for (int c = 0; c < shape_colours(pass->source); c++)
             RULE(is_float_table(plan, pass->colour_map.curves[c], (size_t)1 << pass->source.depth));
         return NULL;
+    case PRIMITIVE_MATTE_FIT:
+        RULE(is_table(plan, pass->matte_fit.levels, shape_pixels(pass->source)));
+        return NULL;
+    case PRIMITIVE_MATTE:
+        RULE(!mask_rule(plan, pass->matte.columns, pass->target.width, pass->second_source.width));
+        return mask_rule(plan, pass->matte.rows, pass->target.height, pass->second_source.height);
     case PRIMITIVE_RESAMPLE:
         return resample_rule(plan, pass);
     case PRIMITIVE_VARYING_GAUSSIAN:
