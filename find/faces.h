@@ -47,8 +47,8 @@ SHARED_INLINE bool cell_candidate(struct face *face, struct tensor_view cells, i
         !cell_is_peak(cells, x, y))
         return false;
 
-    const float centre_x = (float)(patch->part.x + x * CELL_SIDE + CELL_SIDE / 2) + cell[CELL_X];
-    const float centre_y = (float)(patch->part.y + y * CELL_SIDE + CELL_SIDE / 2) + cell[CELL_Y];
+    const float centre_x = (float)patch->part.x + ((float)x + 0.5F) * CELL_SIDE + cell[CELL_X];
+    const float centre_y = (float)patch->part.y + ((float)y + 0.5F) * CELL_SIDE + cell[CELL_Y];
     const float scale_x = (float)picture.width / (float)patch->level.width;
     const float scale_y = (float)picture.height / (float)patch->level.height;
     face->left = (centre_x - cell[CELL_WIDTH] / 2) * scale_x;
