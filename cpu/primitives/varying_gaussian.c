@@ -88,7 +88,7 @@ SPECIALISED void weigh_along(struct row *row, struct varying_axis axis, int widt
     for (int tap = 0; tap < GAUSSIAN_TAPS; tap++)
         for (int i = 0; i < width; i++)
             row->totals[i] += row->weights[tap][i] =
-                gaussian_weight(tap, row->offsets[i], falloffs[i]);
+                gaussian_weight(&axis, tap, row->offsets[i], falloffs[i]);
 }
 
 /* Sums the columns that pixels `first` up to `end` of row y read. Returns the total weight. */
@@ -101,7 +101,7 @@ SPECIALISED float sum_down(const struct cpu_pass *call, const struct tile *tile,
     float weights[16], total = 0; /* A whole number of vectors. */
 #pragma GCC unroll 1
     for (int tap = 0; tap < (int)COUNT_OF(weights); tap++)
-        weights[tap] = gaussian_weight(tap, offset, falloff);
+        weights[tap] = gaussian_weight(axis, tap, offset, falloff);
     int top = 0;
     while (weights[top] == 0)
         top++;

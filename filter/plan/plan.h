@@ -178,6 +178,7 @@ struct varying_axis {
     int64_t origin, step; /* Target pixel i lies at (origin + i * step) / 2^32 in the source. */
     /* In source pixels, sigma squared is coverage squared times the first, plus the second. */
     float variance_gain, variance_base;
+    float cut; /* A weight under 2^cut of the peak counts as 0. */
 };
 
 struct varying_gaussian {

@@ -60,12 +60,13 @@ SHARED_INLINE float gaussian_falloff(const struct varying_axis *axis, int streng
     return -0.72134752F / (variance > 0.01F ? variance : 0.01F);
 }
 
-/* Not normalised, and 0 from 4.6 sigma on. */
-SHARED_INLINE float gaussian_weight(int tap, float offset, float falloff)
+/* Not normalised. */
+SHARED_INLINE float gaussian_weight(const struct varying_axis *axis, int tap, float offset,
+                                    float falloff)
 {
     const float distance = (float)(tap - GAUSSIAN_RADIUS) - offset;
     const float exponent = distance * distance * falloff, weight = short_weight(exponent);
-    return exponent > -15 ? weight : 0;
+    return exponent > axis->cut ? weight : 0;
 }
 
 /* From the weights of each axis, added in order. */

@@ -12,9 +12,25 @@
 /* The blur of a copy, as a sigma in its own pixels. A band's pixels add at least as much again.
  * With less, the copy's grid would show by more than half a level. */
 #define COPY_SIGMA 0.8
-/* From a band's least sigma to its greatest. With more, GAUSSIAN_TAPS would cut the tails short. */
-#define BAND_RATIO 1.66
-#define MOST_UNSHRUNK_SIGMA (COPY_SIGMA * M_SQRT2 * BAND_RATIO)
+
+/* How much of the tails is kept. */
+struct precision {
+    double
+        band_ratio; /* From a band's least sigma to its greatest, which GAUSSIAN_TAPS cut most. */
+    float cut;
+};
+
+/* With 16 bits of alpha, as `isolate` has, a far pixel may outweigh a near one many times over. */
+static struct precision precision_for(struct shape shape)
+{
+    return shape.depth == 16 && shape_has_alpha(shape) ? (struct precision){1.35, -24}
+                                                       : (struct precision){1.66, -15};
+}
+
+static double most_unshrunk_sigma(struct precision precision)
+{
+    return COPY_SIGMA * M_SQRT2 * precision.band_ratio;
+}
 
 /* With clamp or zero, a copy reaches this far past the image, to where only the border is left. */
 enum { MARGIN = 4 };
@@ -41,7 +57,7 @@ static struct grid grid_for(double least_sigma, int size, enum border border)
 }
 
 /* Reads `from` at the pixels of `to`, up to a variance of to.variance + (sigma x coverage)^2. */
-static struct varying_axis axis_between(struct grid from, struct grid to, double sigma)
+static struct varying_axis axis_between(struct grid from, struct grid to, double sigma, float cut)
 {
     const double square = from.step * from.step;
     return (struct varying_axis){
@@ -49,12 +65,14 @@ static struct varying_axis axis_between(struct grid from, struct grid to, double
         .step = llround(to.step / from.step * POSITION_UNIT),
         .variance_gain = (float)(sigma * sigma / square),
         .variance_base = (float)((to.variance - from.variance) / square),
+        .cut = cut,
     };
 }
 
 struct bands {
     double sigma[2];
     enum border border;
+    struct precision precision;
     const struct levels *levels;
     struct picture image, copy, result; /* The result so far is NO_BUFFER before the first band. */
     struct grid image_grid[2], copy_grid[2];
@@ -77,10 +95,10 @@ static bool add_copy(struct planner *planner, struct bands *bands, double low, d
     struct varying_axis axes[2];
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         const struct grid last = bands->copy_grid[axis];
-        if (bands->sigma[axis] * high > MOST_UNSHRUNK_SIGMA)
+        if (bands->sigma[axis] * high > most_unshrunk_sigma(bands->precision))
             bands->copy_grid[axis] =
                 grid_for(bands->sigma[axis] * low, bands->image_grid[axis].size, bands->border);
-        axes[axis] = axis_between(last, bands->copy_grid[axis], 0);
+        axes[axis] = axis_between(last, bands->copy_grid[axis], 0, bands->precision.cut);
     }
     pass.varying_gaussian = (struct varying_gaussian){.x = axes[AXIS_X], .y = axes[AXIS_Y]};
     pass.target = (struct shape){bands->copy_grid[AXIS_X].size, bands->copy_grid[AXIS_Y].size,
@@ -100,10 +118,12 @@ static bool add_band(struct planner *planner, struct bands *bands, double low, d
                      struct error *error)
 {
     struct pass pass = pass_from_copy(planner, bands);
+    struct varying_axis axes[2];
+    for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++)
+        axes[axis] = axis_between(bands->copy_grid[axis], bands->image_grid[axis],
+                                  bands->sigma[axis], bands->precision.cut);
     pass.varying_gaussian = (struct varying_gaussian){
-        axis_between(bands->copy_grid[AXIS_X], bands->image_grid[AXIS_X], bands->sigma[AXIS_X]),
-        axis_between(bands->copy_grid[AXIS_Y], bands->image_grid[AXIS_Y], bands->sigma[AXIS_Y]),
-        strength_below(low) + 1, strength_below(high)};
+        axes[AXIS_X], axes[AXIS_Y], strength_below(low) + 1, strength_below(high)};
     pass.mask = planner->strength->number;
     pass.mask_shape = planner->strength->shape;
     pass.second = bands->result.number;
@@ -119,6 +139,7 @@ bool varying_gaussian_lower(struct planner *planner, const double sigma[2], enum
                             const struct levels *levels, struct error *error)
 {
     struct bands bands = {.border = border, .levels = levels, .result.number = NO_BUFFER};
+    bands.precision = precision_for(planner->shape);
     bands.image = bands.copy = planner_current(planner);
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         const int size = axis == AXIS_X ? planner->shape.width : planner->shape.height;
@@ -126,11 +147,12 @@ bool varying_gaussian_lower(struct planner *planner, const double sigma[2], enum
         bands.sigma[axis] = size > 1 || border == BORDER_ZERO ? sigma[axis] : 0;
     }
     const double greatest = MAX(bands.sigma[AXIS_X], bands.sigma[AXIS_Y]);
-    double high = MOST_UNSHRUNK_SIGMA / MAX(greatest, MOST_UNSHRUNK_SIGMA);
+    const double unshrunk = most_unshrunk_sigma(bands.precision);
+    double high = unshrunk / MAX(greatest, unshrunk);
     bool ok = add_band(planner, &bands, 0, high, error);
     while (ok && high < 1) {
         const double low = high;
-        high = MIN(low * BAND_RATIO, 1);
+        high = MIN(low * bands.precision.band_ratio, 1);
         ok = add_copy(planner, &bands, low, high, error) &&
              add_band(planner, &bands, low, high, error);
     }

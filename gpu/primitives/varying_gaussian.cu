@@ -46,7 +46,7 @@ struct column_weights {
         const float offset = gaussian_offset(&axis, y), falloff = gaussian_falloff(&axis, strength);
 #pragma unroll
         for (int tap = 0; tap < GAUSSIAN_TAPS; tap++)
-            total += weights[tap] = gaussian_weight(tap, offset, falloff);
+            total += weights[tap] = gaussian_weight(&axis, tap, offset, falloff);
     }
 
     template <int C> DEVICE_INLINE values<C> sum_down(const values<C> *top, int pitch) const
@@ -75,7 +75,7 @@ DEVICE_INLINE values<C> sum_along(const varying_axis &axis, int x, int strength,
     float total = 0;
 #pragma unroll 1
     for (int tap = 0; tap < GAUSSIAN_TAPS; tap++) {
-        const float weight = gaussian_weight(tap, offset, falloff);
+        const float weight = gaussian_weight(&axis, tap, offset, falloff);
         if (weight == 0)
             continue;
         const values<C> read = column(tap);

@@ -722,7 +722,7 @@ def tolerance(step, depth):
     else:
         has_gaussian = op == "sharpen" or ("sigma" in step and kind != "bilateral")
         has_gaussian |= step.get("background") == "blur"
-        levels = 64 if has_gaussian or step.get("linear") or step.get("isolate") else 4
+        levels = 64 if has_gaussian or any(map(step.get, ("linear", "isolate", "vary"))) else 4
     gain = abs(divided_weights(**step)).sum() if op == "convolve" else 1
     return levels * max(1, gain / 16)
 

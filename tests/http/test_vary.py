@@ -51,6 +51,15 @@ def test_the_gaussian_holds_on_hard_pictures(server, rng, sigma, border, linear)
     assert error.mean() <= 0.6
 
 
+@pytest.mark.parametrize("sigma", [14, 40, 150])
+def test_isolated_it_holds_where_a_far_pixel_outweighs_a_near_one(server, rng, sigma):
+    y, x = np.mgrid[:SIDE, :SIDE]
+    for share in rng.random(x.shape) ** 3, np.where(x < SIDE // 2, 1, (y + 1) / SIDE * 3 / sigma):
+        mask = np.uint16(share[..., None] * 65535)
+        keys = {"sigma": sigma, "mask": mask, "vary": True, "isolate": True, "linear": True}
+        check(server, hard_picture(rng, 9), **keys)
+
+
 def test_the_definition_is_scipys_gaussian_at_each_pixel(rng):
     plane, share = rng.random((9, 12)), rng.random((9, 12, 1))
     for border in reference.BORDERS:

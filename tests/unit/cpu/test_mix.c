@@ -15,7 +15,7 @@ static void same_at_every_level(void **state)
 /* Runs the plan again with every pass computed whole, and every region listed in one cell. */
 static void assert_needs_no_short_cut(const struct plan *plan, const char *json)
 {
-    enum { MOST_PASSES = 64, MOST_REGIONS = 400 };
+    enum { MOST_PASSES = 100, MOST_REGIONS = 400 };
     const char *broken = plan_broken_rule(plan);
     if (broken)
         fail_msg("%.300s breaks %s", json, broken);
