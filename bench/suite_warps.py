@@ -87,7 +87,10 @@ def warps(setup: Setup) -> list[Table]:
         for angle in 2, 10, 90:
             ms, spun = time_imagemagick(pixels, "-rotational-blur", str(angle))
             result = ours({"op": "blur", "type": "spin", "angle": angle})
-            table.rows.append(row(f"Spin by {angle}°", result, (ms - copy_ms, spun), "ImageMagick"))
+            # ImageMagick takes a few nearest pixels, so only the broad picture agrees.
+            softened = [cv2.GaussianBlur(each, (0, 0), 4) for each in (result[1], spun)]
+            both = (result[0], softened[0]), (ms - copy_ms, softened[1])
+            table.rows.append(row(f"Spin by {angle}°", *both, "ImageMagick"))
         for angle, crop in (3, True), (30, False):
             result = ours({"op": "rotate", "angle": angle, "crop": crop})
             way = partial(turned, pixels, angle, result[1].shape[1::-1])
