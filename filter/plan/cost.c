@@ -93,7 +93,8 @@ static double sample_cost(const struct pass *pass, enum backend backend)
     case PRIMITIVE_ROTATE:
         return 40;
     case PRIMITIVE_SWEEP:
-        return 100 + 50 * (double)pass->sweep.all_sums / (double)shape_pixels(pass->target);
+        return 100 + (backend == BACKEND_GPU ? 200 : 50) * (double)pass->sweep.all_sums /
+                         (double)shape_pixels(pass->target);
     case PRIMITIVE_MATTE:
     case PRIMITIVE_BOX:
     case PRIMITIVE_GRADIENT:

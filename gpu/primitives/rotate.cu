@@ -14,7 +14,7 @@ struct rotate_pass {
     struct levels levels;
     struct rotated_grid rotation;
     rect window;
-    int pitch; /* The most source pixels that a tile reads on either axis. */
+    int pitch; /* Between the rows in shared memory, in pixels. */
 };
 
 template <typename Sample, int C>
@@ -86,13 +86,24 @@ __global__ void __launch_bounds__(WARP *WARPS)
     }
 }
 
+/* Shared memory's banks hold eight pixels, and eight lanes read at once, along a slanted line. If
+ * that is nearer a row, they meet least with rows a multiple of 8 apart. Otherwise each step to
+ * another row should move on by one bank, the same way as a step to another column does. */
+int pitch_for(const rotated_grid &rotation, int side)
+{
+    const int64_t across = rotation.per_x[AXIS_X], down = rotation.per_x[AXIS_Y];
+    const int shift = llabs(across) >= llabs(down) ? 0 : (across < 0) == (down < 0) ? 1 : -1;
+    return (int)round_up(side - shift, 8) + shift;
+}
+
 cudaError_t launch_rotate(const gpu_pass *call, rect window)
 {
     const rotated_grid &rotation = call->pass->rotation;
     const int64_t span =
         (TILE_SIDE - 1) * (llabs(rotation.per_x[AXIS_X]) + llabs(rotation.per_y[AXIS_X]));
-    const int side = rotation_place(span).index + 5;
-    const rotate_pass pass = {call->target, call->source, gpu_levels(call), rotation, window, side};
+    const int side = rotation_place(span).index + 5; /* The most that a tile reads. */
+    const rotate_pass pass = {call->target, call->source, gpu_levels(call),
+                              rotation,     window,       pitch_for(rotation, side)};
     const launch_shape shape = {
         {blocks_for(window.width, TILE_SIDE), blocks_for(window.height, TILE_SIDE)},
         {WARP, WARPS},

@@ -440,6 +440,7 @@ def test_a_panorama_that_the_decoder_shrinks_or_that_has_no_numbers(server):
     ("spec", "reason"),
     [
         ({"steps": [{"op": "rotate", "angle": 180}, HALF]}, "only a resize or a crop"),
+        ({"steps": [{"op": "rotate", "angle": 1.5, "crop": True}]}, "only a resize or a crop"),
         ({"steps": [{"op": "flip", "direction": "horizontal"}]}, "only a resize or a crop"),
         ({"steps": [{**HALF, "height": 99, "fit": "contain"}]}, "only a resize or a crop"),
         ({"steps": [{"op": "convolve", "kernel": [[1, 1]], "size": "full"}]}, "only a resize"),
