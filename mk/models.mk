@@ -12,7 +12,7 @@ models:
 models-if-possible:
 	@scripts/fetch-models.sh $(MODELS) || true
 
-run unit-tests http-tests bench: models-if-possible
+run unit-tests http-tests bench: | models-if-possible
 
 # Runs and times a network by itself, for the tests and benchmarks that compare it with onnxruntime.
 $(BUILD)/bench/networks: $(BUILD)/bench/networks.c.o $(BUILD)/libblurd.a
