@@ -70,7 +70,17 @@ EXTRAS: dict[str, Step] = {
     "letterbox": LETTERBOX | {"background": "blur"},
     "mask": BACKGROUND_BLUR,
     "isolate": BACKGROUND_BLUR | {"isolate": True},
+    "slant": {"op": "rotate", "angle": 10},
+    "straighten": {"op": "rotate", "angle": -4, "crop": True},
+    "tint": {"op": "fill", "color": "ff8000", "opacity": 0.3},
 }
+SHADOW: list[Step] = [
+    LETTERBOX | {"enlarge": False, "background": "transparent"},
+    {"op": "adjust", "brightness": 0},
+    {"op": "blur", "sigma": 6},
+    {"op": "convolve", "kernel": [[1]], "divisor": 2, "alpha": "straight"},
+    {"op": "overlay", "source": "logo", "y": -6},
+]
 
 # These are the recipes' steps, on whole pictures.
 VARY: Step = {"op": "blur", "vary": True, "units": "fraction"}
@@ -202,6 +212,12 @@ def table_of(url: str, steps: Mapping[str, Step | None], columns: int) -> list[s
     return lines
 
 
+def make_shadow(url: str) -> None:
+    steps = [with_pictures(url, step) for step in SHADOW]
+    shadow = process(url, steps, DOCS / "pictures/logo.png", format="webp", lossless=True)
+    (DOCS / "pictures/shadow.webp").write_bytes(shadow)
+
+
 def make_gallery(url: str) -> None:
     examples = example_steps(url)
     examples["overlay"]["source"] = "logo"
@@ -221,6 +237,12 @@ def make_gallery(url: str) -> None:
         "[strings of lamps](pictures/night.png). `depth` is [a depth map](pictures/depth.png).",
         "",
         *table_of(url, LENS, 2),
+        "",
+        "## A drop shadow",
+        "",
+        "![shadow](pictures/shadow.webp)",
+        "",
+        "[This recipe](recipes.md#a-drop-shadow) ran on the logo.",
     ]
     (DOCS / "gallery.md").write_text("\n".join(lines) + "\n")
 
@@ -246,6 +268,7 @@ if __name__ == "__main__":
     draw_logo()
     try:
         make_before_after(sys.argv[1])
+        make_shadow(sys.argv[1])
         make_gallery(sys.argv[1])
         make_screenshot(sys.argv[1])
     except urllib.error.HTTPError as refusal:

@@ -179,6 +179,14 @@ def check_watermark(path, _printed):
     assert errors[:-144].max() <= 4
 
 
+def check_shadow(path, _printed):
+    alpha = np.pad(np.asarray(Image.open(ROOT / LOGO).getchannel("A")) / 255, 30)
+    shadow, logo = ndimage.gaussian_filter(alpha, 6) / 2, np.roll(alpha, -6, 0)
+    grey, got_alpha = np.moveaxis(np.asarray(Image.open(path), float), 2, 0)
+    assert np.abs(got_alpha - 255 * (logo + (1 - logo) * shadow)).max() <= 2
+    assert np.abs(grey * got_alpha / 255 - 255 * logo).max() <= 2
+
+
 def check_frosted_glass(path, _printed):
     result, source = pixels(path), pixels(ROOT / SAMPLE)
     bright = (1.3 * gaussian(source, 20)).clip(0, 255)
@@ -286,6 +294,7 @@ CHECKS = {
     "bokeh.png": check_bokeh,
     "letterbox.jpg": check_letterbox,
     "marked.png": check_watermark,
+    "shadow.png": check_shadow,
     "frosted.png": check_frosted_glass,
     "upload.zip": check_upload,
     "redacted.zip": check_readme_zip,
