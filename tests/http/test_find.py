@@ -52,7 +52,7 @@ def holds(box, inner, scale=SIDE / 512, corner=(0, 0)):
     return all(box[:2] <= inner[:2]) and all(box[2:] >= inner[2:]) and area < 4 * 130 * 153
 
 
-@each("side", [100, 512, 2000])
+@each("side", [100, 512, 1600])
 def test_the_defaults_cover_hair_and_chin(server, side):
     portrait = np.asarray(require_portrait(side))
     best, *_ = record_of(server, portrait, {"op": "redact", "find": "faces"})
@@ -110,7 +110,7 @@ def test_found_faces_act_as_their_boxes_would(server, image, steps):
     assert np.array_equal(server.pixels("/process", image, steps=steps), want)
 
 
-@each("steps", [*PIPELINES[3:], [SHARPEN, PERSON, {"op": "fill"} | FIND]])
+@each("steps", [*PIPELINES[3:], [SHARPEN, PERSON, {"op": "fill"} | FIND], [FLIP, {"op": "redact"} | FIND | {"confidence": 0}]])
 def test_a_step_searches_its_own_input_on_both_back_ends(server, gpu_server, image, steps):
     want = image
     for step in steps:
@@ -298,13 +298,13 @@ def test_the_person_is_the_mask(server, kind):
 
 def test_the_mattes_edge_follows_the_pictures(server):
     """The portrait is cut out by its own matte, with a hard edge, and laid on green."""
-    portrait = np.asarray(require_portrait(1536))
+    portrait = np.asarray(require_portrait(1024))
     inside = ndimage.binary_erosion(matte_of(server, portrait) > 0.5, iterations=3)
     matte = matte_of(server, np.where(inside[..., None], portrait, (0, 160, 60)).astype(np.uint8))
-    head = np.s_[:480, 400:1000]
+    head = np.s_[:320, 270:670]
     edge = (inside ^ ndimage.binary_erosion(inside))[head].sum()
-    # A pixel of the network's matte is 6 of these.
-    assert np.abs(matte - inside)[head].sum() / edge < 2
+    # A pixel of the network's matte is 4 of these.
+    assert np.abs(matte - inside)[head].sum() / edge < 0.4
 
 
 @each("kind", ["16 bits", "grey", "wholly clear"])
