@@ -61,7 +61,6 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                           "cut-out: the name of a multipart file part, or a data: URL. It "
                           "is stretched over the image. With regions, the greater cover counts."},
     [REGIONS_FOCUS] = {"focus", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .max = 1,
-                       .example = "0.8",
                        .help = "Reads the mask as a depth map, in which this share of white is in "
                                "focus: a level d covers |d - focus| / max(focus, 1 - focus)."},
     [REGIONS_FIND] = {"find", .type = KEY_CHOICE, .presence = KEY_OPTIONAL,
@@ -74,7 +73,7 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                             .help = "The least score of a face. A lower one misses fewer faces, "
                                     "and covers more that are none."},
     [REGIONS_MIN_FACE] = {"min_face", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = 4,
-                          .max = IMAGE_MAX_SIDE, .usual_max = 200, .example = "40",
+                          .max = IMAGE_MAX_SIDE, .usual_max = 200,
                           .help = "The width of the smallest face to look for, in pixels. Half as "
                                   "much takes four times as long. Without it, a 128th of the "
                                   "longer side, and at least 12."},

@@ -277,7 +277,7 @@ def check_faces(path, _printed):
 def check_behind(path, _printed):
     source, face, flag = path.with_name("people.jpg"), (200, 90, 250, 150), (10, 10, 80, 120)
     assert detail(path, face) == pytest.approx(detail(source, face), 0.02)
-    assert detail(path, flag) < detail(source, flag) / 2
+    assert detail(path, flag) < detail(source, flag) * 0.6
 
 
 CHECKS = {

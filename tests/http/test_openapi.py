@@ -244,7 +244,7 @@ def test_every_example_works_in_all_three_ways(server, document, image):
         ("/blur", {}),
         ("/blur", {"sigma": 1001}),
         ("/blur", {"sigma": 2, "sgima": 2}),
-        ("/blur", {"type": "disk", "radius": 2, "angle": 3}),
+        ("/blur", {"type": "disk", "radius": 2, "length": 3}),
         ("/convolve", {"kernel": "no-such-name"}),
         ("/process", {"steps": [{"op": "crop", "width": 5}]}),
         ("/process", {"steps": [{"op": "resize", "fit": "cover"}]}),
@@ -268,7 +268,8 @@ def test_each_published_rule_is_one_that_the_server_enforces(server, rng):
     values = {"gravity": "north", "background": "blur", "units": "fraction", "shape": "disk"}
     values |= {"radius": 1, "regions": [], "mask": plain["overlay"]["source"], "fit": "cover"}
     plain |= {"redact": {"regions": []}}
-    values |= {"style": "blur", "invert": True, "color": "ff0000"}
+    values |= {"style": "blur", "invert": True, "color": "ff0000", "find": "faces", "angle": 9}
+    plain |= {"disk": {"op": "blur", "type": "disk", "radius": 2}}
     rules = [(each["title"], rule) for each in schemas.values() for rule in each.get("x-rules", [])]
     assert {op for op, _ in rules} >= {"resize", "overlay", "convolve", "erode"}
     for op, rule in rules:

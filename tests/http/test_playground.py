@@ -79,6 +79,7 @@ def test_every_filter_has_its_controls_and_starts_with_values_that_work(page, se
     for name, schema in filters.items():
         page.choose("steps[0]:filter", name)
         keys = set(schema["properties"]) - {"op", "type", "invert", "isolate"}
+        keys -= {"vary", "focus", "confidence", "min_face"}  # Each waits for another key.
         keys -= {"units"} if "regions" in keys else set()
         keys -= {"width", "height"} if name == "convolve" else set()
         assert set(page.run(paths)) == {f"steps[0].{key}" for key in keys}
