@@ -2,7 +2,7 @@
 
     faces_found.py PROGRAM LABELS.json [KEY=VALUE | PICTURE_WITH_NO_FACE]...
 
-LABELS.json gives each photograph beside it a list of [left, top, right, bottom], from brows to chin.
+LABELS.json gives each photograph beside it a list of [left, top, right, bottom], brows to chin.
 """
 
 import io
@@ -57,7 +57,9 @@ def cropped(margins: list[float], photo: Image.Image, boxes: Boxes) -> list[Labe
     for box in boxes:
         left, top, right, bottom = box + np.array(margins) * [-1, -1, 1, 1] * (box[2] - box[0])
         left, top = round(max(left, 0)), round(max(top, 0))
-        part = photo.crop((left, top, min(round(right), photo.width), min(round(bottom), photo.height)))
+        part = photo.crop(
+            (left, top, min(round(right), photo.width), min(round(bottom), photo.height))
+        )
         inside = (box - [left, top, left, top]).clip(0, part.size * 2)
         copies.append(scaled(part, inside[None], 500 / max(part.size)))
     return copies
@@ -79,7 +81,9 @@ VARIANTS: dict[str, Callable[[Image.Image, Boxes], list[Labelled]]] = {
 def found(command: list[str], photo: Image.Image) -> Boxes:
     file = io.BytesIO()
     photo.save(file, "JPEG", quality=90)
-    record = subprocess.run(command, input=file.getvalue(), stdout=subprocess.PIPE, check=True).stdout
+    record = subprocess.run(
+        command, input=file.getvalue(), stdout=subprocess.PIPE, check=True
+    ).stdout
     return np.array([region["box"] for region in json.loads(record)["regions"]]).reshape(-1, 4)
 
 
@@ -88,7 +92,10 @@ def count_covered(photo: Image.Image, faces: Boxes, regions: Boxes) -> int:
     for left, top, right, bottom in regions.astype(int):
         covered[top:bottom, left:right] = True
     whole = faces.round().astype(int).clip(0)
-    return sum(bool(covered[top:bottom, left:right].mean() >= COVERED) for left, top, right, bottom in whole)
+    return sum(
+        bool(covered[top:bottom, left:right].mean() >= COVERED)
+        for left, top, right, bottom in whole
+    )
 
 
 def main() -> None:
@@ -104,7 +111,9 @@ def main() -> None:
         covered = sum(count_covered(photo, faces, found(command, photo)) for photo, faces in copies)
         print(f"{name}: {covered} of {sum(len(faces) for _, faces in copies)}")
     empty = [Image.open(word).convert("RGB") for word in rest if word not in keys]
-    print(f"False boxes in {len(empty)} pictures: {[len(found(command, photo)) for photo in empty]}")
+    print(
+        f"False boxes in {len(empty)} pictures: {[len(found(command, photo)) for photo in empty]}"
+    )
 
 
 if __name__ == "__main__":

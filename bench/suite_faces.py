@@ -56,7 +56,9 @@ def levels_of(network: Network, picture: Picture) -> list[Floats]:
     while min(size) > 56:
         width, height = map(round, size)
         scaled = np.asarray(photo.resize((width, height), Image.BOX))
-        levels.append(network.input_of(np.pad(scaled, [(0, -height % 32), (0, -width % 32), (0, 0)])))
+        levels.append(
+            network.input_of(np.pad(scaled, [(0, -height % 32), (0, -width % 32), (0, 0)]))
+        )
         size /= 2
     return levels
 
@@ -75,7 +77,9 @@ def faces(setup: Setup) -> list[Table]:
     if not network.file.exists() or not skimage or not skimage.origin:
         print("skipped: faces, which needs the models and python3-skimage")
         return []
-    picture = with_portraits(twelve_megapixels(setup), Path(skimage.origin).parent / "data/astronaut.png")
+    picture = with_portraits(
+        twelve_megapixels(setup), Path(skimage.origin).parent / "data/astronaut.png"
+    )
     hide, portrait = "/redact?find=faces", "/blur?sigma=30&find=person&invert=true&isolate=true"
     cases = [
         Case("`redact`, `find=faces`", picture, f"{hide}&format=jpeg"),
@@ -100,8 +104,13 @@ def faces(setup: Setup) -> list[Table]:
             table.rows.append([case.label, f"{rate:.1f}", f"{alone:.1f}"])
     levels = levels_of(network, picture)
     for threads in sorted({len(cores()), 1}, reverse=True) if version else []:
-        seconds = sum(peer_seconds(network, level, threads, setup.seconds / 2**number) for number, level in enumerate(levels))
+        seconds = sum(
+            peer_seconds(network, level, threads, setup.seconds / 2**number)
+            for number, level in enumerate(levels)
+        )
         way = "a process on each core" if threads == 1 else f"{threads} threads"
         label = f"onnxruntime, the face network alone, {way}"
-        table.rows.append([label, f"{len(cores()) // threads / seconds:.1f}", f"{1e3 * seconds:.1f}"])
+        table.rows.append(
+            [label, f"{len(cores()) // threads / seconds:.1f}", f"{1e3 * seconds:.1f}"]
+        )
     return [table]

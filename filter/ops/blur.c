@@ -120,7 +120,7 @@ static const struct key disk_keys[] = {
                      .help = "Makes the disk a regular polygon of so many sides, with its corners "
                              "on the circle."},
     [DISK_ANGLE] = {"angle", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = -KEY_ANY_NUMBER,
-                    .max = KEY_ANY_NUMBER, .usual_max = 120, .example = "15",
+                    .max = KEY_ANY_NUMBER, .usual_max = 120,
                     .help = "Where a light's polygon has a corner, in degrees anticlockwise from "
                             "the right. Without it, 0."},
     [DISK_HIGHLIGHTS] = {"highlights", .type = KEY_NUMBER, .max = 10, .example = "4",

@@ -84,7 +84,11 @@ PIPELINES = [
     [{"op": "blur", "sigma": 4, "invert": True, "isolate": True} | FIND],
     [{"op": "pixelate", "block": 5, "regions": [BOX]} | FIND],
     [FLIP, SHARPEN, {"op": "fill", "color": "ff0000"} | FIND, TURN],
-    [{"op": "resize", "width": 200}, {"op": "erode", "radius": 2} | FIND, {"op": "resize", "width": 700}],
+    [
+        {"op": "resize", "width": 200},
+        {"op": "erode", "radius": 2} | FIND,
+        {"op": "resize", "width": 700},
+    ],
     [SHARPEN | FIND, {"op": "crop", "x": 9, "width": 100, "height": 90}, {"op": "fill"} | FIND],
     [{"op": "fill"} | FIND, {"op": "edges"} | FIND, {"op": "resize", "width": 300}],
     [FLIP, {"op": "blur", "sigma": 3, "vary": True, "invert": True} | FIND],
@@ -110,7 +114,14 @@ def test_found_faces_act_as_their_boxes_would(server, image, steps):
     assert np.array_equal(server.pixels("/process", image, steps=steps), want)
 
 
-@each("steps", [*PIPELINES[3:], [SHARPEN, PERSON, {"op": "fill"} | FIND], [FLIP, {"op": "redact"} | FIND | {"confidence": 0}]])
+@each(
+    "steps",
+    [
+        *PIPELINES[3:],
+        [SHARPEN, PERSON, {"op": "fill"} | FIND],
+        [FLIP, {"op": "redact"} | FIND | {"confidence": 0}],
+    ],
+)
 def test_a_step_searches_its_own_input_on_both_back_ends(server, gpu_server, image, steps):
     want = image
     for step in steps:
@@ -191,8 +202,12 @@ FILES = {
     "16 bits": lambda image: deep_png(image / 255),
     "grey": lambda image: write_png(image[..., 1]),
     "wholly clear": lambda image: write_png(np.dstack([image, np.zeros_like(image[..., 0])])),
-    "turned by EXIF": lambda image: saved(np.rot90(image), "JPEG", quality=95, exif=b"Exif\0\0" + exif(6)),
-    "a WebP turned by EXIF": lambda image: saved(image[::-1, ::-1], "WEBP", lossless=True, exif=exif(3)),
+    "turned by EXIF": lambda image: saved(
+        np.rot90(image), "JPEG", quality=95, exif=b"Exif\0\0" + exif(6)
+    ),
+    "a WebP turned by EXIF": lambda image: saved(
+        image[::-1, ::-1], "WEBP", lossless=True, exif=exif(3)
+    ),
     "linear": lambda image: deep_png(in_light(image), (b"gAMA", (100000).to_bytes(4, "big"))),
     "PQ": lambda image: deep_png(in_pq(image), (b"cICP", bytes([1, 16, 0, 1]))),
 }
@@ -292,7 +307,9 @@ def matte_of(server, image):
 @each("kind", ["16 bits", "grey", "turned by EXIF", "linear"])
 def test_the_person_is_the_mask(server, kind):
     matte = matte_of(server, FILES[kind](np.asarray(require_portrait(256))))
-    assert matte[45:75, 100:125].min() == 1 and matte[135:200, 60:150].mean() > 0.9  # Face and chest.
+    assert (
+        matte[45:75, 100:125].min() == 1 and matte[135:200, 60:150].mean() > 0.9
+    )  # Face and chest.
     assert matte[:80, 160:].max() == 0 and matte[:80, :60].mean() < 0.05  # The wall and the flag.
 
 

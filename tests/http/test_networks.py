@@ -86,7 +86,10 @@ def guided_filter(picture, guide, matte):
 
     def mean(values):
         window = (7, 7) + (1,) * (values.ndim - 2)
-        sums, counts = (ndimage.uniform_filter(each, window, mode="constant") for each in (values, np.ones_like(values)))
+        sums, counts = (
+            ndimage.uniform_filter(each, window, mode="constant")
+            for each in (values, np.ones_like(values))
+        )
         return sums / counts
 
     colour, level = mean(guide), mean(matte)

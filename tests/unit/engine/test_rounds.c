@@ -161,11 +161,14 @@ bool wrapped_metadata_carry(const struct reader *source, const struct metadata_o
     return ok;
 }
 
-/* These three stand in for the networks, whose thousands of stopping points have their own tests. */
-struct network *wrapped_network_load(enum find_target target, const char *folder, struct error *error)
+/* These three stand in for the networks, whose thousands of stopping points have their own tests.
+ */
+struct network *wrapped_network_load(enum find_target target, const char *folder,
+                                     struct error *error)
 {
     (void)folder, (void)error;
-    static struct network networks[] = {{FIND_FACES, .floats_per_unit = 8}, {FIND_PERSON, .floats_per_unit = 8}};
+    static struct network networks[] = {{FIND_FACES, .floats_per_unit = 8},
+                                        {FIND_PERSON, .floats_per_unit = 8}};
     return &networks[target];
 }
 
@@ -175,11 +178,13 @@ void wrapped_network_free(struct network *network)
 }
 
 /* What it finds depends on the pixels, so a search of the wrong picture would change the result. */
-bool wrapped_cpu_search(const struct search *search, const struct image *picture, struct findings *findings,
-                        enum simd_level simd, struct work *work, struct error *error)
+bool wrapped_cpu_search(const struct search *search, const struct image *picture,
+                        struct findings *findings, enum simd_level simd, struct work *work,
+                        struct error *error)
 {
     (void)simd;
-    if (work && work_account(work)->granted < cpu_search_bytes(search) + findings_bytes(search) + shape_bytes(picture->shape))
+    if (work && work_account(work)->granted <
+                    cpu_search_bytes(search) + findings_bytes(search) + shape_bytes(picture->shape))
         return fail(error, ERROR_INTERNAL, "the search's memory was not granted");
     const uint8_t *row = image_row(picture, picture->shape.height / 2);
     for (int y = 0; y < findings->matte.shape.height; y++)
@@ -373,14 +378,17 @@ static int make_requests(void **state)
         animation(), .reads = {0, 0}};
     /* Each search comes after passes that have written over the frame. */
     requests[9] = (struct request){
-        "{\"steps\": [{\"op\": \"edges\"}, {\"op\": \"rotate\", \"angle\": 180}, {\"op\": \"redact\", \"find\": \"faces\"}], "
-        "\"outputs\": [{\"name\": \"a\", \"format\": \"json\"}, {\"name\": \"b\", \"steps\": [{\"op\": \"resize\", "
+        "{\"steps\": [{\"op\": \"edges\"}, {\"op\": \"rotate\", \"angle\": 180}, {\"op\": "
+        "\"redact\", \"find\": \"faces\"}], "
+        "\"outputs\": [{\"name\": \"a\", \"format\": \"json\"}, {\"name\": \"b\", \"steps\": "
+        "[{\"op\": \"resize\", "
         "\"width\": 90, \"height\": 60, \"fit\": \"cover\", \"gravity\": \"faces\"}]}]}",
         file_of(picture(30, 3), "jpeg"), .reads = {1, 0}};
-    requests[10] = (struct request){
-        "{\"frames\": \"all\", \"steps\": [{\"op\": \"crop\", \"width\": 20, \"height\": 16}, {\"op\": \"rotate\", \"angle\": 180}, "
-        "{\"op\": \"blur\", \"sigma\": 2, \"find\": \"faces\"}]}",
-        animation(), .reads = {0, 0}};
+    requests[10] =
+        (struct request){"{\"frames\": \"all\", \"steps\": [{\"op\": \"crop\", \"width\": 20, "
+                         "\"height\": 16}, {\"op\": \"rotate\", \"angle\": 180}, "
+                         "{\"op\": \"blur\", \"sigma\": 2, \"find\": \"faces\"}]}",
+                         animation(), .reads = {0, 0}};
     requests[11] = (struct request){"{\"steps\": [{\"op\": \"fill\", \"find\": \"person\"}]}",
                                     file_of(picture(16, 1), "png"), .reads = {1, 1}};
     return 0;
