@@ -46,7 +46,7 @@ def opencv(picture: Picture, way: Way, flags: int = cv2.IMREAD_ANYCOLOR) -> byte
     return opencv_peer.encode(way(pixels), "JPEG")
 
 
-def turn_ms(run: Run, seconds: float) -> float:
+def turn_ms(run: Callable[[], object], seconds: float) -> float:
     """The median of as many runs as fit, and of one at least."""
     times: list[float] = []
     while sum(times) < seconds:

@@ -55,7 +55,7 @@ def turned(pixels: Pixels, angle: float, size: tuple[int, int]) -> Pixels:
     height, width = pixels.shape[:2]
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), -angle, 1)
     matrix[:, 2] += np.subtract(size, (width, height)) / 2
-    return cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_CUBIC)
+    return np.asarray(cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_CUBIC))
 
 
 def row(

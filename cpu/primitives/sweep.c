@@ -127,13 +127,13 @@ SPECIALISED void sum_tracks(struct workspace *space, const struct cpu_pass *call
     const double step_pixels = sweep->spins ? 2 * M_PI * outer * patch->along.step : 1;
     const int chunk = CLAMP((int)(CHUNK_PIXELS / step_pixels), 1, CHUNK_PIXELS);
     struct float_tile *source = &space->source;
+    struct row_taps taps = {0};
     pixel_words *sums = memset(space->sums, 0, tracks * sizeof *sums);
     for (int first = 0; first < patch->along.count; first += chunk) {
         const int count = MIN(chunk, patch->along.count - first);
         float_tile_load(source, call, place_samples(space, sweep, patch, quadrant, first, count));
         const ptrdiff_t channels = source->channels, pitch = source->pitch;
         for (int i = 0; i < count; i++, sums += tracks) {
-            struct row_taps taps;
             for (int t = 0; t < padded; t++)
                 set_tap(&taps, t, source, (struct point){space->xs[i][t], space->ys[i][t]});
             for (int t = 0; t < tracks; t++)
@@ -171,17 +171,16 @@ SPECIALISED void read_piece(struct row_readings *restrict row, const struct swee
 /* Paints those pixels of `piece` that lie in the band. */
 SPECIALISED void paint_piece(const struct cpu_pass *call, const struct sweep *sweep,
                              const struct sweep_patch *patch, int band, const pixel_words *sums,
-                             struct rect piece, float *means)
+                             struct rect piece, struct row_readings *row, float *means)
 {
     const ptrdiff_t channels = call->target.shape.channels;
-    struct row_readings row;
-    read_piece(&row, sweep, patch, band, piece);
+    read_piece(row, sweep, patch, band, piece);
     for (int i = 0; i < piece.width; i++) {
         const int first = i;
-        for (; i < piece.width && row.is_own[i]; i++) {
+        for (; i < piece.width && row->is_own[i]; i++) {
             const struct sweep_reading reading = {
-                row.track[i],       row.start[i],       row.end[i],       row.laps[i],
-                row.track_share[i], row.start_share[i], row.end_share[i], row.per_length[i]};
+                row->track[i],       row->start[i],       row->end[i],       row->laps[i],
+                row->track_share[i], row->start_share[i], row->end_share[i], row->per_length[i]};
             write_pixel_floats(means + (i - first) * channels, sweep_mean(sums, patch, reading));
         }
         if (i > first)
@@ -228,6 +227,7 @@ SPECIALISED void paint_quadrant(const struct cpu_pass *call, const struct sweep 
     const struct side inner = side_at(sweep, band + !sweep->spins, -0.1);
     const struct side outer = side_at(sweep, band + sweep->spins, 0.1);
     _Alignas(64) float means[4 * PIECE + ROW_GRAIN] = {0};
+    struct row_readings row = {0};
     for (int y = part.y; y < part.y + part.height; y++) {
         const double dy = y - (double)sweep->centre_y;
         const double near = side_distance(inner, dy), far = side_distance(outer, dy);
@@ -236,7 +236,7 @@ SPECIALISED void paint_quadrant(const struct cpu_pass *call, const struct sweep 
         const int end = MIN((int)(to + 1.01), part.x + part.width);
         for (int x = MAX((int)(from + 0.99), part.x); x < end; x += PIECE)
             paint_piece(call, sweep, patch, band, sums, (struct rect){x, y, MIN(PIECE, end - x), 1},
-                        means);
+                        &row, means);
     }
 }
 

@@ -157,6 +157,16 @@ def test_a_turn_that_keeps_the_size_still_moves_pixels(server, rng):
     reply.problem(400, "bad_spec", "recompress")
 
 
+def test_a_turned_gif_keeps_its_colours_and_clear_corners(server):
+    image = np.full((40, 60, 3), (10, 200, 90), np.uint8)
+    fill = {"op": "fill", "color": "ff0000", "regions": [{"box": [0, 0, 30, 40]}]}
+    steps = [fill, {"op": "rotate", "angle": 20}]
+    (got,) = frames_of(server.post_json("/process", image, steps=steps, format="gif").body, "RGBA")
+    want = run(server, image, *steps)
+    assert np.array_equal(got[want[..., 3] == 255], want[want[..., 3] == 255])
+    assert not got[want[..., 3] == 0][:, 3].any()
+
+
 def test_a_tint_is_not_for_redaction(server, rng):
     reply = server.post_json(
         "/redact", random_image(rng, 9, 9), regions=[{"box": [1, 1, 5, 5]}], opacity=0.5

@@ -110,7 +110,7 @@ const allCorners = ([[left, top], [right, bottom]]) => [
 
 /**
  * The upright box for a region whose own box now has these corners, and may be slanted. An ellipse
- * in the corners' bounds could miss the tips of a slanted one, so its box is worked out to hold them.
+ * in the corners' bounds could miss the tips of a slanted one, so its box is made to hold them.
  * @type {(region: Region, corners: Corners) => Corners}
  */
 function uprightBox(region, corners) {
