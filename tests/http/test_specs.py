@@ -88,7 +88,7 @@ def test_a_spec_file_from_windows(server):
         ("/blur?type=median&radius=32", "radius", "0 to 31"),
         ("/blur?type=motion", "length", "is required"),
         ("/blur?type=motion&length=5&angle=1e39", "angle", "finite"),
-        ("/blur?type=gauss", "type", "gaussian, box, disk, motion, median, bilateral"),
+        ("/blur?type=gauss", "type", "gaussian, box, disk, motion, zoom, spin, median, bilateral"),
         ("/blur?sigma=1&border=smear", "border", "clamp, reflect, mirror, wrap, zero"),
         ("/blur?sigma=1&linear=maybe", "linear", "true or false"),
         ("/blur?sigma=1&op=erode", "op", "/process"),
