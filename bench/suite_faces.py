@@ -54,7 +54,7 @@ def levels_of(network: Network, picture: Picture) -> list[Floats]:
     photo, levels = Image.open(io.BytesIO(picture.file)), []
     size = np.array(photo.size) * 1536 / max(photo.size)
     while min(size) > 56:
-        width, height = map(round, size)
+        width, height = int(size[0] + 0.5), int(size[1] + 0.5)
         scaled = np.asarray(photo.resize((width, height), Image.BOX))
         levels.append(
             network.input_of(np.pad(scaled, [(0, -height % 32), (0, -width % 32), (0, 0)]))
