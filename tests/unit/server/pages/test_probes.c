@@ -17,6 +17,12 @@ const struct engine_info *engine_info(const struct engine *engine)
     return &engine->info;
 }
 
+bool engine_finds(struct engine *engine, enum find_target target)
+{
+    (void)engine, (void)target;
+    return false;
+}
+
 static void test_probes(void **state)
 {
     (void)state;
