@@ -20,11 +20,13 @@ struct precision {
     float cut;
 };
 
-/* With 16 bits of alpha, as `isolate` has, a far pixel may outweigh a near one many times over. */
-static struct precision precision_for(struct shape shape)
+/* With 16 bits of alpha, as `isolate` has, a far pixel may outweigh a near one many times over. The
+ * steep dark end of the sRGB curve multiplies errors too. */
+static struct precision precision_for(struct shape shape, const struct levels *levels)
 {
-    return shape.depth == 16 && shape_has_alpha(shape) ? (struct precision){1.35, -24}
-                                                       : (struct precision){1.66, -15};
+    if (shape.depth == 16 && shape_has_alpha(shape))
+        return (struct precision){1.35, -24};
+    return (struct precision){1.66, levels->to_linear ? -15 : -12};
 }
 
 static double most_unshrunk_sigma(struct precision precision)
@@ -139,7 +141,7 @@ bool varying_gaussian_lower(struct planner *planner, const double sigma[2], enum
                             const struct levels *levels, struct error *error)
 {
     struct bands bands = {.border = border, .levels = levels, .result.number = NO_BUFFER};
-    bands.precision = precision_for(planner->shape);
+    bands.precision = precision_for(planner->shape, levels);
     bands.image = bands.copy = planner_current(planner);
     for (enum axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
         const int size = axis == AXIS_X ? planner->shape.width : planner->shape.height;
