@@ -90,7 +90,7 @@ LENS: dict[str, Step] = {
     "progressive": VARY | {"sigma": 24, "regions": [{"from": [0, 0.5], "to": [0, 1]}]},
     "miniature": VARY | {"sigma": 10, "regions": TWO_RAMPS},
     "focus": DISK | {"radius": 14, "mask": "depth", "focus": 0.8, "vary": True, "isolate": True},
-    "hexagons": DISK | {"radius": 28, "blades": 6, "highlights": 5},
+    "hexagons": DISK | {"radius": 28, "blades": 6, "highlights": 10},
 }
 HORIZON = 470
 
@@ -140,7 +140,7 @@ def draw_night() -> None:
     for lamp in range(64):
         x, string = 15 * lamp + 8, lamp % 4
         y = 90 + 125 * string + 90 * math.sin(x / 260 + 1.9 * string)
-        radius = 2 + lamp % 3
+        radius = 3 + lamp % 3
         pen.ellipse((x - radius, y - radius, x + radius, y + radius), colours[lamp % 5])
     night.save(NIGHT, optimize=True)
 

@@ -158,7 +158,7 @@ def check_lens(path, _printed):
 def check_bokeh(path, _printed):
     lamps, step = np.s_[:200, :100], {"op": "blur", "type": "disk", "radius": 28, "blades": 6}
     source = np.uint8(pixels(ROOT / NIGHT)[lamps])
-    expected = reference.apply(source, step | {"highlights": 5, "linear": True})
+    expected = reference.apply(source, step | {"highlights": 10, "linear": True})
     assert np.abs(pixels(path)[lamps] - expected)[:-28, :-28].max() <= 2
 
 

@@ -258,6 +258,22 @@ def test_a_region_is_measured_as_the_server_turns_a_disputed_file(page, image, t
     assert not page.picture().any()
 
 
+def test_a_ramp_is_drawn_makes_a_blur_vary_and_follows_a_flip(page, image):
+    page.set_steps({"op": "flip", "direction": "vertical"}, {"op": "blur", "sigma": 6})
+    page.draw_region(1, (0.6, 0.8), (0.5, 0.2), tool="ramp")
+    page.click("steps[1].vary")
+    blur = page.spec()["steps"][1]
+    assert (blur["regions"], blur["vary"]) == ([{"from": [180, 160], "to": [150, 40]}], True)
+    assert_matches(page.picture(), image[::-1], blur)
+    page.choose("steps[0].direction", "horizontal")
+    page.type("steps[1].regions[0].to", 10)
+    assert regions_of(page, 1) == [{"from": [120, 40], "to": [10, 160]}]
+    page.set_steps(blur, {"op": "edges"})
+    assert page.spec()["steps"][0] == blur
+    page.click("steps[0].regions[0]:remove")
+    assert "vary" not in page.spec()["steps"][0]
+
+
 def test_polygons_are_tapped_or_drawn_freehand_and_follow_a_turn(page, image):
     page.set_steps({"op": "rotate", "angle": 0}, {"op": "fill", "color": "ff0000"})
     page.click("steps[1].regions:draw")
