@@ -30,7 +30,7 @@ BLURS: list[dict[str, Any]] = [
 
 def maps_for(picture: Picture) -> dict[str, Pixels]:
     """Coverage that is level along each row, and coverage that changes in every direction."""
-    y, x = np.mgrid[0 : 1 : picture.pixels.shape[0] * 1j, 0 : 1 : picture.pixels.shape[1] * 1j]
+    y, x = np.meshgrid(*(np.linspace(0, 1, n) for n in picture.pixels.shape[:2]), indexing="ij")
     shares = {"top to bottom": y, "radial": np.hypot(x - 0.5, y - 0.5) / 0.6}
     return {
         name: np.rint(255 * share.clip(0, 1)).astype(np.uint8) for name, share in shares.items()

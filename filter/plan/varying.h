@@ -2,7 +2,7 @@
  * for the host and the device, as arithmetic.h is.
  *
  * The pass's mask, if it has one, holds each pixel's *strength*: see strength_of_coverage(). It has
- * the target's size and 16 bits. A target pixel of strength 0 is not written. */
+ * the target's size and 16 bits. A target pixel of strength 0 may be left out. */
 #pragma once
 
 #include "filter/plan/arithmetic.h"
