@@ -248,6 +248,22 @@ const struct op *op_default_type(const struct op *op, const cJSON *object)
     return op->types[0];
 }
 
+/* If the key that `error` refuses is one that other types of `op` take, says which. */
+static bool fail_naming_types(const struct op *op, const struct op *chosen, struct error *error)
+{
+    const struct error refusal = *error;
+    const struct bytes key = text_of(refusal.field);
+    struct phrase takers = {""};
+    for (const struct op *const *type = op->types; type && *type; type++)
+        if (op_takes_key(*type, key))
+            phrase_add_item(&takers, (*type)->name);
+    if (!*takers.text || op_takes_key(chosen, key))
+        return false;
+    return key_fail(error, refusal.field,
+                    "is not used by %s type %s; the types that take it are: %s", op->name,
+                    chosen->name, takers.text);
+}
+
 bool step_read(struct step_reader *reader, const struct op *op, const cJSON *object,
                struct step *step, struct value *output, struct error *error)
 {
@@ -271,8 +287,9 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
         form_add(&form, (struct key_list){&type_selector.key, 1}, &type_selector.value);
     }
     add_step_keys(&form, step);
+    /* So that a misspelling of another type's key gets its suggestion too. */
     for (const struct op *const *type = op->types; type && *type; type++)
-        form_exclude(&form, (*type)->keys, "another type");
+        form_exclude(&form, (*type)->keys, NULL);
     if (output) {
         form_add(&form, output_keys(), output);
         form_exclude(&form, (struct key_list){&steps_key, 1}, reader->terms->pipeline);
@@ -282,8 +299,9 @@ bool step_read(struct step_reader *reader, const struct op *op, const cJSON *obj
         form_exclude(&form, output_keys(), "the top level of the spec");
     }
 
-    return form_match(&form, object, error) &&
-           resolve_fields(reader, &form, step, output != NULL, error) &&
+    if (!form_match(&form, object, error))
+        return fail_naming_types(op, step->op, error);
+    return resolve_fields(reader, &form, step, output != NULL, error) &&
            form_read(&form, reader->arena, error) && check_coverage(reader, step, error) &&
            form_check_rules(&form, step->op->rules, error) &&
            (!step->op->prepare || step->op->prepare(step, error));
