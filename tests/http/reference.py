@@ -703,7 +703,7 @@ def tolerance(step, depth):
     op, kind = step["op"], step.get("type")
     if kind in SWEEPS:
         # The error grows with the finest detail, so this allows for noise and hard edges.
-        # test_warps.py holds smooth pictures close.
+        # assert_matches() also bounds its mean, and test_warps.py holds smooth pictures close.
         return 2**depth * (0.4 if step.get("linear") else 0.2)
     blends = "opacity" in step or "background" in step or step.get("angle", 0) % 90
     if (
@@ -739,3 +739,7 @@ def assert_matches(got, source, step):
     assert error[worst] <= allowed, (
         f"{got[worst]} for {want[worst]:.2f} at {worst} of {source.shape} {source.dtype}: {step}"
     )
+    if step.get("type") in SWEEPS:
+        # On noise. A picture under 8 pixels wide is nearly all edge.
+        mean = error.mean() * 255 / np.iinfo(source.dtype).max
+        assert mean <= (5 if min(source.shape[:2]) >= 8 else 12), f"{source.shape}: {step}"

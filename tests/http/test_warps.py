@@ -17,6 +17,15 @@ def run(server, image, *steps):
     return server.pixels("/process", image, steps=list(steps))
 
 
+def errors_of(server, image, step):
+    """In levels of 8 bits, with colour judged times its alpha."""
+    want, top = reference.apply(image, step), np.iinfo(image.dtype).max
+    errors = abs(run(server, image, step) - want) * 255 / top
+    if image.shape[2] % 2 == 0:
+        errors[..., :-1] *= want[..., -1:] / top
+    return errors
+
+
 def smoothed(image):
     return np.rint(ndimage.gaussian_filter(image.astype(float), (2, 2, 0))).astype(image.dtype)
 
@@ -30,11 +39,14 @@ def test_a_smooth_picture_is_swept_within_a_few_levels(server, rng, kind):
         step.pop("isolate", None)
         if step.get("border") in {"zero", "wrap"}:
             step["border"] = "mirror"
-        want = reference.apply(image, step)
-        error = abs(run(server, image, step) - want) * 255 / np.iinfo(image.dtype).max
-        if image.shape[2] % 2 == 0:
-            error[..., :-1] *= want[..., -1:] / np.iinfo(image.dtype).max
-        assert error.max() <= 4, step
+        assert errors_of(server, image, step).max() <= 4, step
+
+
+@pytest.mark.parametrize("kind", reference.SWEEPS)
+def test_noise_is_swept_within_a_level_on_average(server, rng, kind):
+    images = [any_image(rng, 40) for _ in range(80)]
+    means = [errors_of(server, each, any_step(rng, kind, each)).mean() for each in images]
+    assert np.mean(means) < 0.85
 
 
 @pytest.mark.parametrize("step", [ZOOM | {"amount": 0.4}, SPIN | {"angle": 70}], ids=str)
