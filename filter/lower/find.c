@@ -45,6 +45,17 @@ static bool lower_guide(struct planner *planner, struct error *error)
     return resize_lower(planner, &resizing, error);
 }
 
+static bool shows_anyone(const struct image *matte)
+{
+    for (int y = 0; y < matte->shape.height; y++) {
+        const uint8_t *row = image_row(matte, y);
+        for (int x = 0; x < matte->shape.width; x++)
+            if (row[x] > 128)
+                return true;
+    }
+    return false;
+}
+
 static bool add_search(struct lowering *lowering, struct sought sought,
                        const struct colour_state *colour)
 {
@@ -66,6 +77,8 @@ static bool add_search(struct lowering *lowering, struct sought sought,
     planner_return_to(planner, search->input);
     if (sought.target == FIND_FACES)
         return place_heads(lowering, findings, &search->found);
+    if (findings && !shows_anyone(&findings->matte))
+        warnings_add(planner->warnings, "find=person found no one");
     if (!matte_lower(planner, guide, findings ? &findings->matte : &(struct image){0},
                      lowering->error))
         return false;
@@ -83,6 +96,13 @@ static bool serves(const struct lowering *lowering, int index, struct sought sou
            other.min_face == sought.min_face;
 }
 
+/* Orientations 1 and 2 have the top of the picture at the top. */
+static bool is_left_turned(const struct lowering *lowering)
+{
+    const struct source_info *image = lowering->sources->image;
+    return image->orientation > 2 && output_orientation(lowering->spec->output, image) == 1;
+}
+
 bool find_lower(struct lowering *lowering, const struct step *step,
                 const struct colour_state *colour)
 {
@@ -92,6 +112,9 @@ bool find_lower(struct lowering *lowering, const struct step *step,
     planner->found = NULL;
     if (!step_seeks(step, &sought))
         return true;
+    if (step->regions[REGIONS_FIND].given && is_left_turned(lowering))
+        warnings_add(planner->warnings, "orient=false left the picture turned, and find misses "
+                                        "more in one that is not upright");
     notes->last_frame = lowering->sources->frame;
     planner->fixes_layout = true;
     int index = 0;

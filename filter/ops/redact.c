@@ -26,6 +26,13 @@ static const struct rule rules[] = {
     {0},
 };
 
+static bool blurs_all_by_default(const struct step *step)
+{
+    const struct value *where = step->regions;
+    return !step->values[STYLE].given && where[REGIONS_FIND].given && !where[REGIONS_LIST].given &&
+           !where[REGIONS_MASK].given && !where[REGIONS_INVERT].flag;
+}
+
 static bool prepare(struct step *step, struct error *error)
 {
     const int ramp = regions_first_ramp(step->regions);
@@ -39,6 +46,8 @@ static bool prepare(struct step *step, struct error *error)
         return key_fail(error, "find",
                         "cannot be person here: that matte is made for effects, and may "
                         "leave parts of people out. Send faces, or regions");
+    if (step->values[COLOUR].integer != (int)keys[COLOUR].preset && blurs_all_by_default(step))
+        return key_fail(error, "color", "needs style to be fill, since found faces are blurred");
     return regions_given(step->regions) ||
            key_fail(error, "regions",
                     "is required, unless find or mask is given: say what to hide, as in %s",

@@ -226,6 +226,24 @@ def test_a_turn_that_would_be_ignored_must_be_settled(server, image):
     assert boxes_in(server, file, orient=True) == boxes_in(server, image)
 
 
+def test_a_turn_that_is_declined_brings_a_warning(server, image):
+    file = FILES["turned by EXIF"](image)
+    (warning,) = server.post_raw("/redact", file, find="faces", orient=False).warnings()
+    assert "not upright" in warning
+    assert not server.post_raw("/redact", file, find="faces").warnings()
+    assert not server.post_raw("/redact", image, find="faces", orient=False).warnings()
+
+
+def test_two_searches_cover_a_face_either_way_up(server, image):
+    hide, turn = {"op": "redact", "style": "fill"} | FIND, {"op": "rotate", "angle": 180}
+    page = on_grey(image, (0, 0), size=(300, SIDE))
+    page[:, -SIDE:] = image[::-1, ::-1]
+    got = server.pixels("/process", page, steps=[hide, turn, hide, turn])
+    left, top, right, bottom = np.array(FACE) * SIDE // 512
+    assert not got[top:bottom, left:right].any()
+    assert not got[::-1, ::-1][top:bottom, left:right].any()
+
+
 def test_linear_light_is_searched_as_it_looks(server, image):
     dark = image // 3
     step = {"op": "redact"} | FIND
@@ -313,6 +331,14 @@ def test_the_person_is_the_mask(server, kind):
     assert matte[:80, 160:].max() == 0 and matte[:80, :60].mean() < 0.05  # The wall and the flag.
 
 
+def test_a_picture_of_no_one_brings_a_warning(server, image):
+    keys = {"sigma": 3, "find": "person", "invert": True}
+    assert server.post_raw("/blur", on_grey(image), **keys).warnings() == [
+        "find=person found no one"
+    ]
+    assert not server.post_raw("/blur", image, **keys).warnings()
+
+
 def test_the_mattes_edge_follows_the_pictures(server):
     """The portrait is cut out by its own matte, with a hard edge, and laid on green."""
     portrait = np.asarray(require_portrait(1024))
@@ -343,6 +369,7 @@ def test_a_portrait_is_a_blur_by_that_mask(server, image):
     [
         ("/redact", {"find": "person"}, "find"),
         ("/redact", {"find": "plates"}, "find"),
+        ("/redact", {"find": "faces", "color": "ff0000"}, "color"),
         ("/redact", {"find": "faces", "confidence": 30}, "confidence"),
         ("/redact", {"find": "faces", "min_face": 0.1}, "min_face"),
         ("/redact", {"regions": [BOX], "confidence": 0.5}, "confidence"),
