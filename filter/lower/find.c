@@ -87,13 +87,16 @@ static bool add_search(struct lowering *lowering, struct sought sought,
     return true;
 }
 
-/* Several results may seek the same in the shared steps' picture. */
-static bool serves(const struct lowering *lowering, int index, struct sought sought)
+/* Several results may seek the same in the shared steps' picture. A step that finds nothing may
+ * pass that picture on as it is, but nothing is shared across such a step: a matte's buffer would
+ * then have to last longer than was planned when it was made. */
+static bool serves(const struct lowering *lowering, int index, struct sought sought,
+                   const struct step *last_seeker)
 {
     const struct sought other = lowering->notes->searches[index].sought;
     return lowering->searches[index].input.number == lowering->planner.picture &&
-           other.target == sought.target && other.confidence == sought.confidence &&
-           other.min_face == sought.min_face;
+           lowering->searches[index].last_seeker == last_seeker && other.target == sought.target &&
+           other.confidence == sought.confidence && other.min_face == sought.min_face;
 }
 
 /* Orientations 1 and 2 have the top of the picture at the top. */
@@ -104,7 +107,7 @@ static bool is_left_turned(const struct lowering *lowering)
 }
 
 bool find_lower(struct lowering *lowering, const struct step *step,
-                const struct colour_state *colour)
+                const struct colour_state *colour, const struct step **last_seeker)
 {
     struct planner *planner = &lowering->planner;
     struct plan_notes *notes = lowering->notes;
@@ -118,12 +121,14 @@ bool find_lower(struct lowering *lowering, const struct step *step,
     notes->last_frame = lowering->sources->frame;
     planner->fixes_layout = true;
     int index = 0;
-    while (index < notes->search_count && !serves(lowering, index, sought))
+    while (index < notes->search_count && !serves(lowering, index, sought, *last_seeker))
         index++;
     if (index == PLAN_MAX_SEARCHES)
         return fail(lowering->error, ERROR_BAD_SPEC,
                     "the steps would search for faces or people over %d times", PLAN_MAX_SEARCHES);
     planner->found = &lowering->searches[index].found;
+    lowering->searches[index].last_seeker = *last_seeker;
+    *last_seeker = step;
     return index < notes->search_count || add_search(lowering, sought, colour);
 }
 

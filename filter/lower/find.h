@@ -9,9 +9,10 @@
 #include "filter/lower/colour.h"
 
 /* Sets planner->found for the step, which is to take the current picture; NULL if it seeks nothing.
- */
+ * `*last_seeker` is the latest step on the way to this one that sought anything, or NULL. It is
+ * kept up to date. */
 bool find_lower(struct lowering *lowering, const struct step *step,
-                const struct colour_state *colour);
+                const struct colour_state *colour, const struct step **last_seeker);
 
 /* After planner_finish(): notes which buffer holds each picture to search. */
 void find_note_buffers(const struct lowering *lowering);

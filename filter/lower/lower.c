@@ -18,6 +18,7 @@ struct branch {
     struct colour_state colour;
     struct shown_part part; /* Of the upright image. */
     struct step_history history;
+    const struct step *last_seeker;
 };
 
 static struct shape upright_shape(const struct spec *spec, const struct source_info *image)
@@ -115,7 +116,7 @@ static bool lower_and_follow(struct lowering *lowering, const struct step *step,
     struct shown_part *part = &branch->part;
     const struct planner *planner = &lowering->planner;
     const struct shape before = planner->shape;
-    if (!find_lower(lowering, step, &branch->colour))
+    if (!find_lower(lowering, step, &branch->colour, &branch->last_seeker))
         return false;
     if (step->op->shown_part)
         *part = shown_part_within(*part, step->op->shown_part(step, planner));

@@ -20,8 +20,9 @@ struct lowering {
     bool repeats_steps;       /* It is lowering the shared steps for a second depth. */
     /* One for each of the notes' searches. */
     struct lowered_search {
-        struct picture input; /* The step's. */
-        int searched;         /* That picture, or one made from it for the network. */
+        const struct step *last_seeker; /* As find_lower() was given it. */
+        struct picture input;           /* The step's. */
+        int searched;                   /* That picture, or one made from it for the network. */
         struct found found;
     } searches[PLAN_MAX_SEARCHES];
 };

@@ -155,6 +155,19 @@ def test_each_output_is_what_its_own_request_gives(server, image):
         assert np.array_equal(read_png(part.body), want)
 
 
+def test_a_matte_is_made_again_after_a_step_that_found_nothing(server, image):
+    nothing = {"op": "blur", "sigma": 2, "find": "faces", "confidence": 1}
+    outputs = [
+        {"name": "first", "steps": [PERSON]},
+        {"name": "between", "steps": [SHARPEN, {"op": "edges"}]},
+        {"name": "last", "steps": [nothing, PERSON]},
+    ]
+    parts = server.post_form("/process", image=image, outputs=outputs).parts()
+    want = server.pixels("/process", image, steps=[PERSON])
+    for name in ("first", "last"):
+        assert np.array_equal(read_png(parts[name].body), want)
+
+
 def test_every_frame_is_searched(server, gpu_server, image):
     frames = [on_grey(image, (0, 0)), on_grey(image), on_grey(image, (10, 20), (160, 5))]
     file, step = apng([Patch(frame) for frame in frames]), {"op": "redact"} | FIND
