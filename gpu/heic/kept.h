@@ -6,8 +6,8 @@
 #include "gpu/heic/nvdec.h"
 #include "gpu/runtime/pool.h"
 
-enum { KEPT_MOST_DECODERS = 2 * POOL_PLACES }; /* So every job can have either of two formats. */
-#define KEPT_MOST_BYTES (512 * MIB)            /* Of device memory, beyond the device's buffers. */
+enum { KEPT_MOST_DECODERS = POOL_PLACES + 16 }; /* One for every job, and some of other formats. */
+#define KEPT_MOST_BYTES (512 * MIB)             /* Of device memory, beyond the device's buffers. */
 
 /* A decoder for the caller alone, whose surfaces may hold another caller's pictures. It never waits
  * for one: NULL means that the GPU lacks the format, or that no room can be made just now. */

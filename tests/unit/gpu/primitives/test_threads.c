@@ -18,6 +18,7 @@ static const struct kind {
 } KINDS[] = {
 #define STEP(op) "{\"steps\":[{\"op\":\"" op "\","
 #define BLUR(type) STEP("blur") "\"type\":\"" type "\","
+#define RAMP "\"vary\":true,\"regions\":[{\"from\":[0,0],\"to\":[30,9]}],"
 #define FOUR(text) text text text text
 #define ONES FOUR(FOUR(",1")) FOUR(",2")
 #define ROW(first) "[" first ONES "],"
@@ -38,6 +39,11 @@ static const struct kind {
      "}]}]}"},
     {STEP("crop") "\"x\":1,\"height\":9,\"width\":", 1, 30, "}],\"depth\":16}"},
     {STEP("crop") "\"x\":1,\"height\":9,\"width\":", 1, 30, "}],\"format\":\"jpeg\"}"},
+    {BLUR("gaussian") RAMP "\"sigma\":", 1, 40, "}]}"},
+    {BLUR("disk") RAMP "\"radius\":", 1, 25, "}]}"},
+    {BLUR("spin") "\"angle\":", 1, 360, "}]}"},
+    {STEP("rotate") "\"angle\":", 1, 89, "}]}"},
+    {STEP("redact") "\"style\":\"blur\",\"regions\":[{\"box\":[0,0,", 8, 30, ",9]}]}]}"},
     {NULL, 0, 0, NULL}, /* A colour map. */
 };
 
@@ -161,8 +167,9 @@ static void one_kind_at_many_sizes(void **state)
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
         for (int channels = SIZED(3, 4); channels <= 4; channels++)
             run_together(kind, 0, channels);
+    /* A matte's two passes come only after a search, and have no shared memory. */
     for (int i = 0; i < PRIMITIVE_COUNT; i++)
-        if (!seen[i])
+        if (!seen[i] && i != PRIMITIVE_MATTE_FIT && i != PRIMITIVE_MATTE)
             fail_msg("no request uses primitive %d", i);
 }
 
