@@ -43,7 +43,7 @@ static void decode_with_blurd(struct decoder *decoder)
     stream->report->doubtful = 0;
     CHECK(stream_upload(stream, decoder->block, scan.block, scan.size));
     CHECK(gpu_jpeg_launch(&(struct gpu_jpeg){decoder->block, decoder->scratch,
-                                             image_at(decoder->pixels, expected.shape),
+                                             image_at(decoder->pixels, expected.shape), NULL,
                                              &stream->report->doubtful, stream->id},
                           &scan));
     CHECK(cudaStreamSynchronize(stream->id) || stream->report->doubtful);

@@ -112,7 +112,7 @@ def test_a_light_has_a_corner_at_the_angle(server, keys):
     rows = np.flatnonzero(lit.any(1))
     assert (rows[0], rows[-1]) == (20 - 18, 20 + 9)
     assert list(np.flatnonzero(lit[rows[0]])) == [20]
-    assert lit.sum() == pytest.approx(65535 * (1 + 3 * keys.get("highlights", 0)), rel=0.01)
+    assert int(lit.sum()) == pytest.approx(65535 * (1 + 3 * keys.get("highlights", 0)), rel=0.01)
 
 
 def test_highlights_leave_other_colours_and_what_is_in_focus(server):

@@ -32,7 +32,7 @@ static void read_extension(struct findings *findings, struct bytes file, struct 
     for (struct bytes piece; next_named(&file, MARKER_APP1, EXTENSION_NAME, &piece);) {
         const struct bytes its = bytes_take(&piece, DIGEST_BYTES);
         const uint64_t size = take_number(&piece, 4), offset = take_number(&piece, 4);
-        if (!digest.size && piece.size &&
+        if (!packet.data && piece.size &&
             memmem(main_packet.data, main_packet.size, its.data, its.size)) {
             digest = its;
             packet.size = MIN(size, HELPER_METADATA_READ_BYTES);
