@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import struct
 
 import numpy as np
@@ -12,7 +13,7 @@ from image_files import opened, saved
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageSequence, TiffImagePlugin
 from tiff_files import GREY, SAMPLE_FORMAT, SUBFILE, tiff
-from tools import require_format, run_tool
+from tools import require, require_format, run_tool
 
 ADOBE_RGB = profile(b"RGB ", matrix_tags(power_curve(2.2)))
 FILL = [{"op": "fill", "regions": [{"box": [2, 3, 9, 7]}]}]
@@ -110,6 +111,7 @@ def test_libtiff_reads_the_result_without_complaint(server, mixed, tmp_path):
     images, file = mixed
     (tmp_path / "in.tif").write_bytes(file)
     (tmp_path / "out.tif").write_bytes(kept(server, file))
+    require(shutil.which("tiffinfo"), "tiffinfo")
     told = run_tool("sh", "-c", "tiffinfo -D out.tif 2>complaints", folder=tmp_path).decode()
     assert (tmp_path / "complaints").read_text() == ""
     sizes = re.findall(r"Width: (\d+) Image Length: (\d+)", told)
@@ -175,6 +177,7 @@ def test_same_keeps_jpeg_pages_small(server, rng, tmp_path):
         assert tags[259] == 8
         assert np.abs(pixels - wanted.astype(int)).mean() < 3
     (tmp_path / "out.tif").write_bytes(result)
+    require(shutil.which("tiffinfo"), "tiffinfo")
     assert run_tool("sh", "-c", "tiffinfo -D out.tif 2>&1 >/dev/null", folder=tmp_path) == b""
     clear = [
         {"op": "resize", "width": 50, "height": 9, "fit": "contain", "background": "transparent"}
