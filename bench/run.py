@@ -14,6 +14,7 @@ import suite_formats
 import suite_frames
 import suite_heic
 import suite_ipx
+import suite_max_bytes
 import suite_metadata
 import suite_networks
 import suite_one_core
@@ -50,6 +51,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "vary": suite_vary.vary,
     "recompress": suite_recompress.recompress,
     "metadata": suite_metadata.metadata,
+    "max_bytes": suite_max_bytes.max_bytes,
     "urls": suite_urls.urls,
     "formats": suite_formats.formats,
     "frames": suite_frames.frames,
