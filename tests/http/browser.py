@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from urllib.parse import quote, unquote
 
 import numpy as np
+import pytest
 from client import PATIENCE, wait_for, write_png
 from PIL import Image
 from tools import require, web_server
@@ -49,6 +50,20 @@ FIREFOX_QUIET = {
     "extensions.update.enabled": False,
     "media.gmp-manager.updateEnabled": False,
 }
+
+SCREENS = {
+    "desktop": {},
+    "upright": {"width": 390, "height": 844, "touch": True},
+    "sideways": {"width": 844, "height": 390, "touch": True},
+}
+
+
+def on_screens(*names):
+    """Runs a test with its `page` on each of these SCREENS."""
+    return pytest.mark.parametrize("screen", [SCREENS[name] for name in names], ids=names)
+
+
+on_every_screen = on_screens(*SCREENS)
 
 # WebDriver's codes for keys.
 BACKSPACE, TAB, ENTER, SHIFT, CONTROL = "\ue003\ue004\ue007\ue008\ue009"
@@ -108,6 +123,13 @@ UNFOLD = """
 CHANGE_HASH = """
     addEventListener("hashchange", () => arguments[1](), {once: true});
     location.hash = arguments[0];
+"""
+
+IS_UNCOVERED = """
+    const element = document.getElementById(arguments[0]);
+    const {x, y, width, height} = element.getBoundingClientRect();
+    return [[0.5, 0.1], [0.1, 0.5], [0.5, 0.5], [0.9, 0.5], [0.5, 0.9]].every(([across, down]) =>
+        element.contains(document.elementFromPoint(x + across * width, y + down * height)));
 """
 
 # Each POST is sent, but its reply is kept from the page until held[i]() is called, whether or not
@@ -184,14 +206,17 @@ def link_to(*steps, **keys):
 class Playground:
     """Controls are named by their ids. That of a key is its path, such as steps[0].sigma."""
 
-    def __init__(self, browser, url, width=1360, height=900):
+    def __init__(self, browser, url, width=1360, height=900, touch=False):
         self.browser, self.run = browser, browser.execute_script
         self.holding = False
+        self.pointer = "touch" if touch else "mouse"
         if browser.name == "firefox":
             browser.set_window_size(width, height)
         else:
-            screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+            screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": touch}
             browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            fingers = {"enabled": touch, "maxTouchPoints": 5}
+            browser.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", fingers)
             browser.get_log("browser")
         if "#" in url:  # Or else the browser might stay on the page that it has.
             browser.get("about:blank")
@@ -295,6 +320,10 @@ class Playground:
         read = "return document.getElementById(arguments[0]).getBoundingClientRect().toJSON()"
         return self.run(read, name)
 
+    def is_uncovered(self, name):
+        """Whether it is on the screen as that is scrolled now, with nothing over it."""
+        return self.run(IS_UNCOVERED, name)
+
     def points(self, *shares):
         """From fractions of the picture to pixels of the window."""
         box = self.box("frame")
@@ -307,11 +336,12 @@ class Playground:
         self.browser.execute("actions", {"actions": sources})
         self.settle()
 
-    def stroke(self, *shares, pointer="mouse", name="mouse"):
+    def stroke(self, *shares, pointer=None, name=None):
         """One pointer's actions: down at the first point, through the others, and up."""
+        pointer = pointer or self.pointer
         first, *rest = ({"type": "pointerMove", "duration": 0} | at for at in self.points(*shares))
         down, up = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
-        source = {"type": "pointer", "id": name, "parameters": {"pointerType": pointer}}
+        source = {"type": "pointer", "id": name or pointer, "parameters": {"pointerType": pointer}}
         return source | {"actions": [first, down, *rest, up]}
 
     def drag(self, *shares):

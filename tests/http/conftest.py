@@ -92,8 +92,14 @@ def open_page(chromium, image, tmp_path):
 
 
 @pytest.fixture
-def page(open_page, server):
-    return open_page(server.url)
+def screen():
+    """A desktop's, unless the test is marked with browser.on_screens()."""
+    return {}
+
+
+@pytest.fixture
+def page(open_page, server, screen):
+    return open_page(server.url, **screen)
 
 
 @pytest.fixture
