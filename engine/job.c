@@ -6,7 +6,7 @@
  * changes how it is to be done and leaves the thing missing:
  *
  *   - a JPEG that was decoded shrunk has too much detail for that: it calls job_drop_plan(), and
- * the job is planned and decoded at full size;
+ *     the job is planned and decoded at full size;
  *   - a decoder in blurd-helper ran out of memory: it is allowed more, and decodes again;
  *   - the GPU's decoder is unsure of a file: the host decodes it;
  *   - the GPU fails: the CPU filters.

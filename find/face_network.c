@@ -1,6 +1,9 @@
 /* BlazeFace, full range: a backbone that halves the picture five times, and a feature pyramid that
  * doubles it three times. It was trained at 192x192, but has only convolutions, so any size that is
- * a multiple of 32 will do. */
+ * a multiple of 32 will do.
+ *
+ * Its 89 convolutions become 48 layers, since one layer holds a depthwise convolution and the
+ * pointwise one after it. */
 #include "find/builder.h"
 #include "find/faces.h"
 

@@ -1,3 +1,4 @@
+/* Only one patch is in hand at a time, so a search of any picture needs at most 128 MiB. */
 #include "cpu/find/search.h"
 
 #include "core/memory.h"

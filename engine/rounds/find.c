@@ -1,6 +1,10 @@
 /* Runs the plan up to the first step that has yet to find its faces or its person, searches that
  * step's input, and plans again with what it found. The pictures stay where they are, in the host's
- * buffers or the hold, and the next round goes on from the same pass. */
+ * buffers or the hold, and the next round goes on from the same pass.
+ *
+ * The hold was taken with room for MAX_FACES. If the new plan still does not fit, the frame starts
+ * again with its findings known. An animation is planned afresh, and takes a new hold, for each
+ * frame. */
 #include "cpu/find/search.h"
 #include "engine/job_plan.h"
 #include "engine/job_searches.h"

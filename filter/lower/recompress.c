@@ -1,3 +1,5 @@
+/* The decoder keeps its coefficients, and the encoder uses them for each MCU that has no mark (see
+ * marks.h). It reads the upright result through the EXIF turn, so no pass turns that back. */
 #include "filter/lower/recompress.h"
 
 #include "filter/lower/marks.h"

@@ -1,3 +1,5 @@
+/* With more than a few regions, the image is cut into *cells*, each with a list of the regions that
+ * reach it. A back end's tile then tests only those of its own cell. */
 #include "filter/planner/coverage.h"
 
 /* Twice the cost of the greatest number of regions, each as large as the image. */

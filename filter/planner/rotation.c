@@ -1,3 +1,5 @@
+/* A rotation is bicubic. How much of a pixel the picture covers is worked out apart from its
+ * colour, so the edge does not ring. A `background` is one more mix. */
 #include "filter/planner/rotation.h"
 
 #include <math.h>

@@ -1,3 +1,6 @@
+/* The regions' bounds are merged into a limited number of rectangles, and each earlier pass of the
+ * step computes only what those read. A step with a mask or `invert` can reach anywhere, so it has
+ * no windows. */
 #include "filter/planner/windows.h"
 
 #include "filter/plan/varying.h"

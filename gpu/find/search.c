@@ -1,3 +1,6 @@
+/* Runs the network on a batch of patches at a time, with one launch for each layer. A batch takes a
+ * few milliseconds, and the search can stop between two. A search of any picture needs at most
+ * 200 MiB. */
 #include "gpu/find/search.h"
 
 #include "gpu/find/batch.h"

@@ -1,3 +1,5 @@
+/* Making a decoder takes 35 to 60 ms, and each serves one size and depth of tile. A job that gets
+ * none does not wait, but has the helper decode its file. */
 #include "gpu/heic/kept.h"
 
 #include <pthread.h>

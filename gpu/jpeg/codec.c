@@ -1,4 +1,8 @@
-/* JPEG in the device's table of decoders. */
+/* JPEG in the device's table of decoders.
+ *
+ * nvJPEG's hardware engines are not used. They report success for half a file, most GPUs lack them,
+ * and they are slower (see docs/performance.md). Our kernels check every code and equal
+ * libjpeg-turbo bit for bit, so a file gets the same answer on both back ends. */
 #include "gpu/runtime/codec.h"
 
 #include <stdlib.h>

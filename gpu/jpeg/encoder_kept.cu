@@ -1,6 +1,9 @@
 /* The JPEG encoder's first kernel for `recompress=changed`, which gives the scan that
  * codec/jpeg/recompress.c gives. An MCU with no marked pixel takes the coefficients that the
- * decoder has kept. In any other, each thread samples its own block from the upright picture. */
+ * decoder has kept. In any other, each thread samples its own block from the upright picture.
+ *
+ * The kept blocks are only where the file was decoded. So the host encodes a file that it decoded,
+ * and decodes again one that the device decoded but cannot encode. */
 #include "gpu/jpeg/encoder_tile.cuh"
 
 namespace

@@ -1,5 +1,7 @@
 /* The entry points of the device's PNG decoder. They lay out its memory and enqueue its kernels,
- * which decoder_job.cuh lists. */
+ * which decoder_job.cuh lists.
+ *
+ * That memory is about two bytes for each byte of the picture, plus the file's size. */
 #include "gpu/png/decoder_job.cuh"
 
 namespace

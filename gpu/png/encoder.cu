@@ -1,7 +1,9 @@
 /* The entry points of the device's PNG encoder. They divide the image into cells, tiles and strips,
  * lay out the scratch memory, and enqueue the kernels: encoder_tokens.cu filters the rows and finds
  * runs, encoder_pack.cu Huffman-codes them, and encoder_seal.cu frames the IDAT chunks.
- * encoder_job.cuh defines the terms. */
+ * encoder_job.cuh defines the terms.
+ *
+ * The host's `fast` encoder has the same design. */
 #include "gpu/png/encoder.h"
 
 #include "gpu/png/encoder_job.cuh"

@@ -1,5 +1,11 @@
 /* The entry points of the device's WebP encoder. They lay out the scratch memory and enqueue the
- * kernels, which job.cuh lists. */
+ * kernels, which job.cuh lists.
+ *
+ * The scratch is about 20 bytes a pixel, 35 above quality 90, and 13 more with alpha. A job that
+ * has no room for it still filters on the device, and libwebp encodes the result.
+ *
+ * The wavefront takes most of the time but little of the device, since a picture has at most 64
+ * thread blocks of 64 threads. */
 #include "gpu/webp/encoder.h"
 
 #include <initializer_list>

@@ -1,3 +1,5 @@
+/* A signed URL cannot be made to ask for more: its path and its keys are cut from the signed bytes,
+ * and of the headers only Accept affects the result. */
 #include "server/image/url.h"
 
 #include <math.h>
