@@ -16,7 +16,7 @@
 # SANITIZE=address,undefined or thread
 # WERROR=1         make warnings errors
 
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
 

@@ -7,4 +7,4 @@ resources:
   - autoscaler.yaml
   - disruption-budget.yaml
 images:
-  - {name: blurd, newName: registry.example.com/blurd, newTag: 0.2.0}
+  - {name: blurd, newName: registry.example.com/blurd, newTag: 0.3.0}
