@@ -36,7 +36,7 @@ uninstall:
 
 # Unlike `make install`, it will not do without the models.
 deb:
-	@$(INSTALL_PACKAGES) deb $(if $(shell command -v npm),,npm)
+	@$(INSTALL_PACKAGES) deb
 	+@$(MAKE) models
 	@rm -rf $(BUILD)/deb
 	+@$(PARALLEL_MAKE) install DESTDIR=$(BUILD)/deb/root PREFIX=/usr UNITDIR=/lib/systemd/system

@@ -20,10 +20,11 @@ $(UNIT_TESTS): %: %.c.o $(BUILD)/libsupport.a $(BUILD)/libblurd.a
 	@echo "  LINK  $@"
 	@$(LINK) -lcmocka -lpng
 
-# Ubuntu's Chromium is only a snap. Without it, or without npm, the tests that need them are
-# skipped; TEST_TOOLS=required fails them instead.
+# Ubuntu's Chromium is only a snap. Without it, or without npm and Node.js 20 (Debian 12 has 18),
+# the tests that need them are skipped; TEST_TOOLS=required fails them instead.
 PACKAGES_CHROMIUM = $(shell grep -sx ID=debian /etc/os-release)
-NPM_PACKAGES := $(if $(shell command -v npm),tests/node_modules/.package-lock.json)
+HAS_NODE_20 := $(shell command -v npm >/dev/null && node --version | grep '^v[2-9][0-9]')
+NPM_PACKAGES := $(if $(HAS_NODE_20),tests/node_modules/.package-lock.json)
 
 $(NPM_PACKAGES): tests/package-lock.json
 	-npm ci --silent --ignore-scripts --prefix tests
@@ -31,6 +32,7 @@ $(NPM_PACKAGES): tests/package-lock.json
 .PHONY: test check test-programs unit-tests http-tests
 test:
 	@$(INSTALL_PACKAGES) test $(if $(PACKAGES_CHROMIUM),chrome)
+	@$(INSTALL_NPM) || true
 	+@$(PARALLEL_MAKE) test-programs
 	+@$(MAKE) unit-tests
 	+@$(MAKE) http-tests

@@ -170,3 +170,17 @@ def test_a_library_can_be_left_out(machine):
     assert "heif" not in without
     assert "heif" not in machine.make("CUDA=0", "WITHOUT=heif", "run").stdout
     assert machine.make("WITHOUT=hevc").returncode != 0
+
+
+@pytest.mark.parametrize("goal", ["run", "test", "models"])
+def test_npm_is_installed_before_it_fetches_the_models(machine, goal):
+    said = machine.make("CUDA=0", goal).stdout
+    assert said.index("install-packages.sh npm") < said.index("fetch-models.sh")
+
+
+@pytest.mark.parametrize(("version", "serves"), [("v18.20.4", False), ("v20.0.0", True)])
+def test_the_tests_npm_packages_need_a_recent_node(machine, version, serves):
+    machine.script("bin/npm", ":")
+    machine.script("bin/node", f"echo {version}")
+    said = machine.make("CUDA=0", "--what-if=tests/package-lock.json", "http-tests").stdout
+    assert ("npm ci" in said) == serves

@@ -51,9 +51,7 @@ def compare(server, tmp_path):
     """For each image: our hash, the package's, and the pictures that it decodes from the two."""
 
     def run(kind, images):
-        require(
-            (ROOT / "tests/node_modules" / kind).exists(), f"npm, with which make installs {kind}"
-        )
+        require((ROOT / "tests/node_modules" / kind).exists(), f"npm and Node.js 20, for {kind}")
         cases = []
         for image in images:
             small = server.pixels(

@@ -91,7 +91,7 @@ def check_reply(document, operation, reply):
 
 
 def test_a_public_validator_accepts_it(document, tmp_path):
-    require(VALIDATOR.exists(), "npm, with which make installs the validator")
+    require(VALIDATOR.exists(), "npm and Node.js 20, for the validator")
     path = tmp_path / "openapi.json"
     path.write_text(json.dumps(document))
     done = subprocess.run([VALIDATOR, path], capture_output=True, timeout=PATIENCE, check=False)

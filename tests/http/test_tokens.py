@@ -68,7 +68,7 @@ def test_a_key_or_any_secrets_token_is_let_in(guarded):
 
 
 def test_the_manuals_jose_example_makes_a_token(guarded, rng):
-    require((ROOT / "tests/node_modules/jose").exists(), "npm, with which make installs jose")
+    require((ROOT / "tests/node_modules/jose").exists(), "npm and Node.js 20, for jose")
     (code,) = re.findall(r"^```js\n(.*?)^```", (ROOT / "docs/callers.md").read_text(), re.S | re.M)
     made = run_code("js", f"{code}console.log(token);", ROOT / "tests", BLURD_SECRET=SECRET)
     image = random_image(rng, 30, 40)
