@@ -3,7 +3,7 @@
 PICTURES_PORT ?= 8089
 
 .PHONY: pictures
-pictures: $(BUILD)/blurd
+pictures: $(BUILD)/blurd models
 	@$(INSTALL_PACKAGES) test chrome
 	@url=http://127.0.0.1:$(PICTURES_PORT); \
 	$(BUILD)/blurd --host 127.0.0.1 --port $(PICTURES_PORT) --log-level error & trap "kill $$!" EXIT; \

@@ -1,6 +1,6 @@
 """Remakes docs/before-after.jpg, docs/gallery.md and docs/pictures/: make pictures.
 
-blurd makes every result. Pillow only sets two side by side, and draws what the gallery and the
+blurd makes every result. Pillow only sets them side by side, and draws what the gallery and the
 recipes send besides the sample: a matte, a depth map, a logo and a night scene.
 """
 
@@ -16,6 +16,7 @@ import urllib.error
 import urllib.parse
 import urllib.request
 from collections.abc import Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,14 @@ NIGHT = DOCS / "pictures/night.png"
 COLUMNS = 3
 GAP = 12
 
-PLATE = {"x": 608, "y": 612, "width": 164, "height": 52}
-VAN = [
-    {"x": 535, "y": 425, "width": 310, "height": 315, "feather": 36},
-    {"x": 572, "y": 370, "width": 236, "height": 60, "feather": 24},
-]
-SHOWPIECE: list[Step] = [
-    {"op": "blur", "type": "disk", "radius": 12, "linear": True, "regions": VAN, "invert": True},
-    {"op": "redact", "regions": [PLATE]},
+# The README's picture is NASA's portrait of Eileen Collins, which is in the public domain.
+PORTRAIT = Path(str(resources.files("skimage") / "data/astronaut.png"))
+SHOWPIECES: list[Step] = [
+    {"op": "redact", "find": "faces"},
+    {"op": "blur", "sigma": 12, "find": "person", "invert": True, "isolate": True},
 ]
 
+PLATE = {"x": 608, "y": 612, "width": 164, "height": 52}
 SIGN = [[936, 398], [1124, 398], [1124, 490], [936, 490]]
 CHROMIUM_FLAGS = [
     "--headless",
@@ -176,13 +175,13 @@ def with_pictures(url: str, step: Step) -> Step:
 
 
 def make_before_after(url: str) -> None:
-    shrink = {"op": "resize", "width": 780}
-    before = Image.open(io.BytesIO(process(url, [shrink])))
-    after = Image.open(io.BytesIO(process(url, [*SHOWPIECE, shrink])))
-    both = Image.new("RGB", (2 * before.width + GAP, before.height), "white")
-    both.paste(before, (0, 0))
-    both.paste(after, (before.width + GAP, 0))
-    both.save(DOCS / "before-after.jpg", quality=85, subsampling=0, optimize=True)
+    files = [PORTRAIT.read_bytes(), *(process(url, [step], PORTRAIT) for step in SHOWPIECES)]
+    panels = [Image.open(io.BytesIO(file)) for file in files]
+    pitch = panels[0].width + GAP
+    row = Image.new("RGB", (len(panels) * pitch - GAP, panels[0].height), "white")
+    for place, panel in enumerate(panels):
+        row.paste(panel, (place * pitch, 0))
+    row.save(DOCS / "before-after.jpg", quality=85, subsampling=0, optimize=True)
 
 
 def example_steps(url: str) -> dict[str, Step]:
