@@ -13,6 +13,7 @@ import suite_footprint
 import suite_formats
 import suite_frames
 import suite_heic
+import suite_interfaces
 import suite_ipx
 import suite_max_bytes
 import suite_metadata
@@ -39,6 +40,7 @@ SUITES: dict[str, Callable[[Setup], list[Table]]] = {
     "heic": suite_heic.heic,
     "gpu_peer": suite_device.gpu_peer,
     "fairness": suite_requests.fairness,
+    "interfaces": suite_interfaces.interfaces,
     "one_core": suite_one_core.one_core,
     "cpu_jobs": suite_cpu_jobs.cpu_jobs,
     "warps": suite_warps.warps,

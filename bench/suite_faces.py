@@ -33,6 +33,13 @@ class Case:
     path: str
 
 
+def portrait_file() -> Path | None:
+    skimage = find_spec("skimage")
+    return (
+        Path(skimage.origin).parent / "data/astronaut.png" if skimage and skimage.origin else None
+    )
+
+
 def with_portraits(picture: Picture, file: Path) -> Picture:
     photo, portrait = Image.open(io.BytesIO(picture.file)).convert("RGB"), Image.open(file)
     for left, top, side in COPIES:
@@ -73,18 +80,16 @@ def peer_seconds(network: Network, level: Floats, threads: int, seconds: float) 
 
 def faces(setup: Setup) -> list[Table]:
     network, version = Network(setup.program.parent, "faces"), onnxruntime_version()
-    skimage = find_spec("skimage")
-    if not network.file.exists() or not skimage or not skimage.origin:
+    portrait = portrait_file()
+    if not network.file.exists() or not portrait:
         print("skipped: faces, which needs the models and python3-skimage")
         return []
-    picture = with_portraits(
-        twelve_megapixels(setup), Path(skimage.origin).parent / "data/astronaut.png"
-    )
-    hide, portrait = "/redact?find=faces", "/blur?sigma=30&find=person&invert=true&isolate=true"
+    picture = with_portraits(twelve_megapixels(setup), portrait)
+    hide, behind = "/redact?find=faces", "/blur?sigma=30&find=person&invert=true&isolate=true"
     cases = [
         Case("`redact`, `find=faces`", picture, f"{hide}&format=jpeg"),
         Case("The same, `recompress=changed`", picture, f"{hide}&format=jpeg&recompress=changed"),
-        Case("Sigma 30 behind `find=person`", picture, f"{portrait}&format=jpeg"),
+        Case("Sigma 30 behind `find=person`", picture, f"{behind}&format=jpeg"),
     ]
     peer = f"; onnxruntime {version}" if version else ""
     table = Table(
