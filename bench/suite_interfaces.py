@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 from documents import scan
 from PIL import Image
@@ -24,8 +24,12 @@ from suite_outputs import twelve_megapixels
 from traffic import Connection
 
 SMALL, LARGE = (640, 480), (4000, 3000)
-BOX = {"units": "fraction", "regions": [{"box": [0.3, 0.3, 0.5, 0.45]}]}
-RAMP = {"units": "fraction", "regions": [{"from": [0, 0.2], "to": [0, 1]}], "vary": True}
+BOX: dict[str, Any] = {"units": "fraction", "regions": [{"box": [0.3, 0.3, 0.5, 0.45]}]}
+RAMP: dict[str, Any] = {
+    "units": "fraction",
+    "regions": [{"from": [0, 0.2], "to": [0, 1]}],
+    "vary": True,
+}
 SHRINK = {"op": "resize", "width": 400}
 REDACT = {"op": "redact", **BOX}
 SOFTEN = {"op": "blur", "sigma": 3}
@@ -40,21 +44,18 @@ class Feature:
     finds: bool = False
 
     @property
-    def pairs(self) -> list[tuple[str, ...]]:
-        return [
-            ("steps", json.dumps([self.step])),
-            *(tuple(key.split("=")) for key in self.keys.split()),
-        ]
+    def pairs(self) -> list[tuple[str, str]]:
+        return [("steps", json.dumps([self.step])), *parse_qsl(self.keys)]
 
 
 FEATURES = [
     Feature("Sigma 3, for comparison", SOFTEN),
     Feature("To a 400 px WebP", SHRINK, "format=webp"),
-    Feature("The same within `max_bytes`", SHRINK, "format=webp max_bytes=20000"),
+    Feature("The same within `max_bytes`", SHRINK, "format=webp&max_bytes=20000"),
     Feature("HEIC to a 400 px JPEG", SHRINK, source="heic"),
     Feature("`redact`", REDACT),
-    Feature("With `recompress=changed`", REDACT, "format=jpeg recompress=changed"),
-    Feature("With `metadata`", REDACT, "format=jpeg metadata=rights"),
+    Feature("With `recompress=changed`", REDACT, "format=jpeg&recompress=changed"),
+    Feature("With `metadata`", REDACT, "format=jpeg&metadata=rights"),
     Feature("`find=faces`", {"op": "redact", "find": "faces"}, finds=True),
     Feature(
         "`find=person`", {**SOFTEN, "find": "person", "invert": True, "isolate": True}, finds=True
@@ -71,16 +72,16 @@ FEATURES = [
     Feature("Spin", {"op": "blur", "type": "spin", "angle": 10}),
     Feature("Rotate onto white", {"op": "rotate", "angle": 7, "background": "ffffff"}),
     Feature("To a GIF", SOFTEN, "format=gif"),
-    Feature("GIF, redacted", REDACT, "format=gif frames=all", "clip"),
+    Feature("GIF, redacted", REDACT, "format=gif&frames=all", "clip"),
     Feature(
         "GIF, `find=faces`",
         {"op": "redact", "find": "faces"},
-        "format=gif frames=all",
+        "format=gif&frames=all",
         "clip",
         True,
     ),
-    Feature("GIF to WebP", SOFTEN, "format=webp frames=all", "clip"),
-    Feature("Scan, redacted", REDACT, "format=tiff frames=all", "scan"),
+    Feature("GIF to WebP", SOFTEN, "format=webp&frames=all", "clip"),
+    Feature("Scan, redacted", REDACT, "format=tiff&frames=all", "scan"),
 ]
 
 
