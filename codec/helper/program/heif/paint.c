@@ -9,22 +9,33 @@ static const uint8_t *plane_row(const struct plane *plane, int y)
 }
 
 /* A row is converted in runs of this many pixels, in simple loops that the compiler vectorises. */
-enum { RUN = 256 };
+enum { RUN = 256, RUN_ROOM = RUN + 16 }; /* Loading a last pair may pass the end. */
 
-static void load_run(const struct plane *plane, int x, int y, int count, int32_t *run)
+/* SSE2 cannot multiply 32-bit lanes or gather bytes, so AVX2 gets a copy of the loops. */
+#ifdef __x86_64__
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+VECTORISED static void load_run(const struct plane *plane, int x, int y, int count, int32_t *run)
 {
     const uint8_t *row = plane_row(plane, y);
-    const int shift = plane->x_shift;
-    if (plane->bits == 8)
+    const int shift = plane->x_shift, depth = plane->bits > 8 ? 16 : 8;
+    const size_t first = (size_t)ycbcr_sample_for(x, shift), odd = (size_t)(x & shift);
+    if (shift == 0) {
         for (int i = 0; i < count; i++)
-            run[i] = row[ycbcr_sample_for(x + i, shift)];
-    else
-        for (int i = 0; i < count; i++)
-            run[i] = (int32_t)sample_at(row, (size_t)ycbcr_sample_for(x + i, shift), 16);
+            run[i] = (int32_t)sample_at(row, first + (size_t)i, depth);
+        return;
+    }
+    /* Each sample serves a pair of pixels, and the run may start in the middle of one. */
+    run[0] = (int32_t)sample_at(row, first, depth);
+    for (size_t i = 0; odd + 2 * i < (size_t)count; i++)
+        run[odd + 2 * i] = run[odd + 2 * i + 1] = (int32_t)sample_at(row, first + odd + i, depth);
 }
 
-static void convert_run(const struct ycbcr_conversion *conversion, int32_t run[static 3][RUN],
-                        int count)
+VECTORISED static void convert_run(const struct ycbcr_conversion *conversion,
+                                   int32_t run[static 3][RUN_ROOM], int count)
 {
     const struct ycbcr_conversion local = *conversion; /* So that the stores cannot alias it. */
     for (int i = 0; i < count; i++) {
@@ -35,15 +46,24 @@ static void convert_run(const struct ycbcr_conversion *conversion, int32_t run[s
     }
 }
 
-static void store_run(const struct image *canvas, int x, int y, int count,
-                      int32_t run[static 3][RUN])
+static inline void interleave(uint8_t *restrict out, int32_t run[restrict static 3][RUN_ROOM],
+                              int count, size_t channels, int depth)
 {
-    const size_t step = (size_t)canvas->shape.channels;
-    const int depth = canvas->shape.depth;
-    uint8_t *row = image_row(canvas, y);
-    for (int i = 0; i < count; i++)
+    for (size_t i = 0; i < (size_t)count; i++)
         for (size_t c = 0; c < 3; c++)
-            set_sample(row, (size_t)(x + i) * step + c, (uint32_t)run[c][i], depth);
+            set_sample(out, i * channels + c, (uint32_t)run[c][i], depth);
+}
+
+VECTORISED static void store_run(const struct image *canvas, int x, int y, int count,
+                                 int32_t run[static 3][RUN_ROOM])
+{
+    const struct shape shape = canvas->shape;
+    uint8_t *out = image_row(canvas, y) + (size_t)x * shape_pixel_bytes(shape);
+    /* The usual layout gets a loop with constants. */
+    if (shape.channels == 3 && shape.depth == 8)
+        interleave(out, run, count, 3, 8);
+    else
+        interleave(out, run, count, (size_t)shape.channels, shape.depth);
 }
 
 static bool paint_colour(const struct image *canvas, struct rect to,
@@ -57,7 +77,7 @@ static bool paint_colour(const struct image *canvas, struct rect to,
     for (int y = 0; y < to.height; y++)
         for (int x = 0; x < to.width; x += RUN) {
             const int count = MIN(RUN, to.width - x);
-            int32_t run[3][RUN];
+            int32_t run[3][RUN_ROOM];
             for (int p = 0; p < 3; p++)
                 load_run(&planes[p], from.x + x, from.y + y, count, run[p]);
             convert_run(&conversion, run, count);
