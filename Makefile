@@ -10,7 +10,7 @@
 # CUDA=0           build without CUDA; CUDA=1 builds with it or fails
 # NVCC=path        build with this nvcc or fail
 # CUDA_ROOTS=dirs  toolkits to try when the nvcc on PATH is missing or unusable
-# CUDA_ARCHS="90"  build for these compute capabilities; docs/operating.md has the defaults
+# CUDA_ARCHS="90"  build for these compute capabilities; scripts/choose-cuda.sh has the defaults
 # CUDA_EXTRAS=dir  look here too for the benchmarks' nvJPEG and NPP (dir/include and dir/lib)
 # WITHOUT="heif"   leave out these of heif, avif, tiff, jxl, stb and metadata
 # SANITIZE=address,undefined or thread

@@ -1,6 +1,15 @@
 """Checks that blurd is quiet when idle, bounded and useful in overload, and flat over time.
 
-It starts the program on loopback, prints a line for each check, and exits with 1 if any fails.
+It starts the program on loopback with half of the cores, and clients on the other half. It compares
+every picture with Pillow's or NumPy's, prints a line for each check, and exits with 1 if any fails.
+
+overload   Measures how many requests a second blurd can serve, then sends ten times as many. A
+           third of them are cut short, malformed or abandoned.
+goodput    Asks whether an overloaded blurd wastes time on jobs that then miss their deadline. With
+           a short deadline and a long queue, it sends one job at twice and ten times the rate that
+           blurd can serve, and gives the rate of 200s as a share of that.
+endurance  Looks for leaks. After a warm-up, it sends small requests by every route, body type and
+           format, failures included.
 """
 
 import argparse

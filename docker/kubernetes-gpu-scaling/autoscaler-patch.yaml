@@ -1,5 +1,7 @@
 # CPU use stays beside the GPU's, since formats such as WebP and HEIC are decoded on the CPU. The
 # autoscaler follows whichever asks for more pods.
+# Small jobs overlap on a GPU, so its busy share nears 1 well before the pod is full, and the
+# autoscaler errs towards spare pods. At this target it adds only about 40% more pods at a time.
 - op: add
   path: /spec/metrics/-
   value:

@@ -1,5 +1,7 @@
 # Prometheus alert rules for blurd. They work under any job name. The shares count only the
 # routes that filter, since probes get 503 too, whenever a replica drains.
+# After changing a threshold, check the rules against made-up histories:
+#   promtool test rules docker/monitoring/alerts_test.yaml
 groups:
   - name: blurd
     rules:
