@@ -20,7 +20,8 @@ static const char flags_help[] =
     "  --skip-existing\n"
     "      Passes over each file whose results are already there, which resumes a run.\n"
     "  --SETTING VALUE\n"
-    "      Any that blurd --help lists, such as --backend, --threads or --presets.\n";
+    "      Any that blurd --help lists, such as --backend, --threads or --presets.\n"
+    "      --log-level info lists each file, with the faces found and max_bytes's quality.\n";
 
 static const cJSON *member(const cJSON *object, const char *name)
 {

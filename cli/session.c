@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/console.h"
+#include "cli/report.h"
 
 /* So that the cores have work while some files are being read and written. */
 enum { WORKERS_FOR_EACH_CORE = 2 };
@@ -18,6 +19,7 @@ struct crew {
     /* Shared by the files in hand. One that needs the whole memory budget takes it alone. */
     pthread_rwlock_t budget;
     _Atomic size_t begun, failed;
+    struct report report;
 };
 
 /* One file's job. */
@@ -61,19 +63,6 @@ static bool run_job(struct crew *crew, struct errand *errand, struct error *erro
     return error->code == ERROR_NONE;
 }
 
-static void report_success(const struct input *input, const struct job_result *result)
-{
-    for (int i = 0; i < result->warnings.count; i++)
-        console_warn(input->path, result->warnings.lines[i]);
-    if (result->sought_faces && result->faces_found == 0)
-        console_warn(input->path, "no face was found");
-    const struct log_field fields[] = {
-        {"file", .text = input->path},
-        {"backend", .text = result->backend == BACKEND_GPU ? "gpu" : "cpu"},
-    };
-    log_event(LOG_LEVEL_INFO, "done", fields, COUNT_OF(fields));
-}
-
 enum outcome { DONE, SKIPPED, FAILED };
 
 static enum outcome filter_file(struct crew *crew, const struct input *input, struct error *error)
@@ -109,7 +98,7 @@ static enum outcome filter_file(struct crew *crew, const struct input *input, st
         memory_free(result->files[i].bytes.data);
     }
     if (written)
-        report_success(input, result);
+        report_file(&crew->report, input->path, result);
     return written ? DONE : FAILED;
 }
 
@@ -202,10 +191,13 @@ bool session_run(struct session *session, const struct settings *settings)
     struct crew crew = {.session = session,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .walk = destination_walk(&session->destination),
-                        .budget = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP};
+                        .budget = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+                        .report.lock = PTHREAD_MUTEX_INITIALIZER};
     console_begin_progress(files);
     run_workers(&crew, workers);
     console_end_progress();
+    if (settings->log_level < LOG_LEVEL_ERROR)
+        report_totals(&crew.report);
     if (crew.failed > 0 && crew.begun > 1)
         console_say("%zu of %zu files failed", crew.failed, crew.begun);
     return crew.failed == 0;
