@@ -128,8 +128,8 @@ bool writer_open(struct writer *writer, const struct file_options *options, stru
     const struct codec *codec = options->codec;
     if (!codec_writes(codec))
         return fail_at(error, ERROR_UNSUPPORTED_FORMAT, "format",
-                       "this server was built or installed without the %s encoder; /info lists the "
-                       "formats that it writes",
+                       "this blurd was built or installed without the %s encoder; choose another "
+                       "format, such as png or jpeg",
                        codec->title);
     if (MAX(shape.width, shape.height) > codec->holds.max_side)
         return fail(error, ERROR_IMAGE_TOO_LARGE,

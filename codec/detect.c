@@ -125,7 +125,7 @@ bool fail_unknown_format(struct bytes file, struct error *error)
     char readable[sizeof error->detail] = "";
     list_readable(readable, sizeof readable);
     const char *name = foreign_name(file);
-    return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; send %s",
+    return fail(error, ERROR_UNSUPPORTED_FORMAT, "the image is %s; use %s",
                 name ? name : "in no known format", readable);
 }
 
@@ -134,6 +134,6 @@ bool fail_missing_format(const struct codec *codec, struct error *error)
     char readable[sizeof error->detail] = "";
     list_readable(readable, sizeof readable);
     return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                "the image is %s, which this server was built or installed without; send %s",
+                "the image is %s, which this blurd was built or installed without; use %s",
                 codec->title, readable);
 }

@@ -75,5 +75,6 @@ bool fail_damaged(struct error *error, const char *format, const char *reason)
 
 bool fail_cut_short(struct error *error, const char *format)
 {
-    return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is cut short; send all of it", format);
+    return fail(error, ERROR_CORRUPT_IMAGE, "the %s file is cut short; part of it is missing",
+                format);
 }

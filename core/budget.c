@@ -168,8 +168,8 @@ static bool check_room(const struct account *account, size_t more, struct error 
 {
     return more <= account_room(account) ||
            fail(error, ERROR_IMAGE_TOO_LARGE,
-                "this request needs %zu MiB and the server's memory budget is %zu MiB; send a "
-                "smaller image",
+                "this job needs %zu MiB and blurd's memory budget is %zu MiB; use a smaller "
+                "image, or raise the setting memory",
                 div_up(held_by(account) + more, MIB), memory_limit() / MIB);
 }
 

@@ -36,12 +36,12 @@ bool fail_at(struct error *error, enum error_code code, const char *field, const
 
 bool fail_budget_full(struct error *error)
 {
-    return fail(error, ERROR_OVERLOADED, "the server's memory is all in use; try again shortly");
+    return fail(error, ERROR_OVERLOADED, "blurd's memory budget is all in use; try again shortly");
 }
 
 bool fail_out_of_memory(struct error *error)
 {
-    return fail(error, ERROR_OVERLOADED, "the server is out of memory; try again shortly");
+    return fail(error, ERROR_OVERLOADED, "blurd is out of memory; try again shortly");
 }
 
 bool fail_stopped(struct error *error)

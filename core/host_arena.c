@@ -22,11 +22,11 @@ static bool charge(const struct host_arena *arena, size_t bytes, struct error *e
         return account_charge(account, bytes, error);
     if (arena->use == HOST_ARENA_SPEC)
         return fail(error, ERROR_BODY_TOO_LARGE,
-                    "the spec has more values than this server's memory budget of %zu MiB can hold",
+                    "the spec has more values than blurd's memory budget of %zu MiB can hold",
                     memory_limit() / MIB);
     return fail(error, ERROR_IMAGE_TOO_LARGE,
-                "at this image size, the steps' weights do not fit in this server's memory budget "
-                "of %zu MiB; send fewer steps at a time",
+                "at this image size, the steps' weights do not fit in blurd's memory budget "
+                "of %zu MiB; use fewer steps at a time",
                 memory_limit() / MIB);
 }
 

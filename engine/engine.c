@@ -175,7 +175,7 @@ bool engine_submit(struct engine *engine, const struct job_client *client, struc
         return true;
     roster_remove(&engine->shared.roster, &ticket->entry);
     free(ticket);
-    return fail(error, ERROR_OVERLOADED, "the server can start no more threads; try again shortly");
+    return fail(error, ERROR_OVERLOADED, "blurd can start no more threads; try again shortly");
 }
 
 bool engine_run(struct engine *engine, const struct job_client *client, struct error *error)

@@ -70,7 +70,7 @@ static bool choose_backend(struct job *job)
     const bool on_gpu = job_may_use_gpu(job) && job->result->backend != BACKEND_CPU;
     if (job->asked_backend == BACKEND_GPU && !on_gpu)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
-                       "this server has no usable GPU; leave backend out to use its CPU");
+                       "blurd has no usable GPU; leave backend out to use the CPU");
     job->result->backend = on_gpu ? BACKEND_GPU : BACKEND_CPU;
     /* Only the host composes frames, and only it has lcms2. */
     if (on_gpu && !job_is_animated(job) && job_frame(job) == 0 &&

@@ -76,7 +76,7 @@ bool schedule_would_miss(const struct schedule *schedule, struct duration expect
 bool fail_too_busy(struct error *error)
 {
     return fail(error, ERROR_OVERLOADED,
-                "the server is too busy to finish this within its deadline; try again shortly");
+                "blurd is too busy to finish this within its deadline; try again shortly");
 }
 
 void schedule_note_start(struct schedule *schedule)

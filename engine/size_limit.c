@@ -115,7 +115,7 @@ bool size_limit_finish(struct size_limit *limit, struct writer *writer, struct e
                        limit->max_bytes, title, limit->over.bytes, limit->over.quality);
     if (!limit->file.data && writer->options.keeps_blocks)
         return fail_at(error, ERROR_IMAGE_TOO_LARGE, "max_bytes",
-                       "max_bytes is %zu, and the %s has %zu bytes at its own quality; send "
+                       "max_bytes is %zu, and the %s has %zu bytes at its own quality; use "
                        "recompress=all to let that be lowered",
                        limit->max_bytes, title, limit->over.bytes);
     if (!limit->file.data)

@@ -45,7 +45,7 @@ static bool take_file(struct bytes *file, const char *field, struct bytes conten
     if (content.size == 0)
         return true;
     if (file->size)
-        return fail_at(error, ERROR_BAD_REQUEST, field, "%s is given twice; send one", field);
+        return fail_at(error, ERROR_BAD_REQUEST, field, "%s is given twice; keep one", field);
     *file = content;
     return true;
 }

@@ -80,7 +80,7 @@ bool animation_encoder_make_room(struct animation_encoder *encoder, size_t bytes
         encoder->capacity + MIN(account_room(account), LARGEST_FILE - encoder->capacity);
     if (needed > most)
         return fail(error, ERROR_IMAGE_TOO_LARGE,
-                    "the result's file passed the %zu MiB that this server has for it at frame "
+                    "the result's file passed the %zu MiB that blurd has for it at frame "
                     "%zu of %zu; resize it",
                     most / MIB, encoder->written + 1, encoder->frames);
     const size_t capacity = MIN(needed + needed / 4, most);

@@ -54,7 +54,7 @@ static bool read_coding(const struct header *header, struct bmp_file *bmp, struc
         (header->os2 && compression == BMP_BITFIELDS))
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
                     "the image is a BMP with 64-bit pixels, or with JPEG, PNG or OS/2 compression "
-                    "inside; send a plain BMP, or a PNG");
+                    "inside; use a plain BMP, or a PNG");
 
     const bool has_bit_masks = compression == BMP_BITFIELDS || compression == BMP_ALPHA_BITFIELDS;
     bmp->run_length =

@@ -89,7 +89,7 @@ static void note_blocks(const struct headers *headers, struct source_info *info)
 static bool fail_kind(struct error *error, const char *kind)
 {
     return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                "the image is %s; send an ordinary 8-bit JPEG, or a PNG", kind);
+                "the image is %s; use an ordinary 8-bit JPEG, or a PNG", kind);
 }
 
 static bool read_frame(const struct headers *headers, struct source_info *info, struct error *error)

@@ -96,7 +96,7 @@ bool jpeg_recompressor_open(struct jpeg_recompressor *recompressor, const struct
     if (!jpeg_layout_can_be_encoded(layout))
         return fail_at(error, ERROR_CORRUPT_IMAGE, "recompress",
                        "the JPEG's quantisation tables hold 0 or a number over 8191, so nothing "
-                       "can be coded with them; send recompress=all");
+                       "can be coded with them; use recompress=all");
     for (int c = 0; c < shape.channels; c++) {
         const struct jpeg_component_layout *component = &layout->components[c];
         recompressor->mcu_width = MAX(recompressor->mcu_width, component->columns * DCTSIZE);
@@ -133,7 +133,7 @@ static void check_range(j_compress_ptr jpeg, const JCOEF *block)
         return;
     fail_at(jpeg_guard_error((j_common_ptr)jpeg), ERROR_CORRUPT_IMAGE, "recompress",
             "the JPEG has a coefficient that no 8-bit picture can have, so its blocks cannot be "
-            "kept; send recompress=all");
+            "kept; use recompress=all");
     jpeg_guard_escape((j_common_ptr)jpeg);
 }
 

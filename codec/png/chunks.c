@@ -61,7 +61,7 @@ static bool read_header(struct png_chunk chunk, struct png_file *png, struct err
 {
     if (png_chunk_is(chunk, "CgBI"))
         return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                    "the image is Apple's CgBI variant of PNG; send a standard PNG");
+                    "the image is Apple's CgBI variant of PNG; use a standard PNG");
     if (!png_chunk_is(chunk, "IHDR") || chunk.payload.size != IHDR_BYTES)
         return fail_damaged(error, "PNG", "it does not start with an IHDR chunk");
     if (!png_crc_is_true(chunk))

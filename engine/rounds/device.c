@@ -160,7 +160,7 @@ static bool fall_back_on_cpu(struct job *job, enum gpu_outcome outcome)
     }
     if (job->asked_backend == BACKEND_GPU)
         return fail_at(job->error, ERROR_GPU_UNAVAILABLE, "backend",
-                       "the GPU could not run this request (%s); leave backend out to use the CPU",
+                       "the GPU could not run this job (%s); leave backend out to use the CPU",
                        why);
     context->gpu_fallbacks++;
     job->result->backend = BACKEND_CPU;

@@ -42,7 +42,7 @@ bool metadata_round_run(struct job *job)
     const int count = job->plan->result_count;
     if (!metadata_is_present())
         return fail_at(job->error, ERROR_UNSUPPORTED_FORMAT, "metadata",
-                       "this server cannot carry metadata: it was built or installed without "
+                       "this blurd cannot carry metadata: it was built or installed without "
                        "blurd-helper, or without libexif and expat");
     struct metadata_order orders[PLAN_MAX_RESULTS];
     for (int i = 0; i < count; i++)

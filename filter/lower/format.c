@@ -91,7 +91,7 @@ bool format_choose(const struct lowering *lowering, int index, struct file_optio
     }
     if (needs.animation && sources->image->paged && !codec->animation->holds_pages)
         return key_fail(lowering->error, "frames",
-                        "cannot all be kept: only format tiff holds a TIFF's pages; send that, or "
+                        "cannot all be kept: only format tiff holds a TIFF's pages; use that, or "
                         "frames=first or frame for one page");
     return output_check_depth(output, codec, lowering->error);
 }
@@ -129,7 +129,7 @@ bool format_check_frames(const struct lowering *lowering)
     const bool asked = spec->output[OUTPUT_FRAMES].given;
     if (image->more_pictures && (asked || image->animated || sources->codec == codec_named("tiff")))
         return key_fail(lowering->error, "frames",
-                        "cannot all be kept: blurd reads only the first of this %s file's %s; send "
+                        "cannot all be kept: blurd reads only the first of this %s file's %s; use "
                         "frames=first to get that one",
                         sources->codec->title, image->animated ? "frames" : "pages or pictures");
     for (int i = 0; !asked && image->frames > 1 && i < spec->result_count; i++)

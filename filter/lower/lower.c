@@ -213,12 +213,12 @@ static bool check_orientation_is_agreed(const struct lowering *lowering, struct 
         if (list.steps[i].regions[REGIONS_FIND].given && image->orientation_is_opt_in)
             return key_fail(lowering->error, "orient",
                             "is required with find on this file, whose EXIF orientation is not "
-                            "applied by default: send true, since a picture that is not upright "
+                            "applied by default: use true, since a picture that is not upright "
                             "is searched less well");
         if (regions_are_drawn(list.steps[i].regions))
             return key_fail(lowering->error, "orient",
                             "is required with regions or a mask on this file, whose EXIF "
-                            "orientation browsers ignore and other programs apply: send false if "
+                            "orientation browsers ignore and other programs apply: use false if "
                             "they were measured in a browser or on the stored pixels, and true if "
                             "on the turned picture");
     }

@@ -25,7 +25,7 @@ bool recompress_lower(struct lowering *lowering, const struct value *output,
         return true;
     if (image->blocks_unfit)
         return key_fail(lowering->error, "recompress",
-                        "cannot keep the blocks of this JPEG, which %s; send recompress=all",
+                        "cannot keep the blocks of this JPEG, which %s; use recompress=all",
                         image->blocks_unfit);
     /* The decoder shrinks only for a resize. */
     const enum effect effect =
@@ -33,7 +33,7 @@ bool recompress_lower(struct lowering *lowering, const struct value *output,
     if (effect == MOVES)
         return key_fail(lowering->error, "recompress",
                         "cannot keep any block after a step that moves pixels, such as resize, "
-                        "crop, rotate or flip; send recompress=all");
+                        "crop, rotate or flip; use recompress=all");
     if (effect == CHANGES_ALL)
         warnings_add(warnings, "recompress=changed kept no block, since a step with no regions or "
                                "a colour conversion covers the whole image");

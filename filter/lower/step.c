@@ -71,7 +71,7 @@ static bool check_mask_is_upright(const struct lowering *lowering, const struct 
         return true;
     return key_fail(lowering->error, "mask",
                     "is %dx%d, with the proportions of the image's stored pixels, but EXIF turns "
-                    "the image to %dx%d; turn the mask likewise, or send orient=false",
+                    "the image to %dx%d; turn the mask likewise, or use orient=false",
                     mask.width, mask.height, image->shape.height, image->shape.width);
 }
 

@@ -45,7 +45,7 @@ static bool prepare(struct step *step, struct error *error)
     if (regions_find(step->regions, FIND_PERSON))
         return key_fail(error, "find",
                         "cannot be person here: that matte is made for effects, and may "
-                        "leave parts of people out. Send faces, or regions");
+                        "leave parts of people out. Use faces, or regions");
     if (step->values[COLOUR].integer != (int)keys[COLOUR].preset && blurs_all_by_default(step))
         return key_fail(error, "color", "needs style to be fill, since found faces are blurred");
     return regions_given(step->regions) ||

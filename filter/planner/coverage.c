@@ -224,7 +224,7 @@ bool coverage_index(struct planner *planner, struct coverage_draft *draft, struc
     if (coverage->tests_per_pixel > MAX_TESTS_PER_PIXEL && tests > 1e9)
         return fail_at(error, ERROR_IMAGE_TOO_LARGE, "regions",
                        "about %.0f edges of the polygons pass near each pixel, which is over the "
-                       "limit of %.0f; send fewer corners, or less grow and feather",
+                       "limit of %.0f; use fewer corners, or less grow and feather",
                        coverage->tests_per_pixel, MAX_TESTS_PER_PIXEL);
     return make_cells(planner, coverage, image, error);
 }

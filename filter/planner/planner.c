@@ -222,7 +222,7 @@ void *planner_table(struct planner *planner, size_t count, size_t item_size, str
         return NULL;
     if (planner->plan->table_bytes + bytes > MAX_TABLE_BYTES) {
         fail(error, ERROR_IMAGE_TOO_LARGE,
-             "the steps need over %zu MiB of weights at this image size; send fewer at a time",
+             "the steps need over %zu MiB of weights at this image size; use fewer at a time",
              MAX_TABLE_BYTES / MIB);
         return NULL;
     }

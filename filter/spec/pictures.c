@@ -32,7 +32,7 @@ static bool read_file(struct spec_pictures *pictures, const struct spec_keys *ke
         return key_fail(error, name, "is an address, and blurd fetches none. %s",
                         spec_keys_terms(keys)->picture_advice);
     if (!text_skip(&url, "data:"))
-        return key_fail(error, name, "\"%.40s\" is no picture of this request. %s", text,
+        return key_fail(error, name, "\"%.40s\" is no picture that was given. %s", text,
                         spec_keys_terms(keys)->picture_advice);
     struct buffer copy = {(uint8_t *)host_arena_copy_text(&pictures->arena, text_of(text), error),
                           strlen(text)};
@@ -57,8 +57,7 @@ bool pictures_find(struct spec_pictures *pictures, const struct spec_keys *keys,
             return true;
     }
     if (pictures->count == SPEC_MAX_PICTURES)
-        return key_fail(error, name,
-                        "is one picture too many: a request may have %d beside its image",
+        return key_fail(error, name, "is one picture too many: a job may have %d beside its image",
                         SPEC_MAX_PICTURES);
     struct spec_picture *added = &pictures->items[pictures->count++];
     *added = (struct spec_picture){.file = file, .use = use};
@@ -86,7 +85,7 @@ bool pictures_check_all_used(const struct spec_pictures *pictures, const struct 
             used |= pictures->items[i].file.data == file->content.data;
         if (!used)
             return fail(error, ERROR_BAD_REQUEST,
-                        "the part \"%.*s\" holds a file that no key uses; name it in a step's mask "
+                        "\"%.*s\" holds a file that no key uses; name it in a step's mask "
                         "or source, or call it image, or kernel for weights",
                         TEXT_EXCERPT(file->name));
     }

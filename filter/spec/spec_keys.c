@@ -101,7 +101,7 @@ static bool add_string(struct spec_keys *keys, struct bytes name, struct bytes v
         return false;
     if (strlen(name_copy) < name.size || strlen(value_copy) < value.size)
         return fail_at(error, ERROR_BAD_SPEC, name_copy,
-                       "key \"%.40s\" holds a NUL byte; send it as UTF-8 text", name_copy);
+                       "key \"%.40s\" holds a NUL byte; give it as UTF-8 text", name_copy);
     *member = (cJSON){.type = cJSON_String, .string = name_copy, .valuestring = value_copy};
     add_member(keys, member);
     return true;
@@ -183,10 +183,10 @@ bool spec_keys_add_file(struct spec_keys *keys, struct named_file file, struct e
 {
     for (int i = 0; i < keys->file_count; i++)
         if (text_same(keys->files[i].name, file.name))
-            return fail(error, ERROR_BAD_REQUEST, "the file \"%.*s\" is given twice; send one",
+            return fail(error, ERROR_BAD_REQUEST, "the file \"%.*s\" is given twice; keep one",
                         TEXT_EXCERPT(file.name));
     if (keys->file_count == SPEC_MAX_PICTURES)
-        return fail(error, ERROR_BAD_REQUEST, "a request may have %d pictures beside its image",
+        return fail(error, ERROR_BAD_REQUEST, "a job may have %d pictures beside its image",
                     SPEC_MAX_PICTURES);
     keys->files[keys->file_count++] = file;
     return true;

@@ -204,7 +204,7 @@ static bool resolve_picture(const struct step_reader *reader, const struct field
         return true;
     const char *text = implied ? name : cJSON_GetStringValue(field->json);
     if (!text || !reader->pictures)
-        return key_fail(error, name, "must name a picture of the request; got %s. %s",
+        return key_fail(error, name, "must name a picture that was given; got %s. %s",
                         phrase_of_json(field->json).text, reader->terms->picture_advice);
     field->value->given = true;
     return pictures_find(reader->pictures, reader->keys, name, text, use, &field->value->picture,

@@ -284,9 +284,7 @@ def test_a_missing_format_is_named(install, start_server, rng, helper, added):
         ("TGA", b"\0\0\2" + bytes(9) + b"\1\0\1\0\x18\0rgb"),
     ]:
         reply = server.post_raw("/process", data)
-        reply.problem(
-            415, "unsupported_format", f"{name}, which this server was built or installed"
-        )
+        reply.problem(415, "unsupported_format", f"{name}, which this blurd was built or installed")
     reply = server.post_raw("/process", random_image(rng, 4, 4), format="avif")
     reply.problem(415, "unsupported_format", "without the AVIF encoder")
 

@@ -52,7 +52,7 @@ bool page_is_camera_raw(void)
 static bool refuse(struct error *error, const char *kind)
 {
     return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                "the image is a TIFF %s; send grey, palette, RGB, YCbCr or CMYK, in unsigned "
+                "the image is a TIFF %s; use grey, palette, RGB, YCbCr or CMYK, in unsigned "
                 "samples of up to 16 bits",
                 kind);
 }
@@ -72,7 +72,7 @@ static bool check_compression(int compression, struct error *error)
             return true;
     const TIFFCodec *codec = TIFFFindCODEC((uint16_t)compression);
     return fail(error, ERROR_UNSUPPORTED_FORMAT,
-                "the image is a TIFF with compression %d (%s), which this server does not read; "
+                "the image is a TIFF with compression %d (%s), which this blurd does not read; "
                 "save it with none, LZW or deflate",
                 compression, codec ? codec->name : "unknown");
 }
@@ -136,10 +136,9 @@ static bool read_extra_samples(struct page *page, TIFF *tiff, struct error *erro
         page->premultiplied = kinds[i] == EXTRASAMPLE_ASSOCALPHA;
     }
     if (page->colours == 1 && page->photometric != PHOTOMETRIC_PALETTE && channels > 1)
-        return fail(
-            error, ERROR_UNSUPPORTED_FORMAT,
-            "the image is a TIFF of %d grey channels; send one at a time, or save it as RGB",
-            channels);
+        return fail(error, ERROR_UNSUPPORTED_FORMAT,
+                    "the image is a TIFF of %d grey channels; use one at a time, or save it as RGB",
+                    channels);
     return true;
 }
 
