@@ -68,11 +68,11 @@ static const char *shown_name(const char *path)
     return is_standard_stream(path) ? "standard input" : path;
 }
 
-/* The detail names a key, but not its place in a list of steps. */
+/* A detail usually names its key, but never that key's place in a list of steps. */
 static struct phrase place_of(const struct error *error)
 {
     struct phrase place = {""};
-    if (strpbrk(error->field, ".["))
+    if (strpbrk(error->field, ".[") || !strstr(error->detail, error->field))
         snprintf(place.text, sizeof place.text, "%s: ", error->field);
     return place;
 }

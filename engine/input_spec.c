@@ -6,6 +6,10 @@
 static bool decode_kernel_file(struct bytes file, struct image *kernel, struct work *work,
                                struct error *error)
 {
+    if (!codec_of_file(file))
+        return fail_at(error, ERROR_UNSUPPORTED_FORMAT, "kernel",
+                       "the kernel file is neither an image that blurd reads nor JSON, which "
+                       "starts with [ or {, as in [[1, 2, 1], [2, 4, 2], [1, 2, 1]]");
     struct reader reader;
     struct source_info *info = &reader.info;
     bool ok = reader_open_for(&reader, file, NULL, work, error) &&

@@ -97,3 +97,16 @@ def test_an_error_does_not_speak_of_http(here, line, status, says):
     told = blurd(*line.split(), "-o", "out.png", status=status).stderr
     assert says in told
     assert not re.search(r"(?i)server|request|\bsend\b|upload|the part|/info", told)
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        (b"// Softens.\n[[1, 2, 1]]", "blurd: the kernel file is neither an image"),
+        (b"1 2 1\n2 4 2\n1 2 1\n", "nor JSON"),
+        (b"[[1, 2, 1],]", "blurd: kernel: invalid JSON at line 1"),
+    ],
+)
+def test_a_mistake_in_a_kernel_file_is_named(here, text, says):
+    lay_out(here, {"in.png": PNG, "weights": text})
+    assert says in blurd("convolve", "kernel=@weights", "in.png", "-o", "out.png", status=2).stderr
