@@ -5,6 +5,7 @@ import platform
 import numpy as np
 import pytest
 import reference
+import reference_regions
 from client import BACKEND, random_image
 from random_steps import KINDS, any_image, any_region, any_step, pick, whole
 
@@ -155,7 +156,7 @@ def test_scattered_regions_leave_the_rest_untouched(server, rng, kind, border):
         "pixelate": {"op": "pixelate", "block": 8},
     }[kind]
     got = check(server, image, **step, regions=regions)
-    outside = reference.coverage(image.shape[:2], regions)[..., 0] == 0
+    outside = reference_regions.coverage(image.shape[:2], regions)[..., 0] == 0
     assert np.array_equal(got[outside], image[outside])
 
 

@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 import pytest
-import reference
+import reference_pixels
 from browser import pixels_of
 from client import png_chunks, random_image, read_png, write_png
 from heif_files import avif, find_box, jxl
@@ -314,7 +314,9 @@ def test_an_overlay_keeps_its_light_on_an_hdr_image(server, rng, transfer, level
     logo[..., 3:] = 255
     image = write_png(random_image(rng, 9, 12, 3, np.uint16), [cicp(9, transfer)])
     reply = server.post_json("/process", image, steps=[{"op": "overlay", "source": logo}])
-    light = reference.to_light(np.broadcast_to(logo[..., :3], (9, 12, 3)) / 255) @ to_bt2020.T
+    light = (
+        reference_pixels.to_light(np.broadcast_to(logo[..., :3], (9, 12, 3)) / 255) @ to_bt2020.T
+    )
     assert_allclose(reply.pixels(), 65535 * level_of(203 * light), atol=20)
     assert reply.warnings() == []
 

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import reference
+import reference_pixels
 from client import ROOT, random_image, write_png
 from icc_files import matrix_tags, power_curve, profile
 from image_files import iccp_chunk
@@ -42,8 +43,8 @@ def hash_of(server, kind, image, **keys):
 
 
 def as_rgba(image):
-    colour = np.broadcast_to(reference.split(image)[0], (*image.shape[:2], 3))
-    return np.dstack([colour, 255 * reference.alpha_of(image / 255)]).round().astype(int)
+    colour = np.broadcast_to(reference_pixels.split(image)[0], (*image.shape[:2], 3))
+    return np.dstack([colour, 255 * reference_pixels.alpha_of(image / 255)]).round().astype(int)
 
 
 @pytest.fixture
@@ -98,9 +99,10 @@ def test_a_blurhash_is_as_like_the_image_as_the_packages_own(compare, rng):
     images = [random_image(rng, *size, channels) for size in sizes for channels in (1, 3)]
     for image, (ours, theirs, *pictures) in zip(images, compare("blurhash", images)):
         assert (len(ours), ours[0], ours[2:6]) == (28, theirs[0], theirs[2:6])
-        light = reference.resize(reference.to_light(image / 255), 32, 32, "stretch")
+        light = reference.resize(reference_pixels.to_light(image / 255), 32, 32, "stretch")
         our_error, their_error = (
-            np.sqrt(np.mean((reference.to_light(p[..., :3] / 255) - light) ** 2)) for p in pictures
+            np.sqrt(np.mean((reference_pixels.to_light(p[..., :3] / 255) - light) ** 2))
+            for p in pictures
         )
         assert our_error < their_error + 0.005
 

@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 import reference
+import reference_pixels
 from animation_files import Patch, apng
 from client import data_url, encode_form, random_image, write_png
 from heif_files import avif, heic, jxl
@@ -180,7 +181,7 @@ def test_an_srgb_logo_on_a_display_p3_photograph(server, rng):
     """The matrix is that of linear light, and follows from the two sets of primaries."""
     to_p3 = np.array([[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]])
     image, logo = random_image(rng, 20, 30), random_image(rng, 9, 12, 4)
-    colour = reference.from_light(reference.to_light(logo[..., :3] / 255) @ to_p3.T)
+    colour = reference_pixels.from_light(reference_pixels.to_light(logo[..., :3] / 255) @ to_p3.T)
     in_p3 = np.dstack([np.rint(colour * 255).astype(np.uint8), logo[..., 3]])
     photograph = write_png(image, [(b"cICP", bytes([12, 13, 0, 1]))])
     reply = process(server, photograph, {"op": "overlay", "source": logo})

@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pytest
 import reference
+import reference_regions
 from animation_files import Patch, apng
 from client import png_chunks, random_image, write_png
 from image_files import exif, icc_profile, png_file, saved
@@ -32,7 +33,7 @@ COVERS = {
 def test_no_byte_of_any_result_depends_on_what_was_filled(
     server, rng, cover, channels, samples, frames
 ):
-    hidden = reference.coverage(SIZE, **COVERS[cover]) == 1
+    hidden = reference_regions.coverage(SIZE, **COVERS[cover]) == 1
     assert hidden.sum() > 500
     shown = [random_image(rng, *SIZE, channels, samples) for _ in range(frames)]
     outputs = [

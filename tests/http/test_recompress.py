@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-import reference
+import reference_regions
 from client import BACKEND, random_image
 from icc_files import matrix_tags, power_curve, profile
 from image_files import exif, icc_profile, jpeg_parts, jpeg_segment, opened, saved
@@ -43,7 +43,7 @@ def recompressed(server, file, *steps, **keys):
 
 
 def covered(cover, size=(HEIGHT, WIDTH)):
-    return reference.coverage(size, **cover).reshape(size)
+    return reference_regions.coverage(size, **cover).reshape(size)
 
 
 def photo(rng, **options):

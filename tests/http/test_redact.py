@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pytest
 import reference
+import reference_regions
 from animation_files import Patch, apng, frames_of, gif_animation
 from client import random_image, write_png
 from image_files import saved
@@ -35,15 +36,15 @@ def crowded_regions(rng):
 
 def with_other_secrets(rng, image, style, regions):
     """Changes the wholly covered pixels, but keeps whichever means the style may show."""
-    boxes = [reference.region_box(SIZE, region, 1) for region in regions]
-    averaged = [box for box in boxes if style != "fill" and reference.area(box) >= 4]
-    hidden = reference.coverage(SIZE, regions)[..., 0] == 1
+    boxes = [reference_regions.region_box(SIZE, region, 1) for region in regions]
+    averaged = [box for box in boxes if style != "fill" and reference_regions.area(box) >= 4]
+    hidden = reference_regions.coverage(SIZE, regions)[..., 0] == 1
     cells = [np.zeros(SIZE, int)]
-    for box in reference.shown_boxes(averaged)[0]:
+    for box in reference_regions.shown_boxes(averaged)[0]:
         cells.append(np.full(SIZE, -1))
-        cells[-1][box[1] : box[3], box[0] : box[2]] = reference.cell_labels(box)
+        cells[-1][box[1] : box[3], box[0] : box[2]] = reference_regions.cell_labels(box)
     filled = [r for r, box in zip(regions, boxes) if box not in averaged]
-    erased = reference.coverage(SIZE, filled)[..., 0] == 1
+    erased = reference_regions.coverage(SIZE, filled)[..., 0] == 1
     groups = np.unique(np.dstack(cells).reshape(-1, len(cells)), axis=0, return_inverse=True)[1]
     other = image.copy()
     for group in np.unique(groups):
