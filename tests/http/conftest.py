@@ -1,5 +1,6 @@
 """Fixtures for the tests of the real program. client.py has what they return."""
 
+import os
 import zlib
 from contextlib import ExitStack
 from functools import partial
@@ -51,6 +52,8 @@ def start_faulty(start_server, monkeypatch):
         program = Path(client.PROGRAM[-1]).with_name(f"blurd-{name}")
         if name == "real_fault" and BACKEND != "gpu":
             pytest.skip("needs a GPU (TEST_BACKEND=gpu)")
+        if name == "fake_gpu" and os.environ.get("FAKE_GPU") == "0":
+            pytest.skip("needs the fake GPU, which FAKE_GPU=0 leaves out")
         monkeypatch.setattr(client, "PROGRAM", [str(program)])
         monkeypatch.setattr(client, "BACKEND", "gpu")
         return start_server(*flags)
