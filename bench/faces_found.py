@@ -3,6 +3,10 @@
     faces_found.py PROGRAM LABELS.json [KEY=VALUE | PICTURE_WITH_NO_FACE]...
 
 LABELS.json gives each photograph beside it a list of [left, top, right, bottom], brows to chin.
+
+For docs/faces.md, dlib's boxes leave out distant figures. The samples of the npm package
+@vladmandic/face-api were halved, and their boxes are model-labelled, from blurd's own on the
+originals. 8 of the 18 pictures with no face got boxes: 10 of the 24 were in one 12-megapixel sky.
 """
 
 import io

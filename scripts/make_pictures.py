@@ -56,13 +56,11 @@ DETAIL: list[Step] = [
     {"op": "crop", "x": 500, "y": 320, "width": 660, "height": 440},
     {"op": "resize", "width": 330},
 ]
-DETAIL_PLATE = {"x": 54, "y": 146, "width": 82, "height": 26, "feather": 2}
 WINDSCREEN = {"x": 20, "y": 50, "width": 152, "height": 72}
 STAR = [[265, 8], [298, 112], [210, 46], [320, 46], [232, 112]]
 BACKGROUND_BLUR: Step = {"op": "blur", "sigma": 10, "mask": "matte", "invert": True}
 LETTERBOX: Step = {"op": "resize", "width": 220, "height": 220, "fit": "contain"}
 EXTRAS: dict[str, Step] = {
-    "regions": {"op": "redact", "regions": [DETAIL_PLATE]},
     "cells": {"op": "redact", "style": "pixelate", "regions": [WINDSCREEN]},
     "blended": {"op": "redact", "style": "blur", "regions": [WINDSCREEN | {"feather": 4}]},
     "polygon": {"op": "fill", "color": "ffc94d", "regions": [{"points": STAR, "feather": 2}]},
@@ -224,11 +222,17 @@ def make_gallery(url: str) -> None:
     lines = [
         "# Gallery",
         "",
-        "Each picture is the source after the step below it. [filters.md](filters.md) describes",
-        "the keys. `logo` is [a file](pictures/logo.png) sent with the image, and `matte` is the",
-        "matching part of [another](pictures/matte.png). `make pictures` remakes this page.",
+        "Each picture shows the source after the [step](filters.md) below it. `logo` and `matte`",
+        "name [a logo](pictures/logo.png) and [a matte](pictures/matte.png) sent with it.",
+        "`make pictures` remakes this page.",
         "",
         *table_of(url, steps, COLUMNS),
+        "",
+        "## Faces and people",
+        "",
+        "![A portrait, with its face hidden, and with its background blurred](before-after.jpg)",
+        "",
+        "NASA's portrait of Eileen Collins, after [`find=faces` and `find=person`](faces.md).",
         "",
         "## Like a lens",
         "",

@@ -6,7 +6,8 @@
 #define DIFFUSE_WHITE_NITS 203.0
 #define KNEE 0.5
 
-/* Above the knee this is Reinhard's x / (1 + x), scaled to join on with the same slope. */
+/* Above the knee this is Reinhard's x / (1 + x), scaled to join on with the same slope. So 20,
+ * 100, 203, 400 and 1000 nits become the sRGB levels 88, 186, 225, 240 and 249. */
 double tone_map_light(double light)
 {
     const double excess = (light - KNEE) / (1 - KNEE);

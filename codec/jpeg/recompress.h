@@ -1,5 +1,6 @@
 /* `recompress=changed` on the host: a scan in which each MCU with no marked pixel has the source's
- * coefficients, and libjpeg makes the others from the result's pixels.
+ * coefficients, and libjpeg makes the others from the result's pixels, with the source's sampling
+ * and quantisation tables. A viewer may blend a new MCU's colour one pixel into the next.
  *
  * libjpeg is set up as for any picture, but is given only the rows of MCUs that hold a mark, and
  * the last. The source's blocks are slipped in ahead of its Huffman coder. One thread at a time. */

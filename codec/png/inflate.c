@@ -4,6 +4,8 @@
 
 #include "codec/png/unfilter.h"
 
+/* Above these, zlib takes over, at about half the speed. Below them, a file of nothing but empty
+ * deflate blocks can still keep libdeflate busy for 3 seconds past a deadline. */
 #define MOST_DEFLATED_AT_ONCE (32 * MIB)
 #define MOST_INFLATED_AT_ONCE (128 * MIB)
 #define STREAMED_SLICE (64 * KIB)

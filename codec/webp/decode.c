@@ -23,7 +23,8 @@ bool webp_check_frame(struct webp_frame *frame, uint32_t canvas_width, uint32_t 
 
 /* Lossless coding, which a lossy frame's alpha uses too, keeps the whole picture as ARGB, up to
  * three transform images of a sixteenth its size, and sets of Huffman tables. libwebp's own encoder
- * writes at most 2600 sets. */
+ * writes at most 2600 sets. A file made for the purpose can have up to 65536, and then takes more
+ * than this. */
 size_t webp_decode_bytes(const struct webp_frame *frame)
 {
     const size_t width = (size_t)frame->place.width, pixels = width * (size_t)frame->place.height;

@@ -9,11 +9,13 @@
 #include "codec/webp/webp.h"
 
 enum {
-    /* On photographs, within 3% of the default method's size in under half its time. */
+    /* On photographs, within 3% of the default method's size in under half its time. The
+     * device's encoder comes within about 1 dB of it at the same quality. */
     LOSSY_METHOD = 2,
     LOSSLESS_EFFORT = 25,
     /* Lossless method 1 makes files a tenth smaller than method 0. But on a larger picture than
-     * this it goes too long between its checks for a stop. */
+     * this it goes too long between its checks for a stop. Even method 0 checks only about once a
+     * second at 36 megapixels, and less often above, and holds up a short job for as long. */
     MOST_PIXELS_FOR_METHOD_1 = 4200000,
 };
 

@@ -202,8 +202,9 @@ static bool lower_motion(const struct step *step, struct planner *planner, struc
 
 static const struct op motion = {
     .name = "motion",
-    .summary = "A straight streak. An offset that lies a along it and p across it has the weight "
-               "max(0, 1 - |p|) x clamp(length/2 + 0.5 - |a|, 0, 1), normalised.",
+    /* An offset that lies a along the streak and p across it has the weight
+     * max(0, 1 - |p|) x clamp(length/2 + 0.5 - |a|, 0, 1), normalised. */
+    .summary = "A straight streak, as when the camera moves.",
     .keys = KEY_LIST(motion_keys),
     .shared = WITH_BORDER | WITH_LINEAR | WITH_REGIONS | WITH_ISOLATE,
     .alpha = ALPHA_PREMULTIPLY,

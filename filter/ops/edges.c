@@ -9,7 +9,7 @@ static bool lower(const struct step *step, struct planner *planner, struct error
 
 const struct op op_edges = {
     .name = "edges",
-    .summary = "The strength of edges: hypot(Sobel x, Sobel y) / 4 in each channel.",
+    .summary = "Shows the strength of edges: hypot(Sobel x, Sobel y) / 4 in each channel.",
     .shared = WITH_BORDER | WITH_REGIONS,
     .alpha = ALPHA_KEEP,
     .lower = lower,

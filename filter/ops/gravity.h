@@ -15,7 +15,8 @@ enum { GRAVITY_FACES = 9 }; /* For a key whose choices go on with "faces". */
                    .help = (key_help)                                               \
     }
 
-/* How much of the `spare` room on an axis comes before the inner rectangle. */
+/* How much of the `spare` room on an axis comes before the inner rectangle. In the middle, an odd
+ * spare pixel goes on the right or below. */
 static inline int64_t gravity_offset(const struct value *gravity, enum axis axis, int64_t spare)
 {
     static const int halves[][2] = {{1, 1}, {1, 0}, {1, 2}, {2, 1}, {0, 1},

@@ -170,7 +170,7 @@ const struct op op_close =
                "Removes dark specks: dilates, then erodes. The border applies afresh to each.");
 const struct op op_tophat =
     MORPHOLOGY(tophat, ALPHA_KEEP,
-               "Keeps only bright detail smaller than the shape: the source less its open.");
+               "Keeps only bright detail smaller than the shape: the source minus its open.");
 const struct op op_blackhat = MORPHOLOGY(blackhat, ALPHA_KEEP,
                                          "Keeps only dark detail smaller than the shape, as bright "
-                                         "on black: the source's close less the source.");
+                                         "on black: the source's close minus the source.");

@@ -16,14 +16,15 @@ static const struct key members[MEMBER_COUNT] = {
     [BOX] = {"box", .type = KEY_BOX, .presence = KEY_OPTIONAL, .way = 2,
              .example = "[10, 20, 90, 80]",
              .help = "The left, top, right and bottom edges, in place of x, y, width and height."},
-    [POINTS] = {"points", .type = KEY_POINTS, .presence = KEY_OPTIONAL, .way = 3,
-                .max = POLYGON_MAX_CORNERS, .example = "[[10, 20], [90, 30], [50, 80]]",
-                .help =
-                    "The corners of a polygon, in place of those. If it crosses itself, inside "
-                    "is wherever it winds round; but four such corners give their convex hull."},
+    [POINTS] =
+        {"points", .type = KEY_POINTS, .presence = KEY_OPTIONAL, .way = 3,
+         .max = POLYGON_MAX_CORNERS, .example = "[[10, 20], [90, 30], [50, 80]]",
+         .help =
+             "The corners of a polygon, in place of a box. If its sides cross, four corners give "
+             "their convex hull, and more are filled by non-zero winding."},
     [FROM] = {"from", .type = KEY_NUMBER_PAIR, .presence = KEY_OPTIONAL, .way = 4,
               .min = -KEY_FARTHEST, .max = KEY_FARTHEST, .example = "[0, 20]",
-              .help = "In place of those, the point where a ramp starts, with no coverage."},
+              .help = "The point where a ramp starts, with no coverage. It takes no box."},
     [TO] = {"to", .type = KEY_NUMBER_PAIR, .presence = KEY_OPTIONAL, .way = 4, .min = -KEY_FARTHEST,
             .max = KEY_FARTHEST, .example = "[0, 80]",
             .help = "The point where the ramp reaches full coverage, which it keeps beyond."},
@@ -55,11 +56,11 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                                "whole, or fractions of the image's width and height."},
     [REGIONS_INVERT] = {"invert", .type = KEY_BOOLEAN,
                         .help = "Filters everything outside the regions and the mask instead."},
-    [REGIONS_MASK] = {"mask", .type = KEY_PICTURE, .presence = KEY_OPTIONAL,
-                      .help =
-                          "Confines the step to where a picture is white, or opaque if it is a "
-                          "cut-out: the name of a multipart file part, or a data: URL. It "
-                          "is stretched over the image. With regions, the greater cover counts."},
+    [REGIONS_MASK] =
+        {"mask", .type = KEY_PICTURE, .presence = KEY_OPTIONAL,
+         .help = "Confines the step to where a picture is white, or opaque if it is a "
+                 "cut-out: the name of a multipart file part, or a data: URL. It "
+                 "is stretched over the image. With regions, the greater coverage counts."},
     [REGIONS_FOCUS] = {"focus", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .max = 1,
                        .help = "Reads the mask as a depth map, in which this share of white is in "
                                "focus: a level d covers |d - focus| / max(focus, 1 - focus)."},
@@ -71,7 +72,7 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                           "people in front are the mask, which is for effects and not for hiding."},
     [REGIONS_CONFIDENCE] = {"confidence", .type = KEY_NUMBER, .max = 1, .preset = 0.3,
                             .help = "The least score of a face. A lower one misses fewer faces, "
-                                    "and covers more that are none."},
+                                    "and covers more things that are not faces."},
     [REGIONS_MIN_FACE] = {"min_face", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .min = 4,
                           .max = IMAGE_MAX_SIDE, .usual_max = 200,
                           .help = "The width of the smallest face to look for, in pixels. Half as "

@@ -176,8 +176,9 @@ static struct shown_part shown_part(const struct step *step, const struct planne
 
 const struct op op_resize = {
     .name = "resize",
-    .summary = "Scales by Lanczos-3 between pixel centres, widened when shrinking and renormalised "
-               "at the edges. A derived side is rounded half up, and is at least 1.",
+    .summary =
+        "Scales the image, by Lanczos-3. A side that follows from the proportions is rounded "
+        "half up, and is at least 1.",
     .keys = KEY_LIST(keys),
     .shared = WITH_LINEAR,
     .alpha = ALPHA_PREMULTIPLY,

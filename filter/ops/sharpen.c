@@ -29,7 +29,7 @@ static bool lower(const struct step *step, struct planner *planner, struct error
 
 const struct op op_sharpen = {
     .name = "sharpen",
-    .summary = "An unsharp mask: v + amount x sign(d) x max(|d| - threshold, 0), where "
+    .summary = "Sharpens by an unsharp mask: v + amount x sign(d) x max(|d| - threshold, 0), where "
                "d = v - gaussian(v).",
     .keys = KEY_LIST(keys),
     .shared = WITH_BORDER | WITH_REGIONS,

@@ -1,3 +1,5 @@
+/* The kernel runs between pixel centres, is widened when shrinking, and is renormalised at the
+ * edges. */
 #include "filter/planner/lanczos.h"
 
 #include <math.h>

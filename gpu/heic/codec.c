@@ -8,7 +8,7 @@
 #include "gpu/heic/decoder.h"
 
 /* A picture of a new size needs a new decoder. Below this, the helper is done before that is made.
- */
+ * The device has limits too: on an H100, each side of a tile is from 144 to 8,192 pixels. */
 #define LEAST_PIXELS ((size_t)3000000)
 
 struct unpacked_heic {

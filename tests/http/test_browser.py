@@ -103,11 +103,13 @@ def avatar_site(start_server, tmp_path):
     recipes = (ROOT / "docs/recipes.md").read_text()
     recipe = recipes.partition("## Let a page upload with a token")[2].partition("\n## ")[0]
     port = free_port()
-    code = dict(re.findall(r"^```(\w+)\n(.*?)^```", recipe.replace("3000", str(port)), re.S | re.M))
-    secret = {re.search(r"export (\w+)=", code["sh"])[1]: SECRET}
-    server = start_server(*re.search(r"blurd (.*) &", code["sh"])[1].split(), env=secret)
-    page = code["html"].replace("http://localhost:8080", server.url)
-    (tmp_path / "avatars.html").write_text(page)
+    commands = recipe.replace("3000", str(port))
+    secret = {re.search(r"export (\w+)=", commands)[1]: SECRET}
+    server = start_server(*re.search(r"build/blurd (.*) &", commands)[1].split(), env=secret)
+    program = ROOT / re.search(r"python3 (\S+)", commands)[1]
+    for file in program, program.with_suffix(".html"):
+        text = file.read_text().replace("3000", str(port))
+        (tmp_path / file.name).write_text(text.replace("http://localhost:8080", server.url))
 
     def is_listening():
         assert site.poll() is None
@@ -115,7 +117,7 @@ def avatar_site(start_server, tmp_path):
             return True
         return False
 
-    command = [sys.executable, "-c", code["python"]]
+    command = [sys.executable, program.name]
     with subprocess.Popen(command, cwd=tmp_path, env=environment(secret)) as site:
         try:
             wait_for(is_listening, "the recipe's server")

@@ -1,7 +1,7 @@
 """Runs the `sh` and `python` examples that call blurd in the README and the recipes.
 
 Each must succeed, and each file that it writes must be a new picture. A plain Gaussian blur is held
-against SciPy, and every recipe has a check of its own. Each must also show why it was refused.
+against SciPy, and every recipe has a check of its own. A request must show why it was refused.
 """
 
 import base64
@@ -29,6 +29,8 @@ MATTE, LOGO = "docs/pictures/matte.png", "docs/pictures/logo.png"
 DEPTH, NIGHT = "docs/pictures/depth.png", "docs/pictures/night.png"
 JPEGS = ["one.jpg", "trip/it's a #1 [x].JPEG"]
 PHOTOS = sorted([*JPEGS, "one.bmp", "one.ppm"])
+STREET = ["one.jpg", "north/two.jpg"]
+TAKEN, LATITUDE = "2020:01:02 03:04:05", (48.0, 51.0, 30.0)
 PAGES = ["README.md", "docs/recipes.md"]
 
 
@@ -38,8 +40,18 @@ def examples():
         for number, (language, code) in enumerate(blocks, 1):
             # Lines that start a server or a build are not calls to one.
             calls = re.sub(r"^(make|git|cd|docker) .*\n", "", code, flags=re.M)
-            if language in {"sh", "python"} and ADDRESS in calls:
+            is_command = "recipes" in page and re.search("^blurd ", calls, re.M)
+            if language in {"sh", "python"} and (ADDRESS in calls or is_command):
                 yield pytest.param(language, calls, id=f"{page}-{number}")
+
+
+def requests():
+    return [example for example in examples() if ADDRESS in example.values[1]]
+
+
+def runnable(code, server):
+    code = re.sub("^blurd ", f"{shlex.join(PROGRAM)} ", code, flags=re.M)
+    return code.replace(ADDRESS, f"127.0.0.1:{server.port}")
 
 
 def ink():
@@ -68,7 +80,8 @@ def save_sequences(folder):
 @pytest.fixture
 def folder(tmp_path, rng):
     """Holds the files that the examples read."""
-    copies = {name: name for name in (SAMPLE, MATTE, DEPTH, NIGHT, LOGO)}
+    copies = {SAMPLE: SAMPLE, "photo.jpg": SAMPLE}
+    copies |= {name.rpartition("/")[2]: name for name in (MATTE, DEPTH, NIGHT, LOGO)}
     for name, original in (copies | {f"photos/{name}": SAMPLE for name in JPEGS}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / original, tmp_path / name)
@@ -83,7 +96,7 @@ def folder(tmp_path, rng):
     psf = rng.integers(0, 65536, (7, 9), np.uint16)
     (tmp_path / "frame.png").write_bytes(write_png(random_image(rng, 80, 90, 1, np.uint16)))
     (tmp_path / "psf.png").write_bytes(write_png(psf))
-    np.savetxt(tmp_path / "psf.csv", psf / 1000, delimiter=",")
+    (tmp_path / "psf.json").write_text(json.dumps((psf / 1000).tolist()))
     save_sequences(tmp_path)
     return tmp_path
 
@@ -94,18 +107,10 @@ def pixels(path):
 
 def check_redaction(path, _printed):
     result, source = pixels(path), pixels(ROOT / SAMPLE)
-    boxes = np.zeros(source.shape[:2], bool)
-    boxes[612:663, 608:773] = boxes[392:497, 930:1130] = True
-    assert np.abs(result - source)[~boxes].max() <= 4  # JPEG decoders may differ so much.
-    assert result[612:663, 608:773].max() == result[392:497, 930:1130].max() == 0
-
-
-def check_fill(path, _printed):
-    result, source = pixels(path), pixels(ROOT / SAMPLE)
-    assert result[624:652, 620:761].max() == result[408:429, 943:1056].max() == 0
+    assert result[612:663, 608:773].max() == result[408:429, 943:1056].max() == 0
     near = np.zeros(source.shape[:2], bool)
-    near[622:654, 619:762] = near[406:431, 942:1057] = True
-    assert np.abs(result - source)[~near].max() <= 4
+    near[612:663, 608:773] = near[406:431, 942:1057] = True
+    assert np.abs(result - source)[~near].max() <= 4  # JPEG decoders may differ so much.
 
 
 def check_contract(path, _printed):
@@ -120,13 +125,10 @@ def check_contract(path, _printed):
 
 
 def check_recording(path, _printed):
-    with zipfile.ZipFile(path) as archive:
-        gif, record = archive.read("demo.gif"), json.loads(archive.read("record.json"))
     expected = np.array(screen_frames())
     expected[3:8, 60:80, 40:200] = 0
-    assert np.array_equal(frames_of(gif), expected)
-    assert Image.open(io.BytesIO(gif)).info["duration"] == 120
-    assert [entry["frame"] for entry in record["regions"]] == [3, 4, 5, 6, 7]
+    assert np.array_equal(frames_of(path.read_bytes()), expected)
+    assert Image.open(path).info["duration"] == 120
 
 
 def gaussian(image, sigma):
@@ -261,7 +263,6 @@ def check_convolution(path, _printed):
     assert np.abs(result - ndimage.convolve(frame, psf / psf.sum(), mode="reflect")).max() <= 4
 
 
-# By the name of what an example writes.
 def detail(path, box):
     left, top, right, bottom = box
     return np.abs(np.diff(pixels(path)[top:bottom, left:right], axis=1)).mean()
@@ -280,13 +281,26 @@ def check_behind(path, _printed):
     assert detail(path, flag) < detail(source, flag) * 0.6
 
 
+def check_street(path, _printed):
+    for name in STREET:
+        source, result = path.with_name("street") / name, path / name
+        assert detail(result, FACE) < detail(source, FACE) / 4
+        changed = (pixels(result) != pixels(source)).any(axis=2)
+        assert changed.mean() < 0.25
+        assert not changed[FACE[3] + 100 :].any()
+        kept = Image.open(result).getexif()
+        assert (kept[306], kept.get_ifd(34853)[2]) == (TAKEN, LATITUDE)
+        assert 271 not in kept
+
+
+# By the name of what an example writes.
 CHECKS = {
     "faces.zip": check_faces,
     "behind.png": check_behind,
     "redacted.png": check_redaction,
-    "filled.png": check_fill,
+    "public": check_street,
     "released.tif": check_contract,
-    "recording.zip": check_recording,
+    "recording.gif": check_recording,
     "portrait.png": check_portrait,
     "caption.png": lambda path, _: check_rows(path, {399: 0, 450: 3.03, 700: 18.03}),
     "miniature.png": lambda path, _: check_rows(path, {230: 4.76, 500: 0, 740: 3.14}),
@@ -303,7 +317,6 @@ CHECKS = {
     "backdrop.jpg": check_backdrop,
     "soft": check_folder,
     "observed.png": check_convolution,
-    "modelled.png": check_convolution,
 }
 
 
@@ -311,6 +324,12 @@ def add_portrait(folder, code):
     """Only where it is needed, since a test is skipped without it."""
     if "people.jpg" in code:
         require_portrait().save(folder / "people.jpg", quality=95)
+    if "street/" in code:
+        tags = Image.Exif()
+        tags.update({271: "Maker", 306: TAKEN, 34853: {1: "N", 2: LATITUDE}})
+        (folder / "street/north").mkdir(parents=True)
+        for name in STREET:
+            require_portrait().save(folder / "street" / name, exif=tags)
 
 
 def files_in(folder):
@@ -323,7 +342,7 @@ def test_an_example_works(server, folder, language, code, request):
     given = files_in(folder)
     if "xargs" in code:
         code = f"{code.rstrip()} && exit 1 || test $? = 123"  # The folder has a broken file.
-    printed = run_code(language, code.replace(ADDRESS, f"127.0.0.1:{server.port}"), folder)
+    printed = run_code(language, runnable(code, server), folder)
     written = files_in(folder) - given
     assert written or printed
     source = pixels(ROOT / SAMPLE)
@@ -333,11 +352,12 @@ def test_an_example_works(server, folder, language, code, request):
     for sigma, name in re.findall(r"/blur\?sigma=([\d.]+)'? +(?:\\\n *)?> (\S+)", code):
         check_gaussian(folder / name, float(sigma))
     if archives or "recipes" in request.node.name:
-        (name,) = {path.relative_to(folder).parts[0] for path in written}
-        CHECKS[name](folder / name, printed)
+        assert written
+        for name in {path.relative_to(folder).parts[0] for path in written}:
+            CHECKS[name](folder / name, printed)
 
 
-@pytest.mark.parametrize(("language", "code"), list(examples()))
+@pytest.mark.parametrize(("language", "code"), requests())
 def test_a_refused_example_shows_the_reason(start_server, folder, language, code, request):
     add_portrait(folder, code)
     given, locked = files_in(folder), start_server("--api-keys", "secret")
@@ -367,8 +387,8 @@ def example_with(text):
 def test_the_placeholder_recipe_leaves_out_a_large_profile(server, folder):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes().ljust(9000, b"\0")
     profile = len(profile).to_bytes(4, "big") + profile[4:]
-    Image.open(ROOT / SAMPLE).save(folder / SAMPLE, quality=95, icc_profile=profile)
-    code = example_with("placeholder.webp").replace(ADDRESS, f"127.0.0.1:{server.port}")
+    Image.open(ROOT / SAMPLE).save(folder / "photo.jpg", quality=95, icc_profile=profile)
+    code = runnable(example_with("placeholder.webp"), server)
     check_placeholder(folder / "placeholder.webp", run_code("sh", code, folder))
 
 
@@ -382,25 +402,18 @@ def test_the_folder_recipe_keeps_only_the_reply_to_its_last_try(folder):
     assert (folder / "soft/one.jpg.webp").read_bytes() == b"picture"
 
 
-def test_the_street_recipe_keeps_place_and_date(tmp_path):
-    (code,) = re.findall(
-        r"^build/blurd (redact .*?)^```", (ROOT / PAGES[1]).read_text(), re.S | re.M
-    )
-    tags = Image.Exif()
-    tags.update({271: "Maker", 306: "2020:01:02 03:04:05", 34853: {1: "N", 2: (48.0, 51.0, 30.0)}})
-    names = ["one.jpg", "north/two.jpg"]
-    (tmp_path / "street/north").mkdir(parents=True)
-    for name in names:
-        Image.open(ROOT / SAMPLE).save(tmp_path / "street" / name, exif=tags)
-    run_code("sh", f"{shlex.join(PROGRAM)} {code}", tmp_path)
-    for name in names:
-        source, result = (pixels(tmp_path / side / name) for side in ("street", "public"))
-        assert np.abs(np.diff(result[420:540, 548:830], axis=1)).max() < 16
-        result[415:545, 527:849] = source[415:545, 527:849]
-        assert np.array_equal(result, source)
-        kept = Image.open(tmp_path / "public" / name).getexif()
-        assert (kept[306], kept.get_ifd(34853)[2]) == (tags[306], (48, 51, 30))
-        assert 271 not in kept
+def test_the_measured_kernel_may_be_json(server, folder):
+    run_code("sh", runnable(example_with("psf.png").replace("psf.png", "psf.json"), server), folder)
+    check_convolution(folder / "observed.png", b"")
+
+
+@pytest.mark.parametrize("page", ["filters.md", "images.md"])
+def test_the_reference_pages_examples_run(server, folder, page):
+    shutil.copy(folder / "demo.gif", folder / "cat.gif")
+    for code in from_the_manual(page, "sh"):
+        run_code("sh", runnable(code, server), folder)
+        result = folder / re.search(r"-o (\S+)", code)[1]
+        assert Image.open(result).format == Image.registered_extensions()[result.suffix]
 
 
 def test_the_gallery_shows_every_filters_example(server):
@@ -414,12 +427,11 @@ def test_the_gallery_shows_every_filters_example(server):
             assert (ROOT / f"docs/pictures/{schema['title']}.webp").exists()
 
 
-def test_the_commands_that_find_work(tmp_path):
+def test_the_commands_that_find_work(server, tmp_path):
     (tmp_path / "photos").mkdir()
     for name in ("photos/her.jpg", "me.jpg", "team.jpg"):
         require_portrait().save(tmp_path / name, quality=95)
-    code = re.sub("^blurd", shlex.join(PROGRAM), from_the_manual("faces.md", "sh")[0], flags=re.M)
-    run_code("sh", code, tmp_path)
+    run_code("sh", runnable(from_the_manual("faces.md", "sh")[0], server), tmp_path)
     sharp = detail(tmp_path / "me.jpg", FACE)
     assert detail(tmp_path / "safe/her.jpg", FACE) < sharp / 4
     assert detail(tmp_path / "portrait.jpg", FACE) > sharp * 0.8

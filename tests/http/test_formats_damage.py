@@ -1,4 +1,11 @@
-"""Damage to pixels is refused; blemishes that viewers ignore are ignored."""
+"""Damage to pixels is refused; blemishes that viewers ignore are ignored.
+
+Only PNG has checksums, so some files are in doubt. These are read: one of the right length whose
+end is zeros, unless it is a PNG or a JPEG; a JPEG cut in its last few blocks and padded, or
+followed by enough varied bytes to decode; and a few in a hundred arithmetic JPEGs that were cut and
+given an end marker. These are refused, since they look padded: a JPEG with no end marker whose own
+data ends in eight equal bytes, and a PNG that ends before its Adler-32 in four zeros.
+"""
 
 import struct
 import zlib

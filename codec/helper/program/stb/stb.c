@@ -2,7 +2,9 @@
 
 #include "codec/helper/program/task.h"
 
-/* Compiled here, since the system's libstb has every format in it. */
+/* Compiled here, since the system's libstb has every format in it. It is not used for PNG or JPEG:
+ * it is slower, checks no checksum, reads half a JPEG as whole, and drops profiles and
+ * orientation. */
 #define STBI_ONLY_TGA
 #define STBI_ONLY_PSD
 #define STBI_NO_STDIO

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filter/ops/regions.h"
 #include "filter/spec/schema.h"
 #include "tests/unit/filter/requests.h"
 
@@ -11,17 +12,42 @@
 #define OPENING "<!-- generated: "
 #define CLOSING "<!-- end generated -->"
 
+enum { COLUMNS = 120 };
+
 static const char *text_at(const cJSON *object, const char *name)
 {
     return cJSON_GetStringValue(at(object, name));
 }
 
-static void write_prose(FILE *page, const char *text, bool in_cell)
+static void write_cell(FILE *page, const char *text)
 {
     for (; *text; text++) {
-        if (in_cell && *text == '|')
+        if (*text == '|')
             fputc('\\', page);
         fputc(*text, page);
+    }
+}
+
+/* Not before a sign, which Markdown would take for the start of a list. */
+static bool may_break_at(const char *text)
+{
+    return text[0] == ' ' && text[1] != '-' && text[1] != '+';
+}
+
+/* Breaks each line at its last space within COLUMNS bytes, or else at its first. */
+static void write_wrapped(FILE *page, const char *text)
+{
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+        if (length > COLUMNS) {
+            length = COLUMNS;
+            while (length > 0 && !may_break_at(text + length))
+                length--;
+            if (length == 0)
+                length = strcspn(text, " \n");
+        }
+        fprintf(page, "%.*s\n", (int)length, text);
+        text += length + (text[length] != '\0');
     }
 }
 
@@ -49,18 +75,18 @@ static void write_values(FILE *page, const cJSON *key)
         {"number", "number", ""},
         {"integer", "integer", ""},
         {"boolean", "`true`, `false`", ""},
-        {"colour", "`rrggbb`, `#` optional", ""},
+        {"colour", "`rrggbb` or `#rrggbb`", ""},
         {"number-or-pair", "number", ", or a pair"},
         {"integer-or-pair", "integer", ", or a pair"},
         {"number-pair", "pair of numbers", ""},
         {"integer-pair", "pair of integers", ""},
-        {"kernel", "see [Kernels](#kernels)", ""},
+        {"kernel", "[a kernel](#kernels)", ""},
         {"element", "rows of 0 and 1", ""},
         {"choices", "list of [groups](images.md#metadata)", ""},
         {"records", "list", ""},
         {"box", "four numbers", ""},
         {"points", "3 to 1024 corners, as `[[x, y], ...]` or flat", ""},
-        {"picture", "see [Masks and overlays](#masks-and-overlays)", ""},
+        {"picture", "[a picture](#masks-and-overlays)", ""},
     };
     const cJSON *choices = at(key, "enum"), *choice;
     cJSON_ArrayForEach (choice, choices) {
@@ -95,6 +121,21 @@ static bool is_required(const cJSON *schema, const cJSON *key)
     return false;
 }
 
+static void write_row(FILE *page, const cJSON *schema, const cJSON *key)
+{
+    fprintf(page, "| `%s`", key->string);
+    if (at(key, "x-alias"))
+        fprintf(page, " or `%s`", text_at(key, "x-alias"));
+    fputs(" | ", page);
+    write_values(page, key);
+    fputs(" | ", page);
+    if (at(key, "default"))
+        write_code(page, at(key, "default"));
+    fputs(is_required(schema, key) ? "required | " : " | ", page);
+    write_cell(page, text_at(key, "description"));
+    fputs(" |\n", page);
+}
+
 static void write_table(FILE *page, const cJSON *schema, bool shared)
 {
     const char *head = "\n| Key | Values | Default | Meaning |\n|---|---|---|---|\n";
@@ -102,61 +143,107 @@ static void write_table(FILE *page, const cJSON *schema, bool shared)
     cJSON_ArrayForEach (key, keys) {
         if (at(key, "const") || cJSON_IsTrue(at(key, "x-shared")) != shared)
             continue;
-        fprintf(page, "%s| `%s`", head, key->string);
+        fputs(head, page);
         head = "";
-        if (at(key, "x-alias"))
-            fprintf(page, " or `%s`", text_at(key, "x-alias"));
-        fputs(" | ", page);
-        write_values(page, key);
-        fputs(" | ", page);
-        if (at(key, "default"))
-            write_code(page, at(key, "default"));
-        fputs(is_required(schema, key) ? "required | " : " | ", page);
-        write_prose(page, text_at(key, "description"), true);
-        fputs(" |\n", page);
+        write_row(page, schema, key);
     }
 }
 
-static void write_op(FILE *page, const cJSON *definitions, const cJSON *op, const char *hashes)
+/* A step takes all of these or none. */
+static bool is_area_key(const cJSON *key)
 {
-    fprintf(page, "\n%s %s\n\n", hashes, text_at(op, "title"));
-    write_prose(page, text_at(op, "description"), false);
-    const cJSON *types = at(op, "oneOf"), *keys = at(op, "properties"), *item;
-    if (types) {
-        const cJSON *first = at(definitions, text_at(types->child, "$ref"));
-        fprintf(page, "\n\n`type`: %s\n",
-                text_at(at(at(first, "properties"), "type"), "description"));
-        cJSON_ArrayForEach (item, types)
-            write_op(page, definitions, at(definitions, text_at(item, "$ref")), "####");
-        return;
-    }
-    fputs("\n\nExample: ", page);
-    write_code(page, at(op, "examples")->child);
-    if (at(op, "x-alpha"))
-        fprintf(page, ". Alpha: %s", text_at(op, "x-alpha"));
+    for (size_t i = 0; i < regions_keys.count; i++)
+        if (strcmp(regions_keys.keys[i].name, key->string) == 0)
+            return true;
+    return false;
+}
+
+static bool has_same_keys(const cJSON *op, const cJSON *other)
+{
+    const cJSON *keys = at(op, "properties"), *others = at(other, "properties"), *key;
+    cJSON_ArrayForEach (key, keys)
+        if (!at(key, "const") && !cJSON_Compare(key, at(others, key->string), true))
+            return false;
+    return cJSON_GetArraySize(keys) == cJSON_GetArraySize(others);
+}
+
+static void write_shared_names(FILE *page, const cJSON *op)
+{
+    const cJSON *keys = at(op, "properties"), *key;
     const char *lead = ". Shared keys: ";
-    cJSON_ArrayForEach (item, keys) {
-        if (at(item, "x-shared")) {
-            fprintf(page, "%s`%s`", lead, item->string);
+    if (at(keys, "regions")) {
+        fprintf(page, "%sarea keys", lead);
+        lead = ", ";
+    }
+    cJSON_ArrayForEach (key, keys) {
+        if (at(key, "x-shared") && !is_area_key(key)) {
+            fprintf(page, "%s`%s`", lead, key->string);
             lead = ", ";
         }
     }
-    fputs(".\n", page);
-    write_table(page, op, false);
+}
+
+/* If an earlier op has the same keys, that is its `twin`, and its table is not repeated. */
+static void write_op(FILE *page, const cJSON *op, const cJSON *twin, const char *hashes)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *paragraph = open_memstream(&text, &size);
+    fprintf(paragraph, "%s\nExample: ", text_at(op, "description"));
+    write_code(paragraph, at(op, "examples")->child);
+    if (at(op, "x-alpha"))
+        fprintf(paragraph, ". Alpha: %s", text_at(op, "x-alpha"));
+    if (twin)
+        fprintf(paragraph, ". It takes the keys of `%s`", text_at(twin, "title"));
+    else
+        write_shared_names(paragraph, op);
+    fputc('.', paragraph);
+    fclose(paragraph);
+
+    fprintf(page, "\n%s %s\n\n", hashes, text_at(op, "title"));
+    write_wrapped(page, text);
+    free(text);
+    if (!twin)
+        write_table(page, op, false);
+}
+
+static void write_types(FILE *page, const cJSON *definitions, const cJSON *op)
+{
+    const cJSON *types = at(op, "oneOf"), *type;
+    const cJSON *first = at(definitions, text_at(types->child, "$ref"));
+    fprintf(page, "\n### %s\n\n%s\n`type`: %s\n", text_at(op, "title"), text_at(op, "description"),
+            text_at(at(at(first, "properties"), "type"), "description"));
+    cJSON_ArrayForEach (type, types)
+        write_op(page, at(definitions, text_at(type, "$ref")), NULL, "####");
+}
+
+static void write_steps(FILE *page, const cJSON *definitions)
+{
+    const cJSON *ops = at(at(definitions, "Step"), "oneOf"), *reference, *last_in_full = NULL;
+    cJSON_ArrayForEach (reference, ops) {
+        const cJSON *op = at(definitions, text_at(reference, "$ref"));
+        if (at(op, "oneOf")) {
+            write_types(page, definitions, op);
+        } else if (has_same_keys(op, last_in_full)) {
+            write_op(page, op, last_in_full, "###");
+        } else {
+            write_op(page, op, NULL, "###");
+            last_in_full = op;
+        }
+    }
 }
 
 static void write_section(FILE *page, const cJSON *definitions, const char *marker)
 {
-    const cJSON *has_every_shared_key = at(definitions, "BlurGaussian");
-    const cJSON *ops = at(at(definitions, "Step"), "oneOf"), *op;
+    /* Between them, these two have every shared key. */
+    const cJSON *gaussian = at(definitions, "BlurGaussian"), *fill = at(definitions, "Fill");
     if (strncmp(marker, "steps ", 6) == 0) {
-        cJSON_ArrayForEach (op, ops)
-            write_op(page, definitions, at(definitions, text_at(op, "$ref")), "###");
+        write_steps(page, definitions);
     } else if (strncmp(marker, "shared ", 7) == 0) {
-        write_table(page, has_every_shared_key, true);
+        write_table(page, gaussian, true);
+        write_row(page, fill, at(at(fill, "properties"), "soft"));
     } else if (strncmp(marker, "region ", 7) == 0) {
-        write_table(page, at(at(at(has_every_shared_key, "properties"), "regions"), "items"),
-                    false);
+        write_table(page, at(at(at(gaussian, "properties"), "regions"), "items"), false);
     } else {
         assert_memory_equal(marker, "output ", 7);
         write_table(page, at(definitions, "Output"), false);
