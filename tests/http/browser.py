@@ -260,6 +260,14 @@ class Playground:
         self.wait_for_request()
         self.run("held.shift()(arguments[0])", status)
 
+    def reveal(self, name):
+        """Scrolls until it is clear of what stays on the screen, such as a phone's picture."""
+        for block in "nearest", "center", "end":
+            self.run("arguments[0].scrollIntoView({block: arguments[1]})", self[name], block)
+            if self.is_uncovered(name):
+                return
+        pytest.fail(f"{name} cannot be brought into view")
+
     def click(self, name):
         self[name].click()
         self.settle()
@@ -379,14 +387,14 @@ class Playground:
         """Which parts of a result the user can see or save."""
         return set(self.ids("#after, #facts, #download[href]"))
 
-    def download(self, folder):
+    def download(self, folder, button="download"):
         """Presses Download, and returns the file. Firefox's folder is set when it is opened."""
         folder.mkdir(exist_ok=True)
         if self.browser.name != "firefox":
             behaviour = {"behavior": "allow", "downloadPath": str(folder)}
             self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
         old = set(folder.iterdir())
-        self.click("download")
+        self.click(button)
 
         def finished():
             new = set(folder.iterdir()) - old

@@ -5,6 +5,7 @@ import { resultName } from "./request.js";
 /**
  * @typedef {object} Call
  * @property {string} url
+ * @property {string} route
  * @property {string[][]} parts The name of each part, and that of its file.
  * @property {string} result The file to write; or for several results, their folder.
  * @property {import("./catalogue.js").Values} spec
@@ -22,8 +23,16 @@ const quoted = (text) => JSON.stringify(text);
 
 /** @param {string} text */
 function shellWord(text) {
-  return /^[\w@=:./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  // zsh expands a word that starts with =.
+  if (/^(?!=)[\w@=:.,/-]+$/.test(text)) return text;
+  // A terminal would take a pasted control character for a key press.
+  /** @param {string} control */
+  const printed = (control) => `'"$(printf '\\${control.charCodeAt(0).toString(8)}')"'`;
+  return `'${text.replaceAll("'", "'\\''").replace(/[\0-\t\v-\x1f\x7f]/g, printed)}'`;
 }
+
+/** @type {(name: string) => string} With ./ before it, if it would pass for a flag or a key. */
+const pathOf = (name) => (/^-|^[a-z][\w-]*=/i.test(name) ? `./${name}` : name);
 
 /**
  * JSON, broken over lines only where it is long.
@@ -58,8 +67,7 @@ function curlPart([name, source]) {
 
 /** @param {Call} call */
 function curl({ url, parts, result, spec, needsKey }) {
-  const name = spec.outputs ? `${result}.zip` : result;
-  const saved = shellWord(name.startsWith("-") ? `./${name}` : name);
+  const saved = shellWord(pathOf(spec.outputs ? `${result}.zip` : result));
   return present([
     `curl --fail-with-body -sS ${shellWord(url)}`,
     needsKey && `-H "Authorization: Bearer $${KEY_VARIABLE}"`,
@@ -71,6 +79,35 @@ function curl({ url, parts, result, spec, needsKey }) {
     // removed, so that it cannot pass for a picture.
     `|| { [ $? = 22 ] && cat ${saved} >&2 && rm ${saved}; false; }`,
   ]).join(" \\\n  ");
+}
+
+/** @type {(name: string, value: unknown) => string} */
+function keyWord(name, value) {
+  // After the =, an @ would make the command read a file of that name.
+  if (String(value).startsWith("@")) return `spec=${shellWord(JSON.stringify({ [name]: value }))}`;
+  const isWords = Array.isArray(value) && typeof value[0] === "string";
+  const text = typeof value === "object" && !isWords ? JSON.stringify(value) : String(value);
+  return `${name}=${shellWord(text)}`;
+}
+
+/** @param {Call} call */
+function command({ route, parts: [[, image], ...pictures], result, spec }) {
+  const { steps, ...others } = spec;
+  // Beside a resize or a rotate, the output's background would pass for the step's.
+  const isOneStep = steps?.length === 1 && !others.outputs && !others.background;
+  const { op = route, ...keys } = isOneStep ? { ...steps[0], ...others } : spec;
+  keys.format ??= "png"; // The command's own default follows the source.
+  const files = new Map(pictures.map(([part, name]) => [part, shellWord(`@${pathOf(name)}`)]));
+  /** @param {[string, any]} key */
+  const wordOf = ([name, value]) =>
+    files.has(value) ? `${name}=${files.get(value)}` : keyWord(name, value);
+  const words = [
+    `blurd ${op}`,
+    ...Object.entries(keys).map(wordOf),
+    ...(op === "process" ? pictures.map(([part]) => wordOf([part, part])) : []),
+    `${shellWord(pathOf(image))} -o ${shellWord(pathOf(spec.outputs ? `${result}/` : result))}`,
+  ];
+  return words.join(words.join(" ").length <= LONGEST_LINE ? " " : " \\\n  ");
 }
 
 /** @param {Call} call */
@@ -136,7 +173,7 @@ function python({ url, parts, result, spec, needsKey }) {
 }
 
 /** @type {Record<string, (call: Call) => string>} */
-const WRITERS = { curl, fetch: javascript, Python: python };
+const WRITERS = { curl, blurd: command, fetch: javascript, Python: python };
 
 export const LANGUAGES = Object.keys(WRITERS);
 
@@ -149,6 +186,7 @@ export const LANGUAGES = Object.keys(WRITERS);
 export function snippet(language, request, needsKey, mediaType) {
   return WRITERS[language]({
     url: new URL(request.route, location.origin + location.pathname).href,
+    route: request.route,
     parts: request.parts.map(([name, file]) => [name, file.name]),
     result: resultName(request, mediaType),
     spec: request.spec,

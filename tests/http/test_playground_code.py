@@ -1,0 +1,57 @@
+"""The playground's copied command, and its ZIP of several results, give the files on show."""
+
+import shlex
+
+import client
+import pytest
+from client import random_image, write_png
+from tools import run_code
+
+
+def run_command(page, folder, inputs):
+    """Runs the command on show where the inputs are, and returns the files that it made."""
+    folder.mkdir()
+    for name, file in inputs.items():
+        (folder / name).write_bytes(file)
+    blurd = f'blurd() {{ {shlex.join(client.PROGRAM)} "$@" --backend {client.BACKEND}; }}\n'
+    run_code("sh", blurd + page.snippet("blurd"), folder)
+    made = (path for path in folder.rglob("*") if path.is_file())
+    return {path.name: path.read_bytes() for path in made if path.name not in inputs}
+
+
+def test_the_command_reads_and_writes_files_of_any_name(page, rng, image, tmp_path):
+    names = ["-", "sigma=9.png", '@it\'s ~ "a" $HOME `id` \\ *;\t\né 猫!.png']
+    for index, (name, mask) in enumerate(zip(names, names[1:] + names[:1], strict=True)):
+        inputs = {name: write_png(image), mask: write_png(random_image(rng, 9, 9, 1))}
+        page.set_steps({"op": "blur", "sigma": 2})
+        page.hand_over("drop", name, inputs[name])
+        page.hand_over("drop", mask, inputs[mask], "steps[0].mask")
+        saved = {page["download"].get_property("download"): page.download(tmp_path / "saved")}
+        assert run_command(page, tmp_path / str(index), inputs) == saved, name
+        assert "\t" not in page.snippet("blurd")  # A terminal would take it for a key press.
+        page.click("steps[0].mask:remove")
+
+
+def test_the_command_gives_the_file_shown_for_each_form_of_spec(page, image, tmp_path):
+    turn, box = {"op": "rotate", "angle": 30}, {"x": 9, "y": 9, "width": 50, "height": 40}
+    for index, (steps, keys) in enumerate(
+        [
+            ([], {"format": "same"}),
+            ([{"op": "redact", "regions": [box]}], {"format": "jpeg", "metadata": ["time"]}),
+            ([turn | {"background": "ff0000"}], {"format": "gif"}),
+            ([turn | {"background": "0000ff"}], {"format": "jpeg", "background": "00ff00"}),
+            ([{"op": "convolve", "kernel": "emboss"}, turn], {"format": "thumbhash"}),
+            ([{"op": "blur", "sigma": [2, 0]}], {"format": "auto", "max_bytes": 20000}),
+        ]
+    ):
+        page.set_steps(*steps, **keys)
+        saved = page.download(tmp_path / f"saved-{index}")
+        made = run_command(page, tmp_path / str(index), {"photo.png": write_png(image)})
+        assert made == {page["download"].get_property("download"): saved}, keys
+
+
+def test_a_links_kernel_is_never_a_file_for_the_command(page, image, tmp_path):
+    page.set_steps({"op": "convolve", "kernel": "@own.json"})
+    inputs = {"photo.png": write_png(image), "own.json": b"[[1]]"}
+    with pytest.raises(AssertionError, match="is unknown"):
+        run_command(page, tmp_path / "run", inputs)
