@@ -111,7 +111,7 @@ def test_after_an_outage_there_is_a_retry_and_a_401_asks_for_the_key(
     start_server("--api-keys", "s3cret", port=first.port)
     page.click("retry")
     assert (page.error()[0], page.focus()) == ("key", "key")
-    page.press("wrong")
+    page.press("wrong" + ENTER)
     assert page.marked() == ["key"]
     page.type("key", "s3cret" + ENTER)
     assert_matches(page.picture(), image, {"op": "blur", "sigma": 2})

@@ -13,14 +13,26 @@ import { stepCards } from "./step_cards.js";
 
 const LIKELY_KEYS = ["format", "quality", "frames"];
 
+/** @param {{target: HTMLInputElement}} event */
+const useKey = ({ target }) => show({ key: target.value.trim() });
+
+/** Each key that is tried costs an upload, so one that is being typed is not tried yet. */
 function keyCard() {
-  const properties = { id: "key", class: "value", type: "password", autocomplete: "one-time-code" };
-  const onText = (/** @type {string} */ text) => show({ key: text.trim() });
+  const properties = {
+    ...{ id: "key", class: "value", type: "password", autocomplete: "one-time-code" },
+    "aria-describedby": "key-help",
+    value: state.key,
+    onchange: useKey,
+    oninput: (/** @type {any} */ event) => event.inputType === "insertFromPaste" && useKey(event),
+  };
+  // Not every browser takes the focus out of the box when a button is pressed.
+  const leaveBox = () => byId("key").blur();
   const field = h(
     "div",
-    { class: "field", "data-path": "key" },
+    { class: "field key", "data-path": "key" },
     h("label", { for: "key" }, "API key or token"),
-    textBox({ ...properties, "aria-describedby": "key-help" }, state.key, onText),
+    h("input", properties),
+    button("Use", { id: "use-key" }, leaveBox),
     h(
       "p",
       { id: "key-help", class: "help" },

@@ -79,11 +79,12 @@ export function textBox(properties, value, onText) {
  * @param {import("../dom.js").Properties} properties
  * @param {import("../model/numbers.js").Entry | undefined} entry
  * @param {(text: string) => void} onText
+ * @param {number} [by] What an arrow key adds or takes.
  */
-export function numberBox(properties, entry, onText) {
+export function numberBox(properties, entry, onText, by = 1) {
   /** @param {KeyboardEvent & {target: HTMLInputElement}} event */
   const onkeydown = (event) => {
-    const change = event.key === "ArrowUp" ? 1 : event.key === "ArrowDown" ? -1 : 0;
+    const change = event.key === "ArrowUp" ? by : event.key === "ArrowDown" ? -by : 0;
     const now = plain(readNumber(event.target.value || event.target.placeholder));
     if (!change || Number.isNaN(now)) return;
     event.preventDefault();
@@ -95,13 +96,19 @@ export function numberBox(properties, entry, onText) {
 
 /**
  * @param {import("../dom.js").Properties} properties
- * @param {{value: string, text?: string, disabled?: boolean}[]} options
+ * @param {{value: string, text?: string, disabled?: boolean, group?: string}[]} options Those of one
+ *   group stand together.
  * @param {string} value
  * @param {(index: number) => void} onChoice
  */
 export function menu(properties, options, value, onChoice) {
   const onchange = (/** @type {any} */ event) => onChoice(event.target.selectedIndex);
-  const items = options.map(({ text, ...item }) => h("option", item, text ?? item.value));
+  const items = [...new Set(options.map(({ group }) => group))].flatMap((label) => {
+    const members = options
+      .filter(({ group }) => group === label)
+      .map(({ value, text, disabled }) => h("option", { value, disabled }, text ?? value));
+    return label ? [h("optgroup", { label }, ...members)] : members;
+  });
   return h("select", { ...properties, value, onchange }, ...items);
 }
 

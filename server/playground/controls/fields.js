@@ -14,6 +14,12 @@ import { controlOf, field, menu, nameOf, numberBox, textBox } from "./field.js";
 
 const WIDEST_SLIDER = 4096; // Unless the key says where its slider should end.
 
+// Without a value these are simply off. For any other key, the server then works one out.
+const OFF_UNLESS_SET = ["blades", "focus", "find", "max_bytes", "frame"];
+
+/** @type {(key: Slot["key"]) => string} */
+const absenceOf = ({ title }) => (OFF_UNLESS_SET.includes(title) ? "none" : "auto");
+
 /**
  * A box that takes any number, as the server checks its range, and a slider over the usual ones.
  * @param {Slot} slot
@@ -30,7 +36,7 @@ function number(slot, names = {}) {
   const common = { ...controlOf(slot), "aria-label": nameOf(key), ...names };
   const id = names.id ?? slot.id;
   const hints = {
-    placeholder: String(fallback ?? (key.isRequired ? "" : "auto")),
+    placeholder: String(fallback ?? (key.isRequired ? "" : absenceOf(key))),
     // A phone's number pads may lack a minus sign or a decimal point.
     inputmode: whole && min >= 0 && "numeric",
   };
@@ -38,13 +44,14 @@ function number(slot, names = {}) {
     ...common,
     ...{ id: `${id}:slider`, class: undefined, "data-entry": undefined, type: "range" },
     ...{ min: "exclusiveMinimum" in key ? min + step : min, max, step },
-    value: String([plain(value), fallback, key.examples?.[0], min].find(Number.isFinite)),
+    value: String([plain(value), fallback, key.examples?.[0], Math.max(min, 0)].find(Number.isFinite)),
     oninput: (/** @type {any} */ event) => set(event.target.valueAsNumber, id),
   });
   const slides = (usual || max - min <= WIDEST_SLIDER) && key["x-kind"] !== "integer-pair";
   /** @param {string} text */
   const onText = (text) => set(text.trim() ? readNumber(text) : undefined, id);
-  return [numberBox({ ...common, ...hints }, value, onText), slides && slider];
+  const isShare = !whole && (max <= 1 || key.title === "center");
+  return [numberBox({ ...common, ...hints }, value, onText, isShare ? 0.1 : 1), slides && slider];
 }
 
 /** @type {MakeControls} */
@@ -54,7 +61,9 @@ function pair(slot) {
   return halves.map((axis, index) => {
     /** @type {Slot["set"]} */
     const set = (value, group) => {
-      const sides = both.map((side, i) => (i === index ? value : side) ?? readNumber(""));
+      const sides = both.map(
+        (side, i) => (i === index ? value : (side ?? slot.fallback?.[i])) ?? readNumber(""),
+      );
       // With one half empty, the pair is a mistake. With both, a key that can be is left out.
       slot.set(sides.some(textOf) || slot.key.isRequired ? sides : undefined, group);
     };
@@ -95,7 +104,7 @@ function choice(slot) {
   /** @type {unknown[]} */
   const choices = fallback !== undefined || key.isRequired ? key.enum : [undefined, ...key.enum];
   /** @param {unknown} each */
-  const wordOf = (each) => String(each ?? "auto");
+  const wordOf = (each) => String(each ?? absenceOf(key));
   const options = choices.map((each) => {
     const reason = whyNot(each);
     const text = reason ? `${each} (${reason})` : wordOf(each);
