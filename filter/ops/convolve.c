@@ -16,7 +16,7 @@ static const struct key keys[] = {
     [KERNEL] = {"kernel", .type = KEY_KERNEL, .presence = KEY_REQUIRED,
                 .example = "[[0, -1, 0], [-1, 5, -1], [0, -1, 0]]",
                 .help = "The weights: rows, a flat list, the factors x and y of an outer product, "
-                        "the name of a kernel that the server knows, or an uploaded grey image."},
+                        "the name of a kernel that blurd knows, or a grey image of weights."},
     [WIDTH] = {"width", .type = KEY_INTEGER, .presence = KEY_OPTIONAL, .min = 1,
                .max = KERNEL_MAX_SIDE,
                .help = "The length of a flat list's rows. A square count needs neither side."},
