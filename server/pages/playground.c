@@ -11,6 +11,7 @@
     X(sample_jpg, "sample.jpg", "image/jpeg")                \
     X(page_css, "page.css", STYLE)                           \
     X(controls_css, "controls.css", STYLE)                   \
+    X(review_css, "review.css", STYLE)                       \
     X(viewer_css, "viewer.css", STYLE)                       \
     X(address_js, "address.js", SCRIPT)                      \
     X(alert_js, "alert.js", SCRIPT)                          \
@@ -18,6 +19,7 @@
     X(code_panel_js, "code_panel.js", SCRIPT)                \
     X(dom_js, "dom.js", SCRIPT)                              \
     X(files_js, "files.js", SCRIPT)                          \
+    X(find_faces_js, "find_faces.js", SCRIPT)                \
     X(main_js, "main.js", SCRIPT)                            \
     X(pictures_js, "pictures.js", SCRIPT)                    \
     X(store_js, "store.js", SCRIPT)                          \
@@ -30,9 +32,13 @@
     X(step_cards_js, "controls/step_cards.js", SCRIPT)       \
     X(catalogue_js, "model/catalogue.js", SCRIPT)            \
     X(edits_js, "model/edits.js", SCRIPT)                    \
+    X(faces_js, "model/faces.js", SCRIPT)                    \
     X(faults_js, "model/faults.js", SCRIPT)                  \
+    X(following_js, "model/following.js", SCRIPT)            \
+    X(frames_js, "model/frames.js", SCRIPT)                  \
     X(geometry_js, "model/geometry.js", SCRIPT)              \
     X(link_js, "model/link.js", SCRIPT)                      \
+    X(marks_js, "model/marks.js", SCRIPT)                    \
     X(measure_js, "model/measure.js", SCRIPT)                \
     X(numbers_js, "model/numbers.js", SCRIPT)                \
     X(reading_js, "model/reading.js", SCRIPT)                \
@@ -47,6 +53,8 @@
     X(gestures_js, "viewer/gestures.js", SCRIPT)             \
     X(outlines_js, "viewer/outlines.js", SCRIPT)             \
     X(readout_js, "viewer/readout.js", SCRIPT)               \
+    X(stepper_js, "viewer/stepper.js", SCRIPT)               \
+    X(view_js, "viewer/view.js", SCRIPT)                     \
     X(region_editor_js, "viewer/region_editor.js", SCRIPT)   \
     X(stage_js, "viewer/stage.js", SCRIPT)
 

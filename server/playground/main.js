@@ -7,28 +7,26 @@ import { get } from "./api.js";
 import { drawCodePanel } from "./code_panel.js";
 import { drawControls, watchControls } from "./controls/cards.js";
 import { byId } from "./dom.js";
+import { drawFindings, followSearch } from "./find_faces.js";
 import { readCatalogue } from "./model/catalogue.js";
 import { blame, keyFault, workFault } from "./model/faults.js";
-import { sameRequest, wholeRequest } from "./model/request.js";
 import { firstState } from "./model/state.js";
 import { Upload } from "./model/upload.js";
-import { currentProblem, fetchMissing, loadedResult, retry, sourcePicture } from "./pictures.js";
+import { currentProblem, fetchMissing, retry, staleResult, wholeResult } from "./pictures.js";
 import { openStore, state } from "./store.js";
 import { drawTopBar, watchPage } from "./top_bar.js";
 import { drawReadout } from "./viewer/readout.js";
 import { drawRegionEditor, watchRegionKeys } from "./viewer/region_editor.js";
 import { drawStage, watchStage } from "./viewer/stage.js";
+import { drawStepper, watchStepperKeys } from "./viewer/stepper.js";
+import { viewOf } from "./viewer/view.js";
 
 /** @param {boolean} busy */
 const drawBusy = (busy) => byId("viewer").setAttribute("aria-busy", String(busy));
 
 function draw() {
-  drawBusy(fetchMissing() || state.reading > 0);
-  const result = loadedResult();
-  // A preview that leaves out later steps or an open polygon may lack a redaction, so it cannot be
-  // saved.
-  const isWhole = state.draft.length === 0 && sameRequest(result?.request, wholeRequest(state));
-  const whole = isWhole ? result : undefined;
+  drawBusy([fetchMissing(), followSearch(), state.reading > 0].includes(true));
+  const whole = wholeResult();
   const problem = currentProblem();
   const fault =
     state.refusal ??
@@ -39,9 +37,11 @@ function draw() {
   unmarkField();
   drawTopBar();
   drawControls();
+  drawFindings();
+  drawStepper();
   drawRegionEditor();
-  drawStage(sourcePicture(), result?.pictures[whole ? state.shown : 0]);
-  drawReadout(whole);
+  drawStage(viewOf());
+  drawReadout(whole ?? staleResult(), Boolean(whole));
   drawCodePanel(whole?.files[0].type);
   drawAlert(fault, retry);
   writeAddress();
@@ -68,6 +68,7 @@ function start() {
       watchPage();
       watchControls();
       watchStage();
+      watchStepperKeys();
       watchRegionKeys();
     },
     (error) => {

@@ -6,7 +6,8 @@
 
 import { Problem, send } from "./api.js";
 import { keyFault, workFault } from "./model/faults.js";
-import { conversion, previewRequest, sameRequest, sourceRequest } from "./model/request.js";
+import { chosenFrame, hasPages, runsIn } from "./model/frames.js";
+import * as requests from "./model/request.js";
 import { sourceOf } from "./model/state.js";
 import { show, state } from "./store.js";
 
@@ -21,14 +22,21 @@ import { show, state } from "./store.js";
  * @property {string} [text] A hash's, or a record's.
  *
  * @typedef {import("./api.js").Reply & {request: Request, pictures: Picture[]}} Loaded
- * @typedef {{role: "source" | "result", request: Request, key: string}} Errand
+ *
+ * @typedef {"source" | "before" | "preview" | "whole"} Role The source's first frame; whatever else
+ *   Before shows; a part of the result, for After; and the result that is saved.
+ * @typedef {{role: Role, request: Request, key: string}} Errand
  */
 
 // An outdated request is aborted only once it is this old. Otherwise a dragged slider would start
 // a new upload at every move.
 const GRACE_MS = 300;
 
-/** @type {{source?: Loaded, result?: Loaded}} */
+const OTHER_ROLES = /** @type {const} */ (["before", "preview", "whole"]);
+
+const { sameRequest } = requests;
+
+/** @type {Partial<Record<Role, Loaded>>} */
 const kept = {};
 /** @type {{errand: Errand, problem: Problem} | undefined} */
 let failure;
@@ -39,25 +47,50 @@ let flight;
 const sameErrand = (one, other) =>
   one?.key === other?.key && one?.role === other?.role && sameRequest(one?.request, other?.request);
 
-/** Undefined while the steps on show have a fault. */
-const wantedResult = () => (workFault(state, "preview") ? undefined : previewRequest(state));
+/** @type {Record<Role, () => Request | undefined>} None is made of steps that have a fault. */
+const WANTED = {
+  // In the order of fetching. The steps' values may depend on the source's size.
+  source: () => requests.sourceRequest(state),
+  before: () => requests.beforeRequest(state),
+  preview: () => (workFault(state, "preview") ? undefined : requests.previewRequest(state)),
+  whole: () => (workFault(state, "whole") ? undefined : requests.wholeRequest(state)),
+};
 
-/** Undefined while it is on its way, or cannot be had. */
-export const sourcePicture = () => sourceOf(state) && kept.source?.pictures[0];
+/** @type {(role: Role) => Loaded | undefined} Undefined while it is on its way, or cannot be had. */
+const current = (role) =>
+  sourceOf(state) && sameRequest(kept[role]?.request, WANTED[role]()) ? kept[role] : undefined;
 
-/** Likewise. */
-export const loadedResult = () =>
-  sameRequest(kept.result?.request, wantedResult()) ? kept.result : undefined;
+const beforeRole = () => (sameRequest(WANTED.before(), WANTED.source()) ? "source" : "before");
+const afterRole = () => (requests.showsWhole(state) ? "whole" : "preview");
+
+export const beforePicture = () => current(beforeRole())?.pictures[0];
+
+export const afterPicture = () =>
+  current(afterRole())?.pictures[requests.showsWhole(state) ? state.shown : 0];
+
+/** An open polygon may be a redaction that the result lacks, so there is none to save. */
+export const wholeResult = () =>
+  state.draft.length > 0 || requests.isPartial(state) ? undefined : current("whole");
+
+/** Whether an error keeps a new result from coming. */
+export const isStuck = () =>
+  Boolean(keyFault(state) ?? currentProblem() ?? workFault(state, "preview"));
+
+/** The last one of this source, while a new one is on its way. */
+export const staleResult = () =>
+  isStuck() || requests.isPartial(state) || state.draft.length > 0 || !sourceOf(state)
+    ? undefined
+    : kept.whole;
 
 /** @returns {Errand | undefined} */
 function nextErrand() {
   if (keyFault(state) || state.work.awaitsFile) return undefined;
-  // The steps' values may depend on the source's size, so the source comes first.
-  const source = sourceRequest(state);
-  const role = sameRequest(kept.source?.request, source) ? "result" : "source";
-  const request = role === "source" ? source : wantedResult();
-  const isMissing = request && !sameRequest(kept[role]?.request, request);
-  return isMissing ? { role, request, key: state.key } : undefined;
+  /** @type {Role[]} */
+  const roles = ["source", beforeRole(), afterRole()];
+  if (!requests.isPartial(state)) roles.push("whole");
+  const role = roles.find((each) => !current(each));
+  const request = role && WANTED[role]();
+  return request && { role, request, key: state.key };
 }
 
 /** What went wrong with a request that the state still calls for, if anything. */
@@ -92,13 +125,15 @@ function release(pictures = []) {
  * @param {AbortSignal} signal
  * @returns {Promise<Loaded>}
  */
-async function load({ request, key }, signal) {
+async function load({ role, request, key }, signal) {
+  const isShown = role !== "whole" || !(hasPages(state) && requests.canStep(state));
   const reply = await send(request, key, signal);
   /** @param {File} file */
   const lookAt = async (file) => {
     if (/^text\/|^application\/json/.test(file.type)) return { text: await file.text() };
+    if (!isShown) return {};
     // The server makes a PNG of a result that browsers do not show, such as a TIFF.
-    const converted = async () => (await send(conversion(file), key, signal)).files[0];
+    const converted = async () => (await send(requests.conversion(file), key, signal)).files[0];
     const decoded = (await decode(file)) ?? (await decode(await converted()));
     if (!decoded) throw new Problem("This browser cannot show the picture.", "", false);
     return decoded;
@@ -119,31 +154,70 @@ async function load({ request, key }, signal) {
   return { ...reply, request, pictures };
 }
 
+/**
+ * What a first look at a file tells, and what the server says of its other frames or pages.
+ * @param {Errand} errand
+ * @param {Loaded} first
+ * @param {AbortSignal} signal
+ * @returns {Promise<import("./model/state.js").Source>}
+ */
+async function survey({ request, key }, { pictures, warnings }, signal) {
+  // The server says so when it leaves any out.
+  const [animated, paged] = ["is animated", "several pages"].map((words) =>
+    warnings.some((warning) => warning.includes(words)),
+  );
+  let sizes = [pictures[0].size ?? []];
+  try {
+    if (animated || paged) {
+      const { files } = await send(requests.countRequest(request), key, signal);
+      /** @type {{box: number[]}[]} */
+      const entries = JSON.parse(await files[0].text()).regions;
+      sizes = entries.map(({ box }) => box.slice(2));
+    }
+  } catch (error) {
+    // A file that is too long or is damaged further on still has a first frame to work with.
+    if (!(error instanceof Problem) || error.canRetry) throw error;
+  }
+  const [file, orient] = [request.parts[0][1], request.spec.orient !== false];
+  return { file, orient, animated, count: sizes.length, runs: runsIn(sizes) };
+}
+
 /** Under a new URL an animation starts afresh, in step with a result that is shown with it. */
-function rewindSource() {
-  const picture = kept.source?.pictures[0];
+function rewindBefore() {
+  const picture = kept.before?.pictures[0];
   if (!picture?.url) return;
   URL.revokeObjectURL(picture.url);
   picture.url = URL.createObjectURL(picture.file);
 }
 
-/**
- * @param {Errand} errand
- * @param {Loaded} loaded
- */
-function keep({ role, request: { parts, spec } }, loaded) {
+/** @type {(role: Role, loaded: Loaded | undefined) => void} */
+function replace(role, loaded) {
   release(kept[role]?.pictures);
   kept[role] = loaded;
-  const animated = spec.frames === "all";
-  if (role === "result") return animated && state.source?.animated && rewindSource();
-  state.source = {
-    file: parts[0][1],
-    orient: spec.orient !== false,
-    frame: spec.frame,
-    size: loaded.pictures[0].size ?? [],
-    // The server says so when it leaves out an animation's later frames.
-    animated: animated || loaded.warnings.some((warning) => warning.includes("is animated")),
-  };
+}
+
+/**
+ * @param {Errand} errand
+ * @param {AbortSignal} signal
+ */
+async function fetchAndKeep(errand, signal) {
+  const { role } = errand;
+  const loaded = await load(errand, signal);
+  try {
+    const source = role === "source" ? await survey(errand, loaded, signal) : sourceOf(state);
+    if (!source || !sameErrand(errand, nextErrand())) return;
+    if (role === "source") for (const other of OTHER_ROLES) replace(other, undefined);
+    replace(role, loaded);
+    state.source = source;
+    if (role === "whole" && requests.isPlaying(state)) rewindBefore();
+    // Of a file whose pages could not be counted, only the chosen one is known.
+    const frame = chosenFrame(state);
+    const size = loaded.pictures[0].size ?? [];
+    if (role === "before" && source.count === 1 && String(size) !== String(source.runs[0].size))
+      source.runs.splice(1, 1, { first: frame, last: frame, size });
+  } finally {
+    if (kept[role] !== loaded) release(loaded.pictures);
+  }
 }
 
 /** @param {Errand} errand */
@@ -156,9 +230,7 @@ async function run(errand) {
     fetchMissing();
   }, GRACE_MS);
   try {
-    const loaded = await load(errand, own.controller.signal);
-    if (sameErrand(errand, nextErrand())) keep(errand, loaded);
-    else release(loaded.pictures);
+    await fetchAndKeep(errand, own.controller.signal);
   } catch (error) {
     const problem = error instanceof Problem ? error : new Problem(String(error), "", true);
     if (!own.controller.signal.aborted) failure = { errand, problem };

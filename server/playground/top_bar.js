@@ -2,7 +2,9 @@
 
 import { button, byId, h, patch } from "./dom.js";
 import { fileName, filePicker, takeFrom } from "./files.js";
+import { findFacesButton } from "./find_faces.js";
 import { chooseFile } from "./model/edits.js";
+import { hidingPlace } from "./model/faces.js";
 import { canTravel, edit, endGroup, state, travel } from "./store.js";
 
 /** @returns {import("./files.js").Taker} */
@@ -30,6 +32,7 @@ export function drawTopBar() {
     button("Sample", { id: "use-sample", class: "quiet" }, useSample),
     h("span", { class: "muted drop-hint" }, "or drop or paste one"),
     !state.work.awaitsFile && fileName("source-name", state.work.file),
+    findFacesButton("find-faces", hidingPlace(state)),
     filePicker("file", imageTaker()),
   ]);
   patch(byId("history"), [

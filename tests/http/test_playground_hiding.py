@@ -143,12 +143,13 @@ def test_a_grey_mask_hides_wholly_unless_it_is_soft(page, image):
     assert page.spec()["steps"] == [FILL]
 
 
-def test_only_the_page_on_show_is_saved(page, server, image, tmp_path):
+def test_a_format_without_pages_saves_the_one_on_show(page, server, image, tmp_path):
     require_format(server, "tiff")
     other = Image.fromarray(image[::-1])
     page.hand_over("drop", "scan.tif", saved(image, "TIFF", save_all=True, append_images=[other]))
-    page.set_steps(FILL | {"regions": [TRIANGLE]}, format="same")
+    page.set_steps(FILL | {"regions": [TRIANGLE]}, format="png")
     assert "several pages" in page["warning"].text
+    assert not page["stepper"].is_displayed()
     assert Image.open(io.BytesIO(page.download(tmp_path / "saved"))).n_frames == 1
 
 

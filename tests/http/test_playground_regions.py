@@ -326,11 +326,14 @@ def test_before_and_after_line_up(page, steps):
         rows, columns = np.nonzero(page.screenshot("frame")[60:-60, 60:-60, 0] > 127)
         return [rows.min(), columns.min(), rows.max(), columns.max()]
 
+    divide = "divider.value = arguments[0]; divider.dispatchEvent(new Event('input'))"
+    page.set_steps()
     with page.replies_held():
         page.set_steps(*steps)
-        assert page.offers() == set()
+        page.run(divide, 100)
         before = target_on_screen()
-    page.run("divider.value = 0; divider.dispatchEvent(new Event('input'))")
+        page.run(divide, 0)
+        assert target_on_screen() == pytest.approx(before, abs=2)  # The one that is out of date.
     assert target_on_screen() == pytest.approx(before, abs=2)
 
 

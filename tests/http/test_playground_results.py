@@ -13,6 +13,7 @@ from tools import require_format, run_code
 
 LANGUAGES = {"curl": "sh", "fetch": "js", "Python": "python"}
 EVERYTHING = {"after", "facts", "download"}
+OUT_OF_DATE = {"after", "facts"}
 
 
 def animation(path):
@@ -36,7 +37,7 @@ def test_download_waits_for_the_second_box(page, image, tmp_path):
     with page.replies_held():
         page.drag((0.6, 0.6), (0.9, 0.9))
         page.click("finish-regions")
-        assert page.offers() == set()
+        assert page.offers() == OUT_OF_DATE
     regions = [
         {"x": 30, "y": 20, "width": 60, "height": 40},
         {"x": 180, "y": 120, "width": 90, "height": 60},
@@ -45,24 +46,27 @@ def test_download_waits_for_the_second_box(page, image, tmp_path):
     assert_matches(saved, image, {"op": "pixelate", "block": 10, "regions": regions})
 
 
-def test_an_edit_withdraws_the_result_until_the_next_one_comes(page):
+def test_an_edit_withholds_download_until_the_next_result_comes(page):
     for edit in [
         lambda: page.type("steps[0].sigma", 2),
         lambda: page.choose("output.format", "bmp"),
         lambda: page.click("steps:add"),
         lambda: page.click("undo"),
-        lambda: page.click("use-sample"),
     ]:
         code = page["snippet"].text
         with page.replies_held():
             edit()
-            assert page.offers() == set()
+            assert page.offers() == OUT_OF_DATE
             assert page["snippet"].text != code
         assert page.offers() == EVERYTHING
+    with page.replies_held():
+        page.click("use-sample")
+        assert page.offers() == set()
 
 
 @pytest.mark.parametrize("status", [None, 502], ids=["result", "error"])
 def test_a_superseded_reply_is_not_shown(page, image, status):
+    old = page.picture()
     with page.replies_held():
         page.type("steps[0].sigma", 1)
         page.wait_for_request()
@@ -70,7 +74,8 @@ def test_a_superseded_reply_is_not_shown(page, image, status):
         assert page.spec() == {"type": "gaussian", "sigma": 2}
         page.release(status)
         page.wait_for_request()  # The next one is sent only when the page is done with the last.
-        assert (page.offers(), page.alert()) == (set(), None)
+        assert (page.offers(), page.alert()) == (OUT_OF_DATE, None)
+        assert np.array_equal(page.picture(), old)
     assert_matches(page.picture(), image, {"op": "blur", "sigma": 2})
 
 
@@ -92,7 +97,7 @@ def test_a_preview_without_the_later_steps_is_not_saved_or_copied(page):
     assert page.offers() == {"after"}
     with page.replies_held():
         page.click("finish-regions")
-        assert page.offers() == set()
+        assert page.offers() == OUT_OF_DATE
 
 
 def test_a_refused_file_does_not_leave_the_old_picture(page, tmp_path):
@@ -132,9 +137,8 @@ def test_every_warning_is_shown_with_its_own_result(page, server, tmp_path):
     warnings = server.post_form("/process", image=file.read_bytes(), steps=steps).warnings()
     assert len(warnings) == 3
     assert page["warning"].text.lower().splitlines() == [line.lower() for line in warnings]
-    with page.replies_held():
-        page.type("steps[0].divisor", 2)
-        assert page["warning"].text == ""
+    page.type("steps[0].divisor", 2)
+    assert len(page["warning"].text.splitlines()) == 2
 
 
 def test_an_animation_plays_and_is_saved_whole(page, tmp_path):

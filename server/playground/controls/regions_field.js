@@ -1,12 +1,15 @@
 // Where a step acts: its regions as numbers, its mask, and the keys that go with them.
 
 import { button, focusOn, h, icon } from "../dom.js";
+import { findFacesButton } from "../find_faces.js";
 import { defaultsOf, keyNamed } from "../model/catalogue.js";
 import { setValue } from "../model/edits.js";
+import { mistakeIn } from "../model/faults.js";
+import * as frames from "../model/frames.js";
 import { chooseMask } from "../model/measure.js";
 import { readNumber } from "../model/numbers.js";
 import * as regions from "../model/regions.js";
-import { sourceOf } from "../model/state.js";
+import { placesOf } from "../model/state.js";
 import { edit, show, state } from "../store.js";
 import { closePolygon, finishDrawing } from "../viewer/region_editor.js";
 import { field, slotOf } from "./field.js";
@@ -33,15 +36,16 @@ function regionFields({ path: stepPath }, step, members, index) {
   const store = (name, value) => {
     const isSide = regions.SIDES.includes(name);
     setValue(region, name, value ?? (isSide ? readNumber("") : undefined));
-    if (isSide || ["points", ...regions.ENDS].includes(name)) delete region.target;
+    if (isSide || ["points", "frames", ...regions.ENDS].includes(name)) delete region.target;
   };
   const owner = { path, values: region, fallbacks: defaultsOf(members), store };
   const leftOut = regions.isRamp(region)
     ? [...regions.SIDES, "shape", "box", "points", "grow", "feather"]
     : [...(region.points ? [...regions.SIDES, "shape"] : ["points"]), "box", ...regions.ENDS];
-  if (!region.frames && !sourceOf(state)?.animated) leftOut.push("frames");
+  if (!region.frames && frames.frameCount(state) === 1) leftOut.push("frames");
   const keys = members.filter(({ title }) => !leftOut.includes(title));
-  const name = `Region ${index + 1}`;
+  const scope = frames.frameCount(state) > 1 ? `, on ${frames.framesText(state, region)}` : "";
+  const name = `Region ${index + 1}${scope}`;
   const remove = button(
     "✕",
     { id: `${path}:remove`, ...icon(`Remove region ${index + 1}`) },
@@ -57,6 +61,16 @@ function regionFields({ path: stepPath }, step, members, index) {
     ...keys.map((key) => simpleField(slotOf(owner, { ...key, isRequired: key.title !== "frames" }))),
   );
 }
+
+/**
+ * An animation may have hundreds of regions. Those of other frames are left out, unless one is
+ * being edited or has to be mended.
+ * @type {(region: regions.Region, path: string) => boolean}
+ */
+const isListed = (region, path) =>
+  frames.appliesTo(region, frames.shownFrame(state)) ||
+  frames.framesOf(region)[1] >= frames.frameCount(state) ||
+  Boolean(mistakeIn(region, path) ?? document.activeElement?.id.startsWith(`${path}.`));
 
 /** @type {(step: Step, path: string) => void} */
 function toggleDrawing(step, path) {
@@ -74,7 +88,11 @@ function unitsField(owner, step, key, size) {
     size && !regions.regionsAreLost(state.work, step) && regions.regionsArePlaced(step);
   /** @type {Owner["store"]} */
   const store = (_, units) => size && regions.changeUnits(step, String(units), size);
-  const idle = { units: !converts && "Needs the picture, and every region in its place." };
+  const idle = {
+    units: frames.hasSeveralSizes(state)
+      ? "The pages differ in size."
+      : !converts && "Needs the picture, and every region in its place.",
+  };
   return simpleField(slotOf({ ...owner, store, idle }, key));
 }
 
@@ -97,7 +115,14 @@ export function coverFields(owner, step, size) {
     disabled: Boolean(slot.idle || state.work.awaitsFile),
   };
   const draw = button("Draw regions", properties, () => toggleDrawing(step, owner.path));
-  const list = regions.regionsOf(step).map((_, i) => regionFields(owner, step, key.members, i));
+  const place = placesOf(state.work).find((each) => each.step === step);
+  const find =
+    keyNamed(step.filter, "find") && findFacesButton(`${slot.id}:find`, place, Boolean(slot.idle));
+  const list = regions
+    .regionsOf(step)
+    .map((each, i) => isListed(each, `${slot.id}[${i}]`) && regionFields(owner, step, key.members, i));
+  const others = list.filter((each) => !each).length;
+  const elsewhere = `${others} more on other ${frames.frameWord(state)}s.`;
   const covers = Boolean(step.values.regions || step.values.mask || step.values.find);
   const finding = FIND_KEYS.slice(0, step.values.find === "faces" ? undefined : 1).flatMap(
     (name) => keyNamed(step.filter, name) ?? [],
@@ -106,8 +131,9 @@ export function coverFields(owner, step, size) {
   return h(
     "div",
     { class: "fields cover" },
-    field(slot, draw),
+    field(slot, find, draw),
     h("div", { class: "fields", hidden: list.length === 0 }, ...list),
+    others > 0 && h("p", { id: `${slot.id}:others`, class: "help" }, elsewhere),
     list.length > 0 && unitsField(owner, step, units, size),
     ...finding.map((each) => simpleField(slotOf(owner, each))),
     pictureField(maskSlot, (file) => chooseMask(step, file)),

@@ -28,6 +28,7 @@ import { readValues } from "./reading.js";
  * @property {number} maxResults
  * @property {number} maxBody
  * @property {boolean} hasGpu
+ * @property {boolean} findsFaces Whether the server has the model.
  * @property {import("./upload.js").Upload} sample
  */
 
@@ -111,6 +112,7 @@ export function readCatalogue(openapi, info, named, sample) {
     maxResults: outputs.maxItems,
     maxBody: info.limits.max_body,
     hasGpu: info.backend !== "cpu",
+    findsFaces: info.find.includes("faces"),
     sample,
   };
 }
@@ -126,3 +128,7 @@ export const valuesFor = (values, keys) =>
   Object.fromEntries(
     keys.flatMap(({ title }) => (title in values ? [[title, values[title]]] : [])),
   );
+
+/** @type {(catalogue: Catalogue, op: string) => Filter} */
+export const filterNamed = ({ filters }, op) =>
+  /** @type {Filter} */ (filters.find((filter) => filter.op === op));

@@ -1,10 +1,14 @@
 // Changes to the work that touch more than one value.
 
 import { keyNamed, valuesFor } from "./catalogue.js";
+import { followTargets } from "./following.js";
+import { chosenFrame, frameCount, scopeOf } from "./frames.js";
 import { axesAfter, inputSize, sizeOf } from "./geometry.js";
-import { isOfFile, measureOf } from "./measure.js";
+import { bringMarksBack, putMarksAside } from "./marks.js";
+import { measureOf } from "./measure.js";
 import { clamp } from "./numbers.js";
-import { addRegion, followTargets } from "./regions.js";
+import { addRegion } from "./regions.js";
+import { canStep } from "./request.js";
 import { drawnPlace, placesOf, stepOf } from "./state.js";
 import { suggestionFor } from "./suggestions.js";
 
@@ -15,7 +19,7 @@ import { suggestionFor } from "./suggestions.js";
  * @typedef {import("./state.js").Step} Step
  */
 
-const LEFT_BEHIND = "Regions and masks went with the last image. Undo brings them back with it.";
+const LEFT_BEHIND = "Regions and masks stay with the last image. Choose it again, or press Undo.";
 
 /**
  * Brings up to date whatever follows from something else. It runs before every redraw.
@@ -25,17 +29,20 @@ export function settle(state) {
   const { work } = state;
   state.shown = clamp(state.shown, 0, work.results.length - 1);
   if (!drawnPlace(state)) Object.assign(state, { drawing: undefined, draft: [] });
-  for (const { step, before } of placesOf(work)) {
+  if (state.drawing) state.divider = undefined; // So that after Done it hides none of the regions.
+  if (!canStep(state) || (state.frame ?? 0) >= frameCount(state)) state.frame = undefined;
+  for (const place of placesOf(work)) {
+    const { step, before } = place;
     const { values, filter } = step;
     // The server refuses these where they have nothing to act on.
     if (!values.regions && keyNamed(filter, "regions")) delete values.units;
     if (values.find !== "faces") for (const name of ["confidence", "min_face"]) delete values[name];
     if (!values.regions && !values.mask && !values.find)
       for (const name of ["invert", "isolate", "vary"]) delete values[name];
-    const axes = axesAfter(state, before);
+    followTargets(state, place);
+    const axes = axesAfter(state, before, chosenFrame(state));
     if (!axes) continue;
     if (step.suggested) Object.assign(values, suggestionFor(filter, sizeOf(axes)));
-    followTargets(work, step, axes);
     if (values.mask instanceof File) step.maskMeasure ??= measureOf(work, axes);
   }
 }
@@ -48,7 +55,7 @@ export const draftOn = ({ draft }, size) =>
 export function closeDraft(state) {
   const place = drawnPlace(state);
   const size = place && inputSize(state, place);
-  if (size && state.draft.length >= 3) addRegion(place.step, {}, draftOn(state, size), size);
+  if (size && state.draft.length >= 3) addRegion(place.step, scopeOf(state), draftOn(state, size), size);
   state.draft = [];
 }
 
@@ -88,28 +95,21 @@ export function chooseFilter(step, filter) {
 }
 
 /**
- * Regions and masks mark things in one picture, so another picture starts with none. Those that
- * came in a link are still waiting for their picture, and stay.
+ * Regions and masks that came in a link are still waiting for their picture, and stay.
  * @type {(state: State, file: import("./upload.js").Upload) => void}
  */
 export function chooseFile(state, file) {
   const { work } = state;
-  /** @param {import("./measure.js").Measure} [measure] */
-  const isLeftBehind = (measure) =>
-    measure && !work.awaitsFile && isOfFile(measure, work.file) && !isOfFile(measure, file);
-  for (const { step } of placesOf(work)) {
-    const marks = Object.entries({ regions: step.measure, mask: step.maskMeasure });
-    for (const [name, measure] of marks) {
-      if (!isLeftBehind(measure)) continue;
-      if (step.values[name]) state.notice = LEFT_BEHIND;
-      delete step.values[name];
-      delete step.sharedAside[name];
+  if (!work.awaitsFile && file.fingerprint !== work.file.fingerprint) {
+    for (const { step } of placesOf(work)) {
+      if (putMarksAside(step, work.file)) state.notice = LEFT_BEHIND;
+      bringMarksBack(step, file);
     }
   }
   delete work.awaitsFile;
   if (file === work.file) return;
   work.file = file;
-  state.drawing = state.camera = undefined;
+  state.drawing = state.camera = state.oneFrame = undefined;
 }
 
 /** @param {State} state The first time, the output so far becomes a result too. */

@@ -1,10 +1,12 @@
 // Finds what stops a request from being made, and which field a refusal is really about.
 
 import { keyNamed } from "./catalogue.js";
+import { isOutside } from "./following.js";
+import { chosenFrame, frameCount, framesText } from "./frames.js";
 import { axesAfter, inputSize } from "./geometry.js";
 import { isOfFile, maskFits } from "./measure.js";
-import { isTyped } from "./numbers.js";
-import { regionsAreLost } from "./regions.js";
+import { isTyped, listed } from "./numbers.js";
+import { regionsAreLost, regionsOf, removeRegion } from "./regions.js";
 import { isPartial, previewRequest, wholeRequest } from "./request.js";
 import { stepValues } from "./rules.js";
 import { placesOf, settingsOf, shownChain } from "./state.js";
@@ -17,6 +19,7 @@ import { placesOf, settingsOf, shownChain } from "./state.js";
  * @property {string} message
  * @property {string} path Of the field at fault, such as "steps[1].sigma"; or empty.
  * @property {boolean} [canRetry]
+ * @property {{label: string, change: () => void}} [remedy] An edit that would mend it.
  */
 
 /** @type {(state: State) => Fault | undefined} */
@@ -27,7 +30,7 @@ export function keyFault({ needsKey, key }) {
 }
 
 /** @type {(value: any, path: string) => Fault | undefined} The first, at any depth. */
-function mistakeIn(value, path) {
+export function mistakeIn(value, path) {
   if (isTyped(value)) return value.mistake ? { message: value.mistake, path } : undefined;
   if (typeof value !== "object") return undefined;
   /** @param {string} name */
@@ -47,7 +50,7 @@ function imageFault({ work }) {
 
 /** @type {(state: State, place: Place) => Fault | undefined} */
 function maskFault(state, { step, path, before }) {
-  const [measure, axes] = [step.maskMeasure, axesAfter(state, before)];
+  const [measure, axes] = [step.maskMeasure, axesAfter(state, before, chosenFrame(state))];
   if (!step.values.mask || !measure || !axes || maskFits(measure, state.work, axes)) return;
   const cause = isOfFile(measure, state.work.file)
     ? "The picture under this mask has since been cropped, turned or moved. Undo that or do it after this step"
@@ -65,7 +68,7 @@ function cropFault({ step, path, before }) {
 }
 
 /** @type {(state: State, place: Place) => Fault | undefined} */
-function stepFault(state, place) {
+export function stepFault(state, place) {
   const [{ work }, { step, path }] = [state, place];
   if (step.measure && regionsAreLost(work, step)) {
     const cause = isOfFile(step.measure, work.file)
@@ -143,6 +146,26 @@ function culprit(state, place, name, message) {
   return half < 0 ? name : `${name}[${half}]`;
 }
 
+/**
+ * The server refuses only the first region that misses the picture, and does not number it.
+ * @type {(state: State, place: Place, index: number, refusal: Fault) => Fault}
+ */
+function regionFault(state, { step, before }, index, refusal) {
+  const all = regionsOf(step);
+  if (!isOutside(state, step, all[index])) {
+    const which = `Region ${index + 1}, on ${framesText(state, all[index])}`;
+    const message = `${which}: ${refusal.message}`;
+    return frameCount(state) > 1 ? { ...refusal, message } : refusal;
+  }
+  const outside = all.flatMap((region, i) => (isOutside(state, step, region) ? [i] : []));
+  const [regions, lie, them] =
+    outside.length > 1 ? ["Regions", "lie", "them"] : ["Region", "lies", "it"];
+  const picture = before.length > 0 ? "what the earlier steps leave of the picture" : "the picture";
+  const message = `${regions} ${listed(outside.map((i) => i + 1))} ${lie} outside ${picture}.`;
+  const change = () => [...outside].reverse().forEach((i) => removeRegion(step, i));
+  return { ...refusal, message, remedy: { label: `Remove ${them}`, change } };
+}
+
 /** @type {(state: State, refusal: Fault) => Fault} The server's refusal, more exactly placed. */
 export function blame(state, { message, path, canRetry }) {
   // The server takes a file of text for a key, and so refuses the name of its part.
@@ -155,5 +178,8 @@ export function blame(state, { message, path, canRetry }) {
   const place = placesOf(state.work).find((each) => path.startsWith(`${each.path}.`));
   if (!place) return { message, path, canRetry };
   const name = path.slice(place.path.length + 1);
+  const index = Number(/^regions\[(\d+)\]/.exec(name)?.[1]);
+  if (regionsOf(place.step)[index])
+    return regionFault(state, place, index, { message, path, canRetry });
   return { message, path: `${place.path}.${culprit(state, place, name, message)}`, canRetry };
 }

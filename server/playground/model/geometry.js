@@ -1,7 +1,8 @@
 // Works out where steps put the source's pixels, as docs/filters.md defines it. Regions follow
 // their targets by this, and Before is lined up with After.
 
-import { settingsOf, sourceOf } from "./state.js";
+import { frameSize, shownFrame } from "./frames.js";
+import { settingsOf } from "./state.js";
 
 /**
  * @typedef {import("./catalogue.js").Values} Values
@@ -148,13 +149,14 @@ function followedBy(axes, { from, scale, skew = 0, offset, size }) {
  * How the picture after these steps relates to the source, for x and for y.
  * @param {State} state
  * @param {Place[]} chain
+ * @param {number} [frame] Pages may differ in size.
  * @returns {Axis[] | undefined} Undefined until the source's size is known, and while a step has
  *   values that leave no picture.
  */
-export function axesAfter(state, chain) {
-  const source = sourceOf(state);
-  if (!source) return undefined;
-  let axes = stay({}, source.size);
+export function axesAfter(state, chain, frame = shownFrame(state)) {
+  const size = frameSize(state, frame);
+  if (!size) return undefined;
+  let axes = stay({}, size);
   for (const { step } of chain) {
     const move = MOVES[step.filter.op];
     if (!move) continue;

@@ -13,6 +13,7 @@ import { sizeOf, toSource } from "./geometry.js";
  * @property {string} fingerprint Likewise.
  * @property {boolean} orient
  * @property {Axis[]} axes From the source to the step's input.
+ * @property {Record<string, Axis[]>} [bySize] The same for each size of page, if there are several.
  */
 
 const ROUNDING_ERROR = 1e-6;

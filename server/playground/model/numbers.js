@@ -76,3 +76,16 @@ export function mapLeaves(value, change) {
 
 /** @type {(value: any) => any} A copy with what each typed text means in its place. */
 export const plain = (value) => mapLeaves(value, (leaf) => (isTyped(leaf) ? leaf.value : leaf));
+
+const MOST_LISTED = 6;
+
+/** @type {(numbers: number[]) => string} Rising ones, as in "1, 3 to 6 and 9". */
+export function listed(numbers) {
+  const starts = numbers.filter((number, i) => numbers[i - 1] !== number - 1);
+  const ends = numbers.filter((number, i) => numbers[i + 1] !== number + 1);
+  const items = starts.flatMap((start, i) =>
+    ends[i] - start > 1 ? [`${start} to ${ends[i]}`] : [...new Set([`${start}`, `${ends[i]}`])],
+  );
+  const named = items.length > MOST_LISTED ? [...items.slice(0, MOST_LISTED), "others"] : items;
+  return new Intl.ListFormat("en-GB").format(named);
+}

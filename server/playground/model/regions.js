@@ -1,11 +1,9 @@
-// Keeps each region on the thing that it was drawn over, whatever happens to the earlier steps.
+// A step's regions, and their places in its input.
 
-import { fromSource, sizeOf, toSource } from "./geometry.js";
-import { isOfSource, measureOf } from "./measure.js";
+import { isOfSource } from "./measure.js";
 import { plain } from "./numbers.js";
 
 /**
- * @typedef {import("./geometry.js").Axis} Axis
  * @typedef {import("./state.js").Step} Step
  * @typedef {import("./state.js").Work} Work
  *
@@ -95,55 +93,6 @@ export function regionsAreLost(work, step) {
 export function reattachRegions(step) {
   delete step.measure;
   for (const region of regionsOf(step)) delete region.target;
-}
-
-/** @type {(region: Region) => boolean} An ellipse, too, is given as one. */
-const isBox = (region) => !isRamp(region) && !Array.isArray(region.points);
-
-/** @type {(box: Corners) => Corners} Clockwise from the top left. */
-const allCorners = ([[left, top], [right, bottom]]) => [
-  [left, top],
-  [right, top],
-  [right, bottom],
-  [left, bottom],
-];
-
-/**
- * The upright box for a region whose own box now has these corners, and may be slanted. An ellipse
- * in the corners' bounds could miss the tips of a slanted one, so its box is made to hold them.
- * @type {(region: Region, corners: Corners) => Corners}
- */
-function uprightBox(region, corners) {
-  if (region.shape !== "ellipse") return boundsOf(corners);
-  const [first, second, third] = corners;
-  const [x, y] = [0, 1].map((i) => [second[i] - first[i], third[i] - second[i]]);
-  const sides = [Math.hypot(...x), Math.hypot(...y)];
-  const correlation = Math.abs(x[0] * y[0] + x[1] * y[1]) / (sides[0] * sides[1]) || 0;
-  const widening = Math.sqrt(1 + correlation);
-  return [-1, 1].map((sign) =>
-    sides.map((side, i) => (first[i] + third[i] + sign * side * widening) / 2),
-  );
-}
-
-/**
- * Rewrites the regions if the step's input has been scaled, shifted, turned or mirrored.
- * @param {Work} work
- * @param {Step} step
- * @param {Axis[]} axes Those of its present input.
- */
-export function followTargets(work, step, axes) {
-  if (!step.values.regions || regionsAreLost(work, step) || !regionsArePlaced(step)) return;
-  const old = step.measure?.axes ?? axes;
-  step.measure = measureOf(work, axes);
-  if (JSON.stringify(old) === JSON.stringify(axes)) return;
-  for (const region of regionsOf(step)) {
-    const corners = cornersOf(step, region, sizeOf(old)) ?? [];
-    const outline = isBox(region) ? allCorners(corners) : corners;
-    const target = region.target ?? outline.map((corner) => toSource(corner, old));
-    const moved = target.map((corner) => fromSource(corner, axes));
-    const placed = isBox(region) ? uprightBox(region, moved) : moved;
-    setCorners(step, region, placed, sizeOf(axes)).target = target;
-  }
 }
 
 /** @type {(step: Step, region: Region, corners: Corners, size: number[]) => void} */

@@ -1,9 +1,10 @@
 // Turns the state into the plainest request that does it.
 
-import { defaultsOf, valuesFor } from "./catalogue.js";
+import { defaultsOf, filterNamed, valuesFor } from "./catalogue.js";
+import { chosenFrame, frameCount, hasPages, shownFrame } from "./frames.js";
 import { mapLeaves, plain } from "./numbers.js";
 import { outputSettings, outputValues, stepValues } from "./rules.js";
-import { chainOf, drawnPlace, fallbacksOf, shownChain, sourceOf } from "./state.js";
+import { chainOf, drawnPlace, fallbacksOf, shownChain, stepOf } from "./state.js";
 
 /**
  * @typedef {import("./catalogue.js").Values} Values
@@ -95,14 +96,22 @@ export function wholeRequest(state) {
   return requestOf(state, chainOf(work), others);
 }
 
+/** @type {(state: State) => boolean} Only frames that are saved can be looked at. */
+export const canStep = (state) => frameCount(state) > 1 && outputSettings(state).frames === "all";
+
+/** @type {(state: State) => boolean} It stands still while regions are drawn on it. */
+export const canPlay = (state) => canStep(state) && !hasPages(state) && !state.drawing;
+
+/** @type {(state: State) => boolean} */
+export const isPlaying = (state) => canPlay(state) && state.frame === undefined;
+
 /**
- * The output keys that decide which pixels the steps start from.
+ * The output keys that decide which pixels are on show.
  * @type {(state: State) => Values}
  */
 function readingKeys(state) {
-  const { frames, frame } = outputSettings(state);
-  const animates = frames === "all" && sourceOf(state)?.animated;
-  return { ...orientKey(state), ...(animates && { frames }), ...(frame !== undefined && { frame }) };
+  const frame = shownFrame(state);
+  return { ...orientKey(state), ...(isPlaying(state) ? { frames: "all" } : frame > 0 && { frame }) };
 }
 
 /** @type {(state: State) => boolean} Whether some of the work waits while regions are drawn. */
@@ -110,12 +119,37 @@ export const isPartial = (state) =>
   Boolean(drawnPlace(state)) &&
   (state.work.results.length > 0 || shownChain(state).length < state.work.steps.length);
 
+/** @type {(state: State) => boolean} Whether After is the file that is saved, and not a part of it. */
+export const showsWhole = (state) => !isPartial(state) && (!canStep(state) || isPlaying(state));
+
 /** @type {(state: State) => Request} For After. */
 export const previewRequest = (state) =>
-  isPartial(state) ? requestOf(state, shownChain(state), readingKeys(state)) : wholeRequest(state);
+  showsWhole(state) ? wholeRequest(state) : requestOf(state, shownChain(state), readingKeys(state));
 
 /** @type {(state: State) => Request} For Before. */
-export const sourceRequest = (state) => requestOf(state, [], readingKeys(state));
+export const beforeRequest = (state) => requestOf(state, [], readingKeys(state));
+
+/** @type {(state: State) => Request} For a first look at a file. */
+export const sourceRequest = (state) => requestOf(state, [], orientKey(state));
+
+/** @type {(request: Request) => Request} For a record in which each frame is one box. */
+export function countRequest(source) {
+  const everything = { op: "fill", units: "fraction", regions: [{ box: [0, 0, 1, 1] }] };
+  return { ...source, spec: { ...source.spec, steps: [everything], frames: "all", format: "json" } };
+}
+
+/**
+ * For a record of the faces in a step's input, or else in the source.
+ * @type {(state: State, place?: Place) => Request}
+ */
+export function searchRequest(state, place) {
+  const { confidence, min_face } = place?.step.values ?? {};
+  const values = { find: "faces", confidence, min_face };
+  const step = { ...stepOf(filterNamed(state.catalogue, "redact")), values };
+  const chain = [...(place?.before ?? []), { path: "", before: [], ...place, step }];
+  const frames = frameCount(state) > 1 ? { frames: "all" } : { frame: chosenFrame(state) };
+  return requestOf(state, chain, { ...orientKey(state), ...frames, format: "json" });
+}
 
 /** @type {(file: File) => Request} For a PNG of a result. */
 export const conversion = (file) => ({

@@ -2,6 +2,7 @@
 // Its value is kept, but is not sent.
 
 import { defaultsOf, valuesFor } from "./catalogue.js";
+import { hasPages } from "./frames.js";
 import { isRamp } from "./regions.js";
 import { fallbacksOf, settingsOf, sourceOf } from "./state.js";
 
@@ -13,7 +14,8 @@ import { fallbacksOf, settingsOf, sourceOf } from "./state.js";
  */
 
 const DEEP_FORMATS = ["png", "tiff", "json", "same", "auto"];
-const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "json", "same", "auto"];
+const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "same", "auto"];
+const PAGED_FORMATS = ["tiff", "json", "same"];
 
 // These are always sent if they are there, or the step would spread beyond them.
 const CONFINING_KEYS = ["regions", "mask", "find"];
@@ -73,7 +75,8 @@ export function stepValues(step) {
 const outputsOf = ({ output, results }) => [output, ...results.map((result) => result.output)];
 
 /** @type {(state: State, output: Values, name: string, choice: unknown) => Reason} */
-export function whyNotInOutput({ work, catalogue }, output, name, choice) {
+export function whyNotInOutput(state, output, name, choice) {
+  const { work, catalogue } = state;
   /** @type {(formats: string[], keys: Values) => boolean} */
   const isAmong = (formats, { format }) => !format || formats.includes(format);
   if (name === "backend") return choice === "gpu" && !catalogue.hasGpu && "this server has none";
@@ -81,20 +84,32 @@ export function whyNotInOutput({ work, catalogue }, output, name, choice) {
     return choice === 16 && !isAmong(DEEP_FORMATS, output) && "PNG or TIFF only";
   if (name !== "frames" || choice !== "all") return false;
   if (work.output.frame !== undefined) return "one frame is chosen";
-  const holdsAll = outputsOf(work).every((each) => isAmong(ANIMATED_FORMATS, each));
-  return !holdsAll && "PNG, WebP, GIF or TIFF only";
+  const [formats, reason] = hasPages(state)
+    ? [PAGED_FORMATS, "TIFF only"]
+    : [ANIMATED_FORMATS, "PNG, WebP, GIF or TIFF only"];
+  return !outputsOf(work).every((each) => isAmong(formats, each)) && reason;
+}
+
+/** @type {(state: State, output: Values) => Values} The keys that keep every frame or page. */
+function keysForAll(state, output) {
+  const { work } = state;
+  const [isShared, paged] = [output === work.output, hasPages(state)];
+  const wantsAll = work.output.frames !== "first" && work.output.frame === undefined;
+  return {
+    ...(isShared && (paged || sourceOf(state)?.animated) && { frames: "all" }),
+    ...(paged && wantsAll && (!isShared || work.results.length === 0) && { format: "tiff" }),
+  };
 }
 
 /**
- * Those of an output's values that are in use. An animation stays one unless the user says not.
+ * Those of an output's values that are in use. A file stays whole unless the user says not.
  * @param {State} state
  * @param {Values} output The work's, or a result's.
  * @returns {Values}
  */
 export function outputValues(state, output) {
   const { work } = state;
-  const animates = output === work.output && sourceOf(state)?.animated;
-  const entries = Object.entries(animates ? { frames: "all", ...output } : output);
+  const entries = Object.entries({ ...keysForAll(state, output), ...output });
   const allowed = entries.filter(([name, value]) => !whyNotInOutput(state, output, name, value));
   // With the format same, the server would otherwise keep frames or pages that are not on show.
   const isSame = output === work.output && outputsOf(work).some(({ format }) => format === "same");

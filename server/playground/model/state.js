@@ -15,11 +15,14 @@ import { plain } from "./numbers.js";
  * @property {string[]} edited The keys that the user has set, the latest last.
  * @property {import("./measure.js").Measure} [measure] What its regions are measured in.
  * @property {import("./measure.js").Measure} [maskMeasure] What its mask was chosen for.
+ * @property {Record<string, Marks>} marksAside What it had on other images, by their fingerprints.
  * @property {Values} sharedAside Shared keys that its present filter does not take.
  * @property {Record<string, Pick<Step, "values" | "suggested" | "cellsAside">>} filtersAside What
  *   it had under each of its earlier filters.
  * @property {Values} cellsAside Weights that a smaller grid left out, by offset from the centre;
  *   and as `custom`, a whole grid that was given up for a name or a radius.
+ *
+ * @typedef {Pick<Step, "values" | "measure" | "maskMeasure">} Marks Regions, a mask, and their keys.
  *
  * @typedef {{name: string, steps: Step[], output: Values}} Result One of several.
  *
@@ -34,8 +37,8 @@ import { plain } from "./numbers.js";
  * @typedef {object} Source What the server found in a file.
  * @property {File} file
  * @property {boolean} orient Whether it was asked to turn the picture upright.
- * @property {number} [frame] The one that it was asked for. A TIFF's pages may differ in size.
- * @property {number[]} size
+ * @property {number} count Of its frames or pages. 1 if it cannot read them all.
+ * @property {import("./frames.js").Run[]} runs Their sizes.
  * @property {boolean} animated
  *
  * @typedef {object} State
@@ -45,11 +48,13 @@ import { plain } from "./numbers.js";
  * @property {boolean} needsKey
  * @property {string} key The API key, or empty.
  * @property {number} shown The index of the result on show.
+ * @property {number} [frame] The frame or page that was stepped to. Without one, an animation plays.
+ * @property {boolean} [oneFrame] Whether new regions are for that alone, once the user has said.
  * @property {string} [drawing] The path of the step whose regions are being drawn.
  * @property {string} tool The shape that a drag draws.
  * @property {number[][]} draft The corners of an unfinished polygon, as fractions of the picture.
  * @property {import("../viewer/camera.js").Camera} [camera] Absent while the picture is fitted.
- * @property {number} divider In percent of the stage's width.
+ * @property {number} [divider] In percent of the stage's width, once the user has moved it.
  * @property {string} language
  * @property {string} [copied] The code that was last copied.
  * @property {number} reading How many chosen files are still being read.
@@ -68,6 +73,7 @@ export const stepOf = (filter) => ({
   values: structuredClone(filter.example),
   suggested: true,
   edited: [],
+  marksAside: {},
   sharedAside: {},
   filtersAside: {},
   cellsAside: {},
@@ -82,7 +88,6 @@ export const firstState = (catalogue, needsKey) => ({
   shown: 0,
   tool: "rect",
   draft: [],
-  divider: 50,
   language: "curl",
   reading: 0,
 });
@@ -127,18 +132,16 @@ export function shownChain(state) {
 
 /** @type {(state: State) => Source | undefined} Undefined until the server has read the file. */
 export const sourceOf = ({ source, work }) =>
-  !work.awaitsFile &&
-  source?.file === work.file &&
-  source.orient === (work.output.orient ?? true) &&
-  source.frame === work.output.frame
+  !work.awaitsFile && source?.file === work.file && source.orient === (work.output.orient ?? true)
     ? source
     : undefined;
 
-/** @type {(work: Work) => File[]} */
-export const filesIn = (work) =>
-  [work.file, ...placesOf(work).flatMap(({ step }) => Object.values(step.values))].filter(
-    (value) => value instanceof File,
-  );
+/** @type {(work: Work) => File[]} With the masks that may yet come back. */
+export function filesIn(work) {
+  const holders = placesOf(work).flatMap(({ step }) => [step, ...Object.values(step.marksAside)]);
+  const values = holders.flatMap((holder) => Object.values(holder.values));
+  return [work.file, ...values].filter((value) => value instanceof File);
+}
 
 /**
  * What applies where a step gives no value. A named kernel's keys are only ever looked up here, and

@@ -1,7 +1,8 @@
 // What the server said about a result, and the link that saves it.
 
 import { button, byId, capitalised, h, patch } from "../dom.js";
-import { isPartial, resultName } from "../model/request.js";
+import { frameCount, frameWord } from "../model/frames.js";
+import { canStep, isPartial, resultName } from "../model/request.js";
 import { show, state } from "../store.js";
 
 /**
@@ -22,7 +23,8 @@ const timeText = (milliseconds) => `${milliseconds.toFixed(milliseconds < 100 ? 
 function facts({ backend, stages }, { file, size }) {
   const total = stages.reduce((sum, stage) => sum + stage.milliseconds, 0);
   const format = file.type.replace(/^image\/(x-)?|\/plain.*/, "").toUpperCase();
-  const texts = [timeText(total), size?.join(" × "), `${format}, ${sizeText(file.size)}`];
+  const frames = canStep(state) && `${frameCount(state)} ${frameWord(state)}s`;
+  const texts = [timeText(total), size?.join(" × "), frames, `${format}, ${sizeText(file.size)}`];
   return [
     h("span", { id: "backend", class: "badge", title: "The back end" }, backend.toUpperCase()),
     h("span", { id: "facts" }, ...texts.map((text) => text && h("span", {}, text))),
@@ -41,16 +43,21 @@ function timeline(stages) {
   ];
 }
 
-/** @param {Loaded | undefined} loaded Undefined leaves nothing to save. */
-export function drawReadout(loaded) {
+/**
+ * @param {Loaded | undefined} loaded
+ * @param {boolean} isCurrent An older result is still described, but cannot be saved.
+ */
+export function drawReadout(loaded, isCurrent) {
   const picture = loaded?.pictures[state.shown];
+  const saved = isCurrent ? picture : undefined;
+  byId("readout").classList.toggle("stale", !isCurrent);
   const tabs = state.work.results.map(({ name }, shown) => {
     const properties = { id: `show:${shown}`, "aria-pressed": String(shown === state.shown) };
     return button(name || "?", properties, () => show({ shown }));
   });
   const link = {
-    ...{ id: "download", class: "button primary", role: "link", "aria-disabled": String(!picture) },
-    href: picture?.fileUrl,
+    ...{ id: "download", class: "button primary", role: "link", "aria-disabled": String(!saved) },
+    href: saved?.fileUrl,
     download: picture && (picture.file.name || resultName(loaded.request, picture.file.type)),
   };
   const [backend, figures] = picture ? facts(loaded, picture) : [];

@@ -2,6 +2,7 @@
 
 import { button, byId, focusOn, h, patch } from "../dom.js";
 import { draftOn } from "../model/edits.js";
+import { appliesTo, scopeOf, shownFrame } from "../model/frames.js";
 import { axesAfter } from "../model/geometry.js";
 import { clamp } from "../model/numbers.js";
 import * as regions from "../model/regions.js";
@@ -10,6 +11,7 @@ import { edit, show, state } from "../store.js";
 import { layoutOf, toPicture, toStage } from "./camera.js";
 import { ARROWS, distance } from "./gestures.js";
 import { draftOutline, outline } from "./outlines.js";
+import { scopeMenu } from "./stepper.js";
 
 /**
  * @typedef {import("../model/regions.js").Corners} Corners In pixels of the picture.
@@ -61,7 +63,7 @@ function reshaped(corners, index, by, size, ramp) {
 function add({ step, size }, corners, group = undefined) {
   /** @type {Record<string, object | undefined>} */
   const byTool = { ellipse: { shape: "ellipse" }, ramp: { from: [], to: [] } };
-  const shape = byTool[state.tool] ?? {};
+  const shape = { ...byTool[state.tool], ...scopeOf(state) };
   edit(() => regions.addRegion(step, shape, corners, size), group);
 }
 
@@ -230,6 +232,7 @@ function toolbar(canvas) {
   };
   return [
     h("div", { class: "tools", role: "group", "aria-label": "Shape" }, ...tools),
+    scopeMenu(),
     h("span", { id: "region-help" }, canvas ? how : "There is no picture to draw on yet.", keys),
     button("Add", addButton, () => canvas && addCentred(canvas)),
     button("Done", { id: "finish-regions", class: "primary" }, finishDrawing),
@@ -246,7 +249,8 @@ export function drawRegionEditor() {
   const onStage = (corners) => corners.map((corner) => toStage(corner, canvas));
   const shapes = regions.regionsOf(canvas.step).map((region, index) => {
     const corners = regions.cornersOf(canvas.step, region, canvas.size);
-    return corners && outline(region, index, onStage(corners));
+    const isShown = corners && appliesTo(region, shownFrame(state));
+    return isShown && outline(region, index, onStage(corners));
   });
   patch(byId("outlines"), [...shapes, draftOutline(onStage(draftOn(state, canvas.size)))]);
 }

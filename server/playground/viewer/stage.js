@@ -1,15 +1,15 @@
 // The source and the result on either side of a divider, and the ways to zoom and pan them.
 
 import { byId, h, icon, patch } from "../dom.js";
-import { factorsOf } from "../model/geometry.js";
+import { fromSource, sizeOf, toSource } from "../model/geometry.js";
 import { clamp } from "../model/numbers.js";
+import { shownChain } from "../model/state.js";
 import { show, state } from "../store.js";
 import { layoutOf, moveCamera, zoomToFit, zoomToFullSize } from "./camera.js";
 import { ARROWS, pointOf, watchPointers } from "./gestures.js";
 import { beginDrawing } from "./region_editor.js";
 
 /**
- * @typedef {import("../pictures.js").Picture} Picture
  * @typedef {import("./camera.js").Layout} Layout
  */
 
@@ -17,19 +17,34 @@ const ZOOM_STEP = 1.5;
 const PAN_STEP = 60; // CSS pixels.
 const WHEEL_TO_DOUBLE = 300; // Pixels of scrolling.
 const WHEEL_LINE = 30; // Pixels, for a wheel that counts in lines.
+const TAG_ROOM = 12; // Percent of the stage. A side that is narrower has no tag.
 const BLOCKY_SCALE = 2; // From here on, pixels are shown as squares.
 
 const stage = byId("stage");
 
 /**
- * The source is cropped, turned and scaled as the steps do it, so that it lies under the result.
- * @type {(layout: Layout) => string}
+ * Crops, turns and scales a picture as the steps do it, so that it lies where the result does.
+ * @param {Layout} layout
+ * @param {Layout["axes"]} [own] From the source to that picture, unless it is the source.
  */
-function beforeStyle({ axes, scale }) {
-  const columns = [0, 1].flatMap((from) => axes.map((axis) => factorsOf(axis)[from]));
-  const matrix = [...columns, ...axes.map(({ offset }) => offset)].map((each) => each * scale);
-  const blocky = Math.hypot(...factorsOf(axes[0])) * scale >= BLOCKY_SCALE;
-  return `transform: matrix(${matrix}); image-rendering: ${blocky ? "pixelated" : "auto"}`;
+function alignedStyle({ axes, scale }, own) {
+  /** @param {number[]} point */
+  const placed = (point) =>
+    fromSource(own ? toSource(point, own) : point, axes).map((at) => at * scale);
+  const origin = placed([0, 0]);
+  const [x, y] = [placed([1, 0]), placed([0, 1])].map((end) => end.map((at, i) => at - origin[i]));
+  const rendering = Math.hypot(...x) >= BLOCKY_SCALE ? "pixelated" : "auto";
+  const [width, height] = own ? sizeOf(own).map((length) => `${length}px`) : ["auto", "auto"];
+  const matrix = `matrix(${[...x, ...y, ...origin]})`;
+  return `width: ${width}; height: ${height}; transform: ${matrix}; image-rendering: ${rendering}`;
+}
+
+/** Until it is moved, it leaves all of the result in sight if only parts of that are changed. */
+function dividerPlace() {
+  const marksParts = shownChain(state).some(
+    ({ step: { values } }) => values.regions || values.mask || values.find,
+  );
+  return state.drawing ? 0 : (state.divider ?? (marksParts ? 0 : 50));
 }
 
 /** @param {Layout | undefined} layout */
@@ -54,10 +69,9 @@ function zoomButtons(layout) {
 
 /**
  * An absent picture is taken off the page.
- * @param {Picture | undefined} source
- * @param {Picture | undefined} result
+ * @param {import("./view.js").View} view
  */
-export function drawStage(source, result) {
+export function drawStage({ before: source, after: result, staleAxes, isTurning }) {
   const layout = layoutOf();
   const { size = [0, 0], origin = [0, 0], scale = 1, fit = 1 } = layout ?? {};
   const [width, height] = size.map((length) => length * scale);
@@ -68,9 +82,12 @@ export function drawStage(source, result) {
    */
   const image = (id, alt, src, style) =>
     src && h("img", { id, alt, src, style, draggable: "false" });
-  const before = image("before", "The source", source?.url, layout && beforeStyle(layout));
+  const before = image("before", "The source", source?.url, layout && alignedStyle(layout));
   const blocky = `image-rendering: ${scale >= BLOCKY_SCALE ? "pixelated" : "auto"}`;
-  const after = image("after", "The result", result?.url, blocky);
+  const afterStyle = layout && staleAxes ? alignedStyle(layout, staleAxes) : blocky;
+  const after = image("after", "The result", result?.url, afterStyle);
+  const isStale = isTurning || Boolean(after && staleAxes);
+  const place = dividerPlace();
   const divider = h("input", {
     ...{
       id: "divider",
@@ -78,16 +95,18 @@ export function drawStage(source, result) {
       "aria-label": "Before and after divider",
       hidden: !compares,
     },
-    value: String(state.divider),
+    value: String(place),
     oninput: (/** @type {any} */ event) => show({ divider: event.target.valueAsNumber }),
   });
-  stage.style.setProperty("--divider", `${state.drawing ? 0 : state.divider}%`);
+  stage.style.setProperty("--divider", `${place}%`);
+  stage.classList.toggle("turning", isTurning);
   stage.dataset.drag = state.drawing ? "draw" : scale > fit ? "pan" : "divide";
   patch(byId("layers"), [
     h("div", { id: "frame", class: "frame", style }, before),
     h("div", { class: "after", hidden: !after }, h("div", { class: "frame", style }, after)),
-    Boolean(source) && !state.drawing && h("span", { class: "tag tag-before" }, "Before"),
-    compares && h("span", { class: "tag tag-after" }, "After"),
+    Boolean(source) && (compares ? place > TAG_ROOM : !state.drawing) && h("span", { class: "tag tag-before" }, "Before"),
+    compares && place < 100 - TAG_ROOM && h("span", { class: "tag tag-after" }, "After"),
+    isStale && h("span", { id: "stale", class: "tag tag-stale" }, "Out of date"),
     divider,
     compares && h("div", { id: "handle", class: "handle" }),
   ]);
