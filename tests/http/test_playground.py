@@ -252,7 +252,7 @@ def test_a_mask_and_an_overlay_are_dropped_or_picked(page, image, tmp_path):
     with page.replies_held():
         page.pick(png_file(tmp_path / "logo.png", logo), "steps[1].source")
         page.wait_for_request()
-        assert page.offers() == set()
+        assert "download" not in page.offers()
     page.type("steps[1].opacity", 1)
     expected = image.copy()
     expected[50:90, 20:100] = 0

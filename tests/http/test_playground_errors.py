@@ -216,7 +216,7 @@ def test_a_steps_controls_that_can_only_cause_an_error_are_disabled(page):
     assert (disabled(), page.alert()) == ({"radius", "shape"}, None)
     page.choose("steps[0]:filter", "convolve")
     page.set("steps[0].size", "full")
-    assert disabled() == {"regions:draw", "mask", "find"}
+    assert disabled() == {"regions:find", "regions:draw", "mask", "find"}
     page.set_steps(CONVOLVE | {"regions": [{"box": [9, 9, 50, 50]}]})
     assert page.choices("steps[0].size") == {"same": True, "full": False, "valid": False}
     page.set_steps(
