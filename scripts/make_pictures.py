@@ -61,6 +61,7 @@ STAR = [[265, 8], [298, 112], [210, 46], [320, 46], [232, 112]]
 BACKGROUND_BLUR: Step = {"op": "blur", "sigma": 10, "mask": "matte", "invert": True}
 LETTERBOX: Step = {"op": "resize", "width": 220, "height": 220, "fit": "contain"}
 EXTRAS: dict[str, Step] = {
+    "plate": {"op": "redact", "regions": [{"box": [54, 146, 136, 172]}]},
     "cells": {"op": "redact", "style": "pixelate", "regions": [WINDSCREEN]},
     "blended": {"op": "redact", "style": "blur", "regions": [WINDSCREEN | {"feather": 4}]},
     "polygon": {"op": "fill", "color": "ffc94d", "regions": [{"points": STAR, "feather": 2}]},
