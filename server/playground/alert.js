@@ -1,8 +1,21 @@
 // Shows an error twice: beside the field at fault, and in a bar that never scrolls out of view.
+// The bar can be dismissed, and stays away for as long as that same error lasts.
 
-import { button, byId, capitalised, h, patch } from "./dom.js";
+import { button, byId, capitalised, h, icon, patch } from "./dom.js";
+import { state } from "./store.js";
+import { finishDrawing } from "./viewer/region_editor.js";
 
 /** @typedef {import("./model/faults.js").Fault} Fault */
+
+/** @type {unknown} */
+let dismissed;
+
+/**
+ * Most faults are worked out afresh at each redraw. A refusal is made once for each attempt, and
+ * so is news even if it reads the same. There is no state yet if the page could not be loaded.
+ * @type {(fault: Fault) => unknown}
+ */
+const identityOf = (fault) => (fault === state?.refusal ? fault : `${fault.path} ${fault.message}`);
 
 /**
  * The field of this path, or else the nearest that holds it.
@@ -44,9 +57,11 @@ function markField(place, { message, path }) {
 
 /** @param {Element} place */
 function goTo(place) {
+  // On a phone held sideways, the drawing hides the fields.
+  if (getComputedStyle(place).visibility === "hidden") finishDrawing();
   const control = place.querySelector("[aria-invalid]") ?? place.querySelector("button:enabled");
   if (control instanceof HTMLElement) control.focus();
-  byId("error").scrollIntoView({ block: "nearest" });
+  document.getElementById("error")?.scrollIntoView({ block: "nearest" });
 }
 
 /**
@@ -57,10 +72,16 @@ export function drawAlert(fault, retry) {
   const place = fault?.path ? fieldAt(fault.path) : null;
   if (fault && place) markField(place, fault);
   const step = place?.closest(".card")?.getAttribute("aria-label");
-  byId("alert").hidden = !fault;
+  if (!fault || identityOf(fault) !== dismissed) dismissed = undefined;
+  const dismiss = () => {
+    dismissed = fault && identityOf(fault);
+    byId("alert").hidden = true;
+  };
+  byId("alert").hidden = !fault || Boolean(dismissed);
   patch(byId("alert"), [
     h("p", { role: "alert" }, step ? `${step}: ` : "", fault && capitalised(fault.message)),
     place ? button("Show", { id: "show-error" }, () => goTo(place)) : undefined,
     fault?.canRetry && button("Retry", { id: "retry" }, retry),
+    button("✕", { id: "dismiss-error", ...icon("Dismiss") }, dismiss),
   ]);
 }
