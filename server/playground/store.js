@@ -4,7 +4,9 @@ import { closeDraft, settle } from "./model/edits.js";
 
 /**
  * @typedef {import("./model/state.js").State} State
+ * @typedef {import("./model/state.js").Step} Step
  * @typedef {import("./model/state.js").Work} Work
+ * @typedef {State["draft"]} Draft
  */
 
 const MOST_UNDOS = 200;
@@ -17,6 +19,10 @@ let draw = () => {};
 const kept = { undo: [], redo: [] };
 /** @type {string | undefined} */
 let lastGroup;
+/** @type {{step: Step, original: Step} | undefined} A step that tryOut() has changed. */
+let trial;
+/** @type {{from: Draft, to: Draft}[]} The open polygon's corners that Undo has taken back. */
+let cornerUndos = [];
 
 /**
  * @param {State} first
@@ -53,12 +59,41 @@ export function show(changes) {
   draw();
 }
 
+/** The step stays the same object, since a drag or a search knows it by that. */
+function endTrial() {
+  if (!trial) return;
+  for (const name of Object.keys(trial.step)) Reflect.deleteProperty(trial.step, name);
+  Object.assign(trial.step, trial.original);
+  trial = undefined;
+  settle(state);
+}
+
+/**
+ * Shows a change to one step, as in the middle of a drag, and leaves the history alone. The next
+ * trial, edit or undo takes it back first.
+ * @param {Step} step
+ * @param {() => void} change
+ */
+export function tryOut(step, change) {
+  endTrial();
+  trial = { step, original: copyOf(step) };
+  change();
+  show({});
+}
+
+/** Takes back what tryOut() showed. */
+export function withdraw() {
+  endTrial();
+  show({});
+}
+
 /**
  * Changes the work. An open polygon is closed first, since the change might move or lose it.
  * @param {() => void} change
- * @param {string} [group] Edits of one group in a row, as by typing or dragging, are undone as one.
+ * @param {string} [group] Edits of one group in a row, as by typing or sliding, are undone as one.
  */
 export function edit(change, group) {
+  endTrial();
   const before = copyOf(state.work);
   state.notice = state.refusal = undefined;
   closeDraft(state);
@@ -77,12 +112,28 @@ export function endGroup() {
 }
 
 /** @param {"undo" | "redo"} way */
-export const canTravel = (way) => kept[way].length > 0;
+const travelsInDraft = (way) =>
+  way === "undo" ? state.draft.length > 0 : cornerUndos.at(-1)?.to === state.draft;
 
 /** @param {"undo" | "redo"} way */
+export const canTravel = (way) =>
+  travelsInDraft(way) || (state.draft.length === 0 && kept[way].length > 0);
+
+/** @param {"undo" | "redo"} way */
+function travelInDraft(way) {
+  if (way === "redo") return show({ draft: cornerUndos.pop()?.from });
+  if (!travelsInDraft("redo")) cornerUndos = [];
+  const draft = state.draft.slice(0, -1);
+  cornerUndos.push({ from: state.draft, to: draft });
+  show({ draft });
+}
+
+/** @param {"undo" | "redo"} way While a polygon is open, it goes by that polygon's corners. */
 export function travel(way) {
+  if (!canTravel(way)) return;
+  endTrial();
+  if (travelsInDraft(way)) return travelInDraft(way);
   const work = kept[way].pop();
-  if (!work) return;
   kept[way === "undo" ? "redo" : "undo"].push(state.work);
   endGroup();
   show({ work, draft: [], notice: undefined, refusal: undefined });

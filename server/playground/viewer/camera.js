@@ -20,6 +20,7 @@ import { show, state } from "../store.js";
  */
 
 const LARGEST_SCALE = 32;
+const NUDGE = 0.01; // How far an arrow key moves a thing, as a fraction of the fitted picture.
 
 const stage = byId("stage");
 const room = () => [stage.clientWidth, stage.clientHeight];
@@ -47,6 +48,10 @@ export const toPicture = (point, { scale, origin }) =>
 /** @type {(point: number[], layout: Layout) => number[]} */
 export const toStage = (point, { scale, origin }) =>
   point.map((at, axis) => at * scale + origin[axis]);
+
+/** @type {(way: number[], layout: Layout) => number[]} In pixels of the picture. */
+export const nudgeOf = (way, { size, fit, scale }) =>
+  way.map((sign, axis) => sign * Math.max(1, Math.round((NUDGE * size[axis] * fit) / scale)));
 
 /**
  * Magnifies the picture, and puts the part of it that was at one point of the stage at another.

@@ -4,10 +4,19 @@
  * @typedef {object} Gesture What one pointer does. Points are in CSS pixels of the element.
  * @property {(point: number[], last: number[]) => void} move
  * @property {(isTap: boolean) => void} [end]
- * @property {() => void} [cancel] In place of `end`, as when a second finger makes it a pinch.
+ * @property {() => void} [cancel] In place of `end`: after Escape, or when a second finger makes it
+ *   a pinch, or when the browser takes the pointer away.
  */
 
-const SMALLEST_DRAG = 5; // Anything less is a tap.
+// How far a pointer may be from what it means.
+export const FINGER_REACH = 22;
+export const MOUSE_REACH = 9;
+
+/** @param {PointerEvent} event */
+export const reachOf = (event) => (event.pointerType === "touch" ? FINGER_REACH : MOUSE_REACH);
+
+/** @param {PointerEvent} event Anything less is a tap. A finger rolls as it presses. */
+const smallestDrag = (event) => (event.pointerType === "touch" ? 8 : 5);
 
 /** @type {(one: number[], other: number[]) => number} */
 export const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
@@ -46,7 +55,7 @@ export function watchPointers(element, begin, pinch) {
   element.addEventListener("pointermove", (event) => {
     const last = pointers.get(event.pointerId);
     const point = pointOf(event, element);
-    if (!last || (gesture && isTap && distance(last, point) < SMALLEST_DRAG)) return;
+    if (!last || (gesture && isTap && distance(last, point) < smallestDrag(event))) return;
     isTap = false;
     pointers.set(event.pointerId, point);
     const other = [...pointers.values()].find((each) => each !== point);
@@ -63,6 +72,14 @@ export function watchPointers(element, begin, pinch) {
   };
   element.addEventListener("pointerup", lift);
   element.addEventListener("pointercancel", lift);
+  /** @param {KeyboardEvent} event */
+  const giveUp = (event) => {
+    if (event.key !== "Escape" || !gesture?.cancel) return;
+    event.stopPropagation(); // It means only the drag, and not the drawing too.
+    gesture.cancel();
+    gesture = undefined;
+  };
+  document.addEventListener("keydown", giveUp, { capture: true });
 }
 
 /** @type {Record<string, number[] | undefined>} */
