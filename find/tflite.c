@@ -2,7 +2,6 @@
  * reference is a distance forward, and a vector starts with its length. */
 #include "find/tflite.h"
 
-#include <math.h>
 #include <string.h>
 
 /* From TensorFlow Lite's schema: the numbers of tables' fields, and of operators. */
@@ -102,6 +101,7 @@ float half_at(struct halves halves, int index)
 {
     const int bits = read_16(halves.data + 2 * index);
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const float size = exponent ? ldexpf(1024 + fraction, exponent - 25) : ldexpf(fraction, -24);
+    const float size =
+        (float)((int64_t)(exponent ? 1024 + fraction : 2 * fraction) << exponent) * 0x1p-25F;
     return bits >> 15 ? -size : size;
 }
