@@ -112,13 +112,14 @@ static int fill_outputs(float *weights, const struct layer *layer, int first,
 {
     const int terms = terms_in_file(&layer->source, from);
     const int count = MIN(from->weights.count / terms, layer->target.channels - first);
-    for (int output = 0; output < count; output++) {
-        float *to = weights + layer->pointwise.offset + first + output;
-        to[0] = half_at(from->biases, output % from->biases.count);
-        for (int t = 0; t < terms; t++) {
-            const int term = t / from->inputs * layer->source.tensor.channels + t % from->inputs;
-            to[(term + 1) * layer->pointwise.pitch] = half_at(from->weights, output * terms + t);
-        }
+    float *to = weights + layer->pointwise.offset + first;
+    for (int output = 0; output < count; output++)
+        to[output] = half_at(from->biases, output % from->biases.count);
+    for (int t = 0; t < terms; t++) {
+        const int term = t / from->inputs * layer->source.tensor.channels + t % from->inputs;
+        float *row = to + (term + 1) * layer->pointwise.pitch;
+        for (int output = 0; output < count; output++)
+            row[output] = half_at(from->weights, output * terms + t);
     }
     return first + count;
 }
@@ -151,4 +152,11 @@ void add_to_last(struct builder *builder, struct operand addend, enum activation
     struct layer *layer = &builder->network->layers[builder->network->layer_count - 1];
     layer->addend = addend;
     layer->ends_with_relu = then == RELU;
+}
+
+void chain_since(struct builder *builder, struct tensor before)
+{
+    struct network *network = builder->network;
+    for (int n = before.number + 1; n < network->layer_count; n++)
+        network->is_inner[n] = true;
 }

@@ -25,15 +25,20 @@ static struct tensor blocks(struct builder *builder, struct tensor tensor, int c
     return tensor;
 }
 
-/* Adds what was learnt at half the size to the backbone's features. */
-static struct tensor merge(struct builder *builder, struct tensor coarse, struct tensor fine)
+static struct tensor context_from(struct builder *builder, struct tensor coarse)
 {
-    const struct tensor context = layer_pointwise(builder, read_plain(coarse), RELU);
+    return layer_pointwise(builder, read_plain(coarse), RELU);
+}
+
+/* Adds what was learnt at half the size to the backbone's features. */
+static struct tensor merge(struct builder *builder, struct tensor context, struct tensor fine)
+{
     const struct tensor merged = layer_pointwise(builder, read_plain(fine), RELU);
     add_to_last(builder, read_doubled(context), LINEAR);
     return merged;
 }
 
+/* Only the layers with large tensors are in chains. */
 void describe_face_network(struct builder *builder)
 {
     const struct tensor picture = builder_start(builder, 5, -1, 1);
@@ -41,12 +46,19 @@ void describe_face_network(struct builder *builder)
     const struct tensor by_2 =
         blocks(builder, layer_pointwise(builder, read_window(picture), RELU), 2);
     const struct tensor by_4 = blocks(builder, by_2, 3);
+    chain_since(builder, picture);
     const struct tensor by_8 = blocks(builder, by_4, 3);
+    chain_since(builder, by_4);
     const struct tensor by_16 = blocks(builder, by_8, 3);
+    chain_since(builder, by_8);
     const struct tensor by_32 = blocks(builder, by_16, 4);
 
-    struct tensor features = blocks(builder, merge(builder, by_32, by_16), 2);
-    features = blocks(builder, merge(builder, features, by_8), 2);
-    features = blocks(builder, merge(builder, features, by_4), 1);
-    layer_joined(builder, read_plain(features), CELL_CHANNELS);
+    const struct tensor from_32 = context_from(builder, by_32);
+    const struct tensor from_16 =
+        context_from(builder, blocks(builder, merge(builder, from_32, by_16), 2));
+    const struct tensor from_8 =
+        context_from(builder, blocks(builder, merge(builder, from_16, by_8), 2));
+    chain_since(builder, from_16);
+    layer_joined(builder, read_plain(block(builder, merge(builder, from_8, by_4))), CELL_CHANNELS);
+    chain_since(builder, from_8);
 }

@@ -8,15 +8,21 @@ enum { MAX_TENSORS = NETWORK_MAX_LAYERS + 1, ALIGNED_FLOATS = WEIGHT_ALIGNMENT /
 struct block {
     int size, offset;
     int made, last_read;
-    bool placed;
+    int begun; /* When its chain starts, or `made` if it is in none. */
+    bool is_inner, placed;
 };
 
 static struct block block_for(const struct network *network, struct tensor tensor)
 {
     const int size = tensor.channels << 2 * (network->unit_shift - tensor.shift);
+    int begun = tensor.number;
+    while (begun > 0 && network->is_inner[begun - 1])
+        begun--;
     return (struct block){.size = (int)round_up(size, ALIGNED_FLOATS),
                           .made = tensor.number,
-                          .last_read = tensor.number};
+                          .last_read = tensor.number,
+                          .begun = begun,
+                          .is_inner = network->is_inner[tensor.number]};
 }
 
 static bool can_overwrite_addend(const struct layer *layer, const struct block *blocks)
@@ -46,22 +52,28 @@ static void list_blocks(const struct network *network, struct block *blocks, int
     for (int n = 1; n <= network->layer_count; n++)
         if (owners[n] != n) {
             blocks[owners[n]].last_read = blocks[n].last_read;
+            blocks[owners[n]].is_inner &= blocks[n].is_inner;
             blocks[n].size = 0;
         }
 }
 
 static bool collide(const struct block *a, const struct block *b)
 {
-    return a->made <= b->last_read && b->made <= a->last_read && a->offset < b->offset + b->size &&
+    /* A chain that runs together writes its last target from the start, but has no inner tensors.
+     */
+    const bool outer = !a->is_inner && !b->is_inner;
+    return (outer ? a->begun : a->made) <= b->last_read &&
+           (outer ? b->begun : b->made) <= a->last_read && a->offset < b->offset + b->size &&
            b->offset < a->offset + a->size;
 }
 
-/* Puts the largest block that has no place into the lowest gap, and returns where it ends. */
-static int place_largest(struct block *blocks, int count)
+/* Puts the largest such block that has no place into the lowest gap, and returns where it ends. */
+static int place_largest(struct block *blocks, int count, bool inner)
 {
     struct block *block = NULL;
     for (int i = 0; i < count; i++)
-        if (!blocks[i].placed && (!block || blocks[i].size > block->size))
+        if (!blocks[i].placed && blocks[i].is_inner == inner &&
+            (!block || blocks[i].size > block->size))
             block = &blocks[i];
     if (!block)
         return 0;
@@ -74,16 +86,25 @@ static int place_largest(struct block *blocks, int count)
     return block->offset + block->size;
 }
 
+static int place_all(struct block *blocks, int count, bool inner)
+{
+    int most = 0;
+    for (int i = 0; i < count; i++) {
+        const int end = place_largest(blocks, count, inner);
+        most = MAX(most, end);
+    }
+    return most;
+}
+
 void builder_finish(struct builder *builder)
 {
     struct network *network = builder->network;
     struct block blocks[MAX_TENSORS] = {0};
     int owners[MAX_TENSORS] = {0};
     list_blocks(network, blocks, owners);
-    for (int n = 0; n <= network->layer_count; n++) {
-        const int end = place_largest(blocks, network->layer_count + 1);
-        network->floats_per_unit = MAX(network->floats_per_unit, end);
-    }
+    network->outer_floats_per_unit = place_all(blocks, network->layer_count + 1, false);
+    const int inner_end = place_all(blocks, network->layer_count + 1, true);
+    network->floats_per_unit = MAX(network->outer_floats_per_unit, inner_end);
     for (int i = 0; i < network->layer_count; i++) {
         struct layer *layer = &network->layers[i];
         struct tensor *const tensors[] = {&layer->source.tensor, &layer->source.gate,

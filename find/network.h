@@ -10,6 +10,7 @@
 
 enum {
     NETWORK_MAX_LAYERS = 80,
+    CHAIN_MAX_LAYERS = 12,
     TENSOR_MAX_CHANNELS = 384,
     INPUT_CHANNELS = 4, /* Red, green, blue and a zero. */
     WINDOW_SIDE = 3,
@@ -70,7 +71,7 @@ struct layer {
     /* fmaf() of each of the source's values in order, starting from the bias. With no terms, the
      * values pass unchanged. */
     struct matrix pointwise;
-    enum activation activation;
+    enum activation activation; /* Only LINEAR and RELU may have an addend. */
     /* Plain, pooled, doubled or nothing. It may have fewer channels than the target. A plain one
      * may be in the target's own memory. */
     struct operand addend;
@@ -87,6 +88,12 @@ struct network {
     struct tensor input, output;
     struct layer layers[NETWORK_MAX_LAYERS];
     int layer_count;
+    /* By tensor number. A *chain* is some layers in a row that a back end may run together, since
+     * each one's source is the target of the last, and no other layer reads these *inner* tensors.
+     * The other tensors lie in the first `outer_floats_per_unit`, and a chain's last target shares
+     * no memory with those that the chain reads. */
+    bool is_inner[NETWORK_MAX_LAYERS + 1];
+    int outer_floats_per_unit;
     float *weights;
     size_t weight_count;
 };

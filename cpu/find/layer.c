@@ -1,28 +1,28 @@
 /* A layer in plain C, one value at a time: the answer that vector code and the device must give. */
 #include "cpu/find/layer.h"
 
-static float value_at(struct tensor_view view, int x, int y, int c)
+static float value_at(struct tensor_rows rows, int x, int y, int c)
 {
-    return view_holds(view, x, y) ? view_pixel(view, x, y)[c] : 0;
+    return rows_hold(rows, x, y) ? rows_pixel(rows, x, y)[c] : 0;
 }
 
-static float pooled(struct tensor_view view, int x, int y, int c)
+static float pooled(struct tensor_rows rows, int x, int y, int c)
 {
-    float most = value_at(view, 2 * x, 2 * y, c);
+    float most = value_at(rows, 2 * x, 2 * y, c);
     for (int k = 1; k < 4; k++)
-        most = fmaxf(most, value_at(view, 2 * x + k % 2, 2 * y + k / 2, c));
+        most = fmaxf(most, value_at(rows, 2 * x + k % 2, 2 * y + k / 2, c));
     return most;
 }
 
-static float doubled(struct tensor_view view, int x, int y, int c)
+static float doubled(struct tensor_rows rows, int x, int y, int c)
 {
-    const int far_x = farther_pixel(x, view.width), far_y = farther_pixel(y, view.height);
+    const int far_x = farther_pixel(x, rows.width), far_y = farther_pixel(y, rows.height);
     return quarter_toward(
-        quarter_toward(value_at(view, x / 2, y / 2, c), value_at(view, far_x, y / 2, c)),
-        quarter_toward(value_at(view, x / 2, far_y, c), value_at(view, far_x, far_y, c)));
+        quarter_toward(value_at(rows, x / 2, y / 2, c), value_at(rows, far_x, y / 2, c)),
+        quarter_toward(value_at(rows, x / 2, far_y, c), value_at(rows, far_x, far_y, c)));
 }
 
-static float depthwise(const struct operand *operand, const float *weights, struct tensor_view view,
+static float depthwise(const struct operand *operand, const float *weights, struct tensor_rows rows,
                        int x, int y, int c)
 {
     const int size = operand->size;
@@ -32,42 +32,42 @@ static float depthwise(const struct operand *operand, const float *weights, stru
     for (int j = 0; j < size; j++)
         for (int i = 0; i < size; i++) {
             weight += operand->taps.pitch;
-            sum = fmaf(value_at(view, left + i, top + j, c), *weight, sum);
+            sum = fmaf(value_at(rows, left + i, top + j, c), *weight, sum);
         }
     return activate(sum, operand->activation);
 }
 
-static float mean(struct tensor_view view, int c)
+static float mean(struct tensor_rows rows, int c)
 {
     float sum = 0;
-    for (int x = 0; x < view.width; x++) {
+    for (int x = 0; x < rows.width; x++) {
         float column = 0;
-        for (int y = 0; y < view.height; y++)
-            column += value_at(view, x, y, c);
+        for (int y = 0; y < rows.height; y++)
+            column += value_at(rows, x, y, c);
         sum += column;
     }
-    return sum / (float)(view.width * view.height);
+    return sum / (float)(rows.width * rows.height);
 }
 
 static float read_value(const struct cpu_layer *call, const struct operand *operand,
-                        struct tensor_view view, int x, int y, int c)
+                        struct tensor_rows rows, int x, int y, int c)
 {
     switch (operand->reading) {
     case READ_POOLED:
-        return pooled(view, x, y, c);
+        return pooled(rows, x, y, c);
     case READ_DOUBLED:
-        return doubled(view, x, y, c);
+        return doubled(rows, x, y, c);
     case READ_GATED:
-        return value_at(view, x, y, c) * call->gate.values[c];
+        return value_at(rows, x, y, c) * call->gate[c];
     case READ_WINDOW:
-        return value_at(view, 2 * x + c / INPUT_CHANNELS % WINDOW_SIDE,
+        return value_at(rows, 2 * x + c / INPUT_CHANNELS % WINDOW_SIDE,
                         2 * y + c / INPUT_CHANNELS / WINDOW_SIDE, c % INPUT_CHANNELS);
     case READ_DEPTHWISE:
-        return depthwise(operand, call->weights, view, x, y, c);
+        return depthwise(operand, call->weights, rows, x, y, c);
     case READ_MEAN:
-        return mean(view, c);
+        return mean(rows, c);
     default:
-        return value_at(view, x, y, c);
+        return value_at(rows, x, y, c);
     }
 }
 
@@ -93,7 +93,7 @@ void layer_row_plain(const struct cpu_layer *call, int y)
             value = activate(value, layer->activation);
             if (c < layer->addend.channels)
                 value += read_value(call, &layer->addend, call->addend, x, y, c);
-            view_pixel(call->target, x, y)[c] =
+            rows_pixel(call->target, x, y)[c] =
                 layer->ends_with_relu ? activate(value, RELU) : value;
         }
     }

@@ -1,5 +1,6 @@
-/* Runs a network's layers in turn, each in bands of rows that idle cores may take. */
-#include "cpu/find/layer.h"
+/* Runs a network's layers in turn, each in bands of rows that idle cores may take, unless it pays
+ * to run a chain of them together. */
+#include "cpu/find/chain.h"
 #include "cpu/find/search.h"
 
 /* In multiply-adds: about 20 us for a band, and 100 us for a thread to be worth waking. Storing a
@@ -35,29 +36,56 @@ static void run_band(void *context, size_t index, unsigned thread)
         bands->make_row(&bands->call, y);
 }
 
+static bool run_layer(const struct cpu_layer *call, layer_row *make_row, struct work *work)
+{
+    const struct tensor_rows target = call->target;
+    const size_t row_cost =
+        (size_t)target.width * (layer_multiply_adds(call->layer) + STORE_COST * target.channels);
+    struct bands bands = {*call, make_row, (int)div_up(BAND_COST, row_cost)};
+    const unsigned threads = (unsigned)div_up(row_cost * target.height, THREAD_COST);
+    return work_parallel(work, div_up(target.height, bands.height), threads, run_band, &bands);
+}
+
+static struct tensor_rows all_rows(struct tensor_view view)
+{
+    return (struct tensor_rows){view.values, view.width, view.height, view.channels, ~0};
+}
+
+static struct cpu_layer call_for(const struct network *network, const struct layer *layer,
+                                 struct workspace workspace, struct input_place place)
+{
+    return (struct cpu_layer){
+        .layer = layer,
+        .weights = network->weights,
+        .gate = view_of(layer->source.gate, workspace, place).values,
+        .source = all_rows(view_of(layer->source.tensor, workspace, place)),
+        .addend = all_rows(view_of(layer->addend.tensor, workspace, place)),
+        .target = all_rows(view_of(layer->target, workspace, place)),
+        .prefetches = workspace_bytes(network, (size_t)place.width * place.height) > CACHED_BYTES,
+    };
+}
+
 bool cpu_run_network(const struct network *network, struct workspace workspace,
                      struct input_place place, enum simd_level simd, struct work *work)
 {
-    const size_t bytes = workspace_bytes(network, (size_t)place.width * place.height);
+    const int spare = network->floats_per_unit - network->outer_floats_per_unit;
+    struct chain chain = {
+        .make_row = rows_by_level[simd],
+        .spare = workspace.memory + workspace.units * network->outer_floats_per_unit,
+        .spare_floats = workspace.units * spare,
+    };
     for (int i = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
-        const struct tensor_view target = view_of(layer->target, workspace, place);
-        const size_t row_cost =
-            (size_t)target.width * (layer_multiply_adds(layer) + STORE_COST * target.channels);
-        struct bands bands = {
-            .call = {.layer = layer,
-                     .weights = network->weights,
-                     .source = view_of(layer->source.tensor, workspace, place),
-                     .gate = view_of(layer->source.gate, workspace, place),
-                     .addend = view_of(layer->addend.tensor, workspace, place),
-                     .target = target,
-                     .prefetches = bytes > CACHED_BYTES},
-            .make_row = rows_by_level[simd],
-            .height = (int)div_up(BAND_COST, row_cost),
-        };
-        const unsigned threads = (unsigned)div_up(row_cost * target.height, THREAD_COST);
-        if (!work_parallel(work, div_up(target.height, bands.height), threads, run_band, &bands))
+        chain.calls[chain.length++] = call_for(network, layer, workspace, place);
+        if (network->is_inner[layer->target.number])
+            continue;
+        const unsigned stripes = chain_stripes(&chain, work);
+        if (stripes && !chain_run(&chain, stripes, work))
             return false;
+        for (int k = 0; !stripes && k < chain.length; k++)
+            if (!run_layer(&chain.calls[k], chain.make_row, work))
+                return false;
+        chain.length = 0;
     }
     return true;
 }

@@ -1,7 +1,7 @@
 #include "cpu/vector/vector_neon.h"
 
 /* Channels come in fours, so every vector is whole. */
-#define read_some(from, left) read_floats(from)
+#define read_some(from, left) ((void)(left), read_floats(from))
 #define write_some(to, values, left) write_floats(to, values)
 
 #include "cpu/vector/layer_template.h"

@@ -1,120 +1,120 @@
-/* A row of a layer of find/network.h. It goes a run of pixels at a time, through two buffers that
- * stay in the first-level cache: the source's values, and their product with the matrix. */
+/* A row of a layer of find/network.h. It goes a run of pixels at a time. The source's values are
+ * read into a buffer that stays in the first-level cache, and the rest happens in registers. */
 #pragma once
 
 #include "cpu/vector/layer_reads_template.h"
 
 enum {
-    RUN_FLOATS = PIXEL_GROUP * TENSOR_MAX_CHANNELS,
     /* A processor has only so many misses in flight, so prefetches must come a few at a time. */
-    PREFETCHED_RUN_FLOATS = 512,
+    PREFETCHED_LINE_FLOATS = 64,
     MOST_VECTORS = 3, /* Of channels, that are multiplied at once. */
 };
 
+struct run_operands {
+    struct run_values source, addend, target;
+    int count;
+    /* GCC would keep a constant in a register throughout, and the sums need them all. */
+    float zero;
+};
+
 /* `vectors` of channels for `pixels` pixels, all in registers. */
-SPECIALISED void multiply_block(float *to, ptrdiff_t to_pitch, const float *from,
-                                ptrdiff_t from_pitch, const float *weights, struct matrix matrix,
-                                int pixels, int vectors)
+SPECIALISED void multiply_block(floats *sums, const float *from, const float *weights,
+                                struct matrix matrix, bool is_window, int pixels, int vectors)
 {
-    floats sums[PIXEL_GROUP][MOST_VECTORS];
     UNROLLED_FOR (p, pixels)
         UNROLLED_FOR (v, vectors)
-            sums[p][v] = read_floats(weights + v * LANES);
+            sums[p * vectors + v] = read_floats(weights + v * LANES);
     for (ptrdiff_t t = 0; t < matrix.terms; t++) {
         weights += matrix.pitch;
+        if (is_window && t % INPUT_CHANNELS == INPUT_CHANNELS - 1)
+            continue; /* That channel is zero. */
         UNROLLED_FOR (p, pixels) {
-            const floats value = splat(from[p * from_pitch + t]);
+            const floats value = splat(from[p * LINE_FLOATS + t]);
             UNROLLED_FOR (v, vectors)
-                sums[p][v] = multiply_add(value, read_floats(weights + v * LANES), sums[p][v]);
+                sums[p * vectors + v] =
+                    multiply_add(value, read_floats(weights + v * LANES), sums[p * vectors + v]);
         }
     }
-    UNROLLED_FOR (p, pixels)
-        UNROLLED_FOR (v, vectors)
-            write_floats(to + p * to_pitch + v * LANES, sums[p][v]);
 }
 
-SPECIALISED void multiply_channels(struct run_buffer to, struct run_buffer from,
-                                   const struct cpu_layer *call, int count, int c, int vectors)
+/* Makes `vectors` of the target's channels, from channel `c` on. */
+SPECIALISED void make_channels(const struct cpu_layer *call, const struct run_operands *run, int c,
+                               int vectors)
 {
-    const struct matrix matrix = call->layer->pointwise;
+    const struct layer *layer = call->layer;
+    const struct matrix matrix = layer->pointwise;
+    const struct run_values source = run->source, addend = run->addend, target = run->target;
+    const float *weights = call->weights + matrix.offset + c;
     const int pixels = PIXEL_GROUP * vectors + vectors < REGISTERS ? PIXEL_GROUP : PIXEL_GROUP / 2;
-    for (int i = 0; i < count; i += pixels)
-        multiply_block(to.values + i * to.pitch + c, to.pitch, from.values + i * from.pitch,
-                       from.pitch, call->weights + matrix.offset + c, matrix, pixels, vectors);
+    for (int i = 0; i < run->count; i += pixels) {
+        floats sums[PIXEL_GROUP * MOST_VECTORS];
+        const float *from = run_pixel(source, i);
+        if (layer->source.reading == READ_WINDOW)
+            multiply_block(sums, from, weights, matrix, true, pixels, vectors);
+        else if (matrix.terms)
+            multiply_block(sums, from, weights, matrix, false, pixels, vectors);
+        else
+            UNROLLED_FOR (p, pixels)
+                UNROLLED_FOR (v, vectors)
+                    sums[p * vectors + v] = read_floats(from + p * LINE_FLOATS + c + v * LANES);
+
+        if (layer->activation == RELU)
+            raise_to(sums, pixels * vectors, run->zero);
+        UNROLLED_FOR (v, vectors)
+            if (c + v * LANES < layer->addend.channels)
+                UNROLLED_FOR (p, pixels)
+                    sums[p * vectors + v] +=
+                        read_floats(run_pixel(addend, i) + p * addend.pixel_step + c + v * LANES);
+        if (layer->ends_with_relu)
+            raise_to(sums, pixels * vectors, run->zero);
+
+        float *to = run_pixel(target, i) + c;
+        UNROLLED_FOR (p, pixels)
+            UNROLLED_FOR (v, vectors)
+                write_floats(to + p * target.pixel_step + v * LANES, sums[p * vectors + v]);
+    }
 }
 
-static void multiply_run(struct run_buffer to, struct run_buffer from, const struct cpu_layer *call,
-                         int count)
+/* If this is inlined, GCC sees that `zero` is a constant. */
+__attribute__((noinline)) static void make_all_channels(const struct cpu_layer *call,
+                                                        const struct run_operands *run)
 {
-    for (int c = 0, vectors; c < to.pitch; c += vectors * LANES) {
-        const int left = (int)((to.pitch - c) / LANES);
+    for (int c = 0, vectors; c < call->target.channels; c += vectors * LANES) {
+        const int left = (int)div_up(call->target.channels - c, LANES);
         vectors = left == 4 ? 2 : MIN(left, MOST_VECTORS); /* One alone is bound by its loads. */
         if (vectors == 3)
-            multiply_channels(to, from, call, count, c, 3);
+            make_channels(call, run, c, 3);
         else if (vectors == 2)
-            multiply_channels(to, from, call, count, c, 2);
+            make_channels(call, run, c, 2);
         else
-            multiply_channels(to, from, call, count, c, 1);
+            make_channels(call, run, c, 1);
     }
 }
 
-/* The compiler vectorises this. It goes down the run, since the last layer has only 4 channels. */
-static void apply_sigmoid(struct run_buffer sums, int count, int channels)
+static void store_run(struct tensor_rows target, struct run_values from, struct pixel_run run)
 {
-    for (int c = 0; c < channels; c += 4) {
-        float packed[4 * RUN_FLOATS / LANES];
-        for (int k = 0; k < 4 * count; k += 4)
-            memcpy(packed + k, sums.values + k / 4 * sums.pitch + c, 4 * sizeof(float));
-        for (int k = 0; k < 4 * count; k++)
-            packed[k] = sigmoid(packed[k]);
-        for (int k = 0; k < 4 * count; k += 4)
-            memcpy(sums.values + k / 4 * sums.pitch + c, packed + k, 4 * sizeof(float));
-    }
+    for (int i = 0; i < run.count; i++)
+        for (int c = 0; c < target.channels; c += LANES)
+            write_some(rows_pixel(target, run.x + i, run.y) + c,
+                       read_floats(run_pixel(from, i) + c), target.channels - c);
 }
 
-SPECIALISED void store_run(const struct cpu_layer *call, struct run_buffer sums,
-                           struct pixel_run run, enum reading adding)
+/* The compiler vectorises this. */
+SPECIALISED void activate_run(struct tensor_rows target, struct pixel_run run,
+                              enum activation activation)
 {
-    const struct tensor_view target = call->target, addend = call->addend;
-    const enum activation activation = call->layer->activation;
-    const floats least = splat(call->layer->ends_with_relu ? 0 : -INFINITY);
-    float *to = view_pixel(target, run.x, run.y);
-    for (int c = 0; c < target.channels; c += LANES)
-        for (int i = 0; i < run.count; i++) {
-            floats value =
-                activate_vector(read_floats(sums.values + i * sums.pitch + c), activation);
-            if (adding != READ_NOTHING && c < addend.channels)
-                value += read_vector(adding, addend, NULL, run.x + i, run.y, c);
-            write_some(to + i * target.channels + c, greater(value, least), target.channels - c);
-        }
-}
-
-static void finish_run(const struct cpu_layer *call, struct run_buffer sums, struct pixel_run run)
-{
-    if (call->layer->activation == SIGMOID)
-        apply_sigmoid(sums, run.count, call->target.channels);
-    switch (call->layer->addend.reading) {
-    case READ_PLAIN:
-        store_run(call, sums, run, READ_PLAIN);
-        break;
-    case READ_POOLED:
-        store_run(call, sums, run, READ_POOLED);
-        break;
-    case READ_DOUBLED:
-        store_run(call, sums, run, READ_DOUBLED);
-        break;
-    default:
-        store_run(call, sums, run, READ_NOTHING);
-    }
+    float *values = rows_pixel(target, run.x, run.y);
+    for (int i = 0; i < run.count * target.channels; i++)
+        values[i] = activate(values[i], activation);
 }
 
 /* The pixels may be past the tensor's end. Inlining is forced, since GCC deletes a call to a
  * function that only prefetches. */
-SPECIALISED void prefetch_pixels(struct tensor_view view, int x, int y, int count)
+SPECIALISED void prefetch_pixels(struct tensor_rows rows, int x, int y, int count)
 {
-    enum { LINE_FLOATS = 16 };
-    const float *from = view_pixel(view, x, y);
-    for (int i = 0; i < count * view.channels; i += LINE_FLOATS)
+    enum { CACHE_LINE_FLOATS = 16 };
+    const float *from = rows_pixel(rows, x, y);
+    for (int i = 0; i < count * rows.channels; i += CACHE_LINE_FLOATS)
         __builtin_prefetch(from + i);
 }
 
@@ -137,25 +137,50 @@ SPECIALISED void prefetch_run(const struct cpu_layer *call, struct pixel_run run
         prefetch_pixels(call->addend, x / 2, y / 2 + 1, count / 2);
 }
 
+/* Whether the run is whole groups of whole vectors in this tensor, and so needs no buffer. */
+static inline bool is_whole(struct tensor_rows rows, struct pixel_run run)
+{
+    return run.count % PIXEL_GROUP == 0 && rows.channels % LANES == 0;
+}
+
+static inline struct run_values in_tensor(struct tensor_rows rows, struct pixel_run run)
+{
+    return (struct run_values){rows_pixel(rows, run.x, run.y), rows.channels,
+                               (ptrdiff_t)PIXEL_GROUP * rows.channels};
+}
+
+static void make_run(const struct cpu_layer *call, struct pixel_run run)
+{
+    _Alignas(WEIGHT_ALIGNMENT) float buffers[3][PIXEL_GROUP * LINE_FLOATS];
+    const struct layer *layer = call->layer;
+    const struct tensor_rows target = call->target;
+    struct run_operands operands = {
+        .source = read_operand(buffers[0], call, &layer->source, call->source, run),
+        .target =
+            is_whole(target, run) ? in_tensor(target, run) : in_buffer(buffers[1], target.channels),
+        .count = run.count,
+    };
+    if (layer->addend.reading == READ_PLAIN && is_whole(call->addend, run))
+        operands.addend = in_tensor(call->addend, run);
+    else if (layer->addend.reading != READ_NOTHING)
+        operands.addend = read_operand(buffers[2], call, &layer->addend, call->addend, run);
+    if (call->prefetches)
+        prefetch_run(call, (struct pixel_run){run.x + 2 * run.count, run.y, run.count});
+
+    make_all_channels(call, &operands);
+    if (!is_whole(target, run))
+        store_run(target, operands.target, run);
+    if (layer->activation == HARD_SWISH)
+        activate_run(target, run, HARD_SWISH);
+    if (layer->activation == SIGMOID)
+        activate_run(target, run, SIGMOID);
+}
+
 static void make_row(const struct cpu_layer *call, int y)
 {
-    _Alignas(WEIGHT_ALIGNMENT) float source_floats[RUN_FLOATS], sum_floats[RUN_FLOATS];
-    const struct layer *layer = call->layer;
-    const struct run_buffer source = {source_floats, round_up(layer->source.channels, LANES)};
-    const struct run_buffer sums = {sum_floats, round_up(call->target.channels, LANES)};
-    const int floats_in_run = call->prefetches ? PREFETCHED_RUN_FLOATS : RUN_FLOATS;
-    const int groups = floats_in_run / PIXEL_GROUP / (int)MAX(source.pitch, sums.pitch);
-    const int most = MAX(groups, 1) * PIXEL_GROUP;
-    for (int x = 0; x < call->target.width; x += most) {
-        const struct pixel_run run = {x, y, MIN(most, call->target.width - x)};
-        /* What is left on the stack might be denormal, and so slow to multiply. */
-        memset(source.values + run.count * source.pitch, 0,
-               (round_up(run.count, PIXEL_GROUP) - run.count) * source.pitch * sizeof(float));
-        read_source(source, call, run);
-        if (call->prefetches)
-            prefetch_run(call, (struct pixel_run){x + 2 * most, y, run.count});
-        if (layer->pointwise.terms)
-            multiply_run(sums, source, call, run.count);
-        finish_run(call, layer->pointwise.terms ? sums : source, run);
-    }
+    const int channels = MAX(call->layer->source.channels, call->target.channels);
+    const int line = call->prefetches ? PREFETCHED_LINE_FLOATS : LINE_FLOATS;
+    const int most = MAX(line / (int)round_up(channels, LANES), 1) * PIXEL_GROUP;
+    for (int x = 0; x < call->target.width; x += most)
+        make_run(call, (struct pixel_run){x, y, MIN(most, call->target.width - x)});
 }

@@ -55,6 +55,38 @@ static void vector_code_equals_plain_c(void **state)
     assert_levels_agree(search_for_person(require_network(FIND_PERSON), random_shape(400)));
 }
 
+static unsigned all_but_one(const struct work *work)
+{
+    return work->threads - 1;
+}
+
+static void chains_equal_their_layers_one_by_one(void **state)
+{
+    (void)state;
+    /* Tall enough for every chain to run in two stripes, and for some to run in four. */
+    const struct shape shape = {random_between(1, 100), random_between(1300, PATCH_MAX_SIDE), 3, 8};
+    const struct search search = face_search(shape, 12, 0);
+    struct network unchained = *search.network;
+    memset(unchained.is_inner, 0, sizeof unchained.is_inner);
+    struct search one_by_one = search;
+    one_by_one.network = &unchained;
+
+    struct image picture = random_image(shape);
+    void *first = memory_alloc(cpu_search_bytes(&search));
+    void *second = memory_alloc(cpu_search_bytes(&search));
+    const struct tensor_view want = run_on(first, &one_by_one, &picture, simd_best(), NULL);
+    for (unsigned threads = 1; threads <= 4; threads++) {
+        struct test_work work;
+        test_work_init(&work, threads, LONG_MAX);
+        work.work.spare_cores = all_but_one;
+        const struct tensor_view got = run_on(second, &search, &picture, simd_best(), &work.work);
+        assert_memory_equal(got.values, want.values, values_in(want) * sizeof(float));
+    }
+    memory_free(first);
+    memory_free(second);
+    image_free(&picture);
+}
+
 /* The share of pixel `i` in output `o`, when an axis of `size` is scaled to `scaled`. */
 static double share_of(int i, int o, int size, int scaled)
 {
@@ -135,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(vector_code_equals_plain_c),
+        cmocka_unit_test(chains_equal_their_layers_one_by_one),
         cmocka_unit_test(a_patch_is_the_mean_of_the_picture_under_it),
         cmocka_unit_test(a_search_can_be_stopped_anywhere),
     };
