@@ -7,22 +7,29 @@
 
 enum { LZW_CODES = 4096, LZW_CHUNK = 8 };
 
-struct lzw {
+/* All that changes with each code. */
+struct lzw_cursor {
     struct bytes rest; /* Sub-blocks: a length byte and that many bytes, until a length of 0. */
     size_t block_left;
-    uint32_t bits;
+    uint64_t bits;
     int bit_count;
 
-    int literal_width, width, next_code;
+    int width, next_code;
     bool last_is_open; /* The newest entry still lacks its last byte. */
+    size_t filled;     /* Of `indices`. */
+};
+
+struct lzw {
+    struct lzw_cursor cursor;
+    int literal_width;
     /* A string is a whole number of chunks, which its `stem` spells, and then up to one more. */
     struct lzw_entry {
-        uint8_t tail[LZW_CHUNK];
+        _Alignas(16) uint8_t tail[LZW_CHUNK];
         uint16_t stem, last_index;
         uint8_t first;
     } entries[LZW_CODES];
 
-    size_t filled, taken; /* Of `indices`. */
+    size_t taken; /* Of `indices`. */
     uint8_t indices[];
 };
 
