@@ -3,17 +3,23 @@
 
 #include "codec/colour_set.h"
 
-/* What a squared difference in red, green and blue counts for. The eye is keenest on green. */
-enum { RED_WEIGHT = 9, GREEN_WEIGHT = 16, BLUE_WEIGHT = 4 };
-enum { ALL_WEIGHTS = RED_WEIGHT + GREEN_WEIGHT + BLUE_WEIGHT };
+/* What a difference in red, green and blue is multiplied by, and so what its square counts for. The
+ * eye is keenest on green. */
+enum { RED_SCALE = 3, GREEN_SCALE = 4, BLUE_SCALE = 2 };
+enum {
+    RED_WEIGHT = RED_SCALE * RED_SCALE,
+    GREEN_WEIGHT = GREEN_SCALE * GREEN_SCALE,
+    BLUE_WEIGHT = BLUE_SCALE * BLUE_SCALE,
+    ALL_WEIGHTS = RED_WEIGHT + GREEN_WEIGHT + BLUE_WEIGHT,
+};
 
-/* The colours in order of brightness, so that a search can start near its goal and stop early. */
+/* The colours in order of brightness, so that a search can start near its goal and stop early. The
+ * last is repeated to the end of each array. */
 struct nearest {
     int count;
-    struct nearest_entry {
-        int16_t levels[3], brightness, number;
-    } entries[COLOUR_SET_MAX];
-    uint8_t starts[256]; /* An entry near each level of brightness. */
+    int16_t reds[COLOUR_SET_MAX], greens[COLOUR_SET_MAX], blues[COLOUR_SET_MAX]; /* Scaled. */
+    int brightnesses[COLOUR_SET_MAX], numbers[COLOUR_SET_MAX];
+    uint8_t starts[256]; /* The first colour of the window around each level of brightness. */
 };
 
 struct match {

@@ -15,10 +15,9 @@ enum {
 };
 
 struct cell {
-    uint32_t count, sums[3];
+    uint32_t sums[3], mean, count;
     uint32_t commonest, lead; /* By Boyer and Moore's majority vote. */
-    uint32_t mean;
-    float weight; /* Its count, scaled down if an exact colour is near. */
+    float weight;             /* Its count, scaled down if an exact colour is near. */
 };
 
 struct histogram {
@@ -44,8 +43,9 @@ static void count_colour(struct histogram *histogram, uint32_t colour)
     cell->count++;
     for (int c = 0; c < 3; c++)
         cell->sums[c] += (uint32_t)colour_level(colour, c);
-    cell->commonest = cell->lead ? cell->commonest : colour;
-    cell->lead += cell->commonest == colour ? 1 : UINT32_MAX;
+    /* By arithmetic, since a branch here would often be mispredicted. */
+    cell->commonest += (cell->lead == 0) * (colour - cell->commonest);
+    cell->lead += 2U * (cell->commonest == colour) - 1;
 }
 
 static uint32_t mean_colour(const double sums[3], double count)
@@ -167,10 +167,11 @@ static size_t partition(const struct group *group)
     size_t under = 0;
     for (size_t i = 0; i < group->count; i++) {
         const struct cell cell = group->cells[i];
-        if (colour_level(cell.mean, group->axis) <= group->cut) {
-            group->cells[i] = group->cells[under];
-            group->cells[under++] = cell;
-        }
+        const bool is_under = colour_level(cell.mean, group->axis) <= group->cut;
+        const size_t to = is_under ? under : i; /* A swap with itself is cheaper than a branch. */
+        group->cells[i] = group->cells[to];
+        group->cells[to] = cell;
+        under += is_under;
     }
     return under;
 }
