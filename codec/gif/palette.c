@@ -5,22 +5,15 @@
 static bool number_drawn_pixels(struct gif_patch *patch, struct work *work)
 {
     patch->palette = (struct colour_set){0};
-    uint32_t last = GIF_CLEAR;
-    int number = 0;
     for (int y = 0; y < patch->place.height; y++) {
         if (!work_continue(work))
             return false;
         const uint32_t *colours = patch->colours + gif_patch_row(patch, y);
         uint16_t *codes = patch->codes + gif_patch_row(patch, y);
-        for (int x = 0, width = patch->place.width; x < width; x++) {
-            if (codes[x] >= GIF_EITHER)
-                continue;
-            if (colours[x] != last) {
-                last = colours[x];
-                number = colour_set_add(&patch->palette, last);
-                if (number == NO_COLOUR)
-                    return false;
-            }
+        for (int i = 0, count = gif_patch_list(patch, y, GIF_DRAW); i < count; i++) {
+            const int x = patch->columns[i], number = colour_set_add(&patch->palette, colours[x]);
+            if (number == NO_COLOUR)
+                return false;
             codes[x] = (uint16_t)number;
         }
     }
@@ -30,7 +23,8 @@ static bool number_drawn_pixels(struct gif_patch *patch, struct work *work)
 /* A pixel that the screen shows already may be drawn again only if the palette has its colour. */
 static bool number_other_pixels(struct gif_patch *patch, struct work *work)
 {
-    bool has_either = false, has_leave = false;
+    bool has_either = false;
+    uint16_t all_codes = 0;
     uint32_t last = GIF_CLEAR;
     uint16_t code = GIF_LEAVE;
     const bool draws_all = patch->drawn == (size_t)patch->place.width * (size_t)patch->place.height;
@@ -39,21 +33,21 @@ static bool number_other_pixels(struct gif_patch *patch, struct work *work)
             return false;
         const uint32_t *colours = patch->colours + gif_patch_row(patch, y);
         uint16_t *codes = patch->codes + gif_patch_row(patch, y);
-        for (int x = 0, width = patch->place.width; x < width; x++) {
-            if (codes[x] >= GIF_EITHER && codes[x] < GIF_LEAVE) {
-                if (colours[x] != last) {
-                    last = colours[x];
-                    const int number = colour_set_find(&patch->palette, last);
-                    code = (uint16_t)(number == NO_COLOUR ? GIF_LEAVE : GIF_EITHER + number);
-                }
-                codes[x] = code;
+        for (int i = 0, count = gif_patch_list(patch, y, GIF_EITHER); i < count; i++) {
+            const int x = patch->columns[i];
+            if (colours[x] != last) {
+                last = colours[x];
+                const int number = colour_set_find(&patch->palette, last);
+                code = (uint16_t)(number == NO_COLOUR ? GIF_LEAVE : GIF_EITHER + number);
                 has_either |= code != GIF_LEAVE;
             }
-            has_leave |= codes[x] == GIF_LEAVE;
+            codes[x] = code;
         }
+        for (int x = 0; x < patch->place.width; x++)
+            all_codes |= codes[x];
     }
     patch->has_either = has_either;
-    patch->has_leave = has_leave;
+    patch->has_leave = all_codes & GIF_LEAVE;
     return true;
 }
 
@@ -67,10 +61,10 @@ bool gif_palette_exact(struct gif_patch *patch, struct work *work)
 static bool count_unmarked(const struct gif_patch *patch, int y, struct kept_colours *kept)
 {
     const uint32_t *colours = patch->colours + gif_patch_row(patch, y);
-    const uint16_t *codes = patch->codes + gif_patch_row(patch, y);
     const uint8_t *marks = gif_patch_marks(patch, y);
-    for (int x = 0; x < patch->place.width; x++) {
-        if (codes[x] >= GIF_EITHER || (marks && marks[x]))
+    for (int i = 0, count = gif_patch_list(patch, y, GIF_DRAW); i < count; i++) {
+        const int x = patch->columns[i];
+        if (marks && marks[x])
             continue;
         const int number = colour_set_add(&kept->set, colours[x]);
         if (number == NO_COLOUR)

@@ -16,10 +16,16 @@ static size_t plane_bytes(struct shape shape, size_t item_bytes)
     return round_up(shape_pixels(shape) * item_bytes, 64);
 }
 
+static size_t columns_bytes(struct shape shape)
+{
+    return round_up((size_t)shape.width * sizeof(uint16_t), 64);
+}
+
 size_t gif_screen_bytes(struct shape shape, bool animated)
 {
     return plane_bytes(shape, sizeof(uint32_t)) * (animated ? 3 : 1) +
-           plane_bytes(shape, sizeof(uint16_t)) + round_up(gif_palette_bytes(shape), 64) +
+           plane_bytes(shape, sizeof(uint16_t)) + columns_bytes(shape) +
+           round_up(gif_palette_bytes(shape), 64) +
            (animated ? round_up(shape_bytes((struct shape){shape.width, shape.height, 1, 8}), 64)
                      : 0);
 }
@@ -36,6 +42,7 @@ void gif_screen_open(struct gif_screen *screen, struct shape shape, bool animate
     *screen = (struct gif_screen){.patch.screen_width = shape.width, .is_blank = true};
     screen->patch.colours = take(&memory, colour_bytes);
     screen->patch.codes = take(&memory, plane_bytes(shape, sizeof(uint16_t)));
+    screen->patch.columns = take(&memory, columns_bytes(shape));
     screen->scratch = take(&memory, round_up(gif_palette_bytes(shape), 64));
     if (animated) {
         screen->shown = memset(take(&memory, colour_bytes), 0, colour_bytes);
@@ -125,13 +132,13 @@ static void choose_in_row(const struct gif_screen *screen, int y, enum choice ch
     for (int x = 0; x < width; x++)
         codes[x] = colours[x] == shown[x] ? GIF_EITHER : GIF_DRAW;
     const uint8_t *marks = gif_patch_marks(patch, y);
-    for (int x = 0; choice != ALL && x < width; x++) {
-        const bool marked = marks && marks[x];
-        if (codes[x] == GIF_DRAW &&
-            (colours[x] == meant[x] ? marked || choice == CHANGED
-                                    : marked && is_close(colours[x], meant[x])))
-            codes[x] = GIF_LEAVE;
+    for (int x = 0; choice == CHANGED && x < width; x++) {
+        const uint16_t if_drawn = colours[x] == meant[x] ? GIF_LEAVE : GIF_DRAW;
+        codes[x] = codes[x] == GIF_DRAW ? if_drawn : codes[x];
     }
+    for (int x = 0; choice != ALL && marks && x < width; x++)
+        if (marks[x] && codes[x] == GIF_DRAW && is_close(colours[x], meant[x]))
+            codes[x] = GIF_LEAVE;
 }
 
 /* Sets the codes within `area`, and makes the patch's place the bounds of `least` and of the pixels
@@ -204,11 +211,11 @@ bool gif_screen_show(struct gif_screen *screen, struct work *work)
             memset(meant, 0, width * sizeof *meant);
             continue;
         }
-        for (size_t x = 0; x < width; x++)
-            if (codes[x] < GIF_EITHER) {
-                shown[x] = patch->palette.colours[codes[x]];
-                meant[x] = colours[x];
-            }
+        for (int i = 0, count = gif_patch_list(patch, y, GIF_DRAW); i < count; i++) {
+            const int x = patch->columns[i];
+            shown[x] = patch->palette.colours[codes[x]];
+            meant[x] = colours[x];
+        }
     }
     if (patch->clears)
         screen->stale = joined(screen->stale, patch->place);
