@@ -109,8 +109,31 @@ static struct lzw_alphabet alphabet_of(const struct entries *entries, int first_
     return alphabet;
 }
 
-/* Tries both ways with the pixels that the screen shows already. Transparency wins where changes
- * are few, and drawing them again where text has scrolled. */
+/* The way that is clearly the smaller on a sample of rows, or NULL. Only a large patch that changes
+ * all over, as video does, is judged so. */
+static const struct lzw_alphabet *clear_winner(const struct gif_writer *gif,
+                                               const struct lzw_alphabet *drawing,
+                                               const struct lzw_alphabet *leaving,
+                                               struct work *work)
+{
+    enum { ROW_STEP = 11, LEAST_ROWS = 8 * ROW_STEP, LEAST_PIXELS = 1 << 15 };
+    struct gif_patch sample = gif->screen.patch;
+    const struct rect place = sample.place;
+    const size_t pixels = (size_t)place.width * (size_t)place.height;
+    if (place.height < LEAST_ROWS || pixels < LEAST_PIXELS || sample.drawn < pixels / 8)
+        return NULL;
+    sample.codes += gif_patch_row(&sample, ROW_STEP / 2);
+    sample.screen_width *= ROW_STEP;
+    sample.place = (struct rect){0, 0, place.width, place.height / ROW_STEP};
+    const double drawn = (double)lzw_write(&sample, drawing, gif->trial, SIZE_MAX, work);
+    const double left = (double)lzw_write(&sample, leaving, gif->trial, SIZE_MAX, work);
+    /* Drawing gains more from the likeness of neighbouring rows, which the sample lacks. So it does
+     * up to a tenth better on the whole patch than here. */
+    return drawn < 0.995 * left ? drawing : drawn > 1.12 * left ? leaving : NULL;
+}
+
+/* There are two ways with the pixels that the screen shows already. Transparency wins where changes
+ * are few, and drawing them again where the picture has moved. In doubt, both are tried. */
 static size_t put_pixels(const struct gif_writer *gif, const struct entries *entries, uint8_t *out,
                          struct work *work)
 {
@@ -119,6 +142,9 @@ static size_t put_pixels(const struct gif_writer *gif, const struct entries *ent
     if (!patch->has_either || entries->transparent == NO_COLOUR)
         return lzw_write(patch, &drawing, out, SIZE_MAX, work);
     const struct lzw_alphabet leaving = alphabet_of(entries, GIF_EITHER);
+    const struct lzw_alphabet *winner = clear_winner(gif, &drawing, &leaving, work);
+    if (winner)
+        return lzw_write(patch, winner, out, SIZE_MAX, work);
     const size_t size = lzw_write(patch, &leaving, out, SIZE_MAX, work);
     const size_t smaller = lzw_write(patch, &drawing, gif->trial, size, work);
     memcpy(out, gif->trial, smaller);

@@ -11,7 +11,6 @@ enum { CODE_BITS = 12, SLOT_BITS = 14, SUB_BLOCK_BYTES = 255 };
  * the string's own code. An empty one is 0. */
 struct strings {
     uint32_t slots[1 << SLOT_BITS];
-    uint16_t filled[LZW_CODES]; /* Each code's slot, so that starting again clears only those. */
 };
 
 struct coder {
@@ -42,8 +41,7 @@ static inline void start_again(struct coder *coder, struct strings *strings)
 {
     const uint32_t clear_code = 1U << coder->literal_width;
     put_code(coder, clear_code);
-    for (uint32_t code = clear_code + 2; code < coder->next_code; code++)
-        strings->slots[strings->filled[code]] = 0;
+    memset(strings->slots, 0, sizeof strings->slots);
     coder->width = coder->literal_width + 1;
     coder->next_code = clear_code + 2;
 }
@@ -53,13 +51,21 @@ static inline uint32_t key_of(uint32_t string, uint32_t value)
     return value << CODE_BITS | string;
 }
 
+static inline uint32_t first_slot_of(uint32_t string, uint32_t value)
+{
+    /* Only an exclusive or has to wait for `string`, which the last pixel's look-up gives. */
+    return (value * 0x9e3779b1U >> (32 - SLOT_BITS)) ^ string;
+}
+
 /* The slot that has the key, or else the empty one where it belongs. */
 static inline uint32_t slot_of(const struct strings *strings, uint32_t string, uint32_t value)
 {
-    /* Only an exclusive or has to wait for `string`, which the last pixel's look-up gives. */
-    uint32_t slot = (value * 0x9e3779b1U >> (32 - SLOT_BITS)) ^ string << 2;
+    /* One value's strings lie close together, so each step leaps past them. An odd step reaches
+     * every slot. */
+    enum { STEP = LZW_CODES + 3 };
+    uint32_t slot = first_slot_of(string, value);
     while (strings->slots[slot] && strings->slots[slot] >> CODE_BITS != key_of(string, value))
-        slot = (slot + 1) % COUNT_OF(strings->slots);
+        slot = (slot + STEP) % COUNT_OF(strings->slots);
     return slot;
 }
 
@@ -76,15 +82,20 @@ static uint32_t code_row(struct coder *shared, struct strings *strings,
                          uint32_t string)
 {
     struct coder coder = *shared; /* In registers, which a store of bytes cannot alias. */
+    uint32_t next = count > 0 ? alphabet->values[codes[0]] : 0;
     for (int x = 0; x < count; x++) {
-        const uint32_t value = alphabet->values[codes[x]], slot = slot_of(strings, string, value);
+        const uint32_t value = next;
+        /* In a photograph, the processor often guesses wrong whether a string goes on. It recovers
+         * sooner if the next pixel's value and likely slot have been fetched before that branch. */
+        next = alphabet->values[codes[MIN(x + 1, count - 1)]];
+        __builtin_prefetch(&strings->slots[first_slot_of(value, next)]);
+        const uint32_t slot = slot_of(strings, string, value);
         if (strings->slots[slot]) {
             string = strings->slots[slot] % LZW_CODES;
             continue;
         }
         end_string(&coder, string);
         if (coder.next_code < LZW_CODES) {
-            strings->filled[coder.next_code] = (uint16_t)slot;
             strings->slots[slot] = key_of(string, value) << CODE_BITS | coder.next_code++;
         } else {
             start_again(&coder, strings);
@@ -115,7 +126,6 @@ size_t lzw_write(const struct gif_patch *patch, const struct lzw_alphabet *alpha
                  size_t to_beat, struct work *work)
 {
     struct strings strings;
-    memset(strings.slots, 0, sizeof strings.slots);
     *out++ = (uint8_t)alphabet->bits;
     struct coder coder = {out, .literal_width = alphabet->bits, .width = alphabet->bits + 1};
     start_again(&coder, &strings);

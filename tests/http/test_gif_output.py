@@ -268,6 +268,20 @@ def test_a_redacted_recording_stays_small_and_otherwise_exact(server, rng):
     assert len(file) < len(source)
 
 
+def test_video_is_drawn_again_where_it_moves_and_left_where_it_stays(server, rng):
+    def size_over_stills(frames):
+        file = animated(server, frames)
+        assert_array_equal(frames_of(file), frames)
+        return len(file) / sum(len(gif(server, frame)) for frame in frames)
+
+    scene = np.asarray(Image.fromarray(photograph()).quantize(64).convert("RGB"))
+    # Here pixels match the last frame's by chance, and leaving them would only add noise.
+    assert size_over_stills([scene[2 * n :][:200, 3 * n :][:, :300].copy() for n in range(4)]) < 1
+    colours, numbers = distinct_colours(rng, 200), rng.integers(0, 100, (200, 300))
+    flickering = [colours[numbers + 100 * (rng.random(numbers.shape) < 0.1)] for _ in range(4)]
+    assert size_over_stills(flickering) < 0.6
+
+
 def test_a_still_background_of_many_colours_is_drawn_once(server):
     frames = [photograph().copy() for _ in range(10)]
     for number, frame in enumerate(frames):
