@@ -26,13 +26,12 @@ static struct rect changed_place(const struct image *before, const struct image 
             continue;
         top = MIN(top, y);
         bottom = y + 1;
-        size_t first = 0, last = row_bytes;
-        while (first < start && a[first] == b[first])
-            first++;
-        while (last > end && a[last - 1] == b[last - 1])
-            last--;
-        start = first;
-        end = last;
+        if (memcmp(a, b, start) != 0)
+            for (start = 0; a[start] == b[start];)
+                start++;
+        if (memcmp(a + end, b + end, row_bytes - end) != 0)
+            for (end = row_bytes; a[end - 1] == b[end - 1];)
+                end--;
     }
     if (bottom == 0)
         return (struct rect){0, 0, 1, 1};
@@ -114,7 +113,8 @@ bool animation_encoder_begin(struct animation_encoder *encoder, const struct ima
     const bool is_first = encoder->written == 0;
     const struct rect place =
         is_first ? shape_rect(kept.shape) : changed_place(&encoder->latest, &kept);
-    memcpy(encoder->latest.pixels, kept.pixels, shape_bytes(kept.shape));
+    memcpy(image_row(&encoder->latest, place.y), image_row(&kept, place.y),
+           (size_t)place.height * kept.stride);
     encoder->place = place;
     encoder->still = (struct writer){
         .options = whole->options,
