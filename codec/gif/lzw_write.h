@@ -1,4 +1,4 @@
-/* Compresses a GIF frame's pixels. giflib takes half as long again, and ties the width of its codes
+/* Compresses a GIF frame's pixels. giflib is slower, and ties the width of its codes
  * to the size of the palette. Any thread. */
 #pragma once
 

@@ -19,7 +19,7 @@ struct nearest {
     int count;
     int16_t reds[COLOUR_SET_MAX], greens[COLOUR_SET_MAX], blues[COLOUR_SET_MAX]; /* Scaled. */
     int brightnesses[COLOUR_SET_MAX], numbers[COLOUR_SET_MAX];
-    uint8_t starts[256]; /* The first colour of the window around each level of brightness. */
+    uint8_t starts[256]; /* For each level of brightness, where a search begins. */
 };
 
 struct match {

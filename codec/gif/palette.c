@@ -24,7 +24,7 @@ static bool number_drawn_pixels(struct gif_patch *patch, struct work *work)
 static bool number_other_pixels(struct gif_patch *patch, struct work *work)
 {
     bool has_either = false;
-    uint16_t all_codes = 0;
+    uint16_t all_codes = 0; /* GIF_LEAVE is a bit that no other code has. */
     uint32_t last = GIF_CLEAR;
     uint16_t code = GIF_LEAVE;
     const bool draws_all = patch->drawn == (size_t)patch->place.width * (size_t)patch->place.height;

@@ -22,7 +22,7 @@ struct gif_patch {
     uint32_t *colours;
     uint16_t *codes;
     struct image marks; /* Not 0 where a step changed the picture. No pixels if that is unknown. */
-    uint16_t *columns;  /* Room for one row's, for gif_patch_list(). */
+    uint16_t *columns;  /* Room for gif_patch_list() to list a whole row. */
 
     struct colour_set palette;
     bool has_either, has_leave; /* Among the codes in its place. */
@@ -42,9 +42,9 @@ static inline const uint8_t *gif_patch_marks(const struct gif_patch *patch, int 
                                : NULL;
 }
 
-/* Puts in patch->columns those of row `y` whose code is of this `kind`, GIF_DRAW or GIF_EITHER, and
- * returns how many. In video the kinds are mixed at random, so a loop over this list is much
- * quicker than one that branches on each code. */
+/* Lists in patch->columns the pixels of row `y` whose code is of this `kind`, GIF_DRAW or
+ * GIF_EITHER, and returns how many. In video the kinds are mixed at random, so a loop over this
+ * list is much quicker than one that branches on each code. */
 static inline int gif_patch_list(const struct gif_patch *patch, int y, int kind)
 {
     const uint16_t *codes = patch->codes + gif_patch_row(patch, y);
