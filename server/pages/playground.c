@@ -16,6 +16,7 @@
     X(address_js, "address.js", SCRIPT)                      \
     X(alert_js, "alert.js", SCRIPT)                          \
     X(api_js, "api.js", SCRIPT)                              \
+    X(archive_js, "archive.js", SCRIPT)                      \
     X(code_panel_js, "code_panel.js", SCRIPT)                \
     X(dom_js, "dom.js", SCRIPT)                              \
     X(files_js, "files.js", SCRIPT)                          \

@@ -73,13 +73,15 @@ async function filesOf(reply) {
  * @param {import("./model/request.js").Request} request
  * @param {string} key Empty for none.
  * @param {AbortSignal} signal
+ * @param {string} [accept] A media type to ask for.
  * @returns {Promise<Reply>}
  */
-export async function send(request, key, signal) {
+export async function send(request, key, signal, accept) {
   const body = new FormData();
   for (const [name, file] of request.parts) body.append(name, file);
   body.append("spec", JSON.stringify(request.spec));
   const headers = new Headers(key ? { Authorization: `Bearer ${key}` } : {});
+  if (accept) headers.set("Accept", accept);
   const options = { method: "POST", headers, body, signal };
   const reply = await fetch(request.route, options).catch(unreachable);
   if (!reply.ok) throw await problemOf(reply, (field) => pathOfField(request, field));

@@ -96,6 +96,13 @@ export function filePicker(id, taker) {
   return h("input", { id, type: "file", accept: ACCEPTED, hidden: true, onchange });
 }
 
+/** @type {(file: Blob, name: string) => void} */
+export function saveFile(file, name) {
+  const href = URL.createObjectURL(file.slice(0, file.size, "application/octet-stream"));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
 /**
  * The file's name, which saves it when pressed. The copied code reads it from disk, where a pasted
  * picture or the sample is not yet.
@@ -103,11 +110,7 @@ export function filePicker(id, taker) {
  * @param {File} file
  */
 export function fileName(id, file) {
-  const onclick = () => {
-    const href = URL.createObjectURL(file.slice(0, file.size, "application/octet-stream"));
-    Object.assign(document.createElement("a"), { href, download: file.name }).click();
-    URL.revokeObjectURL(href);
-  };
+  const onclick = () => saveFile(file, file.name);
   const properties = { id, type: "button", class: "file-name", title: "Save this file", onclick };
   return h("button", properties, file.name);
 }

@@ -1,11 +1,20 @@
 """The playground's copied command, and its ZIP of several results, give the files on show."""
 
+import io
 import shlex
+from zipfile import ZipFile
 
 import client
 import pytest
-from client import random_image, write_png
+from browser import on_every_screen, png_file
+from client import random_image, wait_for, write_png
 from tools import run_code
+
+OUTPUTS = [
+    {"name": "large"},
+    {"name": "small", "steps": [{"op": "resize", "width": 60}], "format": "webp"},
+    {"name": "hash", "format": "blurhash"},
+]
 
 
 def run_command(page, folder, inputs):
@@ -55,3 +64,42 @@ def test_a_links_kernel_is_never_a_file_for_the_command(page, image, tmp_path):
     inputs = {"photo.png": write_png(image), "own.json": b"[[1]]"}
     with pytest.raises(AssertionError, match="is unknown"):
         run_command(page, tmp_path / "run", inputs)
+
+
+def files_in(archive):
+    with ZipFile(io.BytesIO(archive)) as opened:
+        return {name: opened.read(name) for name in opened.namelist()}
+
+
+def test_the_zip_and_the_command_hold_every_result(page, rng, image, tmp_path):
+    page.set_steps({"op": "blur", "sigma": 2}, outputs=OUTPUTS)
+    mask = png_file(tmp_path / "my mask.png", random_image(rng, 9, 9, 1))
+    page.pick(mask, "steps[0].mask")
+    saved = {}
+    for index, name in enumerate(["large.png", "small.webp", "hash.txt"]):
+        page.click(f"show:{index}")
+        saved[name] = page.download(tmp_path / "saved")
+    assert files_in(page.download(tmp_path / "saved", "download-all")) == saved
+    assert (tmp_path / "saved/photo-blurd.zip").exists()
+    inputs = {"photo.png": write_png(image), mask.name: mask.read_bytes()}
+    assert sorted(run_command(page, tmp_path / "run", inputs).values()) == sorted(saved.values())
+
+
+@on_every_screen
+def test_a_zip_that_fails_or_is_outdated_is_not_saved(page, tmp_path):
+    page.set_steps({"op": "blur", "sigma": 2}, outputs=OUTPUTS)
+    page.reveal("download-all")
+    page.download(tmp_path / "saved", "download-all")
+    with page.replies_held():
+        page.click("download-all")
+        page.release(503)
+        assert wait_for(page.alert, "the error") == "No ZIP was saved: The server answered 503."
+        page.reveal("download-all")
+        page.click("download-all")
+        page.wait_for_request()
+        page.type("steps[0].sigma", 5)
+        assert not page["download-all"].is_enabled()
+    assert "No ZIP was saved" in page["warning"].text
+    page.reveal("download")
+    page.download(tmp_path / "saved")
+    assert len(list((tmp_path / "saved").iterdir())) == 2

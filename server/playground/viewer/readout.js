@@ -1,5 +1,6 @@
 // What the server said about a result, and the link that saves it.
 
+import { archiveButton } from "../archive.js";
 import { button, byId, capitalised, h, patch } from "../dom.js";
 import { frameCount, frameWord } from "../model/frames.js";
 import { canStep, isPartial, resultName } from "../model/request.js";
@@ -22,7 +23,7 @@ const timeText = (milliseconds) => `${milliseconds.toFixed(milliseconds < 100 ? 
 /** @type {(loaded: Loaded, picture: import("../pictures.js").Picture) => Child[]} */
 function facts({ backend, stages }, { file, size }) {
   const total = stages.reduce((sum, stage) => sum + stage.milliseconds, 0);
-  const format = file.type.replace(/^image\/(x-)?|\/plain.*/, "").toUpperCase();
+  const format = file.type.replace(/^\w+\/(?!plain)(x-)?|\/plain.*/, "").toUpperCase();
   const frames = canStep(state) && `${frameCount(state)} ${frameWord(state)}s`;
   const texts = [timeText(total), size?.join(" × "), frames, `${format}, ${sizeText(file.size)}`];
   return [
@@ -55,6 +56,7 @@ export function drawReadout(loaded, isCurrent) {
     const properties = { id: `show:${shown}`, "aria-pressed": String(shown === state.shown) };
     return button(name || "?", properties, () => show({ shown }));
   });
+  const saveAll = archiveButton(isCurrent ? loaded?.request : undefined);
   const link = {
     ...{ id: "download", class: "button primary", role: "link", "aria-disabled": String(!saved) },
     href: saved?.fileUrl,
@@ -66,7 +68,7 @@ export function drawReadout(loaded, isCurrent) {
   const notes = [...(state.notice ? [state.notice] : []), ...(loaded?.warnings ?? [])];
   patch(byId("readout"), [
     tabs.length > 0 &&
-      h("div", { class: "results", role: "group", "aria-label": "Results" }, ...tabs),
+      h("div", { class: "results", role: "group", "aria-label": "Results" }, ...tabs, saveAll),
     h("div", { class: "facts" }, backend, figures, waits, h("a", link, "Download")),
     picture?.text && h("code", { id: "hash", class: "hash" }, picture.text),
     h(
