@@ -70,7 +70,7 @@ async function runSearch(place) {
 function findFaces(place) {
   if (search) return;
   closePolygon();
-  if (!state.catalogue.findsFaces) report(NO_MODEL);
+  if (!state.catalogue.finds.includes("faces")) report(NO_MODEL);
   else if (place && !takesFaces(place)) report(NOT_NOW);
   else void runSearch(place);
   show({});

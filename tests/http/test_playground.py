@@ -74,7 +74,7 @@ def test_it_opens_on_the_sample_and_reports_the_work(page, server):
 def test_every_filter_has_its_controls_and_starts_with_values_that_work(page, server, image):
     schemas = server.get("/openapi.json").json()["components"]["schemas"].values()
     filters = {schema["title"]: schema for schema in schemas if "examples" in schema}
-    assert list(filters) == list(page.choices("steps[0]:filter"))
+    assert set(filters) == set(page.choices("steps[0]:filter"))
     paths = "return [...controls.querySelectorAll('li .field')].map((each) => each.dataset.path)"
     for name, schema in filters.items():
         page.choose("steps[0]:filter", name)

@@ -191,6 +191,8 @@ def test_the_output_choices_that_are_disabled_are_those_that_the_server_refuses(
                     server.post_raw("/process", pixel, format=name, **{key: value}).status == 200
                 )
                 assert page.choices(f"output.{key}")[value] == works, (name, key)
+            works = server.post_raw("/process", pixel, format=name, metadata="time").status == 200
+            assert page["output.metadata"].is_enabled() == works, name
         page.set_steps(depth=16)
         page.choose("output.format", "jpeg")
     assert (page.alert(), page.spec()) == (None, {"steps": [], "format": "jpeg"})

@@ -1,12 +1,14 @@
 // A list of steps: a card for each, and the buttons that add, move and remove them.
 
 import { button, capitalised, focusOn, h, icon } from "../dom.js";
+import { filterNamed } from "../model/catalogue.js";
 import { chooseFilter, setStepValue } from "../model/edits.js";
 import { inputSize } from "../model/geometry.js";
 import { plain } from "../model/numbers.js";
-import { idleKeys, whyNotInStep } from "../model/rules.js";
-import { chainOf, drawnPlace, fallbacksOf, stepOf } from "../model/state.js";
-import { rangedFor } from "../model/suggestions.js";
+import { isRamp } from "../model/regions.js";
+import { idleKeys, whyNotFound, whyNotInStep } from "../model/rules.js";
+import { chainOf, drawnPlace, fallbacksOf, settingsOf, stepOf } from "../model/state.js";
+import { offsetsAt, rangedFor } from "../model/suggestions.js";
 import { edit, state } from "../store.js";
 import { fieldGroup, menu } from "./field.js";
 import { pictureField, simpleField } from "./fields.js";
@@ -15,6 +17,7 @@ import { COVER_KEYS, coverFields } from "./regions_field.js";
 
 /**
  * @typedef {import("../dom.js").Child} Child
+ * @typedef {import("../model/catalogue.js").Filter} Filter
  * @typedef {import("../model/state.js").Place} Place
  * @typedef {import("../model/state.js").Step} Step
  * @typedef {import("./field.js").Owner} Owner
@@ -23,6 +26,7 @@ import { COVER_KEYS, coverFields } from "./regions_field.js";
  */
 
 const OVERLAY_HELP = "The picture to lay on.";
+const TAKEN_FOR_HIDING = ["gaussian", "box", "disk", "median", "pixelate"];
 const RARE_KEYS = ["absolute", "flip", "anchor", "size", "alpha", "soft"];
 
 /** @type {(key: import("../model/catalogue.js").Schema) => boolean} */
@@ -36,31 +40,64 @@ function changeOverlayUnits(step, units, [across]) {
   if (Number.isFinite(changed)) setStepValue(step, "width", changed);
 }
 
+/** @type {(step: Step, name: string, size: number[]) => string | false} */
+function slackSideHelp(step, name, [across, down]) {
+  const { width, height, fit } = settingsOf(step);
+  const [slack, tight] = width * down < height * across ? ["height", "width"] : ["width", "height"];
+  const isSlack = name === slack && Math.abs(width * down - height * across) >= across;
+  const help = `The ${tight} decides, as the picture keeps its shape. To use both, change Fit.`;
+  return fit === "inside" && isSlack && help;
+}
+
 /** @type {(place: Place, size: number[] | undefined) => Owner} */
 const ownerOf = ({ step, path }, size) => ({
   path,
   values: step.values,
   fallbacks: fallbacksOf(step),
   idle: { ...(!size && { units: "Needs the picture." }), ...idleKeys(step) },
-  whyNot: (name, choice) => whyNotInStep(step, name, choice),
+  whyNot: (name, choice) =>
+    whyNotInStep(step, name, choice) || whyNotFound(state.catalogue, name, choice),
   store(name, value) {
     if (name === "units" && size) changeOverlayUnits(step, value, size);
+    if (name === "gravity" && step.filter.op === "overlay" && size) {
+      Object.assign(step.values, offsetsAt(step.values, String(value), size));
+    }
     setStepValue(step, name, value);
   },
 });
 
-/** @param {import("../model/catalogue.js").Filter} filter */
+/** @param {Filter} filter */
 function ownKeys({ op, keys }) {
   // A kernel's width and height describe a flat list, which the page never sends.
   const leftOut = op === "convolve" ? ["width", "height"] : [];
   return keys.filter((key) => !(key["x-shared"] ? COVER_KEYS : leftOut).includes(key.title));
 }
 
+/** @type {(place: Place) => Child} */
+function redactOffer({ step, path }) {
+  const { values, filter } = step;
+  // Redact takes none of these, which are the marks of an effect.
+  const isEffect = values.vary || values.find === "person" || values.regions?.some(isRamp);
+  if (!TAKEN_FOR_HIDING.includes(filter.name) || isEffect) return undefined;
+  const change = () => {
+    edit(() => chooseFilter(step, filterNamed(state.catalogue, "redact")));
+    focusOn(`${path}.regions:draw`);
+  };
+  return h(
+    "div",
+    { class: "offer" },
+    h("p", { class: "help" }, "Hiding something? This filter can often be undone."),
+    button("Use Redact", { id: `${path}:redact` }, change),
+  );
+}
+
 /** @type {(place: Place, number: number) => Child} */
 function chooser({ step, path }, number) {
-  const { filters } = state.catalogue;
+  const { catalogue } = state;
+  const filters = [...new Set([filterNamed(catalogue, "redact"), ...catalogue.filters])];
   const options = filters.map(({ name, op }) => ({
     value: name,
+    group: op === "redact" ? "To hide something" : "To change the picture",
     text: capitalised(name === op ? op : `${name} ${op}`),
   }));
   const properties = { id: `${path}:filter`, "aria-label": `Filter of step ${number}` };
@@ -106,7 +143,9 @@ function card(list, place, index) {
     if (key["x-kind"] === "kernel") return kernelField(slot, step);
     if (key["x-kind"] === "element") return elementField(slot, step);
     if (key["x-kind"] !== "picture") {
-      return simpleField(size ? { ...slot, key: rangedFor(step, key, size) } : slot);
+      if (!size) return simpleField(slot);
+      const description = slackSideHelp(step, key.title, size) || key.description;
+      return simpleField({ ...slot, key: { ...rangedFor(step, key, size), description } });
     }
     const described = { ...slot, key: { ...key, description: OVERLAY_HELP } };
     return pictureField(described, (file) => owner.store(key.title, file));
@@ -119,6 +158,7 @@ function card(list, place, index) {
     { class: paused ? "card paused" : "card", "data-path": path, "aria-label": `Step ${number}` },
     h("header", {}, badge, chooser(place, number), ...cardButtons(list, index, number)),
     h("p", { class: "help" }, step.filter.description),
+    redactOffer(place),
     ...fieldGroup(owner, ownKeys(step.filter), isLikely, makeField),
     coverFields(owner, step, size),
   );

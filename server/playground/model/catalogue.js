@@ -28,7 +28,7 @@ import { readValues } from "./reading.js";
  * @property {number} maxResults
  * @property {number} maxBody
  * @property {boolean} hasGpu
- * @property {boolean} findsFaces Whether the server has the model.
+ * @property {string[]} finds What the server has the models to find.
  * @property {import("./upload.js").Upload} sample
  */
 
@@ -112,7 +112,7 @@ export function readCatalogue(openapi, info, named, sample) {
     maxResults: outputs.maxItems,
     maxBody: info.limits.max_body,
     hasGpu: info.backend !== "cpu",
-    findsFaces: info.find.includes("faces"),
+    finds: info.find,
     sample,
   };
 }

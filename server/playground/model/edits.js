@@ -42,7 +42,8 @@ export function settle(state) {
     followTargets(state, place);
     const axes = axesAfter(state, before, chosenFrame(state));
     if (!axes) continue;
-    if (step.suggested) Object.assign(values, suggestionFor(filter, sizeOf(axes)));
+    const lengths = step.suggested ? suggestionFor(step, sizeOf(axes)) : {};
+    for (const [name, length] of Object.entries(lengths)) setValue(values, name, length);
     if (values.mask instanceof File) step.maskMeasure ??= measureOf(work, axes);
   }
 }
@@ -69,7 +70,7 @@ export function setValue(values, name, value) {
 export function setStepValue(step, name, value) {
   setValue(step.values, name, value);
   step.edited = [...step.edited.filter((each) => each !== name), name];
-  if (name in suggestionFor(step.filter, [1, 1])) step.suggested = false;
+  if (name in suggestionFor(step, [1, 1])) step.suggested = false;
 }
 
 /**

@@ -5,6 +5,7 @@ import { defaultsOf, valuesFor } from "./catalogue.js";
 import { hasPages } from "./frames.js";
 import { isRamp } from "./regions.js";
 import { fallbacksOf, settingsOf, sourceOf } from "./state.js";
+import { suggestionFor } from "./suggestions.js";
 
 /**
  * @typedef {import("./catalogue.js").Values} Values
@@ -16,6 +17,9 @@ import { fallbacksOf, settingsOf, sourceOf } from "./state.js";
 const DEEP_FORMATS = ["png", "tiff", "json", "same", "auto"];
 const ANIMATED_FORMATS = ["png", "webp", "gif", "tiff", "json", "same", "auto"];
 const PAGED_FORMATS = ["tiff", "json", "same"];
+const TAGGED_FORMATS = ["png", "jpeg", "webp", "same", "auto"];
+const JPEG_FORMATS = ["jpeg", "same", "auto"];
+const MOVING_OPS = ["resize", "crop", "rotate", "flip"];
 
 // These are always sent if they are there, or the step would spread beyond them.
 const CONFINING_KEYS = ["regions", "mask", "find"];
@@ -34,8 +38,12 @@ const isSet = (step, name) =>
 export function idleKeys(step) {
   const settings = settingsOf(step);
   const hasMask = settings.mask || settings.find === "person";
+  const { style, find, regions, mask, invert } = settings;
+  const blursAll = step.filter.op === "redact" && find && !(style || regions || mask || invert);
   /** @type {Record<string, Reason>} */
   const idle = {
+    color: blursAll && "Needs style to be fill, since found faces are blurred.",
+    mask: find === "person" && !mask && "The person that is found is the mask.",
     soft: !hasMask && !settings.regions?.some(isRamp) && "Needs a mask or a ramp.",
     focus: !settings.mask && "Needs a depth map as the mask.",
   };
@@ -51,7 +59,13 @@ export function idleKeys(step) {
 
 /** @type {(step: Step, name: string, choice: unknown) => Reason} */
 export function whyNotInStep(step, name, choice) {
-  const settings = { ...settingsOf(step), [name]: choice };
+  if (name === "find" && choice === "person") {
+    if (step.filter.op === "redact") return "not for hiding";
+    if (step.values.mask) return "not with mask";
+  }
+  // The choice may bring a length with it, as a resize's cover brings back the width.
+  const chosen = { ...step, values: { ...step.values, [name]: choice } };
+  const settings = { ...settingsOf(chosen), ...(step.suggested && suggestionFor(chosen, [1, 1])) };
   for (const rule of step.filter.rules) {
     if (isMet(rule, settings)) continue;
     if (rule.key === name && rule.when?.includes(choice)) {
@@ -62,6 +76,12 @@ export function whyNotInStep(step, name, choice) {
       return `not with ${rule.key}`;
   }
   return false;
+}
+
+/** @type {(catalogue: State["catalogue"], name: string, choice: unknown) => Reason} */
+export function whyNotFound({ finds }, name, choice) {
+  const seeks = name === "find" ? choice : name === "gravity" && choice === "faces" && choice;
+  return Boolean(seeks) && !finds.includes(String(seeks)) && "this server has no model";
 }
 
 /** @type {(step: Step) => Values} Those of its values that are in use. */
@@ -82,6 +102,13 @@ export function whyNotInOutput(state, output, name, choice) {
   if (name === "backend") return choice === "gpu" && !catalogue.hasGpu && "this server has none";
   if (name === "depth")
     return choice === 16 && !isAmong(DEEP_FORMATS, output) && "PNG or TIFF only";
+  if (name === "metadata") return !isAmong(TAGGED_FORMATS, output) && "JPEG, PNG or WebP only.";
+  if (name === "recompress" && choice === "changed") {
+    if (!JPEG_FORMATS.includes(output.format)) return "JPEG only";
+    const own = work.results.find((result) => result.output === output)?.steps ?? [];
+    const moving = [...work.steps, ...own].find(({ filter }) => MOVING_OPS.includes(filter.op));
+    return moving && `not with ${moving.filter.op}`;
+  }
   if (name !== "frames" || choice !== "all") return false;
   if (work.output.frame !== undefined) return "one frame is chosen";
   const [formats, reason] = hasPages(state)
