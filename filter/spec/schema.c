@@ -324,6 +324,9 @@ static void put_keys(struct schema_writer *writer, cJSON *object, struct key_lis
             put(writer, schema, "x-shared", cJSON_CreateTrue());
         if (key->alias)
             put_text(writer, schema, "x-alias", key->alias);
+        cJSON *synonyms = key->synonyms ? put_object(writer, schema, "x-synonyms") : NULL;
+        for (const struct synonym *each = key->synonyms; each && each->word; each++)
+            put_text(writer, synonyms, each->word, each->means);
         if (key->usual_max > 0)
             put_number(writer, schema, "x-usual-maximum", key->usual_max);
     }

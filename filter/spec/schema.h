@@ -28,11 +28,14 @@
  *   x-alpha           On an op or type: premultiply, keep, straight, opaque or over. Absent if a
  *                     key sets it.
  *   x-rules           On an op or type: its `struct rule`s. Each has `key`, the other key as
- * `needs` or `excludes`, `complaint`, and any `when` and `among`. x-kind            On a key:
- * number, integer, boolean, choice, colour, number-or-pair, integer-or-pair, number-pair,
- * integer-pair, weights,
- * kernel, element, records, box, points, picture, name, steps or outputs. A key that may be a pair
- * has its range at the top level, too. x-shared          On a key that means the same on every op
- * that has it. x-alias           Another name for a key. x-usual-maximum   Where a slider should
- * end, if short of `maximum`; with no `minimum`, it should start at the negative of this. */
+ *                     `needs` or `excludes`, `complaint`, and any `when` and `among`.
+ *   x-kind            On a key: number, integer, boolean, choice, choices, colour, number-or-pair,
+ *                     integer-or-pair, number-pair, integer-pair, weights, kernel, element,
+ *                     records, box, points, picture, name, steps or outputs. A key that may be a
+ *                     pair has its range at the top level, too.
+ *   x-shared          On a key that means the same on every op that has it.
+ *   x-alias           Another name for a key.
+ *   x-synonyms        Maps other words for a key's choices to those choices.
+ *   x-usual-maximum   Where a slider should end, if short of `maximum`; with no `minimum`, it
+ *                     should start at the negative of this. */
 cJSON *schema_definitions(const char *reference_prefix, const struct kernel_library *library);

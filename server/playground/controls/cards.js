@@ -54,6 +54,7 @@ function outputFields(path, output, keys) {
     path,
     values: outputValues(state, output),
     fallbacks: defaultsOf(keys),
+    idle: { metadata: whyNotInOutput(state, output, "metadata", undefined) },
     whyNot: (name, choice) => whyNotInOutput(state, output, name, choice),
     store: (name, value) => setValue(output, name, value),
   };

@@ -6,6 +6,7 @@ import { chosenFrame, frameCount, framesText } from "./frames.js";
 import { axesAfter, inputSize } from "./geometry.js";
 import { isOfFile, maskFits } from "./measure.js";
 import { isTyped, listed } from "./numbers.js";
+import { kernelSides } from "./reading.js";
 import { regionsAreLost, regionsOf, removeRegion } from "./regions.js";
 import { isPartial, previewRequest, wholeRequest } from "./request.js";
 import { stepValues } from "./rules.js";
@@ -136,7 +137,7 @@ function culprit(state, place, name, message) {
 
   const key = keyNamed(step.filter, name);
   if (!key?.["x-kind"].endsWith("pair") || !Array.isArray(settings[name])) return name;
-  const sides = name === "anchor" && [settings.kernel?.[0].length, settings.kernel?.length];
+  const sides = name === "anchor" && settings.kernel && kernelSides(settings.kernel);
   const half = settings[name].findIndex(
     (/** @type {number} */ value, /** @type {number} */ index) =>
       value < (key.minimum ?? 0) ||
@@ -178,6 +179,9 @@ export function blame(state, { message, path, canRetry }) {
   const place = placesOf(state.work).find((each) => path.startsWith(`${each.path}.`));
   if (!place) return { message, path, canRetry };
   const name = path.slice(place.path.length + 1);
+  // The server's own words for this are about JSON.
+  if (name === "regions" && !place.step.values.regions)
+    return { message: "Mark what to hide: press Draw regions or Find faces.", path };
   const index = Number(/^regions\[(\d+)\]/.exec(name)?.[1]);
   if (regionsOf(place.step)[index])
     return regionFault(state, place, index, { message, path, canRetry });

@@ -2,6 +2,7 @@
 // their targets by this, and Before is lined up with After.
 
 import { frameSize, shownFrame } from "./frames.js";
+import { kernelSides } from "./reading.js";
 import { settingsOf } from "./state.js";
 
 /**
@@ -108,7 +109,7 @@ function resize({ width, height, fit, enlarge, gravity }, sizes) {
  */
 function convolve({ kernel, anchor, size: rule, regions, mask }, sizes) {
   if (!kernel || regions || mask) return stay({}, sizes);
-  return [kernel[0].length, kernel.length].map((side, axis) => {
+  return kernelSides(kernel).map((side, axis) => {
     const middle = Math.floor(side / 2);
     const growth = rule === "full" ? side - 1 : rule === "valid" ? 1 - side : 0;
     const reach = rule === "same" ? (anchor?.[axis] ?? middle) : Math.max(growth, 0);

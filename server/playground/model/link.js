@@ -4,8 +4,9 @@
 import { valuesFor } from "./catalogue.js";
 import { isSound } from "./geometry.js";
 import { isTyped, mapLeaves } from "./numbers.js";
-import { isObject, readValues } from "./reading.js";
+import { isObject, membersOf, readValues, unquoted, word } from "./reading.js";
 import { stepOf } from "./state.js";
+import { suggestionFor } from "./suggestions.js";
 
 /**
  * @typedef {import("./catalogue.js").Catalogue} Catalogue
@@ -45,7 +46,9 @@ export function writeLink({ work, catalogue }) {
 
 /** @type {(json: any, name: string, most: number) => Values[]} */
 function objectsIn(json = [], name, most) {
-  if (Array.isArray(json) && json.length <= most && json.every(isObject)) return json;
+  const list = unquoted(json);
+  const fits = Array.isArray(list) && list.length <= most && list.every(isObject);
+  if (fits) return list.map(membersOf);
   throw new Error(`“${name}” must be a list of up to ${most} objects.`);
 }
 
@@ -64,24 +67,36 @@ function readMeasure({ name, fingerprint, orient, axes }) {
 
 /** @type {(catalogue: Catalogue, json: Values) => Step} */
 function readStep({ filters }, { op, type, ...keys }) {
+  const named = filters.filter(
+    (each) => each.op === word(op) && (type === undefined || each.selector.type === word(type)),
+  );
   /** @param {import("./catalogue.js").Filter} filter */
   const takesKeys = (filter) =>
     filter.keys.every(({ title, isRequired }) => !isRequired || title in keys);
-  const named = filters.filter((each) => each.op === op && (!type || each.selector.type === type));
   // With no type, a blur is the first kind that has what it needs, as on the server.
   const filter = named.find(takesKeys) ?? named[0];
   if (!filter) throw new Error(`this server has no step “${String(type ?? op).slice(0, 40)}”.`);
   const values = readValues(filter.keys, keys);
+  // The page has no width or height for a kernel, so a named list that they cut becomes weights.
+  const { kernel: rows, ...brought } = filter.kernels.get(values.kernel) ?? {};
+  if (Array.isArray(rows) && (keys.width || keys.height)) {
+    const cut = readValues(filter.keys, { ...keys, kernel: rows.flat() });
+    Object.assign(values, { ...structuredClone(brought), ...cut });
+  }
   const [measure, maskMeasure] = [keys._measure, keys._mask].map((each) =>
     each ? readMeasure(each) : undefined,
   );
-  return { ...stepOf(filter), values, suggested: keys._suggested === true, measure, maskMeasure };
+  // A length that the link holds is never dropped for want of a suggestion.
+  const lengths = Object.entries(suggestionFor({ filter, values }, [1, 1]));
+  const wouldDrop = lengths.some(([name, length]) => length === undefined && name in values);
+  const suggested = keys._suggested === true && !wouldDrop;
+  return { ...stepOf(filter), values, suggested, measure, maskMeasure };
 }
 
 /** @param {string} text */
 function parse(text) {
   try {
-    const json = JSON.parse(decodeURIComponent(text));
+    const json = JSON.parse(decodeURIComponent(text).trim()); // And so any byte-order mark.
     if (isObject(json)) return json;
   } catch {
     // It gets the same words as JSON that is no object.
@@ -96,7 +111,8 @@ function parse(text) {
  */
 export function readLink(catalogue, text) {
   const { maxSteps, maxResults, outputKeys, fileKeys, requestKeys } = catalogue;
-  const { steps, outputs, ...keys } = parse(text);
+  const { steps, outputs, ...keys } = membersOf(parse(text));
+  if (keys.preset) throw new Error("this page cannot see a preset's steps. Write them out.");
   /** @param {unknown} list */
   const readSteps = (list) =>
     objectsIn(list, "steps", maxSteps).map((step) => readStep(catalogue, step));
