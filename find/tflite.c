@@ -96,12 +96,3 @@ struct convolution tflite_next_convolution(struct tflite *file)
         convolution.stride = read_32(field(follow(field(op, OPERATOR_OPTIONS)), DEPTHWISE_STRIDE));
     return convolution;
 }
-
-float half_at(struct halves halves, int index)
-{
-    const int bits = read_16(halves.data + 2 * index);
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const float size =
-        (float)((int64_t)(exponent ? 1024 + fraction : 2 * fraction) << exponent) * 0x1p-25F;
-    return bits >> 15 ? -size : size;
-}

@@ -30,4 +30,14 @@ struct tflite tflite_open(const uint8_t *file);
 /* The next plain, depthwise or transposed convolution, in the file's order. There must be one. */
 struct convolution tflite_next_convolution(struct tflite *file);
 
-float half_at(struct halves halves, int index);
+/* Moves the sign and the other bits to their places in a float, and corrects the exponent's bias.
+ */
+static inline float half_at(struct halves halves, int index)
+{
+    const uint32_t half = halves.data[2 * index] | halves.data[2 * index + 1] << 8;
+    const union {
+        uint32_t bits;
+        float value;
+    } moved = {(half & 0x8000) << 16 | (half & 0x7fff) << 13};
+    return moved.value * 0x1p112F;
+}

@@ -13,15 +13,30 @@ struct patch_task {
     struct work *work;
 };
 
+/* Takes a few rows at a time, whose sum fits 16 bits if the samples have 8. */
 SPECIALISED void sum_columns(int32_t *restrict sums, const struct image *picture, int first_sample,
                              int count, struct span rows, int depth)
 {
+    enum { AT_ONCE = 4 };
+    const int limit = span_limit(rows);
     memset(sums, 0, count * sizeof *sums);
-    for (int y = span_first(rows); y < span_limit(rows); y++) {
-        const uint8_t *restrict row = image_row(picture, y);
-        const uint8_t weight = (uint8_t)span_weight(rows, y);
-        for (int i = 0; i < count; i++)
-            sums[i] += weight * read_sample(row, first_sample + i, depth);
+    for (int y = span_first(rows); y < limit; y += AT_ONCE) {
+        const uint8_t *lines[AT_ONCE];
+        uint8_t weights[AT_ONCE];
+        for (int j = 0; j < AT_ONCE; j++) {
+            lines[j] = image_row(picture, MIN(y + j, limit - 1));
+            weights[j] = y + j < limit ? (uint8_t)span_weight(rows, y + j) : 0;
+        }
+        for (int i = 0; i < count; i++) {
+            uint16_t narrow = 0;
+            int32_t wide = 0;
+            for (int j = 0; j < AT_ONCE; j++) {
+                const int term = weights[j] * read_sample(lines[j], first_sample + i, depth);
+                narrow += (uint16_t)term;
+                wide += term;
+            }
+            sums[i] += depth == 8 ? narrow : wide;
+        }
     }
 }
 

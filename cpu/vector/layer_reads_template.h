@@ -164,7 +164,8 @@ SPECIALISED void convolve_group(float *to, const struct cpu_layer *call, const f
         floats sums[PIXEL_GROUP], taps[5];
         UNROLLED_FOR (p, PIXEL_GROUP)
             sums[p] = read_floats(biases + c);
-        UNROLLED_FOR (j, size) {
+#pragma GCC unroll 1 /* Unrolled, it is no faster and twice the size. */
+        for (int j = 0; j < size; j++) {
             if (!inside && !lines[j])
                 continue;
             UNROLLED_FOR (i, size)
