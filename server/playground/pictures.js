@@ -56,7 +56,7 @@ const WANTED = {
   whole: () => (workFault(state, "whole") ? undefined : requests.wholeRequest(state)),
 };
 
-/** @type {(role: Role) => Loaded | undefined} Undefined while it is on its way, or cannot be had. */
+/** @type {(role: Role) => Loaded | undefined} Undefined until it has come. */
 const current = (role) =>
   sourceOf(state) && sameRequest(kept[role]?.request, WANTED[role]()) ? kept[role] : undefined;
 

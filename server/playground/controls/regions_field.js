@@ -26,6 +26,7 @@ const FIND_KEYS = ["find", "confidence", "min_face"];
 export const COVER_KEYS = ["regions", "mask", "invert", "isolate", "units", "vary", "focus", ...FIND_KEYS];
 
 const REGIONS_HELP = "Filters only the parts that you mark.";
+const FRAMES_HELP = "Counted from 0 here, as in the code. Leave both empty for all.";
 const MASK_HELP = "Filters only where this picture is white, or opaque if it is a cut-out.";
 
 /** @type {(owner: Owner, step: Step, members: Schema[], index: number) => Child} */
@@ -58,7 +59,10 @@ function regionFields({ path: stepPath }, step, members, index) {
     "div",
     { class: "region-fields", "data-path": path, role: "group", "aria-label": name },
     h("h3", {}, name, remove),
-    ...keys.map((key) => simpleField(slotOf(owner, { ...key, isRequired: key.title !== "frames" }))),
+    ...keys.map((key) => {
+      const own = key.title === "frames" ? { description: FRAMES_HELP } : { isRequired: true };
+      return simpleField(slotOf(owner, { ...key, ...own }));
+    }),
   );
 }
 
@@ -118,9 +122,9 @@ export function coverFields(owner, step, size) {
   const place = placesOf(state.work).find((each) => each.step === step);
   const find =
     keyNamed(step.filter, "find") && findFacesButton(`${slot.id}:find`, place, Boolean(slot.idle));
-  const list = regions
-    .regionsOf(step)
-    .map((each, i) => isListed(each, `${slot.id}[${i}]`) && regionFields(owner, step, key.members, i));
+  const list = regions.regionsOf(step).map((region, i) => {
+    return isListed(region, `${slot.id}[${i}]`) && regionFields(owner, step, key.members, i);
+  });
   const others = list.filter((each) => !each).length;
   const elsewhere = `${others} more on other ${frames.frameWord(state)}s.`;
   const covers = Boolean(step.values.regions || step.values.mask || step.values.find);

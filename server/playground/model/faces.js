@@ -22,9 +22,9 @@ const ROUNDING_ERROR = 0.1; // Pixels. Regions in fractions are not exact.
 
 /** @type {(state: State) => Place | undefined} The step that faces go to, unless one is named. */
 export function hidingPlace(state) {
-  const shared = chainOf(state.work);
-  const hides = (/** @type {Place} */ { step }) => step.filter.op === "redact" && !step.values.invert;
-  return drawnPlace(state) ?? shared.find(hides);
+  /** @param {Place} place */
+  const hides = ({ step }) => step.filter.op === "redact" && !step.values.invert;
+  return drawnPlace(state) ?? chainOf(state.work).find(hides);
 }
 
 /**
@@ -34,9 +34,10 @@ export function hidingPlace(state) {
  */
 export function addHidingStep({ work, catalogue }) {
   /** @param {import("./state.js").Step} step */
-  const isUntouched = ({ filter, values, suggested, edited }) =>
-    filter === catalogue.filters[0] && suggested && !edited.length && !values.regions && !values.mask;
-  const replaces = work.steps.length === 1 && isUntouched(work.steps[0]);
+  const isUntouched = ({ values, suggested, edited }) =>
+    suggested && edited.length === 0 && !values.regions && !values.mask;
+  const [first, second] = work.steps;
+  const replaces = !second && first?.filter === catalogue.filters[0] && isUntouched(first);
   work.steps.splice(0, Number(replaces), stepOf(filterNamed(catalogue, "redact")));
   return chainOf(work)[0];
 }

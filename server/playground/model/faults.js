@@ -1,13 +1,13 @@
 // Finds what stops a request from being made, and which field a refusal is really about.
 
 import { keyNamed } from "./catalogue.js";
-import { isOutside } from "./following.js";
+import { isOutside, removeOutside } from "./following.js";
 import { chosenFrame, frameCount, framesText } from "./frames.js";
 import { axesAfter, inputSize } from "./geometry.js";
 import { isOfFile, maskFits } from "./measure.js";
 import { isTyped, listed } from "./numbers.js";
 import { kernelSides } from "./reading.js";
-import { regionsAreLost, regionsOf, removeRegion } from "./regions.js";
+import { regionsAreLost, regionsOf } from "./regions.js";
 import { isPartial, previewRequest, wholeRequest } from "./request.js";
 import { stepValues } from "./rules.js";
 import { placesOf, settingsOf, shownChain } from "./state.js";
@@ -154,17 +154,17 @@ function culprit(state, place, name, message) {
 function regionFault(state, { step, before }, index, refusal) {
   const all = regionsOf(step);
   if (!isOutside(state, step, all[index])) {
-    const which = `Region ${index + 1}, on ${framesText(state, all[index])}`;
-    const message = `${which}: ${refusal.message}`;
-    return frameCount(state) > 1 ? { ...refusal, message } : refusal;
+    const where = frameCount(state) > 1 ? `, on ${framesText(state, all[index])}` : "";
+    return { ...refusal, message: `Region ${index + 1}${where}: ${refusal.message}` };
   }
-  const outside = all.flatMap((region, i) => (isOutside(state, step, region) ? [i] : []));
-  const [regions, lie, them] =
-    outside.length > 1 ? ["Regions", "lie", "them"] : ["Region", "lies", "it"];
-  const picture = before.length > 0 ? "what the earlier steps leave of the picture" : "the picture";
-  const message = `${regions} ${listed(outside.map((i) => i + 1))} ${lie} outside ${picture}.`;
-  const change = () => [...outside].reverse().forEach((i) => removeRegion(step, i));
-  return { ...refusal, message, remedy: { label: `Remove ${them}`, change } };
+  const numbers = all.flatMap((region, i) => (isOutside(state, step, region) ? [i + 1] : []));
+  const [regions, are] = numbers.length > 1 ? ["Regions", "are"] : ["Region", "is"];
+  const where = before.length > 0 ? "cropped out of" : "outside";
+  return {
+    ...refusal,
+    message: `${regions} ${listed(numbers)} ${are} ${where} the picture.`,
+    remedy: { label: "Remove", change: () => removeOutside(state, step) },
+  };
 }
 
 /** @type {(state: State, refusal: Fault) => Fault} The server's refusal, more exactly placed. */

@@ -96,8 +96,8 @@ function presentMeasure(state, { step, before }) {
 }
 
 /** @type {(state: State, step: Step) => boolean} */
-const canFollow = (state, step) =>
-  step.values.regions && !regions.regionsAreLost(state.work, step) && regions.regionsArePlaced(step);
+const canFollow = ({ work }, step) =>
+  step.values.regions && !regions.regionsAreLost(work, step) && regions.regionsArePlaced(step);
 
 /**
  * Rewrites the regions if the step's input has been scaled, shifted, turned or mirrored.
@@ -134,6 +134,22 @@ function reaches(step, region, size) {
 /** @type {(state: State, step: Step, region: Region) => boolean} On every page that it is for. */
 export function isOutside(state, step, region) {
   const { measure } = step;
-  if (!measure) return false;
-  return !runsOf(state, region).some((run) => reaches(step, region, sizeOf(axesIn(measure, run))));
+  const runs = runsOf(state, region);
+  if (!measure || runs.length === 0) return false;
+  return !runs.some((run) => reaches(step, region, sizeOf(axesIn(measure, run))));
+}
+
+/**
+ * A step that had nothing else to act on goes too, or it would spread over the whole picture.
+ * @type {(state: State, step: Step) => void}
+ */
+export function removeOutside(state, step) {
+  const { values } = step;
+  values.regions = regions.regionsOf(step).filter((region) => !isOutside(state, step, region));
+  if (values.regions.length > 0) return;
+  delete values.regions;
+  if (values.mask || values.find || values.invert) return;
+  for (const { steps } of [state.work, ...state.work.results])
+    if (steps.includes(step)) steps.splice(steps.indexOf(step), 1);
+  state.drawing = undefined;
 }

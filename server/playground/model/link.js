@@ -52,16 +52,23 @@ function objectsIn(json = [], name, most) {
   throw new Error(`“${name}” must be a list of up to ${most} objects.`);
 }
 
-/** @type {(json: any) => Step["measure"]} */
-function readMeasure({ name, fingerprint, orient, axes }) {
+/** @type {(axes: any) => import("./geometry.js").Axis[]} */
+function readAxes(axes) {
   if (!Array.isArray(axes) || axes.length !== 2 || !axes.every((axis) => axis && isSound(axis))) {
     throw new Error("a step's measure is damaged.");
   }
+  return axes.map(({ from, scale, skew, offset, size }) => ({ from, scale, skew, offset, size }));
+}
+
+/** @type {(json: any) => Step["measure"]} */
+function readMeasure({ name, fingerprint, orient, axes, bySize }) {
+  const others = Object.entries(bySize ?? {}).map(([size, each]) => [size, readAxes(each)]);
   return {
     name: String(name),
     fingerprint: String(fingerprint),
     orient: orient !== false,
-    axes: axes.map(({ from, scale, skew, offset, size }) => ({ from, scale, skew, offset, size })),
+    axes: readAxes(axes),
+    ...(others.length > 0 && { bySize: Object.fromEntries(others) }),
   };
 }
 

@@ -111,7 +111,8 @@ export const isPlaying = (state) => canPlay(state) && state.frame === undefined;
  */
 function readingKeys(state) {
   const frame = shownFrame(state);
-  return { ...orientKey(state), ...(isPlaying(state) ? { frames: "all" } : frame > 0 && { frame }) };
+  const frames = isPlaying(state) ? { frames: "all" } : frame !== 0 && { frame };
+  return { ...orientKey(state), ...frames };
 }
 
 /** @type {(state: State) => boolean} Whether some of the work waits while regions are drawn. */
@@ -119,7 +120,7 @@ export const isPartial = (state) =>
   Boolean(drawnPlace(state)) &&
   (state.work.results.length > 0 || shownChain(state).length < state.work.steps.length);
 
-/** @type {(state: State) => boolean} Whether After is the file that is saved, and not a part of it. */
+/** @type {(state: State) => boolean} Whether After is all of the file that is saved. */
 export const showsWhole = (state) => !isPartial(state) && (!canStep(state) || isPlaying(state));
 
 /** @type {(state: State) => Request} For After. */
@@ -135,7 +136,8 @@ export const sourceRequest = (state) => requestOf(state, [], orientKey(state));
 /** @type {(request: Request) => Request} For a record in which each frame is one box. */
 export function countRequest(source) {
   const everything = { op: "fill", units: "fraction", regions: [{ box: [0, 0, 1, 1] }] };
-  return { ...source, spec: { ...source.spec, steps: [everything], frames: "all", format: "json" } };
+  const spec = { ...source.spec, steps: [everything], frames: "all", format: "json" };
+  return { ...source, spec };
 }
 
 /**

@@ -7,6 +7,8 @@ import { canPlay, canStep, isPlaying } from "../model/request.js";
 import { show, state } from "../store.js";
 import { closePolygon } from "./region_editor.js";
 
+/** @typedef {import("../dom.js").Child} Child */
+
 const MOST_LISTED = 200; // A longer menu has those near the present one, and a sample of the rest.
 
 /** @type {Record<string, number | undefined>} */
@@ -32,19 +34,20 @@ function frameMenu() {
     .filter((frame) => frame % stride === 0 || Math.abs(frame - shown) < MOST_LISTED / 4)
     .map((frame) => h("option", { value: String(frame) }, `${frame + 1} of ${count}`));
   const plays = isPlaying(state);
+  const value = plays ? "" : String(shown);
   /** @param {{target: HTMLSelectElement}} event */
   const onchange = ({ target }) => showFrame(target.value ? Number(target.value) : undefined);
   return h(
     "select",
-    { id: "frame-shown", "aria-label": capitalised(word), value: plays ? "" : `${shown}`, onchange },
-    canPlay(state) && h("option", { value: "" }, plays ? `All ${count}` : "Play"),
+    { id: "frame-shown", "aria-label": capitalised(word), value, onchange },
+    canPlay(state) && h("option", { value: "" }, plays ? "Playing" : "Play"),
     ...options,
   );
 }
 
 export function drawStepper() {
   const hasSeveral = canStep(state);
-  /** @type {(text: string, name: string, keys: string, way: number) => import("../dom.js").Child} */
+  /** @type {(text: string, name: string, keys: string, way: number) => Child} */
   const stepButton = (text, name, keys, way) => {
     const label = icon(`${capitalised(name)} ${frameWord(state)} (${keys})`);
     const onclick = () => step(way);
