@@ -2,7 +2,7 @@
 // The bar can be dismissed, and stays away for as long as that same error lasts.
 
 import { button, byId, capitalised, h, icon, patch } from "./dom.js";
-import { state } from "./store.js";
+import { edit, state } from "./store.js";
 import { finishDrawing } from "./viewer/region_editor.js";
 
 /** @typedef {import("./model/faults.js").Fault} Fault */
@@ -71,6 +71,7 @@ function goTo(place) {
 export function drawAlert(fault, retry) {
   const place = fault?.path ? fieldAt(fault.path) : null;
   if (fault && place) markField(place, fault);
+  const remedy = fault?.remedy;
   const step = place?.closest(".card")?.getAttribute("aria-label");
   if (!fault || identityOf(fault) !== dismissed) dismissed = undefined;
   const dismiss = () => {
@@ -80,7 +81,9 @@ export function drawAlert(fault, retry) {
   byId("alert").hidden = !fault || Boolean(dismissed);
   patch(byId("alert"), [
     h("p", { role: "alert" }, step ? `${step}: ` : "", fault && capitalised(fault.message)),
-    place ? button("Show", { id: "show-error" }, () => goTo(place)) : undefined,
+    // A phone has room for only one of these two.
+    place && !remedy ? button("Show", { id: "show-error" }, () => goTo(place)) : undefined,
+    remedy && button(remedy.label, { id: "remedy" }, () => edit(remedy.change)),
     fault?.canRetry && button("Retry", { id: "retry" }, retry),
     button("✕", { id: "dismiss-error", ...icon("Dismiss") }, dismiss),
   ]);

@@ -97,5 +97,8 @@ export function focusOn(...ids) {
   elements.find((each) => each && !each.matches(":disabled"))?.focus();
 }
 
+/** @param {string} id Of something on or by the picture, which must not shift under a pointer. */
+export const focusInPlace = (id) => document.getElementById(id)?.focus({ preventScroll: true });
+
 /** @param {string} name */
 export const capitalised = (name) => name.charAt(0).toUpperCase() + name.slice(1);

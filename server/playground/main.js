@@ -15,8 +15,12 @@ import { Upload } from "./model/upload.js";
 import { currentProblem, fetchMissing, retry, staleResult, wholeResult } from "./pictures.js";
 import { openStore, state } from "./store.js";
 import { drawTopBar, watchPage } from "./top_bar.js";
+import { drawCentreRings } from "./viewer/centre_rings.js";
+import { drawOutlines } from "./viewer/outlines.js";
 import { drawReadout } from "./viewer/readout.js";
-import { drawRegionEditor, watchRegionKeys } from "./viewer/region_editor.js";
+import { watchHover } from "./viewer/region_gestures.js";
+import { watchRegionKeys } from "./viewer/region_keys.js";
+import { drawRegionTools } from "./viewer/region_tools.js";
 import { drawStage, watchStage } from "./viewer/stage.js";
 import { drawStepper, watchStepperKeys } from "./viewer/stepper.js";
 import { viewOf } from "./viewer/view.js";
@@ -39,7 +43,9 @@ function draw() {
   drawControls();
   drawFindings();
   drawStepper();
-  drawRegionEditor();
+  drawRegionTools(); // It takes room from the stage, so it comes before anything is placed there.
+  drawOutlines();
+  drawCentreRings();
   drawStage(viewOf());
   drawReadout(whole ?? staleResult(), Boolean(whole));
   drawCodePanel(whole?.files[0].type);
@@ -70,6 +76,7 @@ function start() {
       watchStage();
       watchStepperKeys();
       watchRegionKeys();
+      watchHover();
     },
     (error) => {
       drawAlert({ message: error.message, path: "", canRetry: true }, start);

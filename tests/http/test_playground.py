@@ -278,6 +278,7 @@ def test_regions_are_dragged_in_their_own_steps_pixels(page, server, image):
     page.click("steps[1].regions:draw")
     assert page.offers() == {"after"}
     page.drag((0.6, 0.5), (0.2, 0.1))
+    page.drag((0.4, 0.3))  # Selects it.
     page.drag((0.4, 0.3), (0.5, 0.4))  # Moves it.
     page.drag((0.7, 0.6), (0.8, 0.9))  # By its corner.
     page.click("finish-regions")

@@ -283,6 +283,7 @@ def test_polygons_are_tapped_or_drawn_freehand_and_follow_a_turn(page, image):
     with page.replies_held():
         for corner in (0.1, 0.1), (0.4, 0.1), (0.2, 0.5), (0.1, 0.1):
             page.drag(corner)
+        page.drag((0.2, 0.2))  # Selects it.
         page.drag((0.2, 0.5), (0.3, 0.6))  # By its last corner.
         page.drag((0.6, 0.2), (0.9, 0.2), (0.9, 0.5), (0.7, 0.6))
         for corner in (0.1, 0.7), (0.3, 0.7), (0.5, 0.8):

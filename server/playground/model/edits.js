@@ -1,13 +1,14 @@
 // Changes to the work that touch more than one value.
 
 import { keyNamed, valuesFor } from "./catalogue.js";
+import { followSubject } from "./centres.js";
 import { followTargets } from "./following.js";
 import { chosenFrame, frameCount, scopeOf } from "./frames.js";
 import { axesAfter, inputSize, sizeOf } from "./geometry.js";
 import { bringMarksBack, putMarksAside } from "./marks.js";
 import { measureOf } from "./measure.js";
 import { clamp } from "./numbers.js";
-import { addRegion } from "./regions.js";
+import { addRegion, regionsOf } from "./regions.js";
 import { canStep } from "./request.js";
 import { drawnPlace, placesOf, stepOf } from "./state.js";
 import { suggestionFor } from "./suggestions.js";
@@ -44,8 +45,19 @@ export function settle(state) {
     if (!axes) continue;
     const lengths = step.suggested ? suggestionFor(step, sizeOf(axes)) : {};
     for (const [name, length] of Object.entries(lengths)) setValue(values, name, length);
+    followSubject(work, step, axes);
     if (values.mask instanceof File) step.maskMeasure ??= measureOf(work, axes);
   }
+  // Once regions have come or gone, its index may be another's.
+  const [old, now] = [state.selected, selectionOf(state, state.selected?.index)];
+  if (old?.path !== now?.path || old?.count !== now?.count) state.selected = undefined;
+}
+
+/** @type {(state: State, index: number | undefined) => State["selected"]} Of the drawn step. */
+export function selectionOf(state, index) {
+  const place = drawnPlace(state);
+  if (!place || index === undefined) return undefined;
+  return { path: place.path, index, count: regionsOf(place.step).length };
 }
 
 /** @type {(state: State, size: number[]) => number[][]} The open polygon's corners, in pixels. */

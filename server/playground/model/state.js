@@ -16,6 +16,7 @@ import { plain } from "./numbers.js";
  * @property {import("./measure.js").Measure} [measure] What its regions are measured in.
  * @property {import("./measure.js").Measure} [maskMeasure] What its mask was chosen for.
  * @property {Record<string, Marks>} marksAside What it had on other images, by their fingerprints.
+ * @property {import("./centres.js").Subject} [subject] What its centre stays on.
  * @property {Values} sharedAside Shared keys that its present filter does not take.
  * @property {Record<string, Pick<Step, "values" | "suggested" | "cellsAside">>} filtersAside What
  *   it had under each of its earlier filters.
@@ -52,6 +53,8 @@ import { plain } from "./numbers.js";
  * @property {boolean} [oneFrame] Whether new regions are for that alone, once the user has said.
  * @property {string} [drawing] The path of the step whose regions are being drawn.
  * @property {string} tool The shape that a drag draws.
+ * @property {{path: string, index: number, count: number}} [selected] The region that a drag can
+ *   take hold of: its step, its index, and how many regions that step had then.
  * @property {number[][]} draft The corners of an unfinished polygon, as fractions of the picture.
  * @property {import("../viewer/camera.js").Camera} [camera] Absent while the picture is fitted.
  * @property {number} [divider] In percent of the stage's width, once the user has moved it.

@@ -1,50 +1,63 @@
-// The outlines of regions, as SVG on the stage.
+// The outlines of regions, and the handles of the selected one, as SVG on the stage.
 
-import { h } from "../dom.js";
+import { byId, h, patch } from "../dom.js";
+import { draftOn } from "../model/edits.js";
 import { textOf } from "../model/numbers.js";
 import { isRamp, SIDES } from "../model/regions.js";
+import { state } from "../store.js";
+import { toStage } from "./camera.js";
+import { canvasOf, selectedShape, shapesOn } from "./canvas.js";
+import { boxPath, frameOf, handlesOf, isHeldByCorners, pathOf } from "./picking.js";
 
 /**
  * @typedef {import("../dom.js").Child} Child
- * @typedef {import("../model/regions.js").Corners} Corners Here, in CSS pixels of the stage.
+ * @typedef {import("./canvas.js").Shape} Shape
  */
 
-const MOST_HANDLES = 32; // On a freehand outline, they would hide it.
+/** @type {(at: number[]) => Child} */
+const handle = ([cx, cy]) => h("circle", { class: "corner", cx, cy, r: 5 });
 
-/** @type {(at: number[], corner?: number) => Child} */
-const handle = ([cx, cy], corner) =>
-  h("circle", { class: "corner", cx, cy, r: 6, "data-corner": corner });
-
-/** @type {(region: import("../model/regions.js").Region, corners: Corners) => Child} */
-function shapeOf(region, corners) {
-  const { shape } = region;
-  if (corners.length > 2 || isRamp(region)) return h("polygon", { points: corners.join(" ") });
-  const [[x, y], [right, bottom]] = corners;
-  const [width, height] = [Math.max(0, right - x), Math.max(0, bottom - y)];
-  return h("rect", { x, y, width, height, ...(shape === "ellipse" && { rx: width, ry: height }) });
+/** @param {Shape} shape */
+function placeText({ region, corners }) {
+  if (isRamp(region)) return `a ramp from ${textOf(region.from)} to ${textOf(region.to)}`;
+  const [x, y, width, height] = SIDES.map((side) => textOf(region[side]));
+  return region.points ? `${corners.length} corners` : `${width} by ${height} at ${x}, ${y}`;
 }
 
-/**
- * @type {(region: import("../model/regions.js").Region, index: number, corners: Corners) => Child}
- */
-export function outline(region, index, corners) {
-  const [x, y, width, height] = SIDES.map((side) => textOf(region[side]));
-  const area = region.points ? `${corners.length} corners` : `${width} by ${height} at ${x}, ${y}`;
-  const place = isRamp(region) ? `a ramp from ${textOf(region.from)} to ${textOf(region.to)}` : area;
-  const properties = {
-    id: `region:${index}`,
-    class: "region",
+/** @type {(shape: Shape) => Child} */
+const outline = (shape) =>
+  h("path", {
+    id: `region:${shape.index}`,
+    class: shape.index === state.selected?.index ? "region selected" : "region",
+    d: pathOf(shape),
     tabindex: 0,
     role: "application",
-    "data-index": index,
-    "aria-label": `Region ${index + 1}: ${place}`,
+    "data-index": shape.index,
+    "aria-label": `Region ${shape.index + 1}: ${placeText(shape)}`,
     "aria-describedby": "region-help",
-  };
-  const handles = corners.length <= MOST_HANDLES ? corners.map(handle) : [];
-  return h("g", properties, shapeOf(region, corners), ...handles);
-}
+  });
 
-/** @type {(corners: Corners) => Child} An unfinished polygon. */
-export const draftOutline = (corners) =>
-  corners.length > 0 &&
-  h("g", { id: "draft" }, h("polyline", { points: corners.join(" ") }), handle(corners[0]));
+/** @type {(shape: Shape) => Child} */
+const handles = (shape) =>
+  h(
+    "g",
+    { id: "handles" },
+    !isHeldByCorners(shape) && h("path", { class: "bounds", d: boxPath(frameOf(shape)) }),
+    ...handlesOf(shape).map(handle),
+  );
+
+/** @type {(points: number[][]) => Child} An unfinished polygon. */
+const draftOutline = (points) =>
+  points.length > 0 &&
+  h("g", { id: "draft" }, h("polyline", { points: points.join(" ") }), handle(points[0]));
+
+export function drawOutlines() {
+  const canvas = canvasOf();
+  if (!canvas) return patch(byId("outlines"), []);
+  const selected = selectedShape(canvas);
+  patch(byId("outlines"), [
+    h("g", {}, ...shapesOn(canvas).map(outline)),
+    selected && handles(selected),
+    draftOutline(draftOn(state, canvas.size).map((corner) => toStage(corner, canvas))),
+  ]);
+}

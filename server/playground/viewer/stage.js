@@ -6,8 +6,9 @@ import { clamp } from "../model/numbers.js";
 import { shownChain } from "../model/state.js";
 import { show, state } from "../store.js";
 import { layoutOf, moveCamera, zoomToFit, zoomToFullSize } from "./camera.js";
+import { beginCentreDrag } from "./centre_rings.js";
 import { ARROWS, pointOf, watchPointers } from "./gestures.js";
-import { beginDrawing } from "./region_editor.js";
+import { beginDrawing } from "./region_gestures.js";
 
 /**
  * @typedef {import("./camera.js").Layout} Layout
@@ -120,6 +121,8 @@ function beginGesture(event, point) {
   const pan = { move: (to, from) => moveCamera(1, from, to) };
   if (event.button === 1 || event.shiftKey) return pan;
   if (state.drawing) return beginDrawing(event, point) ?? pan;
+  const centreDrag = beginCentreDrag(event, point);
+  if (centreDrag) return centreDrag;
   const onHandle = event.target instanceof Element && event.target.id === "handle";
   if (stage.dataset.drag === "pan" && !onHandle) return pan;
   /** @param {number[]} at */
