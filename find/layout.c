@@ -59,8 +59,7 @@ static void list_blocks(const struct network *network, struct block *blocks, int
 
 static bool collide(const struct block *a, const struct block *b)
 {
-    /* A chain that runs together writes its last target from the start, but has no inner tensors.
-     */
+    /* Run together, a chain writes its last target from the start, and no inner tensor. */
     const bool outer = !a->is_inner && !b->is_inner;
     return (outer ? a->begun : a->made) <= b->last_read &&
            (outer ? b->begun : b->made) <= a->last_read && a->offset < b->offset + b->size &&

@@ -30,8 +30,7 @@ struct tflite tflite_open(const uint8_t *file);
 /* The next plain, depthwise or transposed convolution, in the file's order. There must be one. */
 struct convolution tflite_next_convolution(struct tflite *file);
 
-/* Moves the sign and the other bits to their places in a float, and corrects the exponent's bias.
- */
+/* Moves the bits to their places in a float, and then corrects the exponent's bias. */
 static inline float half_at(struct halves halves, int index)
 {
     const uint32_t half = halves.data[2 * index] | halves.data[2 * index + 1] << 8;

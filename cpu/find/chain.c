@@ -1,7 +1,7 @@
 #include "cpu/find/chain.h"
 
 /* If more of the first layer's rows than one in so many were made twice, it would not pay. */
-enum { ROWS_PER_REPEAT = 6 };
+enum { ROWS_PER_REPEAT = 9 };
 
 /* From `top` up to but not including `bottom`. */
 struct row_range {

@@ -7,8 +7,8 @@
  * value takes as long as STORE_COST of them. */
 enum { BAND_COST = 1 << 20, THREAD_COST = 5 << 20, STORE_COST = 16 };
 
-/* In a larger workspace, prefetching nearly halves the time. In a smaller one it costs a tenth. */
-#define CACHED_BYTES (6 * MIB)
+/* In a larger workspace, prefetching can halve the time. In a smaller one it costs a tenth. */
+#define CACHED_BYTES (16 * MIB)
 
 static layer_row *const rows_by_level[] = {
     [SIMD_NONE] = layer_row_plain,

@@ -64,7 +64,7 @@ static void chains_equal_their_layers_one_by_one(void **state)
 {
     (void)state;
     /* Tall enough for every chain to run in two stripes, and for some to run in four. */
-    const struct shape shape = {random_between(1, 100), random_between(1300, PATCH_MAX_SIDE), 3, 8};
+    const struct shape shape = {random_between(1, 100), random_between(1500, PATCH_MAX_SIDE), 3, 8};
     const struct search search = face_search(shape, 12, 0);
     struct network unchained = *search.network;
     memset(unchained.is_inner, 0, sizeof unchained.is_inner);
