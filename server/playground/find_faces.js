@@ -19,6 +19,7 @@ import { closePolygon } from "./viewer/region_editor.js";
  * @property {import("./model/state.js").Step} [step] Without one, the faces get a new step. Undo
  *   replaces every step by a copy, and so ends a search.
  * @property {import("./model/request.js").Request} request
+ * @property {string} opener The id of its button.
  * @property {AbortController} controller
  * @property {Face[]} [faces] Once they have come.
  */
@@ -45,11 +46,11 @@ const takesFaces = ({ step, before }) =>
   regionsArePlaced(step) &&
   !before.some((place) => stepFault(state, place));
 
-/** @param {Place | undefined} place */
-async function runSearch(place) {
+/** @type {(place: Place | undefined, opener: string) => Promise<void>} */
+async function runSearch(place, opener) {
   const request = searchRequest(state, place);
   /** @type {Search} */
-  const own = { step: place?.step, request, controller: new AbortController() };
+  const own = { step: place?.step, request, opener, controller: new AbortController() };
   search = own;
   try {
     const { files } = await send(request, state.key, own.controller.signal);
@@ -66,23 +67,23 @@ async function runSearch(place) {
   show({});
 }
 
-/** @param {Place | undefined} place */
-function findFaces(place) {
+/** @type {(place: Place | undefined, opener: string) => void} */
+function findFaces(place, opener) {
   if (search) return;
   closePolygon();
   if (!state.catalogue.finds.includes("faces")) report(NO_MODEL);
   else if (place && !takesFaces(place)) report(NOT_NOW);
-  else void runSearch(place);
+  else void runSearch(place, opener);
   show({});
 }
 
-/** @type {(given: Place | undefined, faces: Face[]) => void} */
-function useFaces(given, faces) {
+/** @type {(given: Place | undefined, faces: Face[], opener: string) => void} */
+function useFaces(given, faces, opener) {
   edit(() => {
     if (faces.length === 0) return report(NONE_FOUND);
     const place = given ?? addHidingStep(state);
     report(findingsText(state, faces, coverFaces(state, place, faces)));
-    state.drawing = place.path;
+    Object.assign(state, { drawing: place.path, opener });
   });
 }
 
@@ -92,7 +93,7 @@ function useFaces(given, faces) {
  */
 export function followSearch() {
   if (!search) return false;
-  const { step, request, controller, faces } = search;
+  const { step, request, opener, controller, faces } = search;
   const place = placesOf(state.work).find((each) => each.step === step);
   const hasPlace = !step || (place && takesFaces(place));
   if (!hasPlace || !sameRequest(request, searchRequest(state, place))) {
@@ -104,7 +105,7 @@ export function followSearch() {
   // An edit would close a polygon that is still being drawn.
   if (faces && state.draft.length === 0) {
     search = undefined;
-    queueMicrotask(() => useFaces(place, faces));
+    queueMicrotask(() => useFaces(place, faces, opener));
   }
   return true;
 }
@@ -116,7 +117,7 @@ export function findFacesButton(id, place, isIdle = false) {
     disabled: isIdle || !sourceOf(state),
     "aria-disabled": Boolean(search) && "true", // It keeps the focus.
   };
-  return button("Find faces", properties, () => findFaces(place));
+  return button("Find faces", properties, () => findFaces(place, id));
 }
 
 export function drawFindings() {

@@ -87,7 +87,7 @@ function nextErrand() {
   if (keyFault(state) || state.work.awaitsFile) return undefined;
   /** @type {Role[]} */
   const roles = ["source", beforeRole(), afterRole()];
-  if (!requests.isPartial(state)) roles.push("whole");
+  if (!requests.isPartial(state) && !roles.includes("whole")) roles.push("whole");
   const role = roles.find((each) => !current(each));
   const request = role && WANTED[role]();
   return request && { role, request, key: state.key };
@@ -95,7 +95,7 @@ function nextErrand() {
 
 /** What went wrong with a request that the state still calls for, if anything. */
 export const currentProblem = () =>
-  sameErrand(failure?.errand, nextErrand()) ? failure?.problem : undefined;
+  failure && sameErrand(failure.errand, nextErrand()) ? failure.problem : undefined;
 
 export function retry() {
   failure = undefined;

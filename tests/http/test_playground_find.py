@@ -44,6 +44,7 @@ def test_found_faces_become_regions_in_one_edit(page, server, portrait):
     page.drag(on_face, (on_face[0] + 0.1, on_face[1]))
     assert page.spec()["regions"][0]["x"] == pytest.approx(face["x"] + 20, abs=2)
     page.click("finish-regions")
+    assert page.focus() == "find-faces" and page.is_uncovered("find-faces")
     page.click("steps[0].regions[0]:remove")
     assert page.spec()["regions"] == [drawn]
 

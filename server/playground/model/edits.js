@@ -29,7 +29,8 @@ const LEFT_BEHIND = "Regions and masks stay with the last image. Choose it again
 export function settle(state) {
   const { work } = state;
   state.shown = clamp(state.shown, 0, work.results.length - 1);
-  if (!drawnPlace(state)) Object.assign(state, { drawing: undefined, draft: [] });
+  if (!drawnPlace(state))
+    Object.assign(state, { drawing: undefined, opener: undefined, draft: [] });
   if (state.drawing) state.divider = undefined; // So that after Done it hides none of the regions.
   if (!canStep(state) || (state.frame ?? 0) >= frameCount(state)) state.frame = undefined;
   for (const place of placesOf(work)) {

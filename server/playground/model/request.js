@@ -28,8 +28,9 @@ const withoutDefaults = (values, defaults) =>
 function specOf(step) {
   const spec = { ...step.filter.selector, ...withoutDefaults(stepValues(step), fallbacksOf(step)) };
   const members = step.filter.keys.find((key) => key.members)?.members;
+  const defaults = defaultsOf(members ?? []);
   /** @param {Values} region */
-  const regionSpec = (region) => withoutDefaults(valuesFor(region, members), defaultsOf(members));
+  const regionSpec = (region) => withoutDefaults(valuesFor(region, members), defaults);
   return spec.regions ? { ...spec, regions: spec.regions.map(regionSpec) } : spec;
 }
 

@@ -52,6 +52,7 @@ import { plain } from "./numbers.js";
  * @property {number} [frame] The frame or page that was stepped to. Without one, an animation plays.
  * @property {boolean} [oneFrame] Whether new regions are for that alone, once the user has said.
  * @property {string} [drawing] The path of the step whose regions are being drawn.
+ * @property {string} [opener] The id of the Find faces that began that. Done goes back to it.
  * @property {string} tool The shape that a drag draws.
  * @property {{path: string, index: number, count: number}} [selected] The region that a drag can
  *   take hold of: its step, its index, and how many regions that step had then.

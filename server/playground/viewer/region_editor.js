@@ -48,8 +48,8 @@ export function removeSelected({ step }) {
 }
 
 export function finishDrawing() {
-  const path = state.drawing;
+  const opener = state.opener ?? `${state.drawing}.regions:draw`;
   closePolygon();
   show({ drawing: undefined });
-  focusOn(`${path}.regions:draw`);
+  focusOn(opener);
 }
