@@ -16,8 +16,8 @@ def test_the_picture_has_room_while_regions_are_drawn(page, screen):
         for name in "tool:ramp", "add-region", "tool:polygon":
             page.click(name)
             assert page.box("frame") == frame
-        page.click("finish-regions")
-    assert page.is_uncovered("steps[0].regions:draw")
+    page.click("finish-regions")
+    assert page.is_uncovered("stage") and page.is_uncovered("download")
     assert page.run("return document.documentElement.scrollWidth") <= screen["width"]
 
 

@@ -32,6 +32,13 @@ function help(shown) {
   return h("p", { id: "region-help" }, ...texts);
 }
 
+/** The focus goes back to the step, which is where a keyboard is. A pointer wants Download next. */
+function finishAndOfferResult() {
+  finishDrawing();
+  if (document.activeElement?.matches(":focus-visible")) return;
+  document.getElementById("download")?.scrollIntoView({ block: "nearest" });
+}
+
 export function drawRegionTools() {
   const step = drawnPlace(state)?.step;
   byId("region-tools").hidden = !step;
@@ -53,6 +60,6 @@ export function drawRegionTools() {
     help(!canvas ? "waiting" : selected ? "selected" : toolFor(step)),
     button("Add", action("add-region", "Add a region", canvas), () => canvas && addCentred(canvas)),
     button("Remove", action("remove-region", removal, selected), remove),
-    button("Done", { id: "finish-regions", class: "primary" }, finishDrawing),
+    button("Done", { id: "finish-regions", class: "primary" }, finishAndOfferResult),
   ]);
 }
