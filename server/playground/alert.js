@@ -7,8 +7,8 @@ import { finishDrawing } from "./viewer/region_editor.js";
 
 /** @typedef {import("./model/faults.js").Fault} Fault */
 
-/** @type {unknown} */
-let dismissed;
+/** @type {{identity: unknown, isDismissed?: boolean}} The error of the last redraw. */
+let last = { identity: undefined };
 
 /**
  * Most faults are worked out afresh at each redraw. A refusal is made once for each attempt, and
@@ -73,12 +73,16 @@ export function drawAlert(fault, retry) {
   if (fault && place) markField(place, fault);
   const remedy = fault?.remedy;
   const step = place?.closest(".card")?.getAttribute("aria-label");
-  if (!fault || identityOf(fault) !== dismissed) dismissed = undefined;
+  const identity = fault && identityOf(fault);
+  if (identity !== last.identity) {
+    last = { identity };
+    // On a page that is scrolled a little, the bar would lie on the buttons that mend this.
+    if (place === byId("source")) scrollTo(0, 0);
+  }
   const dismiss = () => {
-    dismissed = fault && identityOf(fault);
-    byId("alert").hidden = true;
+    byId("alert").hidden = last.isDismissed = true;
   };
-  byId("alert").hidden = !fault || Boolean(dismissed);
+  byId("alert").hidden = !fault || Boolean(last.isDismissed);
   patch(byId("alert"), [
     h("p", { role: "alert" }, step ? `${step}: ` : "", fault && capitalised(fault.message)),
     // A phone has room for only one of these two.

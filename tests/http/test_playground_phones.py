@@ -26,6 +26,7 @@ def test_the_error_bar_leaves_the_buttons_free_and_is_dismissed(page):
     def pick_no_picture():
         page.hand_over("drop", "notes.txt", b"These are not pixels.")
 
+    page.run("scrollTo(0, 50)")
     pick_no_picture()
     assert page.is_uncovered("alert") and page.is_uncovered("pick")
     page.click("dismiss-error")
