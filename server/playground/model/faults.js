@@ -9,7 +9,7 @@ import { isTyped, listed } from "./numbers.js";
 import { kernelSides } from "./reading.js";
 import { regionsAreLost, regionsOf } from "./regions.js";
 import { isPartial, previewRequest, wholeRequest } from "./request.js";
-import { stepValues } from "./rules.js";
+import { cropsToFaces, stepValues } from "./rules.js";
 import { placesOf, settingsOf, shownChain } from "./state.js";
 
 /**
@@ -62,8 +62,7 @@ function maskFault(state, { step, path, before }) {
 /** @type {(place: Place) => Fault | undefined} */
 function cropFault({ step, path, before }) {
   const key = ["regions", "mask"].find((name) => step.values[name]);
-  const crops = before.map((each) => stepValues(each.step));
-  if (!key || !crops.some(({ fit, gravity }) => fit === "cover" && gravity === "faces")) return;
+  if (!key || !before.some(cropsToFaces)) return;
   const message = "This page cannot follow a crop around faces. Move this step before that resize.";
   return { message, path: `${path}.${key}` };
 }

@@ -91,6 +91,12 @@ export function stepValues(step) {
   return valuesFor(step.values, keys);
 }
 
+/** @type {(place: {step: Step}) => boolean} The page cannot tell which part such a step keeps. */
+export function cropsToFaces({ step }) {
+  const { fit, gravity } = stepValues(step);
+  return fit === "cover" && gravity === "faces";
+}
+
 /** @type {(work: State["work"]) => Values[]} */
 const outputsOf = ({ output, results }) => [output, ...results.map((result) => result.output)];
 

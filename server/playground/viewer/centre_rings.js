@@ -4,7 +4,7 @@ import { byId, focusInPlace, h, patch } from "../dom.js";
 import { centreAt, centreInSource } from "../model/centres.js";
 import { setStepValue } from "../model/edits.js";
 import { axesAfter, fromSource, toSource } from "../model/geometry.js";
-import { stepValues } from "../model/rules.js";
+import { cropsToFaces } from "../model/rules.js";
 import { shownChain } from "../model/state.js";
 import { edit, state, tryOut, withdraw } from "../store.js";
 import { layoutOf, nudgeOf, toPicture, toStage } from "./camera.js";
@@ -20,12 +20,6 @@ import { ARROWS, FINGER_REACH } from "./gestures.js";
  * @property {number[]} at On the stage.
  * @property {(point: number[]) => () => void} moveTo The change that puts it at such a point.
  */
-
-/** @type {(place: {step: Step}) => boolean} The page cannot tell which part such a step keeps. */
-function cropsToFaces({ step }) {
-  const { fit, gravity } = stepValues(step);
-  return fit === "cover" && gravity === "faces";
-}
 
 /** @returns {Ring[]} None while regions are drawn, as they would be in the way. */
 function rings() {
