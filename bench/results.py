@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from html import escape
 from pathlib import Path
 
@@ -21,6 +21,18 @@ class Table:
         lines = ["| " + " | ".join(row) + " |" for row in [self.columns, rule, *self.rows]]
         return "\n".join([*lines, "", self.setting])
 
+    def shaped_like(self, earlier: str) -> "Table":
+        """Only the rows and columns that an earlier table in Markdown has, if this has them all."""
+        lines = [line[2:-2].split(" | ") for line in earlier.splitlines() if line.startswith("| ")]
+        if not lines:
+            return self
+        columns, labels = lines[0], {row[0] for row in lines[2:]}
+        if not (set(columns) <= set(self.columns) and labels <= {row[0] for row in self.rows}):
+            return self
+        kept = [index for index, name in enumerate(self.columns) if name in columns]
+        rows = [[row[index] for index in kept] for row in self.rows if row[0] in labels]
+        return replace(self, columns=[self.columns[index] for index in kept], rows=rows)
+
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{self.name}.json").write_text(json.dumps(asdict(self), indent=1))
@@ -33,12 +45,14 @@ def load_tables(folder: Path) -> list[Table]:
 
 
 def fill_page(page: Path, tables: list[Table]) -> None:
-    """Replaces what stands between <!-- bench NAME --> and <!-- end -->."""
+    """Renews the figures between <!-- bench NAME --> and <!-- end -->. To show a whole table, empty
+    that place."""
     text = page.read_text()
     for table in tables:
         match = re.search(rf"(?s)<!-- bench {table.name} -->\n(.*?)<!-- end -->", text)
         if match:
-            text = text[: match.start(1)] + table.markdown() + "\n" + text[match.end(1) :]
+            renewed = table.shaped_like(match[1]).markdown()
+            text = text[: match.start(1)] + renewed + "\n" + text[match.end(1) :]
     page.write_text(text)
 
 
