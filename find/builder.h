@@ -41,6 +41,7 @@ struct tensor layer_joined(struct builder *builder, struct operand source, int c
 /* Gives the last layer an addend. `then` is LINEAR or RELU. */
 void add_to_last(struct builder *builder, struct operand addend, enum activation then);
 
-/* Makes a chain of the layers that came after `before`. The sources of all but the first must be
- * plain or 3x3, and an inner addend must be the source of the layer before. */
+/* Makes a chain of the layers that came after `before`, of which there may be CHAIN_MAX_LAYERS. The
+ * sources of all but the first must be plain or 3x3, and an inner addend must be the source of the
+ * layer before. Nothing checks this. */
 void chain_since(struct builder *builder, struct tensor before);

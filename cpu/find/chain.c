@@ -1,6 +1,6 @@
 #include "cpu/find/chain.h"
 
-/* If more of the first layer's rows than one in so many were made twice, it would not pay. */
+/* A chain pays only if its first layer has at least this many rows for each that is made twice. */
 enum { ROWS_PER_REPEAT = 9 };
 
 /* From `top` up to but not including `bottom`. */

@@ -13,7 +13,8 @@ struct patch_task {
     struct work *work;
 };
 
-/* Takes a few rows at a time, whose sum fits 16 bits if the samples have 8. */
+/* Takes a few rows at a time. No weight is over SUBPIXELS, so their sum fits 16 bits if the samples
+ * have 8. */
 SPECIALISED void sum_columns(int32_t *restrict sums, const struct image *picture, int first_sample,
                              int count, struct span rows, int depth)
 {

@@ -150,8 +150,7 @@ SPECIALISED void add_taps(floats *sums, const floats *taps, const float *from,
     }
 }
 
-/* All channels of one group. `lines` has the start of each row under it, or NULL for one outside.
- */
+/* All channels of one group. `lines` has the start of each row under it, or NULL if outside. */
 SPECIALISED void convolve_group(float *to, const struct cpu_layer *call, const float *const *lines,
                                 int left, int size, int stride, bool inside)
 {

@@ -3,7 +3,7 @@
  * decoder has kept. In any other, each thread samples its own block from the upright picture.
  *
  * The kept blocks are only where the file was decoded. So the host encodes a file that it decoded,
- * and decodes again one that the device decoded but cannot encode. */
+ * such as one sampled at 4:1:1, and decodes again one that the device decoded but cannot encode. */
 #include "gpu/jpeg/encoder_tile.cuh"
 
 namespace
