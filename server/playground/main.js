@@ -29,8 +29,10 @@ import { viewOf } from "./viewer/view.js";
 const drawBusy = (busy) => byId("viewer").setAttribute("aria-busy", String(busy));
 
 function draw() {
-  drawBusy([fetchMissing(), followSearch(), state.reading > 0].includes(true));
-  const whole = wholeResult();
+  const [isFetching, isSearching] = [fetchMissing(), followSearch()];
+  drawBusy(isFetching || isSearching || state.reading > 0);
+  // Until the faces have their regions, the result still shows them.
+  const whole = isSearching ? undefined : wholeResult();
   const problem = currentProblem();
   const fault =
     state.refusal ??

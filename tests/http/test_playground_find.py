@@ -29,6 +29,7 @@ def test_found_faces_become_regions_in_one_edit(page, server, portrait):
     with page.replies_held():
         page.click("find-faces")
         assert page["found"].text == "Looking for faces…"
+        assert page.offers() == {"after", "facts"}
     assert page["found"].text.startswith("Found 1 face.") and page.is_uncovered("found")
     assert page.shows(server, portrait, HIDE_FACES)
     found = page.spec()
