@@ -61,6 +61,23 @@ def test_faces_are_found_in_their_own_steps_input_and_only_once(page, server, po
     assert page.shows(server, portrait, earlier, HIDE_FACES)
 
 
+def test_the_main_button_hides_faces_whichever_step_is_being_drawn(page, server, portrait):
+    corner = {"regions": [{"box": [0, 190, 10, 200]}]}
+    for step in {"op": "edges"} | corner, {"op": "blur", "sigma": 1, "invert": True} | corner:
+        page.set_steps(step)
+        page.click("steps[0].regions:draw")
+        page.click("find-faces")
+        page.click("finish-regions")
+        assert page.shows(server, portrait, HIDE_FACES, step)
+    own = {"name": "one", "steps": [{"op": "redact"} | corner]}
+    page.set_steps(outputs=[own, {"name": "other"}])
+    page.click("outputs[0].steps[0].regions:draw")
+    page.click("find-faces")
+    page.click("finish-regions")
+    page.click("show:1")
+    assert page.shows(server, portrait, HIDE_FACES)
+
+
 @pytest.mark.parametrize("kind", ["PNG", "TIFF"])
 def test_faces_are_covered_on_every_frame_or_page(page, server, tmp_path, kind):
     require_format(server, kind.lower())

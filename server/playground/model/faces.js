@@ -5,7 +5,7 @@ import { appliesTo, frameCount, frameWord } from "./frames.js";
 import { axesAfter, sizeOf } from "./geometry.js";
 import { listed } from "./numbers.js";
 import * as regions from "./regions.js";
-import { chainOf, drawnPlace, stepOf } from "./state.js";
+import { chainOf, stepOf } from "./state.js";
 
 /**
  * @typedef {import("./regions.js").Corners} Corners
@@ -20,11 +20,15 @@ import { chainOf, drawnPlace, stepOf } from "./state.js";
 
 const ROUNDING_ERROR = 0.1; // Pixels. Regions in fractions are not exact.
 
-/** @type {(state: State) => Place | undefined} The step that faces go to, unless one is named. */
+/**
+ * The step that faces go to, unless one is named. It must hide them, and in every result.
+ * @type {(state: State) => Place | undefined}
+ */
 export function hidingPlace(state) {
-  /** @param {Place} place */
-  const hides = ({ step }) => step.filter.op === "redact" && !step.values.invert;
-  return drawnPlace(state) ?? chainOf(state.work).find(hides);
+  const hiding = chainOf(state.work).filter(
+    ({ step }) => step.filter.op === "redact" && !step.values.invert,
+  );
+  return hiding.find(({ path }) => path === state.drawing) ?? hiding[0];
 }
 
 /**
