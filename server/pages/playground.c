@@ -40,6 +40,7 @@
     X(faults_js, "model/faults.js", SCRIPT)                    \
     X(following_js, "model/following.js", SCRIPT)              \
     X(frames_js, "model/frames.js", SCRIPT)                    \
+    X(gaps_js, "model/gaps.js", SCRIPT)                        \
     X(geometry_js, "model/geometry.js", SCRIPT)                \
     X(link_js, "model/link.js", SCRIPT)                        \
     X(marks_js, "model/marks.js", SCRIPT)                      \

@@ -79,6 +79,20 @@ def test_each_page_has_its_own_regions_and_all_are_saved(page, server, tmp_path)
     assert np.array_equal(page.picture(), pages[1])
 
 
+@on_every_screen
+def test_pages_with_no_region_are_named_beside_download(page, server):
+    require_format(server, "tiff")
+    open_file(page, "TIFF")
+    page.set_steps({"op": "fill"})
+    assert page["gaps"].text == ""
+    with page.replies_held():
+        page.draw_region(0, (0.3, 0.3), (0.7, 0.7))
+    assert page["gaps"].text == "No region is on pages 2 and 3, which will be saved too."
+    assert page.is_uncovered("gaps") and page.is_uncovered("download")
+    page.choose("output.format", "png")
+    assert page["gaps"].text == ""
+
+
 def test_a_region_follows_its_target_on_pages_of_each_size(page, server, tmp_path):
     require_format(server, "tiff")
     open_file(page, "TIFF", [(200, 100), (100, 200)])

@@ -182,3 +182,11 @@ def test_a_reload_asks_for_the_upload_and_never_shows_the_sample_for_it(
     page = Playground(chromium, chromium.current_url)
     page.click("use-sample")
     assert page.picture().shape == (800, 1200, 3)
+
+
+def test_results_that_lack_anothers_redaction_are_named(page):
+    hiding = {"op": "redact", "regions": [BOX]}
+    page.set_steps(outputs=[{"name": "large", "steps": [hiding]}, {"name": "small"}])
+    assert page["gaps"].text == "What the steps of “large” hide is not hidden in “small”."
+    page.set_steps(hiding, outputs=[{"name": "large"}, {"name": "small"}])
+    assert page["gaps"].text == ""

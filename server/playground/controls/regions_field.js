@@ -9,7 +9,7 @@ import * as frames from "../model/frames.js";
 import { chooseMask } from "../model/measure.js";
 import { readNumber } from "../model/numbers.js";
 import * as regions from "../model/regions.js";
-import { placesOf } from "../model/state.js";
+import { marksParts, placesOf } from "../model/state.js";
 import { edit, show, state } from "../store.js";
 import { closePolygon, finishDrawing } from "../viewer/region_editor.js";
 import { field, slotOf } from "./field.js";
@@ -127,7 +127,7 @@ export function coverFields(owner, step, size) {
   });
   const others = list.filter((each) => !each).length;
   const elsewhere = `${others} more on other ${frames.frameWord(state)}s.`;
-  const covers = Boolean(step.values.regions || step.values.mask || step.values.find);
+  const covers = marksParts(step);
   const finding = FIND_KEYS.slice(0, step.values.find === "faces" ? undefined : 1).flatMap(
     (name) => keyNamed(step.filter, name) ?? [],
   );

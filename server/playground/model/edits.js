@@ -10,7 +10,7 @@ import { measureOf } from "./measure.js";
 import { clamp } from "./numbers.js";
 import { addRegion, regionsOf } from "./regions.js";
 import { canStep } from "./request.js";
-import { drawnPlace, placesOf, stepOf } from "./state.js";
+import { drawnPlace, marksParts, placesOf, stepOf } from "./state.js";
 import { suggestionFor } from "./suggestions.js";
 
 /**
@@ -39,7 +39,7 @@ export function settle(state) {
     // The server refuses these where they have nothing to act on.
     if (!values.regions && keyNamed(filter, "regions")) delete values.units;
     if (values.find !== "faces") for (const name of ["confidence", "min_face"]) delete values[name];
-    if (!values.regions && !values.mask && !values.find)
+    if (!marksParts(step))
       for (const name of ["invert", "isolate", "vary"]) delete values[name];
     followTargets(state, place);
     const axes = axesAfter(state, before, chosenFrame(state));

@@ -1,9 +1,8 @@
 // Makes ordinary regions of the faces that the server has found.
 
 import { filterNamed } from "./catalogue.js";
-import { appliesTo, frameCount, frameWord } from "./frames.js";
+import { appliesTo, frameCount, frameWord, namedFrames } from "./frames.js";
 import { axesAfter, sizeOf } from "./geometry.js";
-import { listed } from "./numbers.js";
 import * as regions from "./regions.js";
 import { chainOf, stepOf } from "./state.js";
 
@@ -92,13 +91,13 @@ export function coverFaces(state, { step, before }, faces) {
 export function findingsText(state, faces, uncovered) {
   const [count, word] = [frameCount(state), frameWord(state)];
   const frames = new Set(faces.map(({ frame }) => frame));
-  const bare = Array.from({ length: count }, (_, i) => i + 1).filter((n) => !frames.has(n - 1));
+  const bare = Array.from({ length: count }, (_, i) => i).filter((i) => !frames.has(i));
   const found = faces.length > 1 ? `${faces.length} faces` : "1 face";
   const where = count > 1 ? ` on ${frames.size} of ${count} ${word}s` : "";
   const already = uncovered === 0 ? ", already covered" : "";
   const advice =
     bare.length > 0
-      ? `Check ${word}${bare.length > 1 ? "s" : ""} ${listed(bare)}, where none was found.`
+      ? `Check ${namedFrames(state, bare)}, where none was found.`
       : `Check ${count > 1 ? `each ${word} ` : ""}for any that were missed.`;
   return `Found ${found}${where}${already}. ${advice}`;
 }

@@ -1,7 +1,7 @@
 // Questions about the frames of an animation, or the pages of a scan. Both are counted from 0, as
 // on the server, and from 1 wherever a person reads them.
 
-import { plain } from "./numbers.js";
+import { listed, plain } from "./numbers.js";
 import { sourceOf } from "./state.js";
 
 /**
@@ -86,3 +86,7 @@ export function framesText(state, region) {
   if (last === Infinity) return `all ${word}s`;
   return first === last ? `${word} ${first + 1}` : `${word}s ${first + 1} to ${last + 1}`;
 }
+
+/** @type {(state: State, frames: number[]) => string} Such as "pages 2 and 5". */
+export const namedFrames = (state, frames) =>
+  `${frameWord(state)}${frames.length > 1 ? "s" : ""} ${listed(frames.map((frame) => frame + 1))}`;

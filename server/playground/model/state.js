@@ -134,6 +134,9 @@ export function shownChain(state) {
   return place.step.values.regions ? [...place.before, place] : place.before;
 }
 
+/** @type {(step: Step) => boolean} Whether it acts on only some of the picture. */
+export const marksParts = ({ values }) => Boolean(values.regions || values.mask || values.find);
+
 /** @type {(state: State) => Source | undefined} Undefined until the server has read the file. */
 export const sourceOf = ({ source, work }) =>
   !work.awaitsFile && source?.file === work.file && source.orient === (work.output.orient ?? true)

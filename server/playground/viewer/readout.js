@@ -3,6 +3,7 @@
 import { archiveButton } from "../archive.js";
 import { button, byId, capitalised, h, patch } from "../dom.js";
 import { frameCount, frameWord } from "../model/frames.js";
+import { gapsText } from "../model/gaps.js";
 import { canStep, isPartial, resultName } from "../model/request.js";
 import { show, state } from "../store.js";
 
@@ -67,6 +68,8 @@ export function drawReadout(loaded, isCurrent) {
   const waits = awaited && h("span", { class: "muted" }, `The whole result waits for ${awaited}.`);
   const notes = [...(state.notice ? [state.notice] : []), ...(loaded?.warnings ?? [])];
   patch(byId("readout"), [
+    // Above the buttons, since a phone may have nothing below them in view.
+    h("p", { id: "gaps", role: "status" }, gapsText(state)),
     tabs.length > 0 &&
       h("div", { class: "results", role: "group", "aria-label": "Results" }, ...tabs, saveAll),
     h("div", { class: "facts" }, backend, figures, waits, h("a", link, "Download")),

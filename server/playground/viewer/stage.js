@@ -3,7 +3,7 @@
 import { byId, h, icon, patch } from "../dom.js";
 import { fromSource, sizeOf, toSource } from "../model/geometry.js";
 import { clamp } from "../model/numbers.js";
-import { shownChain } from "../model/state.js";
+import { marksParts, shownChain } from "../model/state.js";
 import { show, state } from "../store.js";
 import { layoutOf, moveCamera, zoomToFit, zoomToFullSize } from "./camera.js";
 import { beginCentreDrag } from "./centre_rings.js";
@@ -42,10 +42,8 @@ function alignedStyle({ axes, scale }, own) {
 
 /** Until it is moved, it leaves all of the result in sight if only parts of that are changed. */
 function dividerPlace() {
-  const marksParts = shownChain(state).some(
-    ({ step: { values } }) => values.regions || values.mask || values.find,
-  );
-  return state.drawing ? 0 : (state.divider ?? (marksParts ? 0 : 50));
+  const hasMarks = shownChain(state).some(({ step }) => marksParts(step));
+  return state.drawing ? 0 : (state.divider ?? (hasMarks ? 0 : 50));
 }
 
 /** @param {Layout | undefined} layout */
