@@ -1,6 +1,7 @@
 // Holds the one state. Every change goes through here, and is followed by a redraw of the page.
 
 import { closeDraft, settle } from "./model/edits.js";
+import { unseenChange } from "./model/frames.js";
 
 /**
  * @typedef {import("./model/state.js").State} State
@@ -136,5 +137,7 @@ export function travel(way) {
   const work = kept[way].pop();
   kept[way === "undo" ? "redo" : "undo"].push(state.work);
   endGroup();
-  show({ work, draft: [], notice: undefined, refusal: undefined });
+  // Otherwise one Undo too many would uncover something on another page, and seem to do nothing.
+  const frame = (work && unseenChange(state, work)) ?? state.frame;
+  show({ work, frame, draft: [], notice: undefined, refusal: undefined });
 }

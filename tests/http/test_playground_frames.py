@@ -93,6 +93,25 @@ def test_pages_with_no_region_are_named_beside_download(page, server):
     assert page["gaps"].text == ""
 
 
+@on_every_screen
+def test_undo_and_redo_turn_to_the_page_that_they_change(page, server):
+    require_format(server, "tiff")
+    open_file(page, "TIFF")
+    page.set_steps({"op": "fill"})
+    page.click("steps[0].regions:draw")
+    for _ in range(2):
+        page.drag((0.3, 0.3), (0.7, 0.7))
+        page.click("frame-next")
+    with page.replies_held():
+        page.click("undo")
+    assert middle(page.picture()) == COLOURS[1]
+    page.click("frame-previous")
+    page.click("redo")
+    assert (page.value("frame-shown"), middle(page.picture())) == ("1", BLACK)
+    open_file(page, "GIF")
+    assert page.value("frame-shown") == ""  # Another file starts afresh, and so plays.
+
+
 def test_a_region_follows_its_target_on_pages_of_each_size(page, server, tmp_path):
     require_format(server, "tiff")
     open_file(page, "TIFF", [(200, 100), (100, 200)])

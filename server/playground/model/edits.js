@@ -123,7 +123,7 @@ export function chooseFile(state, file) {
   delete work.awaitsFile;
   if (file === work.file) return;
   work.file = file;
-  state.drawing = state.camera = state.oneFrame = undefined;
+  state.drawing = state.camera = state.frame = state.oneFrame = undefined;
 }
 
 /** @param {State} state The first time, the output so far becomes a result too. */

@@ -2,7 +2,8 @@
 // on the server, and from 1 wherever a person reads them.
 
 import { listed, plain } from "./numbers.js";
-import { sourceOf } from "./state.js";
+import { regionsOf } from "./regions.js";
+import { placesOf, sourceOf } from "./state.js";
 
 /**
  * @typedef {import("./regions.js").Region} Region
@@ -48,6 +49,20 @@ export function framesOf(region) {
 export function appliesTo(region, frame) {
   const [first, last] = framesOf(region);
   return first <= frame && frame <= last;
+}
+
+/**
+ * A frame on which the regions differ from those of the present work, unless the one on show does.
+ * @type {(state: State, work: State["work"]) => number | undefined}
+ */
+export function unseenChange(state, work) {
+  const [old, now] = [state.work, work].map((each) => {
+    const regions = placesOf(each).flatMap(({ step }) => regionsOf(step));
+    return new Map(regions.map(({ target, ...keys }) => [JSON.stringify(keys), keys]));
+  });
+  const changed = [...old, ...now].filter(([text]) => old.has(text) !== now.has(text));
+  if (changed.some(([, region]) => appliesTo(region, shownFrame(state)))) return undefined;
+  return changed.map(([, region]) => framesOf(region)[0])[0];
 }
 
 /** @type {(sizes: number[][]) => Run[]} */
