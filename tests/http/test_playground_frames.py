@@ -112,6 +112,21 @@ def test_undo_and_redo_turn_to_the_page_that_they_change(page, server):
     assert page.value("frame-shown") == ""  # Another file starts afresh, and so plays.
 
 
+@on_every_screen
+def test_a_region_is_taken_off_only_the_page_that_it_misses(page, server, tmp_path):
+    require_format(server, "tiff")
+    open_file(page, "TIFF", [(300, 200), (60, 40), (300, 200)])
+    page.set_steps({"op": "fill"})
+    page.click("steps[0].regions:draw")
+    page.choose("region-scope", "all")
+    with page.replies_held():
+        page.drag((0.3, 0.3), (0.7, 0.7))
+    assert page.alert() == "Step 1: Region 1 is outside page 2."
+    page.click("remedy")
+    page.click("finish-regions")
+    assert list(map(middle, saved_frames(page, tmp_path / "saved"))) == [BLACK, COLOURS[1], BLACK]
+
+
 def test_a_region_follows_its_target_on_pages_of_each_size(page, server, tmp_path):
     require_format(server, "tiff")
     open_file(page, "TIFF", [(200, 100), (100, 200)])

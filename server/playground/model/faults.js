@@ -1,8 +1,8 @@
 // Finds what stops a request from being made, and which field a refusal is really about.
 
 import { keyNamed } from "./catalogue.js";
-import { isOutside, removeOutside } from "./following.js";
-import { chosenFrame, frameCount, framesText } from "./frames.js";
+import { isOutside, removeOutside, runsMissed } from "./following.js";
+import { chosenFrame, frameCount, framesText, namedFrames } from "./frames.js";
 import { axesAfter, inputSize } from "./geometry.js";
 import { isOfFile, maskFits } from "./measure.js";
 import { isTyped, listed } from "./numbers.js";
@@ -152,9 +152,18 @@ function culprit(state, place, name, message) {
  */
 function regionFault(state, { step, before }, index, refusal) {
   const all = regionsOf(step);
-  if (!isOutside(state, step, all[index])) {
+  const missed = runsMissed(state, step, all[index]);
+  if (missed.length === 0) {
     const where = frameCount(state) > 1 ? `, on ${framesText(state, all[index])}` : "";
     return { ...refusal, message: `Region ${index + 1}${where}: ${refusal.message}` };
+  }
+  const change = () => removeOutside(state, step);
+  if (!isOutside(state, step, all[index])) {
+    const pages = missed.flatMap(({ first, last }) =>
+      Array.from({ length: last - first + 1 }, (_, i) => first + i),
+    );
+    const message = `Region ${index + 1} is outside ${namedFrames(state, pages)}.`;
+    return { ...refusal, message, remedy: { label: "Remove there", change } };
   }
   const numbers = all.flatMap((region, i) => (isOutside(state, step, region) ? [i + 1] : []));
   const [regions, are] = numbers.length > 1 ? ["Regions", "are"] : ["Region", "is"];
@@ -162,7 +171,7 @@ function regionFault(state, { step, before }, index, refusal) {
   return {
     ...refusal,
     message: `${regions} ${listed(numbers)} ${are} ${where} the picture.`,
-    remedy: { label: "Remove", change: () => removeOutside(state, step) },
+    remedy: { label: "Remove", change },
   };
 }
 

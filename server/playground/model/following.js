@@ -131,21 +131,37 @@ function reaches(step, region, size) {
   });
 }
 
+/** @type {(state: State, step: Step, region: Region) => Run[]} The pages that it lies outside. */
+export function runsMissed(state, step, region) {
+  const { measure } = step;
+  if (!measure) return [];
+  const runs = runsOf(state, region);
+  return runs.filter((run) => !reaches(step, region, sizeOf(axesIn(measure, run))));
+}
+
 /** @type {(state: State, step: Step, region: Region) => boolean} On every page that it is for. */
 export function isOutside(state, step, region) {
-  const { measure } = step;
-  const runs = runsOf(state, region);
-  if (!measure || runs.length === 0) return false;
-  return !runs.some((run) => reaches(step, region, sizeOf(axesIn(measure, run))));
+  const missed = runsMissed(state, step, region).length;
+  return missed > 0 && missed === runsOf(state, region).length;
+}
+
+/** @type {(state: State, step: Step, region: Region) => Region[]} One for each run it is on. */
+function partsInside(state, step, region) {
+  const missed = runsMissed(state, step, region).map(({ first }) => first);
+  if (missed.length === 0) return [region];
+  return runsOf(state, region)
+    .filter(({ first }) => !missed.includes(first))
+    .map(({ first, last }) => ({ ...region, frames: [first, last] }));
 }
 
 /**
- * A step that had nothing else to act on goes too, or it would spread over the whole picture.
+ * Takes each region off the pages that it misses. A step that had nothing else to act on goes too,
+ * or it would spread over the whole picture.
  * @type {(state: State, step: Step) => void}
  */
 export function removeOutside(state, step) {
   const { values } = step;
-  values.regions = regions.regionsOf(step).filter((region) => !isOutside(state, step, region));
+  values.regions = regions.regionsOf(step).flatMap((region) => partsInside(state, step, region));
   if (values.regions.length > 0) return;
   delete values.regions;
   if (values.mask || values.find || values.invert) return;
