@@ -4,6 +4,7 @@ import base64
 import json
 
 import numpy as np
+import pytest
 from browser import link_to
 from client import write_png
 
@@ -100,3 +101,19 @@ def test_a_link_made_by_version_0_2_still_opens(page, server, image):
     page.click("steps[0].regions:draw")
     page.click("finish-regions")
     assert page.shows(server, image, pixelate, blur | {"sigma": 1.5}, resize)
+
+
+@pytest.mark.parametrize("name", ["null", "data:,AAAA"])
+def test_a_mask_of_any_name_is_asked_for_after_a_reload(page, name):
+    page.click("use-sample")
+    page.set_steps({"op": "fill", "regions": [{"box": BOX}]})
+    mask = write_png(np.eye(4, dtype=np.uint8) * 255)
+    page.hand_over("drop", name, mask, "steps[0].mask")
+    expected = page.picture()
+    page.reload(once="_mask")
+    page.choose("output.format", "webp")  # The link is written again, now without the file.
+    page.reload(once="webp")
+    assert f"Choose “{name}” again" in page.alert() and "download" not in page.offers()
+    page.choose("output.format", "png")
+    page.hand_over("drop", name, mask, "steps[0].mask")
+    assert np.array_equal(page.picture(), expected)

@@ -4,7 +4,7 @@
 import { valuesFor } from "./catalogue.js";
 import { isSound } from "./geometry.js";
 import { isTyped, mapLeaves } from "./numbers.js";
-import { isObject, membersOf, readValues, unquoted, word } from "./reading.js";
+import { isObject, membersOf, readValues, unquoted, word, writtenName } from "./reading.js";
 import { stepOf } from "./state.js";
 import { suggestionFor } from "./suggestions.js";
 
@@ -15,10 +15,20 @@ import { suggestionFor } from "./suggestions.js";
  * @typedef {import("./state.js").Work} Work
  */
 
+/**
+ * Each picture's key and name. One that has yet to be chosen again is only a name already.
+ * @type {(filter: Step["filter"], values: Values) => string[][]}
+ */
+const picturesOf = ({ keys }, values) =>
+  keys
+    .filter((key) => key["x-kind"] === "picture" && values[key.title])
+    .map(({ title }) => [title, writtenName(values[title].name ?? values[title])]);
+
 /** @type {(step: Step) => Values} */
 const writeStep = ({ filter, values, suggested, measure, maskMeasure }) => ({
   ...filter.selector,
   ...values,
+  ...Object.fromEntries(picturesOf(filter, values)),
   regions: values.regions?.map((/** @type {Values} */ { target, ...keys }) => keys),
   _suggested: suggested || undefined,
   _measure: values.regions && measure,
@@ -40,7 +50,7 @@ export function writeLink({ work, catalogue }) {
     _upload: work.awaitsFile || work.file !== catalogue.sample || undefined,
   };
   /** @param {unknown} leaf */
-  const asText = (leaf) => (isTyped(leaf) ? leaf.typed : leaf instanceof File ? leaf.name : leaf);
+  const asText = (leaf) => (isTyped(leaf) ? leaf.typed : leaf);
   return encodeURIComponent(JSON.stringify(mapLeaves(spec, asText)));
 }
 

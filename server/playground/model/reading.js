@@ -17,6 +17,7 @@ import { Upload } from "./upload.js";
 
 export const LONGEST_GRID = 15; // In cells.
 const FLAGS = ["false", "true", "no", "yes", "off", "on"];
+const DATA_URL = /^\s*data:(?:image\/(\w+))?[^,]*,(.*)/is;
 
 /** @param {unknown} json */
 export const word = (json) => String(json).trim().toLowerCase();
@@ -104,11 +105,14 @@ function kernel(json) {
   return rows(ys.map((down) => xs.map((across) => tidy(across * down))));
 }
 
+/** @type {(name: string) => string} With ./ before it, if it would pass for no file or for data. */
+export const writtenName = (name) => (isAbsent(name) || DATA_URL.test(name) ? `./${name}` : name);
+
 /** @type {Reader} A file's name stands for a file that the user is asked for. */
 function picture(json, { title }) {
   if (typeof json !== "string") return undefined;
-  const [, type, text] = /^\s*data:(?:image\/(\w+))?[^,]*,(.*)/is.exec(json) ?? [];
-  if (text === undefined) return json;
+  const [, type, text] = DATA_URL.exec(json) ?? [];
+  if (text === undefined) return json.replace(/^\.\/(?=.)/s, "");
   try {
     const bytes = atob(text.replaceAll("-", "+").replaceAll("_", "/").replace(/[\s=]/g, ""));
     const { buffer } = Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
