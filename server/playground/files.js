@@ -111,6 +111,7 @@ export function saveFile(file, name) {
  */
 export function fileName(id, file) {
   const onclick = () => saveFile(file, file.name);
-  const properties = { id, type: "button", class: "file-name", title: "Save this file", onclick };
+  const title = "Save this file as it came, with nothing hidden";
+  const properties = { id, type: "button", class: "file-name", title, onclick };
   return h("button", properties, file.name);
 }

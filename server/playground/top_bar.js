@@ -7,12 +7,14 @@ import { chooseFile } from "./model/edits.js";
 import { hidingPlace } from "./model/faces.js";
 import { canTravel, edit, endGroup, state, travel } from "./store.js";
 
+/** @param {import("./model/upload.js").Upload} file Runs within an edit. */
+function openImage(file) {
+  chooseFile(state, file);
+  scrollTo(0, 0); // Or the bar that asks for its regions might lie on Find faces.
+}
+
 /** @returns {import("./files.js").Taker} */
-const imageTaker = () => ({
-  path: "image",
-  old: state.work.file,
-  put: (file) => chooseFile(state, file),
-});
+const imageTaker = () => ({ path: "image", old: state.work.file, put: openImage });
 
 export function drawTopBar() {
   /** @type {(text: string, title: string, way: "undo" | "redo") => import("./dom.js").Child} */
@@ -26,7 +28,7 @@ export function drawTopBar() {
     };
     return h("button", { ...properties, onclick: () => travel(way) }, text);
   };
-  const useSample = () => edit(() => chooseFile(state, state.catalogue.sample));
+  const useSample = () => edit(() => openImage(state.catalogue.sample));
   patch(byId("source"), [
     button("Choose an image", { id: "pick" }, () => byId("file").click()),
     button("Sample", { id: "use-sample", class: "quiet" }, useSample),

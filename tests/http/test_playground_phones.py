@@ -1,6 +1,7 @@
 """On a phone, the picture has room and the error bar is never in the way."""
 
 from browser import on_every_screen, on_screens
+from client import write_png
 
 DRAWING_TOOLS = ".region-tools button, .view-bar button"
 
@@ -36,6 +37,15 @@ def test_the_error_bar_leaves_the_buttons_free_and_is_dismissed(page):
     page.click("use-sample")
     pick_no_picture()
     assert page.alert()
+
+
+@on_screens("upright", "sideways")
+def test_the_next_picture_to_redact_leaves_find_faces_free(page):
+    page.set_steps({"op": "redact"})
+    page.draw_region(0, (0.3, 0.3), (0.7, 0.7))
+    page.run("scrollTo(0, 50)")
+    page.hand_over("drop", "next.png", write_png(page.picture()))
+    assert "Find faces" in page.alert() and page.is_uncovered("find-faces")
 
 
 @on_screens("sideways")
