@@ -22,6 +22,15 @@ def secret_on_screen(page):
     return picture[int(0.4 * picture.shape[0]), int(0.2 * picture.shape[1]), 0]
 
 
+def slide(page, name, *shares):
+    """Drags a slider through these fractions of its length."""
+    page.reveal(name)
+    slider, frame = page.box(name), page.box("frame")
+    down = (slider["y"] + slider["height"] / 2 - frame["y"]) / frame["height"]
+    lefts = (slider["x"] + share * slider["width"] for share in shares)
+    page.drag(*(((left - frame["x"]) / frame["width"], down) for left in lefts))
+
+
 @on_every_screen
 def test_the_last_result_stays_while_a_slider_moves(page, server, image):
     page.set_steps({"op": "blur", "sigma": 3, "regions": [SECRET], "invert": True})
@@ -30,6 +39,9 @@ def test_the_last_result_stays_while_a_slider_moves(page, server, image):
         for _ in range(3):
             page["steps[0].sigma:slider"].send_keys(RIGHT)
             assert page.offers() == {"after", "facts"}
+        by_keys = page.spec()["sigma"]
+        slide(page, "steps[0].sigma:slider", 0.3, 0.45, 0.6)
+        assert page.spec()["sigma"] > by_keys and page.offers() == {"after", "facts"}
         assert page["stale"].get_property("textContent") == "Out of date"
         assert np.array_equal(page.picture(), old)
     assert page.ids("#stale, #download[href]") == ["download"]
