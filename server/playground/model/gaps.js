@@ -16,7 +16,7 @@ const HIDING_OPS = ["redact", "fill", "pixelate", "blur"];
 /** @type {(step: Step) => boolean} */
 const hidesParts = (step) => HIDING_OPS.includes(step.filter.op) && marksParts(step);
 
-/** @type {(step: Step) => number[][]} The first and last of each range of frames that it acts on. */
+/** @type {(step: Step) => number[][]} The ranges of frames that it acts on. */
 function rangesOf(step) {
   const { mask, find, invert } = step.values;
   return mask || find || invert ? [[0, Infinity]] : regionsOf(step).map(framesOf);
