@@ -36,7 +36,7 @@ enum error_code {
 struct error {
     enum error_code code;
     char field[96]; /* The key at fault, such as "steps[1].sigma"; may be empty. */
-    char detail[400];
+    char detail[600];
 };
 
 /* Each fills `error` and returns false, so a function can end with `return fail(...)`. Any thread.

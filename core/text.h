@@ -52,7 +52,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate);
 
 /* A few words for a message, returned by value so that there is nothing to free. */
 struct phrase {
-    char text[200];
+    char text[400]; /* Room for the keys of any op together with a result's. */
 };
 
 /* Appends to a list with commas between its items. What does not fit is left out. */

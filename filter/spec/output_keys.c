@@ -11,7 +11,7 @@ static const char *format_names[CODECS_MAX + 3];
 static struct synonym format_synonyms[CODECS_MAX + 1];
 static struct phrase deep_formats; /* Those that hold 16 bits. */
 static struct phrase animated_formats, metadata_formats;
-static char depth_help[512], background_help[512], frames_help[512];
+static char depth_help[640], background_help[640], frames_help[640];
 
 static void list_formats(void)
 {

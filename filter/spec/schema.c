@@ -66,7 +66,7 @@ static cJSON *put_alternative(struct schema_writer *writer, cJSON *schema)
 
 static void put_reference(struct schema_writer *writer, cJSON *schema, const char *name)
 {
-    char reference[256];
+    char reference[512];
     snprintf(reference, sizeof reference, "%s%s", writer->reference_prefix, name);
     put_text(writer, schema, "$ref", reference);
 }

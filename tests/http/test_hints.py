@@ -46,6 +46,12 @@ def test_a_name_is_suggested_only_when_it_is_close(server, target, status, hint)
     assert ("nearest" in problem["detail"]) == ("nearest" in hint)
 
 
+@each("target", ["/blur?type=disk&radius=3", "/convolve?kernel=sharpen", "/redact?find=faces"])
+def test_a_long_list_of_keys_is_given_whole(server, target):
+    reply = server.request("POST", f"{target}&{'z' * 60}=1", PNG)
+    assert reply.problem(400, "bad_spec", "unknown key")["detail"].endswith("profile, backend")
+
+
 @each(
     ("text", "hint"),
     [
