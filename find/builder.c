@@ -1,5 +1,7 @@
 #include "find/builder.h"
 
+#include <assert.h>
+
 enum { ALIGNED_FLOATS = WEIGHT_ALIGNMENT / sizeof(float) };
 
 struct tensor builder_start(struct builder *builder, int unit_shift, float black, float white)
@@ -157,6 +159,7 @@ void add_to_last(struct builder *builder, struct operand addend, enum activation
 void chain_since(struct builder *builder, struct tensor before)
 {
     struct network *network = builder->network;
+    assert(network->layer_count - before.number <= CHAIN_MAX_LAYERS);
     for (int n = before.number + 1; n < network->layer_count; n++)
         network->is_inner[n] = true;
 }

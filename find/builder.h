@@ -43,5 +43,5 @@ void add_to_last(struct builder *builder, struct operand addend, enum activation
 
 /* Makes a chain of the layers that came after `before`, of which there may be CHAIN_MAX_LAYERS. The
  * sources of all but the first must be plain or 3x3, and an inner addend must be the source of the
- * layer before. Nothing checks this. */
+ * layer before. */
 void chain_since(struct builder *builder, struct tensor before);
