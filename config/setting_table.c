@@ -66,7 +66,7 @@ const struct setting setting_table[] = {
     {FIELD(sources), SETTING_LIST, "NAME=PLACE,...", .unset = "none",
      .help = "Folders, HTTP(S) URLs or s3://BUCKET/PREFIX that GET /image/NAME/PATH reads"},
     {FIELD(public_sources), SETTING_LIST, "NAME,...", .unset = "none",
-     .help = "Sources that anyone may read, with any keys and no signature"},
+     .help = "Sources that anyone may read, with any query and no signature"},
     {FIELD(cache_seconds), SETTING_COUNT, "SECONDS", "86400", .most = 1e9,
      .help = "How long a cache may keep a result of /image"},
     {FIELD(log_format), SETTING_CHOICE, "auto|json|text", "auto", CHOICES("auto", "json", "text"),
