@@ -5,6 +5,7 @@ import multiprocessing
 import time
 import timeit
 from functools import partial
+from multiprocessing.pool import Pool
 from urllib.parse import quote
 
 import cv2
@@ -48,9 +49,17 @@ def peer_rate(file: bytes, seconds: float, _process: int) -> float:
     return count / (time.perf_counter() - start)
 
 
-def heic(setup: Setup) -> list[Table]:
+def idle_pool() -> Pool:
+    """A process for each core. It waits for their imports, which would slow what is timed first."""
     processes = multiprocessing.get_context("spawn")  # OpenCV's threads do not survive a fork.
-    with running(setup.program, setup.flags) as blurd, processes.Pool(len(cores())) as pool:
+    started = processes.Barrier(len(cores()) + 1)
+    pool = processes.Pool(len(cores()), started.wait)
+    started.wait()
+    return pool
+
+
+def heic(setup: Setup) -> list[Table]:
+    with running(setup.program, setup.flags) as blurd, idle_pool() as pool:
         if "heic" not in json.loads(blurd.get("/info")[1])["formats"]["input"]:
             print("skipped: the heic suite, which needs a build that reads HEIC")
             return []
