@@ -116,8 +116,10 @@ def as_command(
     taken: list[float] = []
     while sum(taken) < seconds or len(taken) < 3:
         start = time.perf_counter()
-        subprocess.run(words, check=True)
+        done = subprocess.run(words, stderr=subprocess.PIPE, text=True, check=False)
         taken.append(time.perf_counter() - start)
+        if done.returncode != 0:
+            raise SystemExit(done.stderr)
     return median(taken), result.read_bytes()
 
 
