@@ -8,7 +8,7 @@
 #include "server/body/query.h"
 #include "tests/unit/support.h"
 
-enum { ROOM = 512 };
+enum { ROOM = 1024 };
 
 static struct buffer copy_into(uint8_t room[ROOM], const char *text)
 {
