@@ -71,6 +71,7 @@ def files_in(archive):
         return {name: opened.read(name) for name in opened.namelist()}
 
 
+@on_every_screen
 def test_the_zip_and_the_command_hold_every_result(page, rng, image, tmp_path):
     page.set_steps({"op": "blur", "sigma": 2}, outputs=OUTPUTS)
     mask = png_file(tmp_path / "my mask.png", random_image(rng, 9, 9, 1))

@@ -28,6 +28,7 @@ def test_redact_is_offered_first_and_takes_over_a_blurs_regions(page, image):
     assert "Draw regions" in page.alert()
 
 
+@on_every_screen
 def test_an_overlay_keeps_its_margins_wherever_it_goes(page, image, tmp_path):
     def corner():
         rows, columns = np.nonzero((page.picture() == RED).all(axis=2))
@@ -49,6 +50,7 @@ def test_an_overlay_keeps_its_margins_wherever_it_goes(page, image, tmp_path):
     assert corner() == (20, 6)
 
 
+@on_every_screen
 def test_a_resizes_height_takes_over_from_the_suggested_width(page):
     page.choose("steps[0]:filter", "resize")
     with page.replies_held():
@@ -63,6 +65,7 @@ def test_a_resizes_height_takes_over_from_the_suggested_width(page):
     assert "The width decides" in page["steps[0].height:help"].text
 
 
+@on_every_screen
 def test_a_named_kernel_keeps_its_keys_when_it_is_resized(page, server, image):
     page.set_steps({"op": "convolve", "kernel": "scharr-x"})
     with page.replies_held():

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from browser import link_to
+from browser import link_to, on_every_screen
 from client import write_png
 
 BOX = [30, 20, 120, 80]
@@ -66,6 +66,7 @@ SPELLINGS = {
 }
 
 
+@on_every_screen
 def test_a_link_gives_the_file_that_the_server_makes_of_its_spec(page, server, image, tmp_path):
     for name, spec in SPELLINGS.items():
         expected = server.post_form("/process", image=image, spec=spec)
