@@ -6,7 +6,8 @@ import { wholeRequest } from "./model/request.js";
 import { LANGUAGES, snippet } from "./model/snippets.js";
 import { show, state } from "./store.js";
 
-const NO_REQUEST = "There is no code while a field has an error or a polygon is open.";
+const NO_REQUEST =
+  "There is no code while a field has an error, a polygon is open or faces are being sought.";
 
 /** @param {string} text */
 async function copy(text) {
@@ -20,9 +21,12 @@ async function copy(text) {
   }
 }
 
-/** @param {string | undefined} mediaType The result's, once it has come. */
-export function drawCodePanel(mediaType) {
-  const isUnfinished = state.draft.length > 0 || workFault(state, "whole");
+/**
+ * @param {string | undefined} mediaType The result's, once it has come.
+ * @param {boolean} isSearching
+ */
+export function drawCodePanel(mediaType, isSearching) {
+  const isUnfinished = isSearching || state.draft.length > 0 || workFault(state, "whole");
   const request = isUnfinished ? undefined : wholeRequest(state);
   const text = request ? snippet(state.language, request, state.needsKey, mediaType) : NO_REQUEST;
   const tabs = LANGUAGES.map((language) => {

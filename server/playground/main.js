@@ -31,7 +31,7 @@ const drawBusy = (busy) => byId("viewer").setAttribute("aria-busy", String(busy)
 function draw() {
   const [isFetching, isSearching] = [fetchMissing(), followSearch()];
   drawBusy(isFetching || isSearching || state.reading > 0);
-  // Until the faces have their regions, the result still shows them.
+  // Until the faces have their regions, the result and the code would leave them on show.
   const whole = isSearching ? undefined : wholeResult();
   const problem = currentProblem();
   const fault =
@@ -50,7 +50,7 @@ function draw() {
   drawCentreRings();
   drawStage(viewOf());
   drawReadout(whole ?? staleResult(), Boolean(whole));
-  drawCodePanel(whole?.files[0].type);
+  drawCodePanel(whole?.files[0].type, isSearching);
   drawAlert(fault, retry);
   writeAddress();
 }

@@ -30,6 +30,7 @@ def test_found_faces_become_regions_in_one_edit(page, server, portrait):
         page.click("find-faces")
         assert page["found"].text == "Looking for faces…"
         assert page.offers() == {"after", "facts"}
+        assert not page["copy"].is_enabled() and "no code" in page["snippet"].text
     assert page["found"].text.startswith("Found 1 face.") and page.is_uncovered("found")
     assert page.shows(server, portrait, HIDE_FACES)
     found = page.spec()

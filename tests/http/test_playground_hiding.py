@@ -188,5 +188,9 @@ def test_results_that_lack_anothers_redaction_are_named(page):
     hiding = {"op": "redact", "regions": [BOX]}
     page.set_steps(outputs=[{"name": "large", "steps": [hiding]}, {"name": "small"}])
     assert page["gaps"].text == "What the steps of “large” hide is not hidden in “small”."
+    other = {"op": "redact", "regions": [{"box": [0, 0, 9, 9]}]}
+    both = [{"name": "large", "steps": [hiding]}, {"name": "small", "steps": [other]}]
+    page.set_steps(outputs=both)
+    assert page["gaps"].text == "“large” and “small” may hide different things, so check each."
     page.set_steps(hiding, outputs=[{"name": "large"}, {"name": "small"}])
     assert page["gaps"].text == ""

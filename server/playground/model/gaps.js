@@ -33,14 +33,23 @@ function framesGap(state) {
   return bare.length > 0 && `No region is on ${namedFrames(state, bare)}, which will be saved too.`;
 }
 
-/** @type {(state: State) => string | false} */
-function resultsGap({ work: { results } }) {
-  const hiding = results.find(({ steps }) => steps.some(hidesParts));
-  const bare = results.filter(({ steps }) => !steps.some(hidesParts));
-  if (!hiding || bare.length === 0) return false;
-  const names = new Intl.ListFormat("en-GB").format(bare.map(({ name }) => `“${name}”`));
-  return `What the steps of “${hiding.name}” hide is not hidden in ${names}.`;
+/** @type {(results: {name: string}[]) => string} */
+const namesOf = (results) =>
+  new Intl.ListFormat("en-GB").format(results.map(({ name }) => `“${name}”`));
+
+/** @type {(state: State) => (string | false)[]} */
+function resultsGaps({ work: { results } }) {
+  const hiding = results.filter(({ steps }) => steps.some(hidesParts));
+  const bare = results.filter((result) => !hiding.includes(result));
+  if (hiding.length === 0) return [];
+  return [
+    bare.length > 0 &&
+      `What the steps of ${namesOf(hiding)} hide is not hidden in ${namesOf(bare)}.`,
+    // Their regions cannot be compared, since each result may be cut and scaled differently.
+    hiding.length > 1 && `${namesOf(hiding)} may hide different things, so check each.`,
+  ];
 }
 
 /** @type {(state: State) => string} Empty if there is none. */
-export const gapsText = (state) => [framesGap(state), resultsGap(state)].filter(Boolean).join(" ");
+export const gapsText = (state) =>
+  [framesGap(state), ...resultsGaps(state)].filter(Boolean).join(" ");
