@@ -14,6 +14,8 @@ bool engines_start(struct engines *engines, const struct settings *settings, enu
                                 .may_try_gpu = forced == BACKEND_AUTO,
                                 .tried_gpu = forced == BACKEND_GPU};
     options.backend = forced == BACKEND_GPU ? BACKEND_GPU : BACKEND_CPU;
+    if (forced == BACKEND_AUTO)
+        options.why_cpu = "a GPU is started only for a long run";
     engines->current = engines->first = engine_create(&options, error);
     return engines->first != NULL;
 }

@@ -50,7 +50,8 @@ static bool choose_backend(struct engine *engine, struct error *error)
         log_message(LOG_LEVEL_INFO, "using the GPU (%s) with %zu MiB of buffers", info->device,
                     info->gpu_memory / MIB);
     else
-        log_message(LOG_LEVEL_INFO, "using the CPU (%s) because %s", info->device, why.detail);
+        log_message(LOG_LEVEL_INFO, "using the CPU (%s) because %s", info->device,
+                    options->why_cpu ? options->why_cpu : why.detail);
     return true;
 }
 

@@ -11,6 +11,7 @@ struct engine;
 
 struct engine_options {
     enum backend backend;
+    const char *why_cpu; /* For the log, if BACKEND_CPU is not the setting; else NULL. */
     int gpu_device;
     size_t gpu_memory; /* 0 for a share of what is free. */
     unsigned threads;

@@ -37,6 +37,7 @@ def test_the_gpu_is_left_alone_for_one_file_unless_it_is_forced(words, backend):
     assert np.array_equal(read_png(done.stdout), FLIPPED)
     assert f"file=in.png backend={backend}" in done.stderr
     assert ("using the GPU" in done.stderr) == (backend == "gpu")
+    assert ("only for a long run" in done.stderr) == (backend == "cpu")
 
 
 @pytest.mark.usefixtures("with_gpu")
