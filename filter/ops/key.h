@@ -33,6 +33,7 @@ enum key_type {
 };
 
 #define KEY_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+#define KEY_PICTURE_HELP "the name of a multipart file part, a data: URL, or @FILE in a command"
 
 enum key_presence {
     KEY_DEFAULTED, /* If absent, it is `preset`, whose 0 means false or the first choice. */

@@ -10,8 +10,7 @@ enum { PIXELS, FRACTION };
 
 static const struct key keys[] = {
     [SOURCE] = {"source", .type = KEY_PICTURE, .presence = KEY_REQUIRED,
-                .help =
-                    "The picture to lay on: the name of a multipart file part, or a data: URL."},
+                .help = "The picture to lay on: " KEY_PICTURE_HELP "."},
     [GRAVITY] = GRAVITY_KEY("Where in the image the picture goes.", GRAVITY_SIDES),
     [X] = {"x", .type = KEY_INTEGER, .min = -IMAGE_MAX_SIDE, .max = IMAGE_MAX_SIDE,
            .usual_max = 500, .help = "Moves it this many pixels to the right."},

@@ -56,11 +56,11 @@ static const struct key keys[REGIONS_KEY_COUNT] = {
                                "whole, or fractions of the image's width and height."},
     [REGIONS_INVERT] = {"invert", .type = KEY_BOOLEAN,
                         .help = "Filters everything outside the regions and the mask instead."},
-    [REGIONS_MASK] =
-        {"mask", .type = KEY_PICTURE, .presence = KEY_OPTIONAL,
-         .help = "Confines the step to where a picture is white, or opaque if it is a "
-                 "cut-out: the name of a multipart file part, or a data: URL. It "
-                 "is stretched over the image. With regions, the greater coverage counts."},
+    [REGIONS_MASK] = {"mask", .type = KEY_PICTURE, .presence = KEY_OPTIONAL,
+                      .help = "Confines the step to where a picture is white, or opaque if it is a "
+                              "cut-out: " KEY_PICTURE_HELP
+                              ". It is stretched over the image. With regions, "
+                              "the greater coverage counts."},
     [REGIONS_FOCUS] = {"focus", .type = KEY_NUMBER, .presence = KEY_OPTIONAL, .max = 1,
                        .help = "Reads the mask as a depth map, in which this share of white is in "
                                "focus: a level d covers |d - focus| / max(focus, 1 - focus)."},
