@@ -37,12 +37,11 @@ class Job:
 
 
 RESIZE = Job(
-    "To 1200 px, with `shrink_on_load`",
-    "resize width=1200 shrink_on_load=true",
+    "To 1200 px",
+    "resize width=1200",
     f'vipsthumbnail --size 1200x -o "$PWD/../out/%s.jpg{SAVE}" "$@"',
     f'{MOGRIFY} -define jpeg:size=1200x1 -auto-orient -resize 1200x "$@"',
 )
-EXACT_RESIZE = Job("To 1200 px, without", "resize width=1200", RESIZE.vips, RESIZE.mogrify)
 BLUR = Job(
     "Sigma 3",
     "blur sigma=3",
@@ -90,10 +89,10 @@ def folder_rows(setup: Setup, folder: Path) -> list[list[str]]:
     lay_out(folder, jpegs, PHOTOGRAPHS)
     names = "\n".join(os.listdir(folder)).encode()
     spread = ["xargs", "-P", str(len(cores())), "-n", str(max(1, PHOTOGRAPHS // len(cores()) // 4))]
-    peers: dict[str, tuple[float, list[bytes]]] = {}
     rows = []
-    for job in RESIZE, EXACT_RESIZE, BLUR:
-        for peer in {job.vips, job.mogrify} - peers.keys():
+    for job in RESIZE, BLUR:
+        peers: dict[str, tuple[float, list[bytes]]] = {}
+        for peer in job.vips, job.mogrify:
             seconds = seconds_for([*spread, "sh", "-c", peer, "sh"], folder, names)
             peers[peer] = seconds, results_of(folder, len(jpegs))
         words = [str(setup.program.resolve()), *job.blurd.split(), ".", "-o", "../out"]
