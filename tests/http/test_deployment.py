@@ -54,7 +54,7 @@ def test_nginx_takes_bodies_as_large_as_blurd_does(server, tmp_path):
 
 
 def test_nginx_passes_errors_on_and_hides_metrics(start_server, tmp_path):
-    replica = start_server("--deadline", 0.2, "--drain-delay", PATIENCE)
+    replica = start_server("--deadline", 0.2, "--threads", 1, "--drain-delay", PATIENCE)
     with nginx(tmp_path, replica.port) as front:
         ask(front, "POST", "/blur?sigma=-1", FLAT_PNG).problem(400, "bad_spec")
         ask(front, "POST", ENDLESS, FLAT_PNG).problem(504, "deadline_exceeded")

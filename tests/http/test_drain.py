@@ -90,7 +90,7 @@ def test_what_was_taken_is_finished(start_server):
 
 
 def test_the_timeout_ends_what_is_left(start_server):
-    server = start_server("--drain-timeout", 0.2, "--deadline", FOR_EVER)
+    server = start_server("--drain-timeout", 0.2, "--deadline", FOR_EVER, "--threads", 1)
     with send(server, ENDLESS) as working, server.connect() as stalled:
         stalled.sendall(REQUEST[:-10])
         wait_for_jobs(server, 1)

@@ -193,7 +193,7 @@ def test_the_job_gets_only_what_the_fetch_left_of_the_deadline(start, origin):
         yield answer_head(Content_Length=len(FLAT_PNG)) + FLAT_PNG
 
     origin.files["/base/late"] = late
-    server = start("--deadline", 3)
+    server = start("--deadline", 3, "--threads", 1)
     server.get(ENDLESS.replace("/process", "/image/web/late")).problem(504, "deadline_exceeded")
     line = wait_for_log(server, status=504)
     assert line["duration_ms"] - line["fetch_ms"] < 3000

@@ -180,7 +180,7 @@ def test_files_that_cannot_be_used(start_server, folder):
 
 
 def test_a_visitor_reads_no_file_by_a_key_and_meets_the_usual_limits(start_server, folder):
-    shop = start_server(*public(shop=folder), "--max-pixels", "2M", "--deadline", 1)
+    shop = start_server(*public(shop=folder), "--max-pixels", "2M", "--deadline", 1, "--threads", 1)
     for place in folder.parent / "outside.png", "a.png", f"{shop.url}{URL}":
         for step in {"op": "overlay", "source": str(place)}, {"op": "fill", "mask": str(place)}:
             shop.get(f"{URL}?{urlencode({'steps': json.dumps([step])})}").problem(400, "bad_spec")

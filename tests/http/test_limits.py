@@ -137,7 +137,7 @@ def test_a_full_queue_refuses_until_its_clients_leave(start_server):
 
 def test_the_deadline_stops_a_job_and_the_other_timeouts_do_not(start_server):
     timeouts = [f"--{name}-timeout=0.5" for name in ("upload", "download", "idle")]
-    server = start_server("--deadline", 1.5, *timeouts)
+    server = start_server("--deadline", 1.5, "--threads", 1, *timeouts)
     server.request("POST", ENDLESS, FLAT_PNG).problem(504, "deadline_exceeded")
     assert reserved(server) == 0
     assert_serves(server)

@@ -28,7 +28,7 @@ def _enlarge(side):
     return {"op": "resize", "width": side}
 
 
-# Minutes of one core's work.
+# Some ten seconds of one core's work. A test that waits out a limit must set --threads 1.
 ENDLESS = _process(
     _enlarge(1500), *[{"op": "blur", "type": "bilateral", "sigma": 10}] * 15, backend="cpu"
 )
