@@ -41,12 +41,13 @@ class Service:
         return len(os.listdir(f"/proc/{self.pid}/fd"))
 
     def wakeups(self) -> int:
-        """How often its threads have gone back to sleep, less those of NVIDIA's driver."""
+        """How often its own threads have gone back to sleep. NVIDIA's driver has others, which
+        poll. That of its video decoder has no name of its own."""
         count = 0
         for thread in Path(f"/proc/{self.pid}/task").iterdir():
             with suppress(FileNotFoundError, ProcessLookupError):
                 status = (thread / "status").read_text()
-                if not status.startswith("Name:\tcuda"):
+                if thread.name == str(self.pid) or re.match(r"Name:\t(blurd|MHD)-", status):
                     count += int(re.findall(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[0])
         return count
 
