@@ -75,15 +75,20 @@ def files_in(archive):
 def test_the_zip_and_the_command_hold_every_result(page, rng, image, tmp_path):
     page.set_steps({"op": "blur", "sigma": 2}, outputs=OUTPUTS)
     mask = png_file(tmp_path / "my mask.png", random_image(rng, 9, 9, 1))
-    page.pick(mask, "steps[0].mask")
+    inputs = {"photo.png": write_png(image), mask.name: mask.read_bytes()}
+    with page.replies_held():
+        page.pick(mask, "steps[0].mask")
+        page.wait_for_request()
+        before_the_reply = run_command(page, tmp_path / "early", inputs)
+    page.reveal("download-all")
     saved = {}
     for index, name in enumerate(["large.png", "small.webp", "hash.txt"]):
         page.click(f"show:{index}")
         saved[name] = page.download(tmp_path / "saved")
     assert files_in(page.download(tmp_path / "saved", "download-all")) == saved
     assert (tmp_path / "saved/photo-blurd.zip").exists()
-    inputs = {"photo.png": write_png(image), mask.name: mask.read_bytes()}
     assert sorted(run_command(page, tmp_path / "run", inputs).values()) == sorted(saved.values())
+    assert sorted(before_the_reply.values()) == sorted(saved.values())
 
 
 @on_every_screen

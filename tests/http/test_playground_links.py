@@ -71,7 +71,10 @@ def test_a_link_gives_the_file_that_the_server_makes_of_its_spec(page, server, i
     for name, spec in SPELLINGS.items():
         expected = server.post_form("/process", image=image, spec=spec)
         assert expected.status == 200, (name, expected.body)
-        page.follow("#" + json.dumps(spec).replace("#", "%23"))
+        with page.replies_held():
+            page.follow("#" + json.dumps(spec).replace("#", "%23"))
+            page.wait_for_request()
+            assert "download" not in page.offers(), name
         assert page.alert() is None, name
         assert page.download(tmp_path / name) == expected.body, name
 

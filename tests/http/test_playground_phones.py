@@ -28,7 +28,10 @@ def test_the_error_bar_leaves_the_buttons_free_and_is_dismissed(page):
         page.hand_over("drop", "notes.txt", b"These are not pixels.")
 
     page.run("scrollTo(0, 50)")
-    pick_no_picture()
+    with page.replies_held():
+        pick_no_picture()
+        page.wait_for_request()
+        assert page.is_uncovered("pick") and "download" not in page.offers()
     assert page.is_uncovered("alert") and page.is_uncovered("pick")
     page.click("dismiss-error")
     page.click("steps:add")  # The error lasts, and the page is drawn again.
