@@ -324,6 +324,10 @@ class Server:
         wanted = [f'{label}="{value}"' for label, value in labels.items()]
         return sum(float(value) for found, value in samples if all(w in found for w in wanted))
 
+    def jobs(self):
+        """Queued or running. From one reading, since two could count a job that moves twice."""
+        return self.metric("blurd_jobs_(?:queued|running)")
+
     def log_text(self):
         return self.log_path.read_text(errors="replace")
 

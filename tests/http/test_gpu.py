@@ -143,16 +143,13 @@ def test_short_jobs_pass_long_ones(start_server, rng):
     server, small = start_server(*NO_TIMEOUTS, "--memory", "16G"), random_image(rng, 9, 9)
     path, large = long_job(rng)
 
-    def in_hand():
-        return server.metric("blurd_jobs_running") + server.metric("blurd_jobs_queued")
-
     with ExitStack() as sockets:
         for _ in range(20):  # More than there are holds.
             sockets.enter_context(send(server, path, large))
-        wait_for(lambda: in_hand() > 16, "the long jobs to arrive")
+        wait_for(lambda: server.jobs() > 16, "the long jobs to arrive")
         assert np.array_equal(server.pixels("/convolve", small, kernel="identity"), small)
-        assert in_hand() > 12
-    wait_for(lambda: in_hand() == 0, "the abandoned jobs to stop")
+        assert server.jobs() > 12
+    wait_for(lambda: server.jobs() == 0, "the abandoned jobs to stop")
 
 
 @needs_real_gpu

@@ -209,7 +209,7 @@ def test_stalled_fetches_are_bounded_and_cost_others_nothing(start, origin):
         wait_for(lambda: len(origin.asked) == MOST_FETCHES, "the fetches")
         server.get(URL).problem(503, "overloaded", "source")
         assert len(origin.asked) == MOST_FETCHES
-        assert server.metric("blurd_jobs_running") + server.metric("blurd_jobs_queued") == 0
+        assert server.jobs() == 0
         assert (server.post_raw("/blur", FLAT, sigma=1).pixels() == FLAT).all()
         assert (server.get(URL.replace("web", "twin")).pixels() == FLAT).all()
     wait_for_fetches(server, 0)

@@ -75,10 +75,7 @@ def reserved(server):
 
 
 def wait_for_jobs(server, count):
-    def jobs():
-        return server.metric("blurd_jobs_queued") + server.metric("blurd_jobs_running")
-
-    wait_for(lambda: jobs() == count, f"{count} jobs")
+    wait_for(lambda: server.jobs() == count, f"{count} jobs")
 
 
 def wait_until_empty(server):
